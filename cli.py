@@ -1,0 +1,229 @@
+"""Arguments, dispatch and exit codes. A command's module is imported only when it is called."""
+
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from importlib import import_module
+
+INTERRUPTED = 130
+BUG = 70
+
+
+def option(*names: str, **settings: object) -> tuple[tuple[str, ...], dict]:
+    return names, settings
+
+
+def flag(name: str, help: str) -> tuple[tuple[str, ...], dict]:
+    return option(name, action="store_true", help=help)
+
+
+JSON = flag("--json", "print one JSON document on stdout")
+REASON = option("--reason", required=True, metavar="TEXT", help="why; it goes on record")
+CELLS = [
+    option("experiment", nargs="?", help="an experiment, or a question for all of its experiments"),
+    option("--cell", action="append", default=[], metavar="FACTOR=VALUE", help="narrow the cells"),
+    option("--attempt", action="append", default=[], metavar="ID", help="name one attempt"),
+    REASON,
+]
+WORKERS = option("--workers", type=int, metavar="N", help="tasks at once (default: one per core)")
+
+# name: (what it does, an example, its arguments)
+COMMANDS = {
+    "demo": (
+        "build, lock and run a study on synthetic data",
+        "demo my-demo",
+        [option("folder", nargs="?", default="prereg-demo", metavar="DIR", help="a new folder")],
+    ),
+    "init": (
+        "write a starter plan, or a shipped study",
+        "init --from command",
+        [
+            option(
+                "--from",
+                dest="study",
+                default="table",
+                metavar="STUDY",
+                help="table (default), command, driftwatch, stability or scan",
+            ),
+            flag("--hooks", "install the git hooks without asking"),
+        ],
+    ),
+    "check": (
+        "is everything still as it was locked?",
+        "check --staged",
+        [flag("--staged", "judge what is about to be committed"), JSON],
+    ),
+    "plan": (
+        "show cells, windows, fits and flaws of the design, but no outcome",
+        "plan RQ2",
+        [option("questions", nargs="*", metavar="QUESTION", help="default: all"), JSON],
+    ),
+    "lock": (
+        "pin data and code, commit the plan and tag it",
+        "lock --yes",
+        [flag("--yes", "do not ask")],
+    ),
+    "run": (
+        "run the missing cells, then decide",
+        "run RQ2",
+        [
+            option("questions", nargs="*", metavar="QUESTION", help="the questions to answer"),
+            flag("--all", "answer every question that is defined"),
+            WORKERS,
+            option("--scheduler", metavar="URL", help="a Dask scheduler: tcp://HOST:8786"),
+            option("--config", metavar="FILE", help="a plan file; refused if it differs"),
+            option(
+                "--set",
+                action="append",
+                default=[],
+                metavar="PATH=VALUE",
+                help="one value; refused if it differs",
+            ),
+            option("--posthoc", metavar="LABEL", help="run any config as a labelled extra arm"),
+            option("--reason", metavar="TEXT", help="why the post-hoc arm is run"),
+            flag("--pilot", "try a plan that is not locked yet; it goes on record"),
+            JSON,
+        ],
+    ),
+    "status": ("show where the study stands, and the next step", "status", [JSON]),
+    "diff": (
+        "compare the plan with a tag, or two tags, field by field",
+        "diff prereg-v1 prereg-v2",
+        [option("tags", nargs="*", metavar="TAG", help="default: the highest tag"), JSON],
+    ),
+    "addendum": (
+        "write the skeleton of the next addendum",
+        "addendum --for RQ3",
+        [
+            option(
+                "--for", dest="question", metavar="QUESTION", help="an announced question to define"
+            ),
+            flag("--from-edits", "turn edits of a locked file into changes, and restore the file"),
+        ],
+    ),
+    "adr": (
+        "write the skeleton of the next decision record",
+        'adr "Calibration rows never train"',
+        [option("title", help="the decision in one line")],
+    ),
+    "deviate": (
+        "log a departure from the plan, such as a fix to pinned code",
+        'deviate --reason "Fixed an off-by-one error in train.py"',
+        [
+            option("paths", nargs="*", metavar="PATH", help="default: every pin that changed"),
+            option(
+                "--experiment",
+                action="append",
+                default=[],
+                metavar="NAME",
+                help="the experiments that it concerns, where no pinned file shows that",
+            ),
+            flag("--shrink", "apply the next step of the registered shrink order"),
+            REASON,
+        ],
+    ),
+    "retry": (
+        "let failed cells run again",
+        'retry E2 --cell seed=3 --reason "The disk was full"',
+        CELLS,
+    ),
+    "invalidate": (
+        "set measurements aside, so that their cells run again",
+        'invalidate E2 --cell model=lr --reason "The scaler saw test rows"',
+        CELLS,
+    ),
+    "withdraw": (
+        "retire a tag that was made by mistake",
+        'withdraw prereg-v2 --reason "Locked the wrong draft"',
+        [
+            option("tag", help="the tag to retire"),
+            flag("--earlier", "keep the present tag, and retire an earlier lock of that name"),
+            REASON,
+        ],
+    ),
+    "verify": (
+        "recompute every number and verdict, and list the outside witnesses",
+        "verify --rerun",
+        [
+            flag("--rerun", "also repeat the cells; this runs the study's own code"),
+            option("--root", metavar="FILE", help="the root certificate of a timestamp authority"),
+            option("--remote", metavar="NAME", help="ask this git remote which tags it has"),
+            WORKERS,
+            JSON,
+        ],
+    ),
+    "timestamp": (
+        "get an RFC 3161 timestamp for a tag",
+        "timestamp --authority https://tsa.example.org",
+        [
+            option("tag", nargs="?", help="default: the highest tag"),
+            option("--authority", required=True, metavar="URL", help="the timestamp authority"),
+        ],
+    ),
+    "report": (
+        "write the reports and the study's index as HTML and Markdown",
+        "report",
+        [option("questions", nargs="*", metavar="QUESTION", help="default: all with results")],
+    ),
+    "render": ("write the plan as prose under docs/", "render", []),
+    "schema": (
+        "print a JSON Schema",
+        "schema registration",
+        [
+            option("name", nargs="?", help="registration (default), decision or result"),
+            option("--out", metavar="DIR", help="write all the schemas into this folder"),
+        ],
+    ),
+    "hooks": (
+        "install or remove the git hooks and the editor guard",
+        "hooks install --editor",
+        [
+            option("action", help="install, uninstall or pre-tool-use"),
+            option("arguments", nargs="*", help="what git passes to an installed hook"),
+            flag("--editor", "also guard locked files against an AI editor's tools"),
+        ],
+    ),
+}
+
+
+def parser(only: str | None = None) -> ArgumentParser:
+    """With `only`, just that command is built: the hook's time is counted in milliseconds."""
+    top = ArgumentParser(
+        prog="prereg",
+        description="Lock a study plan with a git tag, run it, and compute its verdicts.",
+        epilog="exit codes: 0 done; 1 off the plan or refused; 2 bad usage, plan or data; "
+        "3 cannot verify; 4 cells failed or missing",
+    )
+    top.add_argument("--version", action="version", version=f"prereg {version()}")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name in [only] if only in COMMANDS else COMMANDS:
+        summary, example, arguments = COMMANDS[name]
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary[0].upper() + summary[1:],
+            epilog=f"example:\n  prereg {example}",
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        for names, settings in arguments:
+            command.add_argument(*names, **settings)
+    return top
+
+
+def version() -> str:
+    return import_module("prereg").__version__
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    arguments = parser(argv[0]).parse_args(argv)
+    try:
+        return import_module(f".commands.{arguments.command}", __package__).main(arguments)
+    except KeyboardInterrupt:
+        print("\nInterrupted. The same command goes on from here.", file=sys.stderr)
+        return INTERRUPTED
+    except Exception as error:
+        from .commands.failure import explain
+
+        return explain(error, as_json=getattr(arguments, "json", False)) or BUG

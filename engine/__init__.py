@@ -1,0 +1,1 @@
+"""Run cells; estimate, test and decide."""

@@ -1,0 +1,86 @@
+"""What experiment kinds and workers say to each other. Neither knows more of the other."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from ..spec.base import Scalar
+from ..spec.cells import Cell
+from ..spec.plan import Plan
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The study as a task sees it. Each worker is given it once."""
+
+    root: Path
+    plan: Plan
+    pins: Mapping[str, Mapping[str, str]]  # path as registered -> file -> digest
+    dialects: Mapping[str, Mapping[str, Any]]  # file -> how it was read when it was pinned
+    scratch: Path  # empty at the start of the command, removed at its end
+
+
+@dataclass(frozen=True)
+class Task:
+    """A call for a worker to make: `function(setup, *arguments)`."""
+
+    key: str  # names all that goes into it; tasks with one key run once
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...] = ()
+    seconds: float | None = None  # past either limit it is killed and its cells fail
+    memory: int | None = None
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A cell's measurements. They hold no timing, so equal runs give equal bytes."""
+
+    rows: Mapping[str, list[dict[str, Scalar | None]]]  # level -> rows, without the cell's factors
+    flags: Mapping[str, str] = field(default_factory=dict)  # name -> what happened
+    halt: str | None = None  # why the plan says that the run stops after this cell
+    constants: Sequence[str] = ()  # those of the plan's constants that the cell may have read
+    log: str | None = None
+
+
+class CellFailed(Exception):
+    """Raised by a task or a job; the reason goes into the ledger, so it names no absolute path."""
+
+    def __init__(self, reason: str, log: str | None = None) -> None:
+        super().__init__(reason, log)
+        self.reason, self.log = reason, log
+
+
+# Yields the tasks that it waits for, is sent their results in order, and returns the measurements.
+Steps = Generator[Sequence[Task], list[Any], Measured]
+
+
+@dataclass(frozen=True)
+class Job:
+    cell: Cell
+    steps: Steps
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a job. `interrupted` is no fault of the cell, and the next run resumes it."""
+
+    cell: Cell
+    state: Literal["started", "complete", "failed", "interrupted"]
+    measured: Measured | None = None
+    reason: str | None = None
+    log: str | None = None
+    seconds: float = 0.0
+    peak_memory: int = 0
+
+
+@dataclass(frozen=True)
+class Design:
+    """What can be said of an experiment before it runs. It reveals no outcome."""
+
+    facts: Mapping[str, Scalar] = field(default_factory=dict)  # such as windows and distinct fits
+    flaws: Sequence[str] = ()
+    # The rows to come, with only the columns known in advance. None: one row per cell.
+    outline: Sequence[Mapping[str, Scalar]] | None = None

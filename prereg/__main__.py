@@ -1,0 +1,3 @@
+from .cli import main  # pyright: ignore[reportMissingImports]
+
+raise SystemExit(main())

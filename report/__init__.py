@@ -1,0 +1,1 @@
+"""Results and findings as terminal output, Markdown and HTML."""

@@ -1,0 +1,1 @@
+"""What a registration says. No git, no NumPy."""

@@ -1,0 +1,13 @@
+"""Names for values by their content."""
+
+import hashlib
+import json
+
+
+def canonical(value: object) -> bytes:
+    """The one JSON spelling of a value. Stored digests depend on it, so it never changes."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(canonical(value)).hexdigest()

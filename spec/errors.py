@@ -1,0 +1,25 @@
+"""The errors that a user is meant to read, each with its exit code."""
+
+INCOMPLETE = 4  # the exit code of a run that left cells failed or missing
+
+
+class PreregError(Exception):
+    """Says where, what is wrong, and what to do next."""
+
+    exit_code = 2
+
+
+class Refused(PreregError):
+    """The study is off its plan, or the request would take it off."""
+
+    exit_code = 1
+
+
+class BadInput(PreregError):
+    """Bad usage, registration or data."""
+
+
+class CannotVerify(PreregError):
+    """History or tags are missing, so the study can be neither passed nor accused."""
+
+    exit_code = 3
