@@ -1,0 +1,137 @@
+"""The tables that the terminal and the report share."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ..spec.analysis import Analysis, Estimate, Stratum
+from .numbers import UNDEFINED, exact, named, shown
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+    keys: int = 1  # how many leading columns name a row
+
+    def pruned(self) -> "Table":
+        """Without the columns that hold nothing."""
+        kept = [at for at in range(len(self.header)) if any(row[at] for row in self.rows)]
+        return Table(
+            [self.header[at] for at in kept],
+            [[row[at] for at in kept] for row in self.rows],
+            sum(at < self.keys for at in kept),
+        )
+
+
+def analyses(analysis: Analysis, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Analysis]]:
+    """The question under the name "", then each part."""
+    yield ".".join(path), analysis
+    for name, part in analysis.parts.items():
+        yield from analyses(part, (*path, name))
+
+
+def factors(strata: Sequence[Stratum]) -> list[str]:
+    return list(dict.fromkeys(name for stratum in strata for name in stratum.by))
+
+
+def estimate_names(strata: Sequence[Stratum]) -> list[str]:
+    return list(dict.fromkeys(name for stratum in strata for name in stratum.estimates))
+
+
+def estimates_table(stratum: Stratum) -> Table:
+    header = ["estimate", "value", "interval", "p", "adjusted p", "verdict", "flags"]
+    apart = list(stratum.ruling.given.values()) if stratum.ruling else []
+    rows = [
+        [name, *figures(estimate, apart), estimate.verdict or "", ", ".join(estimate.flags)]
+        for name, estimate in stratum.estimates.items()
+    ]
+    return Table(header, rows).pruned()
+
+
+def figures(estimate: Estimate, apart: Sequence = ()) -> list[str]:
+    """Value, interval, p and adjusted p, none rounded across a number that its rule reads."""
+    apart = [*apart, *(estimate.ruling.given.values() if estimate.ruling else ())]
+    ends = [estimate.low, estimate.high]
+    interval = "" if ends == [None, None] else "[{}, {}]".format(*(shown(e, apart) for e in ends))
+    tests = ["" if p is None else shown(p, apart) for p in (estimate.p, estimate.p_adjusted)]
+    return [shown(estimate.value, apart), interval, *tests]
+
+
+def overview_table(strata: Sequence[Stratum], *, intervals: bool) -> Table:
+    """One row for each stratum, where a table for each would be too long."""
+    by, names = factors(strata), estimate_names(strata)
+    rows = [
+        [
+            *(exact(stratum.by.get(factor)) for factor in by),
+            str(stratum.n),
+            *(summary(stratum.estimates.get(name), intervals) for name in names),
+            stratum.verdict or "",
+        ]
+        for stratum in strata
+    ]
+    return Table([*by, "n", *names, "verdict"], rows, len(by)).pruned()
+
+
+def summary(estimate: Estimate | None, intervals: bool) -> str:
+    if estimate is None:
+        return ""
+    value, interval, *_ = figures(estimate)
+    if estimate.value is None and estimate.verdict:
+        return estimate.verdict
+    words = [value, interval if intervals else "", estimate.verdict, *estimate.flags]
+    return " ".join(word for word in words if word)
+
+
+def verdicts(analysis: Analysis) -> dict[str, str]:
+    """Every verdict, by what it is about."""
+    found = {"": analysis.verdict}
+    for stratum in analysis.strata:
+        where = named(stratum.by)
+        found[where] = stratum.verdict or found.get(where)
+        for name, estimate in stratum.estimates.items():
+            found[f"{where}: {name}" if where else name] = estimate.verdict
+    return {about: verdict for about, verdict in found.items() if verdict}
+
+
+def amended_table(original: Analysis, amended: Analysis) -> Table:
+    before, after = (
+        {
+            " ".join(filter(None, [part and f"[{part}]", about])) or "the question": verdict
+            for part, each in analyses(analysis)
+            for about, verdict in verdicts(each).items()
+        }
+        for analysis in (original, amended)
+    )
+    rows = [
+        [about, before.get(about, "none"), after.get(about, "none")] for about in before | after
+    ]
+    return Table(["verdict on", "original", "amended"], rows)
+
+
+def headline(analysis: Analysis) -> str:
+    """The highest verdict that the plan defines, or a count of those below it."""
+    if analysis.verdict:
+        return analysis.verdict
+    of_strata = [stratum.verdict for stratum in analysis.strata if stratum.verdict]
+    return tally(of_strata or verdicts(analysis).values())
+
+
+def tally(words: Iterable[str]) -> str:
+    counts = Counter(words)
+    if counts.total() == 1:
+        return next(iter(counts))
+    return ", ".join(f"{count} {word}" for word, count in counts.most_common())
+
+
+def reasons(stratum: Stratum) -> list[str]:
+    """Why a number or a verdict is missing; a reason that estimates share is given once."""
+    names: dict[str, list[str]] = {}
+    for name, estimate in stratum.estimates.items():
+        if estimate.reason and estimate.reason != stratum.reason:
+            names.setdefault(estimate.reason, []).append(name)
+        if estimate.lost:
+            share = f"{shown(100.0 * estimate.lost)}% of replicates were {UNDEFINED} or not kept"
+            names.setdefault(share, []).append(name)
+    own = [stratum.reason] if stratum.reason else []
+    return own + [f"{', '.join(group)}: {reason}" for reason, group in names.items()]
