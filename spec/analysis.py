@@ -5,6 +5,7 @@ from pydantic import Field
 from .base import Model, Scalar
 
 NOT_COMPUTED = "not_computed"
+NOT_TESTED = "not_tested"  # the question's gate was shut
 Record = dict[str, Scalar | None]
 
 
@@ -28,6 +29,7 @@ class Estimate(Model):
     reason: str | None = Field(None, description="Why a number or the verdict is missing.")
     ruling: Ruling | None = Field(None, description="How the verdict came about.")
     lost: float | None = Field(None, description="The share of replicates undefined or not kept.")
+    bias: float | None = Field(None, description="The mean of the replicates minus the value.")
     flags: list[str] = Field([], description="The flags that it raises.")
 
 
@@ -35,12 +37,14 @@ class Excluded(Model):
     unit: Record = Field(description="The unit or row that was left out.")
     reason: str = Field(description="The condition that it did not meet.")
     values: Record = Field(description="The values that the condition read.")
+    count: int = Field(1, description="How many rows or units this entry stands for.")
 
 
 class Flagged(Model):
     flag: str = Field(description="The flag's name.")
     unit: Record = Field(description="The row that raised it, and was kept.")
     values: Record = Field(description="The values that the condition read.")
+    count: int = Field(1, description="How many rows or units this entry stands for.")
 
 
 class Stratum(Model):
@@ -60,4 +64,5 @@ class Analysis(Model):
     verdict: str | None = Field(None, description="The verdict over all strata, or of a gate.")
     reason: str | None = Field(None, description="Why that verdict is `not_computed` or gated.")
     ruling: Ruling | None = Field(None, description="How that verdict came about.")
+    excluded: list[Excluded] = Field([], description="What `where` left out of no stratum above.")
     parts: dict[str, "Analysis"] = Field({}, description="Secondary analyses by name.")

@@ -1,0 +1,181 @@
+"""What each name in a question's expressions stands for. It depends on the plan, never on data."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from .expression import TRUTHS
+from .spelling import nearest
+from .syntax import BadExpression, Name, is_statistic, name_of, operands, parse, spelled
+
+if TYPE_CHECKING:
+    from .plan import Plan
+    from .questions import Question
+
+# Where an expression stands decides what its bare names mean.
+#   row: `where`                          unit: `eligible`, tables, and inside a statistic
+#   stratum: estimates, `decide`, gates   estimate: `rule`        overall: the rule over strata
+Place = Literal["row", "unit", "stratum", "estimate", "overall"]
+Kind = Literal["constant", "column", "by", "estimate", "own", "stratum", "count"]
+
+FIELDS = ("value", "low", "high", "p", "p_adjusted", "lost", "verdict")
+STRATUM_FIELDS = ("n", "verdict")
+
+
+class Reference(NamedTuple):
+    kind: Kind
+    name: str  # as registered
+    owner: str | None = None  # a column's arm; the other question of an estimate or a stratum
+    field: str | None = None  # None for a bare estimate, which is resampled
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """A question or one of its parts, in its plan."""
+
+    plan: Plan
+    label: str  # `RQ4`, or `RQ4.matched`
+
+    @cached_property
+    def parent(self) -> Question | None:
+        whole = self.label in self.plan.questions
+        return None if whole else self.plan.questions[self.label.rpartition(".")[0]]
+
+    @cached_property
+    def question(self) -> Question:
+        if self.parent is None:
+            return self.plan.questions[self.label]
+        return self.parent.parts[self.label.rpartition(".")[2]]
+
+    @property
+    def root(self) -> str:
+        return self.label if self.parent is None else self.label.rpartition(".")[0]
+
+    @cached_property
+    def expressions(self) -> dict[str, str]:
+        """Each estimate that can be named. A part works its parent's out on its own rows."""
+        owners = [self.parent, self.question] if self.parent else [self.question]
+        return {name: owner.expression_of(name) for owner in owners for name in owner.estimates}
+
+    def with_parts(self) -> list[Context]:
+        parts = [Context(self.plan, f"{self.label}.{name}") for name in self.question.parts]
+        return [self, *parts] if self.parent is None else [self]
+
+    def resolve(self, name: Name, place: Place) -> Reference:
+        if (name, place) not in self._resolved:
+            self._resolved[name, place] = self._resolve(name, place)
+        return self._resolved[name, place]
+
+    @cached_property
+    def _resolved(self) -> dict[tuple[Name, Place], Reference]:
+        return {}
+
+    def _resolve(self, name: Name, place: Place) -> Reference:
+        meanings = list(self._meanings(place))
+        found = {reference for spelling, reference in meanings if spelling == name}
+        text = ".".join(name)
+        if len(found) > 1:
+            raise BadExpression(f"'{text}' has two meanings here. Rename one of them.")
+        if found:
+            return found.pop()
+        if column := self._column(name, place):
+            return column
+        hint = nearest(text, [".".join(spelling) for spelling, _ in meanings])
+        if not hint and len(name) == 1 and place == "unit":
+            hint = f" With arms, a column is written {next(iter(self.question.arms))}.{text}."
+        elif not hint and len(name) == 1 and place == "stratum":
+            hint = f" A column needs a statistic around it, such as mean({text})."
+        raise BadExpression(f"'{text}' is not defined here.{hint}")
+
+    def _column(self, name: Name, place: Place) -> Reference | None:
+        arms = {spelled(arm): arm for arm in self.question.arms}
+        if len(name) == 1 and (place == "row" or (place == "unit" and not arms)):
+            return Reference("column", name[0])
+        if len(name) == 2 and name[0] in arms and place not in ("row", "overall"):
+            return Reference("column", name[1], arms[name[0]])
+        return None
+
+    def _meanings(self, place: Place) -> Iterator[tuple[Name, Reference]]:
+        question = self.question
+        yield from _named("constant", self.plan.constants)
+        if place == "row":
+            return
+        yield from self._other_questions()
+        if place == "overall":
+            yield from _named("count", ["n", *(question.overall.count if question.overall else ())])
+            return
+        yield from _estimates((), None, self.expressions, bare=place != "unit")
+        yield from _named("by", question.by)
+        if question.from_:
+            yield from (((spelled(a),), Reference("column", "value", a)) for a in question.arms)
+        if place == "unit":
+            yield from _named("column", question.units)
+        elif place == "estimate":
+            yield from _named("own", [*FIELDS[:-1], "n"])
+        else:
+            yield from _named("stratum", STRATUM_FIELDS)
+
+    def _other_questions(self) -> Iterator[tuple[Name, Reference]]:
+        for other in contexts_of(self.plan):
+            part = other.label[len(other.root) + 1 :]
+            prefix = (spelled(other.root), spelled(part)) if part else (spelled(other.root),)
+            if other.label != self.label:
+                yield from _estimates(prefix, other.label, other.question.estimates, bare=True)
+                for field in STRATUM_FIELDS:
+                    yield (*prefix, field), Reference("stratum", field, other.label)
+
+    def references(self, node: ast.expr, place: Place) -> Iterator[Reference]:
+        """What an expression names directly."""
+        for name, inner in placed_names(node, place):
+            yield self.resolve(name, inner)
+
+    def reached(self, node: ast.expr, place: Place) -> list[Reference]:
+        """What it names, and what the estimates among those name in turn."""
+        found = list(dict.fromkeys(self.references(node, place)))
+        for reference in found:
+            if reference.kind == "estimate" and reference.owner is None:
+                further = self.references(parse(self.expressions[reference.name]), "stratum")
+                found.extend(new for new in dict.fromkeys(further) if new not in found)
+        return found
+
+    def flag_place(self, text: str) -> Place:
+        """A flag that names a column outside any statistic marks units; any other, estimates."""
+        try:
+            outer = [n for n, place in placed_names(parse(text), "estimate") if place != "unit"]
+            kinds = {self.resolve(name, "estimate").kind for name in outer}
+        except BadExpression:
+            return "unit"
+        return "unit" if "column" in kinds and not self.question.from_ else "estimate"
+
+
+def _named(kind: Kind, names: Iterable[str]) -> Iterator[tuple[Name, Reference]]:
+    return (((spelled(name),), Reference(kind, name)) for name in names)
+
+
+def _estimates(
+    prefix: Name, owner: str | None, names: Iterable[str], *, bare: bool
+) -> Iterator[tuple[Name, Reference]]:
+    for name in names:
+        if bare:
+            yield (*prefix, spelled(name)), Reference("estimate", name, owner)
+        for field in FIELDS:
+            yield (*prefix, spelled(name), field), Reference("estimate", name, owner, field)
+
+
+def placed_names(node: ast.expr, place: Place) -> Iterator[tuple[Name, Place]]:
+    if (name := name_of(node)) and name not in TRUTHS:
+        yield name, place
+    for child in operands(node):
+        yield from placed_names(child, inside(node, place))
+
+
+def inside(node: ast.expr, place: Place) -> Place:
+    return "unit" if is_statistic(node) else place
+
+
+def contexts_of(plan: Plan) -> list[Context]:
+    return [each for name in plan.questions for each in Context(plan, name).with_parts()]

@@ -1,0 +1,102 @@
+"""Every expression and rule that a question uses, and where it stands."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from .base import Location
+from .names import Context, Place, Reference, placed_names
+from .questions import Question
+from .syntax import BadExpression, parse
+
+Role = Literal["gate", "where", "eligible", "estimate", "when", "keep", "flag", "table", "count"]
+
+
+class Use(NamedTuple):
+    location: Location
+    text: str
+    place: Place
+    role: Role | Literal["case"]
+
+
+class RuleUse(NamedTuple):
+    location: Location
+    name: str
+    place: Place
+    estimate: str | None = None
+
+
+def uses_of(context: Context) -> Iterator[Use]:
+    question = context.question
+    if question.gate is not None:
+        yield Use(("gate",), question.gate, "stratum", "gate")
+    if question.where is not None:
+        yield Use(("where",), question.where, "row", "where")
+    if question.eligible is not None:
+        yield Use(("eligible",), question.eligible, "unit", "eligible")
+    for name in question.estimates:
+        yield from _estimate_uses(question, name)
+    for name, text in question.flags.items():
+        yield Use(("flags", name), text, context.flag_place(text), "flag")
+    for table, columns in question.tables.items():
+        for name, text in columns.items():
+            yield Use(("tables", table, name), text, "unit", "table")
+    for name, text in question.overall.count.items() if question.overall else ():
+        yield Use(("overall", "count", name), text, "stratum", "count")
+    for use in rules_of(question):
+        rule = context.plan.rules.get(use.name)
+        for case in rule.cases if rule else ():
+            if case.when is not None:
+                yield Use(use.location, case.when, use.place, "case")
+
+
+def _estimate_uses(question: Question, name: str) -> Iterator[Use]:
+    yield Use(("estimates", name), question.expression_of(name), "stratum", "estimate")
+    interval, location = question.interval_of(name), location_of(question, name, "interval")
+    if interval and interval.when is not None:
+        yield Use((*location, "when"), interval.when, "stratum", "when")
+    if interval and interval.keep is not None:
+        yield Use((*location, "keep"), interval.keep, "stratum", "keep")
+
+
+def rules_of(question: Question) -> Iterator[RuleUse]:
+    for name in question.estimates:
+        if rule := question.rule_of(name):
+            yield RuleUse(location_of(question, name, "rule"), rule, "estimate", name)
+    if question.decide:
+        yield RuleUse(("decide",), question.decide, "stratum")
+    if question.overall:
+        yield RuleUse(("overall", "rule"), question.overall.rule, "overall")
+
+
+def location_of(question: Question, estimate: str, key: str) -> Location:
+    """Where an estimate's interval, test or rule is written."""
+    own = question.estimates[estimate]
+    is_own = not isinstance(own, str) and key in own.model_fields_set
+    return ("estimates", estimate, key) if is_own else (key,)
+
+
+def references_of(context: Context) -> list[Reference]:
+    """All that a question names. A faulty name is passed over: validation reports it."""
+    found: dict[Reference, None] = {}
+    pending = list(dict.fromkeys((use.text, use.place) for use in uses_of(context)))
+    for text, place in pending:
+        for reference in _readable(context, text, place):
+            if reference not in found and reference.kind == "estimate" and not reference.owner:
+                pending.append((context.expressions[reference.name], "stratum"))
+            found[reference] = None
+    return list(found)
+
+
+def _readable(context: Context, text: str, place: Place) -> Iterator[Reference]:
+    try:
+        for name, inner in placed_names(parse(text), place):
+            yield context.resolve(name, inner)
+    except BadExpression:
+        return
+
+
+def read_by(context: Context) -> list[str]:
+    """The other questions and parts that it reads directly."""
+    source = [context.question.from_.question] if context.question.from_ else []
+    named = [r.owner for r in references_of(context) if r.owner and r.kind != "column"]
+    return list(dict.fromkeys(source + named))
