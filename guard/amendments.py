@@ -1,0 +1,123 @@
+"""Did an addendum change a question after its results could be seen?
+
+The order comes from the tag that each event names, never from a date.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..spec.cells import Cell
+from ..spec.depends import code_for, definition, experiments_for
+from ..spec.plan import Plan
+from .attempts import Attempts
+from .chain import Event
+from .layout import PILOT, tag_name
+from .pins import paths_of
+from .registration import Registration
+
+
+@dataclass
+class Amendments:
+    last_change: int = 1  # the last version that changed the question
+    original: int | None = None  # the last version before the first amendment, if it had one
+    because: list[str] = field(default_factory=list)
+    disclosures: list[str] = field(default_factory=list)
+
+
+def amendments(study: Registration, question: str) -> Amendments:
+    found = Amendments()
+    versions = [v for v in range(1, study.version + 1) if question in study.plan(v).questions]
+    defined = [v for v in versions if study.plan(v).questions[question].is_defined]
+    announced, first = versions[0], defined[0]
+    found.last_change = first
+    if seen := seen_before(study, announced, question, [first]):
+        found.because.append(f"{tag_name(announced)} added the question after {seen}.")
+    elif seen := seen_before(study, first, question, [first]):
+        found.disclosures.append(
+            f"{tag_name(announced)} announced the question; {tag_name(first)} defined it after {seen}."
+        )
+    for version in defined[1:]:
+        if is_changed(study, version, question):
+            found.last_change = version
+            if seen := seen_before(study, version, question, [version - 1, version]):
+                found.original = found.original or version - 1
+                found.because.append(f"{tag_name(version)} changed the question after {seen}.")
+    found.because += under_withdrawn(study, question)
+    return found
+
+
+def inputs_of(plan: Plan, question: str) -> set[str]:
+    """The registered paths of its data and code."""
+    paths = {path for name in experiments_for(plan, question) for path in paths_of(plan, name)}
+    return paths | set(code_for(plan, question))
+
+
+def is_changed(study: Registration, version: int, question: str) -> bool:
+    before, after = study.plan(version - 1), study.plan(version)
+    if definition(before, question) != definition(after, question):
+        return True
+    if study.locks[version - 1].pins.keys() & {*inputs_of(after, question), *before.locks}:
+        return True
+    # A program may read a constant that no expression names.
+    experiments = experiments_for(after, question)
+    read = {
+        name
+        for event in measured(study.events)
+        if event["experiment"] in experiments
+        for name in event["constants"]
+        if name in before.constants
+    }
+    return any(before.constants[name] != after.constants.get(name) for name in read)
+
+
+def measured(events: Sequence[Event]) -> list[Event]:
+    return [event for event in events if event["type"] == "complete" and event["arm"] != PILOT]
+
+
+def seen_before(study: Registration, version: int, question: str, plans: list[int]) -> str | None:
+    """What existed, when this version was locked, of the question as those versions define it."""
+    earlier = {lock.tag.id for lock in study.locks[: version - 1]}
+    events = [event for event in measured(study.events) if event["tag_id"] in earlier]
+    arrived = {path for lock in study.locks[:version] for path in lock.arrived}
+    for number in plans if earlier else ():
+        if names := overlap(study, number, question, events):
+            return f"cells of {', '.join(names)} had completed"
+        if paths := sorted(arrived & inputs_of(study.plan(number), question)):
+            return f"{', '.join(paths)} had arrived"
+    return None
+
+
+def overlap(study: Registration, version: int, question: str, events: list[Event]) -> list[str]:
+    """The experiments among these events that the question uses, or copies under a new name."""
+    if not events:
+        return []
+    edition = study.edition(version)
+    names = experiments_for(edition.plan, question)
+    cells = [r for name in names for r in Attempts([]).records(edition.plan, edition.pins, name)]
+    same_cell = {(Cell("", record.cell.factors).key, record.definition) for record in cells}
+    # A table's measurements are its file, whatever the plan calls it.
+    tables = [r for r in cells if edition.plan.experiments[r.cell.experiment].kind == "table"]
+    same_file = {digest for record in tables for digest in record.data.values()}
+    return sorted(
+        {
+            event["experiment"]
+            for event in events
+            if event["experiment"] in names
+            or (Cell("", event["factors"]).key, event["definition"]) in same_cell
+            or (not event["factors"] and same_file & set(event["data"].values()))
+        }
+    )
+
+
+def under_withdrawn(study: Registration, question: str) -> list[str]:
+    reasons = []
+    for withdrawal in (event for event in study.events if event["type"] == "withdrawal"):
+        events = [e for e in measured(study.events) if e["tag_id"] in withdrawal["ids"]]
+        if (
+            question in withdrawal["questions"]
+            or set(withdrawal["arrived"]) & inputs_of(study.plan(), question)
+            or overlap(study, study.version, question, events)
+        ):
+            name, reason = withdrawal["name"], withdrawal["reason"]
+            reasons.append(f"It had results under a {name} that was withdrawn: {reason}")
+    return reasons

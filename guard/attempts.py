@@ -1,0 +1,103 @@
+"""The state of each planned cell, from the attempts that the ledger holds."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..spec.cells import Cell, cells_of
+from ..spec.digest import digest_of
+from ..spec.plan import Plan
+from .chain import Event
+from .layout import REGISTERED
+from .pins import Pins, pin_digest
+
+State = Literal["planned", "running", "complete", "failed", "invalidated", "conflicting", "dropped"]
+TO_RUN = ("planned", "running", "invalidated")
+ID_LENGTH = 12  # of an attempt's id, as people see it
+
+
+@dataclass(frozen=True)
+class CellRecord:
+    cell: Cell
+    definition: str  # names all that the plan and the data pins say of the cell
+    data: dict[str, str]  # path -> digest of its pin
+    code: dict[str, str]
+    state: State = "planned"
+    reason: str = "It has not been run."
+    live: list[Event] = field(default_factory=list)  # the attempts that count
+    set_aside: list[tuple[Event, Event]] = field(default_factory=list)  # attempt, and what did it
+
+    @property
+    def attempt(self) -> Event:
+        return self.live[0]
+
+
+class Attempts:
+    """The ledger as one arm sees it. A pilot or post-hoc attempt never counts for another arm."""
+
+    def __init__(self, events: Iterable[Event], arm: str = REGISTERED) -> None:
+        self.arm = arm
+        self.by_cell: dict[tuple[bytes, str], list[Event]] = defaultdict(list)
+        self.set_aside: dict[str, Event] = {}
+        for event in events:
+            if event["type"] in ("retry", "invalidation"):
+                self.set_aside |= dict.fromkeys(event["attempts"], event)
+            elif "definition" in event and event["arm"] in (arm, REGISTERED):
+                key = Cell(event["experiment"], event["factors"]).key
+                self.by_cell[key, event["definition"]].append(event)
+
+    def records(self, plan: Plan, pins: Pins, experiment: str) -> list[CellRecord]:
+        spec = plan.experiments[experiment]
+        digests = {path: pin_digest(pin) for path, pin in pins.items()}
+        code = {path: digests.get(path, "") for path in spec.code_paths()}
+        records = []
+        for cell in cells_of(plan, experiment):
+            paths = [
+                path for name in spec.data_of(cell.factors) for path in plan.data[name].paths()
+            ]
+            data = {path: digests.get(path, "") for path in paths}
+            definition = digest_of({"settings": spec.settings(plan, cell.factors), "data": data})
+            events = self.by_cell.get((cell.key, definition), [])
+            events = [event for event in events if self.applies(event, plan.constants, code)]
+            records.append(self.record(CellRecord(cell, definition, data, code), events))
+        return records
+
+    def applies(self, event: Event, constants: Mapping[str, object], code: dict[str, str]) -> bool:
+        if any(constants.get(name) != value for name, value in event.get("constants", {}).items()):
+            return False
+        if self.arm == REGISTERED:
+            return True  # after a logged fix, only what was invalidated runs again
+        # Off the plan, code changes freely, and a failed cell is simply tried again.
+        return event["type"] == "complete" and event["code"] == code
+
+    def record(self, planned: CellRecord, events: list[Event]) -> CellRecord:
+        ended = [event for event in events if event["type"] in ("complete", "failed")]
+        live = [event for event in ended if event["id"] not in self.set_aside]
+        aside = [(e, self.set_aside[e["id"]]) for e in ended if e["id"] in self.set_aside]
+        state, reason = judged(live, aside, events)
+        return CellRecord(
+            planned.cell, planned.definition, planned.data, planned.code, state, reason, live, aside
+        )
+
+
+def judged(
+    live: list[Event], aside: list[tuple[Event, Event]], events: list[Event]
+) -> tuple[State, str]:
+    if failed := [event for event in live if event["type"] == "failed"]:
+        return "failed", failed[0]["reason"]
+    if len({event["files"][event["measurement"]] for event in live}) > 1:
+        names = ", ".join(event["id"][:ID_LENGTH] for event in live)
+        return (
+            "conflicting",
+            f"Its attempts {names} differ; `prereg invalidate --attempt` settles it.",
+        )
+    if live:
+        return "complete", ""
+    if events and events[-1]["type"] == "started":
+        return "running", "It was started, and has not ended."
+    if events and events[-1]["type"] == "interrupted":
+        return "planned", f"It was interrupted: {events[-1]['reason']}"
+    if aside and aside[-1][1]["type"] == "invalidation":
+        return "invalidated", aside[-1][1]["reason"]
+    return "planned", "It has not been run."

@@ -1,0 +1,64 @@
+"""The full check: read, judge, and remember what may be remembered."""
+
+from typing import Any
+
+from ..spec.errors import BadInput, CannotVerify, Refused
+from .cache import read_cache, write_cache
+from .evidence import Evidence, gather
+from .journal import Journal
+from .layout import plan_file
+from .places import Reader
+from .rules import exit_code, judge_all
+from .study import Study
+
+FAILURES = {
+    Refused.exit_code: "The study is off its plan.",
+    BadInput.exit_code: "The draft is not valid.",
+    CannotVerify.exit_code: "The study cannot be verified from this clone.",
+}
+
+
+def full_check(study: Study, *, staged: bool) -> tuple[dict[str, Any], Evidence]:
+    cache = study.private / "digests.json"
+    reader = Reader(study, read_cache(cache))
+    evidence = gather(reader, staged=staged)
+    # A staged check sees no working file, and must not forget them.
+    if (
+        large := {**reader.remembered, **reader.large} if staged else reader.large
+    ) != reader.remembered:
+        write_cache(cache, large)
+    findings = judge_all(evidence)
+    code = exit_code(findings)
+    if not code:
+        require_study(study, evidence)
+        remember_tags(study, evidence)
+    report = {
+        "ok": not code,
+        "exit_code": code,
+        "tag": evidence.held[-1].name if evidence.held else None,
+        "summary": FAILURES[code] if code else passed(evidence),
+        "findings": [
+            {key: value for key, value in finding._asdict().items() if key != "stops_run"}
+            for finding in findings
+        ],
+    }
+    return report, evidence
+
+
+def require_study(study: Study, evidence: Evidence) -> None:
+    if not (evidence.locks or evidence.plan_files() or (study.root / plan_file(1)).exists()):
+        raise BadInput(f"There is no {plan_file(1)} in {study.git.top}. `prereg init` writes one.")
+
+
+def remember_tags(study: Study, evidence: Evidence) -> None:
+    for lock in evidence.held:
+        Journal(study).mark_seen(lock.name, lock.tag.id)
+
+
+def passed(evidence: Evidence) -> str:
+    draft = plan_file(len(evidence.held) + 1)
+    said = [f"The study is as {lock.name} locked it." for lock in evidence.held[-1:]]
+    if draft in evidence.plan_files():
+        unlocked = len(evidence.held) == len(evidence.locks)
+        said.append(f"{draft} is a valid draft{'; `prereg lock` locks it' if unlocked else ''}.")
+    return "ok: " + (" ".join(said) or "Nothing is locked here.")

@@ -1,0 +1,134 @@
+"""The journal under .git, which outlives `git clean`, `git stash` and a deleted results folder.
+
+A command appends here and nowhere else. When it ends, or the next one finds that it was killed,
+its events are sealed and published to results/ledger as a new file that never changes.
+"""
+
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from ..spec.digest import canonical
+from ..spec.errors import Refused
+from .chain import FORMAT, Damaged, Event, line_id, parse
+from .files import content_digest, write_whole
+from .layout import TAG
+from .study import Study
+
+
+@dataclass(frozen=True)
+class Journal:
+    study: Study
+
+    @property
+    def folder(self) -> Path:
+        return self.study.common / "journal"
+
+    def read(self) -> dict[Path, bytes]:
+        """Sealed files, and the whole lines of any that is being written."""
+        found = {}
+        for path in [*self.folder.glob("*.open"), *self.folder.glob("*.jsonl")]:
+            with suppress(FileNotFoundError):  # sealed since it was listed
+                content = path.read_bytes()
+                found[path] = whole_lines(content) if path.suffix == ".open" else content
+        return {
+            path: content for path, content in found.items() if content or path.suffix != ".open"
+        }
+
+    def seal(self) -> list[Path]:
+        sealed = []
+        for path in self.folder.glob("*.open"):
+            content = whole_lines(path.read_bytes())
+            if content.count(b"\n") <= 1:  # nothing happened after the opening line
+                path.unlink()
+                continue
+            os.truncate(path, len(content))
+            with suppress(Damaged):  # it stays, and `check` names it
+                sealed.append(path.replace(self.folder / parse(content).name))
+        return sealed
+
+    def keep(self, content: bytes) -> str:
+        digest = content_digest(content)
+        if self.kept(digest) is None:
+            write_whole(self.study.common / "objects" / digest, content)
+        return digest
+
+    def kept(self, digest: str) -> bytes | None:
+        path = self.study.common / "objects" / digest
+        content = path.read_bytes() if path.is_file() else None
+        return content if content is not None and content_digest(content) == digest else None
+
+    def published(self) -> set[str]:
+        """The ledger files that were written into this worktree."""
+        return {path.name for path in (self.study.private / "published").glob("*")}
+
+    def mark_published(self, name: str) -> None:
+        touch(self.study.private / "published" / name)
+
+    def seen_tags(self) -> set[tuple[str, str]]:
+        """Names and ids of the locks that this repository has known; git keeps no log of tags."""
+        pairs = (path.name.partition("@")[::2] for path in (self.study.common / "tags").glob("*@*"))
+        return {(name, tag_id) for name, tag_id in pairs if TAG.fullmatch(name)}
+
+    def mark_seen(self, tag: str, tag_id: str) -> None:
+        with suppress(OSError):  # a reviewer's copy may be read-only
+            touch(self.study.common / "tags" / f"{tag}@{tag_id}")
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """One writer at a time, so that no cell runs twice. The system frees it after a kill."""
+        from filelock import FileLock, Timeout
+
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.study.common / "busy", timeout=0).acquire()
+        except Timeout:
+            raise Refused(
+                "Another prereg command is writing to this study. Wait for it, then repeat this one."
+            ) from None
+        with held:
+            self.seal()
+            yield
+
+
+class Writer:
+    """Appends one command's events. It writes nothing until there is something to record."""
+
+    def __init__(
+        self, journal: Journal, opening: Mapping[str, Any], tag: Mapping[str, Any]
+    ) -> None:
+        self.journal, self.opening, self.tag = journal, opening, tag
+        self.path = journal.folder / f"{uuid.uuid4().hex}.open"
+        self.previous: str | None = None
+        self.size = 0
+
+    def append(self, type: str, **fields: Any) -> Event:
+        if self.previous is None and type != "opened":
+            # The nonce keeps equal commands of two clones apart.
+            self.append("opened", format=FORMAT, nonce=self.path.stem, **self.opening)
+        time = datetime.now(UTC).isoformat(timespec="seconds")
+        event = {"type": type, "time": time, "prev": self.previous, **self.tag, **fields}
+        line = canonical(event)
+        with open(self.path, "ab") as file:
+            file.truncate(self.size)  # a write that failed may have left half a line
+            file.write(line + b"\n")
+            file.flush()
+            if type != "started":
+                os.fsync(file.fileno())
+        self.previous, self.size = line_id(line), self.size + len(line) + 1
+        return event | {"id": self.previous}
+
+
+def whole_lines(content: bytes) -> bytes:
+    return content[: content.rfind(b"\n") + 1]
+
+
+def touch(path: Path) -> None:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()

@@ -1,0 +1,75 @@
+"""Adding to the record: one command at a time, and published however the command ends."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from .chain import Event, parse
+from .evidence import Evidence
+from .files import content_digest, write_whole
+from .journal import Journal, Writer
+from .publish import Archive, is_result
+from .study import Study
+
+
+@dataclass
+class Recorder:
+    study: Study
+    writer: Writer
+    events: list[Event]  # the whole ledger, with what this command has added
+
+    def log(self, type: str, **fields: Any) -> Event:
+        self.events.append(self.writer.append(type, **fields))
+        return self.events[-1]
+
+    def keep(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        """Put files into the journal, for an event to name; they are published with it."""
+        return {path: Journal(self.study).keep(content) for path, content in files.items()}
+
+    def last_written(self, folder: str) -> list[Event]:
+        """Usually one event; one per clone after a merge."""
+        written = [e for e in self.events if e["type"] == "wrote" and e["folder"] == folder]
+        replaced = {earlier for event in written for earlier in event["replaces"]}
+        return [event for event in written if event["id"] not in replaced]
+
+    def write(self, folder: str, files: Mapping[str, bytes], inputs: str | None = None) -> None:
+        """Replace a folder's generated files. The event comes first, so a kill is no edit."""
+        files = {f"{folder}/{name}": content for name, content in files.items()}
+        digests = {path: content_digest(content) for path, content in files.items()}
+        last = self.last_written(folder)
+        if [(event["files"], event.get("inputs")) for event in last] != [(digests, inputs)]:
+            self.keep({path: files[path] for path in files if path.endswith("/result.json")})
+            replaces = [event["id"] for event in last]
+            self.log("wrote", folder=folder, files=digests, inputs=inputs, replaces=replaces)
+        ever = [e["files"] for e in self.events if e["type"] == "wrote" and e["folder"] == folder]
+        for path in filter(is_result, {path for old in ever for path in old} - files.keys()):
+            (self.study.root / path).unlink(missing_ok=True)
+        for path, content in files.items():
+            write_whole(self.study.root / path, content)
+
+
+@contextmanager
+def recording(study: Study, evidence: Evidence, command: str, **details: Any) -> Iterator[Recorder]:
+    """The caller holds `Journal.exclusive`, and gathered the evidence under it."""
+    ledger, journal = evidence.ledger, Journal(study)
+    opening = {
+        "command": command,
+        "commit": study.git.head(),
+        "depth": 1 + max((part.events[0]["depth"] for part in ledger.segments.values()), default=0),
+        "after": sorted(ledger.segments.keys() - ledger.earlier()),
+        **details,
+    }
+    sound = [lock for lock in evidence.locks if not lock.fault]
+    tag = (
+        {"tag": sound[-1].name, "tag_id": sound[-1].tag.id}
+        if sound
+        else {"tag": None, "tag_id": None}
+    )
+    writer = Writer(journal, opening, tag)
+    try:
+        yield Recorder(study, writer, list(ledger.events()))
+    finally:
+        Archive(study, evidence.history).publish(
+            parse(path.read_bytes()) for path in journal.seal()
+        )

@@ -1,0 +1,77 @@
+"""A locked study: the plan and pins at each version, and the state of its cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..spec.errors import Refused
+from ..spec.load import load_plan
+from ..spec.plan import Plan
+from . import shrink
+from .attempts import Attempts, CellRecord
+from .chain import Event
+from .locks import Lock, locked_files
+from .pins import Pins, pin_states
+
+
+@dataclass(frozen=True)
+class Edition:
+    """A plan with the pins that it runs on."""
+
+    plan: Plan
+    pins: Pins
+
+    def cells(
+        self, events: Sequence[Event], attempts: Attempts, experiment: str
+    ) -> list[CellRecord]:
+        steps = shrink.steps_taken(self.plan, events, experiment)
+        records = attempts.records(self.plan, self.pins, experiment)
+        return [shrink.shrunk(record, steps, self.plan) for record in records]
+
+
+@dataclass
+class Registration:
+    locks: Sequence[Lock]
+    events: Sequence[Event]  # may grow while a command runs
+    plans: dict[int, Plan] = field(default_factory=dict)
+
+    @property
+    def version(self) -> int:
+        return len(self.locks)
+
+    def plan(self, version: int | None = None) -> Plan:
+        """Exactly as locked."""
+        version = version or self.version
+        if version not in self.plans:
+            self.plans[version] = load_plan(locked_files(self.locks[:version]))
+            same_as_recorded(self.locks[version - 1], self.plans[version])
+        return self.plans[version]
+
+    def edition(self, version: int | None = None) -> Edition:
+        """As locked, with the deviations that were logged up to that version's end."""
+        locks, plan = self.locks[: version or self.version], self.plan(version)
+        names = {lock.name for lock in locks}
+        events = [event for event in self.events if event["tag"] in names]
+        if overrides := shrink.overrides(plan, events):
+            plan = load_plan(locked_files(locks), overrides)
+        return Edition(plan, pin_states(locks, events)[-1])
+
+
+def same_as_recorded(lock: Lock, plan: Plan) -> None:
+    """A release that read a locked file differently would give verdicts off the plan."""
+    if path := first_difference(lock.resolved, plan.model_dump(mode="json", by_alias=True)):
+        raise Refused(
+            f"The lock record of {lock.name} does not match its plan at {path[1:]}. Either the "
+            f"record was edited, or this is not the prereg ({lock.libraries.get('prereg')}) "
+            "that locked it."
+        )
+
+
+def first_difference(recorded: object, now: object, path: str = "") -> str | None:
+    """Keys that only a later release has are no difference."""
+    if isinstance(recorded, dict) and isinstance(now, dict):
+        pairs = [(recorded[key], now.get(key), f"{path}.{key}") for key in recorded]
+    elif isinstance(recorded, list) and isinstance(now, list) and len(recorded) == len(now):
+        pairs = [(old, now[i], f"{path}.{i}") for i, old in enumerate(recorded)]
+    else:
+        return None if recorded == now else path
+    return next(filter(None, (first_difference(*pair) for pair in pairs)), None)

@@ -1,0 +1,48 @@
+"""What a rule has to say."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from ...spec.errors import Refused
+from ..evidence import Evidence
+from ..places import HEAD, WORKING_TREE, Place
+
+NOTE = 0
+
+
+class Finding(NamedTuple):
+    topic: Literal["tag", "plan", "pin", "ledger", "result", "prose", "draft"]
+    subject: str  # a tag or a path
+    what: str
+    remedy: str = ""
+    code: int = Refused.exit_code  # the exit code that it calls for; NOTE lets the check pass
+    # False where a run is still sound: it restores what is absent, and reads no results from git.
+    stops_run: bool = True
+
+
+def grouped(places: Iterable[Place], path: str) -> Iterator[tuple[str | None, list[str]]]:
+    """Each digest that a file has (None where it is absent), with the places that have it."""
+    groups: dict[str | None, list[str]] = {}
+    for place in places:
+        groups.setdefault(place.digests.get(path), []).append(place.name)
+    return iter(groups.items())
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def pathspec(evidence: Evidence, path: str) -> str:
+    """For a git command that is pasted into a shell, in any folder of the repository."""
+    return shlex.quote(f":/{evidence.prefix}{path}")
+
+
+def restoring(evidence: Evidence, path: str, tag: str, where: list[str]) -> str:
+    """The command that puts a tagged file back in the places where it differs."""
+    # A hook sees only the index, where an edit usually came from the working tree.
+    in_tree = WORKING_TREE in where or len(evidence.places) == 1
+    options = "--staged --worktree" if in_tree else "--staged"
+    command = f"git restore --source=refs/tags/{tag} {options} -- {pathspec(evidence, path)}"
+    return f"`{command}`" + (", then commit" if HEAD in where else "")

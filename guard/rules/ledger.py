@@ -1,0 +1,81 @@
+"""Every file of events is whole, and none that was ever here has gone."""
+
+import shlex
+from collections.abc import Iterator
+
+from ..evidence import Evidence
+from ..layout import LEDGER, LEDGER_FILE
+from ..places import WORKING_TREE
+from .finding import NOTE, Finding, grouped, listed
+
+RESTORE = "`prereg run` restores it from the journal or from git's history, and repeats no cell"
+
+
+def ledger_findings(evidence: Evidence) -> Iterator[Finding]:
+    ledger = evidence.ledger
+    for file, what in ledger.journal_damage.items():
+        remedy = (
+            f"Remove it with `rm {shlex.quote(file)}`; results/ledger keeps what was published."
+        )
+        yield Finding("ledger", file, f"The journal file {file} is damaged: {what}.", remedy)
+    present = {path for place in evidence.places for path in place.digests}
+    paths = {*filter(LEDGER_FILE.fullmatch, present), *(f"{LEDGER}/{name}" for name in ledger.own)}
+    for path in sorted(paths):
+        name = path.rpartition("/")[2]
+        for digest, where in grouped(evidence.places, path):
+            if digest is None:
+                if name in ledger.segments:
+                    yield from removed(
+                        evidence, path, where, was_published=name in evidence.published
+                    )
+            elif what := ledger.damage.get((name, digest)):
+                yield altered(path, where, f"is damaged in {listed(where)}: {what}", "ledger")
+    for name in lost_files(evidence):
+        yield Finding(
+            "ledger",
+            f"{LEDGER}/{name}",
+            f"{LEDGER}/{name} is missing: a later file of the ledger says that it came before.",
+            "Get it from whoever ran it. If it is lost, go on record with "
+            '`prereg deviate --reason "..."`.',
+        )
+    if unpublished := ledger.unsealed or ledger.own - evidence.published - {
+        p.rpartition("/")[2] for p in present
+    }:
+        what = f"{len(unpublished)} run(s) are on record but not in this checkout's {LEDGER}."
+        if evidence.places[-1].name == WORKING_TREE:
+            yield Finding("ledger", LEDGER, what, "`prereg run` brings them in.", NOTE)
+
+
+def lost_files(evidence: Evidence) -> list[str]:
+    ledger = evidence.ledger
+    admitted = {name for event in ledger.of_type("deviation") for name in event.get("lost", ())}
+    return sorted(ledger.earlier() - ledger.segments.keys() - admitted)
+
+
+def removed(
+    evidence: Evidence, path: str, where: list[str], *, was_published: bool
+) -> Iterator[Finding]:
+    """What is not committed yet is incomplete, and what another branch holds has not gone."""
+    history = evidence.history
+    if path not in history.our_paths:
+        gone = was_published and WORKING_TREE in where and path not in history.all_paths
+        where = [WORKING_TREE] if gone else []
+    if where:
+        remedy = f"{RESTORE}. Then commit it." if WORKING_TREE in where else recommit(path)
+        what = f"{path} was removed from {listed(where)}."
+        yield Finding("ledger", path, what, remedy, stops_run=False)
+
+
+def altered(path: str, where: list[str], what: str, topic: str) -> Finding:
+    remedy = f"Delete the file; {RESTORE}." if WORKING_TREE in where else recommit(path)
+    return Finding(
+        "ledger" if topic == "ledger" else "result",
+        path,
+        f"{path} {what}.",
+        remedy,
+        stops_run=WORKING_TREE in where,
+    )
+
+
+def recommit(path: str) -> str:
+    return f"Commit {path} as prereg wrote it. If you no longer have it, delete it; {RESTORE}."

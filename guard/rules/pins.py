@@ -1,0 +1,90 @@
+"""Data and code are as they were pinned, or as a logged deviation left them."""
+
+from collections.abc import Iterator, Sequence
+
+from ..evidence import Evidence
+from ..layout import LEDGER
+from ..pins import Pin, covers, pin_states
+from ..places import POINTER, WORKING_TREE, Place
+from .finding import NOTE, Finding, listed, restoring
+
+SHOWN = 5  # files per pin
+
+
+def pin_findings(evidence: Evidence) -> Iterator[Finding]:
+    ledger = evidence.ledger
+    states = pin_states(evidence.held, ledger.events())
+    # A checkout from before a deviation has neither the event nor the changed file.
+    here = [name for name in ledger.segments if f"{LEDGER}/{name}" in evidence.places[-1].digests]
+    local = pin_states(evidence.held, ledger.events(here))[-1]
+    for path, pin in states[-1].items():
+        ever = [state[path] for state in states if path in state]
+        faults: dict[tuple[str, str], list[str]] = {}
+        for place in evidence.places:
+            # A commit may hold a deviation's event without its file yet, or the other way round.
+            allowed = [pin, local.get(path, pin)] if place.name == WORKING_TREE else ever
+            for fault in faults_in(evidence, place, path, allowed):
+                faults.setdefault(fault, []).append(place.name)
+        for (file, how), where in list(faults.items())[:SHOWN]:
+            yield off_pin(evidence, path, file, how, where)
+        yield from unchecked(evidence, path, pin, {file for file, _ in faults})
+
+
+def faults_in(
+    evidence: Evidence, place: Place, path: str, allowed: Sequence[Pin]
+) -> Iterator[tuple[str, str]]:
+    if place.name == WORKING_TREE:
+        present = evidence.pinned_now[path]
+    else:
+        present = [file for file in place.digests if covers(path, file)]
+    for file in sorted({*present, *(file for pin in allowed for file in pin)}):
+        digest = place.digests.get(file)
+        if digest == POINTER or any(pin.get(file) == digest for pin in allowed):
+            continue
+        if digest is not None:
+            yield (
+                file,
+                "differs from its pin" if any(file in pin for pin in allowed) else "was added",
+            )
+        elif must_exist(evidence, place, path, file):
+            yield file, "is missing"
+
+
+def must_exist(evidence: Evidence, place: Place, path: str, file: str) -> bool:
+    """Data may be kept out of git, and so be absent from a clone."""
+    if place.name == WORKING_TREE and file in evidence.places[-2].digests:
+        return True
+    is_data = evidence.held[-1].paths[path] == "data"
+    return not is_data and any(file in lock.tree for lock in evidence.held)
+
+
+def off_pin(evidence: Evidence, path: str, file: str, how: str, where: list[str]) -> Finding:
+    role = {"data": "data", "code": "code", "locks": "file"}.get(evidence.held[-1].paths[path])
+    under = f" under {path}" if path != file else ""
+    pinned = pin_states(evidence.held, evidence.ledger.events())[-1][path].get(file)
+    tagged = [
+        lock.name
+        for lock in evidence.held
+        if file in lock.tree and pinned and lock.pins.get(path, {}).get(file) == pinned
+    ]
+    if tagged:
+        back = f"Restore it with {restoring(evidence, file, tagged[-1], where)}."
+    else:
+        back = "Remove it." if how == "was added" else "Put the pinned file back."
+    return Finding(
+        "pin",
+        path,
+        f"Pinned {role}{under}: {file} {how} ({listed(where)}).",
+        f'{back}\nOr keep the change, on record: `prereg deviate --reason "..."`.',
+    )
+
+
+def unchecked(evidence: Evidence, path: str, pin: Pin, faulty: set[str]) -> Iterator[Finding]:
+    place = evidence.places[-1]
+    absent = [
+        file for file in pin if place.digests.get(file, POINTER) == POINTER and file not in faulty
+    ]
+    if absent and place.name == WORKING_TREE:
+        why = POINTER if absent[0] in place.digests else "not in this checkout"
+        more = f", like {len(absent) - 1} more of {path}" if len(absent) > 1 else ""
+        yield Finding("pin", path, f"Not checked: {absent[0]} is {why}{more}.", code=NOTE)

@@ -1,0 +1,91 @@
+"""Locked files never change; drafts are valid; generated prose is current."""
+
+from collections.abc import Iterator
+
+from ...spec.errors import BadInput
+from ..evidence import Evidence
+from ..files import content_digest
+from ..layout import PROSE, plan_file
+from ..locks import Lock, locked_files
+from ..study import is_plan
+from .finding import Finding, grouped, listed, restoring
+
+SHOWN = 20  # differences per file
+
+
+def plan_findings(evidence: Evidence) -> Iterator[Finding]:
+    for lock in evidence.held:
+        for path, content in lock.files.items():
+            yield from laundered(evidence, lock, path)
+            for digest, where in grouped(evidence.places, path):
+                if digest != content_digest(content):
+                    now = evidence.contents.get(digest, b"") if digest else None
+                    yield edited(evidence, lock, path, now, where)
+
+
+def laundered(evidence: Evidence, lock: Lock, path: str) -> Iterator[Finding]:
+    for later in evidence.held[lock.version :]:
+        now = later.plans.get(path)
+        if now != lock.files[path]:
+            yield Finding(
+                "plan",
+                path,
+                f"{path} was locked by {lock.name}, and {difference(path, lock.files[path], now, later.name)}",
+                f"A higher tag cannot change a locked file. Retire it with `prereg withdraw {later.name} "
+                '--reason "..."`, and make the change by addendum.',
+            )
+
+
+def edited(
+    evidence: Evidence, lock: Lock, path: str, now: bytes | None, where: list[str]
+) -> Finding:
+    remedy = f"Restore it with {restoring(evidence, path, lock.name, where)}."
+    if now is not None and path == plan_file(lock.version):
+        remedy += "\nOr keep the change, on record: `prereg addendum --from-edits`."
+    what = difference(path, lock.files[path], now, listed(where))
+    return Finding("plan", path, f"{path} was locked by {lock.name}, and {what}", remedy)
+
+
+def difference(path: str, locked: bytes, now: bytes | None, where: str) -> str:
+    if now is None:
+        return f"is missing from {where}."
+    if not is_plan(path):
+        return f"differs in {where}."
+    from ...spec.diff import diff
+    from ...spec.document import read_document
+
+    try:
+        value = read_document(path, now).value
+    except BadInput as error:
+        return f"differs in {where}, where it cannot be read:\n{error}"
+    if not isinstance(value, dict):
+        return f"is no plan in {where}; it may have been replaced by a link."
+    lines = [f"  {change}" for change in diff(read_document(path, locked).value, value)]
+    if not lines:
+        return f"differs in {where}. No value differs: only comments or layout do."
+    more = [f"  and {len(lines) - SHOWN} more: see `prereg diff`"] if len(lines) > SHOWN else []
+    return "\n".join([f"differs in {where}:", *lines[:SHOWN], *more])
+
+
+def draft_findings(evidence: Evidence) -> Iterator[Finding]:
+    files, locked = evidence.plan_files(), locked_files(evidence.held)
+    # Decision records may be committed before the plan that they belong to.
+    if files.keys() - locked.keys() and plan_file(1) in files:
+        from ...spec.load import load_plan
+
+        try:
+            load_plan(files | locked)
+        except BadInput as error:
+            yield Finding("draft", "draft", str(error), code=error.exit_code, stops_run=False)
+
+
+def prose_findings(evidence: Evidence) -> Iterator[Finding]:
+    from ..rendered import problem
+
+    place = evidence.places[-1]
+    sources = {path: digest for path, digest in place.digests.items() if is_plan(path)}
+    for path, digest in place.digests.items():
+        if path.startswith(PROSE) and (
+            what := problem(path, evidence.contents.get(digest, b""), sources)
+        ):
+            yield Finding("prose", path, what, stops_run=False)

@@ -1,0 +1,109 @@
+"""A result's standing, and all that a reviewer should be told with it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ..spec.depends import definition, experiments_for
+from ..spec.result import Deviation, Standing
+from .amendments import amendments, inputs_of
+from .attempts import CellRecord
+from .chain import Event
+from .layout import tag_name
+from .pins import late_paths
+from .registration import Edition, Registration
+
+
+@dataclass(frozen=True)
+class Provenance:
+    standing: Standing
+    tag: str | None
+    because: list[str] = field(default_factory=list)
+    disclosures: list[str] = field(default_factory=list)
+    deviations: list[Deviation] = field(default_factory=list)
+    original: int | None = None  # the version whose verdicts stay beside the new ones
+    label: str | None = None
+
+
+def provenance(
+    study: Registration, edition: Edition, question: str, cells: Sequence[CellRecord]
+) -> Provenance:
+    amended = amendments(study, question)
+    deviations = [
+        *logged(study, edition, question),
+        *pinned_twice(study, question),
+        *invalidated(cells),
+        *mixed_libraries(cells),
+    ]
+    standing = "deviated" if deviations else "registered"
+    return Provenance(
+        standing="amended_after_results" if amended.because else standing,
+        tag=tag_name(amended.last_change),
+        because=[*amended.because, *dict.fromkeys(deviation.what for deviation in deviations)],
+        disclosures=[*amended.disclosures, *disclosures(study, question)],
+        deviations=deviations,
+        original=amended.original,
+    )
+
+
+def of_type(study: Registration, type: str) -> list[Event]:
+    return [event for event in study.events if event["type"] == type]
+
+
+def logged(study: Registration, edition: Edition, question: str) -> Iterator[Deviation]:
+    experiments = set(experiments_for(edition.plan, question))
+    # A shrink step may set a value that other experiments share.
+    is_reshaped = definition(edition.plan, question) != definition(study.plan(), question)
+    for event in of_type(study, "deviation"):
+        if (
+            experiments & set(event["experiments"])
+            or question in event.get("questions", ())
+            or ("shrink" in event and is_reshaped)
+        ):
+            kind = "shrink" if "shrink" in event else "deviation"
+            yield Deviation(kind=kind, what=event["what"], reason=event["reason"])
+
+
+def pinned_twice(study: Registration, question: str) -> Iterator[Deviation]:
+    for path in sorted(inputs_of(study.plan(), question)):
+        pins = [event["pins"][path] for event in of_type(study, "pinned") if path in event["pins"]]
+        if any(pin != pins[0] for pin in pins):
+            what = f"Two clones pinned different files as {path}."
+            yield Deviation(kind="deviation", what=what, reason="The first of them is used.")
+
+
+def invalidated(cells: Sequence[CellRecord]) -> Iterator[Deviation]:
+    touched: dict[tuple[str, str], set[bytes]] = {}
+    for record in cells:
+        for _, event in record.set_aside:
+            if event["type"] == "invalidation":
+                key = record.cell.experiment, event["reason"]
+                touched.setdefault(key, set()).add(record.cell.key)
+    for (experiment, reason), keys in touched.items():
+        what = f"{len(keys)} cell(s) of {experiment} were invalidated."
+        yield Deviation(kind="invalidation", what=what, reason=reason)
+
+
+def mixed_libraries(cells: Sequence[CellRecord]) -> Iterator[Deviation]:
+    """Where equal duplicates ran under two versions, one version may serve for all the cells."""
+    used: dict[tuple[str, str], list[set[str]]] = {}
+    for record in cells:
+        for library in record.attempt["libraries"] if record.state == "complete" else ():
+            versions = {event["libraries"].get(library, "") for event in record.live}
+            used.setdefault((record.cell.experiment, library), []).append(versions)
+    for (experiment, library), versions in used.items():
+        if not set.intersection(*versions):
+            what = f"{experiment} ran on {library} {' and '.join(sorted(set.union(*versions)))}."
+            yield Deviation(kind="libraries", what=what, reason="It changed in mid-experiment.")
+
+
+def disclosures(study: Registration, question: str) -> Iterator[str]:
+    plan = study.plan()
+    at_lock = {path for lock in study.locks for path in lock.pins}
+    for path in sorted(inputs_of(plan, question) - at_lock):
+        why = "did not exist at the lock" if path in late_paths(plan) else "was not in the tag"
+        yield f"{path} {why}, and was pinned at its first use."
+    piloted = {name for lock in study.locks for name in lock.pilots}
+    for experiment in sorted(piloted & set(experiments_for(plan, question))):
+        yield f"{experiment} was run as a pilot before its lock."
+    for event in of_type(study, "withdrawal"):
+        yield f"A tag {event['name']} was withdrawn: {event['reason']}"
