@@ -16,6 +16,9 @@ class Dialect(Model):
     header: int | None = Field(
         None, ge=1, description="The line, or the row of the sheet, that names the columns."
     )
+    footer: int | None = Field(
+        None, ge=0, description="How many lines at the end, such as totals, are not data."
+    )
     sheet: str | None = Field(None, description="The sheet, in a workbook that has several.")
     decimal: Literal["point", "comma"] | None = Field(
         None, description="The decimal mark. It settles whether `1,234` is above a thousand."

@@ -1,0 +1,52 @@
+"""The `table` experiment. It stores no measurement, because its file may be private."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from ..spec.cells import Cell
+from .tables.source import Source
+from .tables.typed import typed
+from .tables.usage import Usages
+from .work import Design, Job, Measured, Setup, Steps
+
+
+def inspect(setup: Setup, experiment: str) -> Design:
+    data = setup.plan.data[data_of(setup, experiment)]
+    if is_awaited(setup, experiment):
+        return Design({"rows to arrive": " to ".join(map(str, data.sizes()))})
+    return Design({"rows": read(setup, experiment).height})
+
+
+def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterable[Job]:
+    return [Job(cell, checked(setup, cell.experiment)) for cell in cells]
+
+
+def checked(setup: Setup, experiment: str) -> Steps:
+    yield from ()
+    rows_of(setup, experiment)
+    return Measured({})
+
+
+def read(setup: Setup, experiment: str) -> pl.DataFrame:
+    """The columns that the plan uses, under the plan's names. Empty until the file arrives."""
+    return pl.DataFrame() if is_awaited(setup, experiment) else rows_of(setup, experiment)
+
+
+def is_awaited(setup: Setup, experiment: str) -> bool:
+    data = setup.plan.data[data_of(setup, experiment)]
+    return data.may_arrive_later() and not all(setup.pins.get(path) for path in data.paths())
+
+
+def data_of(setup: Setup, experiment: str) -> str:
+    return setup.plan.experiments[experiment].data_names()[0]
+
+
+def rows_of(setup: Setup, experiment: str) -> pl.DataFrame:
+    source, used = Source(setup, data_of(setup, experiment)), Usages(setup.plan, experiment)
+    keys = [key for key, name in used.names.items() if key in used.required or name in source]
+    columns = source.columns([used.names[key] for key in keys], source.rows)
+    return pl.DataFrame(
+        {c.name: typed(c, used.usage[key]) for key, c in zip(keys, columns, strict=True)},
+        height=len(source.rows),
+    )

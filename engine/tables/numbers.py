@@ -1,0 +1,82 @@
+"""Numbers, with either decimal mark and with their thousands grouped."""
+
+import polars as pl
+
+from .column import Column, blanked
+
+MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, and between thousands
+SPACES = " '\u2019\u00a0\u2009\u202f"  # these group thousands under either
+
+
+def with_mark(text: pl.Series, decimal: str) -> pl.Series:
+    """Null where a value is no number under that convention."""
+    mark, group = MARKS[decimal]
+    grouped = text.str.contains(
+        rf"^[-+\u2212]?[1-9]\d{{0,2}}([{group}{SPACES}]\d{{3}})+([{mark}]\d*)?$"
+    )
+    if grouped.any():
+        text = text.str.replace_all(f"[{group}{SPACES}]", "").zip_with(grouped, text)
+    # Swapped, so that a group mark that is left over spoils the number.
+    plain = text.str.replace_many([mark, group, "\u2212"], [".", ",", "-"])
+    return plain.cast(pl.Float64, strict=False)
+
+
+def decimal_mark(cells: pl.Series, separator: str) -> str | None:
+    """The mark that a file's values show, if they show just one."""
+    point, comma = (with_mark(cells.str.strip_chars(), mark).is_not_null() for mark in MARKS)
+    points, commas = (point & ~comma).any(), (comma & ~point).any()
+    if points and not commas:
+        return "point"
+    return "comma" if commas and not points and separator != "," else None
+
+
+def numbers(column: Column) -> pl.Series:
+    """Floats, null where a value is missing or no number."""
+    if column.values.dtype.is_numeric():
+        read = column.values.cast(pl.Float64)
+    else:
+        read = from_text(column)
+    codes = pl.Series(column.codes, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
+    return blanked(read, read.is_nan() | read.is_in(codes.to_list()))
+
+
+def from_text(column: Column) -> pl.Series:
+    text, registered = column.text, column.file.dialect.decimal
+    if registered:
+        return with_mark(text, registered)
+    plain = text.cast(pl.Float64, strict=False)
+    if plain.null_count() == text.null_count() and not groups_with_points(column):
+        return plain
+    point, comma = with_mark(text, "point"), with_mark(text, "comma")
+    if point.null_count() != comma.null_count():
+        return min(point, comma, key=pl.Series.null_count)
+    if column.found["decimal"] is None:
+        doubtful = text.str.contains(",") | groups_with_points(column)
+        column.refuse(
+            (point != comma) & doubtful,
+            "depends on which mark is the decimal one. "
+            f"Register `{column.file.key}.decimal: point` or `comma`.",
+        )
+    return comma if column.found["decimal"] == "comma" else point
+
+
+def groups_with_points(column: Column) -> bool:
+    """Whether `1.234` may be above a thousand here, as where spreadsheets write semicolons."""
+    if column.found["decimal"] is None:
+        return column.found.get("separator") == ";"
+    return column.found["decimal"] == "comma"
+
+
+def all_numbers(column: Column) -> pl.Series:
+    """True and false count as 1 and 0, but not as strays among other numbers."""
+    read = numbers(column)
+    if column.values.dtype.is_numeric() or not column.unread(read).any():
+        return read
+    if read.drop_nulls().is_in([0.0, 1.0]).all():
+        read = read.fill_null(column.truths.cast(pl.Float64))
+    column.refuse(
+        column.unread(read),
+        f"is not a number. Mend it, or list it under `{column.file.key}.missing` if it means that "
+        "there is none.",
+    )
+    return read

@@ -1,0 +1,125 @@
+"""A column's type: the registered one, or else the one that fits every value and its use."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from .column import Column
+from .dates import date_advice, times
+from .headers import folded
+from .numbers import all_numbers, numbers
+
+IDENTIFIER = r"^(0\d+|\d{16,})$"  # as a number it would lose its zeros or its last digits
+DATE = r"(?i)^(\w+,? )?(\d{1,4}[-/. ](\d\d?|[a-z]{3,9})\.?|[a-z]{3,9}\.? \d\d?\w*)[-/., ]+\d{2,4}\b"
+ISO_DATE = r"^\d{4}-\d\d-\d\d"
+
+
+@dataclass
+class Usage:
+    """What the plan does with a column."""
+
+    computed: bool = False  # it must be numbers
+    key: bool = False  # it tells units, strata or clusters apart
+    words: set[str] = field(default_factory=set)  # the text that it is compared with
+
+
+def typed(column: Column, usage: Usage) -> pl.Series:
+    types = {folded(name): kind for name, kind in column.file.dialect.types.items()}
+    kind = types.get(folded(column.name))
+    if kind:
+        return READERS[kind](column)
+    values = inferred(column, usage)
+    if values.dtype == pl.String:
+        refuse_near_misses(column, values, usage.words)
+    elif usage.key and values.dtype.is_numeric() and column.values.dtype == pl.String:
+        refuse_merged(column, values)
+    return values
+
+
+def inferred(column: Column, usage: Usage) -> pl.Series:
+    if column.values.dtype.is_numeric() or (usage.computed and not usage.words):
+        return as_numbers(column)
+    if is_dates(column):
+        return as_dates(column)
+    if usage.words or column.text.str.contains(IDENTIFIER).any():
+        return column.text
+    if is_truths(column):
+        return column.truths
+    read = numbers(column)
+    strays = column.unread(read)
+    if read.count() == 0 or strays.sum() > read.count():
+        return column.text
+    column.refuse(
+        strays,
+        f"is text among numbers. Mend it, list it under `{column.file.key}.missing`, or register "
+        f"`{column.file.key}.types: {{{column.name}: text}}`.",
+    )
+    return narrowed(read)
+
+
+def is_dates(column: Column) -> bool:
+    present = column.present.drop_nulls().head(1000)
+    shaped = present.str.contains(DATE) & present.str.contains(r"\d{4}|/|-[A-Za-z]")
+    if 2 * (shaped | present.str.contains(ISO_DATE)).sum() <= len(present):
+        return False
+    return 2 * times(column).count() > column.present.count()
+
+
+def is_truths(column: Column) -> bool:
+    """Not a column of `F` alone, or of `F` and `N`."""
+    if column.truths.count() == 0 or column.unread(column.truths).any():
+        return False
+    spelled_out = column.present.str.to_lowercase().is_in(["true", "false"]).all()
+    initials = column.present.str.to_lowercase().filter(column.present.str.len_chars() == 1)
+    return spelled_out or (column.truths.drop_nulls().n_unique() == 2 and initials.n_unique() <= 2)
+
+
+def as_numbers(column: Column) -> pl.Series:
+    if column.values.dtype.is_integer() and not column.codes:
+        return column.values
+    return narrowed(all_numbers(column))
+
+
+def narrowed(read: pl.Series) -> pl.Series:
+    whole = read.count() and ((read == read.floor()) & (read.abs() < 2**53)).all()
+    return read.cast(pl.Int64) if whole else read
+
+
+def as_truths(column: Column) -> pl.Series:
+    read = all_numbers(column)
+    column.refuse(~read.is_in([0.0, 1.0]), "is neither true nor false. Mend it.")
+    return read.cast(pl.Boolean)
+
+
+def as_dates(column: Column) -> pl.Series:
+    """As ISO 8601 text, which sorts and compares as time does."""
+    read = times(column)
+    column.refuse(column.unread(read), f"is not a date. {date_advice(column)}")
+    days_only = (read == read.dt.truncate("1d")).all()
+    return read.dt.to_string("%Y-%m-%d" if days_only else "%Y-%m-%dT%H:%M:%S%.f")
+
+
+def refuse_near_misses(column: Column, text: pl.Series, words: set[str]) -> None:
+    """`Control` would silently fall out of the arm `control`."""
+    for word in sorted(words):
+        column.refuse(
+            (text.str.to_lowercase() == word.lower()) & ~text.is_in(list(words)),
+            f"differs only in letter case from the plan's {word!r}. Spell them alike, or register "
+            f"`{column.file.key}.types: {{{column.name}: text}}` if they are two values.",
+        )
+
+
+def refuse_merged(column: Column, read: pl.Series) -> None:
+    column.refuse(
+        column.text.is_first_distinct() & ~read.is_first_distinct() & read.is_not_null(),
+        "is the same number as an earlier value that is spelled differently. Register "
+        f"`{column.file.key}.types: {{{column.name}: text}}` if they differ, or else `number`.",
+    )
+
+
+READERS = {
+    "number": as_numbers,
+    "text": lambda column: column.text,
+    "boolean": as_truths,
+    "date": as_dates,
+}

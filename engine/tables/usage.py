@@ -1,0 +1,99 @@
+"""The columns of a table that the plan's questions use, and how."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ...spec.names import Context, Place, contexts_of, inside
+from ...spec.plan import Plan
+from ...spec.questions import Question
+from ...spec.syntax import BadExpression, function_of, name_of, operands, parse, per_of, spelled
+from ...spec.uses import references_of, uses_of
+from .typed import Usage
+
+ON_NUMBERS = {"mean", "median", "sd", "var", "sum", "quantile", "abs", "sqrt", "log", "rank"}
+ON_NUMBERS |= {"min", "max", "pearson", "spearman", "top_overlap"}
+
+
+class Usages:
+    def __init__(self, plan: Plan, experiment: str) -> None:
+        self.usage: dict[str, Usage] = defaultdict(Usage)  # by the name as expressions write it
+        self.names: dict[str, str] = {}  # and as keys such as `by` write it
+        self.required: set[str] = set()  # a question on several experiments may use another's
+        for context in contexts_of(plan):
+            if experiment in context.question.experiments:
+                self.add(context)
+
+    def add(self, context: Context) -> None:
+        question = context.question
+        for name in keys_of(question):
+            self.of(question, name).key = True
+        for name, wanted in (item for arm in question.arms.values() for item in arm.items()):
+            for value in wanted if isinstance(wanted, list) else [wanted]:
+                compared(self.of(question, name), value)
+        for use in uses_of(context):
+            self.visit(context, parse(use.text), use.place)
+        for reference in references_of(context):
+            if reference.kind == "estimate" and not reference.owner:  # perhaps the parent's
+                self.visit(context, parse(context.expressions[reference.name]), "stratum")
+
+    def of(self, question: Question, name: str) -> Usage:
+        if name != spelled(name) or name not in self.names:
+            self.names[spelled(name)] = name
+        if isinstance(question.experiment, str):
+            self.required.add(spelled(name))
+        return self.usage[spelled(name)]
+
+    def named(self, context: Context, node: ast.expr, place: Place) -> Usage:
+        """That of the column which a node names; one that is kept nowhere if it names none."""
+        try:
+            reference = (name := name_of(node)) and context.resolve(name, place)
+        except BadExpression:  # such as `true`
+            return Usage()
+        is_column = reference and reference.kind in ("column", "by")
+        return self.of(context.question, reference.name) if reference and is_column else Usage()
+
+    def visit(self, context: Context, node: ast.expr, place: Place) -> None:
+        self.named(context, node, place)
+        if per := per_of(node):
+            self.of(context.question, per).key = True
+        for side, other in sides_of(node):
+            compared(self.named(context, side, place), value_of(context.plan, other))
+        for child in operands(node):
+            if isinstance(node, ast.BinOp | ast.UnaryOp) or function_of(node) in ON_NUMBERS:
+                self.named(context, child, inside(node, place)).computed = True
+            self.visit(context, child, inside(node, place))
+
+
+def keys_of(question: Question) -> Iterator[str]:
+    names: list[str | None] = [*question.by, *question.units]
+    for estimate in question.estimates:
+        if interval := question.interval_of(estimate):
+            names += [interval.cluster, interval.blocks, interval.within]
+        if test := question.test_of(estimate):
+            names.append(test.per)
+    return filter(None, names)
+
+
+def sides_of(node: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
+    """What a comparison sets against what, both ways round."""
+    if not isinstance(node, ast.Compare):
+        return []
+    left, *others = operands(node)
+    if isinstance(node.ops[0], ast.In | ast.NotIn):
+        return [(left, other) for other in others]
+    return [pair for a, b in pairwise([left, *others]) for pair in ((a, b), (b, a))]
+
+
+def value_of(plan: Plan, node: ast.expr) -> object:
+    if isinstance(node, ast.Name):
+        return {spelled(name): value for name, value in plan.constants.items()}.get(node.id)
+    return node.value if isinstance(node, ast.Constant) else None
+
+
+def compared(usage: Usage, value: object) -> None:
+    if isinstance(value, str):
+        usage.words.add(value)
+    elif value is not None:
+        usage.computed = True
