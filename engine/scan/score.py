@@ -13,7 +13,8 @@ Values = Mapping[str, float]
 
 def measure(voxels: np.ndarray, metrics: Metrics) -> Values:
     """Zeros are masked background, and count in every metric."""
-    low, high = np.percentile(voxels, metrics.percentiles)
+    ordered = np.sort(voxels, axis=None, kind="stable")  # a radix sort, quicker than selection
+    low, high = np.percentile(ordered, metrics.percentiles)
     nonzero = np.count_nonzero(voxels) / voxels.size
     signed = voxels.astype(np.int16)
     return {

@@ -39,7 +39,7 @@ class Volume:
             self.configure(json.loads(content))
         except MACHINE_FAULTS as error:
             raise codec_fault("The volume's codec does not load", error) from error
-        except (ValueError, TypeError, KeyError, ZeroDivisionError, RecursionError) as error:
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
             raise Unreadable("zarr.json does not describe a Zarr v3 array") from error
 
     def configure(self, metadata: dict[str, Any]) -> None:
@@ -102,7 +102,7 @@ def chunk_decoder(shape: Sequence[int], codecs: list[dict[str, Any]]) -> Decoder
 
 
 def blocks_in(shape: Sequence[int], block: Sequence[int]) -> list[int]:
-    return [-(-whole // side) for whole, side in zip(shape, block, strict=True)]
+    return [len(range(0, whole, side)) for whole, side in zip(shape, block, strict=True)]
 
 
 def digest_of_bytes(content: bytes) -> str:

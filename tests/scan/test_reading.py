@@ -172,6 +172,7 @@ def edit_metadata(root, **changes):
         (lambda root: (root / "v/0/zarr.json").write_text("{"), "does not describe"),
         (lambda root: (root / "v/0/zarr.json").write_text("[]"), "does not describe"),
         (lambda root: edit_metadata(root, shape=[-16, 16, 16]), "does not describe"),
+        (lambda root: edit_metadata(root, shape=[16.0, 16, 16]), "does not describe"),
         (lambda root: edit_metadata(root, data_type="uint16"), "uint8"),
         (lambda root: edit_metadata(root, codecs=[BYTES]), "sharding_indexed"),
         (lambda root: shutil.rmtree(root / "v/0/c"), "no chunk decoded, missing shards: 4"),
