@@ -15,22 +15,30 @@ def inspect(setup: Setup, experiment: str) -> Design:
     data = setup.plan.data[data_of(setup, experiment)]
     if is_awaited(setup, experiment):
         return Design({"rows to arrive": " to ".join(map(str, data.sizes()))})
-    return Design({"rows": read(setup, experiment).height})
+    source = Source(setup, data_of(setup, experiment))
+    flaws = [
+        f"`only` leaves {count:,} rows of {data.path} out as {reason}."
+        for reason, count in source.undecided.items()
+    ]
+    return Design({"rows": rows_of(source, Usages(setup.plan, experiment)).height}, flaws)
 
 
 def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterable[Job]:
-    return [Job(cell, checked(setup, cell.experiment)) for cell in cells]
+    for cell in cells:
+        Source(setup, data_of(setup, cell.experiment))  # it is there, at its registered size
+    return [Job(cell, nothing()) for cell in cells]
 
 
-def checked(setup: Setup, experiment: str) -> Steps:
+def nothing() -> Steps:
     yield from ()
-    rows_of(setup, experiment)
     return Measured({})
 
 
 def read(setup: Setup, experiment: str) -> pl.DataFrame:
     """The columns that the plan uses, under the plan's names. Empty until the file arrives."""
-    return pl.DataFrame() if is_awaited(setup, experiment) else rows_of(setup, experiment)
+    if is_awaited(setup, experiment):
+        return pl.DataFrame()
+    return rows_of(Source(setup, data_of(setup, experiment)), Usages(setup.plan, experiment))
 
 
 def is_awaited(setup: Setup, experiment: str) -> bool:
@@ -42,8 +50,7 @@ def data_of(setup: Setup, experiment: str) -> str:
     return setup.plan.experiments[experiment].data_names()[0]
 
 
-def rows_of(setup: Setup, experiment: str) -> pl.DataFrame:
-    source, used = Source(setup, data_of(setup, experiment)), Usages(setup.plan, experiment)
+def rows_of(source: Source, used: Usages) -> pl.DataFrame:
     keys = [key for key, name in used.names.items() if key in used.required or name in source]
     columns = source.columns([used.names[key] for key in keys], source.rows)
     return pl.DataFrame(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
@@ -31,15 +31,19 @@ class Join(Model):
 class Time(Model):
     """One column, or the parts of a date. A time without an offset is UTC."""
 
-    column: str | None = Field(None, description="The column of dates or timestamps.")
+    column: str | None = Field(default=None, description="The column of dates or timestamps.")
     within_month: str | None = Field(
-        None,
+        default=None,
         description="A column of YYYY-MM. Where `column` is missing or lies outside that month, "
         "the month's first instant stands in.",
     )
-    year: str | None = Field(None, description="The column of years.")
-    month: str | None = Field(None, description="The column of months, as numbers or names.")
-    day: str | None = Field(None, description="The column of days. Unset: the first of the month.")
+    year: str | None = Field(default=None, description="The column of years.")
+    month: str | None = Field(
+        default=None, description="The column of months, as numbers or names."
+    )
+    day: str | None = Field(
+        default=None, description="The column of days. Unset: the first of the month."
+    )
 
     def problems(self) -> Iterator[Problem]:
         whole = self.column and not (self.year or self.month or self.day)
@@ -72,7 +76,7 @@ class Data(Model):
     )
     dialect: Dialect = Field(Dialect(), description="How the file is spelled, where it is unclear.")
     join: Join | None = Field(None, description="A table with further columns for the same rows.")
-    only: dict[str, Scalar | list[Scalar]] = Field(
+    only: dict[str, Scalar | Annotated[list[Scalar], Field(min_length=1)]] = Field(
         {},
         description="Columns and values that make a row part of this data set; a list is any of.",
     )

@@ -9,31 +9,37 @@ from .base import Model, Problem
 
 
 class Dialect(Model):
-    encoding: str = Field("utf-8", description="A text file's encoding, such as `cp1252`.")
+    encoding: str = Field(default="utf-8", description="A text file's encoding, such as `cp1252`.")
     separator: str | None = Field(
-        None, pattern=r"^[\t !#-~]$", description='The character between fields; a tab is `"\\t"`.'
+        default=None,
+        pattern=r"^[\t !#-~]$",
+        description='The character between fields; a tab is `"\\t"`.',
     )
     header: int | None = Field(
-        None, ge=1, description="The line, or the row of the sheet, that names the columns."
+        default=None, ge=1, description="The line, or the row of the sheet, that names the columns."
     )
     footer: int | None = Field(
-        None, ge=0, description="How many lines at the end, such as totals, are not data."
+        default=None, ge=0, description="How many lines at the end, such as totals, are not data."
     )
-    sheet: str | None = Field(None, description="The sheet, in a workbook that has several.")
+    sheet: str | None = Field(
+        default=None, description="The sheet, in a workbook that has several."
+    )
     decimal: Literal["point", "comma"] | None = Field(
-        None, description="The decimal mark. It settles whether `1,234` is above a thousand."
+        default=None,
+        description="The decimal mark. It settles whether `1,234` is above a thousand.",
     )
     dates: str | None = Field(
-        None,
+        default=None,
         pattern=r"^(day_first|month_first|year_first|.*%.*)$",
         description="`day_first`, `month_first` or `year_first`, which settle `03/04/20`, or a "
         "strftime format; `%s` is seconds since 1970.",
     )
     missing: list[str | int] = Field(
-        [], description="Further spellings of a missing value, in any column, such as `-999`."
+        default=[],
+        description="Further spellings of a missing value, in any column, such as `-999`.",
     )
     types: dict[str, Literal["number", "text", "boolean", "date"]] = Field(
-        {}, description="Columns whose type the values alone do not tell."
+        default={}, description="Columns whose type the values alone do not tell."
     )
 
     def problems(self) -> Iterator[Problem]:

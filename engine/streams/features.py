@@ -79,7 +79,7 @@ class Features:
         if not np.isfinite(shard).all():
             row, column = np.argwhere(~np.isfinite(shard))[0]
             raise BadInput(
-                f"{self.source.place(rows[row])}, column {self.names[column]!r}: "
+                f"{self.source.place(int(rows[row]))}, column {self.names[column]!r}: "
                 f"{block[row, column]} {UNUSABLE} Mend it."
             )
         if not self.sparse:

@@ -8,7 +8,7 @@ from ...spec.errors import BadInput
 from ..tables.column import Column
 from ..tables.dates import date_advice, from_parts, month_numbers, times
 from ..tables.headers import listed
-from ..tables.numbers import numbers
+from ..tables.numbers import numbers, numbers_or_truths
 from ..tables.source import Source
 
 
@@ -26,7 +26,7 @@ def kept_rows(source: Source) -> tuple[pl.DataFrame, dict[str, int]]:
         if count := int((kept & applies).sum()):
             dropped[reason] = count
         kept &= ~applies
-    return rows.filter(kept), dropped
+    return rows.filter(kept), source.undecided | dropped
 
 
 def placeholders(rows: pl.DataFrame, least: int) -> pl.Series:
@@ -99,7 +99,7 @@ def label_of(source: Source) -> pl.Series:
 
 def classes_of(column: Column) -> pl.Series:
     """One spelling for `1`, `1.0` and `TRUE`, and for `Spam` and `spam`."""
-    number = numbers(column).fill_null(column.truths.cast(pl.Float64)) + 0.0
+    number = numbers_or_truths(column).replace(-0.0, 0.0)
     return number.cast(pl.String).fill_null(column.text.str.to_lowercase())
 
 

@@ -13,10 +13,6 @@ from .files import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, File
 from .table import Found, Table
 
 
-def detect(file: File) -> Found:
-    return {"decimal": "point"}
-
-
 def load(file: File, found: Found) -> Table:
     with file.reading(ValueError), zipfile.ZipFile(file.path) as archive:
         shapes = shapes_of(file, archive)

@@ -28,7 +28,11 @@ class Column:
                 "Save it as numbers, text or dates."
             )
         text = self.values.cast(pl.String).str.strip_chars()
-        return blanked(text, text.is_in([*self.found["missing"], *self.codes]))
+        text = text.str.replace_all("\u00a0", " ", literal=True)
+        missing = text.is_in([*self.found["missing"], *self.codes])
+        if self.codes:  # a column of decimals writes the code -999 as -999.0
+            missing |= text.str.replace(r"[.,]0+$", "").is_in(self.codes)
+        return blanked(text, missing)
 
     @property
     def codes(self) -> list[str]:
@@ -63,4 +67,4 @@ class Column:
 
 
 def blanked(values: pl.Series, where: pl.Series) -> pl.Series:
-    return values.set(where.fill_null(False), None) if where.any() else values  # type: ignore
+    return values.clone().scatter(where.arg_true(), None) if where.any() else values

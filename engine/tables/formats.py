@@ -39,8 +39,10 @@ FOREIGN = (
 SPELLINGS = {
     "missing": ["", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "NaN", "nan", "\\N"],
     # These are also names (Namibia, the arm `none`), so text keeps them. In any letter case.
-    "no_value": ["na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing"]
-    + [".", "-", "--", "\u2013", "\u2014", "?"],
+    "no_value": [
+        *["na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing"],
+        *[".", "-", "--", "\u2013", "\u2014", "?"],
+    ],
     "true": ["true", "t", "yes", "y"],
     "false": ["false", "f", "no", "n"],
 }
@@ -66,7 +68,8 @@ def detect(file: File) -> dict[str, Any]:
     if file.suffix in FOREIGN:
         raise BadInput(f"{file.name} is of a type that is not read. Save it as CSV or Parquet.")
     name = FORMATS.get(file.suffix, "delimited")
-    return {"format": name, "given": given(file), **reader(name).detect(file), **SPELLINGS}
+    layout = reader(name).detect(file) if name in ("delimited", "workbook") else {}
+    return {"format": name, "given": given(file), **layout, **SPELLINGS}
 
 
 def given(file: File) -> dict[str, Any]:

@@ -11,10 +11,6 @@ from .files import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, File
 from .table import Found, Table
 
 
-def detect(file: File) -> Found:
-    return {"decimal": "point"}
-
-
 def load(file: File, found: Found) -> Table:
     text = file.text()
     file.limit(text.count("\n"), MAX_ROWS, "rows")

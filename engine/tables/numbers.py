@@ -5,7 +5,7 @@ import polars as pl
 from .column import Column, blanked
 
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, and between thousands
-SPACES = " '\u2019\u00a0\u2009\u202f"  # these group thousands under either
+SPACES = " '\u2019\u2009\u202f"  # these group thousands under either
 
 
 def with_mark(text: pl.Series, decimal: str) -> pl.Series:
@@ -32,39 +32,49 @@ def decimal_mark(cells: pl.Series, separator: str) -> str | None:
 
 def numbers(column: Column) -> pl.Series:
     """Floats, null where a value is missing or no number."""
-    if column.values.dtype.is_numeric():
-        read = column.values.cast(pl.Float64)
-    else:
-        read = from_text(column)
-    codes = pl.Series(column.codes, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
-    return blanked(read, read.is_nan() | read.is_in(codes.to_list()))
+    if not column.values.dtype.is_numeric():
+        return from_text(column).fill_nan(None)
+    read = column.values.cast(pl.Float64).fill_nan(None)
+    return blanked(read, column.text.is_null()) if column.codes else read
+
+
+def reading(column: Column, decimal: str) -> pl.Series:
+    read = with_mark(column.text, decimal)
+    if column.found["format"] == "delimited":
+        return read
+    # The other formats have numbers of their own, and we wrote those with a point.
+    return column.text.cast(pl.Float64, strict=False).fill_null(read)
 
 
 def from_text(column: Column) -> pl.Series:
     text, registered = column.text, column.file.dialect.decimal
     if registered:
-        return with_mark(text, registered)
+        return reading(column, registered)
     plain = text.cast(pl.Float64, strict=False)
     if plain.null_count() == text.null_count() and not groups_with_points(column):
         return plain
-    point, comma = with_mark(text, "point"), with_mark(text, "comma")
+    point, comma = reading(column, "point"), reading(column, "comma")
     if point.null_count() != comma.null_count():
         return min(point, comma, key=pl.Series.null_count)
-    if column.found["decimal"] is None:
+    if column.found.get("decimal") is None:
         doubtful = text.str.contains(",") | groups_with_points(column)
         column.refuse(
             (point != comma) & doubtful,
             "depends on which mark is the decimal one. "
             f"Register `{column.file.key}.decimal: point` or `comma`.",
         )
-    return comma if column.found["decimal"] == "comma" else point
+    return comma if column.found.get("decimal") == "comma" else point
 
 
 def groups_with_points(column: Column) -> bool:
     """Whether `1.234` may be above a thousand here, as where spreadsheets write semicolons."""
-    if column.found["decimal"] is None:
+    if column.found.get("decimal") is None:
         return column.found.get("separator") == ";"
-    return column.found["decimal"] == "comma"
+    return column.found.get("decimal") == "comma"
+
+
+def numbers_or_truths(column: Column) -> pl.Series:
+    return numbers(column).fill_null(column.truths.cast(pl.Float64))
 
 
 def all_numbers(column: Column) -> pl.Series:
@@ -73,7 +83,7 @@ def all_numbers(column: Column) -> pl.Series:
     if column.values.dtype.is_numeric() or not column.unread(read).any():
         return read
     if read.drop_nulls().is_in([0.0, 1.0]).all():
-        read = read.fill_null(column.truths.cast(pl.Float64))
+        read = numbers_or_truths(column)
     column.refuse(
         column.unread(read),
         f"is not a number. Mend it, or list it under `{column.file.key}.missing` if it means that "

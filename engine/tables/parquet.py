@@ -6,10 +6,6 @@ from .files import File
 from .table import Found, Table
 
 
-def detect(file: File) -> Found:
-    return {"decimal": "point"}
-
-
 def load(file: File, found: Found) -> Table:
     with file.reading():
         frame = pl.scan_parquet(file.source(), glob=False, hive_partitioning=False)

@@ -13,7 +13,7 @@ from ..work import Setup
 from .column import Column
 from .formats import file_of, open_table
 from .headers import Headers, listed
-from .numbers import numbers
+from .numbers import numbers_or_truths
 from .table import Table
 
 
@@ -25,6 +25,7 @@ class Source:
         self.starts = np.cumsum([0, *(table.height for table in self.tables)])
         self.rows = np.arange(self.starts[-1])  # positions in the files, end to end
         self.joined: Headers | None = None
+        self.undecided: dict[str, int] = {}  # rows that `only` left out for a missing value
         if not len(self.rows):
             raise BadInput(f"{self.data.path} has no rows. Check that it is the right file.")
         if join := self.data.join:
@@ -54,8 +55,8 @@ class Source:
         used = [at for at, share in enumerate(shares) if len(share)]
         pieces = [picked(self.headers[at], names, shares[at] - self.starts[at]) for at in used]
         first = self.tables[used[0]]
-        agree = all(self.tables[at].found["decimal"] == first.found["decimal"] for at in used)
-        found = first.found if agree else {**first.found, "decimal": None}
+        marks = {self.tables[at].found.get("decimal") for at in used}
+        found = first.found if len(marks) == 1 else {**first.found, "decimal": None}
         return {
             name: Column(name, end_to_end(parts), first.file, found, lambda i: self.place(rows[i]))
             for name, *parts in zip(names, *pieces, strict=True)
@@ -95,13 +96,15 @@ class Source:
     def keep(self, name: str, wanted: Sequence[Scalar]) -> None:
         column = self.column(name)
         matches = [equal_to(column, value) for value in wanted]
-        for value, match in zip(wanted or [None], matches or [np.zeros(1)], strict=True):
+        for value, match in zip(wanted, matches, strict=True):
             if not match.any():
                 seen = column.text.drop_nulls().unique(maintain_order=True).to_list()
                 raise BadInput(
                     f"No row of {self.data.path} has {value!r} in {name!r}, as "
                     f"`data.{self.name}.only` asks. It has {listed(seen)}."
                 )
+        if missing := column.text.null_count():
+            self.undecided[f"missing_{name}"] = missing
         self.rows = self.rows[np.any(matches, axis=0)]
 
     def check_size(self) -> None:
@@ -170,5 +173,4 @@ def partners_by_key(ours: Column, theirs: Column) -> pl.Series:
 def equal_to(column: Column, value: Scalar) -> np.ndarray:
     if isinstance(value, str):
         return column.text.eq_missing(value).to_numpy()
-    read = numbers(column).fill_null(column.truths.cast(pl.Float64))
-    return read.eq_missing(float(value)).to_numpy()
+    return numbers_or_truths(column).eq_missing(float(value)).to_numpy()

@@ -1,5 +1,6 @@
 """A column's type: the registered one, or else the one that fits every value and its use."""
 
+import re
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -11,7 +12,7 @@ from .numbers import all_numbers, numbers
 
 IDENTIFIER = r"^(0\d+|\d{16,})$"  # as a number it would lose its zeros or its last digits
 DATE = r"(?i)^(\w+,? )?(\d{1,4}[-/. ](\d\d?|[a-z]{3,9})\.?|[a-z]{3,9}\.? \d\d?\w*)[-/., ]+\d{2,4}\b"
-ISO_DATE = r"^\d{4}-\d\d-\d\d"
+ISO_DATE = r"\d{4}-\d\d-\d\d(T[\d:.]+)?"
 
 
 @dataclass
@@ -37,6 +38,8 @@ def typed(column: Column, usage: Usage) -> pl.Series:
 
 
 def inferred(column: Column, usage: Usage) -> pl.Series:
+    if any(re.fullmatch(ISO_DATE, word) for word in usage.words):
+        return as_dates(column)
     if column.values.dtype.is_numeric() or (usage.computed and not usage.words):
         return as_numbers(column)
     if is_dates(column):
@@ -60,7 +63,7 @@ def inferred(column: Column, usage: Usage) -> pl.Series:
 def is_dates(column: Column) -> bool:
     present = column.present.drop_nulls().head(1000)
     shaped = present.str.contains(DATE) & present.str.contains(r"\d{4}|/|-[A-Za-z]")
-    if 2 * (shaped | present.str.contains(ISO_DATE)).sum() <= len(present):
+    if 2 * (shaped | present.str.contains(f"^{ISO_DATE}")).sum() <= len(present):
         return False
     return 2 * times(column).count() > column.present.count()
 

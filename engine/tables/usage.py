@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from ...spec.expression import TRUTHS
 from ...spec.names import Context, Place, contexts_of, inside
 from ...spec.plan import Plan
 from ...spec.questions import Question
-from ...spec.syntax import BadExpression, function_of, name_of, operands, parse, per_of, spelled
+from ...spec.syntax import function_of, name_of, operands, parse, per_of, spelled
 from ...spec.uses import references_of, uses_of
 from .typed import Usage
 
@@ -47,12 +48,11 @@ class Usages:
 
     def named(self, context: Context, node: ast.expr, place: Place) -> Usage:
         """That of the column which a node names; one that is kept nowhere if it names none."""
-        try:
-            reference = (name := name_of(node)) and context.resolve(name, place)
-        except BadExpression:  # such as `true`
-            return Usage()
-        is_column = reference and reference.kind in ("column", "by")
-        return self.of(context.question, reference.name) if reference and is_column else Usage()
+        if (name := name_of(node)) and name not in TRUTHS:
+            reference = context.resolve(name, place)
+            if reference.kind in ("column", "by"):
+                return self.of(context.question, reference.name)
+        return Usage()
 
     def visit(self, context: Context, node: ast.expr, place: Place) -> None:
         self.named(context, node, place)

@@ -17,7 +17,7 @@ def detect(file: File) -> Found:
         sheet = sheet_of(file, book)
         top = sheet_at(book, sheet, "string", SAMPLE_ROWS).to_polars().fill_null("")
     header = file.dialect.header or header_among(top.rows()) + 1
-    return {"sheet": sheet, "header": header, "decimal": "point"}
+    return {"sheet": sheet, "header": header}
 
 
 def load(file: File, found: Found) -> Table:
