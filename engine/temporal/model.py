@@ -1,0 +1,75 @@
+"""A fit as the loop sees it: something to ask for predictions, each made once for all who ask."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..work import Task
+from .labels import Pool
+from .recipe import Recipe
+from .sharing import Block, Shared, Waits, key_of
+
+Predictions = dict[str, np.ndarray]  # by the key of their block
+
+
+class Fitted(NamedTuple):
+    key: str
+    pickled: bytes  # only workers open it, so the client imports no model's library
+    converged: bool
+    seconds: float
+
+
+class Model:
+    fitted: Fitted
+
+    def __init__(self, shared: Shared, recipe: Recipe, pool: Pool) -> None:
+        self.recipe, self.pool, self.key = recipe, pool, key_of(recipe, pool)
+        # No memo that holds this model: a cycle would outlive the jobs.
+        self.shared = Shared(shared.source, shared.memory, shared.stream)
+        self.fit: Task | None = None
+        self.promised: dict[str, Task] = {}
+        self.known: Predictions = {}
+
+    def predict(self, block: Block, soon: Iterable[Block] = ()) -> Waits[np.ndarray]:
+        """`soon` will be asked for too, and so joins a task that has to run anyway."""
+        whole = self.unit(block)
+        if whole.key not in self.known:
+            blocks = [whole, *map(self.unit, soon)]
+            if not hasattr(self, "fitted"):
+                yield from self.await_fit(blocks)
+            if whole.key not in self.known:
+                yield from self.await_predictions(blocks)
+        values = self.known[whole.key]
+        return values if whole is block else values[np.searchsorted(whole.rows, block.rows)]
+
+    def unit(self, block: Block) -> Block:
+        return block.among if block.among and self.recipe.is_rowwise else block
+
+    def await_fit(self, blocks: list[Block]) -> Waits[None]:
+        if self.recipe.seed is None and not len(self.pool.arrived.rows):
+            # Every seed shares this fit, and each has its own rows to predict.
+            task = self.shared.task("learners.fit", self.recipe, self.pool, [])
+            self.fitted, _ = yield from self.shared.stream.run(task)
+            return
+        self.fit = self.fit or self.promise(blocks, "learners.fit", self.pool)
+        ((self.fitted, predictions),) = yield [self.fit]
+        self.known |= predictions
+
+    def await_predictions(self, blocks: list[Block]) -> Waits[None]:
+        task = self.promised.get(blocks[0].key) or self.promise(
+            blocks, "learners.predict", self.fitted
+        )
+        (predictions,) = yield [task]
+        self.known |= predictions
+
+    def promise(self, blocks: list[Block], function: str, subject: Pool | Fitted) -> Task:
+        new = {block.key: block for block in blocks if block.key not in self.promised}
+        task = self.shared.task(function, self.recipe, subject, list(new.values()))
+        self.promised |= dict.fromkeys(new, task)
+        return task
+
+
+def model_of(shared: Shared, recipe: Recipe, pool: Pool) -> Model:
+    memo = shared.family if len(pool.arrived.rows) else shared.seed
+    return memo.get(key_of(recipe, pool), lambda: Model(shared, recipe, pool))
