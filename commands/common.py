@@ -79,8 +79,8 @@ def open_study(study: Study | None = None) -> Opened:
 
 
 @contextmanager
-def open_for_writing() -> Iterator[Opened]:
-    study = find_study()
+def open_for_writing(study: Study | None = None) -> Iterator[Opened]:
+    study = study or find_study()
     with Journal(study).exclusive():
         yield open_study(study)
 
@@ -88,7 +88,7 @@ def open_for_writing() -> Iterator[Opened]:
 def refuse(findings: Sequence[Finding], doing: str) -> None:
     if findings:
         error = CannotVerify if exit_code(findings) == CannotVerify.exit_code else Refused
-        raise error(f"Refusing to {doing}.\n{finding_lines(f._asdict() for f in findings)}")
+        raise error(f"Refusing to {doing}.\n{finding_lines(f.public() for f in findings)}")
 
 
 def known(name: str, names: Collection[str], kind: str) -> str:

@@ -34,7 +34,8 @@ def amendments(study: Registration, question: str) -> Amendments:
         found.because.append(f"{tag_name(announced)} added the question after {seen}.")
     elif seen := seen_before(study, first, question, [first]):
         found.disclosures.append(
-            f"{tag_name(announced)} announced the question; {tag_name(first)} defined it after {seen}."
+            f"{tag_name(announced)} announced the question; "
+            f"{tag_name(first)} defined it after {seen}."
         )
     for version in defined[1:]:
         if is_changed(study, version, question):

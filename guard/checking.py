@@ -37,10 +37,7 @@ def full_check(study: Study, *, staged: bool) -> tuple[dict[str, Any], Evidence]
         "exit_code": code,
         "tag": evidence.held[-1].name if evidence.held else None,
         "summary": FAILURES[code] if code else passed(evidence),
-        "findings": [
-            {key: value for key, value in finding._asdict().items() if key != "stops_run"}
-            for finding in findings
-        ],
+        "findings": [finding.public() for finding in findings],
     }
     return report, evidence
 

@@ -160,7 +160,7 @@ def held_locks(
             return True
         if lock.record_blob or study.git.is_ancestor(head, lock.tag.commit):
             return False
-        # A tag made by hand leaves no record. Its file is the sign, or that its commit was rewritten.
+        # A tag made by hand has no record: the sign is its file, or its rewritten commit.
         plan = plan_file(lock.version)
         rewritten = not study.git.run("branch", "--all", "--contains", lock.tag.commit)
         return (plan, lock.tree[plan]) in had or (rewritten and plan in index)

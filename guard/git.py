@@ -83,20 +83,16 @@ class Git:
         return [Tag(*line.split("\0")) for line in lines]
 
     def tree(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
-        """Path to blob id."""
-        entries = (
-            line.split("\t", 1) for line in self.records("ls-tree", "-r", commit, paths=paths)
-        )
-        return {self.own(path): info.split()[2] for info, path in entries if " blob " in info}
+        return self.blob_ids(self.records("ls-tree", "-r", commit, paths=paths), column=2)
 
     def index(self, paths: Iterable[str]) -> dict[str, str]:
-        """Path to blob id. In a hook this is the index that is about to be committed."""
-        entries = (line.split("\t", 1) for line in self.records("ls-files", "-s", paths=paths))
-        return {
-            self.own(path): info.split()[1]
-            for info, path in entries
-            if not info.startswith("160000")  # a submodule has no blob
-        }
+        """In a hook this is the index that is about to be committed."""
+        return self.blob_ids(self.records("ls-files", "-s", paths=paths), column=1)
+
+    def blob_ids(self, lines: Iterable[str], column: int) -> dict[str, str]:
+        """By path, of regular files: a link or a submodule has no content here."""
+        entries = (line.split("\t", 1) for line in lines if line.startswith("100"))
+        return {self.own(path): info.split()[column] for info, path in entries}
 
     def unignored(self, folder: str) -> list[str]:
         listed = self.records("ls-files", "-co", "--exclude-standard", paths=[folder])

@@ -89,7 +89,7 @@ class Journal:
             held = FileLock(self.study.common / "busy", timeout=0).acquire()
         except Timeout:
             raise Refused(
-                "Another prereg command is writing to this study. Wait for it, then repeat this one."
+                "Another prereg command is writing to this study. Repeat this one after it."
             ) from None
         with held:
             self.seal()

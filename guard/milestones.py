@@ -13,7 +13,9 @@ from .timeline import Entry, Milestone
 
 def milestones(study: Registration, experiments: Collection[str]) -> list[Milestone]:
     found = []
-    for lock, version in zip(study.locks, study.plan().versions, strict=True):
+    for lock, version in zip(
+        study.locks, study.plan().versions if study.locks else [], strict=True
+    ):
         events = [
             event
             for event in study.events

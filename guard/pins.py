@@ -104,12 +104,3 @@ def pin_states(locks: Sequence[Lock], events: Iterable[Event]) -> list[Pins]:
                     states[-1] | pins if event["type"] == "deviation" else pins | states[-1]
                 )
     return states
-
-
-def dialects_of(locks: Sequence[Lock], events: Iterable[Event], pins: Pins) -> dict[str, dict]:
-    """How each pinned file was read. They are stored by digest, so they follow the content."""
-    sources = [lock.dialects for lock in locks]
-    sources += [event["dialects"] for event in events if "dialects" in event]
-    stored = {digest: dialect for source in sources for digest, dialect in source.items()}
-    files = {file: digest for pin in pins.values() for file, digest in pin.items()}
-    return {file: stored[digest] for file, digest in files.items() if digest in stored}

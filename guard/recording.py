@@ -1,6 +1,6 @@
 """Adding to the record: one command at a time, and published however the command ends."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -27,17 +27,11 @@ class Recorder:
         """Put files into the journal, for an event to name; they are published with it."""
         return {path: Journal(self.study).keep(content) for path, content in files.items()}
 
-    def last_written(self, folder: str) -> list[Event]:
-        """Usually one event; one per clone after a merge."""
-        written = [e for e in self.events if e["type"] == "wrote" and e["folder"] == folder]
-        replaced = {earlier for event in written for earlier in event["replaces"]}
-        return [event for event in written if event["id"] not in replaced]
-
     def write(self, folder: str, files: Mapping[str, bytes], inputs: str | None = None) -> None:
         """Replace a folder's generated files. The event comes first, so a kill is no edit."""
         files = {f"{folder}/{name}": content for name, content in files.items()}
         digests = {path: content_digest(content) for path, content in files.items()}
-        last = self.last_written(folder)
+        last = last_written(self.events, folder)
         if [(event["files"], event.get("inputs")) for event in last] != [(digests, inputs)]:
             self.keep({path: files[path] for path in files if path.endswith("/result.json")})
             replaces = [event["id"] for event in last]
@@ -47,6 +41,13 @@ class Recorder:
             (self.study.root / path).unlink(missing_ok=True)
         for path, content in files.items():
             write_whole(self.study.root / path, content)
+
+
+def last_written(events: Sequence[Event], folder: str) -> list[Event]:
+    """Usually one event; one per clone after a merge."""
+    written = [e for e in events if e["type"] == "wrote" and e["folder"] == folder]
+    replaced = {earlier for event in written for earlier in event["replaces"]}
+    return [event for event in written if event["id"] not in replaced]
 
 
 @contextmanager

@@ -55,6 +55,12 @@ class Registration:
             plan = load_plan(locked_files(locks), overrides)
         return Edition(plan, pin_states(locks, events)[-1])
 
+    def dialects(self) -> dict[str, dict]:
+        """How each file was read when it was pinned, by its digest."""
+        sources = [lock.dialects for lock in self.locks]
+        sources += [event["dialects"] for event in self.events if "dialects" in event]
+        return {digest: dialect for source in sources for digest, dialect in source.items()}
+
 
 def same_as_recorded(lock: Lock, plan: Plan) -> None:
     """A release that read a locked file differently would give verdicts off the plan."""

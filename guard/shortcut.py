@@ -28,21 +28,24 @@ def ask(folder: str, *questions: Sequence[str]) -> list[str] | None:
 
 
 class Shortcut:
-    def __init__(self, version: str, *, staged: bool) -> None:
+    def __init__(self, folder: str, version: str, *, staged: bool) -> None:
         self.started, self.staged, self.version = time.time_ns(), staged, version
+        self.folder = folder
         refs = ["for-each-ref", "--format=%(refname) %(objectname)"]
-        answers = ask(".", ["rev-parse", *LOCATE, "HEAD"], refs)
+        answers = ask(folder, ["rev-parse", *LOCATE, "HEAD"], refs)
         self.usable = answers is not None and len(answers[0].splitlines()) == len(LOCATE) + 1
         if answers and self.usable:
             self.top, common, private, self.shallow, head = answers[0].splitlines()
             self.tips = dict(line.split() for line in answers[1].splitlines()) | {"HEAD": head}
-            self.common, self.private = (os.path.abspath(f"{d}/prereg") for d in (common, private))
+            self.common, self.private = (
+                os.path.join(folder, d, "prereg") for d in (common, private)
+            )
             self.path = os.path.join(self.private, "staged.json" if staged else "check.json")
 
     def recall(self) -> dict[str, Any] | None:
         """What the last full check reported, if it would report the same now."""
         cached = read_cache(self.path) if self.usable else {}
-        if cached.get("version") != self.version or cached["cwd"] != os.getcwd():
+        if cached.get("version") != self.version or cached["cwd"] != self.folder:
             return None
         moves = self.moves(cached["tips"])
         if len(moves) > MOST_MOVED:
@@ -55,7 +58,7 @@ class Shortcut:
 
     def remember(self, prefix: str, roots: Sequence[str], report: dict[str, Any]) -> None:
         if self.usable and (fingerprint := self.fingerprint(prefix, roots, [])):
-            where = {"version": self.version, "cwd": os.getcwd(), "prefix": prefix, "roots": roots}
+            where = {"version": self.version, "cwd": self.folder, "prefix": prefix, "roots": roots}
             state = {"tips": self.tips, "fingerprint": fingerprint, "report": report}
             write_cache(self.path, where | state)
 

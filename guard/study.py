@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..spec.errors import BadInput
-from .files import files_under, with_lf
+from .files import AnyPath, files_under, with_lf
 from .git import Git, GitError
 from .layout import DECISION_FILE, LOCATE, PLAN_FILE, PLANS, plan_file
 
@@ -30,8 +30,8 @@ def is_plan(path: str) -> bool:
     return bool(PLAN_FILE.fullmatch(path) or DECISION_FILE.fullmatch(path))
 
 
-def find_study(start: Path | None = None) -> Study:
-    here = (start or Path.cwd()).resolve()
+def find_study(start: AnyPath = ".") -> Study:
+    here = Path(start).resolve(strict=True)
     try:
         top, common, private, shallow = Git(here).run("rev-parse", *LOCATE).split("\n")
     except GitError as error:

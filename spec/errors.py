@@ -1,7 +1,5 @@
 """The errors that a user is meant to read, each with its exit code."""
 
-INCOMPLETE = 4  # the exit code of a run that left cells failed or missing
-
 
 class PreregError(Exception):
     """Says where, what is wrong, and what to do next."""
@@ -23,3 +21,9 @@ class CannotVerify(PreregError):
     """History or tags are missing, so the study can be neither passed nor accused."""
 
     exit_code = 3
+
+
+class Incomplete(PreregError):
+    """Cells failed or are missing."""
+
+    exit_code = 4

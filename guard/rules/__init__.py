@@ -2,7 +2,7 @@
 
 Tags     Locks are annotated, numbered from 1 with no gap, and never moved or deleted.
 Order    No experiment had results, pilots aside, before the tag that introduced it.
-Plans    A locked file is the same at every later tag, at HEAD, in the index and in the working tree.
+Plans    A locked file is the same at later tags and HEAD, in the index and in the working tree.
 Pins     Data and code are as pinned, or as a logged deviation left them.
 Ledger   Every file of events is whole, and none that was ever here has gone.
 Results  Every measurement, result and report is as it was written.

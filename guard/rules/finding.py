@@ -20,6 +20,9 @@ class Finding(NamedTuple):
     # False where a run is still sound: it restores what is absent, and reads no results from git.
     stops_run: bool = True
 
+    def public(self) -> dict[str, str | int]:
+        return {key: value for key, value in self._asdict().items() if key != "stops_run"}
+
 
 def grouped(places: Iterable[Place], path: str) -> Iterator[tuple[str | None, list[str]]]:
     """Each digest that a file has (None where it is absent), with the places that have it."""

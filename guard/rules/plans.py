@@ -27,13 +27,12 @@ def laundered(evidence: Evidence, lock: Lock, path: str) -> Iterator[Finding]:
     for later in evidence.held[lock.version :]:
         now = later.plans.get(path)
         if now != lock.files[path]:
-            yield Finding(
-                "plan",
-                path,
-                f"{path} was locked by {lock.name}, and {difference(path, lock.files[path], now, later.name)}",
-                f"A higher tag cannot change a locked file. Retire it with `prereg withdraw {later.name} "
-                '--reason "..."`, and make the change by addendum.',
+            what = difference(path, lock.files[path], now, later.name)
+            remedy = (
+                "A higher tag cannot change a locked file. Retire it with "
+                f'`prereg withdraw {later.name} --reason "..."`, and make the change by addendum.'
             )
+            yield Finding("plan", path, f"{path} was locked by {lock.name}, and {what}", remedy)
 
 
 def edited(
@@ -80,12 +79,12 @@ def draft_findings(evidence: Evidence) -> Iterator[Finding]:
 
 
 def prose_findings(evidence: Evidence) -> Iterator[Finding]:
-    from ..rendered import problem
-
     place = evidence.places[-1]
     sources = {path: digest for path, digest in place.digests.items() if is_plan(path)}
     for path, digest in place.digests.items():
-        if path.startswith(PROSE) and (
-            what := problem(path, evidence.contents.get(digest, b""), sources)
-        ):
+        if not path.startswith(PROSE):
+            continue
+        from ..rendered import problem
+
+        if what := problem(path, evidence.contents.get(digest, b""), sources):
             yield Finding("prose", path, what, stops_run=False)

@@ -125,12 +125,9 @@ def absent(evidence: Evidence, version: int, found: Sequence[Trace]) -> Finding:
         f"`git update-ref refs/tags/{name} {ids[0]}`" if ids else "`git fetch --tags` from a clone"
     )
     retired = name if found else tag_name(max(evidence.tags, default=version))
-    return Finding(
-        "tag",
-        name,
-        f"The tag {name} is missing, but is implied by {sources}.",
-        f'Put it back with {back}. Or go on record with `prereg withdraw {retired} --reason "..."`.',
-    )
+    retire = f'`prereg withdraw {retired} --reason "..."`'
+    what = f"The tag {name} is missing, but is implied by {sources}."
+    return Finding("tag", name, what, f"Put it back with {back}. Or go on record with {retire}.")
 
 
 def results_before(

@@ -1,0 +1,183 @@
+"""From the cells on record to a question's result."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from ..engine.measurements import decode
+from ..guard.attempts import Attempts, CellRecord
+from ..guard.layout import REGISTERED, results_folder, tag_name
+from ..guard.pins import paths_of
+from ..guard.registration import Edition, Registration
+from ..guard.standing import Provenance, provenance
+from ..spec.analysis import Analysis
+from ..spec.depends import code_for, experiments_for
+from ..spec.result import CellNote, Original, Result
+from .common import Opened
+from .inputs import not_at_hand, setup_for
+
+if TYPE_CHECKING:
+    from ..engine.rows import Rows, RowSource
+
+
+@dataclass(frozen=True)
+class Arm:
+    """What is run: the plan in force, or a pilot or post-hoc variant with its own provenance."""
+
+    name: str
+    edition: Edition
+    provenance: Provenance | None = None
+
+
+@dataclass
+class Answers:
+    """A view of the ledger as it is now; make a new one after more cells have run."""
+
+    opened: Opened
+    study: Registration
+    arm: Arm
+    may_run_code: bool = True
+    _cells: dict[str, list[CellRecord]] = field(default_factory=dict)
+    _measured: dict[str, dict] = field(default_factory=dict)
+
+    @cached_property
+    def attempts(self) -> Attempts:
+        return Attempts(self.study.events, self.arm.name)
+
+    def cells_of(self, experiment: str) -> list[CellRecord]:
+        if experiment not in self._cells:
+            # A shrink step binds the registered arm alone.
+            events = self.study.events if self.arm.name == REGISTERED else []
+            self._cells[experiment] = self.arm.edition.cells(events, self.attempts, experiment)
+        return self._cells[experiment]
+
+    def cells(self, question: str) -> list[CellRecord]:
+        names = experiments_for(self.arm.edition.plan, question)
+        return [record for name in names for record in self.cells_of(name)]
+
+    def provenance(self, question: str) -> Provenance:
+        edition = self.arm.edition
+        return self.arm.provenance or provenance(
+            self.study, edition, question, self.cells(question)
+        )
+
+    def folder(self, question: str) -> str:
+        return results_folder(self.arm.name, question)
+
+    def tables(self, question: str) -> list[str]:
+        """The paths that the analysis itself reads, since a table is not copied into results/."""
+        plan = self.arm.edition.plan
+        names = [n for n in experiments_for(plan, question) if plan.experiments[n].kind == "table"]
+        measured = [name for name in names if self.cells_of(name)[0].state == "complete"]
+        return [path for name in measured for path in paths_of(plan, name)]
+
+    def unavailable(self, question: str) -> list[str]:
+        """What the analysis needs and this checkout lacks."""
+        edition = self.arm.edition
+        paths = not_at_hand(
+            self.opened, edition.pins, [*self.tables(question), *code_for(edition.plan, question)]
+        )
+        names = experiments_for(edition.plan, question)
+        complete = [r.attempt["measurement"] for r in self.cells(question) if r.state == "complete"]
+        found = {path for name in names for path in self.measurements(name)}
+        return paths + [path for path in complete if path not in found]
+
+    def measurements(self, experiment: str) -> dict[str, dict[str, list[dict]]]:
+        """Each file's rows by level. Only a file with the recorded digest is read."""
+        if experiment not in self._measured:
+            attempts = [r.attempt for r in self.cells_of(experiment) if r.state == "complete"]
+            files = {a["measurement"]: a["files"][a["measurement"]] for a in attempts}
+            found = self.opened.archive.find(files)
+            self._measured[experiment] = {path: decode(text) for path, text in found.items()}
+        return self._measured[experiment]
+
+    @cached_property
+    def rows(self) -> RowSource:
+        return cache(self.read_rows)
+
+    def read_rows(self, experiment: str, level: str) -> Rows:
+        from ..engine import table
+        from ..engine.rows import Rows, tidy
+
+        edition, records = self.arm.edition, self.cells_of(experiment)
+        if edition.plan.experiments[experiment].kind == "table" and records[0].state == "complete":
+            with setup_for(self.opened, edition, self.study.dialects()) as setup:
+                return Rows(table.read(setup, experiment))
+        stored = self.measurements(experiment)
+        complete = [record for record in records if record.state == "complete"]
+        rows = ((r.cell.factors, stored[r.attempt["measurement"]].get(level, [])) for r in complete)
+        return Rows(tidy(rows), missing_cells(records))
+
+    def analysis(self, question: str) -> Analysis:
+        from ..engine.analysis import analyse
+
+        code = self.opened.study.root if self.may_run_code else None
+        return analyse(self.arm.edition.plan, question, self.rows, code)
+
+    def result(self, question: str) -> Result:
+        origin, cells = self.provenance(question), self.cells(question)
+        return Result(
+            **dict(self.analysis(question)),
+            question=question,
+            hypothesis=self.arm.edition.plan.questions[question].hypothesis,
+            tag=origin.tag,
+            standing=origin.standing,
+            label=origin.label,
+            because=origin.because,
+            disclosures=origin.disclosures,
+            deviations=origin.deviations,
+            missing=missing_cells(cells),
+            noted=[note for record in cells for note in cell_notes(record)],
+            original=self.original(question, origin.original) if origin.original else None,
+        )
+
+    def original(self, question: str, version: int) -> Original | None:
+        """Recomputed under the earlier plan or, if its inputs were replaced, as last written."""
+        arm = Arm(REGISTERED, self.study.edition(version))
+        then = Answers(self.opened, self.study, arm, self.may_run_code)
+        tag = tag_name(version)
+        if not then.unavailable(question):
+            return Original(**dict(then.analysis(question)), tag=tag)
+        tags = {lock.tag.id for lock in self.study.locks[:version]}
+        path = f"{self.folder(question)}/result.json"
+        for event in reversed(self.study.events):
+            if event["type"] == "wrote" and event["tag_id"] in tags and path in event["files"]:
+                for content in self.opened.archive.find({path: event["files"][path]}).values():
+                    stored = Result.model_validate_json(content)
+                    return Original(
+                        **{key: getattr(stored, key) for key in Analysis.model_fields}, tag=tag
+                    )
+        return None
+
+
+def missing_cells(records: Sequence[CellRecord]) -> list[CellNote]:
+    return [note(r, r.state, r.reason) for r in records if r.state != "complete"]
+
+
+def cell_notes(record: CellRecord) -> Iterator[CellNote]:
+    for flag, what in record.attempt["flags"].items() if record.state == "complete" else ():
+        yield note(record, flag, what)
+    for attempt, event in record.set_aside:
+        if event["type"] == "retry":
+            yield note(
+                record, "retried", f"It failed: {attempt['reason']} Retried: {event['reason']}"
+            )
+
+
+def note(record: CellRecord, state: str, reason: str) -> CellNote:
+    cell = record.cell
+    return CellNote(experiment=cell.experiment, factors=cell.factors, state=state, reason=reason)
+
+
+def result_json(result: Result) -> dict:
+    """The keys that a reader looks for first come first."""
+    dumped = result.model_dump(mode="json")
+    return {key: dumped[key] for key in ["format", "question", "tag", "standing"]} | dumped
+
+
+def result_bytes(result: Result) -> bytes:
+    return json.dumps(result_json(result), indent=1, ensure_ascii=False).encode() + b"\n"

@@ -1,0 +1,92 @@
+"""The Python API. Each call refuses what the command refuses, by raising a PreregError."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from pydantic import BaseModel
+
+from ..guard.files import AnyPath
+from ..guard.study import find_study
+from ..report.findings import finding_lines
+from ..spec.errors import BadInput, CannotVerify, Incomplete, Refused
+from ..spec.plan import Plan
+from ..spec.result import Result
+from . import check as checking
+from . import run as running
+from .common import open_study
+from .measuring import Compute
+
+
+@dataclass(frozen=True)
+class Checked:
+    tag: str | None  # the lock in force; None for a draft
+    notes: list[str]  # such as what could not be checked
+
+
+def check(*, folder: AnyPath = ".", staged: bool = False) -> Checked:
+    """`prereg check`. Raises unless the study is as it was locked, or is a valid draft."""
+    report = checking.check(os.path.abspath(folder), staged=staged)
+    for error in Refused, BadInput, CannotVerify:
+        if report["exit_code"] == error.exit_code:
+            raise error(f"{report['summary']}\n{finding_lines(report['findings'])}")
+    return Checked(report["tag"], [finding["what"] for finding in report["findings"]])
+
+
+def run(
+    question: str,
+    *,
+    folder: AnyPath = ".",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    config: AnyPath | None = None,
+    set: Mapping[str, Any] | None = None,
+    posthoc: str | None = None,
+    reason: str | None = None,
+    pilot: bool = False,
+) -> Result:
+    """`prereg run QUESTION`. Cells that failed raise Incomplete, after the result is written."""
+    config = config and os.fspath(config)
+    compute = Compute(workers, scheduler)
+    request = running.Request([question], compute, config, set or {}, posthoc, reason, pilot)
+    results, _ = running.run(request, find_study(folder))
+    if advice := running.what_is_missing(results):
+        raise Incomplete(advice)
+    return results[0]
+
+
+def load(*, folder: AnyPath = ".") -> Plan:
+    """The plan in force, read from its tag. Nothing in it can be changed."""
+    opened = open_study(find_study(folder))
+    opened.refuse("load the plan")
+    opened.require_lock("load the plan")
+    return read_only(opened.registration().edition().plan)
+
+
+def refuse_change(*_: object, **__: object) -> NoReturn:
+    raise TypeError("The plan is locked. Change it with `prereg addendum`.")
+
+
+class LockedDict(dict):
+    __setitem__ = __delitem__ = __ior__ = refuse_change
+    clear = pop = popitem = setdefault = update = refuse_change
+
+    def __reduce__(self) -> tuple[type, tuple[dict]]:  # pickle and deepcopy would set each item
+        return type(self), (dict(self),)
+
+
+class LockedList(list):
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = refuse_change
+    append = clear = extend = insert = pop = remove = reverse = sort = refuse_change
+
+    def __reduce__(self) -> tuple[type, tuple[list]]:
+        return type(self), (list(self),)
+
+
+def read_only(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: read_only(item) for name, item in value})
+    if isinstance(value, dict):
+        return LockedDict({key: read_only(item) for key, item in value.items()})
+    return LockedList(map(read_only, value)) if isinstance(value, list) else value

@@ -1,0 +1,153 @@
+"""Running cells, with every attempt on record."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from ..engine.kinds import kind_named
+from ..engine.measurements import encode, file_stem
+from ..engine.work import Outcome, Setup
+from ..guard import shrink
+from ..guard.attempts import CellRecord
+from ..guard.files import content_digest
+from ..guard.layout import REGISTERED, results_folder
+from ..guard.recording import Recorder
+from ..spec.cells import Cell
+from ..spec.errors import BadInput, Incomplete, Refused
+from ..spec.plan import Plan
+from .common import Opened
+from .inputs import files_of, require_untouched
+from .versions import library_versions
+
+STOPPED = (
+    "The run was stopped, so that no result mixes two versions of it. Finished cells are kept; "
+    "`prereg check` tells whether the file still matches its pin."
+)
+
+
+@dataclass(frozen=True)
+class Compute:
+    workers: int | None = None
+    scheduler: str | None = None
+
+    def check(self, plan: Plan, experiments: Sequence[str], *, registered: bool = True) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise BadInput(f"--workers must be at least 1, not {self.workers}.")
+        for name in experiments if registered and self.workers else ():
+            if (count := plan.experiments[name].workers) not in (None, self.workers):
+                raise Refused(
+                    f"Refusing to run: experiments.{name}.workers: registered {count}, now "
+                    f"{self.workers}. Leave out --workers."
+                )
+
+
+def outcomes(setup: Setup, cells: Sequence[Cell], compute: Compute) -> Iterator[Outcome]:
+    """All cells that may run side by side go in one batch, so that they share their work."""
+    from ..engine.schedule import execute
+    from ..engine.workers import open_workers
+    from ..report.progress import progress
+
+    batches: dict[int | None, dict[str, list[Cell]]] = {}
+    for cell in cells:
+        spec = setup.plan.experiments[cell.experiment]
+        batches.setdefault(compute.workers or spec.workers, {}).setdefault(spec.kind, []).append(
+            cell
+        )
+    title = ", ".join(dict.fromkeys(cell.experiment for cell in cells))
+    with progress(len(cells), title) as advance:
+        for count, kinds in batches.items():
+            jobs = chain.from_iterable(kind_named(k).jobs(setup, kinds[k]) for k in kinds)
+            with (
+                open_workers(setup, count=count, scheduler=compute.scheduler) as workers,
+                closing(execute(jobs, workers)) as ended,
+            ):
+                for outcome in ended:
+                    yield outcome
+                    if outcome.state != "started":
+                        advance()
+
+
+def measure(
+    opened: Opened,
+    recorder: Recorder,
+    setup: Setup,
+    arm: str,
+    records: Sequence[CellRecord],
+    compute: Compute,
+) -> None:
+    by_key = {record.cell.key: record for record in records}
+    experiments = {record.cell.experiment for record in records}
+    libraries = {
+        name: library_versions(setup.plan.experiments[name].libraries()) for name in experiments
+    }
+    pinned = files_of(
+        {path: dict(setup.pins[path]) for r in records for path in {*r.data, *r.code}}
+    )
+    halting = {
+        name for name in experiments if arm == REGISTERED and shrink.may_halt(recorder.events, name)
+    }
+    refuse_after_halt(recorder, setup.plan, halting)
+    with closing(outcomes(setup, [record.cell for record in records], compute)) as ended:
+        for outcome in ended:
+            name = outcome.cell.experiment
+            if outcome.state != "started":
+                require_untouched(opened, pinned, STOPPED)
+            fields = event_fields(recorder, setup.plan, arm, by_key[outcome.cell.key], outcome)
+            halt = outcome.measured.halt if outcome.measured and name in halting else None
+            if outcome.measured:
+                fields |= {"libraries": libraries[name], "halt": halt}
+            recorder.log(outcome.state, **fields)
+            if halt:
+                raise Incomplete(
+                    f"{outcome.cell}: {halt}\n{after_halt(recorder, setup.plan, name)}"
+                )
+
+
+def event_fields(
+    recorder: Recorder, plan: Plan, arm: str, record: CellRecord, outcome: Outcome
+) -> dict[str, Any]:
+    cell, measured = record.cell, outcome.measured
+    fields = {
+        "arm": arm,
+        "experiment": cell.experiment,
+        "factors": cell.factors,
+        "definition": record.definition,
+    }
+    if outcome.state == "started":
+        return fields
+    folder, files = results_folder(arm, cell.experiment), {}
+    if log := (measured.log if measured else outcome.log):
+        content = log.encode(errors="replace")
+        files[f"{folder}/logs/{file_stem(cell, content_digest(content))}.log"] = content
+    fields |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
+    if measured is None:
+        return fields | {"reason": outcome.reason or outcome.state, "files": recorder.keep(files)}
+    content = encode(cell, measured)
+    path = f"{folder}/{file_stem(cell, content_digest(content))}.json"
+    return fields | {
+        "measurement": path,
+        "files": recorder.keep(files | {path: content}),
+        "data": record.data,
+        "code": record.code,
+        "constants": {name: plan.constants[name] for name in measured.constants},
+        "flags": dict(measured.flags),
+    }
+
+
+def refuse_after_halt(recorder: Recorder, plan: Plan, experiments: set[str]) -> None:
+    for name in sorted(experiments):
+        if halts := shrink.open_halts(recorder.events, name):
+            raise Refused(
+                f"Refusing to run {name}: {halts[0]['halt']}\n{after_halt(recorder, plan, name)}"
+            )
+
+
+def after_halt(recorder: Recorder, plan: Plan, experiment: str) -> str:
+    taken = shrink.steps_taken(plan, recorder.events, experiment)
+    go_on = f'`prereg deviate --experiment {experiment} --reason "..."` goes on as it is.'
+    for step in plan.experiments[experiment].shrink[len(taken) :]:
+        shrinking = f'`prereg deviate --shrink --reason "..."` takes its next step ({step.name})'
+        return f"The plan stops the run here. {shrinking}; {go_on}"
+    return f"The plan stops the run here, and has no step left to shrink it by. {go_on}"

@@ -1,0 +1,64 @@
+"""A plan's size and flaws, found before it runs and without revealing any outcome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..spec.base import Scalar
+from ..spec.cells import cells_of
+from ..spec.depends import experiments_for, unused_constants
+from ..spec.errors import BadInput
+from . import table
+from .analysis import rehearse
+from .kinds import kind_named
+from .rows import Rows, tidy
+from .work import Design, Setup
+
+
+@dataclass(frozen=True)
+class Review:
+    experiments: dict[str, dict[str, Scalar]]  # facts by experiment
+    flaws: list[str]
+
+
+def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = ()) -> Review:
+    """Raises BadInput for whatever would make a run fail, for all experiments at once."""
+    plan = setup.plan
+    needed = [*experiments, *(name for q in questions for name in experiments_for(plan, q))]
+    designs = inspected(setup, list(dict.fromkeys(needed)))
+
+    def outline(experiment: str, level: str) -> Rows:
+        if plan.experiments[experiment].kind == "table":
+            return Rows(table.read(setup, experiment))
+        rows = designs[experiment].outline or [c.factors for c in cells_of(plan, experiment)]
+        return Rows(tidy((row, [{}]) for row in rows))
+
+    flaws = [named(name, flaw) for name, design in designs.items() for flaw in design.flaws]
+    flaws += [named(name, flaw) for name in questions for flaw in rehearse(plan, name, outline)]
+    # A program is handed every constant, and may read it there.
+    if all(experiment.kind != "command" for experiment in plan.experiments.values()):
+        flaws += [f"Nothing uses the constant {name}." for name in unused_constants(plan)]
+    facts = {
+        name: {
+            "kind": plan.experiments[name].kind,
+            "cells": len(cells_of(plan, name)),
+            **design.facts,
+        }
+        for name, design in designs.items()
+    }
+    return Review(facts, list(dict.fromkeys(flaws)))
+
+
+def inspected(setup: Setup, experiments: Sequence[str]) -> dict[str, Design]:
+    designs, errors = {}, []
+    for name in experiments:
+        try:
+            designs[name] = kind_named(setup.plan.experiments[name].kind).inspect(setup, name)
+        except BadInput as error:
+            errors.append(str(error))
+    if errors:
+        raise BadInput("\n".join(dict.fromkeys(errors)))
+    return designs
+
+
+def named(name: str, flaw: str) -> str:
+    return flaw if flaw.startswith(name) else f"{name}: {flaw}"
