@@ -5,7 +5,7 @@ import polars as pl
 from ...spec.base import Scalar
 from ...spec.data import Time
 from ...spec.errors import BadInput
-from ..tables.column import Column
+from ..tables.column import Column, blanked
 from ..tables.dates import date_advice, from_parts, month_numbers, times
 from ..tables.headers import listed
 from ..tables.numbers import numbers, numbers_or_truths
@@ -109,17 +109,18 @@ def class_of(like: Column, value: Scalar) -> str:
 
 
 def id_of(source: Source) -> pl.Series:
+    """As ranks, which take a twentieth of the memory of a hash."""
     if source.data.id is None:
-        return pl.repeat("", len(source.rows), eager=True)
+        return pl.repeat(0, len(source.rows), eager=True)
     column, pattern = source.column(source.data.id.column), source.data.id.pattern
     ids = column.text.str.to_lowercase()
     if pattern:
         try:
-            ids = ids.str.extract(f"^(?:{pattern})$", 0)
+            ids = blanked(ids, ~ids.str.contains(f"^(?:{pattern})$"))
         except pl.exceptions.ComputeError:
             raise BadInput(
                 f"`data.{source.name}.id.pattern` is no regular expression that can be used. "
                 "Write it without look-around or back-references."
             ) from None
     require(source, "id", column, ids, f"is not an id{f' like {pattern}' if pattern else ''}.")
-    return ids
+    return ids.rank("dense")

@@ -1,7 +1,7 @@
 """A column's values, with all that it takes to read them and to say where a bad one stands."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -27,8 +27,9 @@ class Column:
                 f"{self.file.name}: column {self.name!r} holds {self.values.dtype}. "
                 "Save it as numbers, text or dates."
             )
-        text = self.values.cast(pl.String).str.strip_chars()
-        text = text.str.replace_all("\u00a0", " ", literal=True)
+        text = self.values.cast(pl.String)
+        if text.str.contains(r"\s").any():  # each step makes a copy
+            text = text.str.strip_chars().str.replace_all("\u00a0", " ", literal=True)
         missing = text.is_in([*self.found["missing"], *self.codes])
         if self.codes:  # a column of decimals writes the code -999 as -999.0
             missing |= text.str.replace(r"[.,]0+$", "").is_in(self.codes)
@@ -52,7 +53,12 @@ class Column:
 
     def unread(self, read: pl.Series) -> pl.Series:
         """Where there is a value, but a reading found none."""
-        return read.is_null() & self.present.is_not_null() if read.has_nulls() else read.is_null()
+        failed = read.is_null() & self.text.is_not_null()
+        return failed & self.present.is_not_null() if failed.any() else failed
+
+    def head(self, count: int) -> "Column":
+        """The first values that are there, to rule a type out cheaply."""
+        return replace(self, values=self.text.drop_nulls().head(count))
 
     def refuse(self, bad: pl.Series, complaint: str) -> None:
         """Raise for the first bad value, if there is one."""

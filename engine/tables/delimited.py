@@ -46,6 +46,8 @@ def separator_of(lines: list[str]) -> str:
 
 def load(file: File, found: Found) -> Table:
     *above, text = file.text().split("\n", found["header"] - 1)
+    if text.endswith("\n\n"):
+        text = text.rstrip("\n")
     if file.dialect.footer:
         text = text.rstrip(f"\n {found['separator']}").rsplit("\n", file.dialect.footer)[0]
     body = Body(file, text, found["separator"], len(above))
@@ -76,10 +78,15 @@ class Body:
         if f'{self.separator} "' not in self.text:
             with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
                 cells = self.split(self.text, width)
-                if cells.to_series(width - 1).has_nulls():
+                if cells.to_series(width - 1).has_nulls() and not self.is_full(cells):
                     all(self.records())
                 return cells
         return self.split(self.requoted(width), width)
+
+    def is_full(self, cells: pl.DataFrame) -> bool:
+        """Whether the text has a separator between every two cells."""
+        quoted = sum(int(c.str.count_matches(self.separator, literal=True).sum()) for c in cells)
+        return self.text.count(self.separator) - quoted == cells.height * (cells.width - 1)
 
     def split(self, text: str, width: int) -> pl.DataFrame:
         schema = {str(position): pl.String for position in range(width)}

@@ -26,6 +26,7 @@ PIECE = 1 << 20
 DAMAGE = (
     OSError,
     EOFError,
+    NotImplementedError,  # a method of packing that zipfile lacks
     zlib.error,
     lzma.LZMAError,
     zipfile.BadZipFile,

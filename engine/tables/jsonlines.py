@@ -13,6 +13,8 @@ from .table import Found, Table
 
 def load(file: File, found: Found) -> Table:
     text = file.text()
+    if not text or text.isspace():
+        return Table(file, found, [], pl.LazyFrame(), 0)
     file.limit(text.count("\n"), MAX_ROWS, "rows")
     try:
         cells = cells_of(file, text)

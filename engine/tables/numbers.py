@@ -38,28 +38,32 @@ def numbers(column: Column) -> pl.Series:
     return blanked(read, column.text.is_null()) if column.codes else read
 
 
-def reading(column: Column, decimal: str) -> pl.Series:
-    read = with_mark(column.text, decimal)
+def from_text(column: Column) -> pl.Series:
+    plain = column.text.cast(pl.Float64, strict=False)
+    all_plain = plain.null_count() == column.text.null_count()
+    if all_plain and not groups_with_points(column):
+        return plain
+    read = with_marks_that_fit(column)
     if column.found["format"] == "delimited":
         return read
-    # The other formats have numbers of their own, and we wrote those with a point.
-    return column.text.cast(pl.Float64, strict=False).fill_null(read)
+    # The other formats have numbers of their own, which reach us as text with a point.
+    column.refuse(
+        read != plain.fill_nan(None),
+        "stands among decimal commas, so its point may group thousands. Store the column as "
+        "numbers, not as text.",
+    )
+    return read.fill_null(plain)
 
 
-def from_text(column: Column) -> pl.Series:
-    text, registered = column.text, column.file.dialect.decimal
-    if registered:
-        return reading(column, registered)
-    plain = text.cast(pl.Float64, strict=False)
-    if plain.null_count() == text.null_count() and not groups_with_points(column):
-        return plain
-    point, comma = reading(column, "point"), reading(column, "comma")
+def with_marks_that_fit(column: Column) -> pl.Series:
+    if registered := column.file.dialect.decimal:
+        return with_mark(column.text, registered)
+    point, comma = with_mark(column.text, "point"), with_mark(column.text, "comma")
     if point.null_count() != comma.null_count():
         return min(point, comma, key=pl.Series.null_count)
     if column.found.get("decimal") is None:
-        doubtful = text.str.contains(",") | groups_with_points(column)
         column.refuse(
-            (point != comma) & doubtful,
+            (point != comma) & (column.text.str.contains(",") | groups_with_points(column)),
             "depends on which mark is the decimal one. "
             f"Register `{column.file.key}.decimal: point` or `comma`.",
         )
@@ -68,9 +72,8 @@ def from_text(column: Column) -> pl.Series:
 
 def groups_with_points(column: Column) -> bool:
     """Whether `1.234` may be above a thousand here, as where spreadsheets write semicolons."""
-    if column.found.get("decimal") is None:
-        return column.found.get("separator") == ";"
-    return column.found.get("decimal") == "comma"
+    decimal = column.file.dialect.decimal or column.found.get("decimal")
+    return decimal == "comma" if decimal else column.found.get("separator") == ";"
 
 
 def numbers_or_truths(column: Column) -> pl.Series:

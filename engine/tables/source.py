@@ -10,7 +10,7 @@ from ...spec.base import Scalar
 from ...spec.data import Data, Join
 from ...spec.errors import BadInput
 from ..work import Setup
-from .column import Column
+from .column import Column, blanked
 from .formats import file_of, open_table
 from .headers import Headers, listed
 from .numbers import numbers_or_truths
@@ -26,8 +26,6 @@ class Source:
         self.rows = np.arange(self.starts[-1])  # positions in the files, end to end
         self.joined: Headers | None = None
         self.undecided: dict[str, int] = {}  # rows that `only` left out for a missing value
-        if not len(self.rows):
-            raise BadInput(f"{self.data.path} has no rows. Check that it is the right file.")
         if join := self.data.join:
             joined = Headers(tables_of(setup, self.data, join.path)[0])
             self.partners = self.partners_in(joined, join)
@@ -123,7 +121,10 @@ def tables_of(setup: Setup, data: Data, path: str | None) -> list[Table]:
         origin = f" Get it from: {data.source}" if data.source else ""
         raise BadInput(f"{path} is not there yet. Put it in the study's folder.{origin}")
     own = [name for name in names if is_own(data, path, name)] or names
-    return [open_table(file_of(setup.root, data, name), setup.dialects.get(name)) for name in own]
+    tables = [open_table(file_of(setup.root, data, name), setup.dialects.get(name)) for name in own]
+    if not any(table.height for table in tables):
+        raise BadInput(f"{path} has no rows. Check that it is the right file.")
+    return tables
 
 
 def is_own(data: Data, path: str | None, name: str) -> bool:
@@ -158,13 +159,18 @@ def whole_column(headers: Headers, name: str) -> Column:
 
 
 def partners_by_key(ours: Column, theirs: Column) -> pl.Series:
+    """By sorting: a hash join of a million long keys takes several times the memory."""
     left, right = ours.text.str.to_lowercase(), theirs.text.str.to_lowercase()
+    order = right.arg_sort()
+    keys = right.gather(order)
+    at = keys.search_sorted(left, "left").clip(upper_bound=len(keys) - 1)
+    matched = keys.gather(at) == left
+    repeated = matched & (keys.shift(-1).gather(at) == left)
     theirs.refuse(
-        ~right.is_first_distinct() & right.is_in(left.implode()),
-        "occurs twice, so the join has no one row to take. Remove the repeat.",
+        right.is_in(left.filter(repeated).implode()),
+        "occurs more than once, so the join has no one row to take. Remove the repeat.",
     )
-    index = right.to_frame("key").with_row_index()
-    partners = left.to_frame("key").join(index, "key", "left", maintain_order="left")["index"]
+    partners = blanked(order.gather(at), ~matched.fill_null(False))
     if partners.null_count() == len(partners):
         ours.refuse(partners.is_null(), f"has no match in {theirs.file.name}. Check `join.key`.")
     return partners

@@ -10,6 +10,7 @@ from .dates import date_advice, times
 from .headers import folded
 from .numbers import all_numbers, numbers
 
+GLANCE = 1_000  # values
 IDENTIFIER = r"^(0\d+|\d{16,})$"  # as a number it would lose its zeros or its last digits
 DATE = r"(?i)^(\w+,? )?(\d{1,4}[-/. ](\d\d?|[a-z]{3,9})\.?|[a-z]{3,9}\.? \d\d?\w*)[-/., ]+\d{2,4}\b"
 ISO_DATE = r"\d{4}-\d\d-\d\d(T[\d:.]+)?"
@@ -40,14 +41,21 @@ def typed(column: Column, usage: Usage) -> pl.Series:
 def inferred(column: Column, usage: Usage) -> pl.Series:
     if any(re.fullmatch(ISO_DATE, word) for word in usage.words):
         return as_dates(column)
+    if column.values.dtype.is_integer() and not usage.computed and is_identifiers(column):
+        return column.text
     if column.values.dtype.is_numeric() or (usage.computed and not usage.words):
         return as_numbers(column)
     if is_dates(column):
         return as_dates(column)
-    if usage.words or column.text.str.contains(IDENTIFIER).any():
+    if usage.words or is_identifiers(column):
         return column.text
     if is_truths(column):
         return column.truths
+    return numbers_or_text(column) if column.text.str.contains(r"\d").any() else column.text
+
+
+def numbers_or_text(column: Column) -> pl.Series:
+    """Whichever most values are."""
     read = numbers(column)
     strays = column.unread(read)
     if read.count() == 0 or strays.sum() > read.count():
@@ -60,8 +68,12 @@ def inferred(column: Column, usage: Usage) -> pl.Series:
     return narrowed(read)
 
 
+def is_identifiers(column: Column) -> bool:
+    return column.text.str.contains(IDENTIFIER).any()
+
+
 def is_dates(column: Column) -> bool:
-    present = column.present.drop_nulls().head(1000)
+    present = column.head(GLANCE).present.drop_nulls()
     shaped = present.str.contains(DATE) & present.str.contains(r"\d{4}|/|-[A-Za-z]")
     if 2 * (shaped | present.str.contains(f"^{ISO_DATE}")).sum() <= len(present):
         return False
@@ -70,7 +82,10 @@ def is_dates(column: Column) -> bool:
 
 def is_truths(column: Column) -> bool:
     """Not a column of `F` alone, or of `F` and `N`."""
-    if column.truths.count() == 0 or column.unread(column.truths).any():
+    for part in (column.head(GLANCE), column):
+        if part.unread(part.truths).any():
+            return False
+    if column.truths.count() == 0:
         return False
     spelled_out = column.present.str.to_lowercase().is_in(["true", "false"]).all()
     initials = column.present.str.to_lowercase().filter(column.present.str.len_chars() == 1)
@@ -78,8 +93,6 @@ def is_truths(column: Column) -> bool:
 
 
 def as_numbers(column: Column) -> pl.Series:
-    if column.values.dtype.is_integer() and not column.codes:
-        return column.values
     return narrowed(all_numbers(column))
 
 
@@ -113,6 +126,8 @@ def refuse_near_misses(column: Column, text: pl.Series, words: set[str]) -> None
 
 
 def refuse_merged(column: Column, read: pl.Series) -> None:
+    if (read.cast(pl.String) == column.text).all():
+        return
     column.refuse(
         column.text.is_first_distinct() & ~read.is_first_distinct() & read.is_not_null(),
         "is the same number as an earlier value that is spelled differently. Register "

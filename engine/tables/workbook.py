@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import io
+import re
 import zipfile
 
 import fastexcel
@@ -9,6 +10,8 @@ import polars as pl
 from ...spec.errors import BadInput
 from .files import MAX_BYTES, MAX_CELLS, File
 from .table import SAMPLE_ROWS, Found, Table, filled_rows, header_among, under_header
+
+HEAD = 4096  # bytes of a sheet, among which it states its size
 
 
 def detect(file: File) -> Found:
@@ -35,7 +38,18 @@ def opened(file: File) -> fastexcel.ExcelReader:
     source = file.source()
     with zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source) as archive:
         file.limit(sum(m.file_size for m in archive.infolist()), MAX_BYTES, "bytes once unpacked")
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/"):
+                refuse_vast(file, archive.open(name).read(HEAD))
     return fastexcel.read_excel(source)
+
+
+def refuse_vast(file: File, head: bytes) -> None:
+    """The library makes room for a sheet's whole rectangle, and aborts the process if it cannot."""
+    if corner := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', head):
+        columns = sum(26**at * (letter - 64) for at, letter in enumerate(reversed(corner[1])))
+        last = (corner[1] + corner[2]).decode()
+        file.limit(columns * int(corner[2]), MAX_CELLS, f"cells in a sheet that reaches to {last}")
 
 
 def sheet_of(file: File, book: fastexcel.ExcelReader) -> str:
@@ -58,10 +72,8 @@ def sheet_at(
 
 def text_cells(file: File, name: str) -> pl.DataFrame:
     book = opened(file)
-    sheet = sheet_at(book, name, "string")
-    file.limit(sheet.width * sheet.height, MAX_CELLS, "cells")
-    numbers = sheet_at(book, name, "float").to_polars()
-    return pl.DataFrame(map(unrounded, sheet.to_polars(), numbers))
+    texts, numbers = (sheet_at(book, name, dtype).to_polars() for dtype in ("string", "float"))
+    return pl.DataFrame(map(unrounded, texts, numbers))
 
 
 def unrounded(text: pl.Series, number: pl.Series) -> pl.Series:

@@ -126,7 +126,7 @@ DAMAGED = {
     "cut.jsonl": (JSON_LINES[:-8], "line 3: this is not one whole JSON object"),
     "array.json": (json.dumps([{"id": 1}]), "line 1: this is not one whole JSON object"),
     "deep.jsonl": ('{"id":' + "[" * 50_000 + "]" * 50_000 + "}", "line 1"),
-    "empty.jsonl": ("", "empty.jsonl"),
+    "empty.jsonl": ("", "no rows"),
     "stray.jsonl": ("\n" + JSON_LINES.replace("null", "true"), "line 3.*'true' is not a number"),
     "stray.xlsx": (workbook(A=[[], *ROWS, [], ["1", "FR", "x"]]), "row 7.*'x' is not a number"),
     "text.npz": (CLEAN, "cannot be read"),
@@ -210,7 +210,27 @@ def test_reads_what_the_csv_module_writes(tmp_path_factory, rows, separator, quo
 
 def test_a_typed_decimal_comma_does_not_rescale_a_sheets_own_numbers(tmp_path):
     question = {"estimates": {"m": "mean(x)"}}
-    read = read_table(tmp_path, workbook(A=[["x"], [1.234], ["0,5"]]), question, name="t.xlsx")
-    assert read == {"x": [1.234, 0.5]}
+    read = read_table(
+        tmp_path, workbook(A=[["x"], [1.25], ["0,5"], ["2,5"]]), question, name="t.xlsx"
+    )
+    assert read == {"x": [1.25, 0.5, 2.5]}
+    for doubtful in (1.234, "20.000"):
+        with pytest.raises(BadInput, match=r"row 2.*may group thousands"):
+            read_table(tmp_path, workbook(A=[["x"], [doubtful], ["0,5"]]), question, name="t.xlsx")
     with pytest.raises(BadInput, match=r"row 3.*dialect\.decimal"):
         read_table(tmp_path, workbook(A=[["x"], [1.5], ["1,234"]]), question, name="t.xlsx")
+
+
+def test_long_whole_numbers_stay_apart_as_units(tmp_path):
+    pl.DataFrame({"id": [2**53, 2**53 + 1]}).write_parquet(tmp_path / "t.parquet")
+    read = read_table(tmp_path, None, {"units": ["id"]}, name="t.parquet")
+    assert read == {"id": ["9007199254740992", "9007199254740993"]}
+
+
+def test_a_stray_cell_in_the_far_corner_of_a_sheet(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "id")
+        sheet.write("XFD1048576", "x")
+    with pytest.raises(BadInput, match="reaches to XFD1048576"):
+        read_table(tmp_path, None, QUESTION, name="t.xlsx")

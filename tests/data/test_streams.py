@@ -130,7 +130,7 @@ def test_the_month_stands_in_for_a_time_that_is_missing_or_outside_it(tmp_path):
     ("joined", "key", "message"),
     [
         ("k,when\na,2020-01-01\n", None, "1 rows and t.csv has 2"),
-        ("k,when\na,2020-01-01\nA,2020-01-02\n", "k", "m.csv, line 3.*occurs twice"),
+        ("k,when\na,2020-01-01\nA,2020-01-02\n", "k", "m.csv, line 2.*occurs more than once"),
         ("k,when\na,2020-01-01\n", "k", "t.csv, line 3, which has no match in m.csv"),
         ("k,when\nz,2020-01-01\n", "k", "Check `join.key`"),
         ("k,when\nb,03/04/2020\na,2020-01-01\n", "k", "m.csv, line 2.*`join.dialect.dates"),
