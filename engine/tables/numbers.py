@@ -39,35 +39,36 @@ def numbers(column: Column) -> pl.Series:
 
 
 def from_text(column: Column) -> pl.Series:
-    plain = column.text.cast(pl.Float64, strict=False)
-    all_plain = plain.null_count() == column.text.null_count()
-    if all_plain and not groups_with_points(column):
+    text = column.text
+    plain = text.cast(pl.Float64, strict=False)
+    if plain.null_count() == text.null_count() and not groups_with_points(column):
         return plain
-    read = with_marks_that_fit(column)
     if column.found["format"] == "delimited":
-        return read
-    # The other formats have numbers of their own, which reach us as text with a point.
+        return best_reading(column, text)[1]
+    # The other formats have numbers of their own. They reach us with a point, which proves nothing.
+    mark, read = best_reading(column, blanked(text, plain.is_not_null()))
     column.refuse(
-        read != plain.fill_nan(None),
+        with_mark(text, mark) != plain,
         "stands among decimal commas, so its point may group thousands. Store the column as "
         "numbers, not as text.",
     )
     return read.fill_null(plain)
 
 
-def with_marks_that_fit(column: Column) -> pl.Series:
+def best_reading(column: Column, text: pl.Series) -> tuple[str, pl.Series]:
+    """With the registered mark, or the one that fits more values, or the one of the file."""
     if registered := column.file.dialect.decimal:
-        return with_mark(column.text, registered)
-    point, comma = with_mark(column.text, "point"), with_mark(column.text, "comma")
-    if point.null_count() != comma.null_count():
-        return min(point, comma, key=pl.Series.null_count)
-    if column.found.get("decimal") is None:
+        return registered, with_mark(text, registered)
+    usual = column.found.get("decimal")
+    readings = {mark: with_mark(text, mark) for mark in MARKS}
+    point, comma = readings.values()
+    if usual is None and point.null_count() == comma.null_count():
         column.refuse(
-            (point != comma) & (column.text.str.contains(",") | groups_with_points(column)),
+            (point != comma) & (text.str.contains(",") | groups_with_points(column)),
             "depends on which mark is the decimal one. "
             f"Register `{column.file.key}.decimal: point` or `comma`.",
         )
-    return comma if column.found.get("decimal") == "comma" else point
+    return min(readings.items(), key=lambda item: (item[1].null_count(), item[0] != usual))
 
 
 def groups_with_points(column: Column) -> bool:

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prereg.engine.streams import features, open_stream
 from prereg.spec.errors import BadInput
+from support import shared
 
 PARTS = {"time": {"year": "a", "month": "b", "day": "c"}}
 
@@ -238,3 +239,18 @@ def test_rows_that_a_filter_cannot_judge_are_counted(tmp_path):
         f"2020-01-01,{row}\n" for row in ["1,0,a", "0,0,a", "0,0,"]
     )
     assert read_stream(tmp_path, content, only={"site": "a"}).dropped == {"missing_site": 1}
+
+
+def test_one_file_of_bookings_serves_as_two_hotels(tmp_path):
+    content = shared("examples/bookings/data/hotel_bookings.csv.gz").read_bytes()
+    parts = {"year": "year", "month": "month", "day": "day_of_month"}
+    entry = {
+        "time": {key: f"arrival_date_{part}" for key, part in parts.items()},
+        "label": {"column": "is_canceled", "positive": 1},
+        "features": ["lead_time", "adr"],
+    }
+    bookings = pl.read_csv(content, columns=["hotel", "is_canceled"])
+    for (hotel,), rows in bookings.group_by("hotel"):
+        stream = read_stream(tmp_path, content, name="t.csv.gz", only={"hotel": hotel}, **entry)
+        assert (len(stream.label), stream.label.sum()) == (rows.height, rows["is_canceled"].sum())
+        assert stream.time[[0, -1]].tolist() == [datetime(2015, 7, 1), datetime(2017, 8, 31)]
