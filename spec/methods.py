@@ -45,7 +45,7 @@ class Test(Model):
         "use the exact distribution.",
     )
     digits: int = Field(
-        12, ge=1, le=17, description="Significant digits to which rank tests compare values."
+        13, ge=1, le=17, description="Significant digits to which rank tests compare values."
     )
     replicates: int = Field(
         10_000, ge=1, le=MAX_REPLICATES, description="Random permutations, unless all are fewer."

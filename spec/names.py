@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -30,7 +30,7 @@ class Reference(NamedTuple):
     kind: Kind
     name: str  # as registered
     owner: str | None = None  # a column's arm; the other question of an estimate or a stratum
-    field: str | None = None  # None for a bare estimate, which is resampled
+    key: str | None = None  # None for a bare estimate, which is resampled
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,7 @@ class Context:
 
     plan: Plan
     label: str  # `RQ4`, or `RQ4.matched`
+    _resolved: dict[tuple[Name, Place], Reference] = field(default_factory=dict)
 
     @cached_property
     def parent(self) -> Question | None:
@@ -61,6 +62,11 @@ class Context:
         owners = [self.parent, self.question] if self.parent else [self.question]
         return {name: owner.expression_of(name) for owner in owners for name in owner.estimates}
 
+    @property
+    def is_independent(self) -> bool:
+        """Whether each arm is a sample of its own."""
+        return bool(self.question.arms) and not self.question.units
+
     def with_parts(self) -> list[Context]:
         parts = [Context(self.plan, f"{self.label}.{name}") for name in self.question.parts]
         return [self, *parts] if self.parent is None else [self]
@@ -70,12 +76,10 @@ class Context:
             self._resolved[name, place] = self._resolve(name, place)
         return self._resolved[name, place]
 
-    @cached_property
-    def _resolved(self) -> dict[tuple[Name, Place], Reference]:
-        return {}
-
     def _resolve(self, name: Name, place: Place) -> Reference:
         meanings = list(self._meanings(place))
+        if len(name) > 1 and place != "row":
+            meanings += self._other_question(name[0])
         found = {reference for spelling, reference in meanings if spelling == name}
         text = ".".join(name)
         if len(found) > 1:
@@ -85,6 +89,8 @@ class Context:
         if column := self._column(name, place):
             return column
         hint = nearest(text, [".".join(spelling) for spelling, _ in meanings])
+        if not hint and len(name) > 1:
+            hint = nearest(name[0], map(spelled, [*self.question.arms, *self.plan.questions]))
         if not hint and len(name) == 1 and place == "unit":
             hint = f" With arms, a column is written {next(iter(self.question.arms))}.{text}."
         elif not hint and len(name) == 1 and place == "stratum":
@@ -104,7 +110,6 @@ class Context:
         yield from _named("constant", self.plan.constants)
         if place == "row":
             return
-        yield from self._other_questions()
         if place == "overall":
             yield from _named("count", ["n", *(question.overall.count if question.overall else ())])
             return
@@ -119,14 +124,15 @@ class Context:
         else:
             yield from _named("stratum", STRATUM_FIELDS)
 
-    def _other_questions(self) -> Iterator[tuple[Name, Reference]]:
-        for other in contexts_of(self.plan):
+    def _other_question(self, written: str) -> Iterator[tuple[Name, Reference]]:
+        roots = [Context(self.plan, q) for q in self.plan.questions if spelled(q) == written]
+        for other in (each for root in roots for each in root.with_parts()):
             part = other.label[len(other.root) + 1 :]
             prefix = (spelled(other.root), spelled(part)) if part else (spelled(other.root),)
             if other.label != self.label:
                 yield from _estimates(prefix, other.label, other.question.estimates, bare=True)
-                for field in STRATUM_FIELDS:
-                    yield (*prefix, field), Reference("stratum", field, other.label)
+                for key in STRATUM_FIELDS:
+                    yield (*prefix, key), Reference("stratum", key, other.label)
 
     def references(self, node: ast.expr, place: Place) -> Iterator[Reference]:
         """What an expression names directly."""
@@ -162,8 +168,8 @@ def _estimates(
     for name in names:
         if bare:
             yield (*prefix, spelled(name)), Reference("estimate", name, owner)
-        for field in FIELDS:
-            yield (*prefix, spelled(name), field), Reference("estimate", name, owner, field)
+        for key in FIELDS:
+            yield (*prefix, spelled(name), key), Reference("estimate", name, owner, key)
 
 
 def placed_names(node: ast.expr, place: Place) -> Iterator[tuple[Name, Place]]:

@@ -1,14 +1,19 @@
 """Every expression and rule that a question uses, and where it stands."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from .base import Location
 from .names import Context, Place, Reference, placed_names
 from .questions import Question
-from .syntax import BadExpression, parse
+from .syntax import BadExpression, parse, per_of, walk
 
 Role = Literal["gate", "where", "eligible", "estimate", "when", "keep", "flag", "table", "count"]
+
+# The columns that `from` gives, besides the `by` columns of its source.
+DERIVED = ("estimate", "value", "low", "high", "lost", "bias", "p", "p_adjusted", "verdict", "n")
+_GROUPINGS = [*(("interval", key) for key in ("cluster", "blocks", "within")), ("test", "per")]
 
 
 class Use(NamedTuple):
@@ -100,3 +105,21 @@ def read_by(context: Context) -> list[str]:
     source = [context.question.from_.question] if context.question.from_ else []
     named = [r.owner for r in references_of(context) if r.owner and r.kind != "column"]
     return list(dict.fromkeys(source + named))
+
+
+def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
+    """Every column that the question names, and where."""
+    question = context.question
+    for key, names in (("by", question.by), ("units", question.units)):
+        yield from (((key, index), name) for index, name in enumerate(names))
+    yield from ((("arms", arm, name), name) for arm, each in question.arms.items() for name in each)
+    for name in question.estimates:
+        methods = {"interval": question.interval_of(name), "test": question.test_of(name)}
+        for key, setting in _GROUPINGS:
+            if column := getattr(methods[key], setting, None):
+                yield (*location_of(question, name, key), setting), column
+    for use in uses_of(context):
+        with contextlib.suppress(BadExpression):
+            reached = context.reached(parse(use.text), use.place)
+            yield from ((use.location, r.name) for r in reached if r.kind == "column")
+            yield from ((use.location, per) for n in walk(parse(use.text)) if (per := per_of(n)))

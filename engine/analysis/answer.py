@@ -1,0 +1,171 @@
+"""A question as a whole: its strata, its family of tests, and the verdict over all of them."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ...spec.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Record
+from ...spec.deciding import Decided, Unavailable, decide
+from ...spec.errors import BadInput
+from ...spec.expression import Scalars
+from ...spec.names import Context, Reference
+from ...spec.plan import Plan
+from ...spec.questions import Overall
+from ...spec.syntax import BadExpression, Name
+from ..rows import RowSource
+from .derived import derived_table
+from .estimating import Finding, infer
+from .listing import described
+from .own import NEEDS_CODE, OwnCode
+from .significance import adjusted
+from .strata import split
+from .stratum import StratumAnalysis, verdict_of
+from .summary import summarise
+from .table import Table, measured_table
+
+
+def analyse(plan: Plan, question: str, rows: RowSource, code: Path | None) -> Analysis:
+    """`code` is the study's folder, or None where the study's own code may not run."""
+    if not plan.questions[question].is_defined:
+        raise BadInput(f"{question} is only announced. Define it in an addendum, and lock that.")
+    study = Study(plan, rows, OwnCode(code))
+    parts = {p: study.answer(f"{question}.{p}").summary() for p in plan.questions[question].parts}
+    return study.answer(question).summary().model_copy(update={"parts": parts})
+
+
+@contextlib.contextmanager
+def naming(context: Context) -> Iterator[None]:
+    try:
+        yield
+    except BadExpression as error:
+        raise BadInput(f"questions.{context.label}: {error}") from None
+
+
+class Study:
+    """Answers each question once, when it is first read."""
+
+    def __init__(self, plan: Plan, rows: RowSource, code: OwnCode) -> None:
+        self.plan, self.rows, self.code = plan, rows, code
+        self._answers: dict[str, Answer] = {}
+
+    def answer(self, label: str) -> "Answer":
+        if label not in self._answers:
+            context = Context(self.plan, label)
+            with naming(context):
+                self._answers[label] = self.work_out(context)
+        return self._answers[label]
+
+    def work_out(self, context: Context) -> "Answer":
+        answer = Answer(self, context, self.table(context))
+        for stratum in answer.strata:
+            stratum.apply_eligible()
+            stratum.estimate()
+            infer(stratum.scope, stratum.findings)
+        answer.judge()
+        return answer
+
+    def table(self, context: Context) -> Table:
+        if source := context.question.from_:
+            strata = self.answer(source.question).strata
+            return derived_table(context, strata, source.independent.seed)
+        return measured_table(context, self.rows)
+
+    def read(self, reference: Reference, by: Record) -> Any:
+        other = self.answer(str(reference.owner))
+        if reference[:2] == ("stratum", "verdict") and other.question.overall:
+            return verdict_of(other.decided)
+        wanted = {name: by[name] for name in other.question.by}
+        if (stratum := other.by_values.get(tuple(wanted.values()))) is None:
+            raise Unavailable(f"{reference.owner} has no stratum {described(wanted)}.")
+        return stratum.single(reference._replace(owner=None))
+
+
+class Answer:
+    def __init__(self, study: Study, context: Context, table: Table) -> None:
+        self.study, self.context, self.question = study, context, context.question
+        selections, self.excluded = split(context, table)
+        self.strata = [
+            StratumAnalysis(context, table, s, study.code, study.read) for s in selections
+        ]
+        self.decided = Decided()
+
+    @cached_property
+    def by_values(self) -> dict[tuple, StratumAnalysis]:
+        return {tuple(stratum.selection.by.values()): stratum for stratum in self.strata}
+
+    @property
+    def tested(self) -> list[Finding]:
+        names = [name for name in self.question.estimates if self.question.test_of(name)]
+        return [stratum.findings[name] for stratum in self.strata for name in names]
+
+    def judge(self) -> None:
+        self._adjust()
+        for stratum in self.strata:
+            stratum.judge()
+        gates = [stratum.shut for stratum in self.strata]
+        if not self.strata:
+            self.decided = Decided(NOT_COMPUTED, "No row is left, so there are no strata.")
+        elif all(gate and gate.verdict == NOT_TESTED for gate in gates):
+            self.decided = gates[0] or Decided()
+        elif self.question.overall:
+            self.decided = self._overall(self.question.overall)
+
+    def _adjust(self) -> None:
+        adjust, tested = self.question.adjust, self.tested
+        if adjust is None:
+            return
+        try:
+            family = self._family(adjust.family, tested)
+        except Unavailable as error:
+            for finding in tested:
+                if "p" not in finding.missing:
+                    finding.give_up(["p_adjusted"], error)
+            return
+        results = adjusted(adjust.method, [finding.numbers["p"] for finding in tested], family)
+        for finding, p in zip(tested, results.tolist(), strict=True):
+            finding.numbers["p_adjusted"] = p
+
+    def _family(self, size: int | None, tested: list[Finding]) -> int:
+        for finding in tested:  # it has a p-value, only not here, so 1 would be wrong
+            if NEEDS_CODE in finding.missing.get("p", ""):
+                raise Unavailable(finding.missing["p"])
+        if size is None:
+            return self._count_strata() and len(tested)
+        if size < len(tested):
+            raise Unavailable(f"There are {len(tested)} tests, more than the family of {size}.")
+        return size
+
+    def _count_strata(self) -> int:
+        for stratum in self.strata:
+            if stratum.selection.unknown:
+                reason = next(iter(stratum.scope.units.gaps.values()))
+                raise Unavailable(f"The number of strata is not known. {reason}")
+        return len(self.strata)
+
+    def _overall(self, overall: Overall) -> Decided:
+        def value_of(name: Name) -> Any:
+            reference = self.context.resolve(name, "overall")
+            if reference.kind != "count":
+                return self.strata[0].single(reference)
+            count = self._count_strata()
+            return count if reference.name == "n" else self._count(overall.count[reference.name])
+
+        return decide(overall.rule, self.context.plan.rules[overall.rule], value_of)
+
+    def _count(self, condition: str) -> int:
+        """One stratum that cannot be told leaves the count unknown; it is not counted as a no."""
+        truths = [Scalars(stratum.value_of).truth(condition) for stratum in self.strata]
+        if None in truths:
+            by = described(self.strata[truths.index(None)].selection.by)
+            raise Unavailable(f"'{condition}' is undefined for {by}.")
+        return truths.count(True)
+
+    def summary(self) -> Analysis:
+        with naming(self.context):
+            strata = [summarise(stratum) for stratum in self.strata]
+        verdict, reason, ruling = self.decided
+        return Analysis(
+            strata=strata, verdict=verdict, reason=reason, ruling=ruling, excluded=self.excluded
+        )

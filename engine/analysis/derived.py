@@ -1,0 +1,43 @@
+"""The rows of a question with `from`: one for each estimate in each stratum of another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...spec.analysis import NOT_COMPUTED, Record
+from ...spec.digest import digest_of
+from ...spec.names import Context
+from ..rows import tidy
+from .estimating import Finding
+from .stratum import StratumAnalysis
+from .table import Gap, Table
+
+
+def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int) -> Table:
+    rows, gaps, replicates = [], {}, []
+    for stratum in source:
+        by = stratum.selection.by
+        for name, finding in stratum.findings.items():
+            if reason := next(iter(finding.missing.values()), None):
+                known = frozenset([*by, "estimate"]) - stratum.selection.unknown
+                gaps[len(rows)] = Gap(reason, known)
+            rows.append(by | {"estimate": name} | _numbers(finding) | {"n": stratum.n})
+            replicates.append(_shuffled(finding.replicates, seed, by))
+    # The last entry is for ABSENT to pick.
+    return Table(f"questions.{context.label}", tidy([({}, rows)]), gaps, False, [*replicates, None])
+
+
+def _numbers(finding: Finding) -> Record:
+    verdict = finding.decided.verdict
+    return {**finding.numbers, "verdict": None if verdict == NOT_COMPUTED else verdict}
+
+
+def _shuffled(replicates: np.ndarray | None, seed: int, by: Record) -> np.ndarray | None:
+    """Strata share their seed, so their replicates rise and fall together until each is shuffled.
+
+    The estimates of one stratum get the same shuffle, and stay as dependent as they are.
+    """
+    if replicates is None:
+        return None
+    generator = np.random.default_rng([seed, int(digest_of(by), 16)])
+    return replicates[generator.permutation(len(replicates))]

@@ -1,0 +1,139 @@
+"""One stratum, from its rows to its verdicts."""
+
+import ast
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...spec.analysis import NOT_COMPUTED, NOT_TESTED, Record
+from ...spec.deciding import Decided, Unavailable, decide
+from ...spec.names import Context, Reference
+from ...spec.shapes import Vector, shape_of
+from ...spec.syntax import Name, parse
+from .arrays import numbers
+from .estimating import NUMBERS, Finding, estimate_values, samples_of
+from .listing import MAX_LISTED, excluded
+from .own import OwnCode
+from .scope import Observed
+from .strata import Selection
+from .table import Table, records
+from .units import Arm, units_of
+
+# Gives what a name of another question stands for, in the stratum with these `by` values.
+Elsewhere = Callable[[Reference, Record], Any]
+
+
+class StratumAnalysis:
+    def __init__(
+        self, context: Context, table: Table, rows: Selection, code: OwnCode, other: Elsewhere
+    ) -> None:
+        self.context, self.question, self.selection = context, context.question, rows
+        self.other, self.excluded = other, list(rows.excluded)
+        self.scope = Observed(units_of(context, table, rows), code, self.single)
+        self.findings = {name: Finding() for name in self.question.estimates}
+        self.decided = Decided()
+        self.shut: Decided | None = None  # the gate's verdict, unless it is open
+
+    @property
+    def n(self) -> int:
+        return sum(map(self.scope.units.size, self.scope.units.samples))
+
+    def single(self, reference: Reference) -> Any:
+        """The value of a name that is not a column. Raises Unavailable if data are missing."""
+        kind, name, owner, key = reference
+        if owner is not None:
+            return self.other(reference, self.selection.by)
+        if kind == "constant":
+            return self.context.plan.constants[name]
+        if kind == "by":
+            return self.selection.by[name]
+        if key == "verdict" or (kind, name) == ("stratum", "verdict"):
+            return verdict_of(self.findings[name].decided if key else self.decided)
+        if kind == "stratum":
+            for arm in self.scope.units.gaps:
+                self.scope.units.complete(arm)
+            return self.n
+        if self.shut:
+            raise Unavailable(self.shut.reason)
+        return (
+            self.scope.estimate(name).item()
+            if key in (None, "value")
+            else self.findings[name].number(key)
+        )
+
+    def value_of(self, name: Name, estimate: str | None = None) -> Any:
+        """A name in a rule or a flag, which may be about one estimate."""
+        reference = self.context.resolve(name, "estimate" if estimate else "stratum")
+        if reference.kind == "column":
+            return self.scope.referent(reference).item()
+        if reference.kind != "own" or estimate is None:
+            return self.single(reference)
+        if reference.name == "n":
+            return sum(map(self.scope.units.size, samples_of(self.scope, estimate)))
+        return self.findings[estimate].number(reference.name)
+
+    def apply_eligible(self) -> None:
+        if self.question.eligible is None:
+            return
+        node, units = parse(self.question.eligible), self.scope.units
+        try:
+            truth = np.broadcast_to(numbers(self.scope.vector(node)), units.size(None))
+        except Unavailable as error:  # with no telling who is eligible, no arm can be read
+            units = replace(units, gaps=dict.fromkeys(units.rows, str(error)))
+        else:
+            is_eligible = abs(truth) > 0
+            left = np.flatnonzero(~is_eligible)
+            self.excluded += excluded(self.question.eligible, *self.listed(node, left), len(left))
+            units = units.only(is_eligible)
+        self.scope = Observed(units, self.scope.code, self.single)
+
+    def listed(self, node: ast.expr, positions: np.ndarray) -> tuple[list[Record], list[Record]]:
+        """The first of these units, and the values that a condition read of them."""
+        units, first = self.scope.units, positions[:MAX_LISTED]
+        values = {
+            f"{arm}.{name}" if arm else name: units.table.cells(name, units.rows[arm][first])
+            for kind, name, arm, _ in self.context.references(node, "unit")
+            if kind == "column" and (not self.context.is_independent or arm == self.sample_of(node))
+        }
+        return units.identities(self.sample_of(node), first), records(values, len(first))
+
+    def sample_of(self, node: ast.expr) -> Arm:
+        return (shape_of(self.context, node, "unit") or Vector(None)).sample
+
+    def estimate(self, *, gated: bool = True) -> None:
+        self.shut = self._gate() if gated else None
+        if self.shut is None:
+            estimate_values(self.scope, self.findings)
+        for finding in self.findings.values() if self.shut else ():
+            finding.give_up(NUMBERS, Unavailable(self.shut and self.shut.reason))
+
+    def _gate(self) -> Decided | None:
+        gate = self.question.gate
+        try:
+            truth = 1 if gate is None else self.scope.number(parse(gate)).item()
+        except Unavailable as error:
+            return Decided(NOT_COMPUTED, f"The gate '{gate}' cannot be told. {error}")
+        if math.isnan(truth):
+            return Decided(NOT_COMPUTED, f"The gate '{gate}' is undefined.")
+        return None if truth else Decided(NOT_TESTED, f"The gate '{gate}' does not hold.")
+
+    def judge(self) -> None:
+        for name, finding in self.findings.items():
+            if (rule := self.question.rule_of(name)) and "value" in finding.missing:
+                finding.decided = self.shut or Decided(NOT_COMPUTED, finding.missing["value"])
+            elif rule:
+                finding.decided = self._decide(rule, name)
+        if self.question.decide:
+            self.decided = self.shut or self._decide(self.question.decide)
+
+    def _decide(self, rule: str, estimate: str | None = None) -> Decided:
+        return decide(rule, self.context.plan.rules[rule], lambda n: self.value_of(n, estimate))
+
+
+def verdict_of(decided: Decided) -> str | None:
+    if decided.verdict == NOT_COMPUTED:
+        raise Unavailable(decided.reason)
+    return decided.verdict
