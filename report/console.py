@@ -1,6 +1,5 @@
 """A console on which users' text stays text and nothing is cut off."""
 
-import re
 from collections.abc import Iterator
 from typing import TextIO
 
@@ -8,27 +7,19 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from .tables import Table
-from .text import printable
+from .numbers import one_line
+from .tables import Table, is_numeric
 
 INDENT, GAP = 2, 2
-NUMERIC = re.compile(r"[-\d.e+]*|undefined")
-
-
-def open_console(stream: TextIO) -> Console:
-    return Console(file=stream, markup=False, highlight=False, emoji=False)
 
 
 class Screen:
     def __init__(self, stream: TextIO) -> None:
-        self.console = open_console(stream)
+        self.console = Console(file=stream, markup=False, highlight=False, emoji=False)
 
     def clean(self, text: str) -> str:
-        """On one line, so that it cannot pass for a line of ours."""
         encoding = self.console.encoding
-        return (
-            " ".join(printable(text).split()).encode(encoding, "backslashreplace").decode(encoding)
-        )
+        return one_line(text).encode(encoding, "backslashreplace").decode(encoding)
 
     def line(self, *pieces: str | tuple[str, str], indent: int = 0) -> None:
         """Pieces are text, or text and its style. It wraps between words, never inside one."""
@@ -41,19 +32,24 @@ class Screen:
 
     def table(self, table: Table, styles: dict[str, str]) -> None:
         """Columns that do not fit continue below, with the row's name repeated."""
-        rows = [[self.clean(cell) for cell in row] for row in [table.header, *table.rows]]
-        columns = [aligned(column) for column in zip(*rows, strict=True)]
-        for block in blocks(columns, table.keys, self.console.width - INDENT):
+        for block in self._blocks(table) if table.rows else ():
             for at, cells in enumerate(zip(*block, strict=True)):
                 texts = [Text(c, styles.get(c.strip(), "") if at else "dim") for c in cells]
                 line = Text(" " * INDENT) + Text(" " * GAP).join(texts)
                 line.rstrip()
                 self.console.print(line, soft_wrap=True)
 
+    def fits(self, table: Table) -> bool:
+        return len(self._blocks(table)) == 1
+
+    def _blocks(self, table: Table) -> list[list[list[str]]]:
+        columns = [aligned(tuple(map(self.clean, column))) for column in table.columns()]
+        return list(blocks(columns, table.keys, self.console.width - INDENT))
+
 
 def aligned(column: tuple[str, ...]) -> list[str]:
     width = max(map(cell_len, column))
-    right = all(NUMERIC.fullmatch(cell) for cell in column[1:])
+    right = is_numeric(column[1:])
     padded = [(cell, " " * (width - cell_len(cell))) for cell in column]
     return [space + cell if right else cell + space for cell, space in padded]
 

@@ -1,16 +1,68 @@
-"""The study's index: results/index.html and index.md."""
+"""The study's index: results/index.html and index.md.
 
-from collections.abc import Sequence
-from html import escape
+Each question has a section of its own, and no table or plot spans two, so experiments that may not
+be compared never stand side by side.
+"""
 
+from collections.abc import Iterator, Sequence
+
+from ..guard.layout import PILOT, REGISTERED, RESULTS, results_folder
 from ..guard.timeline import Entry, Milestone
+from ..spec.depends import experiments_for
 from ..spec.plan import Plan
 from ..spec.result import Result
-from .tables import headline
+from .document import Block, Bullets, Fact, Facts, Heading, cut
+from .html import as_html
+from .markdown import as_markdown
+from .record import incomparable, known_limits, timeline
+from .summary import opening, standing_of
+from .tables import Table
+
+ENTRIES = 1000
 
 
 def index_files(
     plan: Plan, results: Sequence[Result], milestones: Sequence[Milestone], entries: Sequence[Entry]
 ) -> dict[str, bytes]:
-    text = "".join(f"<p>{escape(f'{r.question}: {headline(r)}')}</p>\n" for r in results).encode()
-    return {"index.html": text, "index.md": text}
+    blocks = [Heading(plan.title, 1), *questions(plan, results), *other_arms(results)]
+    if limits := known_limits(plan):
+        blocks += [Heading("Known limits"), Bullets(limits)]
+    blocks += timeline(plan, milestones, list(plan.experiments))
+    if entries:
+        table = Table(["date", "tag", "event"], [[e.date, e.tag or "", e.what] for e in entries])
+        blocks += [Heading("Ledger"), *cut(table, ENTRIES, rest="results/ledger")]
+    return {"index.html": as_html(plan.title, blocks), "index.md": as_markdown(blocks)}
+
+
+def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
+    """Every registered question, so that one without a result cannot be overlooked."""
+    for name, question in plan.questions.items():
+        if result := next(
+            (r for r in results if r.question == name and arm_of(r) == REGISTERED), None
+        ):
+            yield from [Heading(name, link=page_of(result)), opening(result)]
+            yield Bullets(incomparable(plan, experiments_for(plan, name)))
+            continue
+        state = (
+            "Not run yet."
+            if question.is_defined
+            else f"Addendum {question.defined_in} will define it."
+        )
+        hypothesis = Fact("Hypothesis", question.hypothesis or "None was stated.")
+        yield from [Heading(name), Facts([hypothesis, Fact("Verdict", state)])]
+
+
+def other_arms(results: Sequence[Result]) -> Iterator[Block]:
+    if others := [result for result in results if arm_of(result) != REGISTERED]:
+        yield Heading("Outside the locked plan")
+    for result in others:
+        yield Heading(f"{result.question}, {standing_of(result)}", 3, page_of(result))
+        yield opening(result)
+
+
+def arm_of(result: Result) -> str:
+    return {"pilot": PILOT, "posthoc": f"posthoc/{result.label}"}.get(result.standing, REGISTERED)
+
+
+def page_of(result: Result) -> str:
+    return f"{results_folder(arm_of(result), result.question)}/report".removeprefix(f"{RESULTS}/")

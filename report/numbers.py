@@ -1,31 +1,34 @@
 """Numbers, names and values as people read them."""
 
 from collections.abc import Iterable, Mapping
+from math import isclose
 
 from ..spec.base import Scalar
+from .text import printable
 
-DIGITS = 4
 UNDEFINED = "undefined"
 
 
 def number(value: float, apart: Iterable[Scalar | None] = ()) -> str:
-    """Significant digits, so that nothing small reads as zero.
+    """Four decimals, as two to four significant digits, so that nothing small reads as zero.
 
-    It takes more of them where rounding would put it on, or past, a threshold in `apart`.
+    It takes more where rounding would give a round number (0.05 for 0.04996), which may be a
+    threshold, or would put it on or past a number in `apart`.
     """
     others = [other for other in apart if isinstance(other, int | float) and other != value]
-    for digits in range(DIGITS, 18):
+    for digits in range(2 + (abs(value) >= 0.01) + (abs(value) >= 0.1), 17):
         text = rounded(value, digits)
-        shown = float(text)
-        if all(shown != other and (shown < other) == (value < other) for other in others):
+        result = float(text)
+        is_round = result == float(f"{value:.{digits - 1}g}") and not isclose(result, value)
+        crosses = any(result == other or (result < other) != (value < other) for other in others)
+        if not (is_round or crosses):
             return text
     return repr(value)
 
 
 def rounded(value: float, digits: int) -> str:
-    if 10**digits - 1 <= abs(value) < 1e15:
-        return f"{value:.0f}"
-    return f"{value + 0:.{digits}g}"  # adding 0 turns -0.0 into 0.0
+    text = f"{value + 0:.{digits}g}"  # adding 0 turns -0.0 into 0.0
+    return f"{value:.0f}" if "e+" in text and abs(value) < 1e15 else text
 
 
 def shown(value: Scalar | None, apart: Iterable[Scalar | None] = ()) -> str:
@@ -55,3 +58,8 @@ def valued(record: Mapping[str, Scalar | None]) -> str:
         f"{key} = {'missing' if value is None else shown(value, record.values())}"
         for key, value in record.items()
     )
+
+
+def one_line(text: str) -> str:
+    """Users' text with no control code and no line break, so it cannot pass for a line of ours."""
+    return printable(" ".join(text.split()))

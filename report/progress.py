@@ -12,22 +12,12 @@ from .console import Screen
 SECONDS_BETWEEN_LINES = 10
 
 
-@dataclass
-class Advance:
-    """Counts one more as done. Call it, or call its `advance`."""
-
-    advance: Callable[[], None]
-
-    def __call__(self) -> None:
-        self.advance()
-
-
 @contextmanager
-def progress(total: int, title: str) -> Iterator[Advance]:
+def progress(total: int, title: str) -> Iterator[Callable[[], None]]:
     """Gives `advance()`, which counts one more of `total` as done."""
     screen = Screen(sys.stderr)
     if not (total and screen.console.is_interactive):
-        yield Advance(Log(screen, total, title).advance)
+        yield Log(screen, total, title).advance
         return
     from rich import progress as bars
 
@@ -44,7 +34,7 @@ def progress(total: int, title: str) -> Iterator[Advance]:
         redirect_stdout=False,  # stdout may be a pipe that waits for JSON
     ) as bar:
         task = bar.add_task(screen.clean(title), total=total)
-        yield Advance(lambda: bar.advance(task))
+        yield lambda: bar.advance(task)
 
 
 @dataclass

@@ -1,11 +1,17 @@
 """The tables that the terminal and the report share."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..spec.analysis import Analysis, Estimate, Stratum
+from ..spec.analysis import Analysis, Estimate, Excluded, Record, Stratum
+from ..spec.base import Scalar
 from .numbers import UNDEFINED, exact, named, shown
+from .status import verdict_counts
+from .text import counted
+
+ESTIMATE = ["estimate", "value", "interval", "p", "adj. p", "verdict", "flags"]
 
 
 @dataclass(frozen=True)
@@ -13,6 +19,10 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     keys: int = 1  # how many leading columns name a row
+
+    def columns(self) -> list[tuple[str, ...]]:
+        """Each with its header first."""
+        return list(zip(self.header, *self.rows, strict=True))
 
     def pruned(self) -> "Table":
         """Without the columns that hold nothing."""
@@ -22,6 +32,10 @@ class Table:
             [[row[at] for at in kept] for row in self.rows],
             sum(at < self.keys for at in kept),
         )
+
+
+def is_numeric(cells: Iterable[str]) -> bool:
+    return all(re.fullmatch(rf"[-\d.e+]*|{UNDEFINED}", cell) for cell in cells)
 
 
 def analyses(analysis: Analysis, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Analysis]]:
@@ -40,16 +54,26 @@ def estimate_names(strata: Sequence[Stratum]) -> list[str]:
 
 
 def estimates_table(stratum: Stratum) -> Table:
-    header = ["estimate", "value", "interval", "p", "adjusted p", "verdict", "flags"]
     apart = list(stratum.ruling.given.values()) if stratum.ruling else []
     rows = [
         [name, *figures(estimate, apart), estimate.verdict or "", ", ".join(estimate.flags)]
         for name, estimate in stratum.estimates.items()
     ]
-    return Table(header, rows).pruned()
+    return Table(ESTIMATE, rows)
 
 
-def figures(estimate: Estimate, apart: Sequence = ()) -> list[str]:
+def long_table(strata: Sequence[Stratum]) -> Table:
+    """One row for each estimate of each stratum."""
+    by, tables = factors(strata), [estimates_table(stratum) for stratum in strata]
+    rows = [
+        [*(exact(stratum.by.get(factor)) for factor in by), name, str(stratum.n), *rest]
+        for stratum, table in zip(strata, tables, strict=True)
+        for name, *rest in table.rows
+    ]
+    return Table([*by, ESTIMATE[0], "n", *ESTIMATE[1:]], rows, len(by) + 1).pruned()
+
+
+def figures(estimate: Estimate, apart: Sequence[Scalar | None] = ()) -> list[str]:
     """Value, interval, p and adjusted p, none rounded across a number that its rule reads."""
     apart = [*apart, *(estimate.ruling.given.values() if estimate.ruling else ())]
     ends = [estimate.low, estimate.high]
@@ -88,7 +112,7 @@ def verdicts(analysis: Analysis) -> dict[str, str]:
     found = {"": analysis.verdict}
     for stratum in analysis.strata:
         where = named(stratum.by)
-        found[where] = stratum.verdict or found.get(where)
+        found[where] = found.get(where) or stratum.verdict
         for name, estimate in stratum.estimates.items():
             found[f"{where}: {name}" if where else name] = estimate.verdict
     return {about: verdict for about, verdict in found.items() if verdict}
@@ -111,17 +135,35 @@ def amended_table(original: Analysis, amended: Analysis) -> Table:
 
 def headline(analysis: Analysis) -> str:
     """The highest verdict that the plan defines, or a count of those below it."""
-    if analysis.verdict:
-        return analysis.verdict
-    of_strata = [stratum.verdict for stratum in analysis.strata if stratum.verdict]
-    return tally(of_strata or verdicts(analysis).values())
-
-
-def tally(words: Iterable[str]) -> str:
-    counts = Counter(words)
+    counts = Counter(verdict_counts(analysis))
     if counts.total() == 1:
         return next(iter(counts))
-    return ", ".join(f"{count} {word}" for word, count in counts.most_common())
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+
+
+def left_out(analysis: Analysis) -> list[tuple[Record, Excluded]]:
+    """Each exclusion, with its stratum."""
+    within = [(stratum.by, each) for stratum in analysis.strata for each in stratum.excluded]
+    return within + [({}, each) for each in analysis.excluded]
+
+
+def exclusion_lines(excluded: Iterable[Excluded]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for each in excluded:
+        counts[each.reason] += each.count
+    return [f"Excluded {count:,} that did not meet: {reason}" for reason, count in counts.items()]
+
+
+def flag_lines(strata: Sequence[Stratum]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for stratum in strata:
+        for each in stratum.flagged:
+            counts[each.flag] += each.count
+        counts.update(flag for each in stratum.estimates.values() for flag in each.flags)
+    return [
+        f"Flag {flag} was raised {counted(count, 'time')}; what it marks is kept."
+        for flag, count in counts.items()
+    ]
 
 
 def reasons(stratum: Stratum) -> list[str]:
@@ -135,3 +177,12 @@ def reasons(stratum: Stratum) -> list[str]:
             names.setdefault(share, []).append(name)
     own = [stratum.reason] if stratum.reason else []
     return own + [f"{', '.join(group)}: {reason}" for reason, group in names.items()]
+
+
+def consequences(stratum: Stratum) -> list[str]:
+    lines = [f"Then: {stratum.ruling.then}"] if stratum.ruling and stratum.ruling.then else []
+    return lines + [
+        f"{name} is {estimate.verdict}. Then: {estimate.ruling.then}"
+        for name, estimate in stratum.estimates.items()
+        if estimate.ruling and estimate.ruling.then
+    ]

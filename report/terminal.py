@@ -7,12 +7,16 @@ from collections.abc import Sequence
 from ..spec.analysis import NOT_COMPUTED, Analysis, Stratum
 from ..spec.result import CellNote, Result
 from .console import Screen
-from .numbers import named, valued
+from .numbers import named
+from .summary import standing_of
 from .tables import (
     Table,
     amended_table,
     analyses,
+    consequences,
     estimates_table,
+    exclusion_lines,
+    flag_lines,
     headline,
     overview_table,
     reasons,
@@ -34,6 +38,8 @@ def show_result(result: Result) -> None:
             screen.line()
             screen.line((f"Part {name}", "bold underline"))
         show_strata(screen, analysis, result, is_part=bool(name))
+        for line in exclusion_lines(analysis.excluded):
+            screen.line(f"Outside these strata: {line}")
         show_verdict(screen, analysis, f"{result.question}.{name}" if name else result.question)
     show_original(screen, result)
     show_record(screen, result)
@@ -41,8 +47,7 @@ def show_result(result: Result) -> None:
 
 
 def standing(result: Result) -> tuple[str, str]:
-    words = f"{result.standing} ({result.label})" if result.label else result.standing
-    return words, "green" if result.standing == "registered" else "bold yellow"
+    return standing_of(result), "green" if result.standing == "registered" else "bold yellow"
 
 
 def style_of(verdict: str) -> str:
@@ -65,7 +70,7 @@ def show_strata(screen: Screen, analysis: Analysis, result: Result, *, is_part: 
     for stratum in analysis.strata:
         screen.line()
         screen.line((named(stratum.by), "bold"), f"(n = {stratum.n:,})", standing(result))
-        screen.table(estimates_table(stratum), styles)
+        show_estimates(screen, estimates_table(stratum), styles)
         if stratum.verdict:
             screen.line("Verdict:", (stratum.verdict, style_of(stratum.verdict)), indent=2)
         for line in [*consequences(stratum), *reasons(stratum)]:
@@ -87,24 +92,20 @@ def show_overview(screen: Screen, analysis: Analysis, styles: dict[str, str], mo
     show_left_out(screen, strata)
 
 
-def consequences(stratum: Stratum) -> list[str]:
-    lines = [f"Then: {stratum.ruling.then}"] if stratum.ruling and stratum.ruling.then else []
-    return lines + [
-        f"{name} is {estimate.verdict}. Then: {estimate.ruling.then}"
-        for name, estimate in stratum.estimates.items()
-        if estimate.ruling and estimate.ruling.then
-    ]
+def show_estimates(screen: Screen, table: Table, styles: dict[str, str]) -> None:
+    """Where one table is too wide, estimates that are only described go below the others."""
+    judged = [row for row in table.rows if row[table.header.index("verdict")]]
+    described = [row for row in table.rows if row not in judged]
+    for rows in [table.rows] if screen.fits(table.pruned()) else [judged, described]:
+        screen.table(Table(table.header, rows).pruned(), styles)
 
 
 def show_left_out(screen: Screen, strata: Sequence[Stratum]) -> None:
-    excluded = Counter(each.reason for stratum in strata for each in stratum.excluded)
-    for reason, count in excluded.items():
-        screen.line(f"Excluded {count:,}: {reason}", indent=2)
-    flagged = [each for stratum in strata for each in stratum.flagged]
-    for flag, count in Counter(each.flag for each in flagged).items():
-        first = next(each for each in flagged if each.flag == flag)
-        example = f"on {counted(count, 'row')}, kept; the first has {valued(first.values)}"
-        screen.line("Flag", (flag, "yellow"), example, indent=2)
+    excluded = (each for stratum in strata for each in stratum.excluded)
+    for line in exclusion_lines(excluded):
+        screen.line(line, indent=2)
+    for line in flag_lines(strata):
+        screen.line((line, "yellow"), indent=2)
 
 
 def show_verdict(screen: Screen, analysis: Analysis, name: str) -> None:
@@ -127,8 +128,7 @@ def show_original(screen: Screen, result: Result) -> None:
     rows = table.rows if len(table.rows) <= TABLES else changed
     screen.line()
     screen.line((f"Amended after results. The original plan is {result.original.tag}.", "bold"))
-    if rows:
-        screen.table(Table(table.header, rows), {})
+    screen.table(Table(table.header, rows), {})
     if len(rows) < len(table.rows):
         screen.line(f"{counted(len(table.rows) - len(rows), 'verdict')} did not change.", indent=2)
 

@@ -1,0 +1,167 @@
+"""How far a verdict was from another, found by running its rule again on nearby numbers."""
+
+import ast
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from ..spec.analysis import Record, Ruling
+from ..spec.expression import TRUTHS, Scalars, plain
+from ..spec.plan import Plan
+from ..spec.questions import Rule
+from ..spec.syntax import function_of, name_of, names_in, operands, parse, spelled, walk
+from .numbers import exact, number, shown
+
+ENDS = ("value", "low", "high")
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A measured quantity that a rule compares, and what it is compared with."""
+
+    quantity: ast.expr
+    other: ast.expr
+    sign: int
+
+    @property
+    def name(self) -> str:
+        return ast.unparse(self.quantity)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The nearest value of one quantity at which the verdict differs."""
+
+    name: str
+    value: float
+    threshold: float
+    probe: float
+    verdict: str
+
+    @property
+    def distance(self) -> float:
+        return abs(self.threshold - self.value)
+
+    def __str__(self) -> str:
+        side = "below" if self.probe < self.threshold else "above"
+        is_count = isinstance(self.value, int)
+        where = f"at {self.probe}" if is_count else f"{side} {number(self.threshold, [self.value])}"
+        if self.probe == self.threshold and not is_count:
+            where = f"at {number(self.threshold, [self.value])}"
+        gap = f"{number(self.distance)} from" if self.distance else "exactly on"
+        start = f"{self.name} is {shown(self.value, [self.threshold])}, {gap} the threshold"
+        return f"{start}: {where} the verdict would be {self.verdict}."
+
+
+class Replay(Scalars):
+    """Evaluates on the numbers that a rule was given, with some nodes set to another value."""
+
+    def __init__(self, given: Record, moved: dict[ast.expr, float] | None = None) -> None:
+        super().__init__(lambda name: given.get(".".join(name)))
+        self.given, self.moved = given, moved or {}
+
+    def evaluate(self, node: ast.expr) -> Any:
+        return plain(self.moved[node]) if node in self.moved else super().evaluate(node)
+
+    def verdict(self, rule: Rule) -> str | None:
+        for case in rule.cases:
+            if (truth := case.when is None or self.truth(case.when)) is not False:
+                return case.verdict if truth else None
+        return None
+
+    def limit(self, threshold: Threshold) -> float | None:
+        value = self.evaluate(threshold.other)
+        return None if isinstance(value, str) or math.isnan(value) else threshold.sign * value + 0
+
+
+def constants_of(plan: Plan) -> Record:
+    return {spelled(name): value for name, value in plan.constants.items()}
+
+
+def nodes_of(rule: Rule) -> list[ast.expr]:
+    return [node for case in rule.cases if case.when for node in walk(parse(case.when))]
+
+
+def thresholds(rule: Rule, constants: Record) -> Iterator[Threshold]:
+    for node in nodes_of(rule):
+        if isinstance(node, ast.Compare) and not isinstance(node.ops[0], ast.In | ast.NotIn):
+            for pair in pairwise(operands(node)):
+                for side, other in (pair, pair[::-1]):
+                    if is_measured(side, constants) and not isinstance(side, ast.Compare):
+                        yield from unwrapped(side, other)
+
+
+def is_measured(node: ast.expr, constants: Record) -> bool:
+    return any(name not in TRUTHS and name[0] not in constants for name in names_in(node))
+
+
+def unwrapped(side: ast.expr, other: ast.expr) -> list[Threshold]:
+    if function_of(side) == "abs":
+        return [Threshold(operands(side)[0], other, sign) for sign in (1, -1)]
+    return [Threshold(side, other, 1)]
+
+
+class Closeness:
+    def __init__(self, plan: Plan, rule: str) -> None:
+        self.rule = plan.rules[rule]
+        self.constants = constants_of(plan)
+        self.thresholds = [(t.name, t) for t in thresholds(self.rule, self.constants)]
+        self.nodes = [(ast.unparse(node), node) for node in nodes_of(self.rule)]
+
+    def margins(self, names: set[str]) -> dict[float, str]:
+        """The fixed numbers that the rule compares these quantities with, and their names."""
+        replay = Replay(self.constants)
+        found = ((replay.limit(t), t) for name, t in self.thresholds if name in names)
+        return {
+            limit: "-" * (t.sign < 0) + ast.unparse(t.other) if names_in(t.other) else exact(limit)
+            for limit, t in found
+            if limit is not None
+        }
+
+    def turns(self, ruling: Ruling) -> list[Turn]:
+        """For each estimate or count, the least move of one number that changes the verdict."""
+        given, verdict = self.constants | ruling.given, self.rule.cases[ruling.case].verdict
+        if Replay(given).verdict(self.rule) != verdict:
+            return []
+        found = (
+            turn
+            for name, threshold in self.thresholds
+            for turn in self._turns(name, threshold, given)
+            if turn.verdict != verdict
+        )
+        nearest: dict[str, Turn] = {}
+        for turn in sorted(found, key=lambda turn: abs(turn.probe - turn.value)):
+            owner, _, field = turn.name.rpartition(".")
+            nearest.setdefault(owner if field in ENDS else turn.name, turn)
+        return list(nearest.values())
+
+    def _turns(self, name: str, threshold: Threshold, given: Record) -> Iterator[Turn]:
+        replay = Replay(given)
+        value = (
+            given.get(name) if name_of(threshold.quantity) else replay.evaluate(threshold.quantity)
+        )
+        limit = replay.limit(threshold)
+        if limit is None or isinstance(value, str | bool | None) or math.isnan(value):
+            return
+        nodes = [node for text, node in self.nodes if text == name]
+        for probe in probes(value, limit):
+            verdict = Replay(given, dict.fromkeys(nodes, probe)).verdict(self.rule)
+            if verdict and is_possible(name, probe, given):
+                yield Turn(name, value, limit, probe, verdict)
+
+
+def probes(value: float, limit: float) -> list[float]:
+    """The threshold, and its neighbours on either side."""
+    if isinstance(value, int):
+        return [n for n in range(math.ceil(limit) - 1, math.floor(limit) + 2) if n >= 0]
+    return [limit, math.nextafter(limit, -math.inf), math.nextafter(limit, math.inf)]
+
+
+def is_possible(name: str, probe: float, given: Record) -> bool:
+    """An interval's ends cannot pass each other."""
+    owner, dot, _ = name.rpartition(".")
+    moved = given | {name: probe}
+    low, high = moved.get(f"{owner}{dot}low"), moved.get(f"{owner}{dot}high")
+    return not (isinstance(low, int | float) and isinstance(high, int | float) and low > high)

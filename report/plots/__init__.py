@@ -1,0 +1,41 @@
+"""The plots that suit a question, chosen from the shape of its plan and rows."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from ...engine.rows import RowSource
+from ...spec.analysis import Analysis, Stratum
+from ...spec.names import Context
+from ...spec.questions import Question
+from .bands import rank_bands
+from .canvas import Plot
+from .compared import comparisons
+from .forest import forests
+from .grid import delay_by_budget
+from .over_time import f1_over_time
+
+FORESTS = 3
+
+
+def plots_of(context: Context, analysis: Analysis, rows: RowSource) -> Iterator[Plot]:
+    """A part is drawn only where it judges something, to keep the figures few."""
+    question, is_part = context.question, context.parent is not None
+    if not is_part or question.decide or any(map(question.rule_of, question.estimates)):
+        yield from islice(forests(context.plan, question, analysis), 1 if is_part else FORESTS)
+    # Behind a shut gate the outcome is not to be looked at.
+    if not is_part and not any(is_shut(question, stratum) for stratum in analysis.strata):
+        yield from plots_of_rows(context, rows)
+    yield from rank_bands(question, analysis)
+
+
+def is_shut(question: Question, stratum: Stratum) -> bool:
+    return bool(question.gate) and all(each.value is None for each in stratum.estimates.values())
+
+
+def plots_of_rows(context: Context, rows: RowSource) -> Iterator[Plot]:
+    kinds = {context.plan.experiments[name].kind for name in context.question.experiments}
+    if kinds == {"temporal"}:
+        yield from delay_by_budget(context, rows)
+        yield from f1_over_time(context, rows)
+    elif kinds:
+        yield from comparisons(context, rows)

@@ -1,0 +1,83 @@
+"""The band of ranks that each unit can claim, from a published table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...spec.analysis import Analysis, Record
+from ...spec.questions import Question
+from ...spec.syntax import function_of, parse, walk
+from ..numbers import exact, named
+from .canvas import ACCENT, LINE, Box, Drawing, Plot, as_rows, beside, label, room
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+ROWS = 60
+PANELS = 4
+
+
+class Band(NamedTuple):
+    best: float
+    worst: float
+    unit: str
+
+
+def rank_bands(question: Question, analysis: Analysis) -> Iterator[Plot]:
+    for name, columns in question.tables.items():
+        ends = [column for end in ("min", "max") for column in ranks(columns, end)[:1]]
+        if len(ends) < 2:
+            continue
+        drawings = [
+            drawing(named(stratum.by), bands)
+            for stratum in analysis.strata[:PANELS]
+            if (bands := bands_of(stratum.tables.get(name, []), columns, *ends))
+        ]
+        caption = f"Table {name}: each bar runs from a unit's {ends[0]} rank to its {ends[1]}."
+        if any(stratum.n > ROWS for stratum in analysis.strata):
+            caption += f" These are the first {ROWS}."
+        if len(analysis.strata) > PANELS:
+            caption += f" Only the first {PANELS} strata are drawn."
+        yield Plot("bands", drawings, caption)
+
+
+def ranks(columns: dict[str, str], end: str) -> list[str]:
+    """The columns that are the least, or the greatest, of several ranks."""
+    trees = {name: parse(text) for name, text in columns.items()}
+    return [
+        name
+        for name, tree in trees.items()
+        if function_of(tree) == end and "rank" in map(function_of, walk(tree))
+    ]
+
+
+def bands_of(records: list[Record], columns: dict[str, str], best: str, worst: str) -> list[Band]:
+    bands = [
+        Band(low, high, ", ".join(exact(v) for key, v in record.items() if key not in columns))
+        for record in records
+        if isinstance(low := record[best], int | float)
+        and isinstance(high := record[worst], int | float)
+    ]
+    return sorted(bands, key=lambda band: (band.best + band.worst, band.best))[:ROWS]
+
+
+def drawing(title: str, bands: list[Band]) -> Drawing:
+    units = [label(band.unit, 26) for band in bands]
+    box = Box(3.2, 0.145 * len(bands) + 0.1, left=room(units) + 0.1, top=0.3 if title else 0.1)
+    return Drawing(f"Rank bands {title}", box, partial(draw, title, bands, units))
+
+
+def draw(title: str, bands: list[Band], units: list[str], axes: Axes) -> None:
+    best, worst, _ = zip(*bands, strict=True)
+    rows = range(len(bands))
+    axes.hlines(rows, 0.5, best, color=LINE, linewidth=0.5)
+    axes.hlines(rows, best, worst, color=ACCENT, linewidth=4)
+    axes.plot([*best, *worst], [*rows, *rows], "o", color=ACCENT, markersize=4, markeredgewidth=0)
+    for y, unit in enumerate(units):
+        beside(axes, y, unit)
+    axes.set_xlim(0.25, max(worst) + 1)
+    axes.set_xticks(sorted({1, *range(0, int(max(worst)) + 1, 1 + int(max(worst)) // 6)} - {0}))
+    axes.set(xlabel="rank (1 is the highest)", title=label(title))
+    as_rows(axes, len(bands))

@@ -1,0 +1,127 @@
+"""Estimates with their intervals, against zero and the numbers that their rule compares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...spec.analysis import Analysis, Estimate
+from ...spec.plan import Plan
+from ...spec.questions import Question
+from ...spec.syntax import spelled
+from ..closeness import ENDS, Closeness
+from ..numbers import exact, named
+from ..tables import estimate_names
+from .canvas import ACCENT, INK, MARGIN, SOFT, Box, Drawing, Plot, as_rows, beside, label, room
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+ROWS = 64
+ROW_HEIGHT = 0.19
+
+
+class Row(NamedTuple):
+    label: str
+    estimate: Estimate | None  # None for a stratum's heading
+
+
+def forests(plan: Plan, question: Question, analysis: Analysis) -> Iterator[Plot]:
+    """Estimates share an axis where their rules give them the same margins, and so one scale."""
+    names = [name for name in estimate_names(analysis.strata) if has_interval(analysis, name)]
+    margins = {name: margins_of(plan, question, name) for name in names}
+    groups: dict[object, list[str]] = {}
+    for name in [name for name in names if margins[name] or question.rule_of(name)] or names:
+        scale = frozenset(margins[name]) or question.rule_of(name) or (name,)
+        groups.setdefault(scale, []).append(name)
+    for group in groups.values():
+        yield forest(question, analysis, group, margins[group[0]])
+
+
+def has_interval(analysis: Analysis, name: str) -> bool:
+    found = (stratum.estimates.get(name) for stratum in analysis.strata)
+    return any(each and each.low is not None and each.high is not None for each in found)
+
+
+def margins_of(plan: Plan, question: Question, name: str) -> dict[float, str]:
+    found: dict[float, str] = {}
+    if rule := question.rule_of(name):
+        found |= Closeness(plan, rule).margins(set(ENDS))
+    if question.decide:
+        names = {spelled(name), *(f"{spelled(name)}.{end}" for end in ENDS)}
+        found |= Closeness(plan, question.decide).margins(names)
+    return found
+
+
+def forest(
+    question: Question, analysis: Analysis, names: list[str], margins: dict[float, str]
+) -> Plot:
+    rows = list(rows_of(analysis, names))
+    shown, marks = rows[:ROWS], {at: name for at, name in sorted(margins.items()) if at}
+    left = room([row.label for row in shown if row.estimate])
+    right = room([verdict_of(row.estimate) for row in shown if row.estimate])
+    box = Box(max(2.6, 4.6 - left - right), ROW_HEIGHT * len(shown) + 0.2, left, right + 0.1, 0.1)
+    title = label(", ".join(names))
+    drawing = Drawing(f"Forest plot of {title}", box, partial(draw, shown, list(marks), title))
+    caption = [f"{', '.join(names)}: estimates with {levels(question, names)} intervals."]
+    if len(names) == 1 and question.by:
+        caption.append(f"Rows are {', '.join(question.by)}.")
+    caption.append("The solid line is zero.")
+    if marks:
+        lines = (
+            name if name == exact(at) else f"{name} = {exact(at)}" for at, name in marks.items()
+        )
+        caption.append(f"Dashed, from the rule: {', '.join(lines)}.")
+    if len(rows) > ROWS:
+        caption.append(f"These are the first {ROWS} of {len(rows):,} rows.")
+    return Plot("forest", [drawing], " ".join(caption))
+
+
+def levels(question: Question, names: list[str]) -> str:
+    found = {interval.level for name in names if (interval := question.interval_of(name))}
+    return " and ".join(f"{100 * level:g}%" for level in sorted(found)) or "their"
+
+
+def rows_of(analysis: Analysis, names: list[str]) -> Iterator[Row]:
+    for stratum in analysis.strata:
+        where = ", ".join(exact(value) for value in stratum.by.values() if value is not None)
+        if where and len(names) > 1:
+            yield Row(label(named(stratum.by), 64), None)
+        for name in names:
+            text = where if where and len(names) == 1 else name
+            yield Row(label(text, 34), stratum.estimates.get(name, Estimate()))
+
+
+def verdict_of(estimate: Estimate) -> str:
+    return label(estimate.verdict or ("undefined" if estimate.value is None else ""), 36)
+
+
+def draw(rows: list[Row], margins: list[float], title: str, axes: Axes) -> None:
+    estimates = [(y, row.estimate) for y, row in enumerate(rows) if row.estimate]
+    bars = [(y, e.low, e.high) for y, e in estimates if e.low is not None and e.high is not None]
+    points = [(e.value, y) for y, e in estimates if e.value is not None]
+    axes.axvline(0, color=INK, linewidth=0.8)
+    for margin in margins:
+        axes.axvline(margin, color=MARGIN, linewidth=0.9, linestyle=(0, (4, 3)))
+    if bars:
+        axes.hlines(*zip(*bars, strict=True), color=ACCENT, linewidth=1.8)
+    if points:
+        axes.plot(*zip(*points, strict=True), "o", color=ACCENT, markersize=4.5)
+    for y, row in enumerate(rows):
+        draw_labels(axes, y, row)
+    axes.update_datalim([(x, 0) for x in (0, *margins)])
+    axes.autoscale_view()
+    axes.locator_params(axis="x", nbins=4)
+    axes.set_xlabel(title)
+    as_rows(axes, len(rows))
+
+
+def draw_labels(axes: Axes, y: int, row: Row) -> None:
+    if row.estimate:
+        beside(axes, y, row.label)
+        beside(axes, y, verdict_of(row.estimate), "right", SOFT)
+        return
+    cover = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+    place = ("figure fraction", "data")
+    axes.annotate(row.label, (0.01, y), xycoords=place, va="center", weight="bold", bbox=cover)
