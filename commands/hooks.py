@@ -1,0 +1,102 @@
+"""`prereg hooks`: install or remove the hooks, and serve them when they fire.
+
+Hooks fire often, so each action imports only what it needs.
+"""
+
+import os
+import sys
+from argparse import Namespace
+
+from ..report.text import say, warn
+from ..spec.errors import BadInput, Refused
+
+BLOCK = 2  # the only exit code on which the editor stops a call
+
+
+def main(arguments: Namespace) -> int:
+    match arguments.action:
+        case "install":
+            install(arguments.editor)
+        case "uninstall":
+            uninstall(arguments.editor)
+        case "pre-tool-use":
+            return guard_tool_call()
+        case "pre-commit" | "pre-merge-commit":
+            return guard_commit()
+        case "pre-push" | "reference-transaction":
+            guard_tags(pushing=arguments.action == "pre-push")
+        case other:
+            raise BadInput(f"There is no action '{other}'. Use install, uninstall or pre-tool-use.")
+    return 0
+
+
+def install(editor: bool) -> None:
+    from ..guard.files import write_whole
+    from ..guard.hooks.scripts import hook_folder, install_scripts
+    from ..guard.hooks.settings import SETTINGS, with_guard
+    from ..guard.study import find_study
+
+    git = find_study().git
+    settings = with_guard(git.top / SETTINGS) if editor else None  # may refuse, so it comes first
+    install_scripts(git, sys.executable)
+    say(f"Installed git hooks in {os.path.relpath(hook_folder(git))}: commit, merge, tag and push.")
+    if settings:
+        write_whole((git.top / SETTINGS).resolve(), settings)
+        say(f"Added the editor guard to {SETTINGS}. It applies from the editor's next start.")
+
+
+def uninstall(editor_only: bool) -> None:
+    from ..guard.files import write_whole
+    from ..guard.hooks.scripts import hook_folder, remove_scripts
+    from ..guard.hooks.settings import SETTINGS, has_guard, without_guard
+    from ..guard.study import find_study
+
+    git = find_study().git
+    path, removed = git.top / SETTINGS, []
+    if has_guard(path):
+        if rest := without_guard(path):
+            write_whole(path.resolve(), rest)
+        else:
+            path.unlink()
+        removed.append(f"the editor guard from {SETTINGS}")
+    if not editor_only and remove_scripts(git):
+        removed.append(f"the git hooks from {os.path.relpath(hook_folder(git))}")
+    say(f"Removed {' and '.join(removed)}." if removed else "There was nothing to remove.")
+
+
+def guard_commit() -> int:
+    from ..guard.hooks.commits import holds_study
+    from ..report.findings import finding_lines
+    from .check import check
+
+    if not holds_study(os.getcwd()):
+        return 0
+    report = check(os.getcwd(), staged=True)
+    if not report["ok"]:
+        warn(f"{finding_lines(report['findings'])}\n{report['summary']} Nothing was committed.")
+    return report["exit_code"]
+
+
+def guard_tags(*, pushing: bool) -> None:
+    from pathlib import Path
+
+    from ..guard.git import Git
+    from ..guard.hooks.refs import refused_pushes, refused_updates
+
+    lines = os.fsdecode(sys.stdin.buffer.read()).splitlines()
+    if refusals := list((refused_pushes if pushing else refused_updates)(Git(Path.cwd()), lines)):
+        raise Refused("\n".join(refusals))
+
+
+def guard_tool_call() -> int:
+    try:
+        from ..guard.hooks.editor import objection
+
+        reason = objection(sys.stdin.buffer.read())
+    except Exception as error:
+        reason = (
+            f"The editor guard failed, so this call is blocked: {type(error).__name__}: {error}"
+        )
+    if reason:
+        warn(f"prereg: {reason}")
+    return BLOCK if reason else 0
