@@ -32,7 +32,7 @@ COMMANDS = {
     "demo": (
         "build, lock and run a study on synthetic data",
         "demo my-demo",
-        [option("folder", nargs="?", default="prereg-demo", metavar="DIR", help="a new folder")],
+        [option("folder", nargs="?", metavar="DIR", help="default: a new folder, prereg-demo")],
     ),
     "init": (
         "write a starter plan, or a shipped study",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..spec.base import Scalar
 from ..spec.cells import cells_of
+from ..spec.decisions import waiting
 from ..spec.depends import experiments_for, unused_constants
 from ..spec.errors import BadInput
 from . import table
@@ -34,6 +35,7 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
 
     flaws = [named(name, flaw) for name, design in designs.items() for flaw in design.flaws]
     flaws += [named(name, flaw) for name in questions for flaw in rehearse(plan, name, outline)]
+    flaws += waiting(plan)
     # A program is handed every constant, and may read it there.
     if all(experiment.kind != "command" for experiment in plan.experiments.values()):
         flaws += [f"Nothing uses the constant {name}." for name in unused_constants(plan)]

@@ -63,12 +63,14 @@ def files_to_lock(
     """This version's file, and the decision records accepted since the last lock."""
     from ..spec.document import read_document
 
-    def is_accepted(path: str) -> bool:
+    def is_due(path: str) -> bool:
         record = read_document(path, found[path]).value
-        return isinstance(record, dict) and record.get("status") == "accepted"
+        if not isinstance(record, dict) or record.get("status") != "accepted":
+            return False
+        return not isinstance(record.get("version"), int) or record["version"] <= version
 
     decisions = filter(DECISION_FILE.fullmatch, sorted(found.keys() - locked_files(locks).keys()))
-    return {path: found[path] for path in [plan_file(version), *filter(is_accepted, decisions)]}
+    return {path: found[path] for path in [plan_file(version), *filter(is_due, decisions)]}
 
 
 def paths_to_pin(plan: Plan, locks: Sequence[Lock]) -> list[str]:

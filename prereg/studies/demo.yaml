@@ -1,0 +1,50 @@
+# `prereg demo`: the shipped DriftWatch study at a reduced size, on two synthetic streams.
+study: driftwatch
+rename: {lamda: synthetic_monthly, bodmas: synthetic_biweekly}
+streams:  # what engine/synthetic.py generates
+  data/synthetic_monthly.csv: {start: 2020-01-01, days: 730, rows: 14400, families: 24, seed: 1}
+  data/synthetic_biweekly.csv: {start: 2020-01-06, days: 266, rows: 9500, families: 10, seed: 2}
+replace:
+  v1.yaml:
+    title: Label delay and label budget on synthetic streams
+    known_at_lock: The data are synthetic, with drift planted in them. Nothing has been run.
+    known_limits:
+      - The data are synthetic. These results say nothing about any real stream.
+      - The rule of RQ5 is ours; the DriftWatch study gives none.
+    data.synthetic_monthly:
+      path: data/synthetic_monthly.csv
+      time: time
+      label: {column: malicious, positive: 1}
+      features: [x*]
+      slots: {every: 1 month, start: 2020-01-01, end: 2022-01-01}
+      windows: {train: 2, test: 7, stride: 3}
+    data.synthetic_biweekly:
+      like: synthetic_monthly
+      path: data/synthetic_biweekly.csv
+      slots: {every: 2 weeks, start: 2020-01-06, end: 2020-09-28}
+      windows: {train: 3, test: 6, stride: 2}
+    data.synthetic_monthly_chow.windows: {train: 2, test: 7, stride: 4}
+    data.synthetic_monthly_single.windows.train: 2
+    experiments.E2.min_positives: 20
+    experiments.E2.models.lgbm.params.n_estimators: 15
+    experiments.E2.models.lgbm.params.learning_rate: 0.4
+    experiments.E2.models.lgbm.params.num_leaves: 8
+    experiments.E2.models.lgbm.params.min_child_samples: 3
+    experiments.E2.models.lgbm.params.n_jobs: null
+    experiments.E2.workers: null
+    experiments.E2.shrink.2.set:
+      data.synthetic_monthly.windows.stride: 6
+      data.synthetic_biweekly.windows.stride: 4
+    experiments.E0_ratio.min_positives: 10
+  v2.yaml:
+    known_at_lock: Nothing has been run.
+  v3.yaml:
+    known_at_lock: Nothing has been run.
+    experiments.E4.monitors.ks: {method: ks, sample: 150, features: 4}
+    experiments.E4.monitors.mmd.sample: 60
+    experiments.E4.monitors.mmd.components: 4
+    experiments.E4.monitors.domain.sample: 100
+    experiments.E4.monitors.domain.folds: 2
+    experiments.E4.monitors.p_uniformity.sample: 150
+  v4.yaml:
+    known_at_lock: Nothing has been run.

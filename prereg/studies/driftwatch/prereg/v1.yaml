@@ -1,0 +1,313 @@
+# The DriftWatch study (github.com/Yathindra25KB/driftwatch-lifetime, MIT, Yathindra K B) as a
+# registration. `prereg lock` takes v1 to v4 in turn. A comment marks what is ours and not theirs.
+format: 1
+version: 1
+title: "DriftWatch: label delay and label budget in malware detection"
+known_at_lock: >-
+  E0 and E1 had been run and read: the A-AUT without retraining on both data sets, both random-split
+  comparators, and how many decisions a retraining changes at budgets of 0.5% and 5%. RQ1 therefore
+  reads known numbers by a registered rule, and its primary comparator was chosen with both in view.
+  No cell of E2 had run, so RQ2 is a prediction. The study has since been published.
+known_limits:
+  - >-
+    A BODMAS window holds one useful refit, before slot 3. At delay 3 no label has arrived by then,
+    so that arm equals never and C-D2 equals C-P. Its delay axis delays one refit and is no curve.
+  - The 16 LAMDA windows overlap, and amount to about four independent years. Intervals are wide.
+  - Logistic regression is deterministic, so its seeds vary only the ratio and query draws.
+  - >-
+    A slot's budget is tens to a few hundred labels, about a tenth of them malware. In E1 retraining
+    changed 0.2% to 2.1% of decisions, so flat results are plausible and will be reported as they are.
+  - Feature vectors that recur across slots are counted and reported, and are not removed.
+  - >-
+    On LAMDA the per-slot comparator reaches a lower malware ratio than the time-aware series. RQ1
+    states a gap, and does not say how much of it is leakage.
+  - >-
+    The two-stage bootstrap counts variance within a window twice. Where seed noise dominates, its
+    intervals are about 1.4 times too wide.
+  - >-
+    The original names RQ5 but gives no rule for it. The ratio, its interval and the rule `signs`
+    are ours, as are the sizes of the last two shrink steps.
+
+constants:
+  margin: 0.01         # a change of AUT within this is practically none
+  band: 0.05           # a gap from here up is large
+  leakage_alarm: 0.90  # a higher AUT is flagged, and kept
+
+data:
+  lamda:
+    path: data/lamda/Baseline/*/*.parquet
+    source: >-
+      Hugging Face dataset IQSeC-Lab/LAMDA, revision ad9614bdd5556767f97ced2fce797c2f06408ebf
+    join: {path: data/lamda/metadata.csv, key: hash, its_key: sha256}
+    time: {column: added, within_month: year_month}
+    label: {column: label, positive: 1, negative: 0}
+    id: {column: hash, pattern: "[0-9a-f]{64}"}
+    features: [feat_*]
+    sparse: true
+    drop_invalid: [time, label, id]
+    slots: {every: 1 month, start: 2013-06-01, end: 2025-02-01}
+    windows: {train: 4, test: 12, stride: 3}
+  bodmas:
+    path: data/bodmas/bodmas.npz
+    source: Google Drive folder 1Uf-LebLWyi9eCv97iBal7kL1NgiGEsv_
+    join: {path: data/bodmas/bodmas_metadata.csv}
+    time: timestamp
+    label: {column: y, positive: 1, negative: 0}
+    id: {column: sha}
+    features: [X]
+    drop_midnights_shared_by: 1000  # placeholder dates
+    slots: {every: 2 weeks, start: 2019-08-26, end: 2020-10-05}
+    windows: {train: 3, test: 6, stride: 2}
+  # Chow's stride is the shorter of the training and the evaluation span.
+  lamda_chow: {like: lamda, windows: {train: 4, test: 12, stride: 4}}
+  bodmas_chow: {like: bodmas, windows: {train: 3, test: 6, stride: 3}}
+  # One window per run of slots. With fewer than two evaluation slots it is excluded, and counted.
+  lamda_single: {like: lamda, windows: {train: 4, test: rest}}
+  bodmas_single: {like: bodmas, windows: {train: 3, test: rest}}
+
+experiments:
+  E2:
+    kind: temporal
+    data: [lamda, bodmas]
+    ratio: 0.10        # malware in an evaluated slot; a slot below it is flagged, and kept
+    min_positives: 50  # a smaller slot breaks the run: gaps are never bridged
+    threshold: 0.5
+    drops: {trailing: 3, fall: 0.05, recovery: 0.9}
+    models:
+      lr:
+        class: sklearn.linear_model.LogisticRegression
+        scale: true
+        params: {C: 1.0, solver: lbfgs, tol: 1.0e-4, max_iter: 1000}
+      lgbm:
+        class: lightgbm.LGBMClassifier
+        params:
+          n_estimators: 100
+          learning_rate: 0.1
+          num_leaves: 31
+          min_child_samples: 20
+          max_bin: 63
+          colsample_bytree: 0.5
+          subsample: 0.8
+          subsample_freq: 1
+          deterministic: true
+          force_col_wise: true
+          n_jobs: 4
+    cells:
+      - {policy: never, seed: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]}
+      - {policy: periodic, period: 3, delay: [0, 1, 2, 3], budget: [0.5, 1, 2, 5], seed: [0, 1, 2, 3, 4]}
+      # The headline cells have five more seeds.
+      - {policy: periodic, period: 3, delay: [0, 3], budget: [1, 5], seed: [5, 6, 7, 8, 9]}
+      - {policy: periodic, period: 3, delay: 0, budget: [0.5, 2], seed: [5, 6, 7, 8, 9]}
+    workers: 1
+    memory: 1.5 GiB
+    max_fit_seconds: 60
+    shrink:
+      - {name: delay 2, drop: delay == 2}
+      - {name: budget 0.5%, drop: budget == 0.5}
+      - name: every second window
+        set: {data.lamda.windows.stride: 6, data.bodmas.windows.stride: 4}
+      - name: two seeds of the cells that are no headline
+        drop: seed >= 3 and (delay == 1 or (delay == 3 and budget == 2))
+  E2_chow:
+    like: E2
+    data: [lamda_chow, bodmas_chow]
+    cells:
+      - {policy: never, seed: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]}
+      - {policy: periodic, period: 3, delay: [0, 3], budget: [1, 5], seed: [0, 1, 2, 3, 4]}
+    shrink: []
+  E1:
+    like: E2
+    cells:
+      - {policy: never, split: [time, random_per_slot, random_window], seed: [0, 1, 2, 3, 4]}
+    shrink: []
+  E0_ratio:
+    like: E1
+    ratio: 0.05
+    cells:
+      - {policy: never, seed: [0, 1, 2, 3, 4]}
+  E0_single:
+    like: E1
+    data: [lamda_single, bodmas_single]
+    cells:
+      - {policy: never, seed: [0, 1, 2, 3, 4]}
+
+rules:
+  band:
+    cases:
+      - {verdict: established_above_band, when: low >= band}
+      - {verdict: point_above_band, when: value >= band}
+      - {verdict: below_band}
+  contrast:
+    cases:
+      - {verdict: reversed, when: high < 0}
+      - {verdict: detected_within_margin, when: low > 0 and high <= margin}
+      - {verdict: detected, when: low > 0}
+      - {verdict: equivalent, when: low >= -margin and high <= margin}
+      - {verdict: not_detected, then: Report half the interval's width as the resolution.}
+  signs:  # ours
+    cases:
+      - {verdict: unresolved, when: lamda.low <= 0 <= lamda.high or bodmas.low <= 0 <= bodmas.high}
+      - {verdict: agree, when: (lamda.low > 0) == (bodmas.low > 0)}
+      - {verdict: disagree}
+
+questions:
+  RQ1:
+    hypothesis: A random split scores far above time-aware evaluation.
+    experiment: E1
+    by: [data, model]
+    units: [window, seed]
+    arms:
+      aware: {split: time}
+      per_slot: {split: random_per_slot}
+      pooled: {split: random_window}
+    estimates:
+      gap: mean(per_slot.aut - aware.aut)                # primary
+      gap_window_level: mean(pooled.f1 - aware.aut)      # secondary
+    interval:
+      method: two_stage_bootstrap
+      blocks: window
+      within: seed
+      block_length: overlap
+      replicates: 10000
+      level: 0.95
+      seed: 20261215
+    rule: band
+    parts:
+      by_position:
+        rows: slots
+        by: [data, model, position]
+        arms: {aware: {split: time}, per_slot: {split: random_per_slot}}
+        estimates: {time_aware_f1: mean(aware.f1), random_split_f1: mean(per_slot.f1)}
+        interval: null
+        rule: null
+      sensitivity:
+        experiment: [E0_ratio, E0_single]
+        by: [experiment, data, model]
+        arms: null
+        estimates:
+          a_aut: mean(aut)
+          spread: mean(sd(aut, per=seed))
+          below_target: sum(below_target_slots) / sum(test_slots)
+        flags: {leakage_alarm: aut > leakage_alarm}
+        interval: null
+        rule: null
+
+  RQ2:
+    hypothesis: AUT falls about steadily with delay, and rises with budget with diminishing returns.
+    experiment: E2
+    by: [data, model]
+    units: [window, seed]
+    arms:
+      never: {policy: never}
+      d0_b05: {delay: 0, budget: 0.5}
+      d0_b1: {delay: 0, budget: 1}
+      d0_b2: {delay: 0, budget: 2}
+      d0_b5: {delay: 0, budget: 5}
+      d3_b1: {delay: 3, budget: 1}
+      d3_b5: {delay: 3, budget: 5}
+    estimates:
+      C-D1: mean(d0_b1.aut - d3_b1.aut)
+      C-D2: mean(d0_b5.aut - d3_b5.aut)
+      C-P: mean(d0_b5.aut - never.aut)
+      C-B: mean(d0_b5.aut - d0_b05.aut)
+    interval:
+      method: two_stage_bootstrap
+      blocks: window
+      within: seed
+      block_length: overlap  # ceil(test / stride)
+      replicates: 10000
+      level: 0.95
+      seed: 20261215
+    test: {method: wilcoxon, per: seed}  # a supporting check; no p-value decides a verdict
+    adjust: {method: holm, family: 16}
+    rule: contrast
+    parts:
+      five_seeds: {where: seed <= 4, adjust: null}
+      chow:
+        experiment: E2_chow
+        where: seed <= 4
+        arms:
+          never: {policy: never}
+          d0_b1: {delay: 0, budget: 1}
+          d0_b5: {delay: 0, budget: 5}
+          d3_b1: {delay: 3, budget: 1}
+          d3_b5: {delay: 3, budget: 5}
+        estimates: [C-D1, C-D2, C-P]
+        adjust: null
+      plain_units:
+        estimates:
+          q05: {value: mean(d0_b05.queries_per_slot), interval: null}
+          q1: {value: mean(d0_b1.queries_per_slot), interval: null}
+          q2: {value: mean(d0_b2.queries_per_slot), interval: null}
+          q5: {value: mean(d0_b5.queries_per_slot), interval: null}
+          lost_per_slot_b1: C_D1 / 3
+          lost_per_slot_b5: C_D2 / 3
+          # AUT gained per 100 more labels per slot.
+          gain_over_never: 100 * C_P / q5.value
+          gain_05_5: 100 * C_B / (q5.value - q05.value)
+          gain_05_1: 100 * mean(d0_b1.aut - d0_b05.aut) / (q1.value - q05.value)
+          gain_1_2: 100 * mean(d0_b2.aut - d0_b1.aut) / (q2.value - q1.value)
+          gain_2_5: 100 * mean(d0_b5.aut - d0_b2.aut) / (q5.value - q2.value)
+          concavity: gain_05_1 - gain_2_5
+        test: null
+        adjust: null
+        rule: null
+      slopes:
+        where: seed <= 4 and policy == 'periodic'
+        by: [data, model, budget]
+        arms: {d0: {delay: 0}, d1: {delay: 1}, d2: {delay: 2}, d3: {delay: 3}}
+        estimates:
+          slope: mean(-0.3 * d0.aut - 0.1 * d1.aut + 0.1 * d2.aut + 0.3 * d3.aut)  # least squares
+          lost_per_slot: -slope
+        test: null
+        adjust: null
+        rule: null
+      grid:
+        where: seed <= 4
+        by: [data, model, policy, delay, budget]
+        arms: null
+        estimates:
+          a_aut: mean(aut)
+          spread: {value: "mean(sd(aut, per=seed))", interval: null}
+          labels_per_slot: {value: mean(queries_per_slot), interval: null}
+          labels_per_window: {value: mean(queries), interval: null}
+          drops_per_series: {value: mean(drops), interval: null}
+          share_recovered: {value: sum(recovered) / sum(drops), interval: null}
+          recovery_time: {value: sum(recovery_slots) / sum(recovered), interval: null}
+          pool_repeats: {value: sum(seen_in_pool) / sum(evaluated), interval: null}
+        test: null
+        adjust: null
+        rule: null
+      flagged:
+        experiment: [E2, E2_chow]
+        units: null
+        arms: null
+        estimates:
+          highest_aut: max(aut)
+          below_target: sum(below_target_slots) / sum(test_slots)
+        flags: {leakage_alarm: aut > leakage_alarm}
+        interval: null
+        test: null
+        adjust: null
+        rule: null
+
+  RQ3:
+    hypothesis: Selection by uncertainty or credibility loses its lead over random as delay grows.
+    defined_in: 2
+
+  RQ4:
+    hypothesis: Periodic retraining is a hard baseline, which drift monitors may fail to beat.
+    defined_in: 3
+
+  RQ5:  # descriptive: no pooled test
+    hypothesis: The two platforms agree in direction and differ in size.
+    from: {question: RQ2, independent: {seed: 20261216}}
+    by: [model, estimate]
+    arms: {lamda: {data: lamda}, bodmas: {data: bodmas}}
+    estimates:
+      ratio: {value: lamda / bodmas, interval: {when: bodmas.low > 0 or bodmas.high < 0}}
+    decide: signs
+
+  RQ5_later:
+    hypothesis: On selection and monitors too, the platforms agree in direction and differ in size.
+    defined_in: 4

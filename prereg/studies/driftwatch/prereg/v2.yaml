@@ -1,0 +1,88 @@
+format: 1
+version: 2
+title: "RQ3: selection under delay"
+known_at_lock: E2 had been run and read. No cell of E3 had run.
+known_limits:
+  - Every arm of E3 trains on fewer rows than in E2, so its values compare only within E3.
+  - With nothing reserved, the ablation trains on no new row. That arm shows a trap, not a method.
+
+experiments:
+  E3:
+    like: E2
+    holdout: 0.20
+    calibration_in_pool: false  # fixed by ADR-0009; `--posthoc` with `--set` runs its option B
+    buffer: 1000
+    min_per_class: 20
+    zero_reserved: calibrate
+    set_alpha: 0.10
+    cells:
+      - policy: periodic
+        period: 3
+        selector: [random, uncertainty, credibility]
+        reserved: 0.2
+        score: probability
+        delay: [0, 3]
+        budget: [1, 2]
+        seed: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+      # The ablation: other reserved shares, and another conformal score.
+      - {policy: periodic, period: 3, selector: credibility, reserved: [0, 0.1, 0.4], score: probability,
+         delay: 0, budget: 2, seed: [0, 1, 2, 3, 4]}
+      - {policy: periodic, period: 3, selector: credibility, reserved: 0.2, score: centroid,
+         delay: 0, budget: 2, seed: [0, 1, 2, 3, 4]}
+    shrink: []
+
+questions:
+  RQ3:
+    experiment: E3
+    where: reserved == 0.2 and score == 'probability'
+    by: [data, model, budget, selector]
+    units: [window, seed]
+    arms:
+      s0: {delay: 0}
+      s3: {delay: 3}
+      r0: {delay: 0, selector: random}
+      r3: {delay: 3, selector: random}
+    shared: [r0, r3]
+    estimates:
+      advantage_d0: {value: mean(s0.aut - r0.aut), test: null}
+      advantage_d3: {value: mean(s3.aut - r3.aut), test: null}
+      interaction: mean((s0.aut - r0.aut) - (s3.aut - r3.aut))  # primary
+    interval:
+      method: two_stage_bootstrap
+      blocks: window
+      within: seed
+      block_length: overlap
+      replicates: 10000
+      level: 0.95
+      seed: 20261215
+    test: {method: wilcoxon, per: seed}
+    adjust: {method: holm, family: 16}
+    rule: contrast
+    parts:
+      ablation:
+        where: seed <= 4 and delay == 0 and budget == 2
+        by: [data, model, reserved, score]
+        arms:
+          credibility: {selector: credibility}
+          random: {selector: random, reserved: 0.2, score: probability}
+        shared: [random]
+        estimates: {advantage: mean(credibility.aut - random.aut)}
+        test: null
+        adjust: null
+      diagnostics:
+        by: [data, model, selector]
+        units: null
+        arms: null
+        shared: null
+        estimates:
+          mean_coverage: mean(coverage)
+          mean_set_size: mean(set_size)
+          mean_empty_share: mean(empty_share)
+          mean_credibility: mean(credibility)
+          skipped_calibrations: mean(calibration_skips)
+          slots_without_calibration: mean(fallback_slots)
+        flags: {leakage_alarm: aut > leakage_alarm}
+        interval: null
+        test: null
+        adjust: null
+        rule: null

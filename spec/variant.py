@@ -1,0 +1,45 @@
+"""A shipped study with some values replaced, so that no second copy of it is kept."""
+
+import io
+from collections.abc import Mapping
+from importlib import resources
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from .document import read_document
+
+STUDIES = resources.files("prereg") / "studies"
+
+
+def variant_files(variant: Mapping[str, Any]) -> dict[str, bytes]:
+    """`rename` maps names to names, and `replace` a file's dotted paths to values or to null."""
+    plans = STUDIES / variant["study"] / "prereg"
+    files = {f"prereg/decisions/{f.name}": f.read_bytes() for f in (plans / "decisions").iterdir()}
+    for file in (file for file in plans.iterdir() if file.name.endswith(".yaml")):
+        content = file.read_bytes()
+        for old, new in variant["rename"].items():
+            content = content.replace(old.encode(), new.encode())
+        document = read_document(file.name, content).value
+        for path, value in variant["replace"].get(file.name, {}).items():
+            put(document, path.split("."), value)
+        files[f"prereg/{file.name}"] = dumped(document)
+    return files
+
+
+def put(node: Any, path: list[str], value: Any) -> None:
+    key = int(path[0]) if isinstance(node, list) else path[0]
+    if path[1:]:
+        put(node[key], path[1:], value)
+    elif value is None:
+        del node[key]
+    else:
+        node[key] = value
+
+
+def dumped(document: Any) -> bytes:
+    yaml, stream = YAML(typ="safe", pure=True), io.BytesIO()
+    yaml.width, yaml.default_flow_style = 100, None
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump(document, stream)
+    return stream.getvalue()
