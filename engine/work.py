@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from ..spec.base import Scalar
 from ..spec.cells import Cell
@@ -32,6 +32,7 @@ class Task:
     arguments: tuple[Any, ...] = ()
     seconds: float | None = None  # past either limit it is killed and its cells fail
     memory: int | None = None
+    external: bool = False  # it runs a program, whose memory counts in place of the worker's
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,36 @@ class CellFailed(Exception):
         self.reason, self.log = reason, log
 
 
+@dataclass(frozen=True)
+class Reply:
+    """What became of a task."""
+
+    state: Literal["complete", "failed", "interrupted"]
+    value: bytes = b""  # pickled, so that its size is known and each job gets its own copy
+    reason: str | None = None
+    log: str | None = None
+    seconds: float = 0.0
+    peak_memory: int = 0
+
+
+class Workers(Protocol):
+    """Somewhere to run tasks: this machine or a cluster."""
+
+    setup: Setup
+
+    def width(self) -> int:
+        """How many tasks can run at once."""
+        ...
+
+    def submit(self, task: Task, done: Callable[[Reply | BaseException], None]) -> None:
+        """`done` is called from any thread; an exception is one that must stop the run."""
+        ...
+
+    def stop(self) -> None:
+        """Kill what runs and forget what waits. New tasks may follow."""
+        ...
+
+
 # Yields the tasks that it waits for, is sent their results in order, and returns the measurements.
 Steps = Generator[Sequence[Task], list[Any], Measured]
 
@@ -72,8 +103,8 @@ class Outcome:
     measured: Measured | None = None
     reason: str | None = None
     log: str | None = None
-    seconds: float = 0.0
-    peak_memory: int = 0
+    seconds: float = 0.0  # of all the tasks that it used, shared ones too
+    peak_memory: int = 0  # resident bytes, of the largest of those tasks
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,46 @@
+"""A task's limits, held from outside its process."""
+
+import time
+
+import psutil
+
+from ..work import Task
+from .processes import descendants, proportional, resident
+
+
+class Watch:
+    def __init__(self, task: Task, worker: psutil.Process) -> None:
+        self.task, self.worker = task, worker
+        self.start = self.next_scan = time.monotonic()
+        self.children: list[psutil.Process] = []
+        self.peak = 0
+        self.breach: str | None = None
+
+    def seconds(self) -> float:
+        return time.monotonic() - self.start
+
+    def poll(self) -> None:
+        self.scan()
+        counted = self.children if self.task.external else [self.worker, *self.children]
+        memory = resident(counted)
+        if len(counted) > 1 and memory > (self.task.memory or memory):
+            # Forked processes share pages, which the sum counts once for each of them.
+            memory = proportional(counted) or memory
+        self.note(memory)
+        if self.task.seconds is not None and self.seconds() > self.task.seconds:
+            self.breach = self.breach or f"timed out after {self.task.seconds:g} s"
+
+    def scan(self) -> None:
+        """Listing children reads the whole process table, so it gets 2% of the time at most."""
+        if time.monotonic() >= self.next_scan:
+            start = time.thread_time()
+            self.children = descendants(self.worker)
+            self.next_scan = time.monotonic() + 50 * (time.thread_time() - start)
+
+    def note(self, memory: int) -> None:
+        self.peak = max(self.peak, memory)
+        if self.task.memory is not None and self.peak > self.task.memory and not self.breach:
+            self.breach = (
+                f"cap-limited: resident memory reached {self.peak / 2**20:,.0f} MiB, "
+                f"over the cap of {self.task.memory / 2**20:,.0f} MiB"
+            )
