@@ -60,7 +60,7 @@ def hide_paths(text: str, setup: Setup) -> str:
 def rename_folder(text: str, folder: Path | str, name: str) -> str:
     for spelling in sorted({str(folder), os.path.realpath(folder)}, key=len, reverse=True):
         if os.path.dirname(spelling) != spelling and spelling in text:
-            text = re.sub(rf"(?<![\w.>~]){re.escape(spelling)}(?![\w-])", name, text)
+            text = re.sub(rf"(?<![\w.>~]){re.escape(spelling)}(?![\w-])", lambda _: name, text)
     return text
 
 

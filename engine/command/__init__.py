@@ -1,0 +1,54 @@
+"""The `command` experiment: the researcher's own program, once per cell."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from ...spec.cells import Cell
+from ...spec.command import CommandExperiment
+from ..work import Design, Job, Measured, Setup, Steps, Task
+from .folder import Stamp, code_of, data_of, stamp
+from .inspection import check_command
+from .program import run_program
+
+CELL_VARIABLE = b"PREREG_CELL"
+
+
+def inspect(setup: Setup, experiment: str) -> Design:
+    check_command(setup, experiment)
+    return Design()
+
+
+def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterator[Job]:
+    known: dict[str, tuple[list[str], dict[str, Stamp]]] = {}
+    for cell in cells:
+        experiment = cast(CommandExperiment, setup.plan.experiments[cell.experiment])
+        if cell.experiment not in known:
+            stamps = {file: stamp(setup.root / file) for file in data_of(setup, experiment)}
+            known[cell.experiment] = constants_read(setup, experiment), stamps
+        constants, stamps = known[cell.experiment]
+        task = Task(
+            f"command {cell.key.decode()}",
+            run_program,
+            (cell, stamps),
+            seconds=experiment.timeout,
+            memory=experiment.memory_bytes(),
+            external=True,
+        )
+        yield Job(cell, steps(task, constants))
+
+
+def steps(task: Task, constants: list[str]) -> Steps:
+    [(rows, log)] = yield [task]
+    return Measured({"rows": rows}, constants=constants, log=log)
+
+
+def constants_read(setup: Setup, experiment: CommandExperiment) -> list[str]:
+    """A cell is stale when one of these changes, so a threshold of a rule is best left out."""
+    code = code_of(setup, experiment)
+    reads_all = (
+        not code
+        or CELL_VARIABLE in os.fsencode(str(experiment.command))
+        or any(CELL_VARIABLE in (setup.root / file).read_bytes() for file in code)
+    )
+    return sorted(n for n in setup.plan.constants if reads_all or n in experiment.placeholders())
