@@ -10,7 +10,7 @@ WRAPPED = {"class_weight", "objective", "objective_type", "app", "application", 
 
 
 def boosted(params: dict[str, Any], threads: int) -> Any:
-    quiet = {} if params.keys() & {"verbose", "verbosity"} else {"verbose": -1}
+    quiet: dict[str, Any] = {} if params.keys() & {"verbose", "verbosity"} else {"verbose": -1}
     wrapper = lightgbm.LGBMClassifier(**params, **quiet, n_jobs=threads)
     return wrapper if params.keys() & WRAPPED else Boosted(wrapper.get_params())
 

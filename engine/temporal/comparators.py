@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...spec.errors import BadInput
 from ..streams import Stream
+from ..work import CellFailed
 from .arm import Arm, Factors
 from .draws import SPLIT, at_ratio, cap, generator, shuffled
 from .labels import NOTHING, Batch, Pool
@@ -44,7 +44,7 @@ def random_split(
         at_ratio(rows, labels[rows], ratio, factors.seed, text) for text, rows in parts.items()
     ]
     if not all(0 < np.count_nonzero(labels[rows]) < len(rows) for rows in scored):
-        raise BadInput(
+        raise CellFailed(
             f"data.{factors.data}: with seed {factors.seed}, the random split of the window from "
             f"{window.id} leaves a slot only one class to score. Use longer slots, or raise "
             "`min_positives`."
@@ -65,4 +65,5 @@ def compare(arm: Arm, stream: Stream, window: Window) -> Waits[Trace]:
         row["below_target"] = int(row["positives"] < most)
         row["not_converged"] = int(position == 0 and not model.fitted.converged)
         rows.append(row | {"position": position, "slot": window.test[position].id})
+    model.retire()
     return Trace(rows, len(train), model.fitted.seconds, arm.factors.split == "random_per_slot")

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from ...spec.base import Scalar
 from ...spec.cells import cells_of
-from ..work import Design, Setup
+from ...spec.errors import BadInput
+from ..work import CellFailed, Design, Setup
 from .comparators import random_split
 from .flaws import flaws_of
 from .foresight import distinct_fits
 from .grid import Planned, plan_cells
+from .parameters import ignores_seed
 from .timeline import skips
 
 
@@ -17,22 +19,32 @@ def inspect(setup: Setup, experiment: str) -> Design:
 
     cells = list(plan_cells(setup, cells_of(setup.plan, experiment)))
     flaws = [*try_parts(setup, experiment, cells), *flaws_of(setup, cells)]
-    for cell in {cell.factors._replace(model=""): cell for cell in cells}.values():
-        for window in cell.timeline.windows if cell.factors.split != "time" else ():
-            random_split(cell.factors, cell.stream.label, window, cell.experiment.ratio)
+    try_splits(cells)
     outline = [
         cell.cell.factors | {"window": window.id}
         for cell in cells
         for window in cell.timeline.windows
     ]
-    return Design(dict(facts_of(cells)), list(dict.fromkeys(flaws)), outline)
+    return Design(dict(facts_of(setup, cells)), list(dict.fromkeys(flaws)), outline)
 
 
-def facts_of(cells: list[Planned]) -> Iterator[tuple[str, Scalar]]:
+def try_splits(cells: list[Planned]) -> None:
+    try:
+        for cell in {cell.factors._replace(model=""): cell for cell in cells}.values():
+            for window in cell.timeline.windows if cell.factors.split != "time" else ():
+                random_split(cell.factors, cell.stream.label, window, cell.experiment.ratio)
+    except CellFailed as failed:
+        raise BadInput(failed.reason) from None
+
+
+def facts_of(setup: Setup, cells: list[Planned]) -> Iterator[tuple[str, Scalar]]:
     by_data = {cell.factors.data: cell for cell in cells}
     yield "windows", sum(len(cell.timeline.windows) for cell in by_data.values())
     fits, is_exact = distinct_fits(cells)
     yield "distinct fits" if is_exact else "distinct fits, at most", fits
+    for name, cell in {cell.factors.model: cell for cell in cells}.items():
+        if ignores_seed(setup.root, cell.experiment.models[name]):
+            yield f"{name}: seeds", "change only the rows drawn; the model ignores them"
     for name, cell in by_data.items():
         yield from ((f"{name}: {fact}", value) for fact, value in data_facts(cell) if value)
 

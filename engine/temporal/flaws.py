@@ -11,8 +11,7 @@ from ...spec.plan import Plan
 from ..work import Setup
 from .foresight import is_fixed, refits
 from .grid import Planned
-from .parameters import samples_at_random
-from .recipe import takes_seed
+from .parameters import ignores_seed
 
 PROBED_ROWS = 2000
 
@@ -41,7 +40,7 @@ def equal_arms(cells: list[Planned]) -> Iterator[str]:
         )
     for names in groups.values():
         if len(names) > 1:
-            yield f"these arms make the same fits, so are equal by construction: {'; '.join(names)}."
+            yield f"these arms make the same fits and cannot differ: {'; '.join(names)}."
 
 
 def arm_name(cell: Planned) -> str:
@@ -59,7 +58,7 @@ def idle_seeds(setup: Setup, cells: list[Planned]) -> Iterator[str]:
     for cell, *others in arms.values():
         factors, model = cell.factors, cell.experiment.models[cell.factors.model]
         drawn = factors.split != "time" or factors.monitor or factors.reserved
-        seeded = takes_seed(model) and samples_at_random(setup.root, model)
+        seeded = not ignores_seed(setup.root, model)
         if others and not (drawn or seeded or any(any(refits(cell, w)) for w in windows)):
             yield (
                 f"the seeds of model={factors.model} {arm_name(cell)} change nothing: the model "
@@ -88,8 +87,9 @@ def label_copies(cell: Planned) -> np.ndarray:
     values = []
     for label in (0, 1):
         features = cell.stream.features(rows[cell.stream.label[rows] == label][:PROBED_ROWS])
-        dense = features.toarray() if cell.stream.sparse else features
-        values.append(np.where((dense == dense[0]).all(axis=0), dense[0], np.nan))
+        ends = (features.min(axis=0), features.max(axis=0))
+        low, high = (end.toarray().ravel() if cell.stream.sparse else end for end in ends)
+        values.append(np.where(low == high, low, np.nan))
     return np.flatnonzero(np.abs(values[0] - values[1]) > 0)
 
 

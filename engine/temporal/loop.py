@@ -60,6 +60,7 @@ class Simulation:
             row |= yield from self.query(position, slot)
             rows.append(row)
             slowest = max(slowest, self.model.fitted.seconds)
+        self.model.retire()
         return Trace(rows, len(self.window.initial), slowest)
 
     def receive(self, position: int) -> Row:
@@ -84,6 +85,7 @@ class Simulation:
             History(position, self.last_fit, new_rows, self.alarms)
         )
         if fires and new_rows:
+            self.model.retire()
             self.model = model_of(self.arm.shared, self.arm.recipe, self.pool)
             self.last_fit = position
             if self.calibrator:

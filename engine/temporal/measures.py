@@ -79,7 +79,7 @@ def drops_in(series: Sequence[float], rule: Drops) -> Iterator[Drop]:
 def summarise(trace: Trace, window: Window, experiment: TemporalExperiment) -> Row:
     """The window's row. It also marks the drops in the slots' rows."""
     slots = trace.slots
-    row = {name: sum(s[key] for s in slots) for name, key in SUMS.items() if key in slots[0]}
+    row: Row = {name: sum(s[key] for s in slots) for name, key in SUMS.items() if key in slots[0]}
     for name in MEANS:
         if values := [slot[name] for slot in slots if name in slot]:
             row[name] = fmean(values)

@@ -12,6 +12,8 @@ from .sharing import Block, Shared, Waits, key_of
 
 Predictions = dict[str, np.ndarray]  # by the key of their block
 
+KEPT_BYTES = 2**20
+
 
 class Fitted(NamedTuple):
     key: str
@@ -21,14 +23,13 @@ class Fitted(NamedTuple):
 
 
 class Model:
-    fitted: Fitted
-
     def __init__(self, shared: Shared, recipe: Recipe, pool: Pool) -> None:
         self.recipe, self.pool, self.key = recipe, pool, key_of(recipe, pool)
         # No memo that holds this model: a cycle would outlive the jobs.
         self.shared = Shared(shared.source, shared.memory, shared.stream)
         self.fit: Task | None = None
-        self.promised: dict[str, Task] = {}
+        self.fitted = Fitted(self.key, b"", converged=True, seconds=0)
+        self.promised: dict[str, Task] = {}  # perhaps to another job, which still waits for it
         self.known: Predictions = {}
 
     def predict(self, block: Block, soon: Iterable[Block] = ()) -> Waits[np.ndarray]:
@@ -36,7 +37,7 @@ class Model:
         whole = self.unit(block)
         if whole.key not in self.known:
             blocks = [whole, *map(self.unit, soon)]
-            if not hasattr(self, "fitted"):
+            if not self.fitted.pickled:
                 yield from self.await_fit(blocks)
             if whole.key not in self.known:
                 yield from self.await_predictions(blocks)
@@ -54,20 +55,28 @@ class Model:
             return
         self.fit = self.fit or self.promise(blocks, "learners.fit", self.pool)
         ((self.fitted, predictions),) = yield [self.fit]
-        self.known |= predictions
+        self.learn(predictions)
 
     def await_predictions(self, blocks: list[Block]) -> Waits[None]:
-        task = self.promised.get(blocks[0].key) or self.promise(
-            blocks, "learners.predict", self.fitted
-        )
-        (predictions,) = yield [task]
-        self.known |= predictions
+        task = self.promised.get(blocks[0].key)
+        (predictions,) = yield [task or self.promise(blocks, "learners.predict", self.fitted)]
+        self.learn(predictions)
 
     def promise(self, blocks: list[Block], function: str, subject: Pool | Fitted) -> Task:
-        new = {block.key: block for block in blocks if block.key not in self.promised}
+        new = {b.key: b for b in blocks if b.key not in self.promised and b.key not in self.known}
         task = self.shared.task(function, self.recipe, subject, list(new.values()))
         self.promised |= dict.fromkeys(new, task)
         return task
+
+    def learn(self, predictions: Predictions) -> None:
+        self.known |= predictions
+        for key in predictions:
+            self.promised.pop(key, None)
+
+    def retire(self) -> None:
+        """Leave a large refit to the scheduler's bounded cache; its predictions stay."""
+        if len(self.fitted.pickled) > KEPT_BYTES and len(self.pool.arrived.rows):
+            self.fitted = self.fitted._replace(pickled=b"")
 
 
 def model_of(shared: Shared, recipe: Recipe, pool: Pool) -> Model:

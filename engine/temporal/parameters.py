@@ -1,12 +1,16 @@
 """Model parameters that are misspelt, overridden or without effect."""
 
 import inspect
-from collections.abc import Iterator
+import re
+import warnings
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...spec.classifier import Classifier
-from .recipe import LIGHTGBM
+from .recipe import LIGHTGBM, takes_seed
+
+IDLE = re.compile("no effect|only used|not used|ignore")
 
 # LightGBM's own names for what makes it draw at random, and their neutral values.
 SAMPLING = {
@@ -42,20 +46,30 @@ def by_main_name(model: Classifier) -> dict[str, Any]:
     return {names.get(name, name): value for name, value in model.params.items()}
 
 
-def samples_at_random(root: Path, model: Classifier) -> bool:
-    """Whether a fit can depend on its seed; True when in doubt."""
+def ignores_seed(root: Path, model: Classifier) -> bool:
     from .learners import class_of, is_seeded
 
+    if not takes_seed(model):
+        return True
     if model.class_ not in LIGHTGBM:
-        return is_seeded(class_of(root, model.class_))
+        return not is_seeded(class_of(root, model.class_))
     params = by_main_name(model)
-    bags = params.get("bagging_freq", 0) > 0 and any(params.get(name, 1) < 1 for name in BAGGING)
-    return bags or any(params.get(name, neutral) != neutral for name, neutral in SAMPLING.items())
+    bags = params.get("bagging_freq") and any(params.get(name, 1) < 1 for name in BAGGING)
+    return not bags and all(params.get(name, off) == off for name, off in SAMPLING.items())
 
 
-def idle_parameters(model: Classifier) -> Iterator[str]:
-    if model.class_ not in LIGHTGBM:
-        return
+def idle_parameters(model: Classifier, warned: Sequence[warnings.WarningMessage]) -> Iterator[str]:
+    """`warned` is what the library said in a trial fit."""
+    for message in (" ".join(str(each.message).split()) for each in warned):
+        if model.params.keys() & set(re.findall(r"\w+", message)) and IDLE.search(message):
+            yield message
+    if model.params.get("warm_start"):
+        yield "`warm_start` has no effect, since every fit starts from scratch."
+    if model.class_ in LIGHTGBM:
+        yield from idle_in_lightgbm(model)
+
+
+def idle_in_lightgbm(model: Classifier) -> Iterator[str]:
     names, params = main_names(), by_main_name(model)
     for main in params:
         if len(same := [name for name in model.params if names.get(name, name) == main]) > 1:

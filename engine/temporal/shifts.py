@@ -87,7 +87,7 @@ class Axes(NamedTuple):
 
 def axes(bench: Bench, pool: Pool, components: int, seed: int) -> Axes:
     features = bench.features(pool.rows())
-    found = np.empty((0, 1), np.float32)
+    found: Any = np.empty((0, 1), np.float32)
     if count := min(components, features.shape[1] - 1):
         with unchecked():
             found = TruncatedSVD(count, random_state=seed).fit(features).components_
@@ -101,7 +101,7 @@ def mmd(
         projected = np.vstack([bench.features(rows) @ axes.components.T for rows in pair])
         clipped = np.clip(np.concatenate(probabilities), monitor.clip, 1 - monitor.clip)
         kernel = gaussian_kernel(np.column_stack([projected, special.logit(clipped)]))
-        weights = splits(*map(len, pair), monitor.permutations, generator(*entropy))
+        weights = splits(len(pair[0]), len(pair[1]), monitor.permutations, generator(*entropy))
         values = np.einsum("ij,ij->i", weights @ kernel, weights)
     return exceeded(values[1:], values[0])
 

@@ -36,8 +36,8 @@ def try_parts(setup: Setup, experiment: str, cells: list[Planned]) -> Iterator[s
     for cell in {(cell.factors.model, cell.source.key): cell for cell in cells}.values():
         name = cell.factors.model
         with blaming(f"experiments.{experiment}.models.{name}"):
-            try_model(setup, model := cell.experiment.models[name], cell)
-        yield from (f"Model {name}: {flaw}" for flaw in idle_parameters(model))
+            flaws = list(try_model(setup, cell.experiment.models[name], cell))
+        yield from (f"Model {name}: {flaw}" for flaw in flaws)
     for key, arguments in OWN.items():
         for name, part in getattr(cells[0].experiment, key).items():
             if isinstance(part, OwnFunction):
@@ -80,16 +80,20 @@ def try_function(function: Any, part: OwnFunction, arguments: list[str]) -> None
         raise CellFailed(f"{part.function} must accept ({call}): {error}.") from None
 
 
-def try_model(setup: Setup, model: Classifier, cell: Planned) -> None:
+def try_model(setup: Setup, model: Classifier, cell: Planned) -> Iterator[str]:
     class_ = found_class(setup, model.class_)
     if (known := known_names(class_, model)) is not None:
         for name in (name for name in model.params if name not in known):
             raise CellFailed(f"{model.class_} has no parameter '{name}'.{nearest(name, known)}")
     initial = cell.timeline.windows[0].initial
-    try:
-        try_fit(class_, cell, initial[:TRIAL_ROWS])
-    except Exception:  # perhaps only for want of rows
-        try_fit(class_, cell, initial)
+    with fixed_threads(model.class_) as warned:
+        try:
+            first = try_fit(class_, cell, rows := initial[:TRIAL_ROWS])
+        except Exception:  # perhaps only for want of rows
+            first = try_fit(class_, cell, rows := initial)
+        if not np.allclose(first, try_fit(class_, cell, rows)):
+            yield "two fits of the same rows differ. Draw only from a `random_state` parameter."
+    yield from idle_parameters(model, warned)
 
 
 def found_class(setup: Setup, name: str) -> Any:
@@ -103,13 +107,12 @@ def found_class(setup: Setup, name: str) -> Any:
         raise CellFailed(f"{module} has no class '{missing}'.{hint}") from None
 
 
-def try_fit(class_: Any, cell: Planned, rows: range) -> None:
+def try_fit(class_: Any, cell: Planned, rows: range) -> np.ndarray:
     learner, indices = Learner(class_, cell.recipe), np.arange(rows.start, rows.stop)
     if not hasattr(learner.estimator, "predict_proba"):
         raise CellFailed(
             f"{cell.recipe.class_} has no `predict_proba` with these parameters. "
             "Register a classifier that gives probabilities."
         )
-    with fixed_threads(cell.recipe.class_):
-        learner.fit(cell.stream.features(indices), (indices % 2).astype(np.int8))
-        pickle.loads(pickle.dumps(learner)).predict(cell.stream.features(indices[:TRIAL_ROWS]))
+    learner.fit(cell.stream.features(indices), (indices % 2).astype(np.int8))
+    return pickle.loads(pickle.dumps(learner)).predict(cell.stream.features(indices[:TRIAL_ROWS]))

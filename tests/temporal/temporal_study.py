@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
-
 from prereg.engine import temporal
 from prereg.engine.rows import tidy
 from prereg.engine.schedule import execute
