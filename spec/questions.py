@@ -35,7 +35,9 @@ class Rule(Model):
 
     def problems(self, plan: Plan) -> Iterator[Problem]:
         """What the types alone cannot catch. Locations are relative to the rule."""
-        yield from ()
+        from .rule_checks import rule_problems
+
+        return rule_problems(self, plan)
 
 
 class Estimand(Model):
@@ -148,4 +150,6 @@ class Question(Model):
 
     def problems(self, plan: Plan) -> Iterator[Problem]:
         """What the types alone cannot catch. Locations are relative to the question."""
-        yield from ()
+        from .question_checks import question_problems
+
+        return question_problems(self, plan)

@@ -21,6 +21,7 @@ class Use(NamedTuple):
     text: str
     place: Place
     role: Role | Literal["case"]
+    estimate: str | None = None  # the one that a rule judges
 
 
 class RuleUse(NamedTuple):
@@ -51,7 +52,7 @@ def uses_of(context: Context) -> Iterator[Use]:
         rule = context.plan.rules.get(use.name)
         for case in rule.cases if rule else ():
             if case.when is not None:
-                yield Use(use.location, case.when, use.place, "case")
+                yield Use(use.location, case.when, use.place, "case", use.estimate)
 
 
 def _estimate_uses(question: Question, name: str) -> Iterator[Use]:

@@ -61,7 +61,7 @@ def finite(value: Any) -> np.ndarray:
 
 
 def _example(text: Any) -> str:
-    """One of the values; one that looks like no number if there is such, since that is the stray."""
+    """One of the values; if possible one that looks like no number, since that is the stray."""
     values = [value for value in np.asarray(text, object).flat if value is not None]
     return next((v for v in values if not v.lstrip("+-").replace(".", "").isdigit()), values[0])[
         :60

@@ -137,7 +137,7 @@ def _check_strata(answer: Answer, table: Table) -> None:
     family = question.adjust and question.adjust.family
     if family and family < len(answer.tested):
         raise BadInput(
-            f"{table.label}: there are {len(answer.tested)} tests, and `adjust.family` is {family}. "
+            f"{table.label}: it has {len(answer.tested)} tests, and `adjust.family` is {family}. "
             "Raise it, or switch some tests off with `test: null`."
         )
 
@@ -177,9 +177,9 @@ def _hole(stratum: StratumAnalysis, name: str, table: Table) -> str | None:
         if kind == "column" and (units.rows[arm] == ABSENT).any():
             first = units.identities(None, np.flatnonzero(units.rows[arm] == ABSENT)[:1])[0]
             return f"The arm '{arm}' has no row for the unit {described(first)}."
-        if kind == "column" and table.is_file and "value" in stratum.findings[name].missing:
-            if hole := units.hole(arm, column):
-                return f"{hole} Say which units count with `eligible` or `where`."
+        is_missing = table.is_file and "value" in stratum.findings[name].missing
+        if kind == "column" and is_missing and (hole := units.hole(arm, column)):
+            return f"{hole} Say which units count with `eligible` or `where`."
     return None
 
 

@@ -76,7 +76,7 @@ class FlagScope(Observed):
 
 
 def _flag_estimates(stratum: StratumAnalysis, flag: str, text: str) -> list[Flagged]:
-    """It marks each estimate if it reads `value` or the like, else those it names, else all units."""
+    """Marks each estimate if it reads `value` or the like; else those named, or the stratum."""
     node = parse(text)
     references = list(stratum.context.references(node, "estimate"))
     is_general = any(r.kind == "own" and r.name != "n" for r in references)

@@ -136,9 +136,10 @@ def _two_rows(context: Context, table: Table, arm: Arm, rows: np.ndarray) -> str
     unit = described(table.records(context.question.units, rows[:1])[0])
     first, second = table.frame[rows[:2]].rows()
     columns = zip(table.frame.columns, first, second, strict=True)
+    place = f" in the arm '{arm}'" if arm else ""
     differing = [name for name, a, b in columns if a != b][:6]
     return (
-        f"{table.label}: the unit {unit} has {len(rows)} rows{f' in the arm {arm!r}' if arm else ''}. "
+        f"{table.label}: the unit {unit} has {len(rows)} rows{place}. "
         + (f"They differ in {', '.join(differing)}. " if differing else "They are equal. ")
         + "Tell them apart with `units`, `by`, `where` or the arm's own values."
     )

@@ -1,0 +1,171 @@
+"""Whether each expression of a question makes sense where it stands."""
+
+import ast
+from collections.abc import Iterator
+
+from .analysis import NOT_TESTED
+from .base import Problem
+from .expression import TRUTHS
+from .names import Context, Reference, inside
+from .questions import Question
+from .rule_checks import check_single_condition
+from .shapes import shape_of
+from .spelling import nearest
+from .syntax import (
+    BadExpression,
+    function_of,
+    is_condition,
+    is_statistic,
+    name_of,
+    operands,
+    parse,
+    walk,
+)
+from .uses import Use, uses_of
+
+_INTERVAL = ("low", "high", "lost")
+# What is known of the question's own estimates by the time that each kind of expression is read.
+_READABLE = {
+    "gate": (),
+    "eligible": (),
+    "estimate": (None, "value"),
+    "keep": (None, "value"),
+    "when": (None, "value", *_INTERVAL),
+}
+
+
+def use_problems(context: Context) -> Iterator[Problem]:
+    for use in uses_of(context):
+        if use.role == "case" and not _is_sound(use.text):
+            continue  # reported with the rule
+        try:
+            _check(context, use)
+        except BadExpression as error:
+            where = f"In the rule's case '{use.text}': " if use.role == "case" else ""
+            yield Problem(use.location, f"{where}{error}")
+
+
+def _is_sound(case: str) -> bool:
+    try:
+        check_single_condition(case)
+    except BadExpression:
+        return False
+    return True
+
+
+def _check(context: Context, use: Use) -> None:
+    node = parse(use.text)
+    if use.role == "count":
+        check_single_condition(use.text)
+    if use.role == "where" and any(map(is_statistic, walk(node))):
+        raise BadExpression("`where` sees one row at a time. Use `eligible` for a statistic.")
+    if shape_of(context, node, use.place) and use.place not in ("row", "unit"):
+        raise BadExpression(
+            "This gives one value per unit, and one in all is needed. "
+            "Put a statistic around it, such as mean()."
+        )
+    if use.role in ("gate", "when", "keep") and not is_condition(node):
+        raise BadExpression(f"'{use.text}' is no condition. Compare it with something.")
+    for reference in context.reached(node, use.place):
+        _check_order(use, reference)
+        _check_exists(context, use, reference)
+    if use.role != "table" and _text(context, node) is not None:
+        raise BadExpression("This is only text. Remove the inner quotes.")
+    _check_text(context, use, node)
+
+
+def _check_order(use: Use, reference: Reference) -> None:
+    kind, name, owner, key = reference
+    is_verdict = key == "verdict" or (kind, name) == ("stratum", "verdict")
+    if owner is not None or not (kind == "estimate" or is_verdict):
+        return
+    if use.role in _READABLE:
+        is_known = kind == "estimate" and key in _READABLE[use.role]
+    elif use.role == "case":  # `decide` comes after the rules of the estimates
+        is_known = not is_verdict or (kind == "estimate" and use.place == "stratum")
+    else:
+        is_known = True
+    if not is_known:
+        text = f"{name}.{key}" if key else name
+        raise BadExpression(f"'{text}' is worked out after this, so it cannot be read here.")
+
+
+def _check_exists(context: Context, use: Use, reference: Reference) -> None:
+    kind, name, owner, key = reference
+    if kind == "own":
+        key, name = name, str(use.estimate or "")
+    other = Context(context.plan, owner) if owner and kind != "column" else context
+    if other is not context:
+        _check_strata(context, other, use, reference)
+    if kind == "stratum" and name == "verdict" and not _verdict_rule(other, reference):
+        raise BadExpression(f"{other.label} has no verdict: it has no `decide` or `overall`.")
+    if kind in ("own", "estimate") and name and (lacks := _lacks(other.question, name, key)):
+        raise BadExpression(f"This reads the `{key}` of {name}, which has no {lacks}.")
+
+
+def _lacks(question: Question, name: str, key: str | None) -> str | None:
+    if name not in question.estimates:  # a part knows only the value of its parent's estimate
+        return None if key in (None, "value") else "interval, test or rule in this part"
+    if key in _INTERVAL and not question.interval_of(name):
+        return "`interval`"
+    if key in ("p", "p_adjusted") and not question.test_of(name):
+        return "`test`"
+    if key == "p_adjusted" and not question.adjust:
+        return "`adjust`"
+    return "`rule`" if key == "verdict" and not question.rule_of(name) else None
+
+
+def _check_strata(context: Context, other: Context, use: Use, reference: Reference) -> None:
+    if not other.question.is_defined:
+        raise BadExpression(f"{other.label} is only announced, so nothing of it can be read yet.")
+    if reference[:2] == ("stratum", "verdict") and other.question.overall:
+        return
+    ours = [] if use.place == "overall" else context.question.by
+    if extra := [name for name in other.question.by if name not in ours]:
+        raise BadExpression(
+            f"{other.label} has one result for each {' and '.join(extra)}, and nothing here says "
+            "which to read. Use the same `by`, or give it an `overall` verdict and read that."
+        )
+
+
+def _verdict_rule(owner: Context, reference: Reference) -> str | None:
+    """The rule whose verdict a name stands for."""
+    question = owner.question
+    if reference.key == "verdict":
+        return question.rule_of(reference.name)
+    if reference[:2] != ("stratum", "verdict"):
+        return None
+    return question.overall.rule if reference.owner and question.overall else question.decide
+
+
+def _check_text(context: Context, use: Use, node: ast.expr) -> None:
+    """Text is only compared; a misspelt verdict would otherwise be a condition that never holds."""
+    children = operands(node)
+    words = [word for child in children if (word := _text(context, child)) is not None]
+    takes_text = isinstance(node, ast.Compare) or function_of(node) in context.question.functions
+    if words and not takes_text:
+        raise BadExpression("Text can be compared, but it is not a number.")
+    for name in filter(None, map(name_of, children)) if words and is_condition(node) else ():
+        if name not in TRUTHS:
+            _check_verdicts(context, context.resolve(name, inside(node, use.place)), words)
+    for child in children:
+        _check_text(context, use._replace(place=inside(node, use.place)), child)
+
+
+def _text(context: Context, node: ast.expr) -> str | None:
+    name = name_of(node)
+    value = context.plan.constants.get(name[0]) if name else getattr(node, "value", None)
+    return value if isinstance(value, str) else None
+
+
+def _check_verdicts(context: Context, reference: Reference, words: list[str]) -> None:
+    if reference.kind not in ("estimate", "stratum"):
+        return
+    owner = Context(context.plan, reference.owner) if reference.owner else context
+    if (name := _verdict_rule(owner, reference)) is None:
+        raise BadExpression(f"'{reference.name}' is a number, and is compared with text.")
+    rule = context.plan.rules.get(name)
+    verdicts = [NOT_TESTED, *(case.verdict for case in rule.cases)] if rule else words
+    for word in words:
+        if word not in verdicts:
+            raise BadExpression(f"The rule '{name}' never gives '{word}'.{nearest(word, verdicts)}")
