@@ -44,15 +44,25 @@ class Turn:
     def distance(self) -> float:
         return abs(self.threshold - self.value)
 
-    def __str__(self) -> str:
-        side = "below" if self.probe < self.threshold else "above"
+    @property
+    def side(self) -> int:
+        """Where the other verdict starts: below the threshold (-1), at it (0) or above it (1)."""
         is_count = isinstance(self.value, int)
-        where = f"at {self.probe}" if is_count else f"{side} {number(self.threshold, [self.value])}"
-        if self.probe == self.threshold and not is_count:
-            where = f"at {number(self.threshold, [self.value])}"
+        return 0 if is_count else (self.probe > self.threshold) - (self.probe < self.threshold)
+
+    @property
+    def point(self) -> str:
+        return number(self.threshold if self.side else self.probe, [self.value])
+
+    def sentence(self) -> str:
         gap = f"{number(self.distance)} from" if self.distance else "exactly on"
         start = f"{self.name} is {shown(self.value, [self.threshold])}, {gap} the threshold"
-        return f"{start}: {where} the verdict would be {self.verdict}."
+        where = ["at", "above", "below"][self.side]
+        return f"{start}: {where} {self.point} the verdict would be {self.verdict}."
+
+    def brief(self) -> str:
+        gap = f"{number(self.distance)} away" if self.distance else "on the threshold"
+        return f"{self.verdict} if {self.name} {'=><'[self.side]} {self.point} ({gap})"
 
 
 class Replay(Scalars):

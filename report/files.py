@@ -31,6 +31,7 @@ from .tables import (
     overview_table,
 )
 
+LONG = 48  # past this many estimates, a part that only describes gets one row for each stratum
 ROWS = 200  # of a table on the page
 PUBLISHED_ROWS = 100
 LATEX_ROWS = 1000
@@ -61,11 +62,11 @@ class Report:
             yield Heading(f"Before the amendment ({result.original.tag})")
             yield from cut(amended_table(result.original, result), ROWS)
         yield from self.analysis(Context(plan, result.question), result, "")
-        for name, part in result.parts.items():
-            yield from self.part(Context(plan, f"{result.question}.{name}"), part, name)
         experiments = experiments_for(plan, result.question)
         yield from record(result, plan, experiments)
         yield from timeline(plan, milestones, experiments)
+        for name, part in result.parts.items():
+            yield from self.part(Context(plan, f"{result.question}.{name}"), part, name)
 
     def part(self, context: Context, analysis: Analysis, name: str) -> Iterator[Block]:
         yield Heading(f"Secondary analysis: {name}")
@@ -79,7 +80,7 @@ class Report:
         analysis = only_published(self.plan, context.question, analysis)
         plots = plots_of(context, analysis, self.rows)
         sections = {
-            "The registered rule": rule_blocks(self.plan, context.question, analysis),
+            "The registered rule": rule_blocks(context, analysis),
             "Estimates": self.estimates(context, analysis, prefix),
             "Plots": (self.figure(plot, prefix) for plot in plots if plot.drawings),
         }
@@ -92,18 +93,18 @@ class Report:
                 yield from [Heading(title, 3 if prefix else 2), *blocks]
 
     def estimates(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
-        if not (names := estimate_names(analysis.strata)):
+        if not estimate_names(analysis.strata):
             return
         table = long_table(analysis.strata)
         is_judged = {"p", "verdict"} & set(table.header[table.keys :])
-        if prefix and not is_judged and len(analysis.strata) > len(names):
-            table = overview_table(analysis.strata, intervals=True)
+        if prefix and not is_judged and len(analysis.strata) > 1 and len(table.rows) > LONG:
+            table = overview_table(analysis.strata)
         paths = self.export(
             f"tables/{safe(prefix)}estimates", estimate_records(analysis, self.result), table
         )
         yield from cut(table, ROWS, rest=paths[0])
         yield Bullets(remarks(analysis))
-        yield Bullets(methods(context.question))
+        yield Bullets(methods(context.question, context.parent))
         yield Links("This table as", paths)
 
     def published(

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
@@ -10,9 +11,9 @@ from markupsafe import Markup
 
 from .document import Block
 from .numbers import one_line
-from .tables import is_numeric
+from .tables import Table, is_numeric
 
-PROSE = 36  # a column with a longer cell wraps
+PROSE = 28  # a column with a longer cell wraps
 
 
 def as_html(title: str, blocks: Iterable[Block]) -> bytes:
@@ -34,6 +35,7 @@ def template() -> Template:
         "kind": lambda block: type(block).__name__,
         "base64": lambda content: Markup(b64encode(content).decode()),
         "column_style": column_style,
+        "grouped": grouped,
     }
     return environment.get_template("page.html")
 
@@ -42,3 +44,17 @@ def column_style(column: tuple[str, ...]) -> str:
     if is_numeric(column[1:]):
         return "number"
     return "prose" if max(map(len, column)) > PROSE else "word"
+
+
+def grouped(table: Table) -> tuple[Table, dict[int, str]]:
+    """Leading columns that repeat become headings, by the row they stand above, to save width."""
+    width = table.keys - 1
+    starts = [next(rows) for _, rows in groupby(enumerate(table.rows), lambda r: r[1][:width])]
+    if width < 1 or len(starts) == len(table.rows):
+        return table, {}
+    names = ["" if name == "stratum" else f"{name}=" for name in table.header[:width]]
+    headings = {
+        at: ", ".join(name + cell for name, cell in zip(names, row, strict=False) if cell)
+        for at, row in starts
+    }
+    return Table(table.header[width:], [row[width:] for row in table.rows]), headings

@@ -7,28 +7,31 @@ from ..spec.base import Scalar
 from .text import printable
 
 UNDEFINED = "undefined"
+# A rule may spell these out, and then they are not among the numbers that it was given.
+LEVELS = (0.001, 0.005, 0.01, 0.025, 0.05)
 
 
 def number(value: float, apart: Iterable[Scalar | None] = ()) -> str:
     """Four decimals, as two to four significant digits, so that nothing small reads as zero.
 
-    It takes more where rounding would give a round number (0.05 for 0.04996), which may be a
-    threshold, or would put it on or past a number in `apart`.
+    It takes more where rounding would put it on or past a number in `apart`, or a usual level.
     """
-    others = [other for other in apart if isinstance(other, int | float) and other != value]
+    others = [x for x in apart if isinstance(x, int | float) and x != value]
+    others += [level for level in LEVELS if not isclose(level, value)]
     for digits in range(2 + (abs(value) >= 0.01) + (abs(value) >= 0.1), 17):
         text = rounded(value, digits)
         result = float(text)
-        is_round = result == float(f"{value:.{digits - 1}g}") and not isclose(result, value)
-        crosses = any(result == other or (result < other) != (value < other) for other in others)
-        if not (is_round or crosses):
+        if all(result != other and (result < other) == (value < other) for other in others):
             return text
     return repr(value)
 
 
 def rounded(value: float, digits: int) -> str:
+    """Zeros at the end stay where they show that it was rounded."""
     text = f"{value + 0:.{digits}g}"  # adding 0 turns -0.0 into 0.0
-    return f"{value:.0f}" if "e+" in text and abs(value) < 1e15 else text
+    if "e+" in text and abs(value) < 1e15:
+        return f"{value:.0f}"
+    return text if isclose(float(text), value) else f"{value:#.{digits}g}".removesuffix(".")
 
 
 def shown(value: Scalar | None, apart: Iterable[Scalar | None] = ()) -> str:

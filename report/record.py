@@ -68,7 +68,7 @@ def record(result: Result, plan: Plan, experiments: Sequence[str]) -> Iterator[B
             yield from [Heading(title), *blocks]
     if empty:
         yield Heading("Nothing on record")
-        apart = " Each secondary analysis lists its own above." if result.parts else ""
+        apart = " Each secondary analysis lists its own below." if result.parts else ""
         yield Paragraph(f"{', '.join(empty).capitalize()}: none.{apart}")
 
 

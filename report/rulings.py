@@ -3,11 +3,12 @@
 import ast
 from collections.abc import Iterator
 from copy import deepcopy
+from typing import NamedTuple
 
 from ..spec.analysis import Analysis, Record, Ruling
 from ..spec.base import Scalar
-from ..spec.plan import Plan
-from ..spec.questions import Case, Question
+from ..spec.names import Context
+from ..spec.questions import Case
 from ..spec.syntax import parse
 from ..spec.uses import rules_of
 from .closeness import Closeness, Replay
@@ -19,31 +20,36 @@ IN_FULL = 2  # a rule that was applied more often is shown once, with a table of
 ROWS = 200
 
 
-def rule_blocks(plan: Plan, question: Question, analysis: Analysis) -> Iterator[Block]:
+class Use(NamedTuple):
+    stratum: str
+    estimate: str
+    ruling: Ruling
+
+
+def rule_blocks(context: Context, analysis: Analysis) -> Iterator[Block]:
     applied = list(rulings(analysis))
-    for name in dict.fromkeys(use.name for use in reversed(list(rules_of(question)))):
-        rule = Closeness(plan, name)
-        uses = [(about, ruling) for about, ruling in applied if ruling.rule == name]
+    quoted = {use.name for use in rules_of(context.parent)} if context.parent else set()
+    for name in dict.fromkeys(use.name for use in reversed(list(rules_of(context.question)))):
+        rule = Closeness(context.plan, name)
+        uses = [use for use in applied if use.ruling.rule == name]
         if 0 < len(uses) <= IN_FULL:
-            for about, ruling in uses:
-                yield from in_full(rule, about, ruling)
+            for use in uses:
+                yield from in_full(rule, ", ".join(filter(None, use[:2])), use.ruling)
+            continue
+        if name in quoted:
+            yield Paragraph(f"Rule {name}, as above.")
         else:
             yield Paragraph(f"Rule {name}. The first case that holds gives the verdict.")
             yield Steps([step(rule, case, rule.constants, "") for case in rule.rule.cases])
-            yield from cut(uses_table(rule, uses), ROWS)
+        yield from cut(uses_table(rule, uses[:ROWS]), ROWS, len(uses))
 
 
-def rulings(analysis: Analysis) -> Iterator[tuple[str, Ruling]]:
-    """Each use of a rule, and what it judged."""
+def rulings(analysis: Analysis) -> Iterator[Use]:
     if analysis.ruling:
-        yield "all strata", analysis.ruling
+        yield Use("all strata", "", analysis.ruling)
     for stratum in analysis.strata:
-        where = named(stratum.by)
-        if stratum.ruling:
-            yield where, stratum.ruling
-        for name, estimate in stratum.estimates.items():
-            if estimate.ruling:
-                yield f"{name} ({where})" if where else name, estimate.ruling
+        judged = [("", stratum), *stratum.estimates.items()]
+        yield from (Use(named(stratum.by), name, e.ruling) for name, e in judged if e.ruling)
 
 
 def in_full(rule: Closeness, about: str, ruling: Ruling) -> Iterator[Block]:
@@ -55,7 +61,7 @@ def in_full(rule: Closeness, about: str, ruling: Ruling) -> Iterator[Block]:
     yield Steps([step(rule, c, given, state) for c, state in zip(cases, states, strict=False)])
     if turns := rule.turns(ruling):
         yield Paragraph("How close it was, moving one number at a time:")
-        yield Bullets([str(turn) for turn in turns])
+        yield Bullets([turn.sentence() for turn in turns])
 
 
 def step(rule: Closeness, case: Case, given: Record, state: str) -> Step:
@@ -70,13 +76,14 @@ def step(rule: Closeness, case: Case, given: Record, state: str) -> Step:
     )
 
 
-def uses_table(rule: Closeness, uses: list[tuple[str, Ruling]]) -> Table:
+def uses_table(rule: Closeness, uses: list[Use]) -> Table:
     rows = []
-    for about, ruling in uses:
+    for stratum, estimate, ruling in uses:
         case = rule.rule.cases[ruling.case]
         numbers = filled_in(rule, case, rule.constants | ruling.given) or "no other case holds"
-        rows.append([about, case.verdict, numbers, " ".join(map(str, rule.turns(ruling)))])
-    return Table(["applied to", "verdict", "because", "how close it was"], rows).pruned()
+        nearest = "; ".join(turn.brief() for turn in rule.turns(ruling))
+        rows.append([stratum, estimate, case.verdict, numbers, nearest])
+    return Table(["stratum", "estimate", "verdict", "because", "nearest other"], rows, 2).pruned()
 
 
 def filled_in(rule: Closeness, case: Case, given: Record) -> str:

@@ -1,5 +1,7 @@
 """A result in words: its verdict, its standing and how its numbers were made."""
 
+from collections.abc import Iterator
+
 from ..spec.analysis import Analysis, Record
 from ..spec.base import Model
 from ..spec.questions import Question
@@ -41,14 +43,19 @@ def opening(result: Result) -> Facts:
 
 
 def verdict_facts(analysis: Analysis) -> list[Fact]:
-    facts = [Fact("Verdict", verdict, "verdict")] if (verdict := headline(analysis)) else []
-    only = analysis.strata[0] if len(analysis.strata) == 1 else None
-    deciding = analysis if analysis.verdict or only is None else only
-    if deciding.reason:
-        facts.append(Fact("Reason", deciding.reason))
-    if deciding.ruling and deciding.ruling.then:
-        facts.append(Fact("Consequence", deciding.ruling.then))
-    return facts
+    estimates = [each for stratum in analysis.strata for each in stratum.estimates.values()]
+    for level, noun in ([analysis], ""), (analysis.strata, "strata"), (estimates, "estimates"):
+        match [each for each in level if each.verdict]:
+            case [only]:
+                then = only.ruling and only.ruling.then
+                notes = {"Reason": only.reason, "Consequence": then}
+                facts = [Fact(name, text) for name, text in notes.items() if text]
+                return [Fact("Verdict", str(only.verdict), "verdict"), *facts]
+            case [_, *others]:
+                return [
+                    Fact(f"Verdicts on {len(others) + 1} {noun}", headline(analysis), "verdict")
+                ]
+    return []
 
 
 def remarks(analysis: Analysis) -> list[str]:
@@ -62,12 +69,31 @@ def remarks(analysis: Analysis) -> list[str]:
     return lines[:REMARKS] + more
 
 
-def methods(question: Question) -> list[str]:
-    lines = [f"{name} = {question.expression_of(name)}" for name in question.estimates]
+def methods(question: Question, parent: Question | None) -> list[str]:
+    """How the numbers were made. A part says only where it differs from its question."""
+    own = [*definitions(question), *inferences(question)]
+    known = {*definitions(parent), *inferences(parent)} if parent else set()
+    same = ["The other settings are the question's."] if known.intersection(own) else []
+    return [line for line in own if line not in known] + same
+
+
+def definitions(question: Question) -> Iterator[str]:
+    yield from (f"{name} = {question.expression_of(name)}" for name in question.estimates)
+    source = question.from_.question if question.from_ else ", ".join(question.experiments)
+    yield f"Rows of {source}" + (f", where {question.where}" if question.where else "")
     if question.arms:
         arms = (f"{name} ({selection(arm)})" for name, arm in question.arms.items())
         pairing = f", paired on {', '.join(question.units)}" if question.units else ""
-        lines.append(f"Arms{pairing}: {'; '.join(arms)}.")
+        yield f"Arms{pairing}: {'; '.join(arms)}"
+    for title, condition in (("Eligible", question.eligible), ("Gate", question.gate)):
+        if condition:
+            yield f"{title}: {condition}"
+    for name, condition in question.overall.count.items() if question.overall else ():
+        yield f"{name} = the number of strata where {condition}"
+    yield from (f"Flag {name}: {condition}" for name, condition in question.flags.items())
+
+
+def inferences(question: Question) -> Iterator[str]:
     for title, method_of in (("Interval", question.interval_of), ("Test", question.test_of)):
         users: dict[str, list[str]] = {}
         for name in question.estimates:
@@ -75,8 +101,9 @@ def methods(question: Question) -> list[str]:
                 users.setdefault(described(method), []).append(name)
         for text, names in users.items():
             whose = f" of {', '.join(names)}" if len(names) < len(question.estimates) else ""
-            lines.append(f"{title}{whose}: {text}.")
-    return lines + ([f"Adjustment: {described(question.adjust)}."] if question.adjust else [])
+            yield f"{title}{whose}: {text}"
+    if question.adjust:
+        yield f"Adjustment: {described(question.adjust)}"
 
 
 def selection(arm: dict) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..spec.analysis import Analysis, Estimate, Excluded, Record, Stratum
@@ -36,13 +36,6 @@ class Table:
 
 def is_numeric(cells: Iterable[str]) -> bool:
     return all(re.fullmatch(rf"[-\d.e+]*|{UNDEFINED}", cell) for cell in cells)
-
-
-def analyses(analysis: Analysis, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Analysis]]:
-    """The question under the name "", then each part."""
-    yield ".".join(path), analysis
-    for name, part in analysis.parts.items():
-        yield from analyses(part, (*path, name))
 
 
 def factors(strata: Sequence[Stratum]) -> list[str]:
@@ -82,29 +75,25 @@ def figures(estimate: Estimate, apart: Sequence[Scalar | None] = ()) -> list[str
     return [shown(estimate.value, apart), interval, *tests]
 
 
-def overview_table(strata: Sequence[Stratum], *, intervals: bool) -> Table:
-    """One row for each stratum, where a table for each would be too long."""
+def overview_table(strata: Sequence[Stratum]) -> Table:
+    """One row for each stratum, for estimates that are only described."""
     by, names = factors(strata), estimate_names(strata)
     rows = [
         [
             *(exact(stratum.by.get(factor)) for factor in by),
             str(stratum.n),
-            *(summary(stratum.estimates.get(name), intervals) for name in names),
-            stratum.verdict or "",
+            *(summary(stratum.estimates.get(name)) for name in names),
         ]
         for stratum in strata
     ]
-    return Table([*by, "n", *names, "verdict"], rows, len(by)).pruned()
+    return Table([*by, "n", *names], rows, len(by)).pruned()
 
 
-def summary(estimate: Estimate | None, intervals: bool) -> str:
+def summary(estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
     value, interval, *_ = figures(estimate)
-    if estimate.value is None and estimate.verdict:
-        return estimate.verdict
-    words = [value, interval if intervals else "", estimate.verdict, *estimate.flags]
-    return " ".join(word for word in words if word)
+    return " ".join(filter(None, [value, interval, *estimate.flags]))
 
 
 def verdicts(analysis: Analysis) -> dict[str, str]:
@@ -118,19 +107,18 @@ def verdicts(analysis: Analysis) -> dict[str, str]:
     return {about: verdict for about, verdict in found.items() if verdict}
 
 
+def all_verdicts(analysis: Analysis) -> dict[str, str]:
+    found = {about or "the question": verdict for about, verdict in verdicts(analysis).items()}
+    for name, part in analysis.parts.items():
+        found |= {f"part {name} {about}".strip(): v for about, v in verdicts(part).items()}
+    return found
+
+
 def amended_table(original: Analysis, amended: Analysis) -> Table:
-    before, after = (
-        {
-            " ".join(filter(None, [part and f"[{part}]", about])) or "the question": verdict
-            for part, each in analyses(analysis)
-            for about, verdict in verdicts(each).items()
-        }
-        for analysis in (original, amended)
-    )
-    rows = [
-        [about, before.get(about, "none"), after.get(about, "none")] for about in before | after
-    ]
-    return Table(["verdict on", "original", "amended"], rows)
+    """Verdicts that changed come first."""
+    before, after = all_verdicts(original), all_verdicts(amended)
+    rows = [[on, before.get(on, "none"), after.get(on, "none")] for on in before | after]
+    return Table(["verdict on", "original", "amended"], sorted(rows, key=lambda r: r[1] == r[2]))
 
 
 def headline(analysis: Analysis) -> str:
@@ -151,7 +139,7 @@ def exclusion_lines(excluded: Iterable[Excluded]) -> list[str]:
     counts: Counter[str] = Counter()
     for each in excluded:
         counts[each.reason] += each.count
-    return [f"Excluded {count:,} that did not meet: {reason}" for reason, count in counts.items()]
+    return [f"Excluded {count:,}. Required: {reason}" for reason, count in counts.items()]
 
 
 def flag_lines(strata: Sequence[Stratum]) -> list[str]:
@@ -180,9 +168,9 @@ def reasons(stratum: Stratum) -> list[str]:
 
 
 def consequences(stratum: Stratum) -> list[str]:
-    lines = [f"Then: {stratum.ruling.then}"] if stratum.ruling and stratum.ruling.then else []
-    return lines + [
-        f"{name} is {estimate.verdict}. Then: {estimate.ruling.then}"
-        for name, estimate in stratum.estimates.items()
-        if estimate.ruling and estimate.ruling.then
-    ]
+    names: dict[str, list[str]] = {}
+    for name, estimate in stratum.estimates.items():
+        if estimate.ruling and estimate.ruling.then:
+            names.setdefault(estimate.ruling.then, []).append(name)
+    own = [f"Then: {stratum.ruling.then}"] if stratum.ruling and stratum.ruling.then else []
+    return own + [f"Then, for {', '.join(group)}: {then}" for then, group in names.items()]

@@ -12,35 +12,34 @@ from .summary import standing_of
 from .tables import (
     Table,
     amended_table,
-    analyses,
     consequences,
+    estimate_names,
     estimates_table,
     exclusion_lines,
+    factors,
     flag_lines,
     headline,
-    overview_table,
     reasons,
     verdicts,
 )
 from .text import counted
 
-TABLES = 16  # past this many strata, a question gets one row for each
-TABLES_IN_PART = 4
-ROWS_IN_PART = 16
+STRATA = 48  # the most that get a table
+STRATA_IN_PART, ESTIMATES_IN_PART = 4, 16  # a larger part is summed up
+VERDICTS = 16
 LISTED = 3
 
 
 def show_result(result: Result) -> None:
     screen = Screen(sys.stdout)
     show_heading(screen, result)
-    for name, analysis in analyses(result):
-        if name:
-            screen.line()
-            screen.line((f"Part {name}", "bold underline"))
-        show_strata(screen, analysis, result, is_part=bool(name))
-        for line in exclusion_lines(analysis.excluded):
-            screen.line(f"Outside these strata: {line}")
-        show_verdict(screen, analysis, f"{result.question}.{name}" if name else result.question)
+    show_analysis(screen, result, result, result.question, STRATA)
+    for name, part in result.parts.items():
+        screen.line()
+        screen.line((f"Part {name}", "bold underline"))
+        estimates = sum(len(stratum.estimates) for stratum in part.strata)
+        is_small = len(part.strata) <= STRATA_IN_PART and estimates <= ESTIMATES_IN_PART
+        show_analysis(screen, result, part, f"{result.question}.{name}", STRATA if is_small else 0)
     show_original(screen, result)
     show_record(screen, result)
     screen.line()
@@ -62,33 +61,31 @@ def show_heading(screen: Screen, result: Result) -> None:
         screen.line(reason, indent=2)
 
 
-def show_strata(screen: Screen, analysis: Analysis, result: Result, *, is_part: bool) -> None:
+def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str, most: int) -> None:
     styles = {verdict: style_of(verdict) for verdict in verdicts(analysis).values()}
-    if len(analysis.strata) > (TABLES_IN_PART if is_part else TABLES):
-        show_overview(screen, analysis, styles, ROWS_IN_PART if is_part else len(analysis.strata))
-        return
-    for stratum in analysis.strata:
+    for stratum in analysis.strata[:most]:
         screen.line()
-        screen.line((named(stratum.by), "bold"), f"(n = {stratum.n:,})", standing(result))
+        title = named(stratum.by) or "All data"
+        screen.line((title, "bold"), f"(n = {stratum.n:,})", standing(result))
         show_estimates(screen, estimates_table(stratum), styles)
         if stratum.verdict:
             screen.line("Verdict:", (stratum.verdict, style_of(stratum.verdict)), indent=2)
         for line in [*consequences(stratum), *reasons(stratum)]:
             screen.line(line, indent=2)
         show_left_out(screen, [stratum])
+    if rest := analysis.strata[most:]:
+        show_summed_up(screen, rest, "more strata" if most else "strata")
+    for line in exclusion_lines(analysis.excluded):
+        screen.line("Outside these strata:", line, indent=2)
+    show_verdict(screen, analysis, name)
 
 
-def show_overview(screen: Screen, analysis: Analysis, styles: dict[str, str], most: int) -> None:
-    strata = analysis.strata
-    table = overview_table(strata[:most], intervals=len(strata[0].estimates) == 1)
-    screen.line()
-    screen.table(table, styles)
-    if len(strata) > most:
-        screen.line(f"... and {len(strata) - most:,} more strata in the report", indent=2)
-    if not analysis.verdict and headline(analysis):
-        screen.line("Verdicts:", (headline(analysis), "bold"), indent=2)
-    lines = Counter(line for each in strata for line in [*consequences(each), *reasons(each)])
-    show_some(screen, "", [f"In {n} of {len(strata)} strata: {line}" for line, n in lines.items()])
+def show_summed_up(screen: Screen, strata: Sequence[Stratum], noun: str) -> None:
+    by, names = ", ".join(factors(strata)), ", ".join(estimate_names(strata))
+    where = f" for {len(strata):,} {noun} by {by}" if by else ""
+    screen.line(f"The report has {names}{where}.", indent=2)
+    lines = Counter(line for each in strata for line in reasons(each))
+    show_some(screen, "", [f"In {count:,} of them: {line}" for line, count in lines.most_common()])
     show_left_out(screen, strata)
 
 
@@ -109,11 +106,13 @@ def show_left_out(screen: Screen, strata: Sequence[Stratum]) -> None:
 
 
 def show_verdict(screen: Screen, analysis: Analysis, name: str) -> None:
-    if not (analysis.verdict or analysis.reason):
-        return
-    screen.line()
-    verdict = analysis.verdict or ""
-    screen.line(f"Verdict on {name}:", (verdict, style_of(verdict)))
+    """The verdict over all strata; without one, a count of the verdicts that there are."""
+    if analysis.verdict:
+        screen.line()
+        screen.line(f"Verdict on {name}:", (analysis.verdict, style_of(analysis.verdict)))
+    elif len(analysis.strata) > 1 and (counts := headline(analysis)):
+        screen.line()
+        screen.line(f"Verdicts in {name}:", (counts, "bold"))
     if analysis.ruling and analysis.ruling.then:
         screen.line(f"Then: {analysis.ruling.then}", indent=2)
     if analysis.reason:
@@ -124,13 +123,12 @@ def show_original(screen: Screen, result: Result) -> None:
     if result.original is None:
         return
     table = amended_table(result.original, result)
-    changed = [row for row in table.rows if row[1] != row[2]]
-    rows = table.rows if len(table.rows) <= TABLES else changed
     screen.line()
     screen.line((f"Amended after results. The original plan is {result.original.tag}.", "bold"))
-    screen.table(Table(table.header, rows), {})
-    if len(rows) < len(table.rows):
-        screen.line(f"{counted(len(table.rows) - len(rows), 'verdict')} did not change.", indent=2)
+    screen.table(Table(table.header, table.rows[:VERDICTS]), {})
+    if rest := table.rows[VERDICTS:]:
+        changed = sum(before != after for _, before, after in rest)
+        screen.line(f"... and {len(rest):,} more in the report; {changed:,} changed", indent=2)
 
 
 def show_record(screen: Screen, result: Result) -> None:

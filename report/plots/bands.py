@@ -10,7 +10,7 @@ from ...spec.analysis import Analysis, Record
 from ...spec.questions import Question
 from ...spec.syntax import function_of, parse, walk
 from ..numbers import exact, named
-from .canvas import ACCENT, LINE, Box, Drawing, Plot, as_rows, beside, label, room
+from .canvas import ACCENT, LINE, Box, Drawing, Plot, as_rows, beside, label, room, telling
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,8 +64,8 @@ def bands_of(records: list[Record], columns: dict[str, str], best: str, worst: s
 
 
 def drawing(title: str, bands: list[Band]) -> Drawing:
-    units = [label(band.unit, 26) for band in bands]
-    box = Box(3.2, 0.145 * len(bands) + 0.1, left=room(units) + 0.1, top=0.3 if title else 0.1)
+    units = telling([band.unit for band in bands], 34)
+    box = Box(2.8, 0.145 * len(bands) + 0.1, left=room(units) + 0.1, top=0.3 if title else 0.1)
     return Drawing(f"Rank bands {title}", box, partial(draw, title, bands, units))
 
 
@@ -78,6 +78,6 @@ def draw(title: str, bands: list[Band], units: list[str], axes: Axes) -> None:
     for y, unit in enumerate(units):
         beside(axes, y, unit)
     axes.set_xlim(0.25, max(worst) + 1)
-    axes.set_xticks(sorted({1, *range(0, int(max(worst)) + 1, 1 + int(max(worst)) // 6)} - {0}))
+    axes.locator_params(axis="x", integer=True, nbins=6, steps=[1, 2, 5, 10])
     axes.set(xlabel="rank (1 is the highest)", title=label(title))
     as_rows(axes, len(bands))

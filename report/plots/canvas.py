@@ -8,6 +8,7 @@ import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..numbers import one_line
@@ -87,6 +88,20 @@ def label(text: str, most: int = 46) -> str:
     """Shortened in the middle, since names tend to differ at their ends."""
     line = re.sub("[\ufffe\uffff]", "?", one_line(text))  # XML has no way to write these two
     return line if len(line) <= most else f"{line[: most // 2]}\u2026{line[-((most - 1) // 2) :]}"
+
+
+def telling(names: list[str], most: int) -> list[str]:
+    """Labels for long names that are alike, such as paths, from where they start to differ."""
+    if max(map(len, names)) <= most:
+        return [label(name, most) for name in names]
+    words = [re.findall(r"[^\W_]+|.", name) for name in names]
+    alike = (len(set(column)) == 1 for column in zip(*words, strict=False))
+    shared = min(sum(takewhile(bool, alike)), min(map(len, words)) - 1) if len(names) > 1 else 0
+    rests = ["".join(each[max(shared, 0) :]) for each in words]
+    heads = [rest if len(rest) <= most else f"{rest[: most - 1]}\u2026" for rest in rests]
+    # Names that differ only at their ends are better shortened in the middle.
+    choices = [[label(each, most) for each in choice] for choice in (heads, rests)]
+    return max(choices, key=lambda labels: len(set(labels)))
 
 
 def room(labels: list[str]) -> float:

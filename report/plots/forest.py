@@ -61,9 +61,13 @@ def forest(
     shown, marks = rows[:ROWS], {at: name for at, name in sorted(margins.items()) if at}
     left = room([row.label for row in shown if row.estimate])
     right = room([verdict_of(row.estimate) for row in shown if row.estimate])
-    box = Box(max(2.6, 4.6 - left - right), ROW_HEIGHT * len(shown) + 0.2, left, right + 0.1, 0.1)
+    box = Box(max(2.6, 5.0 - left - right), ROW_HEIGHT * len(shown) + 0.2, left, right + 0.1, 0.1)
     title = label(", ".join(names))
-    drawing = Drawing(f"Forest plot of {title}", box, partial(draw, shown, list(marks), title))
+    drawing = Drawing(
+        f"Forest plot of {title}",
+        box,
+        partial(draw, shown, list(marks), "estimate" if len(names) > 1 else title),
+    )
     caption = [f"{', '.join(names)}: estimates with {levels(question, names)} intervals."]
     if len(names) == 1 and question.by:
         caption.append(f"Rows are {', '.join(question.by)}.")

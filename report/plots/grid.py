@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 AXES = ["delay", "budget"]
 PANELS = 8
 CELLS = 64
+SPAN = 0.03  # the colours cover at least this much AUT, so that noise does not look like a pattern
 
 
 def delay_by_budget(context: Context, rows: RowSource) -> Iterator[Plot]:
@@ -74,16 +75,16 @@ def drawing(title: str, panel: pl.DataFrame) -> Drawing:
     for (delay, budget), cell in panel.partition_by(AXES, as_dict=True).items():
         # NumPy adds in one order; polars' order depends on its threads.
         means[delays.index(delay), budgets.index(budget)] = cell["aut"].to_numpy().mean()
-    box = Box(max(2.9, 0.5 * len(budgets)), 0.36 * len(delays) + 0.2, left=0.6)
+    box = Box(max(2.9, 0.55 * len(budgets)), 0.36 * len(delays) + 0.2, left=0.6)
     description = f"AUT by delay and budget, {title}"
     return Drawing(description, box, partial(draw, means, delays, budgets, title))
 
 
 def draw(means: np.ndarray, delays: list, budgets: list, title: str, axes: Axes) -> None:
-    shade = (means - np.nanmin(means)) / ((np.nanmax(means) - np.nanmin(means)) or 1)
+    shade = (means - np.nanmin(means)) / max(np.nanmax(means) - np.nanmin(means), SPAN)
     axes.pcolormesh(shade, cmap="Blues", vmin=-0.1, vmax=1.25, edgecolors="white", linewidth=1)
     for (row, column), mean in np.ndenumerate(means):
-        text = "no cell" if np.isnan(mean) else f"{mean:#.3g}"
+        text = "no cell" if np.isnan(mean) else f"{mean:.4f}"
         colour = "white" if shade[row, column] > 0.72 else INK
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
     axes.set_xticks(np.arange(len(budgets)) + 0.5, [exact(budget) for budget in budgets])

@@ -77,7 +77,7 @@ def draw(table: Table, title: str, lines: list[tuple[str, np.ndarray]], axes: Ax
         draw_events(axes, table, members, y, COLOURS[at])
     axes.locator_params(axis="x", integer=True, nbins=6)
     axes.locator_params(axis="y", nbins=4)
-    axes.set(xlabel="slots since the training slots", ylabel="F1", title=label(title, 36))
+    axes.set(xlabel="slots after training", ylabel="F1", title=label(title, 36))
 
 
 def draw_events(axes: Axes, table: Table, members: np.ndarray, y: float, colour: str) -> None:
