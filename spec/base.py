@@ -1,11 +1,13 @@
 """What every model of the registration has in common."""
 
+import re
 from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 Scalar = bool | int | float | str
 Location = tuple[str | int, ...]
+PLACEHOLDER = re.compile(r"<FILL IN\b[^>\n]*>?")  # what a skeleton leaves to the researcher
 
 
 class Model(BaseModel):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from math import prod
 from pathlib import PureWindowsPath
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from .base import Location, Problem
+from .base import Location
 from .decisions import mixed_experiments
 from .experiment import Experiment
 from .fold import Draft
@@ -30,51 +30,41 @@ class Unsound:
 
 
 def entry_mistakes(plan: Plan, draft: Draft, *, others_found: bool) -> list[Mistake]:
-    """In the order of dependence, so that no check rests on data or a grid that failed its own."""
+    """Experiments come before questions, so that none of those expands a grid over the limit."""
     mistakes, failure = [], None
     for section in ("data", "experiments", "rules", "questions"):
-        entries = getattr(plan, section)
-        for name, entry in entries.items():
-            before = len(mistakes)
+        for name in getattr(plan, section):
             try:
-                for mistake in mistakes_of(
-                    entry, (section, name), plan, draft.entry(section, name)
-                ):
+                for mistake in mistakes_of(plan, section, name, draft.entry(section, name)):
                     mistakes.append(mistake)
             except Exception as error:
-                failure = error  # most likely it met another entry's mistake
-            if section == "experiments" and any(is_size(m) for m in mistakes[before:]):
-                entries[name] = Unsound()
+                failure = error  # it met another entry's mistake, unless there is none
     if failure and not mistakes and not others_found:
         raise failure
     return mistakes
 
 
-def is_size(mistake: Mistake) -> bool:
-    return mistake.message.startswith("The grid has")
-
-
-def mistakes_of(entry: Any, at: Location, plan: Plan, node: Node) -> Iterator[Mistake]:
-    problems: Iterable[Problem] = getattr(entry, "problems", lambda plan: ())(plan)
-    if at[0] == "data":
-        yield from outside_study(entry.paths(), node, at)
-    elif at[0] == "experiments":
-        yield from outside_study(entry.code_paths(), node, at)
-        problems = oversized(entry, plan) or problems
-    for location, message in problems:
+def mistakes_of(plan: Plan, section: str, name: str, node: Node) -> Iterator[Mistake]:
+    entry, at = getattr(plan, section)[name], (section, name)
+    if section == "experiments" and cell_count(entry, plan) > MAX_CELLS:
+        getattr(plan, section)[name] = Unsound()
+        message = f"The grid has more than {MAX_CELLS:,} cells, which is the limit."
+        yield Mistake(node.place_of(("cells",)), message, (*at, "cells"))
+        return
+    if section in ("data", "experiments"):
+        paths = entry.paths() if section == "data" else entry.code_paths()
+        yield from outside_study(paths, node, at)
+    for location, message in entry.problems(plan):
         yield Mistake(node.place_of(location), message, (*at, *location))
-    if at[0] == "questions":
-        for message in mixed_experiments(plan, str(at[1])):
-            yield Mistake(node.start, message, at)
+    if section == "questions":
+        yield from (Mistake(node.start, text, at) for text in mixed_experiments(plan, name))
 
 
-def oversized(experiment: Experiment, plan: Plan) -> list[Problem]:
-    size = sum(
+def cell_count(experiment: Experiment, plan: Plan) -> int:
+    return sum(
         prod(len(values) for values in entry.values() if isinstance(values, list))
         for entry in experiment.grid(plan)
     )
-    message = f"The grid has more than {MAX_CELLS:,} cells, which is the limit. Make it smaller."
-    return [Problem(("cells",), message)] if size > MAX_CELLS else []
 
 
 def outside_study(paths: Iterable[str], node: Node, at: Location) -> Iterator[Mistake]:

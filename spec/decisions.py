@@ -1,10 +1,12 @@
 """Decision records, and the two keys by which an accepted one binds the plan."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from typing import Any, NamedTuple
 
 from .base import Location
+from .depends import experiments_for
 from .diff import shown
 from .fold import Draft, Folding
 from .inherit import without_nulls
@@ -30,7 +32,9 @@ def read_record(node: Node) -> Record:
 
 def record_mistakes(name: str, record: Record) -> Iterator[Mistake]:
     decision, objections = record.decision, {}
-    if decision.id != name:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        objections["id"] = "Name the file with letters, digits and `-`, as in ADR-0001.yaml."
+    elif decision.id != name:
         objections["id"] = f"By the file's name this is {name!r}."
     if decision.choice not in decision.options:
         objections["choice"] = f"It must name one of the options: {', '.join(decision.options)}."
@@ -59,12 +63,9 @@ def broken_fixes(records: Records, folding: Folding) -> Iterator[Mistake]:
             replaced = any(other != name and overlap(location, fixed) for other, fixed in later)
             later.append((name, location))
             if draft.root.at(location[:2]) and not replaced and not kept(location, value, folding):
-                yield breach(name, location, value, draft)._replace(**where(draft, location, at))
-
-
-def where(draft: Draft, location: Location, fallback: Any) -> dict[str, Any]:
-    node = draft.resolved(location).at(location)
-    return {"place": node.place if node else fallback}
+                written = draft.resolved(location).at(location)
+                message = breach(name, location, value, draft)
+                yield Mistake(written.place if written else at, message, location)
 
 
 def kept(location: Location, value: Any, folding: Folding) -> bool:
@@ -79,7 +80,7 @@ def overlap(one: Location, other: Location) -> bool:
     return one[: len(other)] == other[: len(one)]
 
 
-def breach(name: str, location: Location, value: Any, draft: Draft) -> Mistake:
+def breach(name: str, location: Location, value: Any, draft: Draft) -> str:
     present = draft.in_force(location)
     hint = spelling_hint(location, draft.resolved(location)) if present is None else ""
     advice = (
@@ -87,14 +88,12 @@ def breach(name: str, location: Location, value: Any, draft: Draft) -> Mistake:
         "`changes`, or accept a later record that fixes it anew."
     )
     message = f"{name} fixes this at {shown(value)}, but the plan has {shown(present)}."
-    return Mistake(draft.root.place, message + (hint or advice), location)
+    return message + (hint or advice)
 
 
 def mixed_experiments(plan: Plan, question: str) -> Iterator[str]:
     for name, decision in plan.decisions.items():
         if decision.status == "accepted" and decision.incomparable:
-            from .depends import experiments_for
-
             sides = {
                 side: experiment
                 for experiment in experiments_for(plan, question)

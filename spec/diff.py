@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .base import Location
@@ -27,19 +28,25 @@ def shown(value: Any) -> str:
     return "nothing" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def diff(old: Any, new: Any, location: Location = ()) -> list[Difference]:
+def diff(old: Any, new: Any) -> list[Difference]:
+    return [Difference(dotted(at), *values) for at, *values in differing(old, new)]
+
+
+def differing(old: Any, new: Any, at: Location = ()) -> Iterator[tuple[Location, Any, Any]]:
     """`1`, `1.0` and `true` all differ, as they do to a model's parameters."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        both = old | new
-        # A null that comes or goes can switch something off, and shows only in its mapping.
-        if all(both[key] is not None for key in old.keys() ^ new.keys()):
-            return [d for key in both for d in diff(old.get(key), new.get(key), (*location, key))]
-    elif isinstance(old, list) and isinstance(new, list):
-        if len(old) == len(new):
-            return [d for i in range(len(old)) for d in diff(old[i], new[i], (*location, i))]
-    elif type(old) is type(new) and old == new:
-        return []
-    return [Difference(dotted(location), old, new)]
+    if isinstance(old, dict) and isinstance(new, dict) and not has_lone_null(old, new):
+        for key in old | new:
+            yield from differing(old.get(key), new.get(key), (*at, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index in range(len(old)):
+            yield from differing(old[index], new[index], (*at, index))
+    elif type(old) is not type(new) or old != new:
+        yield at, old, new
+
+
+def has_lone_null(old: dict, new: dict) -> bool:
+    """A null that comes or goes can switch something off, and shows only in its mapping."""
+    return any(old.get(key) is new.get(key) for key in old.keys() ^ new.keys())
 
 
 def diff_plans(old: Plan, new: Plan) -> list[Difference]:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from .fold import SECTIONS
-from .plan import Version
+from .plan import SECTIONS, Version
 from .spelling import closest
 from .tree import InvalidPlan, Mistake, Node
 from .validate import validated

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .base import Location
+from .base import PLACEHOLDER, Location
 from .diff import agree, shown
 from .inherit import like_of, resolved_entry
 from .paths import BadPath, locate, put, spelling_hint, split_key, steps_of
+from .plan import SECTIONS
 from .spelling import nearest
 from .tree import InvalidPlan, Mistake, Node, Place, dotted
 from .validate import adapter, validated_entry
 
-SECTIONS = ("constants", "data", "experiments", "rules", "questions")
 PINS = "pins."
 
 
@@ -165,7 +165,9 @@ class Folding:
             if name not in known:
                 new[name] = entry
             elif section == "questions" and known[name].child("defined_in"):
-                new[name] = self.defined(version, name, known[name], entry)
+                # While its skeleton is being filled in, the question stays announced.
+                if not any(PLACEHOLDER.match(str(leaf.value)) for _, leaf in entry.walk()):
+                    new[name] = self.defined(version, name, known[name], entry)
             else:
                 message = f"It is registered at {known[name].start}. Alter it under `changes`."
                 self.note(entry.start, message, (section, name))

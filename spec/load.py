@@ -16,9 +16,9 @@ from .files import (
     version_file,
     version_files,
 )
-from .fold import SECTIONS, Draft, Folding
+from .fold import Draft, Folding
 from .inherit import inheritance_mistakes
-from .plan import Plan, Version
+from .plan import SECTIONS, Plan, Version
 from .tree import InvalidPlan, Mistake, Node, Place
 from .validate import ENTRY_TYPES, validated, validated_entry
 

@@ -12,6 +12,7 @@ from .scan import ScanExperiment
 from .table import TableExperiment
 from .temporal import TemporalExperiment
 
+SECTIONS = ("constants", "data", "experiments", "rules", "questions")
 AnyExperiment = Annotated[
     TableExperiment | CommandExperiment | TemporalExperiment | ScanExperiment,
     Field(discriminator="kind"),
@@ -40,6 +41,9 @@ class Decision(Model):
     title: str = Field(description="The decision in one line.")
     status: Literal["proposed", "accepted", "rejected"] = Field(
         description="Only an accepted record is locked, and binds."
+    )
+    version: int | None = Field(
+        None, ge=1, description="The version that locks it. Unset: the next one."
     )
     date: str = Field(description="The day of the decision.")
     context: str = Field(description="What made a decision necessary.")
