@@ -40,6 +40,7 @@ class Context:
     plan: Plan
     label: str  # `RQ4`, or `RQ4.matched`
     _resolved: dict[tuple[Name, Place], Reference] = field(default_factory=dict)
+    _vocabularies: dict[Place, dict[Name, set[Reference]]] = field(default_factory=dict)
 
     @cached_property
     def parent(self) -> Question | None:
@@ -77,18 +78,19 @@ class Context:
         return self._resolved[name, place]
 
     def _resolve(self, name: Name, place: Place) -> Reference:
-        meanings = list(self._meanings(place))
-        if len(name) > 1 and place != "row":
-            meanings += self._other_question(name[0])
-        found = {reference for spelling, reference in meanings if spelling == name}
-        text = ".".join(name)
+        if place not in self._vocabularies:
+            self._vocabularies[place] = _by_spelling(self._meanings(place))
+        is_dotted = len(name) > 1 and place != "row"
+        others = _by_spelling(self._other_question(name[0])) if is_dotted else {}
+        own, text = self._vocabularies[place], ".".join(name)
+        found = own.get(name, set()) | others.get(name, set())
         if len(found) > 1:
             raise BadExpression(f"'{text}' has two meanings here. Rename one of them.")
         if found:
             return found.pop()
         if column := self._column(name, place):
             return column
-        hint = nearest(text, [".".join(spelling) for spelling, _ in meanings])
+        hint = nearest(text, map(".".join, [*own, *others]))
         if not hint and len(name) > 1:
             hint = nearest(name[0], map(spelled, [*self.question.arms, *self.plan.questions]))
         if not hint and len(name) == 1 and place == "unit":
@@ -156,6 +158,13 @@ class Context:
         except BadExpression:
             return "unit"
         return "unit" if "column" in kinds and not self.question.from_ else "estimate"
+
+
+def _by_spelling(meanings: Iterable[tuple[Name, Reference]]) -> dict[Name, set[Reference]]:
+    found: dict[Name, set[Reference]] = {}
+    for spelling, reference in meanings:
+        found.setdefault(spelling, set()).add(reference)
+    return found
 
 
 def _named(kind: Kind, names: Iterable[str]) -> Iterator[tuple[Name, Reference]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import keyword
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -10,13 +11,13 @@ from typing import TYPE_CHECKING
 from .base import Location, Problem
 from .checks import FOLDER_NAME, path_objection
 from .method_checks import method_problems
-from .names import Context, contexts_of
+from .names import Context, contexts_of, placed_names
 from .questions import Question
 from .shapes import STATISTICS
 from .spelling import nearest
-from .syntax import ELEMENTWISE, parse, spelled
+from .syntax import ELEMENTWISE, BadExpression, parse, spelled
 from .use_checks import use_problems
-from .uses import DERIVED, columns_of, read_by, references_of, rules_of
+from .uses import DERIVED, columns_of, read_by, rules_of, uses_of
 
 if TYPE_CHECKING:
     from .plan import Plan
@@ -131,7 +132,7 @@ def _structure_problems(context: Context) -> Iterator[Problem]:
             Problem(("arms", arm, k), "The list is empty.") for k in wanted if wanted[k] == []
         )
     columns = [*question.by, *question.units]
-    for name in {name for name in columns if columns.count(name) > 1}:
+    for name in sorted({name for name in columns if columns.count(name) > 1}):
         key = "units" if name in question.units else "by"
         yield Problem((key,), f"'{name}' stands twice in `by` and `units`. Keep one.")
     for key in ("eligible", "tables") if context.is_independent else ():
@@ -164,11 +165,14 @@ def _column_problems(context: Context) -> Iterator[Problem]:
         if not {spelled(name), name.removesuffix("_")} & spellings:
             hint = nearest(name, known) or f" There are: {', '.join(sorted(known))}."
             yield Problem(location, f"There is no column '{name}'.{hint}")
-    for reference in references_of(context) if not context.question.arms else ():
-        if reference.kind == "constant" and spelled(reference.name) in spellings:
-            yield Problem(
-                (), f"'{reference.name}' is a constant and a column. Rename the constant."
-            )
+    bare = ("row",) if context.question.arms else ("row", "unit")
+    constants = spellings & set(map(spelled, context.plan.constants))
+    for use in uses_of(context) if constants else ():
+        with contextlib.suppress(BadExpression):
+            for (name, *_), place in placed_names(parse(use.text), use.place):
+                if place in bare and name in constants:
+                    message = f"'{name}' is both a constant and a column. Rename the constant."
+                    yield Problem(use.location, message)
 
 
 def _known_columns(context: Context) -> set[str] | None:

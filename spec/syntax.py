@@ -1,15 +1,14 @@
 """The expression language as text: a small part of Python's syntax, parsed and never run."""
 
 import ast
-import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from .errors import BadInput
 
-MAX_LENGTH = 2_000
-MAX_DEPTH = 60
+MAX_LENGTH = 5_000
+MAX_DEPTH = 150  # a sum of 100 items is 100 deep
 
 Name = tuple[str, ...]  # `trust.low` is ("trust", "low")
 
@@ -40,39 +39,34 @@ def parse(text: str) -> ast.expr:
         raise BadExpression(f"An expression holds at most {MAX_LENGTH:,} characters. Split it up.")
     if "#" in re.sub(r"'[^']*'|\"[^\"]*\"", "", text):
         raise BadExpression("An expression holds no '#'. Put the comment on a line of its own.")
+    text = text.replace("\n", " ").strip()
     try:
-        tree = ast.parse(text.replace("\n", " ").strip(), mode="eval").body
+        tree = ast.parse(text, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise BadExpression(
             f"Cannot read the expression '{text}'. Check its brackets; write == to compare, "
             "and _ after a name that Python reserves (class_)."
         ) from None
-    _check(tree, 1)
+    _check(text, tree, 1)
     return tree
 
 
-def _check(node: ast.expr, depth: int) -> None:
+def _check(text: str, node: ast.expr, depth: int) -> None:
     if depth > MAX_DEPTH:
         raise BadExpression(f"An expression nests at most {MAX_DEPTH} deep. Split it up.")
     if not _is_allowed(node):
         raise BadExpression(
             "Expressions hold numbers, quoted text, names, + - * / ** %, comparisons, `in [...]`, "
-            f"`and`, `or`, `not` and functions; this has {ast.unparse(node)[:60]}."
-            if not any(_is_deep(child) for child in ast.iter_child_nodes(node))
-            else "This is no part of the expression language."
+            f"`and`, `or`, `not` and functions; this has {ast.get_source_segment(text, node)}."
         )
     for child in operands(node):
-        _check(child, depth + 1)
-
-
-def _is_deep(node: ast.AST) -> bool:
-    return sum(1 for _ in ast.walk(node)) > 2 * MAX_DEPTH
+        _check(text, child, depth + 1)
 
 
 def _is_allowed(node: ast.expr) -> bool:
     match node:
         case ast.Constant(value=int() | float() as number):
-            return abs(number) < 1e308 and math.isfinite(number)
+            return abs(number) < 1e308
         case ast.Constant(value=str()) | ast.BoolOp():
             return True
         case ast.BinOp(op=op):

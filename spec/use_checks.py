@@ -59,7 +59,12 @@ def _check(context: Context, use: Use) -> None:
         check_single_condition(use.text)
     if use.role == "where" and any(map(is_statistic, walk(node))):
         raise BadExpression("`where` sees one row at a time. Use `eligible` for a statistic.")
-    if shape_of(context, node, use.place) and use.place not in ("row", "unit"):
+    shape = shape_of(context, node, use.place)
+    if use.role in ("where", "eligible") and not shape:
+        raise BadExpression("This reads no column. A constant hides a column of the same name.")
+    if use.place == "unit" and shape and shape.per:
+        raise BadExpression("This gives one value per group, and one per unit is needed.")
+    if shape and use.place not in ("row", "unit"):
         raise BadExpression(
             "This gives one value per unit, and one in all is needed. "
             "Put a statistic around it, such as mean()."

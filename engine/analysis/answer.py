@@ -41,6 +41,9 @@ def naming(context: Context) -> Iterator[None]:
         yield
     except BadExpression as error:
         raise BadInput(f"questions.{context.label}: {error}") from None
+    except RecursionError:
+        message = "its estimates nest too deeply, taken together. Shorten them."
+        raise BadInput(f"questions.{context.label}: {message}") from None
 
 
 class Study:
@@ -132,7 +135,8 @@ class Answer:
             if NEEDS_CODE in finding.missing.get("p", ""):
                 raise Unavailable(finding.missing["p"])
         if size is None:
-            return self._count_strata() and len(tested)
+            self._count_strata()
+            return len(tested)
         if size < len(tested):
             raise Unavailable(f"There are {len(tested)} tests, more than the family of {size}.")
         return size

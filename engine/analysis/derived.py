@@ -15,6 +15,10 @@ from .table import Gap, Table
 
 def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int) -> Table:
     rows, gaps, replicates = [], {}, []
+    drawn = [f.replicates for s in source for f in s.findings.values() if f.replicates is not None]
+    count = min(map(len, drawn), default=0)
+    if not source:
+        rows, gaps = [{"estimate": None}], {0: Gap("Its source has no strata.", frozenset())}
     for stratum in source:
         by = stratum.selection.by
         for name, finding in stratum.findings.items():
@@ -22,9 +26,8 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
                 known = frozenset([*by, "estimate"]) - stratum.selection.unknown
                 gaps[len(rows)] = Gap(reason, known)
             rows.append(by | {"estimate": name} | _numbers(finding) | {"n": stratum.n})
-            replicates.append(_shuffled(finding.replicates, seed, by))
-    # The last entry is for ABSENT to pick.
-    return Table(f"questions.{context.label}", tidy([({}, rows)]), gaps, False, [*replicates, None])
+            replicates.append(_shuffled(finding.replicates, count, seed, by))
+    return Table(f"questions.{context.label}", tidy([({}, rows)]), gaps, False, replicates)
 
 
 def _numbers(finding: Finding) -> Record:
@@ -32,7 +35,9 @@ def _numbers(finding: Finding) -> Record:
     return {**finding.numbers, "verdict": None if verdict == NOT_COMPUTED else verdict}
 
 
-def _shuffled(replicates: np.ndarray | None, seed: int, by: Record) -> np.ndarray | None:
+def _shuffled(
+    replicates: np.ndarray | None, count: int, seed: int, by: Record
+) -> np.ndarray | None:
     """Strata share their seed, so their replicates rise and fall together until each is shuffled.
 
     The estimates of one stratum get the same shuffle, and stay as dependent as they are.
@@ -40,4 +45,4 @@ def _shuffled(replicates: np.ndarray | None, seed: int, by: Record) -> np.ndarra
     if replicates is None:
         return None
     generator = np.random.default_rng([seed, int(digest_of(by), 16)])
-    return replicates[generator.permutation(len(replicates))]
+    return replicates[generator.permutation(count)]

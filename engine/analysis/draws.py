@@ -122,7 +122,8 @@ def grid_of(units: Units, interval: Interval) -> Grid:
     blocks, within = (_ordered(units, str(name)) for name in (interval.blocks, interval.within))
     shape = (blocks.max(initial=-1) + 1, within.max(initial=-1) + 1)
     cells = blocks * shape[1] + within
-    if not 0 < shape[0] * shape[1] <= len(cells) or np.ptp(np.bincount(cells)):
+    size = shape[0] * shape[1]
+    if not 0 < size <= len(cells) or np.ptp(np.bincount(cells, minlength=size)):
         raise Undefined(
             f"A two-stage bootstrap needs every {interval.within} in every {interval.blocks}."
         )

@@ -71,8 +71,8 @@ class Observed(Arrays):
         """An undefined result that comes of a hole in the data is missing, not merely undefined."""
         value = numbers(self.evaluate(node))
         for reference in self.context.reached(node, self.place) if undefined(value).any() else ():
-            is_measured = reference.kind == "column" and not self.context.question.from_
-            if is_measured and (hole := self.units.hole(reference.owner, reference.name)):
+            kind, name, arm, _ = reference
+            if kind == "column" and (hole := self.units.hole(arm, name)):
                 raise Unavailable(hole)
         return value
 

@@ -50,7 +50,9 @@ class Units:
 
     def hole(self, arm: Arm, name: str) -> str | None:
         """A sentence on the units that have no value in this column."""
-        holes = np.flatnonzero(undefined(self.column(arm, name)))
+        # Another question's number may be undefined with no data missing, so only a row can lack.
+        is_derived, values = self.context.question.from_, self.column(arm, name)
+        holes = np.flatnonzero(self.rows[arm] == ABSENT if is_derived else undefined(values))
         if not len(holes):
             return None
         first = self.identities(arm if self.context.is_independent else None, holes[:1])[0]
@@ -140,6 +142,6 @@ def _two_rows(context: Context, table: Table, arm: Arm, rows: np.ndarray) -> str
     differing = [name for name, a, b in columns if a != b][:6]
     return (
         f"{table.label}: the unit {unit} has {len(rows)} rows{place}. "
-        + (f"They differ in {', '.join(differing)}. " if differing else "They are equal. ")
+        + (f"They differ in {', '.join(differing)}. " if differing else "")
         + "Tell them apart with `units`, `by`, `where` or the arm's own values."
     )

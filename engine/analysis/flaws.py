@@ -1,0 +1,104 @@
+"""Weaknesses of a design that show without any outcome."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...spec.analysis import Record
+from ...spec.deciding import Unavailable
+from ...spec.methods import Interval
+from ...spec.reach import significance_level
+from ...spec.shapes import Vector, comparison_of, shape_of
+from ...spec.syntax import parse
+from .answer import Answer
+from .draws import Undefined, grid_of
+from .listing import described
+from .significance import adjusted, smallest_p
+from .stratum import StratumAnalysis
+from .table import ABSENT, Table
+
+MAX_FLAWS = 20  # of one question
+
+Flaws = Iterator[tuple[str, Record]]  # each with the stratum that has it
+
+
+def hole_in(stratum: StratumAnalysis, name: str, table: Table) -> str | None:
+    context, units = stratum.context, stratum.scope.units
+    for kind, column, arm, _ in context.reached(parse(context.expressions[name]), "stratum"):
+        if kind == "column" and arm and not units.size(arm):
+            return f"The arm '{arm}' is empty."
+        if kind == "column" and (units.rows[arm] == ABSENT).any():
+            first = units.identities(None, np.flatnonzero(units.rows[arm] == ABSENT)[:1])[0]
+            return f"The arm '{arm}' has no row for the unit {described(first)}."
+        is_missing = table.is_file and "value" in stratum.findings[name].missing
+        if kind == "column" and is_missing and (hole := units.hole(arm, column)):
+            return f"{hole} Say which units count with `eligible` or `where`."
+    return None
+
+
+def coarse(stratum: StratumAnalysis, interval: Interval) -> Iterator[str]:
+    try:
+        grid = grid_of(stratum.scope.units, interval)
+    except Undefined as error:
+        yield f"there will be no interval. {error}"
+    except Unavailable:
+        return
+    else:
+        if grid.is_coarse:
+            yield (
+                f"too few windows for the block length: {len(grid.positions)} values of "
+                f"'{interval.blocks}' hold fewer than two blocks of {grid.block_length}, so the "
+                "intervals will be coarse and too narrow. Add windows, or widen the stride."
+            )
+
+
+def powerless(answer: Answer, table: Table) -> Flaws:
+    question, level = answer.question, significance_level(answer.context)
+    members = [
+        (s, name) for s in answer.strata for name in question.estimates if question.test_of(name)
+    ]
+    least = [_least_p(stratum, name, table) for stratum, name in members]
+    raw = [p for p, _ in least]
+    adjust = question.adjust
+    after = adjusted(adjust.method, raw, adjust.family or len(raw)) if adjust else raw
+    for (stratum, _), (p, sample), corrected in zip(members, least, after, strict=True):
+        if corrected > level:
+            then = f", and p >= {corrected:.3g} after {adjust.method}" if adjust else ""
+            yield (
+                f"the test cannot reach significance at {level:g}: {sample} gives p >= {p:.3g}"
+                f"{then}. Add units, or rest the verdict on the interval.",
+                stratum.selection.by,
+            )
+
+
+def _least_p(stratum: StratumAnalysis, name: str, table: Table) -> tuple[float, str]:
+    context, units = stratum.context, stratum.scope.units
+    test = stratum.question.test_of(name)
+    comparison = comparison_of(context, parse(context.expressions[name]))
+    assert test and comparison
+    sizes = []
+    for node in comparison.samples:
+        sample, per = shape_of(context, node, "unit") or Vector(None)
+        per = test.per or per
+        # A program may write any number of rows for a cell.
+        if not (table.find(per) if per else table.is_file or stratum.question.units):
+            return 0.0, ""
+        try:
+            sizes.append(units.groups(sample, per)[1] if per else units.size(sample))
+        except Unavailable:
+            return 0.0, ""
+    counted = f"values of '{test.per}'" if test.per else "units"
+    return smallest_p(test, sizes), f"{test.method} on {' and '.join(map(str, sizes))} {counted}"
+
+
+def worded(flaws: list[tuple[str, Record]], answer: Answer) -> list[str]:
+    """One line for each flaw, however many strata have it."""
+    strata: dict[str, dict[str, None]] = {}
+    for flaw, by in flaws:
+        strata.setdefault(flaw, {})[described(by)] = None
+    lines = []
+    for flaw, where in list(strata.items())[:MAX_FLAWS]:
+        more = f" and {len(where) - 1} more" if len(where) > 1 else ""
+        place = f" ({next(iter(where))}{more})" if len(where) < len(answer.strata) else ""
+        lines.append(f"{answer.context.label}{place}: {flaw}")
+    return lines
