@@ -2,7 +2,7 @@
 
     python benchmarks/calibration.py [WINDOWS]
 
-Each of the disjoint windows (20 by default) has 30 evaluated slots without drift, then one whose
+Each of the disjoint windows (50 by default) has 10 evaluated slots without drift, then one whose
 features have moved. The monitors' settings are DriftWatch's.
 """
 
@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/temporal"))
 from prereg.engine.workers import open_workers
 from temporal_study import Study, synthetic
 
-TRAIN, QUIET, SHIFT, ALPHA, SET_ALPHA = 5, 30, 0.5, 0.01, 0.1
+TRAIN, QUIET, SHIFT, ALPHA, SET_ALPHA = 5, 10, 0.5, 0.01, 0.1
 MONITORS = {
     "ks": {"method": "ks", "sample": 500, "features": 20},
     "mmd": {"method": "mmd", "sample": 200, "components": 16, "permutations": 199, "clip": 1e-6},
@@ -68,4 +68,4 @@ def main(windows):
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 20))
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 50))
