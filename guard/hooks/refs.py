@@ -9,8 +9,7 @@ from ..layout import TAG, version_in, withdrawn_ref
 from ..places import Reader
 from ..rules.tags import earlier_locks
 from ..study import find_study
-
-TAGS = "refs/tags/"
+from .changes import TAGS
 
 
 def refused_updates(git: Git, lines: Iterable[str]) -> Iterator[str]:

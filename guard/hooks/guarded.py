@@ -1,0 +1,119 @@
+"""What the editor guard protects in one repository, read with two rounds of questions to git."""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from subprocess import run
+from typing import Any, NamedTuple
+
+from ...spec.errors import CannotVerify
+from ..files import content_digest, files_under, with_lf
+from ..layout import GIT, LEDGER, TAG, plan_file, record_file, tag_name, version_in, withdrawn_ref
+from ..shortcut import ask
+from .changes import TAGS, read
+
+
+class Locked(NamedTuple):
+    tag: str
+    digest: str
+
+
+class Repository:
+    def __init__(self, top: str) -> None:
+        self.top = top
+        form = "--format=%(refname) %(objectname) %(objecttype)"
+        refs = ["for-each-ref", form, f"{TAGS}prereg-v*", f"{TAGS}withdrawn"]
+        plans = ["--no-literal-pathspecs", "ls-files", "-z", "--", ":(glob)**/prereg/v[0-9]*"]
+        if (answers := ask(top, refs, plans)) is None:
+            raise CannotVerify(f"git cannot read the repository {top}.")
+        lines = map(str.split, answers[0].splitlines())
+        self.refs = {ref: tag_id for ref, tag_id, kind in lines if kind == "tag"}
+        self.tracked = answers[1].split("\0")
+        first = next((path for path in self.tracked if path.endswith(plan_file(1))), "")
+        self.has_study, self.prefix = bool(first), first.removesuffix(plan_file(1))
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        """The ids of the lock tags that are not withdrawn."""
+        named = {ref.removeprefix(TAGS): tag_id for ref, tag_id in self.refs.items()}
+        return {
+            name: tag_id
+            for name, tag_id in named.items()
+            if TAG.fullmatch(name) and withdrawn_ref(name, tag_id) not in self.refs
+        }
+
+    @cached_property
+    def records(self) -> list[tuple[str, dict[str, Any]]]:
+        """Of the locks that this checkout is not from before. Each lists itself among its files."""
+        versions = sorted(version_in(TAG, name) or 0 for name in self.tags if self.has_study)
+        names = [f"{TAGS}{tag_name(v)}:{self.prefix}{record_file(v)}" for v in versions]
+        contents = dict(zip(versions, blobs(self.top, names), strict=True))
+        return [
+            (tag_name(version), parsed(version, content) if content else self.by_hand(version))
+            for version, content in contents.items()
+            if self.prefix + (record_file if content else plan_file)(version) in self.tracked
+        ]
+
+    def by_hand(self, version: int) -> dict[str, Any]:
+        """A tag made with `git tag -a` has no record, so its plan has to be loaded."""
+        from ..locks import lock_tags, read_locks
+        from ..study import find_study
+
+        study = find_study(os.path.join(self.top, self.prefix))
+        for lock in read_locks(study, lock_tags(study, set()))[version - 1 : version]:
+            files = {path: content_digest(content) for path, content in lock.files.items()}
+            return {"files": files, "paths": lock.paths, "pins": lock.pins}
+        return {"files": {}, "paths": {}, "pins": {}}
+
+    @cached_property
+    def lock_paths(self) -> list[str]:
+        """The plan's `locks`: files, folders or patterns."""
+        paths = self.records[-1][1]["paths"] if self.records else {}
+        return [path for path, role in paths.items() if role == "locks"]
+
+    @cached_property
+    def locked(self) -> dict[str, Locked]:
+        found = {}
+        for tag, record in self.records:
+            for files in [record["files"], *(record["pins"].get(p, {}) for p in self.lock_paths)]:
+                found |= {path: Locked(tag, digest) for path, digest in files.items()}
+        return found
+
+    @cached_property
+    def recorded(self) -> dict[str, set[str]]:
+        """Each ledger file, and each file that its events name, with every digest on record."""
+        from ..chain import Damaged, parse
+
+        root, found = os.path.join(self.top, self.prefix), {}
+        for path in files_under(root, LEDGER) if self.has_study else ():
+            content = with_lf(read(os.path.join(root, path)))
+            try:
+                events = parse(content, os.path.basename(path)).events
+            except Damaged:
+                continue  # `check` asks for it to be deleted
+            found[path] = {content_digest(content)}
+            for file, digest in (item for e in events for item in e.get("files", {}).items()):
+                found.setdefault(file, set()).add(digest)
+        return found
+
+
+def parsed(version: int, content: bytes) -> dict[str, Any]:
+    record = json.loads(content)
+    record["files"][record_file(version)] = content_digest(content)
+    return record
+
+
+def blobs(top: str, names: list[str]) -> Iterator[bytes | None]:
+    if not names:
+        return
+    feed = os.fsencode("".join(f"{name}\n" for name in names))
+    rest = run([*GIT, "cat-file", "--batch"], cwd=top, input=feed, capture_output=True).stdout
+    for _ in names:
+        header, _, rest = rest.partition(b"\n")
+        if header.endswith(b" missing"):
+            yield None
+        else:
+            size = int(header.split()[-1])
+            yield rest[:size]
+            rest = rest[size + 1 :]

@@ -1,0 +1,132 @@
+"""The changes that a shell command would make. Best effort: any program can write any file."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ..files import files_under
+from .changes import Change, Removal, Write, read
+from .git_commands import git_changes, is_shown_from_lock
+from .syntax import Command, Shell, has_option, operands, option_values
+
+KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
+WRAPPERS = {"sudo", "env", "command", "exec", "nohup", "time", "timeout", "nice", "xargs"}
+RUNNERS = {"uv", "poetry", "pixi", "run", "npx"}
+SHELLS = {"sh", "bash", "zsh", "dash"}
+REMOVERS = {"rm", "unlink", "shred", "trash", "gzip", "bzip2", "xz"}
+WRITERS = {"tee", "sponge", "truncate", "patch", "ed", "ex", "vi", "vim", "nano", "emacs"}
+COPIERS = {"cp", "mv", "ln", "install", "rsync"}
+IN_PLACE_WITH_I = {"sed", "gsed", "perl", "ruby", "yq"}
+OUTPUT_WITH_O = {"sort", "curl", "wget", "pandoc"}
+INTERPRETERS = {"python", "perl", "ruby", "node", "Rscript"}
+# Inline code that writes is taken to write every file that it names, unless it plainly reads it.
+QUOTED = r"""(?<=['"])[^'"\n]{1,255}(?=['"])"""
+READING_CODE = (
+    r"""open\(['"][^'"]*['"](?:, *['"]rb?['"])?\)|read[\w.]{0,20}\(['"][^'"]*['"]"""
+    r"""|Path\(['"][^'"]*['"]\)\.read"""
+)
+WRITING_CODE = (
+    r"""(?:,|mode=)\s*['"](?:[wax]b?\+?|r\+|>>?)['"]|(?<!stdout)(?<!stderr)\.write|writeLines"""
+    r"|unlink|\.remove\(|rmtree|rename|truncate|\.to_csv"
+)
+
+
+def shell_changes(line: str, folder: str) -> Iterator[Change]:
+    for command in Shell(folder).commands(line):
+        for output in command.outputs:
+            if not is_shown_from_lock(command.words, output):
+                yield Write(command.path(output))
+        yield from program_changes(command, command.words)
+
+
+def program_changes(command: Command, words: list[str]) -> Iterator[Change]:
+    first, *arguments = unwrapped(words) or [""]
+    program = os.path.basename(first)
+    if "xargs" in words[: len(words) - len(arguments)] and command.source:
+        arguments += listed_by(command.source)
+    if program == "git":
+        yield from git_changes(command.folder, arguments)
+    elif program in SHELLS or program == "eval":
+        script = [" ".join(arguments)] if program == "eval" else operands(arguments)[:1]
+        yield from shell_changes("\n".join([*script, command.input]), command.folder)
+    elif program == "find":
+        yield from find_changes(command, arguments)
+    elif program in COPIERS:
+        yield from copies(command, program, arguments)
+    elif program in REMOVERS and (program == "rm" or not has_option(arguments, "ck")):
+        yield from (Removal(command.path(word)) for word in operands(arguments))
+    else:
+        yield from (Write(command.path(word)) for word in written(command, program, arguments))
+
+
+def unwrapped(words: list[str]) -> list[str]:
+    """From the program's name on."""
+    for at, word in enumerate(words):
+        is_setting = "=" in word or word.startswith("-") or word[:1].isdigit() or word == "{}"
+        if not (word in KEYWORDS or word in WRAPPERS or word in RUNNERS or is_setting):
+            return words[at:]
+    return []
+
+
+def written(command: Command, program: str, arguments: list[str]) -> list[str]:
+    letter = "i" if program in IN_PLACE_WITH_I else ""
+    in_place = has_option(arguments, letter, "--in-place", "--inplace", "inplace", "--write")
+    files = operands(arguments) if in_place or program in WRITERS else []
+    short = ["-o", "-O"] if program in OUTPUT_WITH_O else []
+    files += option_values(arguments, "of", "--out", "--output", *short)
+    code = "\n".join([*option_values(arguments, "-c", "-e"), command.input])
+    if program.rstrip("0123456789.") in INTERPRETERS and re.search(WRITING_CODE, code):
+        files += re.findall(QUOTED, re.sub(READING_CODE, "", code)) + operands(arguments)
+    return files
+
+
+def copies(command: Command, program: str, arguments: list[str]) -> Iterator[Change]:
+    into = option_values(arguments, "-t", "--target-directory") if program != "rsync" else []
+    paths = [command.path(word) for word in [*operands(arguments), *into]]
+    for source in (path for path in paths[:-1] if path != paths[-1]):
+        # To rsync alone, a final slash means what is in the folder.
+        target, name = paths[-1], source if program == "rsync" else source.rstrip("/")
+        if os.path.isdir(target) and not has_option(arguments, "T"):
+            target = os.path.join(target, os.path.basename(name))
+        if program == "mv":
+            yield Removal(source)
+        if os.path.isdir(source) and os.path.isdir(target):
+            for file in files_under(source, "."):
+                yield Write(os.path.join(target, file), partial(read, os.path.join(source, file)))
+        else:
+            yield Write(target, partial(read, source) if program != "ln" else None)
+
+
+def find_changes(command: Command, arguments: list[str]) -> Iterator[Change]:
+    if "-delete" in arguments:
+        yield from (Removal(command.path(file)) for file in found(command, arguments))
+    elif "-exec" in arguments:
+        action = arguments[arguments.index("-exec") + 1 :]
+        files = found(command, arguments)
+        words = [
+            w for word in action if word not in ";+" for w in (files if word == "{}" else [word])
+        ]
+        yield from program_changes(command, words)
+
+
+def found(command: Command, arguments: list[str]) -> list[str]:
+    """What `find` lists, if it goes by names alone."""
+    options = [at for at, word in enumerate(arguments) if word.startswith("-")]
+    starts = arguments[: options[0]] if options else arguments
+    names = option_values(arguments, "-name", "-iname")
+    if not names:
+        return starts if {arguments[at] for at in options} <= {"-type", "-delete"} else []
+    patterns = [f"{glob.escape(start)}/**/{name}" for start in starts or ["."] for name in names]
+    return [f for p in patterns for f in glob.glob(p, root_dir=command.folder, recursive=True)]
+
+
+def listed_by(source: Command) -> list[str]:
+    """The file names that a command hands to xargs."""
+    match source.words:
+        case ["find", *arguments]:
+            return found(source, arguments)
+        case ["echo" | "printf" | "ls", *arguments] | ["git", "ls-files", *arguments]:
+            return operands(arguments)
+    return []
