@@ -60,7 +60,7 @@ def top_mistakes(number: int, file: Node) -> Iterator[Mistake]:
     meant = respelt(file)
     given = meant.child("format")
     if not given or type(given.content) is not int or given.content != FORMAT:
-        yield Mistake((given or file).start, f"The file must say `format: {FORMAT}`.")
+        yield Mistake((given or file).place, f"The file must say `format: {FORMAT}`.")
     if (given := meant.child("version")) and type(given.content) is int and given.content != number:
         yield Mistake(given.place, f"By the file's name this is version {number}.", ("version",))
 

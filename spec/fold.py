@@ -68,6 +68,7 @@ class Draft(NamedTuple):
 
     def with_value(self, location: Location, value: Node) -> Draft:
         """A null removes the key."""
+        value = Node(value.content, value.place)  # its key is `to`, which says nothing of it
         root, new = self.root, None if value.content is None else value
         if len(location) > 2 and not root.at(location[:2]):
             hint = spelling_hint(location, root)

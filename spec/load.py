@@ -1,7 +1,7 @@
 """From the bytes of a study's files to the plan in force, or to every mistake in them."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from . import decisions
@@ -20,7 +20,7 @@ from .fold import Draft, Folding
 from .inherit import inheritance_mistakes
 from .plan import SECTIONS, Plan, Version
 from .tree import InvalidPlan, Mistake, Node, Place
-from .validate import ENTRY_TYPES, validated, validated_entry
+from .validate import ENTRY_TYPES, as_meant, validated, validated_entry
 
 MAX_ENTRIES = 1000
 
@@ -111,10 +111,21 @@ def typed_entries(draft: Draft, section: str, mistakes: list[Mistake]) -> dict[s
         mistakes += (broken := inheritance_mistakes(section, name, entries))
         # Without its parent, an entry would seem to lack every key that it inherits.
         if not broken or section == "questions":
-            with gathering(mistakes):
-                entry = validated_entry(section, name, draft.entry(section, name))
-                typed[name] = typed[name] if broken else entry
+            entry = typed_entry(section, name, draft.entry(section, name), mistakes)
+            typed[name] = typed[name] if broken else entry
     return typed
+
+
+def typed_entry(section: str, name: str, node: Node, mistakes: list[Mistake]) -> Any:
+    try:
+        return validated_entry(section, name, node)
+    except InvalidPlan as invalid:
+        mistakes += invalid.mistakes
+        mended = as_meant(node, invalid.mistakes)
+    # The key that was meant is a guess, so what is wrong with its value is not reported.
+    with suppress(InvalidPlan):
+        return validated_entry(section, name, mended or node)
+    return Unsound()
 
 
 def typed_locks(draft: Draft, mistakes: list[Mistake]) -> list[str]:

@@ -1,7 +1,6 @@
 """Dotted paths into the plan, such as `experiments.E2.cells.0.seed` or `...cells[0].seed`."""
 
 import re
-from dataclasses import replace
 
 from .base import Location
 from .spelling import nearest
@@ -61,8 +60,6 @@ def put(node: Node, location: Location, value: Node | None) -> Node:
         return node
     if rest:
         value = put(old or Node({}, (value or node).place), rest, value)
-    elif value:
-        value = replace(value, key_place=None)
     new = [value] if value else []
     if isinstance(step, int):
         return node.holding([*node.items[:step], *new, *node.items[step + 1 :]])

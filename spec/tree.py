@@ -25,6 +25,7 @@ class Mistake(NamedTuple):
     place: Place
     message: str
     location: Location = ()
+    respelling: tuple[str, str] | None = None  # an unknown key there, and the key that was meant
 
     def __str__(self) -> str:
         return ": ".join(filter(None, [str(self.place), dotted(self.location), self.message]))

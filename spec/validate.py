@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from .base import Location, Scalar
 from .data import Data
+from .paths import put
 from .plan import AnyExperiment
 from .questions import Question, Rule
 from .spelling import closest, nearest
@@ -60,6 +61,18 @@ def validated(model: Any, node: Node, location: Location = ()) -> Any:
 def validated_entry(section: str, name: str, node: Node) -> Any:
     model = kind_of(node, (section, name)) if section == "experiments" else ENTRY_TYPES[section]
     return validated(model, node, (section, name))
+
+
+def as_meant(entry: Node, mistakes: list[Mistake]) -> Node | None:
+    """With misspelt keys mended, so that the rest of the entry is checked in the same pass."""
+    for mistake in sorted(mistakes, key=lambda mistake: -len(mistake.location)):
+        inside = mistake.location[2:]
+        if not mistake.respelling or not (node := entry.at(inside)):
+            return None
+        typed, meant = mistake.respelling
+        keys = {meant if key == typed else key: value for key, value in node.mapping.items()}
+        entry = put(entry, inside, node.holding(keys)) if inside else node.holding(keys)
+    return entry
 
 
 def kind_of(experiment: Node, location: Location) -> Any:
@@ -156,8 +169,10 @@ def mistakes_here(
     for steps, details in errors:
         if details["type"] == "extra_forbidden":
             key = str(steps[0])
-            message = unknown_key(key, unused if closest(key, unused) else keys, node.child(key))
-            yield Mistake((node.child(key) or node).start, message, location)
+            match = closest(key, unused)
+            message = unknown_key(key, [match] if match else keys, node.child(key))
+            place = (node.child(key) or node).start
+            yield Mistake(place, message, location, (key, match) if match else None)
         elif details["type"] == "missing":
             if steps[0] not in meant:
                 yield Mistake(node.start, missing_key(str(steps[0]), forms), location)
