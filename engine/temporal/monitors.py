@@ -1,5 +1,7 @@
 """Which rows a monitor compares. Its statistics, in `shifts`, are tasks that arms share."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...spec.monitors import DomainMonitor, KsMonitor, MmdMonitor, OwnMonitor, UniformityMonitor
@@ -12,6 +14,13 @@ from .sharing import Block, Waits
 from .timeline import Window
 
 TIE = 1e-12  # a null statistic that differs only by rounding counts as equal
+
+
+class Axes(NamedTuple):
+    """MMD's projection."""
+
+    key: str  # spares hashing it for every slot
+    components: np.ndarray
 
 
 def exceeded(nulls: np.ndarray, observed: float) -> float:

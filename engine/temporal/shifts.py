@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import sklearn
@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from ...spec.monitors import DomainMonitor, MmdMonitor, UniformityMonitor
 from .draws import Entropy, generator, shuffled
 from .labels import Pool
-from .monitors import exceeded
+from .monitors import Axes, exceeded
 from .sharing import Bench, key_of
 from .threads import fixed_threads
 
@@ -78,11 +78,6 @@ def uniformity(
             return None
         found.append(ks_p(*(1 - np.maximum(p, 1 - p) for p in (sample, buffer))))
     return min(1.0, len(found) * min(found))
-
-
-class Axes(NamedTuple):
-    key: str  # spares the client from hashing them for every slot
-    components: np.ndarray
 
 
 def axes(bench: Bench, pool: Pool, components: int, seed: int) -> Axes:

@@ -212,7 +212,8 @@ def test_a_thin_buffer_skips_calibration_and_selects_at_random(tmp_path):
 
 
 def test_a_run_imports_no_model_library_into_the_client(tmp_path):
-    plan = registration({"E": MONITORED | {"cells": [E4[1] | {"delay": 0, "monitor": "mmd"}]}})
+    cells = [E4[1] | {"delay": 0, "score": "centroid"}]
+    plan = registration({"E": MONITORED | BOTH | {"cells": cells}})
     plan["questions"] = {
         "Q": {"experiment": "E", "hypothesis": "None.", "estimates": {"mean_aut": "mean(aut)"}}
     }
