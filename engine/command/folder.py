@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from ...guard.files import file_digest
+from ...guard.files import file_digest, signature
 from ...spec.command import CommandExperiment
 from ...spec.errors import Refused
 from ..work import Setup
 
-Stamp = tuple[int, int, int]
+Stamp = tuple[int, ...]
 link = os.link if os.name == "nt" else os.symlink  # a symbolic link needs a privilege on Windows
 
 
@@ -45,13 +45,12 @@ def check_data(setup: Setup, experiment: CommandExperiment, stamps: Mapping[str,
     """A link can be written through. A file is read again only if it has been touched."""
     for file, digest in data_of(setup, experiment).items():
         now = stamp(setup.root / file)
-        if now != stamps[file] and digest_at(setup.root / file, now) != digest:
+        if not now or (now != stamps[file] and digest_at(setup.root / file, now) != digest):
             raise changed(file)
 
 
 def stamp(path: Path) -> Stamp:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return tuple(signature(path) or ())
 
 
 @cache
