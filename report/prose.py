@@ -23,7 +23,7 @@ def prose_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
     for number, path in version_files(files).items():
         sources[path] = files[path]
         written = read_document(path, files[path]).value
-        added = {key: list(written.get(key) or ()) for key in (*SECTIONS, "locks")}
+        added = {key: [*map(str, written.get(key) or ())] for key in (*SECTIONS, "locks")}
         page = FIRST_PAGE if number == 1 else f"{FOLDER}addendum-v{number}.md"
         pages[page] = marked(as_markdown(version_page(load_plan(sources), path, added)), sources)
     for name, path in decision_files(files).items():

@@ -28,6 +28,18 @@ class Unsound:
     def __eq__(self, other: object) -> NoReturn:
         raise LookupError(other)
 
+    # As an experiment it may give any rows, so the questions on it are still checked.
+    def columns(self, plan: Plan, level: str) -> None:
+        return None
+
+    def levels(self) -> list[str]:
+        return AnyLevel(["rows"])
+
+
+class AnyLevel(list[str]):
+    def __contains__(self, level: object) -> bool:
+        return True
+
 
 def entry_mistakes(plan: Plan, draft: Draft, *, others_found: bool) -> list[Mistake]:
     """Experiments come before questions, so that none of those expands a grid over the limit."""

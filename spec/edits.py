@@ -58,14 +58,14 @@ def entries_in_order(draft: Draft, target: Draft) -> Iterator[Location]:
 def unequal(draft: Draft, target: Draft, entry: Location) -> list[Location]:
     """`like` comes first and parts last, because of what they inherit."""
     old, new = (plan.resolved(entry).at(entry) for plan in (draft, target))
-    values = [
+    before, after = [
         node and (node.holding(without_nulls(node.mapping)) if node.mapping else node).value
         for node in (old, new)
     ]
     # In `changes` a null removes the key, so a null that is to stay goes in with its mapping.
     found = [
         (*entry, *(at[:-1] if new and len(at) > 1 and new.at(at) and value is None else at))
-        for at, _, value in differing(*values)
+        for at, _, value in differing(before, after)
     ]
     return sorted(found, key=lambda at: (at[2:3] != ("like",), at[2:3] == ("parts",)))
 

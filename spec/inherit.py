@@ -29,7 +29,7 @@ def like_mistakes(section: str, name: str, entries: Mapping[str, Node]) -> Itera
     if (parent := like_of(entries[names[-1]])) is None:
         return
     if parent in names:
-        circle = names[names.index(parent) :]
+        circle = names[names.index(str(parent)) :]
         last, message = min(circle), f"`like` goes in a circle: {', '.join(sorted(circle))}."
     else:
         last, message = names[-1], f"There is no {parent!r} under `{section}`."

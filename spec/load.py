@@ -38,6 +38,7 @@ def load_plan(files: Mapping[str, bytes], overrides: Mapping[str, Any] | None = 
     mistakes += folding.mistakes
     draft = folding.draft
     plan = Plan.model_construct(
+        None,
         versions=versions,
         locks=typed_locks(draft, mistakes),
         decisions={name: record.decision for name, record in records.items()},
@@ -94,8 +95,7 @@ def fold_versions(roots: list[Node], mistakes: list[Mistake]) -> tuple[list[Vers
     for number, root in enumerate(roots, 1):
         mistakes += top_mistakes(number, root)
         folding.fold(number, respelt(root))
-        stand_in = Version(version=number, title="", known_at_lock="")
-        versions.append(stand_in)
+        versions.append(Version.model_construct(version=number, title="", known_at_lock=""))
         with gathering(mistakes):
             versions[-1] = header(respelt(root))
     return versions, folding

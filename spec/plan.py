@@ -23,7 +23,7 @@ class Change(Model):
     path: str = Field(description="The dotted path of a registered value, or `pins.<path>`.")
     from_: Any = Field(alias="from", description="The value in force; null if there is none.")
     to: Any = Field(description="The new value; null removes the key.")
-    reason: str = Field(description="Why it changes.")
+    reason: str = Field(min_length=1, description="Why it changes.")
 
 
 class Version(Model):

@@ -59,7 +59,7 @@ def remedy(wanted: list[str], value: Any) -> str:
         return " Give it a value, or remove the line."
     if "a list" in wanted and not isinstance(value, dict):
         return " Put it in [brackets]."
-    if "text" in wanted and (not isinstance(value, list | dict) or len(value) == 1):
+    if "text" in wanted and not isinstance(value, list):
         return " If it is text, put quotes around it."
     if isinstance(value, str) and value.lstrip("-").replace(".", "", 1).isdigit():
         return " Remove the quotes."
@@ -76,7 +76,7 @@ def unknown_key(key: str, keys: list[str], node: Node | None = None) -> str:
 
 def objection(error: Any, node: Node, location: Location) -> Mistake:
     """To a value of the right type."""
-    context = {
+    context: dict[str, Any] = {
         name: int(value) if isinstance(value, float) and value.is_integer() else value
         for name, value in error.get("ctx", {}).items()
     }

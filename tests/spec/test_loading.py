@@ -103,6 +103,14 @@ def test_an_entry_of_the_wrong_type_hides_no_other_entrys_mistake():
     assert "Expected a list" in wrong_type and "Did you mean 'sweep'?" in undefined
 
 
+def test_a_question_on_an_unsound_experiment_is_still_checked():
+    text = edited(
+        ("[score]", "7"), ("rule: gain", "rule: gian\n    rows: slots"), ("(new.", "(nev.")
+    )
+    wrong_type, arm, rule = mistakes(text)
+    assert "Expected a list" in wrong_type and "'new'?" in arm and "'gain'?" in rule
+
+
 def test_an_inherited_mistake_is_listed_once_where_it_was_written():
     text = edited(("[score]", "7"), ("\nrules:", "  b: {like: sweep}\nrules:"), ("0.95", "95"))
     found = mistakes(text + "    parts: {p: {where: seed < 3}}\n")
