@@ -42,9 +42,12 @@ class Scorer:
 
     def new_vectors(self, sample: Sample) -> np.ndarray:
         """Those of the slot's rows that no initial row has, sorted."""
-        vectors = self.stream.vector[sample.rows]
-        known = self.stream.vector[self.initial.start : self.initial.stop]
-        return np.sort(vectors[~np.isin(vectors, known)])
+        vectors, rows = np.sort(self.stream.vector[sample.rows]), self.initial
+        known = self.shared.stream.get(
+            rows, lambda: np.sort(self.stream.vector[rows.start : rows.stop])
+        )
+        # Several times as quick as np.isin, which would sort the initial rows for every slot.
+        return vectors[known.take(np.searchsorted(known, vectors), mode="clip") != vectors]
 
 
 def prediction_sets(p_values: PValues, labels: np.ndarray, alpha: float) -> Row:
