@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from ..engine.measurements import decode
@@ -22,6 +22,8 @@ from .inputs import not_at_hand, setup_for
 
 if TYPE_CHECKING:
     from ..engine.rows import Rows, RowSource
+
+KEPT_TABLES = 8  # the report reads again what the analysis has just read
 
 
 @dataclass(frozen=True)
@@ -95,18 +97,21 @@ class Answers:
             self._measured[experiment] = {path: decode(text) for path, text in found.items()}
         return self._measured[experiment]
 
-    @cached_property
-    def rows(self) -> RowSource:
-        return cache(self.read_rows)
+    def rows(self, question: str) -> RowSource:
+        return partial(self.cached_rows, question)
 
-    def read_rows(self, experiment: str, level: str) -> Rows:
+    @cached_property
+    def cached_rows(self) -> Callable[[str, str, str], Rows]:
+        return lru_cache(KEPT_TABLES)(self.read_rows)
+
+    def read_rows(self, question: str, experiment: str, level: str) -> Rows:
         from ..engine import table
         from ..engine.rows import Rows, tidy
 
         edition, records = self.arm.edition, self.cells_of(experiment)
         if edition.plan.experiments[experiment].kind == "table" and records[0].state == "complete":
             with setup_for(self.opened, edition, self.study.dialects()) as setup:
-                return Rows(table.read(setup, experiment))
+                return Rows(table.read(setup, experiment, question))
         stored = self.measurements(experiment)
         complete = [record for record in records if record.state == "complete"]
         rows = ((r.cell.factors, stored[r.attempt["measurement"]].get(level, [])) for r in complete)
@@ -116,7 +121,7 @@ class Answers:
         from ..engine.analysis import analyse
 
         code = self.opened.study.root if self.may_run_code else None
-        return analyse(self.arm.edition.plan, question, self.rows, code)
+        return analyse(self.arm.edition.plan, question, self.rows(question), code)
 
     def result(self, question: str) -> Result:
         origin, cells = self.provenance(question), self.cells(question)
@@ -137,7 +142,9 @@ class Answers:
 
     def original(self, question: str, version: int) -> Original | None:
         """Recomputed under the earlier plan or, if its inputs were replaced, as last written."""
-        arm = Arm(REGISTERED, self.study.edition(version))
+        earlier = self.study.edition(version)
+        # Late data may have been pinned only after the amendment.
+        arm = Arm(REGISTERED, Edition(earlier.plan, self.arm.edition.pins | earlier.pins))
         then = Answers(self.opened, self.study, arm, self.may_run_code)
         tag = tag_name(version)
         if not then.unavailable(question):

@@ -32,7 +32,7 @@ class Opened:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return judge(self.evidence)
+        return judge(self.evidence, writing=True)
 
     @property
     def archive(self) -> Archive:

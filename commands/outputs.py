@@ -23,7 +23,7 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     require_available(answers, question)
     result = answers.result(question)
     timeline = milestones(answers.study, experiments_for(edition.plan, question))
-    files = question_files(result, edition.plan, answers.rows, timeline)
+    files = question_files(result, edition.plan, answers.rows(question), timeline)
     read = {path: edition.pins.get(path, {}) for path in inputs_of(edition.plan, question)}
     require_untouched(answers.opened, files_of(read), "No result was written.")
     recorder.write(answers.folder(question), files | {"result.json": result_bytes(result)}, inputs)

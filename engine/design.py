@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 from ..spec.base import Scalar
 from ..spec.cells import cells_of
@@ -27,14 +28,16 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
     needed = [*experiments, *(name for q in questions for name in experiments_for(plan, q))]
     designs = inspected(setup, list(dict.fromkeys(needed)))
 
-    def outline(experiment: str, level: str) -> Rows:
+    def outline(question: str, experiment: str, level: str) -> Rows:
         if plan.experiments[experiment].kind == "table":
-            return Rows(table.read(setup, experiment))
+            return Rows(table.read(setup, experiment, question))
         rows = designs[experiment].outline or [c.factors for c in cells_of(plan, experiment)]
         return Rows(tidy((row, [{}]) for row in rows))
 
     flaws = [named(name, flaw) for name, design in designs.items() for flaw in design.flaws]
-    flaws += [named(name, flaw) for name in questions for flaw in rehearse(plan, name, outline)]
+    for name in questions:
+        rows = cache(partial(outline, name))
+        flaws += [named(name, flaw) for flaw in rehearse(plan, name, rows, setup.root)]
     flaws += waiting(plan)
     # A program is handed every constant, and may read it there.
     if all(experiment.kind != "command" for experiment in plan.experiments.values()):

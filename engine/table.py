@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from ..spec.cells import Cell
+from ..spec.depends import questions_for
 from .tables.source import Source
 from .tables.typed import typed
 from .tables.usage import Usages
@@ -20,25 +21,29 @@ def inspect(setup: Setup, experiment: str) -> Design:
         f"`only` leaves {count:,} rows of {data.path} out as {reason}."
         for reason, count in source.undecided.items()
     ]
-    return Design({"rows": rows_of(source, Usages(setup.plan, experiment)).height}, flaws)
+    return Design({"rows": len(source.rows)}, flaws)
 
 
 def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterable[Job]:
-    for cell in cells:
-        Source(setup, data_of(setup, cell.experiment))  # it is there, at its registered size
-    return [Job(cell, nothing()) for cell in cells]
+    return [Job(cell, opened()) for cell in cells]
 
 
-def nothing() -> Steps:
+def opened() -> Steps:
+    """The cell only puts on record that the file has been used."""
     yield from ()
     return Measured({})
 
 
-def read(setup: Setup, experiment: str) -> pl.DataFrame:
-    """The columns that the plan uses, under the plan's names. Empty until the file arrives."""
+def read(setup: Setup, experiment: str, question: str | None = None) -> pl.DataFrame:
+    """The columns that a question uses, or all of them do. Empty until the file arrives.
+
+    A column's type can follow its use, so a question that is added later must have no say in it.
+    """
     if is_awaited(setup, experiment):
         return pl.DataFrame()
-    return rows_of(Source(setup, data_of(setup, experiment)), Usages(setup.plan, experiment))
+    questions = questions_for(setup.plan, question) if question else setup.plan.questions
+    source = Source(setup, data_of(setup, experiment))
+    return rows_of(source, Usages(setup.plan, experiment, questions))
 
 
 def is_awaited(setup: Setup, experiment: str) -> bool:

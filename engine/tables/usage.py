@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 from ...spec.expression import TRUTHS
@@ -18,12 +18,12 @@ ON_NUMBERS |= {"min", "max", "pearson", "spearman", "top_overlap"}
 
 
 class Usages:
-    def __init__(self, plan: Plan, experiment: str) -> None:
+    def __init__(self, plan: Plan, experiment: str, questions: Collection[str]) -> None:
         self.usage: dict[str, Usage] = defaultdict(Usage)  # by the name as expressions write it
         self.names: dict[str, str] = {}  # and as keys such as `by` write it
         self.required: set[str] = set()  # a question on several experiments may use another's
         for context in contexts_of(plan):
-            if experiment in context.question.experiments:
+            if context.root in questions and experiment in context.question.experiments:
                 self.add(context)
 
     def add(self, context: Context) -> None:

@@ -20,12 +20,14 @@ from .results import result_findings
 from .tags import order_findings, tag_findings
 
 
-def judge(evidence: Evidence) -> list[Finding]:
+def judge(evidence: Evidence, *, writing: bool = False) -> list[Finding]:
+    """A command that is `writing` first brings in the whole record, and is judged by all of it."""
     findings = list(tag_findings(evidence))
     if exit_code(findings):
         # With no sound lock to compare with, anything more would be a guess.
         return findings
-    findings += [*order_findings(evidence), *plan_findings(evidence), *pin_findings(evidence)]
+    findings += [*order_findings(evidence), *plan_findings(evidence)]
+    findings += pin_findings(evidence, whole_record=writing)
     return [*findings, *ledger_findings(evidence), *result_findings(evidence)]
 
 

@@ -11,12 +11,12 @@ from .finding import NOTE, Finding, listed, restoring
 SHOWN = 5  # files per pin
 
 
-def pin_findings(evidence: Evidence) -> Iterator[Finding]:
+def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]:
     ledger = evidence.ledger
     states = pin_states(evidence.held, ledger.events())
     # A checkout from before a deviation has neither the event nor the changed file.
     here = [name for name in ledger.segments if f"{LEDGER}/{name}" in evidence.places[-1].digests]
-    local = pin_states(evidence.held, ledger.events(here))[-1]
+    local = pin_states(evidence.held, ledger.events(None if whole_record else here))[-1]
     for path, pin in states[-1].items():
         ever = [state[path] for state in states if path in state]
         faults: dict[tuple[str, str], list[str]] = {}
