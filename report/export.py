@@ -1,9 +1,9 @@
 """Tables as CSV and LaTeX files."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
+
+import polars as pl
 
 from ..spec.analysis import Record
 from ..spec.base import Scalar
@@ -27,12 +27,11 @@ TEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
 
 def as_csv(records: Sequence[Record]) -> bytes:
     """Numbers keep every digit."""
-    header = columns_of(records)
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(csv_cell, header))
-    writer.writerows([csv_cell(record.get(name)) for name in header] for record in records)
-    return out.getvalue().encode(errors="backslashreplace")
+    columns = {
+        csv_cell(name): [csv_cell(record.get(name)) or None for record in records]
+        for name in columns_of(records)
+    }
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).write_csv().encode()
 
 
 def csv_cell(value: Scalar | None) -> str:

@@ -8,7 +8,7 @@ from ..spec.questions import Question
 from ..spec.result import Result
 from .document import Fact, Facts
 from .numbers import exact, named
-from .tables import headline, reasons
+from .tables import all_reasons, headline
 from .text import counted
 
 STANDINGS = {
@@ -61,9 +61,9 @@ def verdict_facts(analysis: Analysis) -> list[Fact]:
 def remarks(analysis: Analysis) -> list[str]:
     """What the table of estimates has no column for."""
     lines = [
-        f"{named(stratum.by)}: {line}" if stratum.by else line
+        ": ".join(filter(None, [named(stratum.by), line]))
         for stratum in analysis.strata
-        for line in reasons(stratum)
+        for line in all_reasons(stratum)
     ]
     more = [f"{len(lines) - REMARKS:,} more are in result.json."] if len(lines) > REMARKS else []
     return lines[:REMARKS] + more

@@ -155,7 +155,7 @@ def flag_lines(strata: Sequence[Stratum]) -> list[str]:
 
 
 def reasons(stratum: Stratum) -> list[str]:
-    """Why a number or a verdict is missing; a reason that estimates share is given once."""
+    """Why an estimate lacks a number or a verdict; a shared reason is given once."""
     names: dict[str, list[str]] = {}
     for name, estimate in stratum.estimates.items():
         if estimate.reason and estimate.reason != stratum.reason:
@@ -163,8 +163,12 @@ def reasons(stratum: Stratum) -> list[str]:
         if estimate.lost:
             share = f"{shown(100.0 * estimate.lost)}% of replicates were {UNDEFINED} or not kept"
             names.setdefault(share, []).append(name)
-    own = [stratum.reason] if stratum.reason else []
-    return own + [f"{', '.join(group)}: {reason}" for reason, group in names.items()]
+    return [f"{', '.join(group)}: {reason}" for reason, group in names.items()]
+
+
+def all_reasons(stratum: Stratum) -> list[str]:
+    own = [f"{stratum.verdict}. {stratum.reason}"] if stratum.reason else []
+    return own + reasons(stratum)
 
 
 def consequences(stratum: Stratum) -> list[str]:

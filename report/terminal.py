@@ -11,6 +11,7 @@ from .numbers import named
 from .summary import standing_of
 from .tables import (
     Table,
+    all_reasons,
     amended_table,
     consequences,
     estimate_names,
@@ -70,7 +71,7 @@ def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str,
         show_estimates(screen, estimates_table(stratum), styles)
         if stratum.verdict:
             screen.line("Verdict:", (stratum.verdict, style_of(stratum.verdict)), indent=2)
-        for line in [*consequences(stratum), *reasons(stratum)]:
+        for line in filter(None, [stratum.reason, *consequences(stratum), *reasons(stratum)]):
             screen.line(line, indent=2)
         show_left_out(screen, [stratum])
     if rest := analysis.strata[most:]:
@@ -84,7 +85,7 @@ def show_summed_up(screen: Screen, strata: Sequence[Stratum], noun: str) -> None
     by, names = ", ".join(factors(strata)), ", ".join(estimate_names(strata))
     where = f" for {len(strata):,} {noun} by {by}" if by else ""
     screen.line(f"The report has {names}{where}.", indent=2)
-    lines = Counter(line for each in strata for line in reasons(each))
+    lines = Counter(line for each in strata for line in all_reasons(each))
     show_some(screen, "", [f"In {count:,} of them: {line}" for line, count in lines.most_common()])
     show_left_out(screen, strata)
 

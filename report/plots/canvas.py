@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 INK, SOFT, LINE, ACCENT, MARGIN = "#1c2330", "#566072", "#d6dae2", "#1d5c9e", "#b45309"
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ["#000000", "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#999999"]
-CHARACTER = 0.068  # inches; margins come from this, since a layout pass doubles the time
+CHARACTER = 0.07  # inches; margins come from this, since a layout pass doubles the time
 STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "prereg",

@@ -11,20 +11,22 @@ from ...spec.plan import Plan
 from ...spec.questions import Question
 from ...spec.syntax import spelled
 from ..closeness import ENDS, Closeness
-from ..numbers import exact, named
+from ..numbers import UNDEFINED, exact, named
 from ..tables import estimate_names
 from .canvas import ACCENT, INK, MARGIN, SOFT, Box, Drawing, Plot, as_rows, beside, label, room
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-ROWS = 64
+ROWS = 80
+FACTORS_IN_ROW = 2
 ROW_HEIGHT = 0.19
 
 
 class Row(NamedTuple):
     label: str
     estimate: Estimate | None  # None for a stratum's heading
+    verdict: str = ""
 
 
 def forests(plan: Plan, question: Question, analysis: Analysis) -> Iterator[Plot]:
@@ -60,7 +62,7 @@ def forest(
     rows = list(rows_of(analysis, names))
     shown, marks = rows[:ROWS], {at: name for at, name in sorted(margins.items()) if at}
     left = room([row.label for row in shown if row.estimate])
-    right = room([verdict_of(row.estimate) for row in shown if row.estimate])
+    right = room([row.verdict for row in shown])
     box = Box(max(2.6, 5.0 - left - right), ROW_HEIGHT * len(shown) + 0.2, left, right + 0.1, 0.1)
     title = label(", ".join(names))
     drawing = Drawing(
@@ -70,7 +72,7 @@ def forest(
     )
     caption = [f"{', '.join(names)}: estimates with {levels(question, names)} intervals."]
     if len(names) == 1 and question.by:
-        caption.append(f"Rows are {', '.join(question.by)}.")
+        caption.append(f"Rows are {' and '.join(question.by[-FACTORS_IN_ROW:])}.")
     caption.append("The solid line is zero.")
     if marks:
         lines = (
@@ -88,17 +90,19 @@ def levels(question: Question, names: list[str]) -> str:
 
 
 def rows_of(analysis: Analysis, names: list[str]) -> Iterator[Row]:
+    """Rows are named by estimate, or if there is one by the last factors; headings say the rest."""
+    heading = ""
     for stratum in analysis.strata:
-        where = ", ".join(exact(value) for value in stratum.by.values() if value is not None)
-        if where and len(names) > 1:
-            yield Row(label(named(stratum.by), 64), None)
+        by = list(stratum.by.items())
+        split = len(by) if len(names) > 1 else max(len(by) - FACTORS_IN_ROW, 0)
+        if heading != (heading := named(dict(by[:split]))):
+            yield Row(label(heading, 72), None)
         for name in names:
-            text = where if where and len(names) == 1 else name
-            yield Row(label(text, 34), stratum.estimates.get(name, Estimate()))
-
-
-def verdict_of(estimate: Estimate) -> str:
-    return label(estimate.verdict or ("undefined" if estimate.value is None else ""), 36)
+            estimate = stratum.estimates[name]
+            text = ", ".join(exact(value) for _, value in by[split:] if value is not None) or name
+            verdict = estimate.verdict or (stratum.verdict if len(stratum.estimates) == 1 else "")
+            note = verdict or (UNDEFINED if estimate.value is None else "")
+            yield Row(label(text, 34), estimate, label(note, 40))
 
 
 def draw(rows: list[Row], margins: list[float], title: str, axes: Axes) -> None:
@@ -124,7 +128,7 @@ def draw(rows: list[Row], margins: list[float], title: str, axes: Axes) -> None:
 def draw_labels(axes: Axes, y: int, row: Row) -> None:
     if row.estimate:
         beside(axes, y, row.label)
-        beside(axes, y, verdict_of(row.estimate), "right", SOFT)
+        beside(axes, y, row.verdict, "right", SOFT)
         return
     cover = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
     place = ("figure fraction", "data")

@@ -55,13 +55,13 @@ def lines_of(table: Table, selections: Sequence[Selection]) -> Lines:
             if table.stand_ins(members) or not is_scored[members].any():
                 continue
             own = table.records([key for key in selection.by if key not in PANEL], members[:1])[0]
-            name = " ".join(exact(word) for word in [arm, *own.values()] if word is not None)
+            name = ", ".join(exact(word) for word in [arm, *own.values()] if word is not None)
             found.setdefault(members.tobytes(), (name or "all", members[is_scored[members]]))
     return dict(found.values())
 
 
 def drawing(table: Table, title: str, lines: Lines) -> Drawing:
-    shown = [(label(name, 24), members) for name, members in lines.items()][: len(COLOURS)]
+    shown = [(label(name, 28), members) for name, members in lines.items()][: len(COLOURS)]
     left = max(0.6, room([name for name, _ in shown]) + 0.3)
     box = Box(max(2.3, 3.7 - left), HEIGHT, left=left, bottom=AXIS + STRIP * len(shown) + 0.1)
     return Drawing(f"F1 over time, {title}", box, partial(draw, table, title, shown))
@@ -77,7 +77,8 @@ def draw(table: Table, title: str, lines: list[tuple[str, np.ndarray]], axes: Ax
         draw_events(axes, table, members, y, COLOURS[at])
     axes.locator_params(axis="x", integer=True, nbins=6)
     axes.locator_params(axis="y", nbins=4)
-    axes.set(xlabel="slots after training", ylabel="F1", title=label(title, 36))
+    axes.set(xlabel="slots after training", ylabel="F1")
+    axes.set_title(label(title), loc="right")
 
 
 def draw_events(axes: Axes, table: Table, members: np.ndarray, y: float, colour: str) -> None:
@@ -86,7 +87,7 @@ def draw_events(axes: Axes, table: Table, members: np.ndarray, y: float, colour:
     for event, (marker, shift) in EVENTS.items():
         positions, shares = by_position(table, event, members)
         if (seen := shares > 0).any():
-            x, sizes = positions[seen] + shift, 4 + 26 * shares[seen]
+            x, sizes = positions[seen] + shift, 9 + 24 * shares[seen]
             axes.scatter(
                 x, np.full(len(x), y), sizes, colour, marker=marker, linewidths=0.9, **below
             )
