@@ -1,5 +1,6 @@
 """Tasks and small studies for the tests of workers. Workers import this module, so it is light."""
 
+import json
 import os
 import subprocess
 import sys
@@ -48,8 +49,6 @@ def executions(trace):
 
 
 def events(repo, type=None):
-    import json
-
     files = sorted((repo.path / "results/ledger").rglob("*.jsonl"))
     found = [json.loads(line) for path in files for line in path.read_text().splitlines()]
     return [event for event in found if type in (None, event["type"])]

@@ -1,12 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
-from support import Repo, shared
-from workers_support import events, is_gone, plan
-
 from prereg.spec.command import CommandExperiment
+from support import PROJECT, Repo, shared
+from workers_support import events, is_gone, plan
 
 DATA = "data: {d: {path: data/in.txt}}"
 PROGRAM = """\
@@ -185,3 +185,13 @@ def test_the_sweep_example_locks_unedited(tmp_path):
     repo = Repo.create(tmp_path, copy=shared("examples/sweep"))
     repo.prereg("lock", "--yes")
     assert "16" in repo.prereg("plan").out
+
+
+def test_the_example_of_the_docs(tmp_path):
+    page = (PROJECT / "docs/own-program.md").read_text()
+    files = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL | re.MULTILINE))
+    repo = Repo.create(tmp_path, files)
+    repo.prereg("lock", "--yes")
+    gain = repo.prereg("run", "RQ1", "--json").json["strata"][0]["estimates"]["gain"]
+    # Five outliers in a hundred, at 50, move the mean by 2.5 and the median hardly at all.
+    assert gain["verdict"] == "supported" and 2.2 < gain["value"] < 2.6

@@ -8,8 +8,6 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from workers_support import child_hog, hog, is_gone, noted, pid, signal_self, throw, until
-
 from prereg.engine import schedule
 from prereg.engine.schedule import execute
 from prereg.engine.work import CellFailed, Job, Measured, Reply, Setup, Task
@@ -18,6 +16,7 @@ from prereg.engine.workers.failures import hide_paths
 from prereg.spec.cells import Cell
 from prereg.spec.errors import BadInput
 from prereg.spec.plan import Plan
+from workers_support import child_hog, hog, is_gone, noted, pid, signal_self, throw, until
 
 MIB = 2**20
 
