@@ -21,8 +21,9 @@ T = TypeVar("T")
 Some = T | Annotated[list[T], Field(min_length=1)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Period = Annotated[int, Field(ge=1)]
+# Whole numbers stay whole, so that a cell is named as it was written.
 Percent = Annotated[int, Field(ge=0, le=100)] | Annotated[float, Field(ge=0, le=100)]
-Share = Annotated[float, Field(ge=0, le=1)]
+Share = Annotated[int, Field(ge=0, le=1)] | Annotated[float, Field(ge=0, le=1)]
 Split = Literal["time", "random_per_slot", "random_window"]
 Score = Literal["probability", "centroid"]
 
