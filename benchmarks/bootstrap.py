@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 import numpy as np
 import polars as pl
@@ -83,7 +84,7 @@ def whole_process(frame, method):
         for step in [*git, [*command, "lock", "--yes"]]:
             subprocess.run(step, check=True, capture_output=True, **options)
         start, peak = time.perf_counter(), 0
-        run = psutil.Popen([*command, "run", "Q", "--json"], stdout=subprocess.PIPE, **options)
+        run = psutil.Popen([*command, "run", "Q", "--json"], stdout=PIPE, stderr=DEVNULL, **options)
         while run.poll() is None:
             peak = max(peak, resident(run))
             time.sleep(0.02)
@@ -103,7 +104,7 @@ def resident(process):
 
 
 def driftwatch():
-    """RQ2 of the shipped study, with its parts, on random measures in windows of the real counts."""
+    """RQ2 of the shipped study with its parts, on random measures in 16 and 6 windows."""
     folder = Path(prereg.__file__).parent / "studies/driftwatch"
     plan = load_plan(
         {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.glob("prereg/**/*.yaml")}

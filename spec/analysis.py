@@ -37,14 +37,14 @@ class Excluded(Model):
     unit: Record = Field(description="The unit or row that was left out.")
     reason: str = Field(description="The condition that it did not meet.")
     values: Record = Field(description="The values that the condition read.")
-    count: int = Field(1, description="How many rows or units this entry stands for.")
+    count: int = Field(default=1, description="How many rows or units this entry stands for.")
 
 
 class Flagged(Model):
     flag: str = Field(description="The flag's name.")
     unit: Record = Field(description="The row that raised it, and was kept.")
     values: Record = Field(description="The values that the condition read.")
-    count: int = Field(1, description="How many rows or units this entry stands for.")
+    count: int = Field(default=1, description="How many rows or units this entry stands for.")
 
 
 class Stratum(Model):
@@ -65,4 +65,4 @@ class Analysis(Model):
     reason: str | None = Field(None, description="Why that verdict is `not_computed` or gated.")
     ruling: Ruling | None = Field(None, description="How that verdict came about.")
     excluded: list[Excluded] = Field([], description="What `where` left out of no stratum above.")
-    parts: dict[str, "Analysis"] = Field({}, description="Secondary analyses by name.")
+    parts: dict[str, "Analysis"] = Field(default={}, description="Secondary analyses by name.")

@@ -25,7 +25,7 @@ from .syntax import (
 )
 
 UNDEFINED = math.nan
-TRUTHS = {("true",): True, ("false",): False}
+TRUTHS: dict[Name, bool] = {("true",): True, ("false",): False}
 
 _COMPARE = {
     ast.Eq: operator.eq,
@@ -35,7 +35,7 @@ _COMPARE = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_CALCULATE: dict[str, Callable[..., float]] = {
+_CALCULATE: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,

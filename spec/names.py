@@ -80,8 +80,8 @@ class Context:
     def _resolve(self, name: Name, place: Place) -> Reference:
         if place not in self._vocabularies:
             self._vocabularies[place] = _by_spelling(self._meanings(place))
-        is_dotted = len(name) > 1 and place != "row"
-        others = _by_spelling(self._other_question(name[0])) if is_dotted else {}
+        head, is_dotted = name[0], len(name) > 1 and place != "row"
+        others = _by_spelling(self._other_question(head)) if is_dotted else {}
         own, text = self._vocabularies[place], ".".join(name)
         found = own.get(name, set()) | others.get(name, set())
         if len(found) > 1:

@@ -6,6 +6,7 @@ import contextlib
 import keyword
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from .base import Location, Problem
@@ -31,12 +32,19 @@ def question_problems(question: Question, plan: Plan) -> Iterator[Problem]:
         yield from _announcement_problems(question)
         return
     whole, *parts = Context(plan, name).with_parts()
-    inherited = list(dict.fromkeys(_problems(whole)))
-    yield from inherited
+    inherited: set[Problem] = set()
+    yield from _unseen(_problems(whole), inherited)
     for part_name, part in zip(question.parts, parts, strict=True):
-        for location, message in dict.fromkeys(_problems(part)):
-            if (location, message) not in inherited:
-                yield Problem(("parts", part_name, *location), message)
+        for location, message in _unseen(_problems(part), set(inherited)):
+            yield Problem(("parts", part_name, *location), message)
+
+
+def _unseen(problems: Iterable[Problem], seen: set[Problem]) -> Iterator[Problem]:
+    """One at a time: the loader keeps those that come before a check meets a broken entry."""
+    for problem in problems:
+        if problem not in seen:
+            seen.add(problem)
+            yield problem
 
 
 def _announcement_problems(question: Question) -> Iterator[Problem]:
@@ -49,13 +57,14 @@ def _announcement_problems(question: Question) -> Iterator[Problem]:
 
 def _problems(context: Context) -> Iterator[Problem]:
     """In stages, since each would only repeat the mistakes of the one before."""
-    if first := [*_source_problems(context), *_name_problems(context.question)]:
-        yield from first
+    first: set[Problem] = set()
+    yield from _unseen(chain(_name_problems(context.question), _source_problems(context)), first)
+    if first:
         return
-    expressions = list(use_problems(context))
-    yield from expressions
     yield from _structure_problems(context)
     yield from _rule_problems(context)
+    expressions: set[Problem] = set()
+    yield from _unseen(use_problems(context), expressions)
     yield from _column_problems(context)
     faulty = {location[1] for location, _ in expressions if location[0] == "estimates"}
     for name in context.question.estimates:

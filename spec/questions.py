@@ -45,18 +45,20 @@ class Estimand(Model):
 
     value: str = Field(description="The expression to estimate.")
     interval: Interval | Literal["inherit"] | None = Field(
-        INHERIT, description="Its interval, in place of the question's; null for none."
+        default=INHERIT, description="Its interval, in place of the question's; null for none."
     )
     test: Test | Literal["inherit"] | None = Field(
-        INHERIT, description="Its test, in place of the question's; null for none."
+        default=INHERIT, description="Its test, in place of the question's; null for none."
     )
     rule: str | None = Field(
-        INHERIT, description="Its rule, in place of the question's; null for none."
+        default=INHERIT, description="Its rule, in place of the question's; null for none."
     )
 
 
 class Independent(Model):
-    seed: int = Field(0, ge=0, description="The seed that shuffles each stratum's replicates.")
+    seed: int = Field(
+        default=0, ge=0, description="The seed that shuffles each stratum's replicates."
+    )
 
 
 class Source(Model):

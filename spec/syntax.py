@@ -28,6 +28,7 @@ class BadExpression(BadInput):
     """Says what is wrong with an expression; the catcher says where it stands."""
 
 
+@lru_cache(maxsize=4096)
 def spelled(name: str) -> str:
     """A registered name as expressions write it: `C-D1` is `C_D1`."""
     return re.sub(r"\W", "_", name)

@@ -59,6 +59,9 @@ def _check(context: Context, use: Use) -> None:
         check_single_condition(use.text)
     if use.role == "where" and any(map(is_statistic, walk(node))):
         raise BadExpression("`where` sees one row at a time. Use `eligible` for a statistic.")
+    own = [name for name in map(function_of, walk(node)) if name in context.question.functions]
+    if own and use.role != "estimate":  # so that `verify` can check all else without running it
+        raise BadExpression(f"{own[0]}() can stand only in an estimate. Make one, and name that.")
     shape = shape_of(context, node, use.place)
     if use.role in ("where", "eligible") and not shape:
         raise BadExpression("This reads no column. A constant hides a column of the same name.")

@@ -84,7 +84,8 @@ def location_of(question: Question, estimate: str, key: str) -> Location:
 def references_of(context: Context) -> list[Reference]:
     """All that a question names. A faulty name is passed over: validation reports it."""
     found: dict[Reference, None] = {}
-    pending = list(dict.fromkeys((use.text, use.place) for use in uses_of(context)))
+    pending: list[tuple[str, Place]] = [(use.text, use.place) for use in uses_of(context)]
+    pending = list(dict.fromkeys(pending))  # the cases of a rule come once for each estimate
     for text, place in pending:
         for reference in _readable(context, text, place):
             if reference not in found and reference.kind == "estimate" and not reference.owner:

@@ -14,7 +14,8 @@ from .table import Gap, Table
 
 
 def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int) -> Table:
-    rows, gaps, replicates = [], {}, []
+    rows: list[Record] = []
+    gaps, replicates = {}, []
     drawn = [f.replicates for s in source for f in s.findings.values() if f.replicates is not None]
     count = min(map(len, drawn), default=0)
     if not source:

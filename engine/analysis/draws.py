@@ -174,7 +174,7 @@ def _two_stage(units: Units, interval: Interval) -> Iterator[Draw]:
         (None, str(interval.within)): (member, within),
     }
     for batch, cells in _kept_cells(*design) if is_small else _cells(*design):
-        index = grid.positions.reshape(-1, depth).take(cells, 0, mode="clip")
+        index = grid.positions.reshape(-1, depth).take(cells, 0)
         yield Draw(batch, {None: index.reshape(len(cells), -1)}, groups)
 
 

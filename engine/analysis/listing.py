@@ -1,6 +1,6 @@
 """Lists of what was left out. Past a limit they count the rest, and never lose it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -64,5 +64,5 @@ def _rest(reason: str, count: int) -> list[Excluded]:
     return [Excluded(unit={}, reason=reason, values={}, count=count)] if count else []
 
 
-def described(record: Record) -> str:
+def described(record: Mapping[str, object]) -> str:
     return ", ".join(f"{name}={value}" for name, value in record.items())

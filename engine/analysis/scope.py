@@ -127,7 +127,7 @@ class Resampled(Replicated):
         if self.place != "unit" or _has_statistic(node):
             return super().evaluate(node)
         values, shape = self.observed.vector(node), shape_of(self.context, node, "unit")
-        return values.take(self.draw.index[shape.sample], mode="clip") if shape else values
+        return values.take(self.draw.index[shape.sample]) if shape else values
 
     def referent(self, reference: Reference) -> Any:
         value = super().referent(reference)

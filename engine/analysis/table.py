@@ -93,7 +93,8 @@ class Table:
         return mask
 
     def cells(self, name: str, rows: np.ndarray) -> list[Any]:
-        return self.series(name).gather(pl.Series(rows).replace(ABSENT, None)).to_list()
+        found = zip(rows.tolist(), self.series(name).gather(rows).to_list(), strict=True)
+        return [None if row == ABSENT else value for row, value in found]
 
     def records(self, names: Sequence[str], rows: np.ndarray) -> list[Record]:
         return records({name: self.cells(name, rows) for name in names}, len(rows))

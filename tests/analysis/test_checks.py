@@ -73,6 +73,7 @@ def test_bad_expressions(value, message):
         ({"where": "x > mean(x)"}, "one row at a time"),
         ({"where": "1 > 0"}, "reads no column"),
         ({"eligible": "mean(a.x, per=seed) > 0"}, "one value per group"),
+        ({"functions": {"f": "f.py:f"}, "eligible": "a.x > f(a.x)"}, "only in an estimate"),
         ({"rows": "slots"}, "no such rows"),
         ({"gate": "H.m.verdict == 'upp'"}, "never gives 'upp'"),
         ({"gate": "each.m > 0"}, "one result for each arm"),
@@ -93,6 +94,11 @@ def test_bad_questions(keys, message):
             questions=questions,
             rules={"sign": SIGN, "low": rule("low > 0")},
         )
+
+
+def test_a_broken_experiment_does_not_hide_a_mistake_in_its_question():
+    with pytest.raises(BadInput, match=r"(?s)measures.*no rule 'nil'"):
+        plan_of(PAIRED | {"rule": "nil"}, cells=CELLS, measures=3)
 
 
 def test_questions_may_not_read_each_other_in_a_circle():
@@ -116,27 +122,22 @@ def test_bad_rules(bad, message):
         plan_of(PAIRED, cells=CELLS, rules={"r": bad})
 
 
-terms = st.recursive(
-    st.sampled_from(["x", "y", "0", "1", "2.5"]),
-    lambda inner: (
-        st.tuples(
-            inner,
-            st.sampled_from(["+", "-", "*", "/", "%", "<", "==", "!=", ">=", "and", "or"]),
-            inner,
-        ).map(lambda parts: "({} {} {})".format(*parts))
-        | st.tuples(st.sampled_from(["not ", "-", "abs", "sqrt", "log", "undefined"]), inner).map(
-            lambda parts: "({}({}))".format(*parts)
-        )
-    ),
-    max_leaves=6,
-)
+def grown(inner):
+    binary = st.sampled_from(["+", "-", "*", "/", "%", "**", "<", "==", "!=", ">=", "and", "or"])
+    unary = st.sampled_from(["not ", "-", "abs", "sqrt", "log", "undefined"])
+    joined = st.builds("({} {} {})".format, inner, binary, inner)
+    return joined | st.builds("({}({}))".format, unary, inner)
+
+
+terms = st.recursive(st.sampled_from(["x", "y", "0", "1", "2.5"]), grown, max_leaves=6)
 
 
 @given(terms, st.lists(st.tuples(*[st.sampled_from([None, -1.0, 0.0, 2.5])] * 2), min_size=1))
 def test_arrays_and_single_values_agree(term, rows):
     table = pl.DataFrame(rows, schema={"x": pl.Float64, "y": pl.Float64}, orient="row")
-    analysis = ask({"where": f"{term} > 0", "estimates": {"k": "n"}}, table)
-    assert analysis.strata[0].n == sum(holds(f"{term} > 0", {"x": x, "y": y}) for x, y in rows)
+    condition = f"{term} > 0 and (undefined(x) or x < 9)"  # `where` must read a column
+    analysis = ask({"where": condition, "estimates": {"k": "n"}}, table)
+    assert analysis.strata[0].n == sum(holds(condition, {"x": x, "y": y}) for x, y in rows)
 
 
 def test_conditions_on_factors():

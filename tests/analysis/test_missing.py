@@ -131,9 +131,20 @@ def test_several_experiments():
 
 @pytest.mark.parametrize(
     "value",
-    ["mean(x)", "median(x)", "count(x)", "min(x)", "sum(x > 1)", "max(rank(x))", "mean(x ** 0)",
-     "spearman(x, y)", "top_overlap(x, y, 2)", "min(count(x, per=y))", "mean(min(x, y))"],
-)  # fmt: skip
+    [
+        "mean(x)",
+        "median(x)",
+        "count(x)",
+        "min(x)",
+        "sum(x > 1)",
+        "max(rank(x))",
+        "mean(x ** 0)",
+        "spearman(x, y)",
+        "top_overlap(x, y, 2)",
+        "min(count(x, per=y))",
+        "mean(min(x, y))",
+    ],
+)
 @pytest.mark.parametrize("blank", [None, float("nan"), float("inf")])
 def test_no_statistic_skips_a_missing_value(value, blank):
     found = estimate(value, {"x": [1.0, blank, 3.0, 4.0], "y": [1, 2, 3, 4]})
@@ -175,9 +186,15 @@ def test_units_are_told_apart(ids, message):
 
 @pytest.mark.parametrize(
     ("when", "verdict"),
-    [("n < 48 or undefined(rho)", "first"), ("n < 4 or rho > 0", "first"), ("n > 9 and rho > 0", "last"),
-     ("rho > 0", "not_computed"), ("not rho > 0", "not_computed"), ("rho != 1", "not_computed")],
-)  # fmt: skip
+    [
+        ("n < 48 or undefined(rho)", "first"),
+        ("n < 4 or rho > 0", "first"),
+        ("n > 9 and rho > 0", "last"),
+        ("rho > 0", "not_computed"),
+        ("not rho > 0", "not_computed"),
+        ("rho != 1", "not_computed"),
+    ],
+)
 def test_an_undefined_value_never_falls_through(when, verdict):
     rule = {"cases": [{"verdict": "first", "when": when}, {"verdict": "last"}]}
     question = {"estimates": {"rho": "pearson(x, y)"}, "decide": "r"}
