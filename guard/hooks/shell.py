@@ -79,7 +79,7 @@ def written(command: Command, program: str, arguments: list[str]) -> list[str]:
     code = "\n".join([*option_values(arguments, "-c", "-e"), command.input])
     if program.rstrip("0123456789.") in INTERPRETERS and re.search(WRITING_CODE, code):
         files += re.findall(QUOTED, re.sub(READING_CODE, "", code)) + operands(arguments)
-    return files
+    return sorted(set(files))
 
 
 def copies(command: Command, program: str, arguments: list[str]) -> Iterator[Change]:

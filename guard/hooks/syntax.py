@@ -1,9 +1,8 @@
-"""A shell command line as its simple commands. shlex alone cannot tell > from a quoted ">"."""
+"""A shell command line as its simple commands. shlex cannot tell > from a quoted ">"."""
 
 import glob
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -15,7 +14,8 @@ TOKEN = re.compile(
     |(?P<word>(?:[^\s;&|()`<>'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")++)""",
     re.VERBOSE,
 )
-VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+QUOTING = re.compile(r"""(?s)\\(.)|'([^']*+)'|"((?:[^"\\]++|\\.)*+)["]""")
+VARIABLE = re.compile(r"(\$\{?(\w+)\}?)")
 MOST_WORDS = 1000  # of one word's expansion
 
 
@@ -71,12 +71,12 @@ class Shell:
             command.input = " ".join(words)
 
     def expanded(self, word: str) -> list[str]:
-        texts = ["".join(shlex.split(word))]
+        texts = [QUOTING.sub(unquoted, word)]
         if word.startswith("'"):
             return texts
-        for variable in VARIABLE.finditer(texts[0]):
-            values = self.values(variable[1]) or [variable[0]]
-            texts = [t.replace(variable[0], v, 1) for t in texts for v in values][:MOST_WORDS]
+        for spelling, name in dict(VARIABLE.findall(texts[0])).items():
+            if values := self.values(name):
+                texts = [t.replace(spelling, v) for t in texts for v in values][:MOST_WORDS]
         if word.endswith(('"', "'")):
             return texts
         texts = [os.path.expanduser(each) for text in texts for each in braced(text)]
@@ -106,6 +106,11 @@ class Shell:
             self.folders.append(self.folders[-1])
         elif end == ")" and len(self.folders) > 1:
             self.folders.pop()
+
+
+def unquoted(quoting: re.Match[str]) -> str:
+    escaped, single, double = quoting.groups("")
+    return escaped.strip("\n") + single + re.sub(r'\\(["\\$`])', r"\1", double)
 
 
 def braced(text: str) -> list[str]:

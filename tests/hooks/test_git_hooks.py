@@ -234,3 +234,15 @@ def test_both_run_beside_pre_commit_in_either_order(trial, ours_first):
     repo.prereg("hooks", "uninstall")
     assert "pre-commit.com" in repo.read(".git/hooks/pre-commit")
     assert not (repo.path / ".git/hooks/pre-commit.legacy").exists()
+
+
+def test_the_ledger_alone_can_show_that_a_pushed_tag_is_withdrawn(tmp_path):
+    repo = Repo.create(tmp_path / "study", FILES, init=["--object-format=sha256"])
+    use_native(repo)
+    repo.prereg("lock", "--yes")
+    remote = repo.clone(tmp_path / "remote")
+    unhooked(repo, "tag", "-fam", "Again", "prereg-v1")
+    stopped(repo, "push", "-f", str(remote.path), "prereg-v1", saying="is not withdrawn")
+    repo.prereg("withdraw", "prereg-v1", "--earlier", "--reason", "Its message was wrong")
+    repo.git("push", "-qf", str(remote.path), "prereg-v1")
+    assert remote.git("rev-parse", TAG) == repo.git("rev-parse", TAG)
