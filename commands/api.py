@@ -47,7 +47,7 @@ def run(
     pilot: bool = False,
 ) -> Result:
     """`prereg run QUESTION`. Cells that failed raise Incomplete, after the result is written."""
-    config = config and os.fspath(config)
+    config = os.fspath(config) if config else None
     compute = Compute(workers, scheduler)
     request = running.Request([question], compute, config, set or {}, posthoc, reason, pilot)
     results, _ = running.run(request, find_study(folder))

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..guard.amendments import inputs_of
-from ..guard.layout import PILOT, REGISTERED, plan_file
+from ..guard.amendments import identities, inputs_of
+from ..guard.layout import PILOT, REGISTERED, arm_name, plan_file
 from ..guard.locks import locked_files
 from ..guard.registration import Edition, Registration
 from ..guard.standing import Provenance
@@ -50,7 +50,7 @@ def registered_arm(
         # Overrides switch off the decision records' `fixes`, so that the difference is what shows.
         asked = load_plan(locked_files(study.locks) | config_file(config), settings)
         if differences := [d for d in diff_plans(study.plan(), asked) if not agree(d.old, d.new)]:
-            given = " and ".join(filter(None, [config and "--config", settings and "--set"]))
+            given = "--config" if config else "--set"
             lines = "".join(f"\n  {difference}" for difference in differences)
             raise Refused(
                 f"Refusing to run: {given} differs from {study.locks[-1].name}.{lines}\n"
@@ -83,16 +83,22 @@ def posthoc_arm(
         if locked.pins.get(path, pin) != pin
     ]
     origin = Provenance("posthoc", study.locks[-1].name, because, label=label)
-    return Arm(f"posthoc/{label}", edition, origin)
+    return Arm(arm_name("posthoc", label), edition, origin)
 
 
 def pilot_arm(study: Registration, edition: Edition, questions: Sequence[str]) -> Arm:
-    locked = study.locks[-1].resolved["experiments"] if study.locks else {}
-    for question in questions:
-        if taken := [name for name in experiments_for(edition.plan, question) if name in locked]:
+    locked = list(study.plan().experiments) if study.locks else []
+    # Late data have no pin yet, and are known by what is on disk.
+    work = (
+        identities(Edition(study.plan(), edition.pins | study.edition().pins), locked)
+        if locked
+        else set()
+    )
+    for name in (name for q in questions for name in experiments_for(edition.plan, q)):
+        if name in locked or work & identities(edition, [name]):
             raise Refused(
-                f"Refusing to run: {question} uses {taken[0]}, which is locked, and a pilot comes "
-                'before the lock. Use `--posthoc LABEL --reason "..."` instead.'
+                f"Refusing to run: cells of {name} are locked, and a pilot comes before the "
+                'lock. Use `--posthoc LABEL --reason "..."` instead.'
             )
     return Arm(
         PILOT, edition, Provenance("pilot", None, ["It was run before its plan was locked."])

@@ -1,6 +1,6 @@
 """Running cells, with every attempt on record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
@@ -43,7 +43,7 @@ class Compute:
                 )
 
 
-def outcomes(setup: Setup, cells: Sequence[Cell], compute: Compute) -> Iterator[Outcome]:
+def outcomes(setup: Setup, cells: Sequence[Cell], compute: Compute) -> Generator[Outcome]:
     """All cells that may run side by side go in one batch, so that they share their work."""
     from ..engine.schedule import execute
     from ..engine.workers import open_workers

@@ -50,13 +50,14 @@ def is_same(stored: object, fresh: object) -> bool:
 
 
 def result_mismatches(answers: Answers, question: str, content: bytes) -> list[str]:
-    import jsonschema
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
 
     from ..spec.schema import schema
 
     stored = json.loads(content)
-    validator = jsonschema.Draft202012Validator(schema("result"))
-    if error := jsonschema.exceptions.best_match(validator.iter_errors(stored)):
+    validator = Draft202012Validator(schema("result"))
+    if error := best_match(validator.iter_errors(stored)):
         return [f"it does not follow the result schema at {error.json_path}: {error.message[:200]}"]
     partial = not answers.may_run_code and bool(code_for(answers.arm.edition.plan, question))
     return list(mismatches(stored, result_json(answers.result(question)), partial=partial))

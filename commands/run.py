@@ -7,12 +7,12 @@ from typing import Any
 
 from ..guard.amendments import inputs_of
 from ..guard.attempts import TO_RUN
-from ..guard.layout import REGISTERED
+from ..guard.layout import REGISTERED, arm_name, results_folder
 from ..guard.pins import late_paths
 from ..guard.recording import Recorder, recording
 from ..guard.registration import Edition, Registration
 from ..guard.study import Study
-from ..report.text import print_json, warn
+from ..report.text import print_json, say, warn
 from ..spec.depends import experiments_for
 from ..spec.errors import BadInput, Incomplete
 from ..spec.result import Result
@@ -57,6 +57,8 @@ def main(arguments: Namespace) -> int:
 
         for result in results:
             show_result(result)
+            folder = results_folder(arm_name(result.standing, result.label), result.question)
+            say(f"Report: {folder}/report.html\n")
     if advice := what_is_missing(results):
         warn(advice)
     return Incomplete.exit_code if waiting or advice else 0

@@ -3,7 +3,7 @@
 The order comes from the tag that each event names, never from a date.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..spec.cells import Cell
@@ -13,7 +13,7 @@ from .attempts import Attempts
 from .chain import Event
 from .layout import PILOT, tag_name
 from .pins import paths_of
-from .registration import Registration
+from .registration import Edition, Registration
 
 
 @dataclass
@@ -94,20 +94,29 @@ def overlap(study: Registration, version: int, question: str, events: list[Event
         return []
     edition = study.edition(version)
     names = experiments_for(edition.plan, question)
-    cells = [r for name in names for r in Attempts([]).records(edition.plan, edition.pins, name)]
-    same_cell = {(Cell("", record.cell.factors).key, record.definition) for record in cells}
-    # A table's measurements are its file, whatever the plan calls it.
-    tables = [r for r in cells if edition.plan.experiments[r.cell.experiment].kind == "table"]
-    same_file = {digest for record in tables for digest in record.data.values()}
+    work = identities(edition, names)
     return sorted(
         {
             event["experiment"]
             for event in events
             if event["experiment"] in names
-            or (Cell("", event["factors"]).key, event["definition"]) in same_cell
-            or (not event["factors"] and same_file & set(event["data"].values()))
+            or identity(event["factors"], event["definition"], event["data"]) in work
         }
     )
+
+
+def identities(edition: Edition, experiments: Iterable[str]) -> set[str]:
+    """What their cells measure, whatever the experiments are called."""
+    attempts = Attempts([])
+    cells = (r for name in experiments for r in attempts.records(edition.plan, edition.pins, name))
+    return {identity(record.cell.factors, record.definition, record.data) for record in cells}
+
+
+def identity(factors: dict, definition: str, data: dict[str, str]) -> str:
+    # A table has no factors, and its measurements are its file under any name and reading.
+    if not factors and any(data.values()):
+        return " ".join(sorted(data.values()))
+    return f"{Cell('', factors).key.decode()} {definition}"
 
 
 def under_withdrawn(study: Registration, question: str) -> list[str]:

@@ -48,3 +48,7 @@ def version_in(pattern: re.Pattern[str], name: str) -> int | None:
 def results_folder(arm: str, name: str) -> str:
     """Where an experiment's measurements or a question's result go."""
     return f"{RESULTS}/{name}" if arm == REGISTERED else f"{RESULTS}/{arm}/{name}"
+
+
+def arm_name(standing: str, label: str | None) -> str:
+    return {"pilot": PILOT, "posthoc": f"posthoc/{label}"}.get(standing, REGISTERED)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..spec.errors import BadInput
 from .files import content_digest, with_lf
 from .git import Tag
-from .layout import DECISION_FILE, PLANS, RESULTS, TAG, plan_file, record_file, tag_name
+from .layout import DECISION_FILE, PLAN_FILE, PLANS, RESULTS, TAG, plan_file, record_file, tag_name
 from .pins import LFS_POINTER, Pins, covers, late_paths, registered_paths, stem
 from .study import Study, is_plan
 
@@ -122,7 +122,9 @@ def read_plans(study: Study, tree: Mapping[str, str], earlier: Sequence[Lock]) -
 def from_record(lock: Lock) -> Lock:
     name = record_file(lock.version)
     record = parse_record(lock.plans[name])
-    if record is None or plan_file(lock.version) not in record["files"]:
+    if record is None or [*filter(PLAN_FILE.fullmatch, record["files"])] != [
+        plan_file(lock.version)
+    ]:
         return replace(lock, fault=f"its lock record {name} is damaged")
     for path, digest in record["files"].items():
         if content_digest(lock.plans.get(path, b"")) != digest:

@@ -97,7 +97,7 @@ def pin_states(locks: Sequence[Lock], events: Iterable[Event]) -> list[Pins]:
         kept = {path: pin for path, pin in states[-1].items() if path in lock.paths}
         states.append(kept | lock.pins)
         for event in changes:
-            if event["tag"] == lock.name:
+            if event["tag_id"] == lock.tag.id:
                 pins = {path: pin for path, pin in event["pins"].items() if path in lock.paths}
                 # Only a deviation replaces a pin; a second first use does not.
                 states.append(

@@ -29,6 +29,8 @@ class Archive:
             if content is not None:
                 found[path] = content
         lost = files.keys() - found.keys()
+        if not lost:
+            return found
         edits = [edit for edit in self.history.ours + self.history.others if edit.path in lost]
         blobs = self.study.git.blobs(edit.blob for edit in edits)
         committed = {content_digest(content): with_lf(content) for _, content in blobs}

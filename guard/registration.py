@@ -49,8 +49,8 @@ class Registration:
     def edition(self, version: int | None = None) -> Edition:
         """As locked, with the deviations that were logged up to that version's end."""
         locks, plan = self.locks[: version or self.version], self.plan(version)
-        names = {lock.name for lock in locks}
-        events = [event for event in self.events if event["tag"] in names]
+        later = {lock.tag.id for lock in self.locks[len(locks) :]}
+        events = [event for event in self.events if event["tag_id"] not in later]
         if overrides := shrink.overrides(plan, events):
             plan = load_plan(locked_files(locks), overrides)
         return Edition(plan, pin_states(locks, events)[-1])

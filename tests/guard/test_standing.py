@@ -316,3 +316,21 @@ def test_added_question_cannot_retype_a_column_for_an_earlier_one(tmp_path):
         repo, 2, "questions: {RQ2: {hypothesis: H., experiment: E1, estimates: {m: mean(site)}}}"
     )
     assert answer(repo) == before
+
+
+def test_pilot_cannot_peek_at_locked_cells_under_a_new_name(locked):
+    body = f"experiments: {{E2: {{like: E1}}}}\nquestions: {{RQ2: {MEAN % 'E2'}}}"
+    locked.write("prereg/v2.yaml", addendum(2, body))
+    assert "cells of E2 are locked" in locked.prereg("run", "RQ2", "--pilot", expect=1).text
+    locked.edit("prereg/v2.yaml", "like: E1", "like: E1, cells: [{method: third, seed: 0}]")
+    assert answer(locked, "--pilot", question="RQ2")["standing"] == "pilot"
+
+
+def test_deviation_under_a_withdrawn_tag_pins_nothing(locked):
+    locked.write("lib/bonus.py", "BONUS = 2.0\n")
+    locked.prereg("deviate", "--reason", "A fix.")
+    locked.prereg("withdraw", "prereg-v1", "--reason", "Too early.")
+    locked.write("lib/bonus.py", "BONUS = 3.0\n")
+    locked.prereg("lock", "--yes")
+    passes(locked)
+    assert gain(answer(locked))["value"] == 3
