@@ -1,0 +1,191 @@
+"""`prereg run` against a plain loop (baseline/), on the registered grids of the DriftWatch study.
+
+Every run is a whole process in a fresh copy of a locked study. The baseline runs once: its time
+for one question is its start-up, that question, and the initial fits that earlier ones lent it.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import workloads
+from workloads_checks import ROUNDING, differences, pairs, run_baseline
+from workloads_profile import PY_SPY, outside, sampler, shares
+
+PREREG = shutil.which("prereg", path=os.path.dirname(sys.executable))
+WORKLOADS = {  # title, questions, least speed-up, aim
+    "all": ("RQ1 to RQ4 together", ["RQ1", "RQ2", "RQ3", "RQ4"], 2, 3),
+    "RQ4": ("RQ4", ["RQ4"], 4, None),
+    "RQ2": ("RQ2, the full grid", ["RQ2"], 1.5, 2),
+}
+MOST_OUTSIDE, MOST_SECONDS_IF_COMPLETE = 0.05, 2
+SIZES = {  # the defaults, for about a quarter of an hour on two cores
+    "bookings": {"windows": 2, "seeds": 2},
+    "synthetic_sparse": {"windows": 2, "seeds": 1, "rows": 1300, "features": 2000},
+}
+
+
+@dataclass
+class Took:
+    wall: float
+    cpu: float
+
+
+def timed(function, *arguments):
+    start, before = time.perf_counter(), os.times()
+    function(*arguments)
+    wall, after = time.perf_counter() - start, os.times()
+    return Took(wall, sum(after[2:4]) - sum(before[2:4]))
+
+
+def call(folder, *command):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+
+
+def lock(study, files):
+    for name, content in files.items():
+        (study / name).parent.mkdir(parents=True, exist_ok=True)
+        (study / name).write_bytes(content)
+    call(study, "git", "init", "-q")
+    author = {"user.name": "Benchmark", "user.email": "benchmark@example.org"}
+    for key, value in (author | {"commit.gpgSign": "false", "tag.gpgSign": "false"}).items():
+        call(study, "git", "config", key, value)
+    call(study, "git", "add", "-A")
+    call(study, "git", "commit", "-qm", "Plan and data")
+    for _ in study.glob("prereg/v*.yaml"):
+        call(study, PREREG, "lock", "--yes")
+
+
+def fresh(folder, name):
+    shutil.rmtree(folder / name, ignore_errors=True)
+    return shutil.copytree(folder / "locked", folder / name)
+
+
+def measure_baseline(folder, files):
+    shutil.rmtree(folder, ignore_errors=True)
+    lock(folder / "locked", files)
+    took = timed(run_baseline, folder / "locked", folder / "baseline.json")
+    (folder / "took.json").write_text(json.dumps(asdict(took)))
+
+
+def baseline_took(folder, answers, questions):
+    whole = json.loads((folder / "took.json").read_text())
+    others = [answer for name, answer in answers.items() if name not in questions]
+    borrowed = [answers[name]["borrowed"] for name in questions] if others else []
+    return Took(
+        **{
+            clock: seconds
+            - sum(answer["took"][clock] for answer in others)
+            + sum(took[clock] for took in borrowed)
+            for clock, seconds in whole.items()
+        }
+    )
+
+
+def row(title, figures, target, met):
+    print(f"  {title:32} {figures:66} {target:22} {'met' if met else 'MISSED'}", flush=True)
+
+
+def race(folder, name):
+    """Gives the numbers of both sides."""
+    title, questions, least, aim = WORKLOADS[name]
+    answers, study = json.loads((folder / "baseline.json").read_text()), fresh(folder, name)
+    ours = timed(call, study, PREREG, "run", *questions)
+    plain = baseline_took(folder, answers, questions)
+    figures = (
+        f"{plain.wall:6.1f} s / {ours.wall:5.1f} s = {plain.wall / ours.wall:4.2f}x"
+        f"   CPU {plain.cpu:6.1f} s / {ours.cpu:5.1f} s = {plain.cpu / ours.cpu:4.2f}x"
+    )
+    target = f"at least {least}x" + (f", aim {aim}x" if aim else "")
+    row(title, figures, target, plain.wall / ours.wall >= least)
+    if name == "all":
+        again = timed(call, study, PREREG, "run", *questions)
+        figures, most = f"{again.wall:6.1f} s   CPU {again.cpu:.1f} s", MOST_SECONDS_IF_COMPLETE
+        row("The same, every cell complete", figures, f"under {most} s", again.wall < most)
+    return [pair for question in questions for pair in pairs(study, question, answers[question])]
+
+
+def profile(folder):
+    title, output = "Outside fit, predict, monitors", folder / "samples.txt"
+    if not PY_SPY:
+        print(f"  {title:32} not measured: `pip install py-spy`")
+        return
+    study, questions = fresh(folder, "profile"), WORKLOADS["all"][1]
+    call(study, *sampler(output), PREREG, "run", *questions)
+    found = shares(output)
+    figures = f"{outside(found):6.1%} of py-spy's samples, in another run of RQ1 to RQ4"
+    row(title, figures, f"at most {MOST_OUTSIDE:.0%}", outside(found) <= MOST_OUTSIDE)
+    print("    " + ", ".join(f"{name} {share:.1%}" for name, share in found.items()))
+
+
+def report_agreement(compared):
+    kinds = {"AUTs": ["aut"], "estimates, interval ends and p": ["value", "low", "high", "p"]}
+    for kind, names in kinds.items():
+        same = [ours == theirs for _, name, ours, theirs in compared if name in names]
+        print(f"  {sum(same)} of {len(same)} {kind} are identical to the last bit.")
+    if found := differences(compared):
+        print(f"  {len(found)} RESULTS DIFFER, such as:", *found[:10], sep="\n    ")
+    else:
+        print(f"  Any others are within {ROUNDING}. Each slot's F1, refit and alarm is identical.")
+    return not found
+
+
+def study_files(data, windows, **sizes):
+    if data == "bookings":
+        return workloads.bookings(windows, **sizes)
+    return workloads.synthetic_sparse(workloads.slots_for(windows), **sizes)
+
+
+def benchmark(data, options, root):
+    """Says whether both sides gave the same results."""
+    if data == "bookings" and not workloads.BOOKINGS.exists():
+        print("\nbookings: skipped, since ../shared/examples/bookings is no part of this project.")
+        return True
+    sizes = {size: getattr(options, size) or default for size, default in SIZES[data].items()}
+    folder = root / "-".join([data, *map(str, sizes.values())])
+    print(f"\n{data}:", ", ".join(f"{size} {value}" for size, value in sizes.items()), flush=True)
+    if not options.product_only:
+        measure_baseline(folder, study_files(data, **sizes))
+    elif not (folder / "took.json").exists():
+        sys.exit("No baseline of this size is kept. Run with --keep and without --product-only.")
+    compared = [pair for name in WORKLOADS if name in options.only for pair in race(folder, name)]
+    if "profile" in options.only:
+        profile(folder)
+    return report_agreement(compared) if compared else True
+
+
+def arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    streams, steps = [*SIZES], [*WORKLOADS, "profile"]
+    parser.add_argument("--data", nargs="+", choices=streams, default=streams)
+    parser.add_argument("--only", nargs="+", choices=steps, default=steps)
+    parser.add_argument("--windows", type=int, help="at the headline stride")
+    parser.add_argument("--seeds", type=int, help="at most; 10 is as registered")
+    parser.add_argument("--rows", type=int, help="in each synthetic month")
+    parser.add_argument("--features", type=int, help="of the synthetic stream; LAMDA has 4561")
+    parser.add_argument("--keep", type=Path, help="a folder for the studies and the baseline")
+    parser.add_argument("--product-only", action="store_true", help="use the baseline in --keep")
+    return parser.parse_args()
+
+
+def main():
+    options = arguments()
+    earlier = ", the baseline's from an earlier run" if options.product_only else ""
+    print(f"{os.cpu_count()} cores. Times are baseline / prereg{earlier}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        root = (options.keep or Path(scratch)).resolve()
+        agreed = [benchmark(data, options, root) for data in options.data]
+    return 0 if all(agreed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
