@@ -152,9 +152,7 @@ def main():
                 in_cells = generator.random() < 0.7 and kills.total() < goal - 1
                 kills.update(trial.kill_in_cells() if in_cells else trial.kill_in_publishing())
             faults.update(trial.faults(expected))
-    print(
-        f"Synthetic studies of {CELLS} cells; `check` passed after each fault, `verify` after all"
-    )
+    print(f"Synthetic studies of {CELLS} cells; `check` passed after each run, `verify` at the end")
     injected = {f"SIGKILL to the {victim}": count for victim, count in kills.items()}
     injected |= {"runs under a file-size limit": len(FILE_SIZES), "pairs of runs at once": 1}
     for name, count in injected.items():

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -25,7 +26,7 @@ from .log import Log
 from .output import read_rows
 
 LAST_LINES = 10  # of the log, searched for the name of a file that the program missed
-FULL_DISK = 2**16  # free bytes
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def run_program(
@@ -44,11 +45,10 @@ def run_program(
         check_data(setup, experiment, stamps)
         try:
             if code:
+                require_room(cell, code, log)
                 raise CellFailed(crash(code, log, setup.root, folder))
             return read_rows(output, experiment), log or None
         except CellFailed as failed:
-            if shutil.disk_usage(place).free < FULL_DISK:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), place) from None
             raise CellFailed(failed.reason, log or None) from None
 
 
@@ -97,6 +97,15 @@ def start(arguments: list[str], folder: Path, variables: dict[str, str]) -> subp
             f"The program '{name}' cannot be started: {error.strerror}. "
             "Check that it is executable, and that the interpreter on its first line exists."
         ) from None
+
+
+def require_room(cell: Cell, code: int, log: str) -> None:
+    """A full disk is no fault of the cell, and would fail all that follow it."""
+    killed = -code == getattr(signal, "SIGXFSZ", None)
+    last = os.strerror(errno.EFBIG) if killed else log.strip().rpartition("\n")[2]
+    for number in NO_ROOM:
+        if os.strerror(number) in last:
+            raise OSError(number, os.strerror(number), f"the program of {cell}")
 
 
 def crash(code: int, log: str, root: Path, folder: Path) -> str:

@@ -9,9 +9,11 @@ from .processes import descendants, proportional, resident
 
 
 class Watch:
-    def __init__(self, task: Task, worker: psutil.Process) -> None:
+    def __init__(self, task: Task, worker: psutil.Process, next_scan: float) -> None:
         self.task, self.worker = task, worker
-        self.start = self.next_scan = time.monotonic()
+        self.start = time.monotonic()
+        # Short tasks share the worker's turns to scan; a program is looked for at once.
+        self.next_scan = self.start if task.external else next_scan
         self.children: list[psutil.Process] = []
         self.peak = 0
         self.breach: str | None = None

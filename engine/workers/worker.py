@@ -41,6 +41,7 @@ class Worker:
         self.setup: Setup | None = setup  # until it has been sent
         self.caps: set[int | None] = set()
         self.watch: Watch | None = None
+        self.next_scan = 0.0
         self.lock = threading.RLock()
         self.ended = threading.Event()
         threading.Thread(target=self.supervise, daemon=True).start()
@@ -58,13 +59,13 @@ class Worker:
         if self.setup is not None and not self.greet():
             return self.obituary()
         self.caps.add(task.memory)
-        self.watch = watch = Watch(task, self.process)
+        self.watch = watch = Watch(task, self.process, self.next_scan)
         try:
             reply = self.exchange((task.external, request))
         except (EOFError, OSError, pickle.UnpicklingError):
             reply = replace(self.obituary(), seconds=watch.seconds())
         with self.lock:
-            self.watch = None
+            self.watch, self.next_scan = None, watch.next_scan
         if isinstance(reply, Exception):
             raise reply
         watch.note(reply.peak_memory)
@@ -124,10 +125,8 @@ class Worker:
         with self.lock:
             if self.ended.is_set():
                 return
-            with suppress(psutil.Error):
-                self.process.suspend()  # it must not start a program, or report one as killed
             family = descendants(self.process) + (self.watch.children if self.watch else [])
-            kill([*family, *descendants(self.process), self.process])
+            kill([self.process, *family])  # itself first, or it would report its program as failed
             kill(session_of(self.child.pid))
             self.ended.set()
 

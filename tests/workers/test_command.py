@@ -154,6 +154,14 @@ def test_a_program_that_writes_to_its_data_stops_the_run(tmp_path):
     assert not events(repo, "complete")
 
 
+def test_a_program_that_has_no_room_to_write_does_not_fail_its_cell(tmp_path):
+    keys = "command: [sh, -c, 'ulimit -f 0; echo 1 > $PREREG_OUTPUT'], measures: [y]"
+    repo = Repo.create(tmp_path, {"prereg/v1.yaml": plan(keys)})
+    repo.prereg("lock", "--yes")
+    assert "File too large" in repo.prereg("run", "RQ1", expect=2).err
+    assert events(repo, "started") and not events(repo, "failed")
+
+
 def test_from_an_unguarded_script_beside_modules_with_our_names(tmp_path):
     program = """\
     import json, os
