@@ -19,7 +19,8 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
     drawn = [f.replicates for s in source for f in s.findings.values() if f.replicates is not None]
     count = min(map(len, drawn), default=0)
     if not source:
-        rows, gaps = [{"estimate": None}], {0: Gap("Its source has no strata.", frozenset())}
+        rows.append({"estimate": None})
+        gaps[0] = Gap("Its source has no strata.", frozenset())
     for stratum in source:
         by = stratum.selection.by
         for name, finding in stratum.findings.items():
