@@ -155,10 +155,10 @@ class Closeness:
         limit = replay.limit(threshold)
         if limit is None or isinstance(value, str | bool | None) or math.isnan(value):
             return
-        nodes = [node for text, node in self.nodes if text == name]
         for probe in probes(value, limit):
-            verdict = Replay(given, dict.fromkeys(nodes, probe)).verdict(self.rule)
-            if verdict and is_possible(name, probe, given):
+            moved = [name, *pushed(name, probe, given)]
+            nodes = {node: probe for text, node in self.nodes if text in moved}
+            if verdict := Replay(given, nodes).verdict(self.rule):
                 yield Turn(name, value, limit, probe, verdict)
 
 
@@ -169,9 +169,10 @@ def probes(value: float, limit: float) -> list[float]:
     return [limit, math.nextafter(limit, -math.inf), math.nextafter(limit, math.inf)]
 
 
-def is_possible(name: str, probe: float, given: Record) -> bool:
-    """An interval's ends cannot pass each other."""
+def pushed(name: str, probe: float, given: Record) -> list[str]:
+    """An end of an interval that reaches the other takes it along."""
     owner, dot, _ = name.rpartition(".")
-    moved = given | {name: probe}
-    low, high = moved.get(f"{owner}{dot}low"), moved.get(f"{owner}{dot}high")
-    return not (isinstance(low, int | float) and isinstance(high, int | float) and low > high)
+    ends = [f"{owner}{dot}low", f"{owner}{dot}high"]
+    low, high = map((given | {name: probe}).get, ends)
+    crossed = isinstance(low, int | float) and isinstance(high, int | float) and low > high
+    return ends if crossed else []

@@ -8,7 +8,7 @@ import polars as pl
 from ..spec.analysis import Record
 from ..spec.base import Scalar
 from .numbers import exact, one_line
-from .tables import Table, is_numeric
+from .tables import Table, columns_of, is_numeric
 
 # A spreadsheet runs a cell that starts with one of these, even after spaces, unless it is a number.
 FORMULA = re.compile(r"[\t\r\n]|\s*(?![-+]\d+(\.\d+)?\Z)[-=+@\uff1d\uff0b\uff0d\uff20]")
@@ -36,10 +36,6 @@ def as_csv(records: Sequence[Record]) -> bytes:
 
 def csv_cell(value: Scalar | None) -> str:
     return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else exact(value)
-
-
-def columns_of(records: Sequence[Record]) -> list[str]:
-    return list(dict.fromkeys(name for record in records for name in record))
 
 
 def as_latex(table: Table, comment: str) -> bytes:

@@ -11,7 +11,7 @@ from ..spec.names import Context
 from ..spec.plan import Plan
 from ..spec.result import Result
 from .document import Block, Bullets, Facts, Figure, Heading, Links, Panel, Paragraph, cut
-from .export import as_csv, as_latex, columns_of
+from .export import as_csv, as_latex
 from .html import as_html
 from .markdown import as_markdown
 from .numbers import exact, shown
@@ -19,17 +19,10 @@ from .plots import plots_of
 from .plots.canvas import Plot, as_svg
 from .published import only_published, records_of
 from .record import flags, record, timeline
+from .remarks import exclusion_lines, left_out
 from .rulings import rule_blocks
 from .summary import estimate_records, methods, opening, remarks, standing_of, verdict_facts
-from .tables import (
-    Table,
-    amended_table,
-    estimate_names,
-    exclusion_lines,
-    left_out,
-    long_table,
-    overview_table,
-)
+from .tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
 
 LONG = 48  # past this many estimates, a part that only describes gets one row for each stratum
 ROWS = 200  # of a table on the page

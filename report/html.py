@@ -3,14 +3,13 @@
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from .document import Block
-from .numbers import one_line
+from .numbers import named, one_line
 from .tables import Table, is_numeric
 
 PROSE = 28  # a column with a longer cell wraps
@@ -48,13 +47,15 @@ def column_style(column: tuple[str, ...]) -> str:
 
 def grouped(table: Table) -> tuple[Table, dict[int, str]]:
     """Leading columns that repeat become headings, by the row they stand above, to save width."""
-    width = table.keys - 1
-    starts = [next(rows) for _, rows in groupby(enumerate(table.rows), lambda r: r[1][:width])]
-    if width < 1 or len(starts) == len(table.rows):
-        return table, {}
-    names = ["" if name == "stratum" else f"{name}=" for name in table.header[:width]]
-    headings = {
-        at: ", ".join(name + cell for name, cell in zip(names, row, strict=False) if cell)
-        for at, row in starts
-    }
-    return Table(table.header[width:], [row[width:] for row in table.rows]), headings
+    for width in range(table.keys - 1, 0, -1):
+        leading = [row[:width] for row in table.rows]
+        starts = [
+            (at, keys) for at, keys in enumerate(leading) if not at or keys != leading[at - 1]
+        ]
+        if len(starts) < len(table.rows):
+            headings = {
+                at: named({k: cell or None for k, cell in zip(table.header, keys, strict=False)})
+                for at, keys in starts
+            }
+            return Table(table.header[width:], [row[width:] for row in table.rows]), headings
+    return table, {}

@@ -6,7 +6,7 @@ be compared never stand side by side.
 
 from collections.abc import Iterator, Sequence
 
-from ..guard.layout import PILOT, REGISTERED, RESULTS, results_folder
+from ..guard.layout import REGISTERED, RESULTS, arm_name, results_folder
 from ..guard.timeline import Entry, Milestone
 from ..spec.depends import experiments_for
 from ..spec.plan import Plan
@@ -36,10 +36,9 @@ def index_files(
 
 def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
     """Every registered question, so that one without a result cannot be overlooked."""
+    registered = {r.question: r for r in results if arm_name(r.standing, r.label) == REGISTERED}
     for name, question in plan.questions.items():
-        if result := next(
-            (r for r in results if r.question == name and arm_of(r) == REGISTERED), None
-        ):
+        if result := registered.get(name):
             yield from [Heading(name, link=page_of(result)), opening(result)]
             yield Bullets(incomparable(plan, experiments_for(plan, name)))
             continue
@@ -53,16 +52,15 @@ def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
 
 
 def other_arms(results: Sequence[Result]) -> Iterator[Block]:
-    if others := [result for result in results if arm_of(result) != REGISTERED]:
+    if others := [
+        result for result in results if arm_name(result.standing, result.label) != REGISTERED
+    ]:
         yield Heading("Outside the locked plan")
     for result in others:
         yield Heading(f"{result.question}, {standing_of(result)}", 3, page_of(result))
         yield opening(result)
 
 
-def arm_of(result: Result) -> str:
-    return {"pilot": PILOT, "posthoc": f"posthoc/{result.label}"}.get(result.standing, REGISTERED)
-
-
 def page_of(result: Result) -> str:
-    return f"{results_folder(arm_of(result), result.question)}/report".removeprefix(f"{RESULTS}/")
+    folder = results_folder(arm_name(result.standing, result.label), result.question)
+    return f"{folder}/report".removeprefix(f"{RESULTS}/")

@@ -10,7 +10,8 @@ from ..spec.plan import Plan
 from ..spec.result import CellNote, Result
 from .document import Block, Bullets, Heading, Paragraph, cut
 from .numbers import named, valued
-from .tables import Table, exclusion_lines, flag_lines, left_out
+from .remarks import exclusion_lines, flag_lines, left_out
+from .tables import Table
 from .text import counted
 
 ROWS = 50

@@ -14,15 +14,15 @@ from ..spec.uses import rules_of
 from .closeness import Closeness, Replay
 from .document import Block, Bullets, Paragraph, Step, Steps, cut
 from .numbers import exact, named, shown
-from .tables import Table
+from .tables import Table, columns_of
 
 IN_FULL = 2  # a rule that was applied more often is shown once, with a table of its uses
 ROWS = 200
 
 
 class Use(NamedTuple):
-    stratum: str
-    estimate: str
+    by: Record
+    subject: str  # an estimate; nothing where the stratum itself was judged
     ruling: Ruling
 
 
@@ -34,7 +34,8 @@ def rule_blocks(context: Context, analysis: Analysis) -> Iterator[Block]:
         uses = [use for use in applied if use.ruling.rule == name]
         if 0 < len(uses) <= IN_FULL:
             for use in uses:
-                yield from in_full(rule, ", ".join(filter(None, use[:2])), use.ruling)
+                about = ", ".join(filter(None, [use.subject, named(use.by)]))
+                yield from in_full(rule, about, use.ruling)
             continue
         if name in quoted:
             yield Paragraph(f"Rule {name}, as above.")
@@ -46,10 +47,10 @@ def rule_blocks(context: Context, analysis: Analysis) -> Iterator[Block]:
 
 def rulings(analysis: Analysis) -> Iterator[Use]:
     if analysis.ruling:
-        yield Use("all strata", "", analysis.ruling)
+        yield Use({}, "all strata", analysis.ruling)
     for stratum in analysis.strata:
         judged = [("", stratum), *stratum.estimates.items()]
-        yield from (Use(named(stratum.by), name, e.ruling) for name, e in judged if e.ruling)
+        yield from (Use(stratum.by, name, e.ruling) for name, e in judged if e.ruling)
 
 
 def in_full(rule: Closeness, about: str, ruling: Ruling) -> Iterator[Block]:
@@ -77,13 +78,15 @@ def step(rule: Closeness, case: Case, given: Record, state: str) -> Step:
 
 
 def uses_table(rule: Closeness, uses: list[Use]) -> Table:
-    rows = []
-    for stratum, estimate, ruling in uses:
+    rows, factors = [], columns_of([use.by for use in uses])
+    for by, subject, ruling in uses:
         case = rule.rule.cases[ruling.case]
         numbers = filled_in(rule, case, rule.constants | ruling.given) or "no other case holds"
         nearest = "; ".join(turn.brief() for turn in rule.turns(ruling))
-        rows.append([stratum, estimate, case.verdict, numbers, nearest])
-    return Table(["stratum", "estimate", "verdict", "because", "nearest other"], rows, 2).pruned()
+        keys = [exact(by.get(factor)) for factor in factors]
+        rows.append([*keys, subject, case.verdict, numbers, nearest])
+    header = [*factors, "estimate", "verdict", "because", "nearest other"]
+    return Table(header, rows, len(factors) + 1).pruned()
 
 
 def filled_in(rule: Closeness, case: Case, given: Record) -> str:

@@ -8,7 +8,7 @@ from ..spec.questions import Question
 from ..spec.result import Result
 from .document import Fact, Facts
 from .numbers import exact, named
-from .tables import all_reasons, headline
+from .remarks import all_reasons, headline
 from .text import counted
 
 STANDINGS = {

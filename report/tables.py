@@ -1,15 +1,12 @@
 """The tables that the terminal and the report share."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..spec.analysis import Analysis, Estimate, Excluded, Record, Stratum
+from ..spec.analysis import Analysis, Estimate, Stratum
 from ..spec.base import Scalar
 from .numbers import UNDEFINED, exact, named, shown
-from .status import verdict_counts
-from .text import counted
 
 ESTIMATE = ["estimate", "value", "interval", "p", "adj. p", "verdict", "flags"]
 
@@ -38,12 +35,16 @@ def is_numeric(cells: Iterable[str]) -> bool:
     return all(re.fullmatch(rf"[-\d.e+]*|{UNDEFINED}", cell) for cell in cells)
 
 
+def columns_of(records: Iterable[Mapping[str, object]]) -> list[str]:
+    return list(dict.fromkeys(name for record in records for name in record))
+
+
 def factors(strata: Sequence[Stratum]) -> list[str]:
-    return list(dict.fromkeys(name for stratum in strata for name in stratum.by))
+    return columns_of(stratum.by for stratum in strata)
 
 
 def estimate_names(strata: Sequence[Stratum]) -> list[str]:
-    return list(dict.fromkeys(name for stratum in strata for name in stratum.estimates))
+    return columns_of(stratum.estimates for stratum in strata)
 
 
 def estimates_table(stratum: Stratum) -> Table:
@@ -119,62 +120,3 @@ def amended_table(original: Analysis, amended: Analysis) -> Table:
     before, after = all_verdicts(original), all_verdicts(amended)
     rows = [[on, before.get(on, "none"), after.get(on, "none")] for on in before | after]
     return Table(["verdict on", "original", "amended"], sorted(rows, key=lambda r: r[1] == r[2]))
-
-
-def headline(analysis: Analysis) -> str:
-    """The highest verdict that the plan defines, or a count of those below it."""
-    counts = Counter(verdict_counts(analysis))
-    if counts.total() == 1:
-        return next(iter(counts))
-    return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
-
-
-def left_out(analysis: Analysis) -> list[tuple[Record, Excluded]]:
-    """Each exclusion, with its stratum."""
-    within = [(stratum.by, each) for stratum in analysis.strata for each in stratum.excluded]
-    return within + [({}, each) for each in analysis.excluded]
-
-
-def exclusion_lines(excluded: Iterable[Excluded]) -> list[str]:
-    counts: Counter[str] = Counter()
-    for each in excluded:
-        counts[each.reason] += each.count
-    return [f"Excluded {count:,}. Required: {reason}" for reason, count in counts.items()]
-
-
-def flag_lines(strata: Sequence[Stratum]) -> list[str]:
-    counts: Counter[str] = Counter()
-    for stratum in strata:
-        for each in stratum.flagged:
-            counts[each.flag] += each.count
-        counts.update(flag for each in stratum.estimates.values() for flag in each.flags)
-    return [
-        f"Flag {flag} was raised {counted(count, 'time')}; what it marks is kept."
-        for flag, count in counts.items()
-    ]
-
-
-def reasons(stratum: Stratum) -> list[str]:
-    """Why an estimate lacks a number or a verdict; a shared reason is given once."""
-    names: dict[str, list[str]] = {}
-    for name, estimate in stratum.estimates.items():
-        if estimate.reason and estimate.reason != stratum.reason:
-            names.setdefault(estimate.reason, []).append(name)
-        if estimate.lost:
-            share = f"{shown(100.0 * estimate.lost)}% of replicates were {UNDEFINED} or not kept"
-            names.setdefault(share, []).append(name)
-    return [f"{', '.join(group)}: {reason}" for reason, group in names.items()]
-
-
-def all_reasons(stratum: Stratum) -> list[str]:
-    own = [f"{stratum.verdict}. {stratum.reason}"] if stratum.reason else []
-    return own + reasons(stratum)
-
-
-def consequences(stratum: Stratum) -> list[str]:
-    names: dict[str, list[str]] = {}
-    for name, estimate in stratum.estimates.items():
-        if estimate.ruling and estimate.ruling.then:
-            names.setdefault(estimate.ruling.then, []).append(name)
-    own = [f"Then: {stratum.ruling.then}"] if stratum.ruling and stratum.ruling.then else []
-    return own + [f"Then, for {', '.join(group)}: {then}" for then, group in names.items()]

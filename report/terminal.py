@@ -8,21 +8,9 @@ from ..spec.analysis import NOT_COMPUTED, Analysis, Stratum
 from ..spec.result import CellNote, Result
 from .console import Screen
 from .numbers import named
+from .remarks import all_reasons, consequences, exclusion_lines, flag_lines, headline, reasons
 from .summary import standing_of
-from .tables import (
-    Table,
-    all_reasons,
-    amended_table,
-    consequences,
-    estimate_names,
-    estimates_table,
-    exclusion_lines,
-    factors,
-    flag_lines,
-    headline,
-    reasons,
-    verdicts,
-)
+from .tables import Table, amended_table, estimate_names, estimates_table, factors, verdicts
 from .text import counted
 
 STRATA = 48  # the most that get a table

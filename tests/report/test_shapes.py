@@ -52,7 +52,8 @@ def report(plan, frame, missing=(), milestones=(), **fields):
         ("high - low < 1", {"low": 0.5, "high": 1.25}, ["no if high - low = 1 (0.25 away)"]),
         ("n >= 9.5", {"n": 12}, ["no if n = 9 (2.5 away)"]),
         ("low > 0 or p < 0.05", {"low": 1.0, "p": 0.01}, []),
-        ("low > 0 and high > 2", {"low": 2.5, "high": 2.75}, ["no if low = 0 (2.5 away)"]),
+        ("low <= 0 <= high", {"low": 0.0, "high": 0.0}, ["no if low > 0 (on the threshold)"]),
+        ("low > 1 or high < 2", {"low": 1.25, "high": 2.5}, ["no if low = 1 (0.25 away)"]),
     ],
 )
 def test_the_nearest_other_verdict(condition, given, nearest):

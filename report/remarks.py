@@ -1,0 +1,68 @@
+"""The lines that the terminal and the report put beside a table."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from ..spec.analysis import Analysis, Excluded, Record, Stratum
+from .numbers import UNDEFINED, shown
+from .status import verdict_counts
+from .text import counted
+
+
+def headline(analysis: Analysis) -> str:
+    """The highest verdict that the plan defines, or a count of those below it."""
+    counts = Counter(verdict_counts(analysis))
+    if counts.total() == 1:
+        return next(iter(counts))
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+
+
+def left_out(analysis: Analysis) -> list[tuple[Record, Excluded]]:
+    """Each exclusion, with its stratum."""
+    within = [(stratum.by, each) for stratum in analysis.strata for each in stratum.excluded]
+    return within + [({}, each) for each in analysis.excluded]
+
+
+def exclusion_lines(excluded: Iterable[Excluded]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for each in excluded:
+        counts[each.reason] += each.count
+    return [f"Excluded {count:,}. Required: {reason}" for reason, count in counts.items()]
+
+
+def flag_lines(strata: Sequence[Stratum]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for stratum in strata:
+        for each in stratum.flagged:
+            counts[each.flag] += each.count
+        counts.update(flag for each in stratum.estimates.values() for flag in each.flags)
+    return [
+        f"Flag {flag} was raised {counted(count, 'time')}; what it marks is kept."
+        for flag, count in counts.items()
+    ]
+
+
+def reasons(stratum: Stratum) -> list[str]:
+    """Why an estimate lacks a number or a verdict; a shared reason is given once."""
+    names: dict[str, list[str]] = {}
+    for name, estimate in stratum.estimates.items():
+        if estimate.reason and estimate.reason != stratum.reason:
+            names.setdefault(estimate.reason, []).append(name)
+        if estimate.lost:
+            share = f"{shown(100.0 * estimate.lost)}% of replicates were {UNDEFINED} or not kept"
+            names.setdefault(share, []).append(name)
+    return [f"{', '.join(group)}: {reason}" for reason, group in names.items()]
+
+
+def all_reasons(stratum: Stratum) -> list[str]:
+    own = [f"{stratum.verdict}. {stratum.reason}"] if stratum.reason else []
+    return own + reasons(stratum)
+
+
+def consequences(stratum: Stratum) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for name, estimate in stratum.estimates.items():
+        if estimate.ruling and estimate.ruling.then:
+            names.setdefault(estimate.ruling.then, []).append(name)
+    own = [f"Then: {stratum.ruling.then}"] if stratum.ruling and stratum.ruling.then else []
+    return own + [f"Then, for {', '.join(group)}: {then}" for then, group in names.items()]
