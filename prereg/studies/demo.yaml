@@ -2,14 +2,15 @@
 study: driftwatch
 rename: {lamda: synthetic_monthly, bodmas: synthetic_biweekly}
 streams:  # what engine/synthetic.py generates
-  data/synthetic_monthly.csv: {start: 2020-01-01, days: 730, rows: 14400, families: 24, seed: 1}
-  data/synthetic_biweekly.csv: {start: 2020-01-06, days: 266, rows: 9500, families: 10, seed: 2}
+  data/synthetic_monthly.csv: {start: 2020-01-01, days: 730, rows: 19200, families: 6, seed: 1}
+  data/synthetic_biweekly.csv: {start: 2020-01-06, days: 252, rows: 14400, families: 5, seed: 2}
 replace:
   v1.yaml:
     title: Label delay and label budget on synthetic streams
     known_at_lock: The data are synthetic, with drift planted in them. Nothing has been run.
     known_limits:
       - The data are synthetic. These results say nothing about any real stream.
+      - The part `chow` of RQ2 takes a longer stride than Chow's, to save time.
       - The rule of RQ5 is ours; the DriftWatch study gives none.
     data.synthetic_monthly:
       path: data/synthetic_monthly.csv
@@ -17,14 +18,16 @@ replace:
       label: {column: malicious, positive: 1}
       features: [x*]
       slots: {every: 1 month, start: 2020-01-01, end: 2022-01-01}
-      windows: {train: 2, test: 7, stride: 3}
+      windows: {train: 1, test: 7, stride: 3}
     data.synthetic_biweekly:
       like: synthetic_monthly
       path: data/synthetic_biweekly.csv
-      slots: {every: 2 weeks, start: 2020-01-06, end: 2020-09-28}
-      windows: {train: 3, test: 6, stride: 2}
-    data.synthetic_monthly_chow.windows: {train: 2, test: 7, stride: 4}
-    data.synthetic_monthly_single.windows.train: 2
+      slots: {every: 2 weeks, start: 2020-01-06, end: 2020-09-14}
+      windows: {train: 2, test: 6, stride: 2}
+    data.synthetic_monthly_chow.windows: {train: 1, test: 7, stride: 5}
+    data.synthetic_biweekly_chow.windows: {train: 2, test: 6, stride: 3}
+    data.synthetic_monthly_single.windows.train: 1
+    data.synthetic_biweekly_single.windows.train: 2
     experiments.E2.min_positives: 20
     experiments.E2.models.lgbm.params.n_estimators: 15
     experiments.E2.models.lgbm.params.learning_rate: 0.4

@@ -77,7 +77,7 @@ experiments:
       lr:
         class: sklearn.linear_model.LogisticRegression
         scale: true
-        params: {C: 1.0, solver: lbfgs, tol: 1.0e-4, max_iter: 1000}
+        params: {l1_ratio: 0.0, C: 1.0, solver: lbfgs, tol: 1.0e-4, max_iter: 1000}  # L2
       lgbm:
         class: lightgbm.LGBMClassifier
         params:
@@ -92,6 +92,7 @@ experiments:
           deterministic: true
           force_col_wise: true
           n_jobs: 4
+    # The pool is the first window and every label that has arrived, unweighted and never cut.
     cells:
       - {policy: never, seed: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]}
       - {policy: periodic, period: 3, delay: [0, 1, 2, 3], budget: [0.5, 1, 2, 5], seed: [0, 1, 2, 3, 4]}
@@ -104,9 +105,9 @@ experiments:
     shrink:
       - {name: delay 2, drop: delay == 2}
       - {name: budget 0.5%, drop: budget == 0.5}
-      - name: every second window
+      - name: every second window  # the size of this step and of the next is ours
         set: {data.lamda.windows.stride: 6, data.bodmas.windows.stride: 4}
-      - name: two seeds of the cells that are no headline
+      - name: two of five seeds outside the headline cells
         drop: seed >= 3 and (delay == 1 or (delay == 3 and budget == 2))
   E2_chow:
     like: E2
@@ -163,6 +164,7 @@ questions:
     estimates:
       gap: mean(per_slot.aut - aware.aut)                # primary
       gap_window_level: mean(pooled.f1 - aware.aut)      # secondary
+      time_aware: {value: mean(aware.aut), rule: null}
     interval:
       method: two_stage_bootstrap
       blocks: window
@@ -172,12 +174,14 @@ questions:
       level: 0.95
       seed: 20261215
     rule: band
+    flags: {leakage_alarm: aware.aut > leakage_alarm}
     parts:
       by_position:
         rows: slots
         by: [data, model, position]
         arms: {aware: {split: time}, per_slot: {split: random_per_slot}}
         estimates: {time_aware_f1: mean(aware.f1), random_split_f1: mean(per_slot.f1)}
+        flags: null
         interval: null
         rule: null
       sensitivity:

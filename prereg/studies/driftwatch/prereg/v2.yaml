@@ -70,7 +70,8 @@ questions:
         test: null
         adjust: null
       diagnostics:
-        by: [data, model, selector]
+        where: null
+        by: [data, model, selector, reserved, score]
         units: null
         arms: null
         shared: null
@@ -82,6 +83,17 @@ questions:
           skipped_calibrations: mean(calibration_skips)
           slots_without_calibration: mean(fallback_slots)
         flags: {leakage_alarm: aut > leakage_alarm}
+        interval: null
+        test: null
+        adjust: null
+        rule: null
+      selected:
+        rows: slots
+        by: [data, model, selector]
+        units: null
+        arms: null
+        shared: null
+        estimates: {malware_share: sum(trained_positives) / sum(trained)}
         interval: null
         test: null
         adjust: null

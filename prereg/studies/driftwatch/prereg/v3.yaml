@@ -81,6 +81,7 @@ questions:
           recall: sum(matched_drops) / sum(drops)
           detection_delay: sum(alarm_lag) / sum(matched_drops)
           alarm_rate: sum(alarms) / sum(watched_slots)
+          undecided_slots: {value: sum(undecided), interval: null}
         interval:
           method: two_stage_bootstrap
           blocks: window
@@ -92,6 +93,17 @@ questions:
           when: sum(sum(drops, per=window) > 0) >= 3
           keep: sum(drops) > 0 and sum(alarms) > 0
         flags: {unstable: recall.lost > 0.025}
+        test: null
+        adjust: null
+        rule: null
+      flagged:
+        by: [data, model]
+        units: null
+        arms: null
+        shared: null
+        estimates: {highest_aut: max(aut)}
+        flags: {leakage_alarm: aut > leakage_alarm}
+        interval: null
         test: null
         adjust: null
         rule: null

@@ -1,6 +1,7 @@
 id: ADR-0009
 title: A row that calibrates never trains
 status: accepted
+version: 2  # locked with the addendum that defines E3
 date: 2026-10-15
 context: >-
   E3 needs conformal p-values, and they are valid only if the model has not been fitted on the
