@@ -179,7 +179,6 @@ COMMANDS = {
         "hooks install --editor",
         [
             option("action", help="install, uninstall or pre-tool-use"),
-            option("arguments", nargs="*", help="what git passes to an installed hook"),
             flag("--editor", "also guard locked files against an AI editor's tools"),
         ],
     ),

@@ -1,16 +1,14 @@
-"""`prereg check` as a whole process, against `python -c pass` in the same run. Synthetic studies."""
+"""`prereg check` on synthetic studies, against `python -c pass` in the same run."""
 
 import json
-import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-PREREG = shutil.which("prereg", path=os.path.dirname(sys.executable))
+from processes import PREREG, call
+
 PLAN = """\
 format: 1
 version: 1
@@ -28,17 +26,6 @@ experiments:
 questions:
   RQ1: {hypothesis: None., experiment: E1, estimates: {level: mean(score)}}
 """
-ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"} | {
-    f"GIT_{who}_{what}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for what, value in (("NAME", "Ada"), ("EMAIL", "ada@example.org"))
-}
-
-
-def call(folder, *command, feed=None):
-    start = time.perf_counter()
-    subprocess.run(command, cwd=folder, env=ENV, input=feed, check=True, capture_output=True)
-    return time.perf_counter() - start
 
 
 def build(folder, cells, addenda=0, commits=0, megabytes=0):
@@ -78,14 +65,14 @@ def commit(folder):
     call(folder, "git", "commit", "-q", "--allow-empty", "-m", "Unrelated")
 
 
-def timed(folder, *arguments, before=lambda _: None, feed=None, rounds=15):
+def timed(folder, *arguments, before=lambda _: None, feed=b"", rounds=15):
     """Medians of the command and of bare Python, taken in turn."""
     call(folder, PREREG, *arguments, feed=feed)
     pairs = []
     for _ in range(rounds):
         before(folder)
         ours = call(folder, PREREG, *arguments, feed=feed)
-        pairs.append((ours, call(folder, sys.executable, "-c", "pass")))
+        pairs.append((ours.seconds, call(folder, sys.executable, "-c", "pass").seconds))
     return [statistics.median(times) for times in zip(*pairs, strict=True)]
 
 
@@ -95,7 +82,11 @@ def main(scratch):
     long = build(scratch / "long", 5000, addenda=10, commits=10_000)
     draft = shutil.copytree(small, scratch / "draft")
     (draft / "prereg/v2.yaml").write_text("format: 1\nversion: 2\ntitle: T\nknown_at_lock: K\n")
-    edit = {"cwd": str(small), "tool_name": "Bash", "tool_input": {"command": "cp a prereg/b"}}
+    edit = {
+        "cwd": str(small),
+        "tool_name": "Bash",
+        "tool_input": {"command": "sed -n 1p prereg/v1.yaml"},
+    }
     rows = [
         ("check, nothing changed", "5.5x", timed(small, "check")),
         (

@@ -65,12 +65,9 @@ def uninstall(editor_only: bool) -> None:
 
 
 def guard_commit() -> int:
-    from ..guard.hooks.commits import holds_study
     from ..report.findings import finding_lines
     from .check import check
 
-    if not holds_study(os.getcwd()):
-        return 0
     report = check(os.getcwd(), staged=True)
     if not report["ok"]:
         warn(f"{finding_lines(report['findings'])}\n{report['summary']} Nothing was committed.")

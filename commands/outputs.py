@@ -5,7 +5,7 @@ from ..guard.files import content_digest
 from ..guard.journal import Journal
 from ..guard.milestones import milestones
 from ..guard.recording import Recorder, last_written
-from ..spec.depends import definition, experiments_for
+from ..spec.depends import code_for, definition, experiments_for
 from ..spec.errors import BadInput
 from ..spec.result import Result
 from .answers import Answers, cell_notes, result_bytes
@@ -15,7 +15,9 @@ from .versions import own_version
 
 def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     inputs = inputs_digest(answers, question)
-    if stored := still_current(answers, recorder, question, inputs):
+    # The study's own code may have failed for a cause that has gone, such as a missing library.
+    has_code = code_for(answers.arm.edition.plan, question)
+    if not has_code and (stored := still_current(answers, recorder, question, inputs)):
         return stored
     from ..report.files import question_files
 

@@ -16,6 +16,8 @@ from .measuring import Compute, outcomes
 
 # Sums come out in another order on another processor.
 TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
+# Without the study's code these come out otherwise, and not merely as undefined.
+BYPRODUCTS = ("reason", "ruling", "flags", "flagged", "tables")
 
 
 def mismatches(stored: Any, fresh: Any, path: str = "", *, partial: bool = False) -> Iterator[str]:
@@ -35,12 +37,8 @@ def mismatches(stored: Any, fresh: Any, path: str = "", *, partial: bool = False
 def comparable_keys(stored: dict, fresh: dict, partial: bool) -> list[str]:
     if not partial:
         return list(stored)
-    if fresh.get("verdict") == NOT_COMPUTED or fresh.get("value", 0) is None:
-        unknown = {"value", "low", "high", "p", "verdict", "reason", "ruling", "lost", "flags"}
-    else:
-        unknown = set()
-    # An adjusted p-value and a published table may rest on any of the estimates.
-    return [key for key in stored if key not in {*unknown, "p_adjusted", "tables"}]
+    unknown = {key for key, value in fresh.items() if value in (None, NOT_COMPUTED)}
+    return [key for key in stored if key not in unknown and key not in BYPRODUCTS]
 
 
 def is_same(stored: object, fresh: object) -> bool:

@@ -7,9 +7,8 @@ from typing import Any
 
 from ..guard.checking import require_study
 from ..guard.files import content_digest
-from ..guard.layout import PROSE, REGISTERED
+from ..guard.layout import REGISTERED
 from ..guard.milestones import entries
-from ..guard.rendered import is_rendered
 from ..guard.rules import exit_code, judge_all
 from ..guard.witnesses import witnesses
 from ..report.status import verdict_counts
@@ -116,8 +115,7 @@ def examined(answers: Answers, question: str, report: dict[str, Any]) -> dict[st
 def edited_prose(opened: Opened) -> list[str]:
     """`check` trusts the digest that such a file carries; here it is generated again."""
     evidence = opened.evidence
-    digests = {path: d for path, d in evidence.places[-1].digests.items() if path.startswith(PROSE)}
-    rendered = [path for path in digests if is_rendered(evidence.contents[digests[path]])]
+    rendered = evidence.rendered()
     if not rendered:
         return []
     from ..report.prose import prose_files
@@ -126,5 +124,5 @@ def edited_prose(opened: Opened) -> list[str]:
     return [
         f"{path} is not what the plan gives. `prereg render` writes it again."
         for path in rendered
-        if content_digest(fresh.get(path, b"")) != digests[path]
+        if content_digest(fresh.get(path, b"")) != rendered[path]
     ]

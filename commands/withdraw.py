@@ -38,11 +38,10 @@ def main(arguments: Namespace) -> int:
             )
         if tag:
             remove(opened, version, tag, records)
-    say(
-        f"On record: {'' if tag else 'an earlier '}{name} is withdrawn. Commit prereg/ and results/."
-    )
+    which = name if tag else f"an earlier {name}"
+    say(f"On record: {which} is withdrawn. Commit prereg/ and results/.")
     if tag:
-        say(f"The tag is kept as {withdrawn_ref(name, tag.id)}, and its plan is a draft again.")
+        say(f"The tag is kept as {withdrawn_ref(name, tag.id)}. Its plan is a draft again.")
         say("If it was pushed, push that ref too, then delete or replace the remote's tag.")
     return 0
 

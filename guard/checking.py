@@ -29,8 +29,9 @@ def full_check(study: Study, *, staged: bool) -> tuple[dict[str, Any], Evidence]
         write_cache(cache, large)
     findings = judge_all(evidence)
     code = exit_code(findings)
-    if not code:
+    if not code and not staged:  # a hook may be installed before there is a plan
         require_study(study, evidence)
+    if not code:
         remember_tags(study, evidence)
     report = {
         "ok": not code,

@@ -21,6 +21,7 @@ from .ledger import History, Ledger, read_history, read_ledger
 from .locks import Lock, lock_tags, read_locks
 from .pins import covers, pin_states, present_files, stem
 from .places import HEAD, INDEX, Place, Reader
+from .rendered import is_rendered
 from .study import Study, is_plan
 
 OWN_FOLDERS = [PLANS, RESULTS, *(path.removesuffix("/") for path in PROSE)]
@@ -49,6 +50,11 @@ class Evidence:
         """As the user has them now, drafts included."""
         digests = self.places[-1].digests
         return {path: self.contents[digests[path]] for path in digests if is_plan(path)}
+
+    def rendered(self) -> dict[str, str]:
+        """The digests of the pages that `prereg render` wrote."""
+        pages = {p: digest for p, digest in self.places[-1].digests.items() if p.startswith(PROSE)}
+        return {p: digest for p, digest in pages.items() if is_rendered(self.contents[digest])}
 
 
 def gather(reader: Reader, *, staged: bool = False) -> Evidence:
@@ -156,9 +162,9 @@ def held_locks(
     def holds(lock: Lock) -> bool:
         if any(path == record_file(lock.version) for path, _ in had):
             return True
-        if head is None or lock.fault or study.git.is_ancestor(lock.tag.commit, head):
+        if lock.fault or (head and study.git.is_ancestor(lock.tag.commit, head)):
             return True
-        if lock.record_blob or study.git.is_ancestor(head, lock.tag.commit):
+        if lock.record_blob or (head and study.git.is_ancestor(head, lock.tag.commit)):
             return False
         # A tag made by hand has no record: the sign is its file, or its rewritten commit.
         plan = plan_file(lock.version)

@@ -10,7 +10,7 @@ from ..spec.plan import Plan
 from ..spec.skeleton import placeholders
 from .evidence import Evidence
 from .files import files_under
-from .layout import LEDGER, PILOT, PROSE, RESULTS, plan_file, tag_name
+from .layout import LEDGER, PILOT, RESULTS, plan_file, tag_name
 from .locks import files_to_lock, locked_files, paths_to_pin
 from .pins import Pins, covers, late_paths, pin_digest, present_files, registered_paths, stem
 from .registration import Registration
@@ -124,12 +124,7 @@ def to_commit(
     study: Study, evidence: Evidence, proposal: Proposal, pins: Mapping[str, object]
 ) -> list[str]:
     """The tag holds the plan and the code. Data may be private, and are never added to git."""
-    git, place = study.git, evidence.places[-1]
-    files = [*proposal.files]
-    for path in (path for path in place.digests if path.startswith(PROSE)):
-        from .rendered import is_rendered
-
-        files += [path] if is_rendered(evidence.contents[place.digests[path]]) else []
+    git, files = study.git, [*proposal.files, *evidence.rendered()]
     for path in pins:
         known = (
             git.index([stem(path)]) if proposal.paths[path] == "data" else git.unignored(stem(path))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
@@ -112,7 +111,8 @@ class Data(Model):
 
     def problems(self, plan: Plan) -> Iterator[Problem]:
         """What the types alone cannot catch. Locations are relative to the entry."""
-        yield from self.path_problems()
+        if not self.path:
+            yield Problem((), "Add `path`, the file to read.")
         if self.rows is not None and not is_range(self.sizes()):
             yield Problem(("rows",), "Give a number of rows, or `[lowest, highest]`, from 1 up.")
         if self.join and self.join.its_key and not self.join.key:
@@ -131,14 +131,6 @@ class Data(Model):
         for at, part in parts.items():
             for location, message in part.problems() if part else ():
                 yield Problem((*at, *location), message)
-
-    def path_problems(self) -> Iterator[Problem]:
-        if not self.path:
-            yield Problem((), "Add `path`, the file to read.")
-        paths = {("path",): self.path, ("join", "path"): self.join and self.join.path}
-        for at, path in paths.items():
-            if path and (PureWindowsPath(path).anchor or ".." in PureWindowsPath(path).parts):
-                yield Problem(at, "Give a path inside the study's folder; it may be a link.")
 
 
 def is_range(sizes: list[int]) -> bool:

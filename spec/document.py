@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML, events
@@ -176,8 +177,14 @@ def place_after(name: str, text: str) -> Place:
     return Place(name, text.count("\n") + 1, len(text) - text.rfind("\n"))
 
 
+@lru_cache(maxsize=256)
+def parsed(name: str, content: bytes) -> Document:
+    """The plan is folded at each of its versions, and parsing is most of that work."""
+    return Document(name, content)
+
+
 def read_document(name: str, content: bytes) -> Document:
-    document = Document(name, content)
+    document = parsed(name, content)
     if document.mistakes:
         raise InvalidPlan(document.mistakes)
     return document

@@ -6,7 +6,7 @@ from typing import Any
 
 from . import decisions
 from .checks import Unsound, entry_mistakes, name_mistakes, outside_study
-from .document import Document
+from .document import parsed
 from .files import (
     check_format,
     decision_files,
@@ -65,7 +65,7 @@ def read_records(files: Mapping[str, bytes], mistakes: list[Mistake]) -> decisio
     records = {}
     for name, path in decision_files(files).items():
         with gathering(mistakes):
-            document = Document(path, files[path])
+            document = parsed(path, files[path])
             mistakes += document.mistakes
             records[name] = decisions.read_record(document.root)
             mistakes += decisions.record_mistakes(name, records[name])
@@ -81,7 +81,7 @@ def read_versions(files: Mapping[str, bytes], mistakes: list[Mistake]) -> list[N
         raise InvalidPlan([Mistake(Place(version_file(gap)), f"There is no such file. {advice}")])
     for path in paths.values():
         with gathering(mistakes):
-            document = Document(path, files[path])
+            document = parsed(path, files[path])
             check_format(document.root)
             mistakes += document.mistakes
             roots.append(document.root)

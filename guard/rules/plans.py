@@ -7,6 +7,7 @@ from ..evidence import Evidence
 from ..files import content_digest
 from ..layout import PROSE, plan_file
 from ..locks import Lock, locked_files
+from ..rendered import problem
 from ..study import is_plan
 from .finding import Finding, grouped, listed, restoring
 
@@ -82,9 +83,6 @@ def prose_findings(evidence: Evidence) -> Iterator[Finding]:
     place = evidence.places[-1]
     sources = {path: digest for path, digest in place.digests.items() if is_plan(path)}
     for path, digest in place.digests.items():
-        if not path.startswith(PROSE):
-            continue
-        from ..rendered import problem
-
-        if what := problem(path, evidence.contents.get(digest, b""), sources):
+        content = evidence.contents.get(digest, b"")
+        if path.startswith(PROSE) and (what := problem(path, content, sources)):
             yield Finding("prose", path, what, stops_run=False)

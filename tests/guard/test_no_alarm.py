@@ -202,3 +202,11 @@ def test_tag_made_by_hand_pins_tracked_files_and_others_at_first_use(draft):
     for file in "data/offsets.txt", "lib/bonus.py":
         shutil.copy(draft.path / "protocol.md", draft.path / file)
         caught(draft, file)
+
+
+def test_commits_that_hold_no_study(locked, tmp_path):
+    locked.git("switch", "-q", "--orphan", "pages")
+    locked.prereg("check", "--staged")
+    empty = Repo.create(tmp_path / "empty")
+    empty.prereg("check", "--staged")
+    assert "prereg init" in empty.prereg("check", expect=2).text
