@@ -70,10 +70,10 @@ def fresh(folder, name):
     return shutil.copytree(folder / "locked", folder / name)
 
 
-def measure_baseline(folder, files):
+def measure_baseline(folder, files, threads):
     shutil.rmtree(folder, ignore_errors=True)
     lock(folder / "locked", files)
-    took = timed(run_baseline, folder / "locked", folder / "baseline.json")
+    took = timed(run_baseline, folder / "locked", folder / "baseline.json", f"--threads={threads}")
     (folder / "took.json").write_text(json.dumps(asdict(took)))
 
 
@@ -154,7 +154,7 @@ def benchmark(data, options, root):
     folder = root / "-".join([data, *map(str, sizes.values())])
     print(f"\n{data}:", ", ".join(f"{size} {value}" for size, value in sizes.items()), flush=True)
     if not options.product_only:
-        measure_baseline(folder, study_files(data, **sizes))
+        measure_baseline(folder, study_files(data, **sizes), options.baseline_threads)
     elif not (folder / "took.json").exists():
         sys.exit("No baseline of this size is kept. Run with --keep and without --product-only.")
     compared = [pair for name in WORKLOADS if name in options.only for pair in race(folder, name)]
@@ -172,6 +172,7 @@ def arguments():
     parser.add_argument("--seeds", type=int, help="at most; 10 is as registered")
     parser.add_argument("--rows", type=int, help="in each synthetic month")
     parser.add_argument("--features", type=int, help="of the synthetic stream; LAMDA has 4561")
+    parser.add_argument("--baseline-threads", type=int, default=os.cpu_count(), help="of LightGBM")
     parser.add_argument("--keep", type=Path, help="a folder for the studies and the baseline")
     parser.add_argument("--product-only", action="store_true", help="use the baseline in --keep")
     return parser.parse_args()
@@ -179,8 +180,12 @@ def arguments():
 
 def main():
     options = arguments()
-    earlier = ", the baseline's from an earlier run" if options.product_only else ""
-    print(f"{os.cpu_count()} cores. Times are baseline / prereg{earlier}.")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an install has its bytecode
+    print(f"{os.cpu_count()} cores. Times are baseline / prereg.")
+    if options.product_only:
+        print("The baseline's are from an earlier run.")
+    else:
+        print(f"The baseline's threads: {options.baseline_threads} for LightGBM, 1 for BLAS.")
     with tempfile.TemporaryDirectory() as scratch:
         root = (options.keep or Path(scratch)).resolve()
         agreed = [benchmark(data, options, root) for data in options.data]

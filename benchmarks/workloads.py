@@ -18,7 +18,6 @@ from support import SHARED
 BOOKINGS = SHARED / "examples/bookings"
 FIRST_FORTNIGHT = np.datetime64("2016-02-15")  # from here on, slots pass the gate at 5% too
 FIRST_MONTH = np.datetime64("2019-01")
-MALWARE = 0.2
 
 
 def registered(name):
@@ -79,11 +78,11 @@ def bookings(windows, seeds):
     return files | {data["path"]: (BOOKINGS / data["path"]).read_bytes()}
 
 
-def synthetic_sparse(months, seeds, rows, features, density=REAL_LAMDA["density"], more=None):
+def synthetic_sparse(months, seeds, rows, features, more=None, **shape):
     """In LAMDA's layout, with `rows` in each month."""
     data = {"source": "Synthetic.", "slots": span("1 month", FIRST_MONTH, months)}
     files = plan_files("synthetic_sparse", data, seeds, more)
-    apps = synthetic_apps(months, rows, features, density)
+    apps = synthetic_apps(months, rows, features, **shape)
     metadata = apps.select("added", sha256=pl.col("hash").str.to_uppercase())
     files["data/synthetic_sparse/metadata.csv"] = metadata.write_csv().encode()
     for (year,), part in apps.drop("added").group_by(pl.col("year_month").str.head(4)):
@@ -97,10 +96,10 @@ def written(write):
     return stream.getvalue()
 
 
-def synthetic_apps(months, rows, features, density):
+def synthetic_apps(months, rows, features, density=REAL_LAMDA["density"], malware=0.2):
     rng = np.random.default_rng(0)
     month = np.arange(months).repeat(rows)
-    label = np.concatenate([rng.permutation(rows) < MALWARE * rows for _ in range(months)])
+    label = np.concatenate([rng.permutation(rows) < malware * rows for _ in range(months)])
     added = (FIRST_MONTH + month).astype("M8[s]") + rng.integers(0, 28 * DAY, len(month))
     columns = {"hash": hashes(rng, len(month)), "label": label.astype(int), "added": stamps(added)}
     columns["year_month"] = (FIRST_MONTH + month).astype(str)

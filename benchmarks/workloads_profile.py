@@ -1,7 +1,8 @@
 """Where `prereg run` spends its time, from py-spy's samples of the client and its workers.
 
 A sample counts when its Python thread is running or ready to run. Idle workers give none, and
-neither do git's processes or the native threads of polars.
+neither do git's processes or the native threads of polars. On a busy machine, threads that
+wake often wait long for a core, and are counted too much.
 """
 
 import re
@@ -16,8 +17,8 @@ PY_SPY = shutil.which("py-spy", path=Path(sys.executable).parent) or shutil.whic
 IMPORTS = {"imports": r"<frozen importlib"}
 WORK = {
     "monitor statistics": r"temporal/shifts\.py|ks_2samp",
-    "fit": r";(fit|fit_transform|train) \([^)]*(sklearn|lightgbm)/",
-    "predict": r";(predict|predict_proba|transform) \([^)]*(sklearn|lightgbm)/",
+    "fit": r"[;.](fit|fit_transform|train|update|construct) \([^)]*(sklearn|lightgbm)/",
+    "predict": r"[;.](predict|predict_proba|transform) \([^)]*(sklearn|lightgbm)/",
 }
 REST = {
     "reading the stream": r"engine/(streams|tables)/",

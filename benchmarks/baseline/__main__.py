@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,7 @@ def main():
     # BLAS threads change the last bits of a linear model, and the registration's default is one.
     parser.add_argument("--blas-threads", type=int, default=1)
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "ks_2samp: Exact calculation unsuccessful")
     settings, shared = read_settings(options.study), Shared()
     stream = read_stream(options.study, next(iter(settings["data"].values())))
     with threadpool_limits(options.blas_threads, "blas"):
