@@ -41,5 +41,6 @@ def dumped(document: Any) -> bytes:
     yaml, stream = YAML(typ="safe", pure=True), io.BytesIO()
     yaml.width, yaml.default_flow_style = 100, None
     yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.ignore_aliases = lambda _: True  # a registration may hold none
     yaml.dump(document, stream)
     return stream.getvalue()
