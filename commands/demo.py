@@ -30,17 +30,18 @@ def main(arguments: Namespace) -> int:
     if taken := [name for name in OURS if (folder / name).exists()]:
         raise BadInput(f"{folder} already holds {taken[0]}. Name another folder.")
     say(f"1. Writing a plan and two synthetic drifting streams into {folder}")
-    study, versions = build(folder)
+    variant = read_document("demo.yaml", (STUDIES / "demo.yaml").read_bytes()).value
+    study, versions = build(folder, variant)
     say("\n2. prereg lock --yes")
     for version in range(1, versions + 1):
         with contextlib.redirect_stdout(io.StringIO()):
             lock(study, ask=False)
         say(f"{plan_file(version)} is locked as {tag_name(version)}.")
-    say(f"\n3. prereg run {QUESTION}")
+    say(f"\n3. prereg run {QUESTION}\n{variant['legend']}")
     (result,), _ = run(Request([QUESTION]), study)
     show_result(result.model_copy(update={"parts": {}}))
     commit(study.git, [RESULTS], f"Results of {QUESTION}")
-    say("\n4. Widening the margin after seeing the results, and running again")
+    say("4. Widening the margin after seeing the results, and running again")
     show_refusal(study)
     say(f"\nThe report, with the secondary analyses: {folder / RESULTS / QUESTION / 'report.html'}")
     say(f"Next: cd {shlex.quote(str(folder))}, then `prereg run --all` and `prereg verify`.")
@@ -52,8 +53,7 @@ def unused_name() -> str:
     return next(name for name in names if not Path(name).exists())
 
 
-def build(folder: Path) -> tuple[Study, int]:
-    variant = read_document("demo.yaml", (STUDIES / "demo.yaml").read_bytes()).value
+def build(folder: Path, variant: dict) -> tuple[Study, int]:
     files = variant_files(variant)
     for path, settings in variant["streams"].items():
         files[path] = drifting_stream(**settings).write_csv().encode()

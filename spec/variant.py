@@ -28,7 +28,7 @@ def variant_files(variant: Mapping[str, Any]) -> dict[str, bytes]:
 
 
 def put(node: Any, path: list[str], value: Any) -> None:
-    key = int(path[0]) if isinstance(node, list) else path[0]
+    key: Any = int(path[0]) if isinstance(node, list) else path[0]
     if path[1:]:
         put(node[key], path[1:], value)
     elif value is None:
