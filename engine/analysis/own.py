@@ -1,7 +1,6 @@
 """The researcher's own statistics, each compiled from the bytes of one pinned file."""
 
 import ast
-import builtins
 import contextlib
 import sys
 import traceback
@@ -16,14 +15,11 @@ import numpy as np
 from ...spec.deciding import Unavailable
 from ...spec.errors import BadInput
 from ...spec.spelling import nearest
+from ..own import UnpinnedImport, compiled, pinned_alone
+from ..workers.failures import FOLDERS
 from .arrays import undefined
 
 NEEDS_CODE = "needs the study's own code"
-_MODULE = "prereg_own_statistic"
-
-
-class Unpinned(BaseException):
-    """Not an Exception, so that a `try` around the import cannot hide it."""
 
 
 class OwnCode:
@@ -37,7 +33,7 @@ class OwnCode:
             raise Unavailable(f"{target} was not run: it {NEEDS_CODE}.")
         file, _, name = target.rpartition(":")
         replicates = max((len(a) for a in arguments if np.ndim(a) == 2), default=0)
-        with self._guarded(target):
+        with self._guarded(self.folder, target):
             function = getattr(self._module(self.folder, file), name)
             if not replicates:
                 return np.array([_call(function, arguments, is_column)])
@@ -46,58 +42,35 @@ class OwnCode:
 
     def _module(self, folder: Path, file: str) -> types.ModuleType:
         if file not in self._modules:
-            module = types.ModuleType(_MODULE)
-            module.__dict__["__builtins__"] = vars(builtins) | {"__import__": self._import}
-            sys.modules[_MODULE] = module  # dataclasses look their module up there
-            # Not through importlib, which would trust a stale or planted __pycache__.
-            exec(
-                compile((folder / file).read_bytes(), file, "exec", dont_inherit=True), vars(module)
-            )
-            self._modules[file] = module
+            source = (folder / file).read_bytes()
+            self._modules[file] = compiled(folder, file, source, "prereg_own_statistic")
         return self._modules[file]
 
-    def _import(self, name: str, *arguments: Any, **options: Any) -> types.ModuleType:
-        module = builtins.__import__(name, *arguments, **options)
-        if self._is_studys(name):
-            raise Unpinned(name)
-        return module
-
-    def _is_studys(self, name: str) -> bool:
-        """Whether a module came from the study's folder, and not from an environment inside it."""
-        file = getattr(sys.modules.get(name), "__file__", None)
-        if not isinstance(file, str) or self.folder is None or name.partition(".")[0] == "prereg":
-            return False
-        path = Path(file).resolve()
-        homes = [Path(home).resolve() for home in (sys.prefix, sys.base_prefix)]
-        environments = [home for home in homes if not self.folder.is_relative_to(home)]
-        return path.is_relative_to(self.folder) and not any(map(path.is_relative_to, environments))
-
     @contextlib.contextmanager
-    def _guarded(self, target: str) -> Iterator[None]:
-        before, search_path = set(sys.modules), list(sys.path)
+    def _guarded(self, folder: Path, target: str) -> Iterator[None]:
         try:
-            # What it prints must not end up inside the output of --json.
-            with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings(action="ignore"):
+            with (
+                pinned_alone(folder),
+                contextlib.redirect_stdout(sys.stderr),  # what it prints must stay out of --json
+                warnings.catch_warnings(action="ignore"),
+            ):
                 yield
-            for name in filter(self._is_studys, sorted(set(sys.modules) - before)):
-                raise Unpinned(name)
-        except Unpinned as unpinned:
-            raise Unavailable(_unpinned(target, str(unpinned))) from None
         except (Exception, SystemExit) as error:
-            raise Unavailable(self._failure(target, error)) from None
-        finally:
-            sys.path[:] = search_path
-            for name in list(filter(self._is_studys, set(sys.modules) - before)):
-                del sys.modules[name]
+            raise Unavailable(self._failure(folder, target, error)) from None
 
-    def _failure(self, target: str, error: BaseException) -> str:
+    def _failure(self, folder: Path, target: str, error: BaseException) -> str:
         file = target.rpartition(":")[0]
-        if isinstance(error, ModuleNotFoundError) and self._has_module(file, error.name or ""):
+        if isinstance(error, ModuleNotFoundError) and (
+            isinstance(error, UnpinnedImport) or self._has_module(file, error.name or "")
+        ):
             return _unpinned(target, str(error.name))
-        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
-        message = str(error).replace(str(self.folder), ".").replace(str(Path.home()), "~")[:300]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if Path(frame.filename) == folder / file]
+        message = str(error).replace(str(folder), ".").replace(str(Path.home()), "~")
         place = f" at line {lines[-1]}" if lines else ""
-        return f"{target} failed{place}: {type(error).__name__}: {message}"
+        return (
+            f"{target} failed{place}: {type(error).__name__}: {FOLDERS.sub('.../', message)[:300]}"
+        )
 
     def _has_module(self, file: str, name: str) -> bool:
         head = name.partition(".")[0]

@@ -1,10 +1,8 @@
 """In a worker: the study's own model, selector, policy or monitor, from its pinned file."""
 
-import sys
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,11 +10,14 @@ import numpy as np
 from ...spec.classifier import OwnFunction
 from ...spec.monitors import OwnMonitor
 from ...spec.spelling import nearest
+from ..own import compiled, pinned_alone
 from ..work import CellFailed
 from .draws import Entropy, generator
 from .policies import History
 from .sharing import Bench, Block, key_of
 from .threads import fixed_threads
+
+compiled_once = lru_cache(maxsize=32)(compiled)
 
 
 @dataclass(frozen=True)
@@ -66,35 +67,14 @@ def fires(bench: Bench, part: OwnFunction, history: History) -> bool:
 
 def call(bench: Bench, part: OwnFunction, *arguments: object) -> Any:
     function = load(bench.root, part.function)
-    with fixed_threads(part.function):
+    with fixed_threads(part.function), pinned_alone(bench.root):
         return function(*arguments, **part.params)
 
 
 def load(root: Path, reference: str) -> Any:
     file, _, name = reference.rpartition(":")
-    defined = vars(compiled(root, file, (root / file).read_bytes()))
+    source = (root / file).read_bytes()
+    defined = vars(compiled_once(root, file, source, f"prereg_own_{key_of(file, source)}"))
     if name not in defined:
         raise CellFailed(f"{file} defines no '{name}'.{nearest(name, defined)}")
     return defined[name]
-
-
-@lru_cache(maxsize=32)
-def compiled(root: Path, file: str, source: bytes) -> ModuleType:
-    """Not through importlib, which would trust a stale __pycache__."""
-    module, before = ModuleType(f"prereg_own_{key_of(file, source)}"), set(sys.modules)
-    sys.modules[module.__name__] = module  # pickle finds a model's class there
-    exec(compile(source, root / file, "exec", dont_inherit=True), vars(module))
-    for name in set(sys.modules) - before:
-        if is_studys(root, name):
-            del sys.modules[name]
-            raise ModuleNotFoundError(f"No pinned module named '{name}'")
-    return module
-
-
-def is_studys(root: Path, name: str) -> bool:
-    """An environment inside the study's folder is not the study's code."""
-    file = getattr(sys.modules[name], "__file__", None)
-    if not isinstance(file, str) or name.partition(".")[0] == "prereg":
-        return False
-    path, folder = Path(file).resolve(), root.resolve()
-    return path.is_relative_to(folder) and "site-packages" not in path.relative_to(folder).parts

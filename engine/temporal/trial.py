@@ -7,7 +7,7 @@ import inspect
 import pickle
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ import numpy as np
 from ...spec.classifier import Classifier, OwnFunction, file_of
 from ...spec.errors import BadInput
 from ...spec.spelling import nearest
+from ..own import pinned_alone
 from ..work import CellFailed, Setup
 from .grid import Planned
 from .learners import Learner, class_of
@@ -35,8 +36,10 @@ def try_parts(setup: Setup, experiment: str, cells: list[Planned]) -> Iterator[s
     """Raises BadInput for a part that would fail, and yields the flaws of the others."""
     for cell in {(cell.factors.model, cell.source.key): cell for cell in cells}.values():
         name = cell.factors.model
-        with blaming(f"experiments.{experiment}.models.{name}"):
-            flaws = list(try_model(setup, cell.experiment.models[name], cell))
+        model = cell.experiment.models[name]
+        alone = pinned_alone(setup.root) if file_of(model.class_) else nullcontext()
+        with blaming(f"experiments.{experiment}.models.{name}"), alone:
+            flaws = list(try_model(setup, model, cell))
         yield from (f"Model {name}: {flaw}" for flaw in flaws)
     for key, arguments in OWN.items():
         for name, part in getattr(cells[0].experiment, key).items():

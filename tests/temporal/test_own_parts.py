@@ -66,6 +66,8 @@ def test_own_parts_equal_the_built_in_ones_that_they_copy(tmp_path, capsys):
         ("history, slots", "history", r"policies.every: .*must accept \(history, slots=...\)"),
         ("import numpy as np", "import numpy as", "SyntaxError"),
         ("import numpy as np", "import own_helper", "pinned alone"),
+        ("import numpy as np", "try: import own_helper\nexcept Exception: pass", "pinned alone"),
+        ('print("fitting")', "import own_helper", "pinned alone"),
         ("return self.inner.predict_proba(x)", "return x", "two probabilities"),
     ],
 )
