@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from math import prod
 from pathlib import PureWindowsPath
-from typing import NoReturn
 
 from .base import Location
 from .decisions import mixed_experiments
@@ -12,33 +11,12 @@ from .experiment import Experiment
 from .fold import Draft
 from .plan import Plan
 from .tree import Mistake, Node
+from .unsound import Unsound
 
 MAX_CELLS = 100_000
 FOLDER_NAME = re.compile(r"\w[\w-]{0,63}")
 OUR_FOLDERS = ("ledger", "posthoc", "pilot", "timestamps", "index")
 WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
-
-
-class Unsound:
-    """Stands in for an entry with mistakes. Its name is defined, but a check that reads it ends."""
-
-    def __getattr__(self, name: str) -> NoReturn:
-        raise LookupError(name)
-
-    def __eq__(self, other: object) -> NoReturn:
-        raise LookupError(other)
-
-    # As an experiment it may give any rows, so the questions on it are still checked.
-    def columns(self, plan: Plan, level: str) -> None:
-        return None
-
-    def levels(self) -> list[str]:
-        return AnyLevel(["rows"])
-
-
-class AnyLevel(list[str]):
-    def __contains__(self, level: object) -> bool:
-        return True
 
 
 def entry_mistakes(plan: Plan, draft: Draft, *, others_found: bool) -> list[Mistake]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from . import decisions
-from .checks import Unsound, entry_mistakes, name_mistakes, outside_study
+from .checks import entry_mistakes, name_mistakes, outside_study
 from .document import parsed
 from .files import (
     check_format,
@@ -20,7 +20,8 @@ from .fold import Draft, Folding
 from .inherit import inheritance_mistakes
 from .plan import SECTIONS, Plan, Version
 from .tree import InvalidPlan, Mistake, Node, Place
-from .validate import ENTRY_TYPES, as_meant, validated, validated_entry
+from .unsound import Unsound
+from .validate import ENTRY_TYPES, as_meant, partly_typed, validated, validated_entry
 
 MAX_ENTRIES = 1000
 
@@ -124,8 +125,8 @@ def typed_entry(section: str, name: str, node: Node, mistakes: list[Mistake]) ->
         mended = as_meant(node, invalid.mistakes)
     # The key that was meant is a guess, so what is wrong with its value is not reported.
     with suppress(InvalidPlan):
-        return validated_entry(section, name, mended or node)
-    return Unsound()
+        return validated_entry(section, name, mended)
+    return partly_typed(mended) if section == "questions" else Unsound()
 
 
 def typed_locks(draft: Draft, mistakes: list[Mistake]) -> list[str]:

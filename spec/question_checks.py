@@ -6,7 +6,6 @@ import contextlib
 import keyword
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from .base import Location, Problem
@@ -17,6 +16,7 @@ from .questions import Question
 from .shapes import STATISTICS
 from .spelling import nearest
 from .syntax import ELEMENTWISE, BadExpression, parse, spelled
+from .unsound import readable
 from .use_checks import use_problems
 from .uses import DERIVED, columns_of, read_by, rules_of, uses_of
 
@@ -40,7 +40,6 @@ def question_problems(question: Question, plan: Plan) -> Iterator[Problem]:
 
 
 def _unseen(problems: Iterable[Problem], seen: set[Problem]) -> Iterator[Problem]:
-    """One at a time: the loader keeps those that come before a check meets a broken entry."""
     for problem in problems:
         if problem not in seen:
             seen.add(problem)
@@ -58,20 +57,23 @@ def _announcement_problems(question: Question) -> Iterator[Problem]:
 def _problems(context: Context) -> Iterator[Problem]:
     """In stages, since each would only repeat the mistakes of the one before."""
     first: set[Problem] = set()
-    yield from _unseen(chain(_name_problems(context.question), _source_problems(context)), first)
+    stage = _name_problems(context.question), _source_problems(context)
+    yield from _unseen(readable(*stage), first)
     if first:
         return
-    yield from _structure_problems(context)
-    yield from _rule_problems(context)
+    yield from readable(_structure_problems(context), _rule_problems(context))
     expressions: set[Problem] = set()
-    yield from _unseen(use_problems(context), expressions)
-    yield from _column_problems(context)
+    yield from _unseen(readable(use_problems(context)), expressions)
     faulty = {location[1] for location, _ in expressions if location[0] == "estimates"}
+    yield from readable(_column_problems(context), _estimate_problems(context, faulty))
+    if not expressions:
+        yield from readable(_circle_problems(context))
+
+
+def _estimate_problems(context: Context, faulty: set[str | int]) -> Iterator[Problem]:
     for name in context.question.estimates:
         if name not in faulty:
-            yield from method_problems(context, name)
-    if not expressions:
-        yield from _circle_problems(context)
+            yield from readable(method_problems(context, name))
 
 
 def _source_problems(context: Context) -> Iterator[Problem]:

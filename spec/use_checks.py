@@ -21,6 +21,7 @@ from .syntax import (
     parse,
     walk,
 )
+from .unsound import Unreadable
 from .uses import Use, uses_of
 
 _INTERVAL = ("low", "high", "lost")
@@ -40,6 +41,8 @@ def use_problems(context: Context) -> Iterator[Problem]:
             continue  # reported with the rule
         try:
             _check(context, use)
+        except Unreadable:
+            continue
         except BadExpression as error:
             where = f"In the rule's case '{use.text}': " if use.role == "case" else ""
             yield Problem(use.location, f"{where}{error}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple, get_args
 
@@ -16,6 +17,7 @@ from .plan import AnyExperiment
 from .questions import Question, Rule
 from .spelling import closest, nearest
 from .tree import InvalidPlan, Mistake, Node
+from .unsound import Unsound, UnsoundValue
 from .wording import EXPECTED, mismatch, objection, unknown_key
 
 ENTRY_TYPES: dict[str, Any] = {
@@ -25,6 +27,8 @@ ENTRY_TYPES: dict[str, Any] = {
     "questions": Question,
     "locks": list[str],
 }
+# Settings of an interval or a test on which no other check depends.
+INERT = ("level", "replicates", "seed", "digits", "exact", "alternative")
 KINDS = {
     get_args(model.model_fields["kind"].annotation)[0]: model
     for model in get_args(get_args(AnyExperiment)[0])
@@ -63,16 +67,39 @@ def validated_entry(section: str, name: str, node: Node) -> Any:
     return validated(model, node, (section, name))
 
 
-def as_meant(entry: Node, mistakes: list[Mistake]) -> Node | None:
+def as_meant(entry: Node, mistakes: list[Mistake]) -> Node:
     """With misspelt keys mended, so that the rest of the entry is checked in the same pass."""
     for mistake in sorted(mistakes, key=lambda mistake: -len(mistake.location)):
         inside = mistake.location[2:]
-        if not mistake.respelling or not (node := entry.at(inside)):
-            return None
-        typed, meant = mistake.respelling
-        keys = {meant if key == typed else key: value for key, value in node.mapping.items()}
-        entry = put(entry, inside, node.holding(keys)) if inside else node.holding(keys)
+        if mistake.respelling and (node := entry.at(inside)):
+            typed, meant = mistake.respelling
+            keys = {meant if key == typed else key: value for key, value in node.mapping.items()}
+            entry = put(entry, inside, node.holding(keys)) if inside else node.holding(keys)
     return entry
+
+
+def partly_typed(question: Node) -> Any:
+    """A question whose wrongly typed keys hold stand-ins. An unknown key might be any of them."""
+    fields = {field.alias or name: name for name, field in Question.model_fields.items()}
+    if not question.mapping or question.mapping.keys() - fields.keys():
+        return Unsound()
+    values = {fields[key]: typed_value(question, key, fields[key]) for key in question.mapping}
+    if (parts := question.child("parts")) and parts.mapping:
+        values["parts"] = {name: partly_typed(part) for name, part in parts.mapping.items()}
+    return Question.model_construct(None, **values)
+
+
+def typed_value(question: Node, key: str, field: str) -> Any:
+    alone = question.holding({key: question.mapping[key]})
+    try:
+        return getattr(validated(Question, alone), field)
+    except InvalidPlan as invalid:
+        for *above, last in (mistake.location for mistake in invalid.mistakes if mistake.location):
+            if above and above[-1] in ("interval", "test") and last in INERT:
+                alone = put(alone, (*above, last), None)
+    with suppress(InvalidPlan):
+        return getattr(validated(Question, alone), field)
+    return UnsoundValue()
 
 
 def kind_of(experiment: Node, location: Location) -> Any:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -15,6 +16,7 @@ from ruamel.yaml import YAML
 from support import PROJECT, Repo
 
 V1 = (PROJECT / "prereg/studies/command/prereg/v1.yaml").read_text()
+DRIFTWATCH = PROJECT / "prereg/studies/driftwatch"
 
 
 def edited(*pairs):
@@ -109,6 +111,42 @@ def test_a_question_on_an_unsound_experiment_is_still_checked():
     )
     wrong_type, arm, rule = mistakes(text)
     assert "Expected a list" in wrong_type and "'new'?" in arm and "'gain'?" in rule
+
+
+def test_a_wrong_type_in_the_data_hides_no_mistake_of_a_two_stage_question():
+    files = {
+        path.relative_to(DRIFTWATCH).as_posix(): path.read_bytes()
+        for path in DRIFTWATCH.glob("prereg/**/*.yaml")
+    }
+    for name, content in files.items():
+        content = re.sub(rb"\bratio: [\d.]+", b"ratio: lots", content)
+        files[name] = content.replace(b"rule: contrast", b"rule: contrst")
+    with pytest.raises(BadInput) as caught:
+        load_plan(files)
+    found = "\n".join(map(str, caught.value.mistakes))
+    assert "not 'lots'" in found and "There is no rule 'contrst'" in found
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        ("0.95", "high"),
+        ("0.95", "95"),
+        ("rule: gain", "rule: gain\n    by: 7"),
+        ("rule: gain", "rule: gain\n    where: [1]"),
+        ("rule: gain", "rule: gain\n    parts: {p: {eligible: 3}}"),
+        ("units: [seed]", "units: seed"),
+    ],
+)
+def test_a_wrong_type_neither_hides_nor_invents_a_mistake_in_its_question(wrong):
+    assert len(mistakes(edited(wrong))) == 1
+    found = mistakes(edited(wrong, ("rule: gain", "rule: gian")))
+    assert len(found) == 2 and sum("Did you mean 'gain'?" in each for each in found) == 1
+
+
+def test_a_wrong_setting_hides_no_mistake_in_an_expression():
+    arm, level = mistakes(edited(("0.95", "95"), ("(new.", "(nev.")))
+    assert "'new'?" in arm and "Must be below 1" in level
 
 
 def test_an_inherited_mistake_is_listed_once_where_it_was_written():
