@@ -1,6 +1,7 @@
 """A column's type: the registered one, or else the one that fits every value and its use."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -32,6 +33,7 @@ def typed(column: Column, usage: Usage) -> pl.Series:
         return READERS[kind](column)
     values = inferred(column, usage)
     if values.dtype == pl.String:
+        values = composed(values, usage.words)
         refuse_near_misses(column, values, usage.words)
     elif usage.key and values.dtype.is_numeric() and column.values.dtype == pl.String:
         refuse_merged(column, values)
@@ -113,6 +115,14 @@ def as_dates(column: Column) -> pl.Series:
     column.refuse(column.unread(read), f"is not a date. {date_advice(column)}")
     days_only = (read == read.dt.truncate("1d")).all()
     return read.dt.to_string("%Y-%m-%d" if days_only else "%Y-%m-%dT%H:%M:%S%.f")
+
+
+def composed(text: pl.Series, words: set[str]) -> pl.Series:
+    """An accent may be a character of its own, and two strata would then look like one."""
+    if not text.str.contains(r"[^\x00-\x7f]").any():
+        return text
+    planned = {unicodedata.normalize("NFC", word): word for word in sorted(words)}
+    return text.str.normalize("NFC").replace(planned)
 
 
 def refuse_near_misses(column: Column, text: pl.Series, words: set[str]) -> None:

@@ -109,3 +109,11 @@ def test_the_files_of_a_pattern_are_read_end_to_end(tmp_path):
     with pytest.raises(BadInput, match=r"b\.csv, line 3"):
         read_table(tmp_path, None, MEAN, name="*.csv")
     assert read_table(tmp_path, None, MEAN, name="*.csv", only={"y": [2, 3]}) == {"x": [1, 4]}
+
+
+@pytest.mark.parametrize("planned", ["caf\u00e9", "cafe\u0301"])
+def test_an_accent_is_the_same_however_it_is_stored(tmp_path, planned):
+    content = "g,site,x\ncaf\u00e9,Z\u00fcrich,1\ncafe\u0301,Zu\u0308rich,2\n"
+    question = {"by": ["site"], "arms": {"a": {"g": planned}}, "estimates": {"m": "mean(a.x)"}}
+    read = read_table(tmp_path, content, question)
+    assert (read["g"], read["site"]) == ([planned] * 2, ["Z\u00fcrich"] * 2)
