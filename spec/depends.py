@@ -59,7 +59,7 @@ def unused_constants(plan: Plan) -> list[str]:
 def _reached(plan: Plan, question: str) -> list[Context]:
     """The question with its parts, and of other questions only the parts that it reads."""
     known = {context.label: context for context in contexts_of(plan)}
-    labels = [context.label for context in known[question].with_parts()]
+    labels = [label for label, each in known.items() if question in (label, each.root)]
     for label in labels:
         labels.extend(new for new in read_by(known[label]) if new in known and new not in labels)
     return [known[label] for label in labels]

@@ -90,10 +90,12 @@ class Evaluator:
         return self.choose(self.undefined(a) | self.undefined(b), UNDEFINED, truth)
 
     def _not(self, a: Any) -> Any:
-        return self._is(ast.Eq(), self.calculate("abs", a), 0.0)
+        a = self.calculate("abs", a)
+        return self.choose(a > 0, 0.0, 1.0 - a)
 
     def _and(self, a: Any, b: Any) -> Any:
-        return self._not(self._or(self._not(a), self._not(b)))
+        a, b = self.calculate("abs", a), self.calculate("abs", b)
+        return self.choose((a == 0) | (b == 0), 0.0, self.choose((a > 0) & (b > 0), 1.0, UNDEFINED))
 
     def _or(self, a: Any, b: Any) -> Any:
         a, b = self.calculate("abs", a), self.calculate("abs", b)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from .expression import TRUTHS
@@ -192,5 +192,25 @@ def inside(node: ast.expr, place: Place) -> Place:
     return "unit" if is_statistic(node) else place
 
 
-def contexts_of(plan: Plan) -> list[Context]:
-    return [each for name in plan.questions for each in Context(plan, name).with_parts()]
+def contexts_of(plan: Plan) -> tuple[Context, ...]:
+    """The same ones for the same plan, so that each name is resolved once."""
+    return _contexts_of(_Identity(plan))
+
+
+@dataclass(frozen=True, eq=False)
+class _Identity:
+    """A plan as a key. It has no hash of its own."""
+
+    plan: Plan
+
+    def __hash__(self) -> int:
+        return id(self.plan)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.plan is self.plan
+
+
+@lru_cache(maxsize=16)
+def _contexts_of(key: _Identity) -> tuple[Context, ...]:
+    wholes = (Context(key.plan, name) for name in key.plan.questions)
+    return tuple(each for whole in wholes for each in whole.with_parts())

@@ -83,6 +83,7 @@ def _is_allowed(node: ast.expr) -> bool:
     return name_of(node) is not None
 
 
+@lru_cache(maxsize=16384)
 def operands(node: ast.expr) -> list[ast.expr]:
     match node:
         case ast.BinOp(left=left, right=right):
@@ -104,6 +105,7 @@ def walk(node: ast.expr) -> Iterator[ast.expr]:
         yield from walk(child)
 
 
+@lru_cache(maxsize=16384)
 def name_of(node: ast.expr) -> Name | None:
     fields: list[str] = []
     while isinstance(node, ast.Attribute):

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from .base import Location
@@ -81,7 +82,8 @@ def location_of(question: Question, estimate: str, key: str) -> Location:
     return ("estimates", estimate, key) if is_own else (key,)
 
 
-def references_of(context: Context) -> list[Reference]:
+@lru_cache(maxsize=1024)
+def references_of(context: Context) -> tuple[Reference, ...]:
     """All that a question names. A faulty name is passed over: validation reports it."""
     found: dict[Reference, None] = {}
     pending: list[tuple[str, Place]] = [(use.text, use.place) for use in uses_of(context)]
@@ -91,7 +93,7 @@ def references_of(context: Context) -> list[Reference]:
             if reference not in found and reference.kind == "estimate" and not reference.owner:
                 pending.append((context.expressions[reference.name], "stratum"))
             found[reference] = None
-    return list(found)
+    return tuple(found)
 
 
 def _readable(context: Context, text: str, place: Place) -> Iterator[Reference]:

@@ -34,6 +34,7 @@ class Table:
     is_file: bool = False  # its rows are a person's, and not the cells of a plan
     replicates: Sequence[np.ndarray | None] = ()  # with `from`: those of each row's `value`
     _series: dict[str, pl.Series] = field(default_factory=dict)
+    _nulls: dict[str, np.ndarray] = field(default_factory=dict)
     _arrays: dict[Any, np.ndarray] = field(default_factory=dict)
 
     def find(self, name: str) -> str | None:
@@ -74,7 +75,9 @@ class Table:
         return self._arrays[names]
 
     def nulls(self, name: str) -> np.ndarray:
-        return self.series(name).is_null().to_numpy()
+        if name not in self._nulls:
+            self._nulls[name] = self.series(name).is_null().to_numpy()
+        return self._nulls[name]
 
     def unknown(self, names: Iterable[str]) -> np.ndarray:
         """The stand-in rows that cannot tell one of these columns."""
@@ -93,8 +96,8 @@ class Table:
         return mask
 
     def cells(self, name: str, rows: np.ndarray) -> list[Any]:
-        found = zip(rows.tolist(), self.series(name).gather(rows).to_list(), strict=True)
-        return [None if row == ABSENT else value for row, value in found]
+        item = self.series(name).item  # mostly a few rows, and `gather` would plan a query
+        return [None if row == ABSENT else item(row) for row in rows.tolist()]
 
     def records(self, names: Sequence[str], rows: np.ndarray) -> list[Record]:
         return records({name: self.cells(name, rows) for name in names}, len(rows))
