@@ -2,7 +2,8 @@
 
     python benchmarks/fields.py [PATTERN]
 
-The data are synthetic. A pattern such as 'v2.yaml.experiments.*' picks values by their path.
+It takes a few minutes. The data are synthetic.
+A pattern such as 'v2.yaml.experiments.*' picks values by their path.
 """
 
 import sys
