@@ -14,8 +14,9 @@ from ..guard.layout import REGISTERED, results_folder, tag_name
 from ..guard.pins import paths_of
 from ..guard.registration import Edition, Registration
 from ..guard.standing import Provenance, provenance
-from ..spec.analysis import Analysis
+from ..spec.analysis import NOT_COMPUTED, Analysis
 from ..spec.depends import code_for, experiments_for
+from ..spec.errors import BadInput
 from ..spec.result import CellNote, Original, Result
 from .common import Opened
 from .inputs import not_at_hand, setup_for
@@ -33,6 +34,7 @@ class Arm:
     name: str
     edition: Edition
     provenance: Provenance | None = None
+    earlier: int = 0  # off the plan: how many events came before this run
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Answers:
 
     @cached_property
     def attempts(self) -> Attempts:
-        return Attempts(self.study.events, self.arm.name)
+        return Attempts(self.study.events, self.arm.name, self.arm.earlier)
 
     def cells_of(self, experiment: str) -> list[CellRecord]:
         if experiment not in self._cells:
@@ -148,7 +150,10 @@ class Answers:
         then = Answers(self.opened, self.study, arm, self.may_run_code)
         tag = tag_name(version)
         if not then.unavailable(question):
-            return Original(**dict(then.analysis(question)), tag=tag)
+            try:
+                return Original(**dict(then.analysis(question)), tag=tag)
+            except BadInput as error:  # the amendment may be what mended it
+                return Original(strata=[], verdict=NOT_COMPUTED, reason=str(error), tag=tag)
         tags = {lock.tag.id for lock in self.study.locks[:version]}
         path = f"{self.folder(question)}/result.json"
         for event in reversed(self.study.events):

@@ -35,6 +35,8 @@ def config_file(config: str | None) -> dict[str, bytes]:
     """It stands in for the plan file of its own version."""
     if config is None:
         return {}
+    if not Path(config).is_file():
+        raise BadInput(f"--config names {config}, and there is no such file.")
     content = Path(config).read_bytes()
     value = read_document(config, content).value
     version = value.get("version") if isinstance(value, dict) else None
@@ -83,7 +85,7 @@ def posthoc_arm(
         if locked.pins.get(path, pin) != pin
     ]
     origin = Provenance("posthoc", study.locks[-1].name, because, label=label)
-    return Arm(arm_name("posthoc", label), edition, origin)
+    return Arm(arm_name("posthoc", label), edition, origin, len(study.events))
 
 
 def pilot_arm(study: Registration, edition: Edition, questions: Sequence[str]) -> Arm:
@@ -100,9 +102,8 @@ def pilot_arm(study: Registration, edition: Edition, questions: Sequence[str]) -
                 f"Refusing to run: cells of {name} are locked, and a pilot comes before the "
                 'lock. Use `--posthoc LABEL --reason "..."` instead.'
             )
-    return Arm(
-        PILOT, edition, Provenance("pilot", None, ["It was run before its plan was locked."])
-    )
+    origin = Provenance("pilot", None, ["It was run before its plan was locked."])
+    return Arm(PILOT, edition, origin, len(study.events))
 
 
 def unlocked_questions(study: Registration, plan: Plan) -> list[str]:

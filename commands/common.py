@@ -39,7 +39,8 @@ class Opened:
         return Archive(self.study, self.evidence.history)
 
     def registration(self) -> Registration:
-        return Registration(self.evidence.held, list(self.evidence.ledger.events()))
+        ledger = self.evidence.ledger
+        return Registration(self.evidence.held, list(ledger.events()), ledger.events_apart())
 
     def refuse(self, doing: str, *, unless: Callable[[Finding], bool] = lambda _: False) -> None:
         """Raise if anything is off the plan, or the checkout is from before a lock."""

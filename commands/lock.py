@@ -19,6 +19,7 @@ from ..guard.study import Study
 from ..guard.tagging import make_lock, ready_to_commit
 from ..report.design import design_lines
 from ..report.text import counted, say
+from ..spec.diff import shown
 from ..spec.errors import BadInput, Refused
 from .common import Opened, open_for_writing, refuse
 from .inputs import (
@@ -123,7 +124,8 @@ def summary(proposal: Proposal, record: dict[str, Any], found: Review) -> Iterat
         pin = record["pins"].get(path)
         how = f"{counted(len(pin), 'file')}, {pin_digest(pin)[:12]}" if pin else "when it arrives"
         yield f"Pins {path} ({how})"
-    yield from (f"Changes {c.path} from {c.from_} to {c.to}: {c.reason}" for c in version.changes)
+    for change in version.changes:
+        yield f"Changes {change.path}: {shown(change.from_)} -> {shown(change.to)}. {change.reason}"
     yield from design_lines(proposal.plan, proposal.new_questions(), found.experiments, found.flaws)
 
 

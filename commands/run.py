@@ -8,7 +8,7 @@ from typing import Any
 from ..guard.amendments import inputs_of
 from ..guard.attempts import TO_RUN
 from ..guard.layout import REGISTERED, arm_name, results_folder
-from ..guard.pins import late_paths
+from ..guard.pins import late_paths, pin_digest
 from ..guard.recording import Recorder, recording
 from ..guard.registration import Edition, Registration
 from ..guard.study import Study
@@ -23,6 +23,11 @@ from .inputs import detect_dialects, pins_now, require_at_hand, setup_for
 from .measuring import Compute, measure
 from .outputs import answer
 from .versions import environment
+
+NOT_PINNED_YET = (
+    "The file is not pinned yet, so saving it anew keeps the result `registered`. An addendum "
+    "that changes how it is read comes after the data, and so stands as `amended_after_results`."
+)
 
 
 @dataclass(frozen=True)
@@ -73,11 +78,7 @@ def run(request: Request, folder: Study | None = None) -> tuple[list[Result], li
         names = [name for question in questions for name in experiments_for(plan, question)]
         request.compute.check(plan, names, registered=arm.name == REGISTERED)
         opened.restore()
-        libraries = [name for spec in plan.experiments.values() for name in spec.libraries()]
-        details = {"label": request.posthoc, "reason": request.reason} if request.posthoc else {}
-        with recording(
-            opened.study, opened.evidence, "run", libraries=environment(libraries), **details
-        ) as recorder:
+        with recording(opened.study, opened.evidence, "run", **opening(request, arm)) as recorder:
             study.events = recorder.events
             if arm.name == REGISTERED:
                 arm = pinned_at_first_use(opened, study, recorder, questions)
@@ -86,6 +87,17 @@ def run(request: Request, folder: Study | None = None) -> tuple[list[Result], li
             run_cells(Answers(opened, study, arm), recorder, questions, request.compute)
             answers = Answers(opened, study, arm)
             return [answer(answers, recorder, question) for question in questions], waiting
+
+
+def opening(request: Request, arm: Arm) -> dict[str, Any]:
+    """What the ledger says of the run as a whole."""
+    plan, pins = arm.edition.plan, arm.edition.pins
+    return {
+        "libraries": environment(n for spec in plan.experiments.values() for n in spec.libraries()),
+        "used": {path: pin_digest(pin) for path, pin in pins.items()},
+        "label": request.posthoc,
+        "reason": request.reason,
+    }
 
 
 def choose(opened: Opened, study: Registration, request: Request) -> tuple[Arm, list[str]]:
@@ -121,7 +133,10 @@ def pinned_at_first_use(
         with setup_for(
             opened, Edition(plan, edition.pins | pins), study.dialects() | dialects
         ) as setup:
-            review(setup, [q for q in questions if inputs_of(plan, q) & pins.keys()])
+            try:
+                review(setup, [q for q in questions if inputs_of(plan, q) & pins.keys()])
+            except BadInput as error:
+                raise BadInput(f"{error}\n{NOT_PINNED_YET}") from error
         recorder.log("pinned", pins=pins, dialects=dialects)
         warn(f"Pinned at first use: {', '.join(pins)}")
     return Arm(REGISTERED, study.edition())
@@ -162,14 +177,19 @@ def run_cells(
 
 
 def what_is_missing(results: Sequence[Result]) -> str | None:
-    states = {note.state: note.experiment for result in results for note in result.missing}
-    advice = [
-        f"Cells of {states[state]} {what}"
-        for state, what in [
-            ("failed", 'failed. They run again only after `prereg retry --reason "..."`.'),
-            ("conflicting", "have attempts that differ. `prereg status` names them."),
-            *((state, "are missing. The same command runs them.") for state in TO_RUN),
-        ]
-        if state in states
-    ]
-    return "\n".join(dict.fromkeys(advice)) or None
+    advice: dict[str, dict[str, None]] = {}
+    for result in results:
+        is_locked = arm_name(result.standing, result.label) == REGISTERED
+        for note in result.missing:
+            if note.state == "failed" and is_locked:
+                what = 'failed. They run again only after `prereg retry --reason "..."`.'
+            elif note.state == "conflicting":
+                what = "have attempts that differ. `prereg status` names them."
+            elif note.state != "dropped":
+                what = "failed or are missing. The same command runs them again."
+            else:
+                continue
+            advice.setdefault(what, {})[note.experiment] = None
+    return (
+        "\n".join(f"Cells of {', '.join(names)} {what}" for what, names in advice.items()) or None
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..guard.checking import require_study
 from ..guard.files import content_digest
-from ..guard.layout import REGISTERED
+from ..guard.layout import LEDGER, REGISTERED
 from ..guard.milestones import entries
 from ..guard.rules import exit_code, judge_all
 from ..guard.witnesses import witnesses
@@ -75,6 +75,10 @@ def examine(opened: Opened, arguments: Namespace, report: dict[str, Any]) -> Non
         f"{folder} is not registered: only its digests were compared." for folder in others
     ]
     report["problems"] += edited_prose(opened)
+    git = opened.study.git
+    for path in git.ever_added(f"{LEDGER}/*.jsonl"):
+        if not path.startswith(f"{git.prefix}{LEDGER}/"):
+            report["problems"].append(f"History holds a ledger outside the study's: {path}")
     if arguments.rerun:
         report["repeated"], differing, skipped = repeated_cells(answers, Compute(arguments.workers))
         report["problems"] += differing

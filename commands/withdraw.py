@@ -6,7 +6,7 @@ from collections.abc import Collection
 from ..guard.evidence import Evidence
 from ..guard.git import Tag
 from ..guard.layout import PILOT, TAG, record_file, tag_name, version_in, withdrawn_ref
-from ..guard.pins import present_files
+from ..guard.pins import has_been_here
 from ..guard.recording import recording
 from ..guard.rules.tags import earlier_locks
 from ..report.text import say
@@ -82,7 +82,7 @@ def arrived(opened: Opened, version: int) -> list[str]:
         path for lock in locks[version - 1 :] for path, role in lock.paths.items() if role == "data"
     }
     waited -= {path for lock in locks for path in lock.pins}
-    return sorted(path for path in waited if present_files(opened.study, path))
+    return sorted(path for path in waited if has_been_here(opened.study, path))
 
 
 def remove(opened: Opened, version: int, tag: Tag, records: Collection[str]) -> None:

@@ -3,15 +3,15 @@
 The order comes from the tag that each event names, never from a date.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..spec.cells import Cell
 from ..spec.depends import code_for, definition, experiments_for
 from ..spec.plan import Plan
-from .attempts import Attempts
+from .attempts import Attempts, CellRecord
 from .chain import Event
-from .layout import PILOT, tag_name
+from .layout import PILOT, REGISTERED, tag_name
 from .pins import paths_of
 from .registration import Edition, Registration
 
@@ -28,19 +28,29 @@ def amendments(study: Registration, question: str) -> Amendments:
     found = Amendments()
     versions = [v for v in range(1, study.version + 1) if question in study.plan(v).questions]
     defined = [v for v in versions if study.plan(v).questions[question].is_defined]
-    announced, first = versions[0], defined[0]
-    found.last_change = first
+    first = found.last_change = defined[0]
+    # What was announced in time is the hypothesis, so a new wording is a new announcement.
+    wordings = {v: study.plan(v).questions[question].hypothesis for v in versions if v <= first}
+    announced = max(v for v in wordings if v == versions[0] or wordings[v] != wordings[v - 1])
     if seen := seen_before(study, announced, question, [first]):
-        found.because.append(f"{tag_name(announced)} added the question after {seen}.")
+        found.because.append(f"{tag_name(announced)} stated the hypothesis after {seen}.")
     elif seen := seen_before(study, first, question, [first]):
         found.disclosures.append(
             f"{tag_name(announced)} announced the question; "
             f"{tag_name(first)} defined it after {seen}."
         )
+    elif names := lookalikes(study, first, question, measured(study)):
+        found.disclosures.append(
+            f"{tag_name(first)} defined the question after {names} had run the same factors on "
+            "the same data and code."
+        )
     for version in defined[1:]:
         if is_changed(study, version, question):
             found.last_change = version
-            if seen := seen_before(study, version, question, [version - 1, version]):
+            seen = seen_before(study, version, question, [version - 1, version])
+            if names := lookalikes(study, version, question, off_plan(study, since=first)):
+                seen = seen or f"{names} had tried its cells off the plan"
+            if seen:
                 found.original = found.original or version - 1
                 found.because.append(f"{tag_name(version)} changed the question after {seen}.")
     found.because += under_withdrawn(study, question)
@@ -54,33 +64,67 @@ def inputs_of(plan: Plan, question: str) -> set[str]:
 
 
 def is_changed(study: Registration, version: int, question: str) -> bool:
-    before, after = study.plan(version - 1), study.plan(version)
-    if definition(before, question) != definition(after, question):
+    old, new = study.plan(version - 1), study.plan(version)
+    if definition(old, question) != definition(new, question):
         return True
-    if study.locks[version - 1].pins.keys() & {*inputs_of(after, question), *before.locks}:
+    if study.locks[version - 1].pins.keys() & {*inputs_of(new, question), *old.locks}:
         return True
     # A program may read a constant that no expression names.
-    experiments = experiments_for(after, question)
+    experiments = experiments_for(new, question)
     read = {
         name
-        for event in measured(study.events)
+        for event in measured(study)
         if event["experiment"] in experiments
         for name in event["constants"]
-        if name in before.constants
+        if name in old.constants
     }
-    return any(before.constants[name] != after.constants.get(name) for name in read)
+    return any(old.constants[name] != new.constants.get(name) for name in read)
 
 
-def measured(events: Sequence[Event]) -> list[Event]:
-    return [event for event in events if event["type"] == "complete" and event["arm"] != PILOT]
+def completed(study: Registration) -> list[Event]:
+    return [event for event in [*study.events, *study.apart] if event["type"] == "complete"]
+
+
+def measured(study: Registration) -> list[Event]:
+    return [event for event in completed(study) if event["arm"] != PILOT]
+
+
+def off_plan(study: Registration, since: int) -> list[Event]:
+    """Pilots and post-hoc runs that were made once this version was locked."""
+    tags = {lock.tag.id for lock in study.locks[since - 1 :]}
+    return [e for e in completed(study) if e["arm"] != REGISTERED and e["tag_id"] in tags]
+
+
+def before(study: Registration, version: int, events: list[Event]) -> list[Event]:
+    earlier = {lock.tag.id for lock in study.locks[: version - 1]}
+    return [event for event in events if event["tag_id"] in earlier]
+
+
+def lookalikes(study: Registration, version: int, question: str, events: list[Event]) -> str:
+    """The experiments that differ from the question's in settings alone, which may be trivial."""
+    if not (events := before(study, version, events)):
+        return ""
+    edition = study.edition(version)
+    cells = planned(edition, experiments_for(edition.plan, question))
+    work = {likeness(cell.cell.factors, cell.data, cell.code) for cell in cells}
+    alike = [e for e in events if likeness(e["factors"], e["data"], e["code"]) in work]
+    return ", ".join(sorted({event["experiment"] for event in alike}))
+
+
+def likeness(factors: dict, data: dict[str, str], code: dict[str, str]) -> tuple:
+    return Cell("", factors).key, *sorted([*data.values(), *code.values()])
+
+
+def planned(edition: Edition, experiments: Iterable[str]) -> list[CellRecord]:
+    attempts = Attempts([])
+    return [r for name in experiments for r in attempts.records(edition.plan, edition.pins, name)]
 
 
 def seen_before(study: Registration, version: int, question: str, plans: list[int]) -> str | None:
     """What existed, when this version was locked, of the question as those versions define it."""
-    earlier = {lock.tag.id for lock in study.locks[: version - 1]}
-    events = [event for event in measured(study.events) if event["tag_id"] in earlier]
+    events = before(study, version, measured(study))
     arrived = {path for lock in study.locks[:version] for path in lock.arrived}
-    for number in plans if earlier else ():
+    for number in plans if version > 1 else ():
         if names := overlap(study, number, question, events):
             return f"cells of {', '.join(names)} had completed"
         if paths := sorted(arrived & inputs_of(study.plan(number), question)):
@@ -107,8 +151,7 @@ def overlap(study: Registration, version: int, question: str, events: list[Event
 
 def identities(edition: Edition, experiments: Iterable[str]) -> set[str]:
     """What their cells measure, whatever the experiments are called."""
-    attempts = Attempts([])
-    cells = (r for name in experiments for r in attempts.records(edition.plan, edition.pins, name))
+    cells = planned(edition, experiments)
     return {identity(record.cell.factors, record.definition, record.data) for record in cells}
 
 
@@ -122,7 +165,7 @@ def identity(factors: dict, definition: str, data: dict[str, str]) -> str:
 def under_withdrawn(study: Registration, question: str) -> list[str]:
     reasons = []
     for withdrawal in (event for event in study.events if event["type"] == "withdrawal"):
-        events = [e for e in measured(study.events) if e["tag_id"] in withdrawal["ids"]]
+        events = [e for e in measured(study) if e["tag_id"] in withdrawal["ids"]]
         if (
             question in withdrawal["questions"]
             or set(withdrawal["arrived"]) & inputs_of(study.plan(), question)

@@ -36,14 +36,17 @@ class CellRecord:
 class Attempts:
     """The ledger as one arm sees it. A pilot or post-hoc attempt never counts for another arm."""
 
-    def __init__(self, events: Iterable[Event], arm: str = REGISTERED) -> None:
+    def __init__(self, events: Iterable[Event], arm: str = REGISTERED, earlier: int = 0) -> None:
+        """Off the plan, a cell that failed in the `earlier` first events is tried again."""
         self.arm = arm
         self.by_cell: dict[tuple[bytes, str], list[Event]] = defaultdict(list)
         self.set_aside: dict[str, Event] = {}
-        for event in events:
+        for number, event in enumerate(events):
             if event["type"] in ("retry", "invalidation"):
                 self.set_aside |= dict.fromkeys(event["attempts"], event)
-            elif "definition" in event and event["arm"] in (arm, REGISTERED):
+            elif event.get("arm") in (arm, REGISTERED) and (
+                number >= earlier or event["type"] == "complete"
+            ):
                 key = Cell(event["experiment"], event["factors"]).key
                 self.by_cell[key, event["definition"]].append(event)
 
@@ -68,8 +71,7 @@ class Attempts:
             return False
         if self.arm == REGISTERED:
             return True  # after a logged fix, only what was invalidated runs again
-        # Off the plan, code changes freely, and a failed cell is simply tried again.
-        return event["type"] == "complete" and event["code"] == code
+        return event.get("code", code) == code  # off the plan, code changes freely
 
     def record(self, planned: CellRecord, events: list[Event]) -> CellRecord:
         ended = [event for event in events if event["type"] in ("complete", "failed")]

@@ -68,7 +68,7 @@ def gather(reader: Reader, *, staged: bool = False) -> Evidence:
     ledger = read_ledger(study, history)
     offer_checkout(reader, ledger, index, working)
     tags = lock_tags(study, ledger.withdrawn("ids"))
-    ledger.ignore_unknown_tags({None, *(tag.id for tag in tags.values()), *ledger.withdrawn("ids")})
+    ledger.set_apart({None, *(tag.id for tag in tags.values()), *ledger.withdrawn("ids")})
     locks = read_locks(study, tags)
     held = held_locks(study, locks, head, history, index, ledger)
     paths = held[-1].paths if held else {}

@@ -115,6 +115,15 @@ class Git:
             if info[4] != "D"
         ]
 
+    def ever_added(self, name: str) -> list[str]:
+        """Paths from the top folder that end in `name`, in any commit."""
+        options = "--all", "--full-history", "--diff-filter=A", "--no-renames", "--name-only"
+        return self.search(name, "log", *options, "--root", "--no-show-signature", "--format=")
+
+    def search(self, name: str, *command: str) -> list[str]:
+        found = self.run("--no-literal-pathspecs", *command, "-z", "--", f":(glob)**/{name}")
+        return sorted(set(found.split("\0")[:-1]))
+
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.answer("merge-base", "--is-ancestor", commit, of) is not None
 

@@ -32,6 +32,7 @@ class History:
 class Ledger:
     segments: dict[str, Segment] = field(default_factory=dict)  # whole files, by name
     unsealed: list[Segment] = field(default_factory=list)  # of a run that is going, or was killed
+    apart: list[Segment] = field(default_factory=list)  # of unmerged branches
     own: set[str] = field(default_factory=set)  # names known from more than another's branch
     damage: dict[tuple[str, str], str] = field(default_factory=dict)  # (name, digest) -> what
     journal_damage: dict[str, str] = field(default_factory=dict)  # file -> what
@@ -57,18 +58,26 @@ class Ledger:
         return [event for event in self.events() if event["type"] in types]
 
     def withdrawn(self, key: str) -> set[str]:
-        return {value for event in self.of_type("withdrawal") for value in event[key]}
+        events = [*self.events(), *self.events_apart()]
+        return {value for e in events if e["type"] == "withdrawal" for value in e[key]}
 
     def earlier(self) -> set[str]:
         """The files that some file names as coming before it."""
         return {name for part in self.segments.values() for name in part.events[0]["after"]}
 
-    def ignore_unknown_tags(self, known: set[str | None]) -> None:
-        """A colleague may have pushed a branch and not yet its tag; that is not ours to judge."""
+    def set_apart(self, tag_ids: set[str | None]) -> None:
+        """Another's branch that has left our tags or pins is evidence, but is not taken in."""
         for name in sorted(self.segments.keys() - self.own):
-            opened = self.segments[name].events[0]
-            if opened["tag_id"] not in known or set(opened["after"]) - self.segments.keys():
-                del self.segments[name]
+            events = self.segments[name].events
+            if (
+                events[0]["tag_id"] not in tag_ids
+                or set(events[0]["after"]) - self.segments.keys()
+                or any(event["type"] == "deviation" and event["pins"] for event in events)
+            ):
+                self.apart.append(self.segments.pop(name))
+
+    def events_apart(self) -> list[Event]:
+        return [event for segment in self.apart for event in segment.events]
 
 
 def read_history(study: Study, head: str | None) -> History:

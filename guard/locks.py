@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from ..spec.errors import BadInput
+from ..spec.errors import BadInput, Refused
 from .files import content_digest, with_lf
-from .git import Tag
+from .git import Git, Tag
 from .layout import DECISION_FILE, PLAN_FILE, PLANS, RESULTS, TAG, plan_file, record_file, tag_name
 from .pins import LFS_POINTER, Pins, covers, late_paths, registered_paths, stem
-from .study import Study, is_plan
+from .study import Study, cannot_move, is_plan
 
 if TYPE_CHECKING:
     from ..spec.plan import Plan
@@ -103,6 +103,10 @@ def read_lock(study: Study, lock: Lock, earlier: Sequence[Lock]) -> Lock:
         return replace(lock, fault=f"it points at the tag object of {lock.tag.own_name}")
     tree = study.git.tree(lock.tag.id, [PLANS, RESULTS])
     lock = replace(lock, tree=tree, plans=read_plans(study, tree, earlier))
+    if lock.version == 1 and plan_file(1) not in tree:
+        for path in Git(study.git.top).tree(lock.tag.id, ["."]):
+            if f"/{path}".endswith(f"/{plan_file(1)}"):
+                raise Refused(cannot_move(path.removesuffix(plan_file(1))))
     if plan_file(lock.version) not in tree:
         return replace(lock, fault=f"it holds no {study.git.prefix}{plan_file(lock.version)}")
     lock = from_record(lock) if lock.record_blob else from_tree(study, lock, earlier)

@@ -47,10 +47,10 @@ def milestones(study: Registration, experiments: Collection[str]) -> list[Milest
 
 
 def entries(ledger: Ledger) -> Iterator[Entry]:
-    for name in sorted(ledger.segments):
-        events = ledger.segments[name].events
+    merged = [("", ledger.segments[name].events) for name in sorted(ledger.segments)]
+    for note, events in merged + [("On another branch: ", part.events) for part in ledger.apart]:
         for what in [*runs(events), *filter(None, map(described, events))]:
-            yield Entry(events[0]["time"], events[0]["tag"], what)
+            yield Entry(events[0]["time"], events[0]["tag"], note + what)
 
 
 def runs(events: Sequence[Event]) -> Iterator[str]:

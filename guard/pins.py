@@ -89,6 +89,12 @@ def present_files(study: Study, path: str) -> list[str]:
     return sorted(file for file in found if covers(path, file) and (study.root / file).is_file())
 
 
+def has_been_here(study: Study, path: str) -> bool:
+    """On disk now, or in any commit."""
+    edits = study.git.edits(["--all"], [stem(path)])
+    return bool(present_files(study, path)) or any(covers(path, edit.path) for edit in edits)
+
+
 def pin_states(locks: Sequence[Lock], events: Iterable[Event]) -> list[Pins]:
     """The pins at each lock and after each event that altered them; the last are in force."""
     changes = [event for event in events if event["type"] in ("pinned", "deviation")]

@@ -10,13 +10,13 @@ from ..spec.plan import Plan
 from ..spec.skeleton import placeholders
 from .evidence import Evidence
 from .files import files_under
-from .layout import LEDGER, PILOT, RESULTS, plan_file, tag_name
+from .layout import LEDGER, PILOT, RESULTS, plan_file, record_file, tag_name
 from .locks import files_to_lock, locked_files, paths_to_pin
-from .pins import Pins, covers, late_paths, pin_digest, present_files, registered_paths, stem
+from .pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths, stem
 from .registration import Registration
 from .rules.finding import listed
-from .rules.tags import results_before
-from .study import Study
+from .rules.tags import dropped_questions, results_before
+from .study import Study, cannot_move
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,13 @@ def objections(study: Study, evidence: Evidence, proposal: Proposal) -> Iterator
             f"git ignores {LEDGER}, so no reviewer would see the runs. Remove that pattern; "
             f"`git check-ignore -v {LEDGER}/run.jsonl` shows where it is."
         )
+    if proposal.before and (
+        what := dropped_questions(proposal.before.questions, proposal.plan.questions)
+    ):
+        yield what
+    records = study.git.ever_added(record_file(1))
+    if elsewhere := [path for path in records if path != study.git.prefix + record_file(1)]:
+        yield cannot_move(elsewhere[0].removesuffix(record_file(1)))
     old = proposal.before.experiments if proposal.before else {}
     for name in [name for name in proposal.plan.experiments if name not in old]:
         files = files_under(study.root, f"{RESULTS}/{name}")
@@ -101,18 +108,10 @@ def stale_pin_changes(proposal: Proposal, old: Pins, new: Pins) -> Iterator[str]
 
 
 def arrived(study: Study, evidence: Evidence, proposal: Proposal) -> list[str]:
-    """Late data count as results once they have been here, even if they are gone again."""
+    """Late data count as results once they have come."""
     late = sorted(late_paths(proposal.before)) if proposal.before else []
     at_lock = {path for lock in evidence.held for path in lock.pins}
-    return [
-        path
-        for path in late
-        if path not in at_lock
-        and (
-            present_files(study, path)
-            or any(covers(path, edit.path) for edit in study.git.edits(["--all"], [stem(path)]))
-        )
-    ]
+    return [path for path in late if path not in at_lock and has_been_here(study, path)]
 
 
 def pilots(evidence: Evidence) -> list[str]:

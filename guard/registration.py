@@ -32,6 +32,7 @@ class Edition:
 class Registration:
     locks: Sequence[Lock]
     events: Sequence[Event]  # may grow while a command runs
+    apart: Sequence[Event] = ()  # of unmerged branches: they count as seen, and for nothing else
     plans: dict[int, Plan] = field(default_factory=dict)
 
     @property

@@ -9,7 +9,7 @@ from .amendments import amendments, inputs_of
 from .attempts import CellRecord
 from .chain import Event
 from .layout import tag_name
-from .pins import late_paths
+from .pins import late_paths, pin_digest
 from .registration import Edition, Registration
 
 
@@ -30,7 +30,7 @@ def provenance(
     amended = amendments(study, question)
     deviations = [
         *logged(study, edition, question),
-        *pinned_twice(study, question),
+        *replaced_before_pinning(study, question),
         *invalidated(cells),
         *mixed_libraries(cells),
     ]
@@ -39,7 +39,7 @@ def provenance(
         standing="amended_after_results" if amended.because else standing,
         tag=tag_name(amended.last_change),
         because=[*amended.because, *dict.fromkeys(deviation.what for deviation in deviations)],
-        disclosures=[*amended.disclosures, *disclosures(study, question)],
+        disclosures=[*amended.disclosures, *disclosures(study, question, amended.last_change)],
         deviations=deviations,
         original=amended.original,
     )
@@ -63,12 +63,19 @@ def logged(study: Registration, edition: Edition, question: str) -> Iterator[Dev
             yield Deviation(kind=kind, what=event["what"], reason=event["reason"])
 
 
-def pinned_twice(study: Registration, question: str) -> Iterator[Deviation]:
+def replaced_before_pinning(study: Registration, question: str) -> Iterator[Deviation]:
+    """A file that the lock could not pin was used off the plan, or in another clone, as another."""
     for path in sorted(inputs_of(study.plan(), question)):
-        pins = [event["pins"][path] for event in of_type(study, "pinned") if path in event["pins"]]
-        if any(pin != pins[0] for pin in pins):
-            what = f"Two clones pinned different files as {path}."
-            yield Deviation(kind="deviation", what=what, reason="The first of them is used.")
+        used, pinned = set(), False
+        for event in study.events:
+            if event["type"] == "pinned" and path in event["pins"]:
+                used.add(pin_digest(event["pins"][path]))
+                pinned = True
+            elif event["tag"] and not pinned and path in event.get("used", ()):
+                used.add(event["used"][path])
+        if pinned and len(used) > 1:
+            what = f"Another version of {path} was analysed than the one that is pinned."
+            yield Deviation(kind="deviation", what=what, reason="None was logged.")
 
 
 def invalidated(cells: Sequence[CellRecord]) -> Iterator[Deviation]:
@@ -96,14 +103,14 @@ def mixed_libraries(cells: Sequence[CellRecord]) -> Iterator[Deviation]:
             yield Deviation(kind="libraries", what=what, reason="It changed in mid-experiment.")
 
 
-def disclosures(study: Registration, question: str) -> Iterator[str]:
+def disclosures(study: Registration, question: str, last_change: int) -> Iterator[str]:
     plan = study.plan()
     at_lock = {path for lock in study.locks for path in lock.pins}
     for path in sorted(inputs_of(plan, question) - at_lock):
         why = "did not exist at the lock" if path in late_paths(plan) else "was not in the tag"
         yield f"{path} {why}, and was pinned at its first use."
-    piloted = {name for lock in study.locks for name in lock.pilots}
-    for experiment in sorted(piloted & set(experiments_for(plan, question))):
-        yield f"{experiment} was run as a pilot before its lock."
+    piloted = study.locks[last_change - 1].pilots
+    if piloted:
+        yield f"Before its lock, a pilot was run of {', '.join(sorted(piloted))}."
     for event in of_type(study, "withdrawal"):
         yield f"A tag {event['name']} was withdrawn: {event['reason']}"

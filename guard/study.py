@@ -31,7 +31,8 @@ def is_plan(path: str) -> bool:
 
 
 def find_study(start: AnyPath = ".") -> Study:
-    here = Path(start).resolve(strict=True)
+    if not (here := Path(start).resolve()).is_dir():
+        raise BadInput(f"There is no folder {here}.")
     try:
         top, common, private, shallow = Git(here).run("rev-parse", *LOCATE).split("\n")
     except GitError as error:
@@ -51,19 +52,18 @@ def find_prefix(git: Git, here: Path) -> str:
     for folder in [here, *here.parents]:
         if folder.is_relative_to(git.top) and (folder / plan_file(1)).exists():
             return "".join(f"{part}/" for part in folder.relative_to(git.top).parts)
-    pattern = f":(glob)**/{plan_file(1)}"
-    searches = [
-        ["ls-files", "-co", "--exclude-standard"],
-        ["log", "--all", "--diff-filter=A", "--no-renames", "--name-only", "--format="],
-    ]
-    for search in searches:
-        found = git.run("--no-literal-pathspecs", *search, "-z", "--", pattern).split("\0")[:-1]
-        prefixes = sorted({path.removesuffix(plan_file(1)) for path in found})
-        if len(prefixes) > 1:
-            raise BadInput(
-                f"A repository holds one study, and this one has plans in {', '.join(found)}. "
-                "Give each study a repository of its own."
-            )
-        if prefixes:
-            return prefixes[0]
-    return ""
+    plan = plan_file(1)
+    found = git.search(plan, "ls-files", "-co", "--exclude-standard") or git.ever_added(plan)
+    if len(found) > 1:
+        raise BadInput(
+            f"A repository holds one study, and this one has {' and '.join(found)}. "
+            "Give each study a repository of its own."
+        )
+    return found[0].removesuffix(plan) if found else ""
+
+
+def cannot_move(prefix: str) -> str:
+    return (
+        f"This repository's study was locked in {prefix or 'its top folder'}, and its record "
+        "belongs there. Move it back; a second study needs a repository of its own."
+    )

@@ -16,7 +16,7 @@ def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]
     states = pin_states(evidence.held, ledger.events())
     # A checkout from before a deviation has neither the event nor the changed file.
     here = [name for name in ledger.segments if f"{LEDGER}/{name}" in evidence.places[-1].digests]
-    local = pin_states(evidence.held, ledger.events(None if whole_record else here))[-1]
+    local = pin_states(evidence.held, ledger.events(here))[-1]
     for path, pin in states[-1].items():
         ever = [state[path] for state in states if path in state]
         faults: dict[tuple[str, str], list[str]] = {}
@@ -27,6 +27,18 @@ def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]
                 faults.setdefault(fault, []).append(place.name)
         for (file, how), where in list(faults.items())[:SHOWN]:
             yield off_pin(evidence, path, file, how, where)
+        if (
+            whole_record
+            and not faults
+            and any(faults_in(evidence, evidence.places[-1], path, [pin]))
+        ):
+            yield Finding(
+                "pin",
+                path,
+                f"A deviation that this checkout does not hold has replaced the pin of {path}.",
+                "Merge the branch that holds it. Or go back to this version, on record: "
+                '`prereg deviate --reason "..."`.',
+            )
         yield from unchecked(evidence, path, pin, {file for file, _ in faults})
 
 

@@ -1,6 +1,7 @@
 """Each lock is the tag that it has always been, and came before its results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...spec.errors import CannotVerify
@@ -38,6 +39,10 @@ def traces(evidence: Evidence) -> list[Trace]:
         ),
     ]
     found = [Trace(version_in(TAG, name) or 0, source, tag_id) for name, tag_id, source in tags]
+    apart = {(event["tag"], event["tag_id"]) for event in ledger.events_apart() if event["tag"]}
+    for name, tag_id in sorted(apart):
+        source = "the ledger of another branch"
+        found.append(Trace(version_in(TAG, name) or 0, source, tag_id, ours=False))
     # A record that was edited later is no new lock; one that was added is.
     records = [(edit.path, edit.blob, True) for edit in history.ours if edit.added]
     records += [(edit.path, edit.blob, False) for edit in history.others if edit.added]
@@ -112,12 +117,15 @@ def absent(evidence: Evidence, version: int, found: Sequence[Trace]) -> Finding:
     was_here = [tag_id for tag, tag_id in sorted(evidence.seen_tags) if tag == name]
     was_here = [tag_id for tag_id in was_here if any(trace.tag_id == tag_id for trace in found)]
     if evidence.remote and not was_here:
+        # git will not fetch over a withdrawn tag of the same name unless it is told to.
+        withdrawn = any(event["name"] == name for event in evidence.ledger.of_type("withdrawal"))
+        fetch = f"git fetch {evidence.remote} --tags{' --force' if withdrawn else ''}"
         return Finding(
             "tag",
             name,
             f"The tag {name} is not in this clone, but is implied by {sources}.",
-            f"`git fetch {evidence.remote} --tags`. If it is not there either, whoever locked the "
-            f"plan must run `git push {evidence.remote} {name}`.",
+            f"`{fetch}`. If it is not there either, whoever locked the plan must "
+            f"run `git push {evidence.remote} {name}`.",
             CannotVerify.exit_code,
         )
     ids = was_here + [trace.tag_id for trace in found if trace.tag_id]
@@ -152,8 +160,18 @@ def results_before(
     return [*(f"a {arm} run in the ledger" for arm in sorted(arms)), *visible[:3]]
 
 
+def dropped_questions(before: Collection[str], after: Collection[str]) -> str | None:
+    if gone := [name for name in before if name not in after]:
+        return f"It removes {listed(gone)}. A registered question stays, even if it is never run."
+    return None
+
+
 def order_findings(evidence: Evidence) -> Iterator[Finding]:
     known: set[str] = set()
+    for before, lock in pairwise(evidence.held):
+        if what := dropped_questions(before.resolved["questions"], lock.resolved["questions"]):
+            retire = f'Retire the tag with `prereg withdraw {lock.name} --reason "..."`.'
+            yield Finding("tag", lock.name, f"{lock.name}: {what}", retire)
     for lock in evidence.held:
         results = [file for file in lock.tree if file.startswith(f"{RESULTS}/")]
         introduced = sorted(lock.resolved["experiments"].keys() - known)

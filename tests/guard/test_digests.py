@@ -3,7 +3,6 @@ from unittest import mock
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-
 from prereg.guard import files
 from prereg.guard.pins import covers
 

@@ -433,3 +433,30 @@ def test_22_edit_brought_in_by_git(locked, how):
     else:
         locked.git(how, "side", *(["--no-edit"] if how == "merge" else []))
     caught(locked, "prereg/v1.lock" if how == "revert" else DIFFERENCE)
+
+
+def test_15_tag_made_by_hand_and_moved_while_another_branch_holds_its_run(draft, tmp_path):
+    draft.git("tag", "-a", "prereg-v1", "-m", "By hand")
+    draft.git("switch", "-q", "-c", "try")
+    answer(draft)
+    draft.commit()
+    draft.git("switch", "-q", "main")
+    clone = draft.clone(tmp_path / "clone")
+    raise_threshold(clone)
+    clone.commit()
+    clone.git("tag", "-f", "-a", "prereg-v1", "-m", "Again")
+    caught(clone, "the ledger of another branch")
+
+
+def test_study_cannot_leave_its_record_behind_by_moving(committed, tmp_path):
+    clone = committed.clone(tmp_path / "clone")
+    (clone.path / "new").mkdir()
+    clone.git("mv", "prereg", "data", "lib", "score.py", "protocol.md", "new")
+    clone.git("rm", "-rq", "results")
+    caught(clone, "Move it back")
+    clone.git("tag", "-d", "prereg-v1")
+    clone.git("rm", "-qf", "new/prereg/v1.lock")
+    assert "Move it back" in clone.prereg("lock", "--yes", expect=1).text
+    clone.commit()
+    clone.git("tag", "-a", "prereg-v1", "-m", "By hand")
+    assert "a ledger outside" in clone.prereg("verify", expect=1).text

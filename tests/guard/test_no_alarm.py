@@ -138,7 +138,7 @@ def test_checkout_from_before_the_results_and_a_deviation(committed):
     committed.commit()
     committed.git("switch", "-q", "-c", "older", "prereg-v1")
     passes(committed)
-    assert "lib/bonus.py" in committed.prereg("run", "RQ1", expect=1).text
+    assert "has replaced the pin of lib" in committed.prereg("run", "RQ1", expect=1).text
 
 
 @pytest.mark.parametrize("part", ["results/ledger", "results/E1", "results/RQ1"])
@@ -210,3 +210,27 @@ def test_commits_that_hold_no_study(locked, tmp_path):
     empty = Repo.create(tmp_path / "empty")
     empty.prereg("check", "--staged")
     assert "prereg init" in empty.prereg("check", expect=2).text
+
+
+def test_colleagues_unmerged_deviation_stops_no_run(locked, tmp_path):
+    clone = locked.clone(tmp_path / "clone")
+    locked.git("switch", "-q", "-c", "fix")
+    locked.write("lib/bonus.py", "BONUS = 2.0\n")
+    locked.prereg("deviate", "--reason", "Their fix.")
+    locked.commit()
+    clone.git("fetch", "-q")
+    assert answer(clone)["standing"] == "registered"
+    assert "On another branch: Deviation" in clone.prereg("verify").out
+
+
+def test_colleague_follows_a_withdrawal_and_a_new_lock(locked, tmp_path):
+    clone = locked.clone(tmp_path / "clone")
+    passes(clone)
+    locked.prereg("withdraw", "prereg-v1", "--reason", "The wrong draft.")
+    raise_threshold(locked)
+    locked.commit()
+    locked.prereg("lock", "--yes")
+    clone.git("pull", "-q", "--no-tags")
+    caught(clone, "git fetch origin --tags --force", code=3)
+    clone.git("fetch", "-q", "origin", "--tags", "--force")
+    passes(clone)

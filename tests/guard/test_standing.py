@@ -334,3 +334,60 @@ def test_deviation_under_a_withdrawn_tag_pins_nothing(locked):
     locked.prereg("lock", "--yes")
     passes(locked)
     assert gain(answer(locked))["value"] == 3
+
+
+def test_late_data_that_changed_after_a_posthoc_look(late):
+    late.write("ratings.csv", "rating\n0\n0\n0\n")
+    answer(late, "--posthoc", "peek", "--reason", "Curious.")
+    late.write("ratings.csv", "rating\n1\n2\n6\n")
+    assert answer(late)["standing"] == "deviated"
+
+
+def test_withdrawal_remembers_late_data_that_were_committed(late):
+    late.write("ratings.csv", "rating\n1\n2\n6\n")
+    late.commit()
+    late.git("rm", "-q", "ratings.csv")
+    late.prereg("withdraw", "prereg-v1", "--reason", "A mistake.")
+    raise_threshold(late)
+    late.prereg("lock", "--yes")
+    late.write("ratings.csv", "rating\n1\n2\n6\n")
+    assert answer(late)["standing"] == "amended_after_results"
+
+
+def test_announced_hypothesis_that_is_reversed_after_results(draft):
+    draft.write(V1, draft.read(V1) + "  RQ2: {hypothesis: It falls., defined_in: 2}\n")
+    draft.prereg("lock", "--yes")
+    answer(draft)
+    body = "changes: [{path: questions.RQ2.hypothesis, from: It falls., to: H., reason: R.}]\n"
+    lock_addendum(draft, 2, body + f"questions: {{RQ2: {MEAN % 'E1'}}}")
+    assert answer(draft, question="RQ2")["standing"] == "amended_after_results"
+
+
+def test_amendment_after_a_pilot_of_nearly_the_same_cells(locked):
+    command = '[python, -S, -u, score.py, "{method}", "{seed}"]'
+    body = (
+        f"experiments: {{E2: {{like: E1, command: {command}}}}}\nquestions: {{RQ2: {MEAN % 'E2'}}}"
+    )
+    locked.write("prereg/v2.yaml", addendum(2, body))
+    answer(locked, "--pilot", question="RQ2")
+    lock_addendum(locked, 2, threshold_change(0.5, 0.9))
+    assert answer(locked)["standing"] == "amended_after_results"
+
+
+def test_no_addendum_removes_a_question(draft):
+    draft.write(V1, draft.read(V1) + f"  RQ2: {MEAN % 'E1'}\n")
+    draft.prereg("lock", "--yes")
+    change = f"changes: [{{path: questions.RQ2, from: {MEAN % 'E1'}, to: null, reason: R.}}]"
+    draft.write("prereg/v2.yaml", addendum(2, change))
+    assert "removes RQ2" in draft.prereg("lock", "--yes", expect=1).text
+    draft.commit()
+    draft.git("tag", "-a", "prereg-v2", "-m", "By hand")
+    caught(draft, "removes RQ2")
+
+
+def test_pilot_shows_why_a_cell_failed_and_tries_it_again(draft, monkeypatch):
+    monkeypatch.setenv("BREAK", "new 1")
+    assert "the instrument broke" in answer(draft, "--pilot", expect=4)["missing"][0]["reason"]
+    monkeypatch.delenv("BREAK")
+    assert gain(answer(draft, "--pilot"))["value"] == 1
+    assert len(executions()) == 7
