@@ -1,21 +1,19 @@
 """Speed and memory of the analysis, on synthetic data: python benchmarks/bootstrap.py [--small]"""
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
 
 import numpy as np
 import polars as pl
-import psutil
+from memory import watched
 from prereg.engine.analysis import analyse
 from prereg.engine.rows import Rows, tidy
 from prereg.spec.cells import cells_of
 from prereg.spec.load import load_plan
+from processes import PREREG, call
 from scipy import stats
 
 import prereg
@@ -56,6 +54,13 @@ def timed(work, repeats=3):
     return min(times), result
 
 
+def draw_indices(units):
+    """What any bootstrap with these draws must do, in batches that stay in the cache."""
+    generator = np.random.default_rng(0)
+    for _ in range(REPLICATES // 50):
+        generator.integers(0, units, (50, units))
+
+
 def against_scipy(expression, units):
     frame, statistic = synthetic(units), STATISTICS[expression]
     plan = load_plan({"prereg/v1.yaml": (PLAN % (expression, "bootstrap")).encode()})
@@ -63,44 +68,30 @@ def against_scipy(expression, units):
     options = {"paired": len(data) > 1, "n_resamples": REPLICATES, "method": "percentile"}
     ours, analysis = timed(lambda: analyse(plan, "Q", lambda *_: Rows(frame), None))
     theirs, expected = timed(lambda: stats.bootstrap(data, statistic, rng=0, **options), 2)
-    generator = np.random.default_rng(0)
-    drawing, _ = timed(lambda: [generator.integers(0, units, (50, units)).size for _ in range(200)])
+    drawing, _ = timed(lambda: draw_indices(units))
     found = analysis.strata[0].estimates["e"]
     np.testing.assert_allclose((found.low, found.high), expected.confidence_interval, rtol=1e-9)
-    figure = f"{theirs / ours:.1f}x ({ours:.3f} s, SciPy {theirs:.3f} s, draws {drawing:.3f} s)"
+    times = f"{ours:.3f} s, SciPy {theirs:.3f} s, indices alone {drawing:.3f} s"
+    figure = f"{theirs / ours:.1f}x ({times})"
     return f"{expression}, {units:,} units", figure, "2x, or bound by the draws"
 
 
 def whole_process(frame, method):
     """Seconds and peak megabytes of `prereg run`, with its workers."""
-    command = [sys.executable, "-m", "prereg"]
-    names = [f"GIT_{who}_{what}" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")]
     with tempfile.TemporaryDirectory() as folder:
-        options = {"cwd": folder, "env": os.environ | dict.fromkeys(names, "benchmark")}
         frame.write_csv(Path(folder, "d.csv"))
         Path(folder, "prereg").mkdir()
         Path(folder, "prereg/v1.yaml").write_text(PLAN % ("mean(x - y + 0.1)", method))
-        git = [["git", "init"], ["git", "add", "prereg"], ["git", "commit", "-m", "Plan"]]
-        for step in [*git, [*command, "lock", "--yes"]]:
-            subprocess.run(step, check=True, capture_output=True, **options)
-        start, peak = time.perf_counter(), 0
-        run = psutil.Popen([*command, "run", "Q", "--json"], stdout=PIPE, stderr=DEVNULL, **options)
-        while run.poll() is None:
-            peak = max(peak, resident(run))
-            time.sleep(0.02)
-        seconds, (stratum,) = time.perf_counter() - start, json.load(run.stdout)["strata"]
+        for step in (["init"], ["add", "prereg"], ["commit", "-m", "Plan"]):
+            call(folder, "git", *step)
+        call(folder, PREREG, "lock", "--yes")
+        out, seconds, _, peak = watched(folder, "run", "Q", "--json")
+    (stratum,) = json.loads(out)["strata"]
     np.testing.assert_allclose(
         stratum["estimates"]["e"]["value"], (frame["x"] - frame["y"]).mean() + 0.1
     )
     assert stratum["estimates"]["e"]["verdict"] == "above"
     return seconds, peak / 1e6
-
-
-def resident(process):
-    try:
-        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
-    except psutil.Error:
-        return 0
 
 
 def driftwatch():
@@ -143,7 +134,7 @@ def main():
     figure = f"{seconds:.1f} s ({peak:.0f} MB)"
     lines.append((f"run: t interval of {1_000_000 // SCALE:,} rows", figure, "under 5 s"))
     for line in [("Synthetic data", "Measured", "Target"), *lines]:
-        print("{:46}{:52}{}".format(*line))
+        print("{:46}{:58}{}".format(*line))
 
 
 if __name__ == "__main__":

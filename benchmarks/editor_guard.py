@@ -1,15 +1,14 @@
 """The editor guard as a whole process, against `python -c pass`, on a locked shipped study."""
 
 import json
-import os
-import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from processes import ENV, PREREG, call
 
 TARGET = 5.5
 REPEATS = 30
@@ -27,46 +26,36 @@ CALLS = {
 def guarded_study(folder):
     """Returns the command that the editor would run there."""
     shutil.copytree(STUDY, folder, dirs_exist_ok=True)
-    prereg = [sys.executable, "-P", "-m", "prereg"]
-    for command in (
-        ["git", "init"],
-        ["git", "config", "user.name", "Benchmark"],
-        ["git", "config", "user.email", "benchmark@example.org"],
-        [*prereg, "lock", "--yes"],
-        [*prereg, "hooks", "install", "--editor"],
-    ):
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    call(folder, "git", "init")
+    call(folder, PREREG, "lock", "--yes")
+    call(folder, PREREG, "hooks", "install", "--editor")
     settings = json.loads(Path(folder, ".claude/settings.json").read_text())
     return ["sh", "-c", settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]]
 
 
-def timed(command, folder, request, expected):
-    """Wall and CPU seconds."""
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    done = subprocess.run(command, cwd=folder, input=request, capture_output=True, text=True)
-    wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert done.returncode == expected and "failed" not in done.stderr, done.stderr
-    return wall, sum(after[:2]) - sum(before[:2])
+def require_judged(command, folder, request):
+    """A guard that breaks may give the same exit code, and sooner."""
+    done = subprocess.run(command, cwd=folder, env=ENV, input=request, capture_output=True)
+    assert b"failed" not in done.stderr, done.stderr
 
 
 def main():
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["CLAUDE_PROJECT_DIR"] = folder
+        ENV["CLAUDE_PROJECT_DIR"] = folder
         guard = guarded_study(folder)
-        cases = {"python -c pass": ([sys.executable, "-c", "pass"], folder, "", 0)}
-        for name, (tool, given, expected) in CALLS.items():
-            request = json.dumps({"cwd": folder, "tool_name": tool, "tool_input": given})
-            cases[name] = guard, folder, request, expected
-        rounds = [[timed(*case) for case in cases.values()] for _ in range(REPEATS)]
-    medians = [
-        [statistics.median(times) for times in zip(*case, strict=True)]
-        for case in zip(*rounds, strict=True)
-    ]
-    print(f"{'':24} {'ms':>6} {'wall':>6} {'CPU':>6}   (target: wall at most {TARGET} times)")
-    bare_wall, bare_cpu = medians[0]
-    for name, (wall, cpu) in zip(cases, medians, strict=True):
-        print(f"{name:24} {wall * 1000:6.1f} {wall / bare_wall:6.1f} {cpu / bare_cpu:6.1f}")
+        cases = {"python -c pass": ([sys.executable, "-c", "pass"], b"", 0)}
+        for name, (tool, given, code) in CALLS.items():
+            request = json.dumps({"cwd": folder, "tool_name": tool, "tool_input": given}).encode()
+            require_judged(guard, folder, request)
+            cases[name] = guard, request, code
+        times = {name: [] for name in cases}
+        for _ in range(REPEATS):
+            for name, (command, request, code) in cases.items():
+                times[name].append(call(folder, *command, feed=request, expect=code).seconds)
+    medians = {name: statistics.median(each) for name, each in times.items()}
+    print(f"{'':24} {'ms':>6} {'times':>6}   (target: at most {TARGET} times)")
+    for name, seconds in medians.items():
+        print(f"{name:24} {seconds * 1000:6.1f} {seconds / medians['python -c pass']:6.1f}")
 
 
 if __name__ == "__main__":

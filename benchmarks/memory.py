@@ -7,7 +7,6 @@ retraining cell then runs with each model.
 """
 
 import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,12 +14,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from processes import ENV, PREREG, call
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from data.downloads import REAL_BODMAS, REAL_LAMDA, write_bodmas, write_lamda
 from data.studies import documented_entries
-from support import PREREG, Repo
+from support import Repo
 
 CAP = 1.5 * 2**30
 ONE_WINDOW = {
@@ -61,9 +61,13 @@ def plan_for(name):
 
 
 def watched(root, *arguments):
-    """The command's output, and the peaks of its largest process and of all of them together."""
+    """Output, seconds, and the peaks of the largest process and of all of them together.
+
+    The last is why this samples: `processes.call` knows only the largest.
+    """
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        command = psutil.Popen([PREREG, *arguments], cwd=root, stdout=out, stderr=err)
+        start = time.perf_counter()
+        command = psutil.Popen([PREREG, *arguments], cwd=root, env=ENV, stdout=out, stderr=err)
         largest = together = 0
         while command.poll() is None:
             with suppress(psutil.Error):
@@ -73,14 +77,14 @@ def watched(root, *arguments):
         out.seek(0), err.seek(0)
         if command.returncode:
             sys.exit(f"prereg {' '.join(arguments)} failed:\n{(out.read() + err.read()).decode()}")
-        return out.read(), largest, together
+        return out.read(), time.perf_counter() - start, largest, together
 
 
 def measure(name, write, shape):
     """Whether every step stays under the cap."""
     with tempfile.TemporaryDirectory() as root:
         files = {"prereg/v1.yaml": json.dumps(plan_for(name)), ".gitignore": "data/\n"}
-        subprocess.run(["git", "init", "-q", root], check=True)
+        call(root, "git", "init")
         repo = Repo(root)
         repo.git("config", "user.name", "Benchmark")
         repo.git("config", "user.email", "benchmark@example.org")
@@ -88,15 +92,14 @@ def measure(name, write, shape):
         write(root, **shape)
         peaks = []
         for arguments in (["lock", "--yes"], *(["run", model, "--json"] for model in MODELS)):
-            start = time.perf_counter()
-            out, largest, together = watched(root, *arguments)
+            out, seconds, largest, together = watched(root, *arguments)
             if arguments[0] == "run":
                 [stratum] = json.loads(out)["strata"]
                 assert stratum["n"] == 1 and 0 < stratum["estimates"]["score"]["value"] <= 1
             size, step = f"{shape['rows']:,} x {shape['features']:,}", " ".join(arguments[:2])
             print(
                 f"{name:8}{size:20}{step:12}{largest / 2**20:12.0f}{together / 2**20:12.0f}"
-                f"{CAP / 2**20:8.0f}{time.perf_counter() - start:9.1f}",
+                f"{CAP / 2**20:8.0f}{seconds:9.1f}",
                 flush=True,
             )
             peaks.append(together)

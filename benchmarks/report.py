@@ -5,9 +5,9 @@ python benchmarks/report.py DEMO     # also `prereg report` in a demo after `pre
 """
 
 import json
-import os
-import subprocess
+import shutil
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from prereg.engine.analysis import analyse
 from prereg.engine.rows import Rows
 from prereg.spec.load import load_plan
 from prereg.spec.result import Result
+from processes import PREREG, call
 
 SIGN = {"cases": [{"verdict": "up", "when": "low > 0"}, {"verdict": "flat"}]}
 GAIN = {"estimates": {"gain": "mean(b - a)"}, "interval": {"method": "t"}, "rule": "sign"}
@@ -32,14 +33,6 @@ PLAN = {
 }
 
 
-def timed(work):
-    def clocks():
-        return np.array([time.perf_counter(), sum(os.times()[:4])])
-
-    start = clocks()
-    return work(), clocks() - start
-
-
 def table_report(size):
     """The first call pays for the imports, as a command does."""
     plan = load_plan({"prereg/v1.yaml": json.dumps(PLAN).encode()})
@@ -53,32 +46,41 @@ def table_report(size):
 
         return question_files(result, plan, lambda *_: rows, [])
 
-    files, seconds = timed(write)
+    start = time.perf_counter()
+    files = write()
+    seconds = time.perf_counter() - start
     assert files == write(), "a second report differs from the first"
     return seconds, len(files["report.html"])
 
 
-def demo_report(folder):
-    def write():
-        command = [sys.executable, "-m", "prereg", "report"]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        return {path: path.read_bytes() for path in Path(folder).glob("results/*/report.html")}
+def contents(folder, name):
+    return {path.parent.name: path.read_bytes() for path in Path(folder).glob(f"results/*/{name}")}
 
-    before = write()
-    files, seconds = timed(write)
-    assert files == before, "a second report differs from the first"
-    return seconds, max(map(len, files.values()))
+
+def demo_reports(demo):
+    """In a fresh clone, so that every result is recomputed."""
+    with tempfile.TemporaryDirectory() as place:
+        copy, clone = shutil.copytree(demo, Path(place, "copy")), Path(place, "clone")
+        call(copy, "git", "add", "-A")
+        call(copy, "git", "commit", "--allow-empty", "-m", "Results")
+        call(place, "git", "clone", copy, clone)
+        for name in ("demo, all recomputed", "demo, a second time"):
+            seconds = call(clone, PREREG, "report").seconds
+            assert contents(clone, "result.json") == contents(demo, "result.json")
+            pages = contents(clone, "report.html")
+            assert pages == contents(demo, "report.html"), "a second report differs from the first"
+            yield name, "5", seconds, max(map(len, pages.values()))
 
 
 def main():
     figures = [
         ("50 rows, with imports", "1", *table_report(50)),
         ("1,000,000 rows", "1", *table_report(1_000_000)),
-        *(("`prereg report`, demo", "5", *demo_report(folder)) for folder in sys.argv[1:]),
+        *(figure for folder in sys.argv[1:] for figure in demo_reports(folder)),
     ]
-    print(f"{'report':24}{'wall s':>8}{'CPU s':>8}{'target s':>10}{'page kB':>9}")
-    for name, target, (wall, cpu), size in figures:
-        print(f"{name:24}{wall:8.2f}{cpu:8.2f}{target:>10}{size / 1000:9.0f}")
+    print(f"{'report':24}{'seconds':>8}{'target s':>10}{'page kB':>9}")
+    for name, target, seconds, size in figures:
+        print(f"{name:24}{seconds:8.2f}{target:>10}{size / 1000:9.0f}")
 
 
 if __name__ == "__main__":
