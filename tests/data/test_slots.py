@@ -2,7 +2,9 @@ from datetime import date
 
 import pytest
 from prereg.spec.data import Data
+from prereg.spec.load import load_plan
 from prereg.spec.slots import Slots, Windows
+from prereg.spec.tree import InvalidPlan
 
 
 @pytest.mark.parametrize(
@@ -52,10 +54,17 @@ def slots(every, start, end):
         ({"windows": {"train": 1, "test": 2}}, ("windows",), "stride"),
         ({"time": {"year": "y"}}, ("time",), "`month`"),
         ({"rows": [9, 3]}, ("rows",), "lowest"),
-        ({"path": "../t.csv"}, ("path",), "inside"),
         ({"dialect": {"encoding": "rot13"}}, ("dialect", "encoding"), "no known encoding"),
     ],
 )
 def test_problems(entry, location, message):
     [problem] = Data.model_validate({"path": "t.csv"} | entry).problems(None)
     assert problem.location == location and message in problem.message
+
+
+def test_a_path_outside_the_study_is_refused_once():
+    about = "format: 1\nversion: 1\ntitle: A test\nknown_at_lock: Nothing.\n"
+    with pytest.raises(InvalidPlan) as caught:
+        load_plan({"prereg/v1.yaml": (about + "data: {d: {path: ../t.csv}}").encode()})
+    [mistake] = caught.value.mistakes
+    assert mistake.location == ("data", "d", "path") and "inside" in mistake.message
