@@ -42,7 +42,8 @@ class Model:
     def scores(self, kind, X, P):
         """How strange each row is as a negative, and as a positive."""
         if kind == "centroid":
-            return euclidean_distances(self.inputs(X).astype(float), self.centroids).T
+            distances = euclidean_distances(self.inputs(X).astype(float), self.centroids)
+            return distances.T.astype(np.float32)
         return np.array([P, 1 - P])
 
 

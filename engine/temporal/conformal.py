@@ -16,7 +16,11 @@ NO_P_VALUES = ("random", "uncertainty")  # selectors that read none
 
 def scores_of(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Nonconformity with each class, from P or from the distances to the class means."""
-    return (values, 1 - values) if values.ndim == 1 else (values[:, 0], values[:, 1])
+    if values.ndim == 1:
+        return values, 1 - values
+    # Counts give many equal distances, which must tie however their sums were rounded.
+    distances = values.astype(np.float32)
+    return distances[:, 0], distances[:, 1]
 
 
 class Calibration:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lightgbm import LGBMClassifier
 from prereg.engine.temporal import shifts
-from prereg.engine.temporal.conformal import Calibration
+from prereg.engine.temporal.conformal import Calibration, scores_of
 from prereg.engine.temporal.draws import at_ratio, cap, generator, portion
 from prereg.engine.temporal.labels import Pool
 from prereg.engine.temporal.learners import Centroids, Learner
@@ -204,3 +204,13 @@ def test_p_uniformity():
     expected = stats.ks_2samp(sample, buffer[:20]).pvalue
     assert shifts.uniformity(None, monitor, 0.5, [buffer, sample]) == pytest.approx(expected)
     assert shifts.uniformity(None, monitor, 0.5, [buffer, np.r_[sample, 0.7]]) is None
+
+
+def test_equal_centroid_distances_tie():
+    rng = np.random.default_rng(0)
+    counts, labels = rng.poisson(0.03, (3000, 500)), rng.integers(0, 2, 3000)
+    features, centroids = sparse.csr_array(counts.astype(np.float32)), Centroids()
+    centroids.fit(features, labels)
+    exact = (((labels == 0).sum() * counts - counts[labels == 0].sum(0)) ** 2).sum(1)
+    scores, _ = scores_of(centroids.distances(features))
+    assert np.array_equal(stats.rankdata(scores), stats.rankdata(exact))
