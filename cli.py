@@ -1,5 +1,6 @@
 """Arguments, dispatch and exit codes. A command's module is imported only when it is called."""
 
+import gc
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
@@ -215,6 +216,8 @@ def version() -> str:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Imports and rows make millions of objects and few cycles; collecting often costs a sixth.
+    gc.set_threshold(100_000)
     argv = (sys.argv[1:] if argv is None else argv) or ["--help"]
     arguments = parser(argv[0]).parse_args(argv)
     try:

@@ -32,8 +32,8 @@ class Recorder:
         files = {f"{folder}/{name}": content for name, content in files.items()}
         digests = {path: content_digest(content) for path, content in files.items()}
         last = last_written(self.events, folder)
+        self.keep({path: files[path] for path in files if path.endswith("/result.json")})
         if [(event["files"], event.get("inputs")) for event in last] != [(digests, inputs)]:
-            self.keep({path: files[path] for path in files if path.endswith("/result.json")})
             replaces = [event["id"] for event in last]
             self.log("wrote", folder=folder, files=digests, inputs=inputs, replaces=replaces)
         ever = [e["files"] for e in self.events if e["type"] == "wrote" and e["folder"] == folder]

@@ -33,11 +33,13 @@ class Watch:
             self.breach = self.breach or f"timed out after {self.task.seconds:g} s"
 
     def scan(self) -> None:
-        """Listing children reads the whole process table, so it gets 2% of the time at most."""
+        """Listing children reads the whole process table, so it gets a small share of the time."""
         if time.monotonic() >= self.next_scan:
             start = time.thread_time()
             self.children = descendants(self.worker)
-            self.next_scan = time.monotonic() + 50 * (time.thread_time() - start)
+            # Our own tasks seldom start a process.
+            pause = 50 if self.task.external or self.children else 500
+            self.next_scan = time.monotonic() + pause * (time.thread_time() - start)
 
     def note(self, memory: int) -> None:
         self.peak = max(self.peak, memory)
