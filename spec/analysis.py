@@ -1,11 +1,14 @@
 """What the analysis of one question finds. An undefined number is None."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from .base import Model, Scalar
 
 NOT_COMPUTED = "not_computed"
 NOT_TESTED = "not_tested"  # the question's gate was shut
+IN_AN_ARM = "in one of the arms"  # the condition that a stray row does not meet
 Record = dict[str, Scalar | None]
 
 
@@ -23,6 +26,7 @@ class Estimate(Model):
     value: float | None = Field(None, description="The point estimate.")
     low: float | None = Field(None, description="The lower end of the interval.")
     high: float | None = Field(None, description="The upper end of the interval.")
+    level: float | None = Field(default=None, description="The interval's confidence level.")
     p: float | None = Field(None, description="The test's p-value.")
     p_adjusted: float | None = Field(None, description="The p-value adjusted for its family.")
     verdict: str | None = Field(None, description="The verdict of the estimate's rule.")
@@ -38,6 +42,7 @@ class Excluded(Model):
     reason: str = Field(description="The condition that it did not meet.")
     values: Record = Field(description="The values that the condition read.")
     count: int = Field(default=1, description="How many rows or units this entry stands for.")
+    of: Literal["row", "unit"] = Field(default="row", description="What `count` counts.")
 
 
 class Flagged(Model):

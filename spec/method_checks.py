@@ -75,6 +75,8 @@ def _two_stage_problems(context: Context, interval: Interval) -> Iterator[Proble
         yield Problem((), "A two-stage bootstrap needs paired arms. List its columns in `units`.")
     if interval.block_length != "overlap" and interval.block_length < 1:
         yield Problem(("block_length",), "A block is at least 1 long.")
+    if set(context.question.experiments) - context.plan.experiments.keys():
+        return  # reported with the question
     experiments = [context.plan.experiments[name] for name in context.question.experiments]
     data = [context.plan.data[name] for each in experiments for name in each.data_names()]
     if interval.block_length == "overlap" and not any(each.windows for each in data):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from .base import Model
 
@@ -18,7 +18,7 @@ class Interval(Model):
             "Unset in a question with `from`: percentiles of that question's replicates.",
         )
     )
-    level: float = Field(0.95, gt=0, lt=1, description="The two-sided confidence level.")
+    level: float = Field(0.95, ge=0.5, lt=1, description="The two-sided confidence level.")
     replicates: int = Field(10_000, ge=1, le=MAX_REPLICATES, description="Bootstrap replicates.")
     seed: int = Field(0, ge=0, description="The seed of the bootstrap's draws.")
     cluster: str | None = Field(None, description="`bootstrap` draws whole groups of this column.")
@@ -29,6 +29,16 @@ class Interval(Model):
     )
     when: str | None = Field(None, description="A condition; unless it holds there is no interval.")
     keep: str | None = Field(None, description="A condition that a replicate must meet to count.")
+
+    @field_validator("level", mode="before")
+    @classmethod
+    def _is_no_alpha_or_percentage(cls, level: object) -> object:
+        if isinstance(level, int | float) and (0 < level < 0.5 or 50 <= level < 100):
+            meant = 1 - level if level < 1 else level / 100
+            raise ValueError(
+                f"A confidence level is at least 0.5 and below 1. Did you mean {meant:.10g}?"
+            )
+        return level
 
 
 class Test(Model):

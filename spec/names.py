@@ -181,6 +181,13 @@ def _estimates(
             yield (*prefix, spelled(name), key), Reference("estimate", name, owner, key)
 
 
+def fixed_value(plan: Plan, node: ast.expr) -> object:
+    """That of a literal or a constant; None for anything else."""
+    if isinstance(node, ast.Name):
+        return {spelled(name): value for name, value in plan.constants.items()}.get(node.id)
+    return node.value if isinstance(node, ast.Constant) else None
+
+
 def placed_names(node: ast.expr, place: Place) -> Iterator[tuple[Name, Place]]:
     if (name := name_of(node)) and name not in TRUTHS:
         yield name, place

@@ -59,13 +59,15 @@ def _problems(context: Context) -> Iterator[Problem]:
     first: set[Problem] = set()
     stage = _name_problems(context.question), _source_problems(context)
     yield from _unseen(readable(*stage), first)
-    if first:
+    yield from readable(_rule_problems(context))
+    if any(location not in (("experiment",), ("rows",)) for location, _ in first):
         return
-    yield from readable(_structure_problems(context), _rule_problems(context))
+    yield from readable(_structure_problems(context))
     expressions: set[Problem] = set()
     yield from _unseen(readable(use_problems(context)), expressions)
     faulty = {location[1] for location, _ in expressions if location[0] == "estimates"}
-    yield from readable(_column_problems(context), _estimate_problems(context, faulty))
+    yield from () if first else readable(_column_problems(context))
+    yield from readable(_estimate_problems(context, faulty))
     if not expressions:
         yield from readable(_circle_problems(context))
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from .errors import BadInput
 
@@ -99,6 +100,16 @@ def operands(node: ast.expr) -> list[ast.expr]:
     return []
 
 
+def sides_of(node: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
+    """What a comparison sets against what, both ways round."""
+    if not isinstance(node, ast.Compare):
+        return []
+    left, *others = operands(node)
+    if isinstance(node.ops[0], ast.In | ast.NotIn):
+        return [(left, other) for other in others]
+    return [pair for a, b in pairwise([left, *others]) for pair in ((a, b), (b, a))]
+
+
 def walk(node: ast.expr) -> Iterator[ast.expr]:
     yield node
     for child in operands(node):
@@ -136,6 +147,11 @@ def is_statistic(node: ast.expr) -> bool:
     if function in ("min", "max"):
         return len(operands(node)) < 2
     return function is not None and function not in ELEMENTWISE
+
+
+def is_ordering(node: ast.expr) -> bool:
+    operators = node.ops if isinstance(node, ast.Compare) else ()
+    return any(isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for op in operators)
 
 
 def is_condition(node: ast.expr) -> bool:

@@ -1,12 +1,13 @@
 """Whether each expression of a question makes sense where it stands."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from .analysis import NOT_TESTED
 from .base import Problem
 from .expression import TRUTHS
-from .names import Context, Reference, inside
+from .names import Context, Reference, fixed_value, inside
 from .questions import Question
 from .rule_checks import check_single_condition
 from .shapes import shape_of
@@ -15,15 +16,19 @@ from .syntax import (
     BadExpression,
     function_of,
     is_condition,
+    is_ordering,
     is_statistic,
     name_of,
     operands,
     parse,
+    sides_of,
+    spelled,
     walk,
 )
 from .unsound import Unreadable
 from .uses import Use, uses_of
 
+_NUMBER = re.compile(r"\s*[-+]?(?!0\d)\d*[.,]?\d+\s*")  # `007` is a name
 _INTERVAL = ("low", "high", "lost")
 # What is known of the question's own estimates by the time that each kind of expression is read.
 _READABLE = {
@@ -109,9 +114,17 @@ def _check_exists(context: Context, use: Use, reference: Reference) -> None:
     if other is not context:
         _check_strata(context, other, use, reference)
     if kind == "stratum" and name == "verdict" and not _verdict_rule(other, reference):
-        raise BadExpression(f"{other.label} has no verdict: it has no `decide` or `overall`.")
+        hint = _estimate_verdict(other, is_elsewhere=other is not context)
+        raise BadExpression(f"{other.label} has no verdict: it has no `decide` or `overall`.{hint}")
     if kind in ("own", "estimate") and name and (lacks := _lacks(other.question, name, key)):
         raise BadExpression(f"This reads the `{key}` of {name}, which has no {lacks}.")
+
+
+def _estimate_verdict(owner: Context, *, is_elsewhere: bool) -> str:
+    prefix = owner.label.split(".") if is_elsewhere else []
+    judged = filter(owner.question.rule_of, owner.question.estimates)
+    names = [".".join(map(spelled, [*prefix, name, "verdict"])) for name in judged]
+    return f" Did you mean {' or '.join(names[:3])}?" if names else ""
 
 
 def _lacks(question: Question, name: str, key: str | None) -> str | None:
@@ -155,7 +168,10 @@ def _check_text(context: Context, use: Use, node: ast.expr) -> None:
     words = [word for child in children if (word := _text(context, child)) is not None]
     takes_text = isinstance(node, ast.Compare) or function_of(node) in context.question.functions
     if words and not takes_text:
-        raise BadExpression("Text can be compared, but it is not a number.")
+        text = next(child for child in children if _text(context, child) is not None)
+        raise BadExpression(f"Text can be compared, but it is not a number.{_mend(context, text)}")
+    for side, other in sides_of(node) if words else ():
+        _check_sides(context, use, node, side, other)
     for name in filter(None, map(name_of, children)) if words and is_condition(node) else ():
         if name not in TRUTHS:
             _check_verdicts(context, context.resolve(name, inside(node, use.place)), words)
@@ -163,9 +179,37 @@ def _check_text(context: Context, use: Use, node: ast.expr) -> None:
         _check_text(context, use._replace(place=inside(node, use.place)), child)
 
 
+def _check_sides(context: Context, use: Use, node: ast.expr, *sides: ast.expr) -> None:
+    for text, other in (sides, sides[::-1]):
+        if (word := _text(context, text)) is None:
+            continue
+        if _is_number(context, use, other):
+            message = f"'{ast.unparse(other)}' is a number, and is compared with text."
+            raise BadExpression(message + _mend(context, text))
+        if is_ordering(node) and _NUMBER.fullmatch(word):
+            message = "Text is ordered letter by letter, which puts '10' before '9'."
+            raise BadExpression(message + _mend(context, text))
+
+
+def _is_number(context: Context, use: Use, node: ast.expr) -> bool:
+    """Whatever the data are."""
+    if (name := name_of(node)) is None or name in TRUTHS:
+        return _text(context, node) is None
+    kind, label, _, key = context.resolve(name, use.place)
+    if kind == "constant":
+        return _text(context, node) is None
+    return kind not in ("column", "by") and (key or label) != "verdict"
+
+
+def _mend(context: Context, text: ast.expr) -> str:
+    word = str(_text(context, text))
+    origin = f" The constant {ast.unparse(text)} is the text {word!r}." if name_of(text) else ""
+    number = word.strip().replace(",", ".")
+    return origin + (f" Write {number}, without quotes." if _NUMBER.fullmatch(word) else "")
+
+
 def _text(context: Context, node: ast.expr) -> str | None:
-    name = name_of(node)
-    value = context.plan.constants.get(name[0]) if name else getattr(node, "value", None)
+    value = fixed_value(context.plan, node)
     return value if isinstance(value, str) else None
 
 

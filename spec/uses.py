@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from .base import Location
 from .names import Context, Place, Reference, placed_names
-from .questions import Question
+from .questions import Question, Rule
+from .spelling import closest
 from .syntax import BadExpression, parse, per_of, walk
 
 Role = Literal["gate", "where", "eligible", "estimate", "when", "keep", "flag", "table", "count"]
@@ -50,10 +51,15 @@ def uses_of(context: Context) -> Iterator[Use]:
     for name, text in question.overall.count.items() if question.overall else ():
         yield Use(("overall", "count", name), text, "stratum", "count")
     for use in rules_of(question):
-        rule = context.plan.rules.get(use.name)
+        rule = context.plan.rules.get(use.name) or _rule_meant(context, use.name)
         for case in rule.cases if rule else ():
             if case.when is not None:
                 yield Use(use.location, case.when, use.place, "case", use.estimate)
+
+
+def _rule_meant(context: Context, name: str) -> Rule | None:
+    """A misspelt name is reported on its own, and must not hide the mistakes in the rule."""
+    return context.plan.rules.get(closest(name, context.plan.rules) or name)
 
 
 def _estimate_uses(question: Question, name: str) -> Iterator[Use]:

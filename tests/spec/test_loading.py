@@ -58,7 +58,7 @@ def test_check_lists_structural_and_semantic_mistakes_together(tmp_path):
     ("old", "new", "at", "says"),
     [
         ("level: 0.95", 'level: "0.95"', '"0.95"', "Expected a number, not '0.95'. Remove the"),
-        ("level: 0.95", "level: 95", "95}", "Must be below 1, not 95."),
+        ("level: 0.95", "level: 95", "95}", "Did you mean 0.95?"),
         ("method: t,", "method: bootstrp,", "bootstrp", "Did you mean 'bootstrap'?"),
         ("kind: command", "kind: comand", "comand", "Did you mean 'command'?"),
         ("units: [seed]", "units: zeed", "zeed", "Put it in [brackets]."),
@@ -146,7 +146,7 @@ def test_a_wrong_type_neither_hides_nor_invents_a_mistake_in_its_question(wrong)
 
 def test_a_wrong_setting_hides_no_mistake_in_an_expression():
     arm, level = mistakes(edited(("0.95", "95"), ("(new.", "(nev.")))
-    assert "'new'?" in arm and "Must be below 1" in level
+    assert "'new'?" in arm and "Did you mean 0.95?" in level
 
 
 def test_an_inherited_mistake_is_listed_once_where_it_was_written():
