@@ -10,6 +10,10 @@ from ...spec.errors import BadInput
 from .files import File
 from .table import Found
 
+# As spreadsheets write them, in English, German, French, Spanish, Italian, Portuguese and Dutch.
+TRUE_WORDS = ["true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"]
+FALSE_WORDS = ["false", "falsch", "faux", "falso", "onwaar"]
+
 
 @dataclass(frozen=True)
 class Column:

@@ -68,7 +68,8 @@ def days_of(column: Column, days: pl.Series) -> pl.Series:
             column.refuse(
                 days.is_in(spelled.filter(other.ne_missing(best)).implode()),
                 "leaves open which part is the day. Register "
-                f"`{column.file.key}.dates: day_first`, `month_first` or `year_first`.",
+                f"`{column.file.key}.dates: day_first`, `month_first` or `year_first`, "
+                "or save the dates as 2026-03-02.",
             )
     return days.replace_strict(spelled, best, default=None, return_dtype=best.dtype)
 

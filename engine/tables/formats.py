@@ -13,6 +13,7 @@ from typing import Any
 
 from ...spec.data import Data
 from ...spec.errors import BadInput
+from .column import FALSE_WORDS, TRUE_WORDS
 from .files import MAX_COLUMNS, MAX_ROWS, File
 from .table import Found, Table
 
@@ -43,8 +44,8 @@ SPELLINGS = {
         *["na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing"],
         *[".", "-", "--", "\u2013", "\u2014", "?"],
     ],
-    "true": ["true", "t", "yes", "y"],
-    "false": ["false", "f", "no", "n"],
+    "true": ["t", "yes", "y", "ja", "oui", *TRUE_WORDS],
+    "false": ["f", "no", "n", "nein", "non", *FALSE_WORDS],
 }
 
 

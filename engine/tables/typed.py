@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from .column import Column
+from .column import FALSE_WORDS, TRUE_WORDS, Column
 from .dates import date_advice, times
 from .headers import folded
-from .numbers import all_numbers, numbers
+from .numbers import all_numbers, numbers, numbers_or_truths
 
 GLANCE = 1_000  # values
 IDENTIFIER = r"^(0\d+|\d{16,})$"  # as a number it would lose its zeros or its last digits
@@ -22,6 +22,7 @@ class Usage:
     """What the plan does with a column."""
 
     computed: bool = False  # it must be numbers
+    truth: bool = False  # it stands as a condition, or is compared with true or false
     key: bool = False  # it tells units, strata or clusters apart
     words: set[str] = field(default_factory=set)  # the text that it is compared with
 
@@ -32,6 +33,8 @@ def typed(column: Column, usage: Usage) -> pl.Series:
     if kind:
         return READERS[kind](column)
     values = inferred(column, usage)
+    if values.dtype == pl.String and usage.truth and not usage.words:
+        return as_truths(column)
     if values.dtype == pl.String:
         values = composed(values, usage.words)
         refuse_near_misses(column, values, usage.words)
@@ -89,7 +92,7 @@ def is_truths(column: Column) -> bool:
             return False
     if column.truths.count() == 0:
         return False
-    spelled_out = column.present.str.to_lowercase().is_in(["true", "false"]).all()
+    spelled_out = column.present.str.to_lowercase().is_in(TRUE_WORDS + FALSE_WORDS).all()
     initials = column.present.str.to_lowercase().filter(column.present.str.len_chars() == 1)
     return spelled_out or (column.truths.drop_nulls().n_unique() == 2 and initials.n_unique() <= 2)
 
@@ -104,8 +107,10 @@ def narrowed(read: pl.Series) -> pl.Series:
 
 
 def as_truths(column: Column) -> pl.Series:
-    read = all_numbers(column)
-    column.refuse(~read.is_in([0.0, 1.0]), "is neither true nor false. Mend it.")
+    read = numbers_or_truths(column)
+    column.refuse(
+        column.unread(read) | ~read.is_in([0.0, 1.0]), "is neither true nor false. Mend it."
+    )
     return read.cast(pl.Boolean)
 
 

@@ -3,13 +3,12 @@
 import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import pairwise
 
 from ...spec.expression import TRUTHS
-from ...spec.names import Context, Place, contexts_of, inside
+from ...spec.names import Context, Place, contexts_of, fixed_value, inside
 from ...spec.plan import Plan
 from ...spec.questions import Question
-from ...spec.syntax import function_of, name_of, operands, parse, per_of, spelled
+from ...spec.syntax import function_of, name_of, operands, parse, per_of, sides_of, spelled
 from ...spec.uses import references_of, uses_of
 from .typed import Usage
 
@@ -35,6 +34,8 @@ class Usages:
                 compared(self.of(question, name), value)
         for use in uses_of(context):
             self.visit(context, parse(use.text), use.place)
+            if use.role in ("where", "eligible"):
+                self.named(context, parse(use.text), use.place).truth = True
         for reference in references_of(context):
             if reference.kind == "estimate" and not reference.owner:  # perhaps the parent's
                 self.visit(context, parse(context.expressions[reference.name]), "stratum")
@@ -59,8 +60,13 @@ class Usages:
         if per := per_of(node):
             self.of(context.question, per).key = True
         for side, other in sides_of(node):
-            compared(self.named(context, side, place), value_of(context.plan, other))
+            usage = self.named(context, side, place)
+            compared(usage, fixed_value(context.plan, other))
+            usage.truth |= name_of(other) in TRUTHS
+            usage.computed |= isinstance(other, ast.BinOp | ast.UnaryOp | ast.Call)
         for child in operands(node):
+            if isinstance(node, ast.BoolOp):
+                self.named(context, child, place).truth = True
             if isinstance(node, ast.BinOp | ast.UnaryOp) or function_of(node) in ON_NUMBERS:
                 self.named(context, child, inside(node, place)).computed = True
             self.visit(context, child, inside(node, place))
@@ -74,22 +80,6 @@ def keys_of(question: Question) -> Iterator[str]:
         if test := question.test_of(estimate):
             names.append(test.per)
     return filter(None, names)
-
-
-def sides_of(node: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
-    """What a comparison sets against what, both ways round."""
-    if not isinstance(node, ast.Compare):
-        return []
-    left, *others = operands(node)
-    if isinstance(node.ops[0], ast.In | ast.NotIn):
-        return [(left, other) for other in others]
-    return [pair for a, b in pairwise([left, *others]) for pair in ((a, b), (b, a))]
-
-
-def value_of(plan: Plan, node: ast.expr) -> object:
-    if isinstance(node, ast.Name):
-        return {spelled(name): value for name, value in plan.constants.items()}.get(node.id)
-    return node.value if isinstance(node, ast.Constant) else None
 
 
 def compared(usage: Usage, value: object) -> None:

@@ -117,3 +117,19 @@ def test_an_accent_is_the_same_however_it_is_stored(tmp_path, planned):
     question = {"by": ["site"], "arms": {"a": {"g": planned}}, "estimates": {"m": "mean(a.x)"}}
     read = read_table(tmp_path, content, question)
     assert (read["g"], read["site"]) == ([planned] * 2, ["Z\u00fcrich"] * 2)
+
+
+@pytest.mark.parametrize("words", ["WAHR FALSCH", "VRAI FAUX", "VERDADERO FALSO", "ja nein"])
+def test_true_and_false_in_other_languages(tmp_path, words):
+    assert column(tmp_path, words.split(), {"where": "x == true"}) == [True, False]
+
+
+@pytest.mark.parametrize("where", ["x == true", "x", "x and row > 0", "x > -1"])
+def test_text_in_a_condition_names_its_file_and_column(tmp_path, where):
+    with pytest.raises(BadInput, match=r"t\.csv.*column 'x': 'maybe'"):
+        column(tmp_path, ["WAHR", "maybe"], {"where": where})
+
+
+def test_unclear_dates_may_be_saved_in_iso_form(tmp_path):
+    with pytest.raises(BadInput, match="or save the dates as 2026-03-02"):
+        column(tmp_path, ["02.03.2026", "04.03.2026"], KEY)
