@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..spec.cells import cells_of
+from ..spec.data import Data
 from ..spec.methods import BOOTSTRAPS
 from ..spec.plan import Plan
 from ..spec.questions import Question, Rule
@@ -136,11 +137,14 @@ def experiment_blocks(plan: Plan, name: str) -> Iterator[Block]:
 
 def settings(entry: BaseModel) -> Iterator[Block]:
     keys = {key: value for key, value in written(entry).items() if key != "cells"}
+    if isinstance(entry, Data) and entry.rows:
+        keys["rows"] = " to ".join(map(str, entry.sizes()))
+    idle = ["sparse"] if isinstance(entry, Data) and not entry.features else []
     yield Table(["Item", "Value"], [row for key in keys for row in setting_rows(key, keys[key])])
     defaults = {
         key: value
         for key, value in entry.model_dump(mode="json", by_alias=True).items()
-        if key not in keys and isinstance(value, str | int | float)
+        if key not in (*keys, *idle) and isinstance(value, str | int | float)
     }
     yield Paragraph(f"By default: {phrase(defaults)}." if defaults else "")
 

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..spec.analysis import Analysis, Excluded, Record, Stratum
-from .numbers import UNDEFINED, shown
+from ..spec.analysis import IN_AN_ARM, Analysis, Excluded, Record, Stratum
+from .numbers import UNDEFINED, shown, valued
 from .status import verdict_counts
 from .text import counted
+
+STRAYS = 3  # values shown of rows that are in no arm
 
 
 def headline(analysis: Analysis) -> str:
@@ -24,10 +26,22 @@ def left_out(analysis: Analysis) -> list[tuple[Record, Excluded]]:
 
 
 def exclusion_lines(excluded: Iterable[Excluded]) -> list[str]:
-    counts: Counter[str] = Counter()
+    groups: dict[tuple[str, str], list[Excluded]] = {}
     for each in excluded:
-        counts[each.reason] += each.count
-    return [f"Excluded {count:,}. Required: {reason}" for reason, count in counts.items()]
+        groups.setdefault((each.reason, each.of), []).append(each)
+    return [
+        f"Excluded {counted(sum(each.count for each in group), noun)}. Required: {reason}"
+        + (strays(group) if reason == IN_AN_ARM else "")
+        for (reason, noun), group in groups.items()
+    ]
+
+
+def strays(group: Sequence[Excluded]) -> str:
+    """The rarest first, since a slip of the pen is rare."""
+    rarest = sorted(group, key=lambda each: each.count)
+    found = list(dict.fromkeys(valued(each.values) for each in rarest if each.values))
+    more = f"; and {len(found) - STRAYS:,} more" if len(found) > STRAYS else ""
+    return f". Found: {'; '.join(found[:STRAYS])}{more}" if found else ""
 
 
 def flag_lines(strata: Sequence[Stratum]) -> list[str]:

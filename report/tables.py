@@ -8,8 +8,6 @@ from ..spec.analysis import Analysis, Estimate, Stratum
 from ..spec.base import Scalar
 from .numbers import UNDEFINED, exact, named, shown
 
-ESTIMATE = ["estimate", "value", "interval", "p", "adj. p", "verdict", "flags"]
-
 
 @dataclass(frozen=True)
 class Table:
@@ -53,7 +51,18 @@ def estimates_table(stratum: Stratum) -> Table:
         [name, *figures(estimate, apart), estimate.verdict or "", ", ".join(estimate.flags)]
         for name, estimate in stratum.estimates.items()
     ]
-    return Table(ESTIMATE, rows)
+    return Table(estimate_header([stratum]), rows)
+
+
+def estimate_header(strata: Sequence[Stratum]) -> list[str]:
+    levels = {each.level for stratum in strata for each in stratum.estimates.values() if each.level}
+    percents = " or ".join(f"{100 * level:.6g}%" for level in sorted(levels))
+    return ["estimate", "value", f"{percents} interval".strip(), "p", "adj. p", "verdict", "flags"]
+
+
+def beside(by: Sequence[str], others: Sequence[str]) -> list[str]:
+    """A header in which a `by` column, such as `estimate`, is told from one of ours."""
+    return [*(f"by_{name}" if name in others else name for name in by), *others]
 
 
 def long_table(strata: Sequence[Stratum]) -> Table:
@@ -64,7 +73,8 @@ def long_table(strata: Sequence[Stratum]) -> Table:
         for stratum, table in zip(strata, tables, strict=True)
         for name, *rest in table.rows
     ]
-    return Table([*by, ESTIMATE[0], "n", *ESTIMATE[1:]], rows, len(by) + 1).pruned()
+    first, *others = estimate_header(strata)
+    return Table(beside(by, [first, "n", *others]), rows, len(by) + 1).pruned()
 
 
 def figures(estimate: Estimate, apart: Sequence[Scalar | None] = ()) -> list[str]:
@@ -87,7 +97,7 @@ def overview_table(strata: Sequence[Stratum]) -> Table:
         ]
         for stratum in strata
     ]
-    return Table([*by, "n", *names], rows, len(by)).pruned()
+    return Table(beside(by, ["n", *names]), rows, len(by)).pruned()
 
 
 def summary(estimate: Estimate | None) -> str:

@@ -19,6 +19,7 @@ from .derived import derived_table
 from .estimating import Finding, infer
 from .listing import described
 from .own import NEEDS_CODE, OwnCode
+from .short import ShortCells
 from .significance import adjusted
 from .strata import split
 from .stratum import StratumAnalysis, verdict_of
@@ -92,7 +93,7 @@ class Answer:
         self.strata = [
             StratumAnalysis(context, table, s, study.code, study.read) for s in selections
         ]
-        self.decided = Decided()
+        self.table, self.decided = table, Decided()
 
     @cached_property
     def by_values(self) -> dict[tuple, StratumAnalysis]:
@@ -169,6 +170,11 @@ class Answer:
     def summary(self) -> Analysis:
         with naming(self.context):
             strata = [summarise(stratum) for stratum in self.strata]
+            short = ShortCells(self.context, self.table)
+            strata = [
+                summary.model_copy(update={"flagged": summary.flagged + short.of(each.selection)})
+                for summary, each in zip(strata, self.strata, strict=True)
+            ]
         verdict, reason, ruling = self.decided
         return Analysis(
             strata=strata, verdict=verdict, reason=reason, ruling=ruling, excluded=self.excluded

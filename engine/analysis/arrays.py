@@ -1,5 +1,6 @@
 """The expression evaluator on arrays. Units lie along the last axis, replicates along the first."""
 
+import ast
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,12 @@ _UFUNCS = {"min": np.minimum, "max": np.maximum}
 
 
 class Arrays(Evaluator):
+    def _combine(self, node: ast.expr, values: list[Any]) -> Any:
+        try:
+            return super()._combine(node, values)
+        except BadExpression as error:
+            raise BadExpression(f"In `{ast.unparse(node)}`: {error}") from None
+
     def undefined(self, value: Any) -> Any:
         return undefined(value)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...spec.analysis import Excluded, Record
+from ...spec.analysis import IN_AN_ARM, Excluded, Record
 from ...spec.names import Context
 from ...spec.syntax import parse
 from .table import Table
@@ -28,7 +28,7 @@ def rows_left_out(
             listed += _by_value(question.where, table, names, unmet)
     if len(strays := rows[kept[rows]]):
         names = list(dict.fromkeys(name for arm in question.arms.values() for name in arm))
-        listed += _by_value("in one of the arms", table, names, strays)
+        listed += _by_value(IN_AN_ARM, table, names, strays)
     return listed
 
 
@@ -62,6 +62,12 @@ def _by_value(reason: str, table: Table, names: Sequence[str], rows: np.ndarray)
 
 def _rest(reason: str, count: int) -> list[Excluded]:
     return [Excluded(unit={}, reason=reason, values={}, count=count)] if count else []
+
+
+def called(context: Context, table: Table, identity: Record) -> str:
+    """One of `identities`, in words. A row's number leaves out the header, so it is no line's."""
+    is_numbered = table.is_file and not context.question.units and not context.question.from_
+    return f"data row {identity['row']}" if is_numbered else described(identity)
 
 
 def described(record: Mapping[str, object]) -> str:

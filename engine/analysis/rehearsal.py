@@ -1,17 +1,19 @@
 """A question tried out before the lock: what would fail, and what is weak by design."""
 
+import ast
 import math
 from collections.abc import Iterator
 from pathlib import Path
 
 from ...spec.errors import BadInput
+from ...spec.expression import TRUTHS
 from ...spec.methods import BOOTSTRAPS
-from ...spec.names import Context, Place
+from ...spec.names import Context, Place, fixed_value, inside
 from ...spec.plan import Plan
 from ...spec.reach import unreachable_cases
 from ...spec.spelling import nearest
-from ...spec.syntax import parse
-from ...spec.uses import DERIVED, columns_of, rules_of
+from ...spec.syntax import is_ordering, name_of, operands, parse, sides_of
+from ...spec.uses import DERIVED, columns_of, rules_of, uses_of
 from ..rows import RowSource
 from .answer import Answer, Study
 from .estimating import closed_form, tested
@@ -53,12 +55,13 @@ class Rehearsal(Study):
             table.series(name)
         has_rows = table.frame.height and not table.gaps
         has_rows = has_rows and not (source and source.question in self.unknowable)
-        self.flaws[context.label] = list(_check_arms(context, table)) if has_rows else []
+        unmatched = list(_unmatched_words(context, table)) if has_rows else []
+        self.flaws[context.label] = [*_check_arms(context, table), *unmatched] if has_rows else []
         if not has_rows or not _is_knowable(context, table):
             self.unknowable.add(context.label)
             return Answer(self, context, Table(table.label, table.frame.clear()))
         answer = Answer(self, context, table)
-        _check_strata(answer, table)
+        _check_strata(answer, table, unmatched)
         found = [flaw for stratum in answer.strata for flaw in _try_out(stratum, table)]
         self.flaws[context.label] += worded([*found, *powerless(answer, table)], answer)
         answer.judge()
@@ -101,16 +104,40 @@ def _check_arms(context: Context, table: Table) -> Iterator[str]:
         yield from (f"{context.label}: in the arm '{arm}', {message}" for message in absent)
 
 
+def _unmatched_words(context: Context, table: Table) -> Iterator[str]:
+    """A misspelt value would exclude nobody, or everybody."""
+    for use in uses_of(context):
+        if use.role not in ("where", "eligible"):
+            continue
+        for name, word in _words(context, parse(use.text), use.place):
+            has_values = _is_known(context, table, name) and not table.nulls(name).all()
+            if has_values and not matching(table, {name: word}).any():
+                yield f"{context.label}: in `{use.role}`, {_no_such_value(table, name, word)}"
+
+
+def _words(context: Context, node: ast.expr, place: Place) -> Iterator[tuple[str, str]]:
+    """Each column that is tested for a text, with that text."""
+    for side, other in () if is_ordering(node) else sides_of(node):
+        name, word = name_of(side), fixed_value(context.plan, other)
+        if name and name not in TRUTHS and isinstance(word, str):
+            reference = context.resolve(name, place)
+            if reference.kind in ("column", "by"):
+                yield reference.name, word
+    for child in operands(node):
+        yield from _words(context, child, inside(node, place))
+
+
 def _no_such_value(table: Table, name: str, value: object) -> str:
     values = table.series(name).drop_nulls().unique(maintain_order=True).head(1000).to_list()
     hint = nearest(str(value), map(str, values)) or f" Its values include {values[:8]}."
     return f"'{name}' is never {value!r}.{hint}"
 
 
-def _check_strata(answer: Answer, table: Table) -> None:
+def _check_strata(answer: Answer, table: Table, unmatched: list[str]) -> None:
     question = answer.question
     if not any(stratum.n for stratum in answer.strata):
-        raise BadInput(f"{table.label}: no row is left to analyse. Correct `where` or the arms.")
+        message = f"{table.label}: no row is left to analyse. Correct `where` or the arms."
+        raise BadInput("\n".join([message, *unmatched]))
     family = question.adjust and question.adjust.family
     if family and family < len(answer.tested):
         raise BadInput(

@@ -89,7 +89,7 @@ def _check_count(table: Table, count: int) -> None:
 
 def split(context: Context, table: Table) -> tuple[list[Selection], list[Excluded]]:
     """The strata, and what was left out of none of them."""
-    question, kept = context.question, _kept(context, table)
+    question, kept = context.question, kept_rows(context, table)
     masks = {arm: matching(table, wanted) & kept for arm, wanted in question.arms.items()}
     masks = masks or {None: kept}
     arms = {
@@ -111,7 +111,7 @@ def split(context: Context, table: Table) -> tuple[list[Selection], list[Exclude
     return selections, rows_left_out(context, table, rest, kept)
 
 
-def _kept(context: Context, table: Table) -> np.ndarray:
+def kept_rows(context: Context, table: Table) -> np.ndarray:
     """The rows that meet `where`, and the stand-ins whose measurements might have."""
     if context.question.where is None:
         return np.ones(table.frame.height, bool)

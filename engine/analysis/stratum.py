@@ -86,7 +86,8 @@ class StratumAnalysis:
         else:
             is_eligible = abs(truth) > 0
             left = np.flatnonzero(~is_eligible)
-            self.excluded += excluded(self.question.eligible, *self.listed(node, left), len(left))
+            listed = excluded(self.question.eligible, *self.listed(node, left), len(left))
+            self.excluded += [each.model_copy(update={"of": "unit"}) for each in listed]
             units = units.only(is_eligible)
         self.scope = Observed(units, self.scope.code, self.single)
 

@@ -11,6 +11,7 @@ from ...spec.analysis import Estimate, Flagged, Record, Stratum
 from ...spec.deciding import Unavailable
 from ...spec.errors import BadInput
 from ...spec.expression import plain
+from ...spec.methods import Interval
 from ...spec.syntax import Name, parse
 from .arrays import is_text, numbers
 from .estimating import Finding
@@ -39,16 +40,20 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
         ruling=ruling,
         excluded=stratum.excluded,
         flagged=flagged,
-        estimates={name: _estimate(finding) for name, finding in stratum.findings.items()},
+        estimates={
+            name: _estimate(finding, stratum.question.interval_of(name))
+            for name, finding in stratum.findings.items()
+        },
         tables=tables,
     )
 
 
-def _estimate(finding: Finding) -> Estimate:
+def _estimate(finding: Finding, interval: Interval | None) -> Estimate:
     verdict, reason, ruling = finding.decided
     reasons = " ".join(dict.fromkeys([*finding.reasons, *([reason] if reason else [])]))
     # Adding zero turns -0.0 into 0.0.
     found: dict[str, Any] = {k: v + 0.0 for k, v in finding.numbers.items() if math.isfinite(v)}
+    found["level"] = interval.level if interval else None
     return Estimate(
         **found, verdict=verdict, reason=reasons or None, ruling=ruling, flags=finding.flags
     )

@@ -12,7 +12,7 @@ from ...spec.errors import BadInput
 from ...spec.names import Context
 from ...spec.syntax import spelled
 from .arrays import undefined
-from .listing import described, identities
+from .listing import called, described, identities
 from .strata import Selection
 from .table import ABSENT, Table
 
@@ -58,7 +58,7 @@ class Units:
         first = self.identities(arm if self.context.is_independent else None, holes[:1])[0]
         column = name if arm is None else f"{arm}.{name}"
         return f"{column} is missing for {len(holes):,} of {self.size(arm):,} units" + (
-            f" (first: {described(first)})." if first else "."
+            f" (first: {called(self.context, self.table, first)})." if first else "."
         )
 
     def labels(self, sample: Arm, name: str) -> np.ndarray:
@@ -129,8 +129,9 @@ def _check_named(context: Context, table: Table, rows: np.ndarray) -> None:
     for name in context.question.units if table.is_file else ():
         if len(blank := rows[undefined(table.values(name)[rows])]):
             raise BadInput(
-                f"{table.label}: row {blank.min() + 1} has no '{name}', so it belongs to no unit. "
-                f"Fill it in, or leave such rows out with `where: not undefined({spelled(name)})`."
+                f"{table.label}: data row {blank.min() + 1} has no '{name}', so it belongs to no "
+                "unit. Fill it in, or leave such rows out with "
+                f"`where: not undefined({spelled(name)})`."
             )
 
 

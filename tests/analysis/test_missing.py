@@ -148,7 +148,10 @@ def test_several_experiments():
 @pytest.mark.parametrize("blank", [None, float("nan"), float("inf")])
 def test_no_statistic_skips_a_missing_value(value, blank):
     found = estimate(value, {"x": [1.0, blank, 3.0, 4.0], "y": [1, 2, 3, 4]})
-    assert (found.value, found.reason) == (None, "x is missing for 1 of 4 units (first: row=2).")
+    assert (found.value, found.reason) == (
+        None,
+        "x is missing for 1 of 4 units (first: data row 2).",
+    )
 
 
 PAIRED = {"units": ["id"], "arms": {"a": {"g": "a"}, "b": {"g": "b"}}}

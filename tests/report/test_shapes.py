@@ -138,6 +138,6 @@ def test_degenerate_values_still_give_a_report(values):
 def test_a_large_table_gives_a_small_report():
     a, b = np.random.default_rng(0).normal(size=(2, 100_000))
     files = report(planned({"Q": GAIN | {"eligible": "a > 0"}}), pl.DataFrame({"a": a, "b": b}))
-    assert f"Excluded {(a <= 0).sum():,}." in files["report.md"]
+    assert f"Excluded {(a <= 0).sum():,} " in files["report.md"]
     assert "figures/compared.svg" in files
     assert len(files["report.html"]) < 250_000

@@ -122,7 +122,7 @@ def test_everything_off_the_plan_is_shown():
         "(n = 5) amended_after_results",
         "prereg-v2 changed the margin.",
         "gain: Seed 3 is missing.",
-        "Excluded 1,200. Required: age >= 18",
+        "Excluded 1,200 rows. Required: age >= 18",
         "Flag leak",
         "E seed=3: failed. Hung.",
         "train.py changed (A typo)",

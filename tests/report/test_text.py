@@ -8,11 +8,13 @@ from html import unescape
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from prereg.report import prose_entries
 from prereg.report.document import Bullets, Heading, Paragraph
 from prereg.report.export import as_csv, as_latex
 from prereg.report.markdown import as_markdown
 from prereg.report.numbers import number, one_line
 from prereg.report.tables import Table
+from prereg.spec.data import Data
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>|~$#&!-+=:.@ \n\r\t\"',;a1", "&lt;", "<a>", "<=", "__", "1.", "---", "a.b"]
@@ -64,3 +66,9 @@ def test_latex_escapes_what_it_would_read_as_a_command():
         r"{[}1] 5\% \& \#\textasciitilde{}\textasciicircum{} \{\textbackslash{}input\} "
         r"a-{}-b C-D1 & $-$0.5 \\"
     )
+
+
+def test_a_table_in_prose_has_a_range_of_rows_and_no_setting_of_features():
+    table, defaults = prose_entries.settings(Data(path="d.csv", rows=[40, 60]))
+    assert ["rows", "40 to 60"] in table.rows
+    assert "sparse" not in str(defaults)
