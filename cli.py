@@ -1,5 +1,6 @@
 """Arguments, dispatch and exit codes. A command's module is imported only when it is called."""
 
+import atexit
 import gc
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
@@ -216,8 +217,9 @@ def version() -> str:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Imports and rows make millions of objects and few cycles; collecting often costs a sixth.
+    # Imports and rows make many objects and few cycles, so collect seldom, and not at exit.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     argv = (sys.argv[1:] if argv is None else argv) or ["--help"]
     arguments = parser(argv[0]).parse_args(argv)
     try:

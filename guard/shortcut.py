@@ -84,9 +84,7 @@ class Shortcut:
             return None
         watched = [(self.common, "journal"), (self.private, "published")]
         watched += [] if self.staged else [(os.path.join(self.top, prefix), root) for root in roots]
-        files = [
-            os.path.join(base, file) for base, root in watched for file in files_under(base, root)
-        ]
+        files = [f"{base}/{file}" for base, root in watched for file in files_under(base, root)]
         signatures = [signature(file) for file in files]
         if not all(is_settled(found, self.started) for found in signatures if found):
             return None
