@@ -9,7 +9,7 @@ from prereg.spec.errors import BadInput
 
 MEAN = {"estimates": {"e": "mean(x)"}}
 ARMS = {"arms": {"a": {"g": "a"}, "b": {"g": "b"}}}
-PEOPLE = {"id": ["p01", "p02", "p03"], "x": [1.0, 2.0, 4.0]}
+PEOPLE = {"id": ["p01", "p02", "p31"], "x": [1.0, 2.0, 4.0]}
 
 
 def rule(when):
