@@ -27,8 +27,8 @@ WORKLOADS = {  # title, questions, least speed-up, aim
 }
 MOST_OUTSIDE, MOST_SECONDS_IF_COMPLETE = 0.05, 2
 SIZES = {  # the defaults, for about a quarter of an hour on two cores
-    "bookings": {"windows": 2, "seeds": 2},
-    "synthetic_sparse": {"windows": 2, "seeds": 1, "rows": 1300, "features": 2000},
+    "bookings": {"windows": 4, "seeds": 2},
+    "synthetic_sparse": {"windows": 3, "seeds": 1, "rows": 1300, "features": 2000},
 }
 
 
