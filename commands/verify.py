@@ -59,34 +59,28 @@ def require_every_lock(opened: Opened) -> None:
 def examine(opened: Opened, arguments: Namespace, report: dict[str, Any]) -> None:
     study = opened.registration()
     answers = Answers(opened, study, Arm(REGISTERED, study.edition()), may_run_code=arguments.rerun)
-    root = Path(arguments.root).read_bytes() if arguments.root else None
-    for lock, seen in witnesses(opened.archive, opened.evidence, arguments.remote, root):
-        report["locks"].append(
-            {"tag": lock.name, "id": lock.tag.id, "witnesses": [w.what for w in seen if w.holds]}
-        )
-        report["problems"] += [witness.what for witness in seen if witness.holds is False]
-        report["unchecked"] += [witness.what for witness in seen if witness.holds is None]
+    examine_locks(opened, arguments, report)
     questions = chosen_questions(study.plan(), [])
     report["questions"] = [examined(answers, question, report) for question in questions]
     report["record"] = [asdict(entry) for entry in entries(opened.evidence.ledger)]
-    own = {answers.folder(question) for question in questions}
-    others = [folder for folder in result_folders([*study.events]) if folder not in own]
-    report["unchecked"] += [
-        f"{folder} is not registered: only its digests were compared." for folder in others
-    ]
-    report["problems"] += edited_prose(opened)
-    git = opened.study.git
-    for path in git.ever_added(f"{LEDGER}/*.jsonl"):
-        if not path.startswith(f"{git.prefix}{LEDGER}/"):
-            report["problems"].append(f"History holds a ledger outside the study's: {path}")
+    for folder in sorted({*result_folders([*study.events])} - {*map(answers.folder, questions)}):
+        report["unchecked"].append(f"{folder} is not registered: only its digests were compared.")
+    report["problems"] += edited_prose(opened) + stray_ledgers(opened)
     if arguments.rerun:
         report["repeated"], differing, skipped = repeated_cells(answers, Compute(arguments.workers))
         report["problems"] += differing
         report["unchecked"] += skipped
     else:
-        report["unchecked"].append(
-            "No cell was repeated: the measurements are taken as recorded. See --rerun."
-        )
+        report["unchecked"].append("No cell was repeated; --rerun does that.")
+
+
+def examine_locks(opened: Opened, arguments: Namespace, report: dict[str, Any]) -> None:
+    root = Path(arguments.root).read_bytes() if arguments.root else None
+    for lock, seen in witnesses(opened.archive, opened.evidence, arguments.remote, root):
+        holding = [witness.what for witness in seen if witness.holds]
+        report["locks"].append({"tag": lock.name, "id": lock.tag.id, "witnesses": holding})
+        report["problems"] += [witness.what for witness in seen if witness.holds is False]
+        report["unchecked"] += [witness.what for witness in seen if witness.holds is None]
 
 
 def examined(answers: Answers, question: str, report: dict[str, Any]) -> dict[str, Any]:
@@ -97,6 +91,9 @@ def examined(answers: Answers, question: str, report: dict[str, Any]) -> dict[st
     if content is None:
         return row | {"state": "has no result"}
     if absent := answers.unavailable(question):
+        if (stored := parsed(content, folder).standing) != origin.standing:
+            what = f"{folder}/result.json says {stored}, and the ledger gives {origin.standing}."
+            report["problems"].append(what)
         report["unchecked"].append(
             f"{question} was not recomputed: {absent[0]} is not in this checkout."
         )
@@ -114,6 +111,13 @@ def examined(answers: Answers, question: str, report: dict[str, Any]) -> dict[st
         )
         return row | {"state": "recomputes in part"}
     return row | {"state": "recomputes"}
+
+
+def stray_ledgers(opened: Opened) -> list[str]:
+    """A study that moved to another folder would leave its earlier runs behind."""
+    git = opened.study.git
+    strays = [p for p in git.ever_added(f"{LEDGER}/*.jsonl") if not p.startswith(git.prefix + LEDGER)]
+    return [f"History holds a ledger outside the study's: {path}" for path in strays[:SHOWN]]
 
 
 def edited_prose(opened: Opened) -> list[str]:

@@ -1,11 +1,12 @@
 """Everything that `check` reads. The rules that judge it are in `rules`, and read nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from posixpath import basename
 
 from .files import files_under
 from .git import Tag
+from .held import held_locks
 from .journal import Journal
 from .layout import (
     LEDGER_FILE,
@@ -74,22 +75,17 @@ def gather(reader: Reader, *, staged: bool = False) -> Evidence:
     paths = held[-1].paths if held else {}
     roots = sorted({*OWN_FOLDERS, *map(stem, paths)})
     pinned_now = {} if staged else {path: present_files(study, path) for path in paths}
-    states = pin_states(held, ledger.events())
-    pinned = {file for pins in states for path in paths for file in pins.get(path, ())}
-    recorded = {path for event in ledger.events() for path in event.get("files", ())}
-
-    def matters(file: str) -> bool:
-        return file in recorded or is_own(file) or any(covers(path, file) for path in paths)
-
     trust_tags(reader, held)
+    matters = relevance(paths, ledger)
     trees = {HEAD: git.tree(head, roots)} if head and not staged else {}
     places = [
         reader.stored(name, {file: blob for file, blob in tree.items() if matters(file)})
         for name, tree in (trees | {INDEX: git.index(roots)}).items()
     ]
     if not staged:
-        present = {file for files in pinned_now.values() for file in files}
-        places.append(reader.working(sorted({*filter(matters, working), *present, *pinned})))
+        pinned = [pins.get(path, ()) for pins in pin_states(held, ledger.events()) for path in paths]
+        files = set(filter(matters, working)).union(*pinned_now.values(), *pinned)
+        places.append(reader.working(sorted(files)))
     return Evidence(
         prefix=git.prefix,
         shallow=study.shallow,
@@ -120,6 +116,12 @@ def offer_checkout(
             ledger.offer(basename(path), reader.contents.get(digest, b""), own=True)
 
 
+def relevance(paths: Collection[str], ledger: Ledger) -> Callable[[str], bool]:
+    """Tells whether a file is pinned, recorded in the ledger, or one of ours by its name."""
+    recorded = {path for event in ledger.events() for path in event.get("files", ())}
+    return lambda file: file in recorded or is_own(file) or any(covers(p, file) for p in paths)
+
+
 def is_own(path: str) -> bool:
     """Other files in these folders are the user's, and may be large."""
     if path.startswith(f"{RESULTS}/"):
@@ -144,32 +146,3 @@ def trust_tags(reader: Reader, locks: Sequence[Lock]) -> None:
     for lock in locks:
         for pin in lock.pins.values():
             reader.blob_digests |= {lock.tree[file]: pin[file] for file in pin if file in lock.tree}
-
-
-def held_locks(
-    study: Study,
-    locks: list[Lock],
-    head: str | None,
-    history: History,
-    index: dict[str, str],
-    ledger: Ledger,
-) -> list[Lock]:
-    """A squash merge or a rebase brings a lock's files without its commit, and counts as well."""
-    retired = ledger.withdrawn("records")
-    versions = [*((edit.path, edit.blob) for edit in history.ours), *index.items()]
-    had = {(path, blob) for path, blob in versions if blob not in retired}
-
-    def holds(lock: Lock) -> bool:
-        if any(path == record_file(lock.version) for path, _ in had):
-            return True
-        if lock.fault or (head and study.git.is_ancestor(lock.tag.commit, head)):
-            return True
-        if lock.record_blob or (head and study.git.is_ancestor(head, lock.tag.commit)):
-            return False
-        # A tag made by hand has no record: the sign is its file, or its rewritten commit.
-        plan = plan_file(lock.version)
-        rewritten = not study.git.run("branch", "--all", "--contains", lock.tag.commit)
-        return (plan, lock.tree[plan]) in had or (rewritten and plan in index)
-
-    newest = next((lock.version for lock in reversed(locks) if holds(lock)), 0)
-    return [lock for lock in locks[:newest] if not lock.fault]

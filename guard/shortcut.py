@@ -4,13 +4,13 @@ This runs on every commit, so it uses the standard library alone and asks git in
 Anything unexpected means a full check. `run`, `lock` and `verify` never come here.
 """
 
-import hashlib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
+from ..spec.digest import digest_of
 from .cache import is_settled, read_cache, write_cache
 from .files import files_under, signature
 from .layout import GIT, LOCATE, PLANS, RESULTS
@@ -18,13 +18,22 @@ from .layout import GIT, LOCATE, PLANS, RESULTS
 MOST_MOVED = 4  # with more refs moved than this, a full check is as quick
 
 
-def ask(folder: str, *questions: Sequence[str]) -> list[str] | None:
+def asking(folder: str, *questions: Sequence[str]) -> Callable[[], list[str] | None]:
+    """Starts git on all the questions, and gives the function that waits for the answers."""
     try:
         asked = [Popen([*GIT, *q], cwd=folder, stdout=PIPE, stderr=DEVNULL) for q in questions]
     except OSError:
-        return None
-    answers = [os.fsdecode(process.communicate()[0]) for process in asked]
-    return None if any(process.returncode for process in asked) else answers
+        return lambda: None
+
+    def answers() -> list[str] | None:
+        said = [os.fsdecode(process.communicate()[0]) for process in asked]
+        return None if any(process.returncode for process in asked) else said
+
+    return answers
+
+
+def ask(folder: str, *questions: Sequence[str]) -> list[str] | None:
+    return asking(folder, *questions)()
 
 
 class Shortcut:
@@ -79,16 +88,19 @@ class Shortcut:
             listings += [["ls-tree", "-z", "HEAD", *paths]]
         # History counts too: a file that was added and removed again leaves the tree as it was.
         histories = [["rev-list", "-1", "--full-history", move, *record] for move in moves]
-        answers = ask(self.top, *listings, *histories)
-        if answers is None or any(answers[len(listings) :]):
+        wait = asking(self.top, *listings, *histories)
+        on_disk, answers = self.on_disk(prefix, roots), wait()
+        if on_disk is None or answers is None or any(answers[len(listings) :]):
             return None
+        tags = sorted(item for item in self.tips.items() if item[0].startswith("refs/tags/prereg-"))
+        seen = list(files_under(self.common, "tags"))
+        return digest_of([self.shallow, tags, seen, answers[: len(listings)], on_disk])
+
+    def on_disk(self, prefix: str, roots: Sequence[str]) -> str | None:
+        """A digest of the files' signatures, or None while one is too fresh to trust."""
         watched = [(self.common, "journal"), (self.private, "published")]
         watched += [] if self.staged else [(os.path.join(self.top, prefix), root) for root in roots]
         files = [f"{base}/{file}" for base, root in watched for file in files_under(base, root)]
         signatures = [signature(file) for file in files]
-        if not all(is_settled(found, self.started) for found in signatures if found):
-            return None
-        tags = sorted(item for item in self.tips.items() if item[0].startswith("refs/tags/prereg-"))
-        seen = list(files_under(self.common, "tags"))
-        state = [self.shallow, tags, seen, answers[: len(listings)], files, signatures]
-        return hashlib.sha256(ascii(state).encode()).hexdigest()
+        settled = all(is_settled(found, self.started) for found in signatures if found)
+        return digest_of([files, signatures]) if settled else None

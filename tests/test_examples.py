@@ -1,4 +1,4 @@
-"""The bookings and sweep examples, from a copy of their folder to their verdicts."""
+"""The bookings example, from a copy of its folder to its verdicts."""
 
 import json
 
@@ -18,14 +18,16 @@ def test_part_of_the_bookings_grid(tmp_path):
         "prereg/v1.yaml",
         cells,
         "      - {policy: never, model: lgbm, seed: 0}\n"
-        "      - {policy: periodic, model: lr, period: 3, delay: [0, 3], budget: 5, seed: [0, 1, 2, 3, 4]}\n",
+        "      - {policy: periodic, model: lr, period: 3, delay: [0, 3], budget: 5,\n"
+        "         seed: [0, 1, 2, 3, 4]}\n",
     )
     repo.edit(
         "prereg/v1.yaml",
         arms,
-        "      d0: {delay: 0}\n      d3: {delay: 3}\n    estimates: {C-D2: mean(d0.aut - d3.aut)}\n",
+        "      d0: {delay: 0}\n      d3: {delay: 3}\n"
+        "    estimates: {C-D2: mean(d0.aut - d3.aut)}\n",
     )
-    assert "bookings windows: 11" in repo.prereg("lock", "--yes").out
+    assert "windows: 11" in repo.prereg("lock", "--yes").out
     repo.prereg("check")
     result = repo.prereg("run", "RQ2", "--json").json
     (stratum,) = result["strata"]

@@ -9,10 +9,11 @@ from ..evidence import Evidence
 from ..places import HEAD, WORKING_TREE, Place
 
 NOTE = 0
+Topic = Literal["tag", "plan", "pin", "ledger", "result", "prose", "draft"]
 
 
 class Finding(NamedTuple):
-    topic: Literal["tag", "plan", "pin", "ledger", "result", "prose", "draft"]
+    topic: Topic
     subject: str  # a tag or a path
     what: str
     remedy: str = ""

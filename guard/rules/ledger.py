@@ -2,34 +2,21 @@
 
 import shlex
 from collections.abc import Iterator
+from posixpath import basename
 
 from ..evidence import Evidence
 from ..layout import LEDGER, LEDGER_FILE
 from ..places import WORKING_TREE
-from .finding import NOTE, Finding, grouped, listed
+from .finding import NOTE, Finding, Topic, grouped, listed
 
 RESTORE = "`prereg run` restores it from the journal or from git's history, and repeats no cell"
 
 
 def ledger_findings(evidence: Evidence) -> Iterator[Finding]:
-    ledger = evidence.ledger
-    for file, what in ledger.journal_damage.items():
-        remedy = (
-            f"Remove it with `rm {shlex.quote(file)}`; results/ledger keeps what was published."
-        )
+    for file, what in evidence.ledger.journal_damage.items():
+        remedy = f"Remove it with `rm {shlex.quote(file)}`; {LEDGER} keeps what was published."
         yield Finding("ledger", file, f"The journal file {file} is damaged: {what}.", remedy)
-    present = {path for place in evidence.places for path in place.digests}
-    paths = {*filter(LEDGER_FILE.fullmatch, present), *(f"{LEDGER}/{name}" for name in ledger.own)}
-    for path in sorted(paths):
-        name = path.rpartition("/")[2]
-        for digest, where in grouped(evidence.places, path):
-            if digest is None:
-                if name in ledger.segments:
-                    yield from removed(
-                        evidence, path, where, was_published=name in evidence.published
-                    )
-            elif what := ledger.damage.get((name, digest)):
-                yield altered(path, where, f"is damaged in {listed(where)}: {what}", "ledger")
+    yield from removed_or_damaged(evidence)
     for name in lost_files(evidence):
         yield Finding(
             "ledger",
@@ -38,12 +25,29 @@ def ledger_findings(evidence: Evidence) -> Iterator[Finding]:
             "Get it from whoever ran it. If it is lost, go on record with "
             '`prereg deviate --reason "..."`.',
         )
-    if unpublished := ledger.unsealed or ledger.own - evidence.published - {
-        p.rpartition("/")[2] for p in present
-    }:
-        what = f"{len(unpublished)} run(s) are on record but not in this checkout's {LEDGER}."
-        if evidence.places[-1].name == WORKING_TREE:
-            yield Finding("ledger", LEDGER, what, "`prereg run` brings them in.", NOTE)
+    yield from unpublished(evidence)
+
+
+def removed_or_damaged(evidence: Evidence) -> Iterator[Finding]:
+    ledger = evidence.ledger
+    present = {path for place in evidence.places for path in place.digests}
+    paths = {*filter(LEDGER_FILE.fullmatch, present), *(f"{LEDGER}/{name}" for name in ledger.own)}
+    for path in sorted(paths):
+        name = basename(path)
+        for digest, where in grouped(evidence.places, path):
+            if digest is None and name in ledger.segments:
+                yield from removed(evidence, path, where, was_published=name in evidence.published)
+            elif digest and (what := ledger.damage.get((name, digest))):
+                yield altered(path, where, f"is damaged in {listed(where)}: {what}", "ledger")
+
+
+def unpublished(evidence: Evidence) -> Iterator[Finding]:
+    """Runs that are still going, were killed, or were made in another worktree."""
+    ledger, place = evidence.ledger, evidence.places[-1]
+    names = [n for n in ledger.own - evidence.published if f"{LEDGER}/{n}" not in place.digests]
+    if (count := len(names) + len(ledger.unsealed)) and place.name == WORKING_TREE:
+        what = f"{count} run(s) are on record but not in this checkout's {LEDGER}."
+        yield Finding("ledger", LEDGER, what, "`prereg run` brings them in.", NOTE)
 
 
 def lost_files(evidence: Evidence) -> list[str]:
@@ -66,15 +70,9 @@ def removed(
         yield Finding("ledger", path, what, remedy, stops_run=False)
 
 
-def altered(path: str, where: list[str], what: str, topic: str) -> Finding:
+def altered(path: str, where: list[str], what: str, topic: Topic) -> Finding:
     remedy = f"Delete the file; {RESTORE}." if WORKING_TREE in where else recommit(path)
-    return Finding(
-        "ledger" if topic == "ledger" else "result",
-        path,
-        f"{path} {what}.",
-        remedy,
-        stops_run=WORKING_TREE in where,
-    )
+    return Finding(topic, path, f"{path} {what}.", remedy, stops_run=WORKING_TREE in where)
 
 
 def recommit(path: str) -> str:

@@ -87,6 +87,8 @@ def test_clone_without_the_ignored_data_and_measurements(tmp_path):
     assert "Not checked: 6 measurement" in text
     assert "RQ1 was not recomputed" in clone.prereg("verify").text
     assert "never runs again" in clone.prereg("run", "RQ1", expect=2).text
+    clone.prereg("deviate", "--reason", "The room was warm.")
+    assert "the ledger gives deviated" in clone.prereg("verify", expect=1).text
 
 
 def test_lfs_pointer_is_not_checked(locked):
