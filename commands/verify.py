@@ -116,7 +116,9 @@ def examined(answers: Answers, question: str, report: dict[str, Any]) -> dict[st
 def stray_ledgers(opened: Opened) -> list[str]:
     """A study that moved to another folder would leave its earlier runs behind."""
     git = opened.study.git
-    strays = [p for p in git.ever_added(f"{LEDGER}/*.jsonl") if not p.startswith(git.prefix + LEDGER)]
+    strays = [
+        p for p in git.ever_added(f"{LEDGER}/*.jsonl") if not p.startswith(git.prefix + LEDGER)
+    ]
     return [f"History holds a ledger outside the study's: {path}" for path in strays[:SHOWN]]
 
 

@@ -15,15 +15,13 @@ from .layout import (
     RECORD_FILE,
     RESULTS,
     VERDICT_FILES,
-    plan_file,
-    record_file,
 )
 from .ledger import History, Ledger, read_history, read_ledger
 from .locks import Lock, lock_tags, read_locks
 from .pins import covers, pin_states, present_files, stem
 from .places import HEAD, INDEX, Place, Reader
 from .rendered import is_rendered
-from .study import Study, is_plan
+from .study import is_plan
 
 OWN_FOLDERS = [PLANS, RESULTS, *(path.removesuffix("/") for path in PROSE)]
 
@@ -83,7 +81,9 @@ def gather(reader: Reader, *, staged: bool = False) -> Evidence:
         for name, tree in (trees | {INDEX: git.index(roots)}).items()
     ]
     if not staged:
-        pinned = [pins.get(path, ()) for pins in pin_states(held, ledger.events()) for path in paths]
+        pinned = [
+            pins.get(path, ()) for pins in pin_states(held, ledger.events()) for path in paths
+        ]
         files = set(filter(matters, working)).union(*pinned_now.values(), *pinned)
         places.append(reader.working(sorted(files)))
     return Evidence(
