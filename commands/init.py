@@ -8,16 +8,17 @@ from pathlib import Path
 from ..guard.files import files_under, write_whole
 from ..guard.git import Git
 from ..guard.layout import DECISION_FILE, PLAN_FILE, PLANS, plan_file
-from ..guard.study import find_study
+from ..guard.study import find_study, is_plan
 from ..report.text import say
 from ..spec.errors import BadInput
+from ..spec.load import load_plan
 from ..spec.schema import modeline, schema_files
 from ..spec.spelling import nearest
 from ..spec.variant import STUDIES
 
 NEXT = """
 Next:
-  edit prereg/v1.yaml   or try it as it stands
+  edit prereg/v1.yaml   or take it as it stands
   prereg plan           see what would run, and the flaws of the design
   prereg lock           freeze the plan with the git tag prereg-v1
   prereg run --all      run it, and get the verdicts"""
@@ -40,8 +41,16 @@ def main(arguments: Namespace) -> int:
         install(editor=False)
     else:
         say("`prereg hooks install` adds git hooks that stop an edit of a locked plan.")
+    for source, path in absent_data(files).items():
+        say(f"The plan needs {path}. Get it from: {source}")
     say(NEXT)
     return 0
+
+
+def absent_data(files: dict[str, bytes]) -> dict[str, str | None]:
+    """A path for each source of data that a shipped study does not bring along."""
+    entries = load_plan({path: files[path] for path in files if is_plan(path)}).data.values()
+    return {data.source: data.path for data in entries if data.source and data.path not in files}
 
 
 def study_files(name: str) -> dict[str, bytes]:

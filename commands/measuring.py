@@ -1,7 +1,7 @@
 """Running cells, with every attempt on record."""
 
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -11,11 +11,12 @@ from ..engine.measurements import encode, file_stem
 from ..engine.work import Outcome, Setup
 from ..guard import shrink
 from ..guard.attempts import CellRecord
+from ..guard.chain import CELL
 from ..guard.files import content_digest
 from ..guard.layout import REGISTERED, results_folder
 from ..guard.recording import Recorder
 from ..spec.cells import Cell
-from ..spec.errors import BadInput, Incomplete, Refused
+from ..spec.errors import BadInput, Incomplete, PreregError, Refused
 from ..spec.plan import Plan
 from .common import Opened
 from .inputs import files_of, require_untouched
@@ -89,7 +90,10 @@ def measure(
         name for name in experiments if arm == REGISTERED and shrink.may_halt(recorder.events, name)
     }
     refuse_after_halt(recorder, setup.plan, halting)
-    with closing(outcomes(setup, [record.cell for record in records], compute)) as ended:
+    with (
+        closing(outcomes(setup, [record.cell for record in records], compute)) as ended,
+        noting_interruptions(recorder),
+    ):
         for outcome in ended:
             name = outcome.cell.experiment
             if outcome.state != "started":
@@ -103,6 +107,19 @@ def measure(
                 raise Incomplete(
                     f"{outcome.cell}: {halt}\n{after_halt(recorder, setup.plan, name)}"
                 )
+
+
+@contextmanager
+def noting_interruptions(recorder: Recorder) -> Iterator[None]:
+    """After a kill or a failed write, the `started` events alone tell of them."""
+    first = len(recorder.events)
+    try:
+        yield
+    except (KeyboardInterrupt, PreregError):
+        last = {Cell(e["experiment"], e["factors"]).key: e for e in recorder.events[first:]}
+        for event in (event for event in last.values() if event["type"] == "started"):
+            recorder.log("interrupted", reason="the run was stopped", **{k: event[k] for k in CELL})
+        raise
 
 
 def event_fields(

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..guard.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.checking import require_study
-from ..guard.layout import REGISTERED, RESULTS, plan_file
+from ..guard.layout import LEDGER, REGISTERED, RESULTS, plan_file
 from ..guard.recording import last_written
 from ..guard.rules import exit_code, judge_all
 from ..report.status import status_lines, verdict_counts
@@ -101,6 +101,7 @@ def next_step(opened: Opened, status: dict[str, Any]) -> str:
         (status["draft"], "`prereg plan` shows the draft's flaws, and `prereg lock` locks it."),
         (any(cell["state"] == "failed" for cell in stuck), '`prereg retry --reason "..."`'),
         (stuck, '`prereg invalidate --attempt ID --reason "..."`'),
+        (any(f["subject"] == LEDGER for f in status["findings"]), "`prereg run --all`"),
         (to_run, f"`prereg run {' '.join(to_run)}`"),
         (uncommitted, f"Commit {RESULTS}/."),
         (announced, f"`prereg addendum --for {next(iter(announced), '')}`"),

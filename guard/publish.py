@@ -47,7 +47,8 @@ class Archive:
                 contents[f"{LEDGER}/{segment.name}"] = segment.content  # last: it vouches for them
             for path, content in contents.items():
                 write_whole(root / path, content, durable=False)
-            Journal(self.study).mark_published(segment.name)
+            if absent.keys() <= contents.keys():  # what was never here cannot go missing
+                Journal(self.study).mark_published(segment.name)
             written += contents
         return written
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .chain import Event, parse
@@ -18,6 +18,7 @@ class Recorder:
     study: Study
     writer: Writer
     events: list[Event]  # the whole ledger, with what this command has added
+    pending: dict[str, bytes | None] = field(default_factory=dict)  # None: to be removed
 
     def log(self, type: str, **fields: Any) -> Event:
         self.events.append(self.writer.append(type, **fields))
@@ -28,7 +29,7 @@ class Recorder:
         return {path: Journal(self.study).keep(content) for path, content in files.items()}
 
     def write(self, folder: str, files: Mapping[str, bytes], inputs: str | None = None) -> None:
-        """Replace a folder's generated files. The event comes first, so a kill is no edit."""
+        """Replace a folder's generated files, once the ledger that vouches for them is out."""
         files = {f"{folder}/{name}": content for name, content in files.items()}
         digests = {path: content_digest(content) for path, content in files.items()}
         last = last_written(self.events, folder)
@@ -37,10 +38,15 @@ class Recorder:
             replaces = [event["id"] for event in last]
             self.log("wrote", folder=folder, files=digests, inputs=inputs, replaces=replaces)
         ever = [e["files"] for e in self.events if e["type"] == "wrote" and e["folder"] == folder]
-        for path in filter(is_result, {path for old in ever for path in old} - files.keys()):
-            (self.study.root / path).unlink(missing_ok=True)
-        for path, content in files.items():
-            write_whole(self.study.root / path, content)
+        stale = filter(is_result, {path for old in ever for path in old} - files.keys())
+        self.pending |= dict.fromkeys(stale) | files
+
+    def flush(self) -> None:
+        for path, content in self.pending.items():
+            if content is None:
+                (self.study.root / path).unlink(missing_ok=True)
+            else:
+                write_whole(self.study.root / path, content)
 
 
 def last_written(events: Sequence[Event], folder: str) -> list[Event]:
@@ -67,10 +73,10 @@ def recording(study: Study, evidence: Evidence, command: str, **details: Any) ->
         if sound
         else {"tag": None, "tag_id": None}
     )
-    writer = Writer(journal, opening, tag)
+    recorder = Recorder(study, Writer(journal, opening, tag), list(ledger.events()))
     try:
-        yield Recorder(study, writer, list(ledger.events()))
+        yield recorder
     finally:
-        Archive(study, evidence.history).publish(
-            parse(path.read_bytes()) for path in journal.seal()
-        )
+        sealed = [parse(path.read_bytes()) for path in journal.seal()]
+        Archive(study, evidence.history).publish(sealed)
+        recorder.flush()

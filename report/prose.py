@@ -15,6 +15,21 @@ from .prose_entries import entry_sections, phrase
 from .tables import Table
 
 FIRST_PAGE, FOLDER = PROSE
+ALWAYS = [
+    "No cell is dropped, run again or seeded anew because of its value.",
+    "A failed cell stays on record with its reason, and what needs it is not computed. A retry is "
+    "logged and names the failed attempt.",
+    "After a logged fix, exactly the cells that are marked invalid run again.",
+]
+TEMPORAL = [
+    "AUT is the trapezoid mean of F1 over a window's evaluation slots. A window with fewer than "
+    "two has none, and is excluded and counted.",
+    "A budget is a percentage of the evaluated slot. A label that is queried in slot t arrives "
+    "before slot t + 1 + delay.",
+    "The training pool is the initial rows and the arrived labels, each with weight 1, never cut.",
+    "A skipped slot is never bridged. A slot below the target ratio is flagged and kept.",
+    "A block length of overlap is ceil(evaluation slots / stride) windows.",
+]
 
 
 def prose_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -49,8 +64,16 @@ def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator
         rows = [[c.path, phrase(c.from_), phrase(c.to), c.reason] for c in version.changes]
         yield Table(["Item", "Was", "Becomes", "Reason"], rows)
     yield from entry_sections(plan, added)
+    yield from listing("Rules that need no setting", fixed_rules(plan, added["experiments"]))
     yield from listing("Further files under the lock", added["locks"])
     yield from listing("Known limits", version.known_limits)
+
+
+def fixed_rules(plan: Plan, experiments: list[str]) -> list[str]:
+    """Each is stated once, on the page of the first experiment that it applies to."""
+    earlier = {spec.kind for name, spec in plan.experiments.items() if name not in experiments}
+    kinds = {plan.experiments[name].kind for name in experiments} - earlier
+    return [*(ALWAYS if plan.version == 1 else ()), *(TEMPORAL if "temporal" in kinds else ())]
 
 
 def decision_page(decision: Decision) -> Iterator[Block]:

@@ -98,7 +98,7 @@ def units_of(context: Context, table: Table, selection: Selection) -> Units:
     for arm, members in selection.rows.items():
         rows[arm] = members[~table.is_stand_in[members]]
         if missing := table.stand_ins(members):
-            more = f" So are {len(missing) - 1:,} more." if len(missing) > 1 else ""
+            more = f" So are {len(missing) - 1:,} more of its arm." if len(missing) > 1 else ""
             gaps[arm] = missing[0].reason + more
     if len(gaps) == len(rows):  # no arm is left to say which units there are
         gaps[None] = next(iter(gaps.values()))

@@ -231,3 +231,19 @@ def test_every_command_has_help_with_an_example(tmp_path):
     for name, (_, example, _) in COMMANDS.items():
         assert f"prereg {example}" in Repo(tmp_path).prereg(name, "--help").out
         assert parser().parse_args(shlex.split(example)).command == name
+
+
+def test_no_result_is_written_before_its_ledger(locked, monkeypatch):
+    def interrupt(_, segments):
+        if list(segments):
+            raise KeyboardInterrupt
+        return []
+
+    with monkeypatch.context() as patch:
+        patch.setattr("prereg.guard.publish.Archive.publish", interrupt)
+        locked.prereg("run", "RQ1", expect=130)
+    assert not (locked.path / RESULT).exists()
+    assert "prereg run" in locked.prereg("status", "--json").json["next"]
+    answer(locked)
+    assert len(executions()) == 6
+    passes(locked)

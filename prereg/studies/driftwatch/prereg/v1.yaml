@@ -24,6 +24,12 @@ known_limits:
   - >-
     The two-stage bootstrap counts variance within a window twice. Where seed noise dominates, its
     intervals are about 1.4 times too wide.
+  - In RQ1, gap is primary and gap_window_level secondary. Wilcoxon only supports, and decides nothing.
+  - >-
+    RQ3 will estimate each selector's lead over random at equal labels, its interaction with delay, and
+    a reserved-slice ablation. RQ4 will compare AUT at matched labels and at matched refits, and give
+    alarm precision, recall and delay for every monitor.
+  - The verdict `reversed` is not in the original's prose plan, but in its published analysis.
   - >-
     The original names RQ5 but gives no rule for it. The ratio, its interval and the rule `signs`
     are ours, as are the sizes of the last two shrink steps.
