@@ -100,3 +100,5 @@ def restore(opened: Opened, path: str) -> None:
     lock = next(lock for lock in evidence.held if path in lock.files)
     git.run("checkout", "--ignore-skip-worktree-bits", lock.tag.commit, "--", git.prefix + path)
     say(f"Restored {path} as {lock.name} locked it. What you typed is in the addendum.")
+    if git.run("diff", "--cached", "--name-only", "--", git.prefix + path):
+        say("The edit had been committed, so commit this repair before you lock.")

@@ -153,7 +153,8 @@ class Answers:
             try:
                 return Original(**dict(then.analysis(question)), tag=tag)
             except BadInput as error:  # the amendment may be what mended it
-                return Original(strata=[], verdict=NOT_COMPUTED, reason=str(error), tag=tag)
+                failed = {"strata": [], "verdict": NOT_COMPUTED, "reason": str(error), "tag": tag}
+                return Original(**failed)
         tags = {lock.tag.id for lock in self.study.locks[:version]}
         path = f"{self.folder(question)}/result.json"
         for event in reversed(self.study.events):

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..guard.amendments import identities, inputs_of
 from ..guard.layout import PILOT, REGISTERED, arm_name, plan_file
 from ..guard.locks import locked_files
+from ..guard.pins import inputs_of
 from ..guard.registration import Edition, Registration
+from ..guard.sightings import identities
 from ..guard.standing import Provenance
 from ..spec.depends import experiments_for
 from ..spec.diff import agree, diff_plans

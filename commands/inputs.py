@@ -85,4 +85,6 @@ def setup_for(opened: Opened, edition: Edition, dialects: Mapping[str, dict]) ->
     digests = {file: digest for pin in edition.pins.values() for file, digest in pin.items()}
     by_file = {file: dialects[digest] for file, digest in digests.items() if digest in dialects}
     with tempfile.TemporaryDirectory(prefix="prereg-", ignore_cleanup_errors=True) as scratch:
-        yield Setup(opened.study.root, edition.plan, edition.pins, by_file, Path(scratch))
+        yield Setup(
+            opened.study.root, edition.plan, edition.pins, by_file, Path(scratch), edition.unseen
+        )

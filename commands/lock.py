@@ -7,11 +7,10 @@ from typing import Any
 
 from ..engine.design import Review, review
 from ..guard import proposal as proposals
-from ..guard.amendments import inputs_of
 from ..guard.files import content_digest
 from ..guard.layout import plan_file
 from ..guard.locks import FORMAT
-from ..guard.pins import Pins, late_paths, paths_of, pin_digest
+from ..guard.pins import Pins, inputs_of, late_paths, paths_of, pin_digest
 from ..guard.proposal import Proposal
 from ..guard.registration import Edition, Registration
 from ..guard.rules.plans import prose_findings

@@ -149,6 +149,7 @@ def event_fields(
         "data": record.data,
         "code": record.code,
         "constants": {name: plan.constants[name] for name in measured.constants},
+        "reads_all": measured.reads_all,
         "flags": dict(measured.flags),
     }
 

@@ -1,9 +1,9 @@
 """A question's files under results/: written when what goes into them has changed."""
 
-from ..guard.amendments import inputs_of
 from ..guard.files import content_digest
 from ..guard.journal import Journal
 from ..guard.milestones import milestones
+from ..guard.pins import inputs_of
 from ..guard.recording import Recorder, last_written
 from ..spec.depends import code_for, definition, experiments_for
 from ..spec.errors import BadInput

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..guard.amendments import inputs_of
 from ..guard.attempts import TO_RUN
 from ..guard.layout import REGISTERED, arm_name, results_folder
-from ..guard.pins import late_paths, pin_digest
+from ..guard.pins import inputs_of, late_paths, pin_digest
 from ..guard.recording import Recorder, recording
 from ..guard.registration import Edition, Registration
 from ..guard.study import Study

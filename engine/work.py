@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -21,6 +21,12 @@ class Setup:
     pins: Mapping[str, Mapping[str, str]]  # path as registered -> file -> digest
     dialects: Mapping[str, Mapping[str, Any]]  # file -> how it was read when it was pinned
     scratch: Path  # empty at the start of the command, removed at its end
+    # By experiment: constants that were registered after it, and so must not reach its cells.
+    unseen: Mapping[str, Collection[str]] = field(default_factory=dict)
+
+    def constants(self, experiment: str) -> dict[str, Scalar]:
+        unseen = self.unseen.get(experiment, ())
+        return {name: value for name, value in self.plan.constants.items() if name not in unseen}
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Measured:
     flags: Mapping[str, str] = field(default_factory=dict)  # name -> what happened
     halt: str | None = None  # why the plan says that the run stops after this cell
     constants: Sequence[str] = ()  # those of the plan's constants that the cell may have read
+    reads_all: bool = False  # it would have read any other constant too
     log: str | None = None
 
 

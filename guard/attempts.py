@@ -71,7 +71,10 @@ class Attempts:
             return False
         if self.arm == REGISTERED:
             return True  # after a logged fix, only what was invalidated runs again
-        return event.get("code", code) == code  # off the plan, code changes freely
+        # Off the plan, code changes and constants are added freely.
+        if event.get("reads_all") and event["constants"].keys() != constants.keys():
+            return False
+        return event.get("code", code) == code
 
     def record(self, planned: CellRecord, events: list[Event]) -> CellRecord:
         ended = [event for event in events if event["type"] in ("complete", "failed")]

@@ -44,6 +44,14 @@ def paths_of(plan: Plan, experiment: str) -> list[str]:
     return data + spec.code_paths()
 
 
+def inputs_of(plan: Plan, question: str) -> set[str]:
+    """The registered paths of its data and code."""
+    from ..spec.depends import code_for, experiments_for
+
+    paths = {path for name in experiments_for(plan, question) for path in paths_of(plan, name)}
+    return paths | set(code_for(plan, question))
+
+
 def pin_digest(pin: Mapping[str, str]) -> str:
     """One digest for a pin: that of the file, or of a folder's listing."""
     return next(iter(pin.values())) if len(pin) == 1 else digest_of(pin)

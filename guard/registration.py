@@ -19,6 +19,7 @@ class Edition:
 
     plan: Plan
     pins: Pins
+    unseen: dict[str, set[str]] = field(default_factory=dict)  # as in the engine's Setup
 
     def cells(
         self, events: Sequence[Event], attempts: Attempts, experiment: str
@@ -54,7 +55,19 @@ class Registration:
         events = [event for event in self.events if event["tag_id"] not in later]
         if overrides := shrink.overrides(plan, events):
             plan = load_plan(locked_files(locks), overrides)
-        return Edition(plan, pin_states(locks, events)[-1])
+        unseen = {name: self.later_constants(name, len(locks)) for name in plan.experiments}
+        return Edition(plan, pin_states(locks, events)[-1], unseen)
+
+    def later_constants(self, experiment: str, version: int) -> set[str]:
+        """Those added since the experiment or its code last changed. They cannot alter it."""
+        spec, since = self.plan(version).experiments[experiment], version
+        while (
+            since > 1
+            and self.plan(since - 1).experiments.get(experiment) == spec
+            and not self.locks[since - 1].pins.keys() & set(spec.code_paths())
+        ):
+            since -= 1
+        return self.plan(version).constants.keys() - self.plan(since).constants.keys()
 
     def dialects(self) -> dict[str, dict]:
         """How each file was read when it was pinned, by its digest."""

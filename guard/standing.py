@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from ..spec.depends import definition, experiments_for
 from ..spec.result import Deviation, Standing
-from .amendments import amendments, inputs_of
+from .amendments import amendments
 from .attempts import CellRecord
 from .chain import Event
 from .layout import tag_name
-from .pins import late_paths, pin_digest
+from .pins import inputs_of, late_paths, pin_digest
 from .registration import Edition, Registration
 
 
@@ -29,7 +29,7 @@ def provenance(
 ) -> Provenance:
     amended = amendments(study, question)
     deviations = [
-        *logged(study, edition, question),
+        *logged(study, edition, question, amended.stated),
         *replaced_before_pinning(study, question),
         *invalidated(cells),
         *mixed_libraries(cells),
@@ -49,14 +49,21 @@ def of_type(study: Registration, type: str) -> list[Event]:
     return [event for event in study.events if event["type"] == type]
 
 
-def logged(study: Registration, edition: Edition, question: str) -> Iterator[Deviation]:
+def logged(
+    study: Registration, edition: Edition, question: str, stated: int
+) -> Iterator[Deviation]:
     experiments = set(experiments_for(edition.plan, question))
     # A shrink step may set a value that other experiments share.
     is_reshaped = definition(edition.plan, question) != definition(study.plan(), question)
+    inputs, since = (
+        inputs_of(edition.plan, question),
+        {lock.tag.id for lock in study.locks[stated - 1 :]},
+    )
     for event in of_type(study, "deviation"):
         if (
             experiments & set(event["experiments"])
             or question in event.get("questions", ())
+            or (event["tag_id"] in since and inputs & event["pins"].keys())
             or ("shrink" in event and is_reshaped)
         ):
             kind = "shrink" if "shrink" in event else "deviation"

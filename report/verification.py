@@ -8,7 +8,7 @@ from .status import verdict_words
 from .text import counted
 
 NO_WITNESS = "no outside witness, so a rewrite of the whole history would not show"
-ENDINGS = {0: "Verified.", 1: "Not verified: the study is off its plan."}
+ENDINGS = {0: "Verified.", 1: "Not verified, for the reasons above."}
 
 
 def verification_lines(report: Mapping[str, Any]) -> Iterator[str]:

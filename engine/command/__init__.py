@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import cast
 
 from ...spec.cells import Cell
@@ -20,13 +21,13 @@ def inspect(setup: Setup, experiment: str) -> Design:
 
 
 def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterator[Job]:
-    known: dict[str, tuple[list[str], dict[str, Stamp]]] = {}
+    known: dict[str, tuple[Measured, dict[str, Stamp]]] = {}
     for cell in cells:
         experiment = cast(CommandExperiment, setup.plan.experiments[cell.experiment])
         if cell.experiment not in known:
             stamps = {file: stamp(setup.root / file) for file in data_of(setup, experiment)}
-            known[cell.experiment] = constants_read(setup, experiment), stamps
-        constants, stamps = known[cell.experiment]
+            known[cell.experiment] = constants_read(setup, cell.experiment, experiment), stamps
+        blank, stamps = known[cell.experiment]
         task = Task(
             f"command {cell.key.decode()}",
             run_program,
@@ -35,15 +36,15 @@ def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterator[Job]:
             memory=experiment.memory_bytes(),
             external=True,
         )
-        yield Job(cell, steps(task, constants))
+        yield Job(cell, steps(task, blank))
 
 
-def steps(task: Task, constants: list[str]) -> Steps:
+def steps(task: Task, blank: Measured) -> Steps:
     [(rows, log)] = yield [task]
-    return Measured({"rows": rows}, constants=constants, log=log)
+    return replace(blank, rows={"rows": rows}, log=log)
 
 
-def constants_read(setup: Setup, experiment: CommandExperiment) -> list[str]:
+def constants_read(setup: Setup, name: str, experiment: CommandExperiment) -> Measured:
     """A cell is stale when one of these changes, so a threshold of a rule is best left out."""
     code = code_of(setup, experiment)
     reads_all = (
@@ -51,4 +52,5 @@ def constants_read(setup: Setup, experiment: CommandExperiment) -> list[str]:
         or CELL_VARIABLE in os.fsencode(str(experiment.command))
         or any(CELL_VARIABLE in (setup.root / file).read_bytes() for file in code)
     )
-    return sorted(n for n in setup.plan.constants if reads_all or n in experiment.placeholders())
+    read = [n for n in sorted(setup.constants(name)) if reads_all or n in experiment.placeholders()]
+    return Measured({}, constants=read, reads_all=reads_all)

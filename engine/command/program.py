@@ -33,7 +33,7 @@ def run_program(
     setup: Setup, cell: Cell, stamps: Mapping[str, Stamp]
 ) -> tuple[list[dict], str | None]:
     experiment = cast(CommandExperiment, setup.plan.experiments[cell.experiment])
-    values = setup.plan.constants | cell.factors
+    values = setup.constants(cell.experiment) | cell.factors
     with tempfile.TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as place:
         folder, output = Path(place, "study"), Path(place, "output.json")
         fill(folder, setup, experiment)

@@ -9,7 +9,7 @@ from ..layout import LEDGER, LEDGER_FILE
 from ..places import WORKING_TREE
 from .finding import NOTE, Finding, Topic, grouped, listed
 
-RESTORE = "`prereg run` restores it from the journal or from git's history, and repeats no cell"
+RESTORE = "`prereg run --all` restores it from the journal or from history, and repeats no cell"
 
 
 def ledger_findings(evidence: Evidence) -> Iterator[Finding]:
@@ -47,7 +47,7 @@ def unpublished(evidence: Evidence) -> Iterator[Finding]:
     names = [n for n in ledger.own - evidence.published if f"{LEDGER}/{n}" not in place.digests]
     if (count := len(names) + len(ledger.unsealed)) and place.name == WORKING_TREE:
         what = f"{count} run(s) are on record but not in this checkout's {LEDGER}."
-        yield Finding("ledger", LEDGER, what, "`prereg run` brings them in.", NOTE)
+        yield Finding("ledger", LEDGER, what, "`prereg run --all` brings them in.", NOTE)
 
 
 def lost_files(evidence: Evidence) -> list[str]:

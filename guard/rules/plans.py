@@ -40,7 +40,7 @@ def edited(
     evidence: Evidence, lock: Lock, path: str, now: bytes | None, where: list[str]
 ) -> Finding:
     remedy = f"Restore it with {restoring(evidence, path, lock.name, where)}."
-    if now is not None and path == plan_file(lock.version):
+    if now is not None and path == plan_file(lock.version) and evidence.places[-1].name in where:
         remedy += "\nOr keep the change, on record: `prereg addendum --from-edits`."
     what = difference(path, lock.files[path], now, listed(where))
     return Finding("plan", path, f"{path} was locked by {lock.name}, and {what}", remedy)

@@ -74,4 +74,6 @@ def outdated(evidence: Evidence) -> Iterator[Finding]:
             if any(item[0] == path and item in evidence.committed for item in current):
                 yield altered(path, [place.name], what, "result")._replace(stops_run=False)
             elif place.name == WORKING_TREE:
-                yield Finding("result", path, f"{path} {what}.", "`prereg run` renews it.", NOTE)
+                yield Finding(
+                    "result", path, f"{path} {what}.", "`prereg run --all` renews it.", NOTE
+                )

@@ -391,3 +391,63 @@ def test_pilot_shows_why_a_cell_failed_and_tries_it_again(draft, monkeypatch):
     monkeypatch.delenv("BREAK")
     assert gain(answer(draft, "--pilot"))["value"] == 1
     assert len(executions()) == 7
+
+
+def test_deviation_follows_its_file_into_a_copied_experiment(draft):
+    draft.write(V1, draft.read(V1) + "  RQ2: {hypothesis: H., defined_in: 2}\n")
+    draft.prereg("lock", "--yes")
+    draft.write("data/offsets.txt", "1\n2\n3\n")
+    draft.prereg("deviate", "--reason", "Another export.")
+    lock_addendum(draft, 2, f"experiments: {{E2: {{like: E1}}}}\nquestions: {{RQ2: {MEAN % 'E2'}}}")
+    assert answer(draft, question="RQ2")["standing"] == "deviated"
+
+
+def test_amendment_after_a_later_experiment_scouted_its_cells(locked):
+    command = '[python, -S, -u, score.py, "{method}", "{seed}"]'
+    body = f"experiments: {{E2: {{like: E1, command: {command}}}}}\n"
+    lock_addendum(locked, 2, body + f"questions: {{RQ2: {MEAN % 'E2'}}}")
+    answer(locked, question="RQ2")
+    lock_addendum(locked, 3, threshold_change(0.5, 0.9))
+    assert answer(locked)["standing"] == "amended_after_results"
+
+
+def test_change_after_failures_alone_is_disclosed(locked, monkeypatch):
+    monkeypatch.setenv("NOISE", "no number")
+    answer(locked, expect=4)
+    monkeypatch.delenv("NOISE")
+    lock_addendum(locked, 2, threshold_change(0.5, 0.9))
+    locked.prereg("retry", "--reason", "Mended.")
+    result = answer(locked)
+    assert result["standing"] == "registered"
+    assert "after 6 attempt(s) had failed" in result["disclosures"][0]
+
+
+def test_tag_made_by_hand_cannot_vouch_that_late_data_were_absent(late):
+    late.write("prereg/v2.yaml", addendum(2, threshold_change(0.5, 5)))
+    late.commit()
+    late.git("tag", "-a", "prereg-v2", "-m", "By hand")
+    late.write("ratings.csv", "rating\n1\n2\n6\n")
+    assert "cannot show that ratings.csv had not arrived" in answer(late)["disclosures"][0]
+
+
+def test_added_constant_does_not_reach_a_registered_program(draft, monkeypatch):
+    extra = 'json.loads(os.environ["PREREG_CELL"]).get("extra", 0)'
+    draft.edit("score.py", "+ BONUS *", f"+ (BONUS + {extra}) *")
+    draft.prereg("lock", "--yes")
+    monkeypatch.setenv("BREAK", "new 1")
+    answer(draft, expect=4)
+    monkeypatch.delenv("BREAK")
+    lock_addendum(draft, 2, "constants: {extra: 3}")
+    draft.prereg("retry", "--reason", "Mended.")
+    result = answer(draft)
+    assert (result["standing"], gain(result)["value"], len(executions())) == ("registered", 1, 7)
+    draft.prereg("verify", "--rerun")
+    assert gain(answer(draft, "--posthoc", "extra", "--reason", "With it."))["value"] == 4
+
+
+def test_addendum_can_mend_a_rule_that_could_not_be_evaluated(late):
+    late.write("ratings.csv", "score\n1\n2\n6\n")
+    change = "{path: questions.RQ1.estimates.gain, from: mean(rating), to: mean(score), reason: R.}"
+    lock_addendum(late, 2, f"changes: [{change}]")
+    result = answer(late)
+    assert (gain(result)["value"], result["original"]["verdict"]) == (3, "not_computed")

@@ -1,0 +1,105 @@
+"""What had been measured of a question, under any name, when a version was locked.
+
+The order comes from the tag that each event names, never from a date.
+"""
+
+from collections.abc import Iterable
+
+from ..spec.cells import Cell
+from ..spec.depends import experiments_for
+from .attempts import Attempts, CellRecord
+from .chain import Event
+from .layout import PILOT, REGISTERED
+from .pins import inputs_of
+from .registration import Edition, Registration
+
+
+def completed(study: Registration) -> list[Event]:
+    return [event for event in [*study.events, *study.apart] if event["type"] == "complete"]
+
+
+def measured(study: Registration) -> list[Event]:
+    return [event for event in completed(study) if event["arm"] != PILOT]
+
+
+def scouting(study: Registration, version: int) -> list[Event]:
+    """What ran once this version was locked, and was not part of it."""
+    tags, own = (
+        {lock.tag.id for lock in study.locks[version - 1 :]},
+        study.plan(version).experiments,
+    )
+    return [
+        event
+        for event in completed(study)
+        if event["tag_id"] in tags
+        and (event["arm"] != REGISTERED or event["experiment"] not in own)
+    ]
+
+
+def before(study: Registration, version: int, events: list[Event]) -> list[Event]:
+    earlier = {lock.tag.id for lock in study.locks[: version - 1]}
+    return [event for event in events if event["tag_id"] in earlier]
+
+
+def lookalikes(study: Registration, version: int, question: str, events: list[Event]) -> str:
+    """The experiments that differ from the question's in settings alone, which may be trivial."""
+    if not (events := before(study, version, events)):
+        return ""
+    edition = study.edition(version)
+    cells = planned(edition, experiments_for(edition.plan, question))
+    work = {likeness(cell.cell.factors, cell.data, cell.code) for cell in cells}
+    alike = [e for e in events if likeness(e["factors"], e["data"], e["code"]) in work]
+    return ", ".join(sorted({event["experiment"] for event in alike}))
+
+
+def likeness(factors: dict, data: dict[str, str], code: dict[str, str]) -> tuple:
+    return Cell("", factors).key, *sorted([*data.values(), *code])
+
+
+def planned(edition: Edition, experiments: Iterable[str]) -> list[CellRecord]:
+    attempts = Attempts([])
+    return [r for name in experiments for r in attempts.records(edition.plan, edition.pins, name)]
+
+
+def seen_before(study: Registration, version: int, question: str, plans: list[int]) -> str | None:
+    """What existed, when this version was locked, of the question as those versions define it."""
+    events = before(study, version, measured(study))
+    arrived = {path for lock in study.locks[:version] for path in lock.arrived}
+    for number in plans if version > 1 else ():
+        if names := overlap(study, number, question, events):
+            return f"cells of {', '.join(names)} had completed"
+        if paths := sorted(arrived & inputs_of(study.plan(number), question)):
+            return f"{', '.join(paths)} had arrived"
+    return None
+
+
+def overlap(study: Registration, version: int, question: str, events: list[Event]) -> list[str]:
+    """The experiments among these events that the question uses, or copies under a new name."""
+    if not events:
+        return []
+    edition = study.edition(version)
+    names = experiments_for(edition.plan, question)
+    work = identities(edition, names)
+    tables = {path for r in planned(edition, names) if not r.cell.factors for path in r.data}
+    return sorted(
+        {
+            event["experiment"]
+            for event in events
+            if event["experiment"] in names
+            or identity(event["factors"], event["definition"], event["data"]) in work
+            or (not event["factors"] and tables & event["data"].keys())
+        }
+    )
+
+
+def identities(edition: Edition, experiments: Iterable[str]) -> set[str]:
+    """What their cells measure, whatever the experiments are called."""
+    cells = planned(edition, experiments)
+    return {identity(record.cell.factors, record.definition, record.data) for record in cells}
+
+
+def identity(factors: dict, definition: str, data: dict[str, str]) -> str:
+    # A table has no factors, and its measurements are its file under any name and reading.
+    if not factors and any(data.values()):
+        return " ".join(sorted(data.values()))
+    return f"{Cell('', factors).key.decode()} {definition}"
