@@ -4,6 +4,8 @@ This runs on every commit, so it uses the standard library alone and asks git in
 Anything unexpected means a full check. `run`, `lock` and `verify` never come here.
 """
 
+import hashlib
+import marshal
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -103,4 +105,6 @@ class Shortcut:
         files = [f"{base}/{file}" for base, root in watched for file in files_under(base, root)]
         signatures = [signature(file) for file in files]
         settled = all(is_settled(found, self.started) for found in signatures if found)
-        return digest_of([files, signatures]) if settled else None
+        # JSON takes four times as long. Version 2 gives equal values equal bytes.
+        state = marshal.dumps([files, signatures], 2)
+        return hashlib.sha256(state).hexdigest() if settled else None

@@ -19,7 +19,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prereg.guard.files import write_whole
+from prereg.report.status import verdict_counts
 from prereg.spec.document import read_document
+from prereg.spec.result import Result
 from prereg.spec.variant import variant_files
 
 HERE = Path(__file__).resolve().parent
@@ -139,14 +141,8 @@ def without_lists(node: dict) -> dict:
     return {key: v for key, v in node.items() if not (key in dropped and isinstance(v, list))}
 
 
-def verdicts(result: dict) -> str:
-    strata = result["strata"]
-    estimates = [estimate for stratum in strata for estimate in stratum["estimates"].values()]
-    levels = (
-        Counter(e["verdict"] for e in each if e["verdict"])
-        for each in ([result], strata, estimates)
-    )
-    counts = next(filter(None, levels), Counter())
+def verdicts(result: Result) -> str:
+    counts = Counter(verdict_counts(result))
     words = (
         f"{n} `{word}`" if counts.total() > 1 else f"`{word}`" for word, n in counts.most_common()
     )
@@ -157,9 +153,9 @@ def section(name: str) -> Iterator[str]:
     yield f"\n## {name}: {STUDIES[name].data} data\n\n{STUDIES[name].about}\n"
     yield "| Question | Standing | Verdicts |\n|---|---|---|"
     for path in sorted(HERE.glob(f"{name}/*/result.json")):
-        result, question = json.loads(path.read_bytes()), path.parent.name
+        result, question = Result.model_validate_json(path.read_bytes()), path.parent.name
         link = f"[{question}]({name}/{question}/report.md)"
-        yield f"| {link} | {result['standing']} | {verdicts(result)} |"
+        yield f"| {link} | {result.standing} | {verdicts(result)} |"
 
 
 def main() -> None:
