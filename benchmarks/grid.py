@@ -8,7 +8,6 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,10 +15,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import workloads
+from processes import PREREG, call
 from workloads_checks import ROUNDING, differences, pairs, run_baseline
 from workloads_profile import PY_SPY, outside, sampler, shares
 
-PREREG = shutil.which("prereg", path=os.path.dirname(sys.executable))
 WORKLOADS = {  # title, questions, least speed-up, aim
     "all": ("RQ1 to RQ4 together", ["RQ1", "RQ2", "RQ3", "RQ4"], 2, 3),
     "RQ4": ("RQ4", ["RQ4"], 4, None),
@@ -45,20 +44,13 @@ def timed(function, *arguments):
     return Took(wall, sum(after[2:4]) - sum(before[2:4]))
 
 
-def call(folder, *command):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-
-
 def lock(study, files):
     for name, content in files.items():
         (study / name).parent.mkdir(parents=True, exist_ok=True)
         (study / name).write_bytes(content)
     call(study, "git", "init", "-q")
-    author = {"user.name": "Benchmark", "user.email": "benchmark@example.org"}
-    for key, value in (author | {"commit.gpgSign": "false", "tag.gpgSign": "false"}).items():
-        call(study, "git", "config", key, value)
+    for key in "commit.gpgSign", "tag.gpgSign":
+        call(study, "git", "config", key, "false")
     call(study, "git", "add", "-A")
     call(study, "git", "commit", "-qm", "Plan and data")
     for _ in study.glob("prereg/v*.yaml"):

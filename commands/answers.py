@@ -167,6 +167,11 @@ class Answers:
         return None
 
 
+def registered_answers(opened: Opened, *, may_run_code: bool = True) -> Answers:
+    study = opened.registration()
+    return Answers(opened, study, Arm(REGISTERED, study.edition()), may_run_code)
+
+
 def missing_cells(records: Sequence[CellRecord]) -> list[CellNote]:
     return [note(r, r.state, r.reason) for r in records if r.state != "complete"]
 

@@ -9,7 +9,7 @@ from ..guard.layout import PILOT, REGISTERED, arm_name, plan_file
 from ..guard.locks import locked_files
 from ..guard.pins import inputs_of
 from ..guard.registration import Edition, Registration
-from ..guard.sightings import identities
+from ..guard.sightings import identities, planned
 from ..guard.standing import Provenance
 from ..spec.depends import experiments_for
 from ..spec.diff import agree, diff_plans
@@ -91,14 +91,13 @@ def posthoc_arm(
 
 def pilot_arm(study: Registration, edition: Edition, questions: Sequence[str]) -> Arm:
     locked = list(study.plan().experiments) if study.locks else []
-    # Late data have no pin yet, and are known by what is on disk.
-    work = (
-        identities(Edition(study.plan(), edition.pins | study.edition().pins), locked)
-        if locked
-        else set()
-    )
+    work: set[str] = set()
+    if locked:
+        # Late data have no pin yet, and are known by what is on disk.
+        on_disk = Edition(study.plan(), edition.pins | study.edition().pins)
+        work = identities(planned(on_disk, locked))
     for name in (name for q in questions for name in experiments_for(edition.plan, q)):
-        if name in locked or work & identities(edition, [name]):
+        if name in locked or work & identities(planned(edition, [name])):
             raise Refused(
                 f"Refusing to run: cells of {name} are locked, and a pilot comes before the "
                 'lock. Use `--posthoc LABEL --reason "..."` instead.'

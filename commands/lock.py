@@ -83,11 +83,11 @@ def reviewed(
     plan = proposal.plan
     absent = set(not_at_hand(opened, edition.pins, edition.pins))
     absent |= proposal.paths.keys() - edition.pins.keys() - late_paths(plan)
-    questions = [q for q in proposal.new_questions() if not absent & inputs_of(plan, q)]
+    questions = [q for q in proposal.new_questions if not absent & inputs_of(plan, q)]
     experiments = [e for e in proposal.new_experiments() if not absent & set(paths_of(plan, e))]
     with setup_for(opened, edition, dialects) as setup:
         found = review(setup, questions, experiments)
-    skipped = [q for q in proposal.new_questions() if q not in questions]
+    skipped = [q for q in proposal.new_questions if q not in questions]
     unseen = [f"{q}: its design was not examined, since its data are not here." for q in skipped]
     return Review(found.experiments, found.flaws + unseen)
 
@@ -107,7 +107,7 @@ def lock_record(
         "dialects": dialects,
         "arrived": proposals.arrived(opened.study, evidence, proposal),
         "pilots": proposals.pilots(evidence),
-        "libraries": environment(n for spec in plan.experiments.values() for n in spec.libraries()),
+        "libraries": environment(plan),
         "resolved": plan.model_dump(mode="json", by_alias=True),
     }
 
@@ -125,7 +125,7 @@ def summary(proposal: Proposal, record: dict[str, Any], found: Review) -> Iterat
         yield f"Pins {path} ({how})"
     for change in version.changes:
         yield f"Changes {change.path}: {shown(change.from_)} -> {shown(change.to)}. {change.reason}"
-    yield from design_lines(proposal.plan, proposal.new_questions(), found.experiments, found.flaws)
+    yield from design_lines(proposal.plan, proposal.new_questions, found.experiments, found.flaws)
 
 
 def confirmed(name: str) -> bool:

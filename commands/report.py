@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from ..guard.layout import REGISTERED, RESULTS
+from ..guard.layout import RESULTS
 from ..guard.milestones import entries, milestones
 from ..guard.recording import recording
 from ..report.index import index_files
 from ..report.text import say, warn
-from .answers import Answers, Arm
+from .answers import registered_answers
 from .common import chosen_questions, open_for_writing
 from .outputs import answer
 from .stored import parsed, result_folders, stored_content
@@ -18,8 +18,7 @@ def main(arguments: Namespace) -> int:
         opened.refuse("report")
         opened.require_lock("report")
         opened.restore()
-        study = opened.registration()
-        answers = Answers(opened, study, Arm(REGISTERED, study.edition()))
+        answers = registered_answers(opened)
         plan = answers.arm.edition.plan
         asked = chosen_questions(plan, arguments.questions)
         measured = [q for q in chosen_questions(plan, []) if any(r.live for r in answers.cells(q))]
@@ -33,7 +32,7 @@ def main(arguments: Namespace) -> int:
                     content := stored_content(opened, recorder.events, folder)
                 ):
                     results.append(parsed(content, folder))
-            timeline = milestones(study, plan.experiments)
+            timeline = milestones(answers.study, plan.experiments)
             recorder.write(
                 RESULTS, index_files(plan, results, timeline, [*entries(opened.evidence.ledger)])
             )

@@ -92,7 +92,7 @@ def opening(request: Request, arm: Arm) -> dict[str, Any]:
     """What the ledger says of the run as a whole."""
     plan, pins = arm.edition.plan, arm.edition.pins
     return {
-        "libraries": environment(n for spec in plan.experiments.values() for n in spec.libraries()),
+        "libraries": environment(plan),
         "used": {path: pin_digest(pin) for path, pin in pins.items()},
         "label": request.posthoc,
         "reason": request.reason,

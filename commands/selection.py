@@ -5,14 +5,13 @@ from collections.abc import Collection, Sequence
 
 from ..guard.attempts import ID_LENGTH, CellRecord
 from ..guard.chain import Event
-from ..guard.layout import REGISTERED
 from ..guard.recording import recording
 from ..report.text import counted, say
 from ..spec.cells import Cell
 from ..spec.depends import experiments_for
 from ..spec.diff import agree
 from ..spec.errors import BadInput
-from .answers import Answers, Arm
+from .answers import Answers, registered_answers
 from .arms import parse_settings
 from .common import known, open_for_writing, stated
 
@@ -24,8 +23,7 @@ def set_aside(arguments: Namespace, event: str, states: Collection[str]) -> None
     with open_for_writing() as opened:
         opened.refuse(arguments.command)
         opened.require_lock(arguments.command)
-        study = opened.registration()
-        records = chosen_cells(Answers(opened, study, Arm(REGISTERED, study.edition())), arguments)
+        records = chosen_cells(registered_answers(opened), arguments)
         attempts = [
             attempt for record in records for attempt in record.live if attempt["type"] in states
         ]

@@ -6,12 +6,12 @@ from typing import Any
 
 from ..guard.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.checking import require_study
-from ..guard.layout import LEDGER, REGISTERED, RESULTS, plan_file
+from ..guard.layout import LEDGER, RESULTS, plan_file
 from ..guard.recording import last_written
 from ..guard.rules import exit_code, judge_all
 from ..report.status import status_lines, verdict_counts
 from ..report.text import print_json, say
-from .answers import Answers, Arm
+from .answers import Answers, registered_answers
 from .common import Opened, open_study
 from .outputs import inputs_digest
 from .stored import parsed, stored_content
@@ -40,8 +40,7 @@ def status_of(opened: Opened) -> dict[str, Any]:
         "questions": {},
     }
     if evidence.held and not any(finding.code for finding in findings if finding.topic == "tag"):
-        study = opened.registration()
-        answers = Answers(opened, study, Arm(REGISTERED, study.edition()))
+        answers = registered_answers(opened)
         plan = answers.arm.edition.plan
         status["experiments"] = {
             name: cell_counts(answers.cells_of(name)) for name in plan.experiments

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..guard.checking import require_study
 from ..guard.files import content_digest
-from ..guard.layout import LEDGER, REGISTERED
+from ..guard.layout import LEDGER
 from ..guard.milestones import entries
 from ..guard.rules import exit_code, judge_all
 from ..guard.witnesses import witnesses
@@ -16,7 +16,7 @@ from ..report.text import print_json, say
 from ..report.verification import verification_lines
 from ..spec.depends import code_for
 from ..spec.errors import CannotVerify, Refused
-from .answers import Answers, Arm
+from .answers import Answers, registered_answers
 from .common import Opened, chosen_questions, open_study
 from .measuring import Compute
 from .recompute import repeated_cells, result_mismatches
@@ -57,8 +57,8 @@ def require_every_lock(opened: Opened) -> None:
 
 
 def examine(opened: Opened, arguments: Namespace, report: dict[str, Any]) -> None:
-    study = opened.registration()
-    answers = Answers(opened, study, Arm(REGISTERED, study.edition()), may_run_code=arguments.rerun)
+    answers = registered_answers(opened, may_run_code=arguments.rerun)
+    study = answers.study
     examine_locks(opened, arguments, report)
     questions = chosen_questions(study.plan(), [])
     report["questions"] = [examined(answers, question, report) for question in questions]

@@ -1,8 +1,14 @@
 """The versions of prereg and of the libraries that a result depends on."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..spec.plan import Plan
 
 ANALYSIS = ["numpy", "polars", "scipy"]
 
@@ -22,8 +28,9 @@ def library_versions(names: Iterable[str]) -> dict[str, str]:
     return versions
 
 
-def environment(names: Iterable[str]) -> dict[str, str]:
+def environment(plan: Plan) -> dict[str, str]:
     import platform
 
     own = {"prereg": own_version(), "python": platform.python_version()}
+    names = (name for spec in plan.experiments.values() for name in spec.libraries())
     return own | library_versions([*ANALYSIS, *names])

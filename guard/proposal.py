@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..spec.depends import definition
 from ..spec.errors import BadInput, Refused
@@ -36,6 +37,7 @@ class Proposal:
         old = self.before.experiments if self.before else {}
         return [name for name, spec in self.plan.experiments.items() if old.get(name) != spec]
 
+    @cached_property
     def new_questions(self) -> list[str]:
         """Those that this version defines or changes."""
         old = self.before.questions if self.before else {}

@@ -24,10 +24,8 @@ def measured(study: Registration) -> list[Event]:
 
 def scouting(study: Registration, version: int) -> list[Event]:
     """What ran once this version was locked, and was not part of it."""
-    tags, own = (
-        {lock.tag.id for lock in study.locks[version - 1 :]},
-        study.plan(version).experiments,
-    )
+    tags = {lock.tag.id for lock in study.locks[version - 1 :]}
+    own = study.plan(version).experiments
     return [
         event
         for event in completed(study)
@@ -79,8 +77,9 @@ def overlap(study: Registration, version: int, question: str, events: list[Event
         return []
     edition = study.edition(version)
     names = experiments_for(edition.plan, question)
-    work = identities(edition, names)
-    tables = {path for r in planned(edition, names) if not r.cell.factors for path in r.data}
+    cells = planned(edition, names)
+    work = identities(cells)
+    tables = {path for record in cells if not record.cell.factors for path in record.data}
     return sorted(
         {
             event["experiment"]
@@ -92,9 +91,8 @@ def overlap(study: Registration, version: int, question: str, events: list[Event
     )
 
 
-def identities(edition: Edition, experiments: Iterable[str]) -> set[str]:
-    """What their cells measure, whatever the experiments are called."""
-    cells = planned(edition, experiments)
+def identities(cells: Iterable[CellRecord]) -> set[str]:
+    """What they measure, whatever their experiments are called."""
     return {identity(record.cell.factors, record.definition, record.data) for record in cells}
 
 

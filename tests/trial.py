@@ -109,6 +109,18 @@ def copy_of(repo, path):
     return Repo(path)
 
 
+def build_stages(folder):
+    """The trial as a draft, locked, run, and with its results committed."""
+    repo = Repo.create(folder / "work", FILES)
+    found = {"draft": copy_of(repo, folder / "draft")}
+    repo.prereg("lock", "--yes")
+    found["locked"] = copy_of(repo, folder / "locked")
+    repo.prereg("run", "RQ1")
+    found["ran"] = copy_of(repo, folder / "ran")
+    repo.commit("Results")
+    return found | {"committed": repo}
+
+
 def answer(repo, *arguments, question="RQ1", expect=0):
     return repo.prereg("run", question, "--json", *arguments, expect=expect).json
 

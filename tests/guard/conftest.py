@@ -1,22 +1,12 @@
 import time
 
 import pytest
-from support import Repo
-from trial import FILES, copy_of
+from trial import build_stages, copy_of
 
 
 @pytest.fixture(scope="session")
 def stages(tmp_path_factory):
-    """The trial as a draft, locked, run, and with its results committed."""
-    folder = tmp_path_factory.mktemp("stages")
-    repo = Repo.create(folder / "work", FILES)
-    found = {"draft": copy_of(repo, folder / "draft")}
-    repo.prereg("lock", "--yes")
-    found["locked"] = copy_of(repo, folder / "locked")
-    repo.prereg("run", "RQ1")
-    found["ran"] = copy_of(repo, folder / "ran")
-    repo.commit("Results")
-    return found | {"committed": repo}
+    return build_stages(tmp_path_factory.mktemp("stages"))
 
 
 @pytest.fixture(autouse=True)

@@ -1,18 +1,10 @@
 import pytest
-from support import Repo
-from trial import FILES, copy_of
+from trial import build_stages, copy_of
 
 
 @pytest.fixture(scope="session")
 def trials(tmp_path_factory):
-    """The trial as a draft, locked, and run."""
-    folder = tmp_path_factory.mktemp("trials")
-    repo = Repo.create(folder / "work", FILES)
-    found = {"draft": copy_of(repo, folder / "draft")}
-    repo.prereg("lock", "--yes")
-    found["locked"] = copy_of(repo, folder / "locked")
-    repo.prereg("run", "RQ1", "--workers", "1")
-    return found | {"ran": repo}
+    return build_stages(tmp_path_factory.mktemp("trials"))
 
 
 @pytest.fixture
