@@ -195,7 +195,9 @@ def parser(only: str | None = None) -> ArgumentParser:
         epilog="exit codes: 0 done; 1 off the plan or refused; 2 bad usage, plan or data; "
         "3 cannot verify; 4 cells failed or missing",
     )
-    top.add_argument("--version", action="version", version=f"prereg {version()}")
+    top.add_argument(
+        "--version", action="version", version=f"prereg {import_module('prereg').__version__}"
+    )
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in [only] if only in COMMANDS else COMMANDS:
         summary, example, arguments = COMMANDS[name]
@@ -210,10 +212,6 @@ def parser(only: str | None = None) -> ArgumentParser:
         for names, settings in arguments:
             command.add_argument(*names, **settings)
     return top
-
-
-def version() -> str:
-    return import_module("prereg").__version__
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import polars as pl
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/temporal"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/helpers"))
 
-from prereg.engine.workers import open_workers
+from prereg.engine.execution.workers import open_workers
 from temporal_study import Study, synthetic
 
 TRAIN, QUIET, SHIFT, ALPHA, SET_ALPHA = 5, 10, 0.5, 0.01, 0.1

@@ -13,9 +13,9 @@ from collections import Counter
 from fnmatch import fnmatch
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/helpers"))
 
-from driftwatch.effects import Trial, excuse, name_of
+from effects import Trial, excuse, name_of
 
 
 def main(pattern="*"):

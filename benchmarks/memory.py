@@ -16,10 +16,10 @@ from pathlib import Path
 import psutil
 from processes import ENV, PREREG, call
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/helpers"))
 
-from data.downloads import REAL_BODMAS, REAL_LAMDA, write_bodmas, write_lamda
-from data.studies import documented_entries
+from data_studies import documented_entries
+from downloads import REAL_BODMAS, REAL_LAMDA, write_bodmas, write_lamda
 from support import Repo
 
 CAP = 1.5 * 2**30

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from prereg.engine.analysis import analyse
-from prereg.engine.rows import Rows
-from prereg.spec.load import load_plan
-from prereg.spec.result import Result
+from prereg.engine.analysis.answer import analyse
+from prereg.engine.data.rows import Rows
+from prereg.spec.loading.load import load_plan
+from prereg.spec.results.result import Result
 from processes import PREREG, call
 
 SIGN = {"cases": [{"verdict": "up", "when": "low > 0"}, {"verdict": "flat"}]}
@@ -42,7 +42,7 @@ def table_report(size):
     result = Result(**analysis, question="Q", hypothesis=None, tag=None, standing="pilot")
 
     def write():
-        from prereg.report.files import question_files
+        from prereg.report.pages.files import question_files
 
         return question_files(result, plan, lambda *_: rows, [])
 

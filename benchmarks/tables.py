@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/helpers"))
 
-from data.studies import setup_of
-from prereg.engine import table
+from data_studies import setup_of
+from prereg.engine.kinds import table
 
 TARGET = 2.0  # seconds
 QUESTION = {"experiment": "E", "by": ["group"], "units": ["id"], "estimates": {"m": "mean(a - b)"}}

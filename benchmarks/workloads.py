@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from prereg.spec.document import read_document
-from prereg.spec.variant import STUDIES, variant_files
+from prereg.spec.loading.document import read_document
+from prereg.spec.loading.shipped import STUDIES, variant_files
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/helpers"))
 
-from data.downloads import DAY, REAL_LAMDA, hashes, stamps
+from downloads import DAY, REAL_LAMDA, hashes, stamps
 from support import SHARED
 
 BOOKINGS = SHARED / "examples/bookings"

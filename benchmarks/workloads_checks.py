@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from prereg.engine.measurements import decode
+from prereg.engine.data.measurements import decode
 
 # Means of equal numbers that were added in another order. Everything else must be equal.
 SUMS = {"coverage", "value", "low", "high"}

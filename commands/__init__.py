@@ -1,1 +1,1 @@
-"""One lazily imported module per command, and the Python API on top of them."""
+"""One lazily imported module per command, and the Python API. Both call `workflow`."""

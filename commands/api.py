@@ -9,14 +9,15 @@ from pydantic import BaseModel
 
 from ..guard.files import AnyPath
 from ..guard.study import find_study
-from ..report.findings import finding_lines
+from ..report.terminal.findings import finding_lines
 from ..spec.errors import BadInput, CannotVerify, Incomplete, Refused
-from ..spec.plan import Plan
-from ..spec.result import Result
-from . import check as checking
-from . import run as running
-from .common import open_study
-from .measuring import Compute
+from ..spec.model.plan import Plan
+from ..spec.results.result import Result
+from ..workflow import check as checking
+from ..workflow.checkout import open_study
+from ..workflow.running import run as running
+from ..workflow.running.measuring import Compute
+from .shared import TERMINAL
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def run(
     config = os.fspath(config) if config else None
     compute = Compute(workers, scheduler)
     request = running.Request([question], compute, config, set or {}, posthoc, reason, pilot)
-    results, _ = running.run(request, find_study(folder))
+    results, _ = running.run(request, find_study(folder), TERMINAL)
     if advice := running.what_is_missing(results):
         raise Incomplete(advice)
     return results[0]
@@ -58,10 +59,9 @@ def run(
 
 def load(*, folder: AnyPath = ".") -> Plan:
     """The plan in force, read from its tag. Nothing in it can be changed."""
-    opened = open_study(find_study(folder))
-    opened.refuse("load the plan")
-    opened.require_lock("load the plan")
-    return read_only(opened.registration().edition().plan)
+    checkout = open_study(find_study(folder))
+    checkout.require_sound("load the plan")
+    return read_only(checkout.registration().pinned_plan().plan)
 
 
 def refuse_change(*_: object, **__: object) -> NoReturn:

@@ -31,42 +31,27 @@ def main(arguments: Namespace) -> int:
 
 
 def install(editor: bool) -> None:
-    from ..guard.files import write_whole
-    from ..guard.hooks.scripts import hook_folder, install_scripts
-    from ..guard.hooks.settings import SETTINGS, with_guard
+    from ..guard.hooks.settings import SETTINGS
     from ..guard.study import find_study
+    from ..workflow.hooks import install_hooks
 
-    git = find_study().git
-    settings = with_guard(git.top / SETTINGS) if editor else None  # may refuse, so it comes first
-    install_scripts(git, sys.executable)
-    say(f"Installed git hooks in {os.path.relpath(hook_folder(git))}: commit, merge, tag and push.")
-    if settings:
-        write_whole((git.top / SETTINGS).resolve(), settings)
+    folder = install_hooks(find_study(), editor=editor)
+    say(f"Installed git hooks in {os.path.relpath(folder)}: commit, merge, tag and push.")
+    if editor:
         say(f"Added the editor guard to {SETTINGS}. It applies from the editor's next start.")
 
 
 def uninstall(editor_only: bool) -> None:
-    from ..guard.files import write_whole
-    from ..guard.hooks.scripts import hook_folder, remove_scripts
-    from ..guard.hooks.settings import SETTINGS, has_guard, without_guard
     from ..guard.study import find_study
+    from ..workflow.hooks import remove_hooks
 
-    git = find_study().git
-    path, removed = git.top / SETTINGS, []
-    if has_guard(path):
-        if rest := without_guard(path):
-            write_whole(path.resolve(), rest)
-        else:
-            path.unlink()
-        removed.append(f"the editor guard from {SETTINGS}")
-    if not editor_only and remove_scripts(git):
-        removed.append(f"the git hooks from {os.path.relpath(hook_folder(git))}")
+    removed = remove_hooks(find_study(), editor_only=editor_only)
     say(f"Removed {' and '.join(removed)}." if removed else "There was nothing to remove.")
 
 
 def guard_commit() -> int:
-    from ..report.findings import finding_lines
-    from .check import check
+    from ..report.terminal.findings import finding_lines
+    from ..workflow.check import check
 
     report = check(os.getcwd(), staged=True)
     if not report["ok"]:
@@ -77,7 +62,7 @@ def guard_commit() -> int:
 def guard_tags(*, pushing: bool) -> None:
     from pathlib import Path
 
-    from ..guard.git import Git
+    from ..guard.git.repository import Git
     from ..guard.hooks.refs import refused_pushes, refused_updates
 
     lines = os.fsdecode(sys.stdin.buffer.read()).splitlines()

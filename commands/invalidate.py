@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
+from ..guard.ledger.events import Invalidated
 from ..spec.errors import BadInput
-from .selection import set_aside
+from . import retry
 
 
 def main(arguments: Namespace) -> int:
@@ -11,5 +12,4 @@ def main(arguments: Namespace) -> int:
         raise BadInput(
             "Name what to invalidate: an experiment, --cell FACTOR=VALUE or --attempt ID."
         )
-    set_aside(arguments, "invalidation", ["complete", "failed"])
-    return 0
+    return retry.main(arguments, Invalidated)

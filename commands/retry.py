@@ -2,9 +2,23 @@
 
 from argparse import Namespace
 
-from .selection import set_aside
+from ..guard.ledger.events import Retried, SetAside
+from ..guard.standing.attempts import ID_LENGTH
+from ..guard.study import find_study
+from ..report.text import counted, say
+from ..spec.model.cells import Cell
+from ..workflow.departures.set_aside import Choice, set_aside
+from .shared import TERMINAL, parse_settings
+
+SHOWN = 10
 
 
-def main(arguments: Namespace) -> int:
-    set_aside(arguments, "retry", ["failed"])
+def main(arguments: Namespace, event: type[SetAside] = Retried) -> int:
+    factors = [item for text in arguments.cell for item in parse_settings([text], "--cell").items()]
+    choice = Choice(arguments.experiment, factors, arguments.attempt)
+    attempts = set_aside(find_study(), event, choice, arguments.reason, TERMINAL)
+    say(f"On record: {event.type} of {counted(len(attempts), 'attempt')}.")
+    for attempt in attempts[:SHOWN]:
+        say(f"  {attempt.id[:ID_LENGTH]}  {Cell(attempt.experiment, attempt.factors)}")
+    say("They stay in the ledger. Next: `prereg run --all`.")
     return 0

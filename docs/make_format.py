@@ -4,10 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from prereg.spec import checks, document, load
+from prereg.spec.checks import entries, filenames
+from prereg.spec.loading import document, load
+from prereg.spec.methods.statistics import STATISTICS
 from prereg.spec.schema import schema
 
 Schema = dict[str, Any]
+COMMA = ", "
 TYPES = {"string": "text", "integer": "whole number", "boolean": "true/false"}
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 
@@ -44,7 +47,7 @@ question. Either replaces whole keys, and `null` removes one. In a part, a list 
 
 The name of an experiment or question is its folder under `results/`: up to 64 letters, digits,
 `_` and `-`. No two may differ in letter case alone. Device names of Windows are refused, as are
-{", ".join(f"`{name}`" for name in checks.OUR_FOLDERS)}.
+{", ".join(f"`{name}`" for name in filenames.OUR_FOLDERS)}.
 Paths use `/`, start at the study's folder and stay inside it.
 
 | Limit | Value |
@@ -52,7 +55,7 @@ Paths use `/`, start at the study's folder and stay inside it.
 | Size of a file | {document.MAX_BYTES:,} bytes |
 | Nesting | {document.MAX_DEPTH} levels |
 | Entries under one of the top keys | {load.MAX_ENTRIES:,} |
-| Cells of one experiment | {checks.MAX_CELLS:,} |
+| Cells of one experiment | {entries.MAX_CELLS:,} |
 """
 
 
@@ -60,7 +63,17 @@ def page() -> str:
     top = schema("registration")
     models = {"Registration": top, "Decision": schema("decision")} | top["$defs"]
     order = [*reachable("Registration", models), "Decision"]
-    return "\n".join([OPENING, *(section(name, models[name]) for name in order if name != "Part")])
+    sections = (section(name, models[name]) for name in order if name != "Part")
+    return "\n".join([OPENING, *sections, statistics()])
+
+
+def statistics() -> str:
+    rows = [
+        f"| {' or '.join(f'`{name}({COMMA.join(way)})`' for way in entry.ways)} | {entry.words} |"
+        for name, entry in STATISTICS.items()
+    ]
+    about = "`x` is a column and `k` a number. [Statistics](statistics.md) has the details."
+    return "\n".join(["## Statistics\n", about, "\n| Call | Gives |", "|---|---|", *rows, ""])
 
 
 def reachable(name: str, models: dict[str, Schema], seen: tuple[str, ...] = ()) -> list[str]:

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
-from ..spec.base import Scalar
-from ..spec.cells import cells_of
-from ..spec.decisions import waiting
-from ..spec.depends import experiments_for, unused_constants
+from ..spec.addenda.decisions import waiting
 from ..spec.errors import BadInput
-from . import table
-from .analysis import rehearse
-from .kinds import kind_named
-from .rows import Rows, tidy
-from .work import Design, Setup
+from ..spec.expressions.depends import experiments_for, unused_constants
+from ..spec.model.base import Scalar
+from ..spec.model.cells import cells_of
+from .analysis.dry_run import dry_run
+from .data.rows import Rows, tidy
+from .execution.work import Design, Setup
+from .kinds import kind_of
 
 
 @dataclass(frozen=True)
@@ -29,18 +28,17 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
     designs = inspected(setup, list(dict.fromkeys(needed)))
 
     def outline(question: str, experiment: str, level: str) -> Rows:
-        if plan.experiments[experiment].kind == "table":
-            return Rows(table.read(setup, experiment, question))
+        if plan.experiments[experiment].rows_are_data:
+            return Rows(kind_of(plan.experiments[experiment]).read(setup, experiment, question))
         rows = designs[experiment].outline or [c.factors for c in cells_of(plan, experiment)]
         return Rows(tidy((row, [{}]) for row in rows))
 
     flaws = [named(name, flaw) for name, design in designs.items() for flaw in design.flaws]
     for name in questions:
         rows = cache(partial(outline, name))
-        flaws += [named(name, flaw) for flaw in rehearse(plan, name, rows, setup.root)]
+        flaws += [named(name, flaw) for flaw in dry_run(plan, name, rows, setup.root)]
     flaws += waiting(plan)
-    # A program is handed every constant, and may read it there.
-    if all(experiment.kind != "command" for experiment in plan.experiments.values()):
+    if not any(experiment.sees_constants for experiment in plan.experiments.values()):
         flaws += [f"Nothing uses the constant {name}." for name in unused_constants(plan)]
     facts = {
         name: {
@@ -57,7 +55,7 @@ def inspected(setup: Setup, experiments: Sequence[str]) -> dict[str, Design]:
     designs, errors = {}, []
     for name in experiments:
         try:
-            designs[name] = kind_named(setup.plan.experiments[name].kind).inspect(setup, name)
+            designs[name] = kind_of(setup.plan.experiments[name]).inspect(setup, name)
         except BadInput as error:
             errors.append(str(error))
     if errors:

@@ -3,6 +3,8 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from types import GenericAlias
+from typing import Any
 
 SNIFFED = 8000  # git calls a file binary if it finds a NUL in this many bytes
 CHUNK = 1 << 20
@@ -78,3 +80,9 @@ def write_whole(path: AnyPath, content: bytes, *, durable: bool = True) -> None:
     finally:
         if os.path.exists(temporary):
             os.remove(temporary)
+
+
+def fits(value: object, annotation: Any) -> bool:
+    """Whether a stored value has the outer type of its annotation."""
+    outer: Any = annotation.__origin__ if type(annotation) is GenericAlias else annotation
+    return isinstance(value, outer)

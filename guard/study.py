@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..spec.errors import BadInput
+from ..spec.layout import DECISION_FILE, PLAN_FILE, PLANS, plan_file
 from .files import AnyPath, files_under, with_lf
-from .git import Git, GitError
-from .layout import DECISION_FILE, LOCATE, PLAN_FILE, PLANS, plan_file
+from .git.process import GitError
+from .git.repository import Git
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def find_study(start: AnyPath = ".") -> Study:
     if not (here := Path(start).resolve()).is_dir():
         raise BadInput(f"There is no folder {here}.")
     try:
-        top, common, private, shallow = Git(here).run("rev-parse", *LOCATE).split("\n")
+        top, common, private, shallow = Git(here).location()
     except GitError as error:
         if "not a git repository" not in str(error):
             raise
@@ -53,7 +54,7 @@ def find_prefix(git: Git, here: Path) -> str:
         if folder.is_relative_to(git.top) and (folder / plan_file(1)).exists():
             return "".join(f"{part}/" for part in folder.relative_to(git.top).parts)
     plan = plan_file(1)
-    found = git.search(plan, "ls-files", "-co", "--exclude-standard") or git.ever_added(plan)
+    found = git.named(plan) or git.ever_added(plan)
     if len(found) > 1:
         raise BadInput(
             f"A repository holds one study, and this one has {' and '.join(found)}. "

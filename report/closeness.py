@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from ..spec.analysis import Record, Ruling
-from ..spec.expression import TRUTHS, Scalars, plain
-from ..spec.plan import Plan
-from ..spec.questions import Rule
-from ..spec.syntax import function_of, name_of, names_in, operands, parse, spelled, walk
+from ..spec.expressions.deciding import first_case
+from ..spec.expressions.evaluator import TRUTHS, Scalars, plain
+from ..spec.expressions.syntax import function_of, name_of, names_in, operands, parse, spelled, walk
+from ..spec.model.plan import Plan
+from ..spec.model.questions import Rule
+from ..spec.results.analysis import Record, Ruling
 from .numbers import exact, number, shown
 
 ENDS = ("value", "low", "high")
@@ -76,10 +77,8 @@ class Replay(Scalars):
         return plain(self.moved[node]) if node in self.moved else super().evaluate(node)
 
     def verdict(self, rule: Rule) -> str | None:
-        for case in rule.cases:
-            if (truth := case.when is None or self.truth(case.when)) is not False:
-                return case.verdict if truth else None
-        return None
+        index, holds = first_case(rule, self)
+        return rule.cases[index].verdict if holds else None
 
     def limit(self, threshold: Threshold) -> float | None:
         value = self.evaluate(threshold.other)

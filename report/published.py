@@ -1,9 +1,9 @@
 """Which of a question's tables its verdict publishes."""
 
-from ..spec.analysis import Analysis, Record, Ruling, Stratum
-from ..spec.plan import Plan
-from ..spec.questions import Question
-from ..spec.uses import rules_of
+from ..spec.expressions.uses import rules_of
+from ..spec.model.plan import Plan
+from ..spec.model.questions import Question
+from ..spec.results.analysis import Analysis, Record, Ruling, Stratum
 
 
 def published(plan: Plan, question: Question, analysis: Analysis, stratum: Stratum) -> list[str]:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..spec.analysis import IN_AN_ARM, Analysis, Excluded, Record, Stratum
+from ..spec.results.analysis import IN_AN_ARM, Analysis, Excluded, Record, Stratum
 from .numbers import UNDEFINED, shown, valued
-from .status import verdict_counts
+from .terminal.status import verdict_counts
 from .text import counted
 
 STRAYS = 3  # values shown of rows that are in no arm

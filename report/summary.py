@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..spec.analysis import Analysis, Record
-from ..spec.base import Model
-from ..spec.questions import Question
-from ..spec.result import Result
-from .document import Fact, Facts
+from ..spec.model.base import Model
+from ..spec.model.questions import Question
+from ..spec.results.analysis import Analysis, Record
+from ..spec.results.result import Result
 from .numbers import exact, named
+from .pages.document import Fact, Facts
 from .remarks import all_reasons, headline
 from .text import counted
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..spec.analysis import Analysis, Estimate, Stratum
-from ..spec.base import Scalar
+from ..spec.model.base import Scalar
+from ..spec.results.analysis import Analysis, Estimate, Stratum
 from .numbers import UNDEFINED, exact, named, shown
 
 

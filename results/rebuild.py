@@ -19,10 +19,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prereg.guard.files import write_whole
-from prereg.report.status import verdict_counts
-from prereg.spec.document import read_document
-from prereg.spec.result import Result
-from prereg.spec.variant import variant_files
+from prereg.report.terminal.status import verdict_counts
+from prereg.spec.loading.document import read_document
+from prereg.spec.loading.shipped import variant_files
+from prereg.spec.results.result import Result
 
 HERE = Path(__file__).resolve().parent
 BOOKINGS = "../shared/examples/bookings/data/hotel_bookings.csv.gz"

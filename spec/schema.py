@@ -1,16 +1,18 @@
 """JSON Schemas of the files that people write, and of the results that they read."""
 
 import json
+import operator
+from functools import reduce
 from typing import Any
 
 from pydantic import create_model
 
 from .errors import BadInput
-from .files import FORMAT
-from .plan import SECTIONS, Decision, Plan, Version
-from .result import Result
+from .kinds import KINDS
+from .loading.files import FORMAT
+from .model.plan import SECTIONS, Decision, Plan, Version
+from .results.result import Result
 from .spelling import nearest
-from .validate import KINDS
 
 NAMES = ("registration", "decision", "result")
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
@@ -43,6 +45,8 @@ def registration() -> Schema:
     """One file as it is written: entries that inherit may leave keys out, or null them."""
     fields = {key: Plan.model_fields[key] for key in (*SECTIONS, "locks")}
     sections: dict[str, Any] = {key: (field.annotation, field) for key, field in fields.items()}
+    any_kind = reduce(operator.or_, KINDS.values())
+    sections["experiments"] = (dict[str, any_kind], fields["experiments"])
     whole = create_model("Registration", __base__=Version, **sections).model_json_schema()
     keys, models = whole["properties"], whole["$defs"]
     keys["data"]["additionalProperties"] = inheriting([models["Data"]], reference("Data"))

@@ -1,27 +1,73 @@
 """What a release has stored opens in every later one. The bundle is never made anew."""
 
 import json
+import os
+import shutil
 
 import jsonschema
 import pytest
 from prereg.spec.schema import schema
+from prereg.spec.stored import resolved
 from support import PROJECT, Repo
-from trial import events
+from trial import FILES, events
+
+import prereg
+
+BUNDLES = {
+    # Synthetic: a table, a program and a stream, with a retry, a deviation and an amendment.
+    "format-1": {"RQ1": "amended_after_results", "ratings": "registered", "delay": "deviated"},
+}
 
 
-def test_study_written_by_format_1(tmp_path):
-    """Synthetic: a table, a program and a stream, with a retry, a deviation and an amendment."""
-    Repo(tmp_path).git("clone", "-q", "-b", "main", str(PROJECT / "tests/format-1.bundle"), "study")
-    repo = Repo(tmp_path / "study")
-    report = repo.prereg("verify", "--json").json
+@pytest.fixture(scope="module")
+def later_release(tmp_path_factory):
+    """The environment of a copy of the source in which every model has one more key."""
+    folder = tmp_path_factory.mktemp("release")
+    for name in "prereg", "commands", "workflow", "report", "engine", "guard", "spec":
+        shutil.copytree(PROJECT / name, folder / name)
+    shutil.copy(PROJECT / "cli.py", folder)
+    added = '    later: int = Field(7, description="A key of a later release.")\n'
+    base = Repo(folder)
+    base.edit("spec/model/base.py", "(BaseModel):\n", f"(BaseModel):\n{added}")
+    base.edit("spec/model/base.py", "from pydantic import ", "from pydantic import Field, ")
+    env = os.environ | {"PYTHONPATH": str(folder)}
+    definitions = base.spawn("schema", env=env).json["$defs"]
+    assert all("later" in model["properties"] for model in definitions.values())
+    return env
+
+
+def cloned(bundle, folder):
+    Repo(folder).git("clone", "-q", "-b", "main", str(PROJECT / f"tests/{bundle}.bundle"), "study")
+    return Repo(folder / "study")
+
+
+@pytest.mark.parametrize("with_more_keys", [False, True])
+@pytest.mark.parametrize("bundle", BUNDLES)
+def test_study_written_by_format_1(tmp_path, bundle, with_more_keys, later_release):
+    repo, env = cloned(bundle, tmp_path), later_release if with_more_keys else None
+    report = repo.spawn("verify", "--json", env=env).json
     assert {row["question"]: (row["state"], row["standing"]) for row in report["questions"]} == {
-        "RQ1": ("recomputes", "amended_after_results"),
-        "ratings": ("recomputes", "registered"),
-        "delay": ("recomputes", "deviated"),
+        question: ("recomputes", standing) for question, standing in BUNDLES[bundle].items()
     }
     started = len(events(repo, "started"))
-    repo.prereg("run", "--all")
+    repo.spawn("run", "--all", env=env)
     assert len(events(repo, "started")) == started
+
+
+def test_a_later_key_changes_no_lock_record(tmp_path, later_release):
+    records = []
+    for name, env in ("now", None), ("later", later_release):
+        repo = Repo.create(tmp_path / name, FILES)
+        repo.spawn("lock", "--yes", env=env)
+        records.append(repo.read("prereg/v1.lock"))
+    assert records[0] == records[1]
+
+
+@pytest.mark.parametrize("bundle", BUNDLES)
+def test_a_plan_resolves_as_format_1_recorded_it(tmp_path, bundle):
+    repo = cloned(bundle, tmp_path)
+    record = json.loads(max(repo.path.glob("prereg/v*.lock")).read_bytes())
+    assert json.dumps(resolved(prereg.load(folder=repo.path))) == json.dumps(record["resolved"])
 
 
 @pytest.mark.parametrize("study", ["bookings", "demo", "stability"])

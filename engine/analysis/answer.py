@@ -6,32 +6,32 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...spec.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Record
-from ...spec.deciding import Decided, Unavailable, decide
 from ...spec.errors import BadInput
-from ...spec.expression import Scalars
-from ...spec.names import Context, Reference
-from ...spec.plan import Plan
-from ...spec.questions import Overall
-from ...spec.syntax import BadExpression, Name
-from ..rows import RowSource
-from .derived import derived_table
-from .estimating import Finding, infer
-from .listing import described
-from .own import NEEDS_CODE, OwnCode
-from .short import ShortCells
-from .significance import adjusted
-from .strata import split
+from ...spec.expressions.deciding import Decided, Unavailable, decide
+from ...spec.expressions.evaluator import Scalars
+from ...spec.expressions.names import Context, Reference
+from ...spec.expressions.syntax import BadExpression, Name
+from ...spec.model.plan import Plan
+from ...spec.model.questions import Overall
+from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Record
+from ..data.rows import RowSource
+from ..methods.adjustments import adjusted
+from .estimating import Estimation, infer
+from .own_statistics import NEEDS_CODE, OwnCode
+from .selection.derived import derived_table
+from .selection.frame import RowTable, measured_table
+from .selection.listing import described
+from .selection.short_cells import ShortCells
+from .selection.strata import split
 from .stratum import StratumAnalysis, verdict_of
 from .summary import summarise
-from .table import Table, measured_table
 
 
 def analyse(plan: Plan, question: str, rows: RowSource, code: Path | None) -> Analysis:
     """`code` is the study's folder, or None where the study's own code may not run."""
     if not plan.questions[question].is_defined:
         raise BadInput(f"{question} is only announced. Define it in an addendum, and lock that.")
-    study = Study(plan, rows, OwnCode(code))
+    study = StudyAnalysis(plan, rows, OwnCode(code))
     parts = {p: study.answer(f"{question}.{p}").summary() for p in plan.questions[question].parts}
     return study.answer(question).summary().model_copy(update={"parts": parts})
 
@@ -47,30 +47,30 @@ def naming(context: Context) -> Iterator[None]:
         raise BadInput(f"questions.{context.label}: {message}") from None
 
 
-class Study:
+class StudyAnalysis:
     """Answers each question once, when it is first read."""
 
     def __init__(self, plan: Plan, rows: RowSource, code: OwnCode) -> None:
         self.plan, self.rows, self.code = plan, rows, code
-        self._answers: dict[str, Answer] = {}
+        self._answers: dict[str, QuestionAnalysis] = {}
 
-    def answer(self, label: str) -> "Answer":
+    def answer(self, label: str) -> "QuestionAnalysis":
         if label not in self._answers:
             context = Context(self.plan, label)
             with naming(context):
                 self._answers[label] = self.work_out(context)
         return self._answers[label]
 
-    def work_out(self, context: Context) -> "Answer":
-        answer = Answer(self, context, self.table(context))
+    def work_out(self, context: Context) -> "QuestionAnalysis":
+        answer = QuestionAnalysis(self, context, self.table(context))
         for stratum in answer.strata:
             stratum.apply_eligible()
             stratum.estimate()
-            infer(stratum.scope, stratum.findings)
+            infer(stratum.scope, stratum.estimations)
         answer.judge()
         return answer
 
-    def table(self, context: Context) -> Table:
+    def table(self, context: Context) -> RowTable:
         if source := context.question.from_:
             strata = self.answer(source.question).strata
             return derived_table(context, strata, source.independent.seed)
@@ -86,8 +86,8 @@ class Study:
         return stratum.single(reference._replace(owner=None))
 
 
-class Answer:
-    def __init__(self, study: Study, context: Context, table: Table) -> None:
+class QuestionAnalysis:
+    def __init__(self, study: StudyAnalysis, context: Context, table: RowTable) -> None:
         self.study, self.context, self.question = study, context, context.question
         selections, self.excluded = split(context, table)
         self.strata = [
@@ -100,9 +100,9 @@ class Answer:
         return {tuple(stratum.selection.by.values()): stratum for stratum in self.strata}
 
     @property
-    def tested(self) -> list[Finding]:
+    def tested(self) -> list[Estimation]:
         names = [name for name in self.question.estimates if self.question.test_of(name)]
-        return [stratum.findings[name] for stratum in self.strata for name in names]
+        return [stratum.estimations[name] for stratum in self.strata for name in names]
 
     def judge(self) -> None:
         self._adjust()
@@ -123,18 +123,20 @@ class Answer:
         try:
             family = self._family(adjust.family, tested)
         except Unavailable as error:
-            for finding in tested:
-                if "p" not in finding.missing:
-                    finding.give_up(["p_adjusted"], error)
+            for estimation in tested:
+                if "p" not in estimation.missing:
+                    estimation.give_up(["p_adjusted"], error)
             return
-        results = adjusted(adjust.method, [finding.numbers["p"] for finding in tested], family)
-        for finding, p in zip(tested, results.tolist(), strict=True):
-            finding.numbers["p_adjusted"] = p
+        results = adjusted(
+            adjust.method, [estimation.numbers["p"] for estimation in tested], family
+        )
+        for estimation, p in zip(tested, results.tolist(), strict=True):
+            estimation.numbers["p_adjusted"] = p
 
-    def _family(self, size: int | None, tested: list[Finding]) -> int:
-        for finding in tested:  # it has a p-value, only not here, so 1 would be wrong
-            if NEEDS_CODE in finding.missing.get("p", ""):
-                raise Unavailable(finding.missing["p"])
+    def _family(self, size: int | None, tested: list[Estimation]) -> int:
+        for estimation in tested:  # it has a p-value, only not here, so 1 would be wrong
+            if NEEDS_CODE in estimation.missing.get("p", ""):
+                raise Unavailable(estimation.missing["p"])
         if size is None:
             self._count_strata()
             return len(tested)

@@ -9,17 +9,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...spec.deciding import Decided, Unavailable
-from ...spec.methods import BOOTSTRAPS, Interval, Test
-from ...spec.shapes import Comparison, Vector, comparison_of, shape_of
-from ...spec.syntax import operands, parse
-from .arrays import numbers
-from .draws import Undefined, draws, grid_of
-from .intervals import closed_interval
+from ...spec.expressions.deciding import Decided, Unavailable
+from ...spec.expressions.shapes import Comparison, Vector, comparison_of, shape_of
+from ...spec.expressions.syntax import operands, parse
+from ...spec.methods.intervals import INTERVALS, Interval
+from ...spec.methods.statistics import STATISTICS
+from ...spec.methods.tests import TESTS, Test
+from ..arrays import numbers
+from ..methods.base import Compared, Undefined, implementation
+from ..methods.summaries import mean, per_group, quantile
+from ..methods.two_stage import grid_of
 from .scope import Inherited, Observed, Replicated, Resampled
-from .significance import p_value
-from .statistics import mean, per_group, quantile
-from .units import Arm
+from .selection.units import ArmName
 
 INTERVAL = ("low", "high", "lost", "bias")
 P_VALUES = ("p", "p_adjusted")
@@ -27,7 +28,7 @@ NUMBERS = ("value", *INTERVAL, *P_VALUES)
 
 
 @dataclass
-class Finding:
+class Estimation:
     """An estimate while it is worked out."""
 
     numbers: dict[str, float] = field(default_factory=lambda: dict.fromkeys(NUMBERS, math.nan))
@@ -58,25 +59,25 @@ class Finding:
             self.give_up(keys, error)
 
 
-def estimate_values(scope: Observed, findings: Mapping[str, Finding]) -> None:
-    for name, finding in findings.items():
-        with finding.attempting(NUMBERS):
-            finding.numbers["value"] = scope.estimate(name).item()
-            if math.isnan(finding.numbers["value"]):
+def estimate_values(scope: Observed, estimations: Mapping[str, Estimation]) -> None:
+    for name, estimation in estimations.items():
+        with estimation.attempting(NUMBERS):
+            estimation.numbers["value"] = scope.estimate(name).item()
+            if math.isnan(estimation.numbers["value"]):
                 raise Undefined(
                     f"{scope.context.expressions[name]} is undefined on these data: there are too "
                     "few units, or it divides by zero, as a correlation with a constant does."
                 )
 
 
-def infer(scope: Observed, findings: Mapping[str, Finding]) -> None:
+def infer(scope: Observed, estimations: Mapping[str, Estimation]) -> None:
     """Add intervals and p-values to the estimates that have a value."""
     question = scope.context.question
-    valued = {name: f for name, f in findings.items() if not math.isnan(f.numbers["value"])}
+    valued = {name: f for name, f in estimations.items() if not math.isnan(f.numbers["value"])}
     intervals = {name: found for name in valued if (found := question.interval_of(name))}
     alike: dict[tuple, dict[str, Interval]] = defaultdict(dict)
     for name, interval in intervals.items():
-        if interval.method is None or interval.method in BOOTSTRAPS:
+        if interval.resamples:
             design = interval.model_copy(update={"when": None, "keep": None, "level": 0})
             alike[design, samples_of(scope, name, interval.keep)][name] = interval
         else:
@@ -85,13 +86,13 @@ def infer(scope: Observed, findings: Mapping[str, Finding]) -> None:
     for (design, samples), group in alike.items():
         _bootstrap(scope, design, samples, group, valued)
     _withhold(scope, intervals, valued)
-    for name, finding in valued.items():
+    for name, estimation in valued.items():
         if test := question.test_of(name):
-            with finding.attempting(P_VALUES):
-                finding.numbers["p"] = tested(scope, name, test)
+            with estimation.attempting(P_VALUES):
+                estimation.numbers["p"] = tested(scope, name, test)
 
 
-def samples_of(scope: Observed, name: str, condition: str | None = None) -> tuple[Arm, ...]:
+def samples_of(scope: Observed, name: str, condition: str | None = None) -> tuple[ArmName, ...]:
     """The samples that an estimate, and a condition on its replicates, read."""
     context = scope.context
     if not context.is_independent:
@@ -110,41 +111,41 @@ def _comparison(scope: Observed, name: str) -> Comparison:
 
 def closed_form(scope: Observed, name: str, interval: Interval) -> dict[str, float]:
     samples = [numbers(scope.vector(node)) for node in _comparison(scope, name).samples]
-    low, high = closed_interval(str(interval.method), samples, interval.level)
+    low, high = implementation(INTERVALS[str(interval.method)])(samples, interval.level)
     return {"low": float(low), "high": float(high)}
 
 
 def _bootstrap(
     scope: Observed,
     design: Interval,
-    samples: Sequence[Arm],
+    samples: Sequence[ArmName],
     intervals: Mapping[str, Interval],
-    findings: Mapping[str, Finding],
+    estimations: Mapping[str, Estimation],
 ) -> None:
     """Estimates with one design share each batch of draws, and the statistics on it."""
     parts: dict[str, list] = {name: [] for name in intervals}
     try:
         for which, replicated in _replicated(scope, design, samples):
-            for name in [name for name in intervals if not findings[name].reasons]:
-                with findings[name].attempting(INTERVAL):
+            for name in [name for name in intervals if not estimations[name].reasons]:
+                with estimations[name].attempting(INTERVAL):
                     parts[name].append((which, _kept(replicated, name, intervals[name].keep)))
     except (Unavailable, Undefined) as error:
         for name in intervals:
-            findings[name].give_up(INTERVAL, error)
-    done = [name for name in intervals if not findings[name].reasons]
+            estimations[name].give_up(INTERVAL, error)
+    done = [name for name in intervals if not estimations[name].reasons]
     is_coarse = bool(done) and bool(design.blocks) and grid_of(scope.units, design).is_coarse
     for name in done:
-        _percentiles(findings[name], _joined(design, parts[name]), intervals[name].level)
-        findings[name].flags += ["coarse"] if is_coarse else []
+        _percentiles(estimations[name], _joined(design, parts[name]), intervals[name].level)
+        estimations[name].flags += ["coarse"] if is_coarse else []
 
 
 def _replicated(
-    scope: Observed, design: Interval, samples: Sequence[Arm]
+    scope: Observed, design: Interval, samples: Sequence[ArmName]
 ) -> Iterator[tuple[slice | np.ndarray, Replicated]]:
     if design.method is None:
         yield slice(None), Inherited(scope)
     else:
-        for draw in draws(scope.units, design, samples):
+        for draw in implementation(INTERVALS[design.method])(scope.units, design, samples):
             yield draw.replicates, Resampled(scope, draw)
 
 
@@ -164,21 +165,21 @@ def _joined(design: Interval, parts: Sequence[tuple]) -> np.ndarray:
     return replicates
 
 
-def _percentiles(finding: Finding, replicates: np.ndarray, level: float) -> None:
+def _percentiles(estimation: Estimation, replicates: np.ndarray, level: float) -> None:
     kept = replicates[~np.isnan(replicates)]
-    finding.numbers["lost"] = (len(replicates) - len(kept)) / len(replicates)
+    estimation.numbers["lost"] = (len(replicates) - len(kept)) / len(replicates)
     if not len(kept):
-        finding.reasons.append("Every replicate was undefined or not kept.")
+        estimation.reasons.append("Every replicate was undefined or not kept.")
         return
     ordered = np.sort(kept)
     low, high = (quantile(ordered, share).item() for share in ((1 - level) / 2, (1 + level) / 2))
-    bias = float(kept.mean()) - finding.numbers["value"]
-    finding.numbers |= {"low": low, "high": high, "bias": bias}
-    finding.replicates = replicates
+    bias = float(kept.mean()) - estimation.numbers["value"]
+    estimation.numbers |= {"low": low, "high": high, "bias": bias}
+    estimation.replicates = replicates
 
 
 def _withhold(
-    scope: Observed, intervals: Mapping[str, Interval], findings: Mapping[str, Finding]
+    scope: Observed, intervals: Mapping[str, Interval], estimations: Mapping[str, Estimation]
 ) -> None:
     """Every `when` is judged before any takes effect, so that their order does not matter."""
     errors: dict[str, Unavailable | Undefined] = {}
@@ -189,14 +190,15 @@ def _withhold(
         except Unavailable as error:
             errors[name] = error
     for name, error in errors.items():
-        findings[name].give_up(INTERVAL, error)
+        estimations[name].give_up(INTERVAL, error)
 
 
 def tested(scope: Observed, name: str, test: Test) -> float:
     centre, nodes = _comparison(scope, name)
     samples = [_averaged(scope, node, numbers(scope.vector(node)), test) for node in nodes]
     scales = [_averaged(scope, node, _scale(scope, node), test) for node in nodes]
-    return p_value(test, centre, samples, scales)
+    compared = Compared(implementation(STATISTICS[centre]), samples, scales)
+    return implementation(TESTS[test.method])(test, compared)
 
 
 def _averaged(scope: Observed, node: ast.expr, values: np.ndarray, test: Test) -> np.ndarray:

@@ -1,28 +1,31 @@
 """Weaknesses of a design that show without any outcome."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...spec.analysis import Record
-from ...spec.deciding import Unavailable
-from ...spec.methods import Interval
-from ...spec.reach import significance_level
-from ...spec.shapes import Vector, comparison_of, shape_of
-from ...spec.syntax import parse
-from .answer import Answer
-from .draws import Undefined, grid_of
-from .listing import described
-from .significance import adjusted, smallest_p
+from ...spec.checks.dead_cases import significance_level
+from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.shapes import Vector, comparison_of, shape_of
+from ...spec.expressions.syntax import parse
+from ...spec.methods.intervals import Interval
+from ...spec.methods.tests import TESTS, Test
+from ...spec.results.analysis import Record
+from ..methods.adjustments import adjusted
+from ..methods.base import Undefined, sided
+from ..methods.two_stage import grid_of
+from .answer import QuestionAnalysis
+from .selection.frame import ABSENT, RowTable
+from .selection.listing import described
 from .stratum import StratumAnalysis
-from .table import ABSENT, Table
 
 MAX_FLAWS = 20  # of one question
 
 Flaws = Iterator[tuple[str, Record]]  # each with the stratum that has it
 
 
-def hole_in(stratum: StratumAnalysis, name: str, table: Table) -> str | None:
+def hole_in(stratum: StratumAnalysis, name: str, table: RowTable) -> str | None:
     context, units = stratum.context, stratum.scope.units
     for kind, column, arm, _ in context.reached(parse(context.expressions[name]), "stratum"):
         if kind == "column" and arm and not units.size(arm):
@@ -30,7 +33,7 @@ def hole_in(stratum: StratumAnalysis, name: str, table: Table) -> str | None:
         if kind == "column" and (units.rows[arm] == ABSENT).any():
             first = units.identities(None, np.flatnonzero(units.rows[arm] == ABSENT)[:1])[0]
             return f"The arm '{arm}' has no row for the unit {described(first)}."
-        is_missing = table.is_file and "value" in stratum.findings[name].missing
+        is_missing = table.is_file and "value" in stratum.estimations[name].missing
         if kind == "column" and is_missing and (hole := units.hole(arm, column)):
             return f"{hole} Say which units count with `eligible` or `where`."
     return None
@@ -52,7 +55,7 @@ def coarse(stratum: StratumAnalysis, interval: Interval) -> Iterator[str]:
             )
 
 
-def powerless(answer: Answer, table: Table) -> Flaws:
+def powerless(answer: QuestionAnalysis, table: RowTable) -> Flaws:
     question, level = answer.question, significance_level(answer.context)
     members = [
         (s, name) for s in answer.strata for name in question.estimates if question.test_of(name)
@@ -71,7 +74,7 @@ def powerless(answer: Answer, table: Table) -> Flaws:
             )
 
 
-def _least_p(stratum: StratumAnalysis, name: str, table: Table) -> tuple[float, str]:
+def _least_p(stratum: StratumAnalysis, name: str, table: RowTable) -> tuple[float, str]:
     context, units = stratum.context, stratum.scope.units
     test = stratum.question.test_of(name)
     comparison = comparison_of(context, parse(context.expressions[name]))
@@ -91,7 +94,7 @@ def _least_p(stratum: StratumAnalysis, name: str, table: Table) -> tuple[float, 
     return smallest_p(test, sizes), f"{test.method} on {' and '.join(map(str, sizes))} {counted}"
 
 
-def worded(flaws: list[tuple[str, Record]], answer: Answer) -> list[str]:
+def worded(flaws: list[tuple[str, Record]], answer: QuestionAnalysis) -> list[str]:
     """One line for each flaw, however many strata have it."""
     strata: dict[str, dict[str, None]] = {}
     for flaw, by in flaws:
@@ -102,3 +105,15 @@ def worded(flaws: list[tuple[str, Record]], answer: Answer) -> list[str]:
         place = f" ({next(iter(where))}{more})" if len(where) < len(answer.strata) else ""
         lines.append(f"{answer.context.label}{place}: {flaw}")
     return lines
+
+
+def smallest_p(test: Test, sizes: Sequence[int]) -> float:
+    """The least that a test can give on samples of these sizes."""
+    keys = TESTS[test.method].keys
+    if not ("replicates" in keys or ("exact" in keys and test.exact)):
+        return 0.0
+    small = [min(size, 500) for size in sizes]  # far past any level, and within a float's range
+    orders = 2 ** small[0] if len(small) == 1 else math.comb(sum(small), small[0])
+    if "replicates" in keys:
+        orders = min(orders, test.replicates + 1)
+    return sided(test, 1 / orders, 1 / orders)

@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...spec.deciding import Unavailable
-from ...spec.expression import plain
-from ...spec.names import Place, Reference
-from ...spec.shapes import Vector, shape_of
-from ...spec.syntax import (
+from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.evaluator import plain
+from ...spec.expressions.names import Place, Reference
+from ...spec.expressions.shapes import Vector, shape_of
+from ...spec.expressions.syntax import (
     BadExpression,
     Name,
     function_of,
@@ -22,11 +22,13 @@ from ...spec.syntax import (
     per_of,
     walk,
 )
-from .arrays import Arrays, finite, numbers, undefined
-from .draws import Draw, Undefined
-from .own import OwnCode
-from .statistics import STATISTICS, per_group
-from .units import Arm, Units
+from ...spec.methods.statistics import STATISTICS
+from ..arrays import Arrays, finite, numbers, undefined
+from ..methods.base import Undefined, implementation
+from ..methods.bootstrap import Draw
+from ..methods.summaries import per_group
+from .own_statistics import OwnCode
+from .selection.units import ArmName, Units
 
 _spelling = lru_cache(maxsize=4096)(ast.dump)
 
@@ -60,7 +62,7 @@ class Observed(Arrays):
             return self.estimate(reference.name)
         return plain(self.single(reference))
 
-    def column(self, arm: Arm, name: str) -> np.ndarray:
+    def column(self, arm: ArmName, name: str) -> np.ndarray:
         return self.units.column(arm, name)
 
     def estimate(self, name: str) -> np.ndarray:
@@ -89,20 +91,22 @@ class Observed(Arrays):
         shapes = [shape_of(self.context, child, "unit") for child in operands(node)]
         if target := self.context.question.functions.get(name):
             return self.code.apply(target, arguments, [shape is not None for shape in shapes])
-        first, *rest = arguments if name == "count" else map(numbers, arguments)
+        entry = STATISTICS[name]
+        function = implementation(entry)
+        first, *rest = map(numbers, arguments) if entry.numeric else arguments
         shape = shapes[0] or Vector(None)
-        if name in ("rank", "top_overlap"):
+        if entry.ties:
             rest.append(np.arange(first.shape[-1]) if shape.per else self.tie_order(shape.sample))
         with np.errstate(all="ignore"):
             if per := per_of(node):
                 labels, count = self.groups(shape.sample, per)
-                return per_group(lambda x: STATISTICS[name](x, *rest), first, labels, count)
-            return STATISTICS[name](first, *rest)
+                return per_group(lambda x: function(x, *rest), first, labels, count)
+            return function(first, *rest)
 
-    def groups(self, sample: Arm, column: str) -> tuple[np.ndarray, int]:
+    def groups(self, sample: ArmName, column: str) -> tuple[np.ndarray, int]:
         return self.remembered(("per", sample, column), lambda: self.units.groups(sample, column))
 
-    def tie_order(self, sample: Arm) -> np.ndarray:
+    def tie_order(self, sample: ArmName) -> np.ndarray:
         return self.remembered(("ties", sample), lambda: self.units.tie_order(sample))
 
 
@@ -135,20 +139,20 @@ class Resampled(Replicated):
             return value + sum(i.shape[1] - self.units.size(s) for s, i in self.draw.index.items())
         return value
 
-    def groups(self, sample: Arm, column: str) -> tuple[np.ndarray, int]:
+    def groups(self, sample: ArmName, column: str) -> tuple[np.ndarray, int]:
         if (sample, column) in self.draw.groups:
             return self.draw.groups[sample, column]
         labels, count = self.observed.groups(sample, column)
         return labels[self.draw.index[sample]], count
 
-    def tie_order(self, sample: Arm) -> np.ndarray:
+    def tie_order(self, sample: ArmName) -> np.ndarray:
         return self.observed.tie_order(sample)[self.draw.index[sample]]
 
 
 class Inherited(Replicated):
     """With `from`, the replicates are those of the estimates that make the rows."""
 
-    def column(self, arm: Arm, name: str) -> np.ndarray:
+    def column(self, arm: ArmName, name: str) -> np.ndarray:
         if name != "value":
             return super().column(arm, name)
         found = [self.units.table.replicates[row] for row in self.units.complete(arm)]
@@ -163,7 +167,7 @@ def _has_statistic(node: ast.expr) -> bool:
     return any(map(is_statistic, walk(node)))
 
 
-def _only(values: np.ndarray, arm: Arm) -> np.ndarray:
+def _only(values: np.ndarray, arm: ArmName) -> np.ndarray:
     if values.shape[-1] > 1:
         raise BadExpression(
             f"The arm '{arm}' has {values.shape[-1]} rows in one stratum, so it is not one number. "

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from ...spec.analysis import NOT_COMPUTED, NOT_TESTED, Record
-from ...spec.deciding import Decided, Unavailable, decide
-from ...spec.names import Context, Reference
-from ...spec.shapes import Vector, shape_of
-from ...spec.syntax import Name, parse
-from .arrays import numbers
-from .estimating import NUMBERS, Finding, estimate_values, samples_of
-from .listing import MAX_LISTED, excluded
-from .own import OwnCode
+from ...spec.expressions.deciding import Decided, Unavailable, decide
+from ...spec.expressions.names import Context, Reference
+from ...spec.expressions.shapes import Vector, shape_of
+from ...spec.expressions.syntax import Name, parse
+from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Record
+from ..arrays import numbers
+from .estimating import NUMBERS, Estimation, estimate_values, samples_of
+from .own_statistics import OwnCode
 from .scope import Observed
-from .strata import Selection
-from .table import Table, records
-from .units import Arm, units_of
+from .selection.frame import RowTable, records
+from .selection.listing import MAX_LISTED, excluded
+from .selection.strata import Selection
+from .selection.units import ArmName, units_of
 
 # Gives what a name of another question stands for, in the stratum with these `by` values.
 Elsewhere = Callable[[Reference, Record], Any]
@@ -28,12 +28,12 @@ Elsewhere = Callable[[Reference, Record], Any]
 
 class StratumAnalysis:
     def __init__(
-        self, context: Context, table: Table, rows: Selection, code: OwnCode, other: Elsewhere
+        self, context: Context, table: RowTable, rows: Selection, code: OwnCode, other: Elsewhere
     ) -> None:
         self.context, self.question, self.selection = context, context.question, rows
         self.other, self.excluded = other, list(rows.excluded)
         self.scope = Observed(units_of(context, table, rows), code, self.single)
-        self.findings = {name: Finding() for name in self.question.estimates}
+        self.estimations = {name: Estimation() for name in self.question.estimates}
         self.decided = Decided()
         self.shut: Decided | None = None  # the gate's verdict, unless it is open
 
@@ -51,7 +51,7 @@ class StratumAnalysis:
         if kind == "by":
             return self.selection.by[name]
         if key == "verdict" or (kind, name) == ("stratum", "verdict"):
-            return verdict_of(self.findings[name].decided if key else self.decided)
+            return verdict_of(self.estimations[name].decided if key else self.decided)
         if kind == "stratum":
             for arm in self.scope.units.gaps:
                 self.scope.units.complete(arm)
@@ -61,7 +61,7 @@ class StratumAnalysis:
         return (
             self.scope.estimate(name).item()
             if key in (None, "value")
-            else self.findings[name].number(key)
+            else self.estimations[name].number(key)
         )
 
     def value_of(self, name: Name, estimate: str | None = None) -> Any:
@@ -73,7 +73,7 @@ class StratumAnalysis:
             return self.single(reference)
         if reference.name == "n":
             return sum(map(self.scope.units.size, samples_of(self.scope, estimate)))
-        return self.findings[estimate].number(reference.name)
+        return self.estimations[estimate].number(reference.name)
 
     def apply_eligible(self) -> None:
         if self.question.eligible is None:
@@ -101,15 +101,15 @@ class StratumAnalysis:
         }
         return units.identities(self.sample_of(node), first), records(values, len(first))
 
-    def sample_of(self, node: ast.expr) -> Arm:
+    def sample_of(self, node: ast.expr) -> ArmName:
         return (shape_of(self.context, node, "unit") or Vector(None)).sample
 
     def estimate(self, *, gated: bool = True) -> None:
         self.shut = self._gate() if gated else None
         if self.shut is None:
-            estimate_values(self.scope, self.findings)
-        for finding in self.findings.values() if self.shut else ():
-            finding.give_up(NUMBERS, Unavailable(self.shut and self.shut.reason))
+            estimate_values(self.scope, self.estimations)
+        for estimation in self.estimations.values() if self.shut else ():
+            estimation.give_up(NUMBERS, Unavailable(self.shut and self.shut.reason))
 
     def _gate(self) -> Decided | None:
         gate = self.question.gate
@@ -122,11 +122,11 @@ class StratumAnalysis:
         return None if truth else Decided(NOT_TESTED, f"The gate '{gate}' does not hold.")
 
     def judge(self) -> None:
-        for name, finding in self.findings.items():
-            if (rule := self.question.rule_of(name)) and "value" in finding.missing:
-                finding.decided = self.shut or Decided(NOT_COMPUTED, finding.missing["value"])
+        for name, estimation in self.estimations.items():
+            if (rule := self.question.rule_of(name)) and "value" in estimation.missing:
+                estimation.decided = self.shut or Decided(NOT_COMPUTED, estimation.missing["value"])
             elif rule:
-                finding.decided = self._decide(rule, name)
+                estimation.decided = self._decide(rule, name)
         if self.question.decide:
             self.decided = self.shut or self._decide(self.question.decide)
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ...spec.analysis import Estimate, Flagged, Record, Stratum
-from ...spec.deciding import Unavailable
 from ...spec.errors import BadInput
-from ...spec.expression import plain
-from ...spec.methods import Interval
-from ...spec.syntax import Name, parse
-from .arrays import is_text, numbers
-from .estimating import Finding
+from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.evaluator import plain
+from ...spec.expressions.syntax import Name, parse
+from ...spec.methods.intervals import Interval
+from ...spec.results.analysis import Estimate, Flagged, Record, Stratum
+from ..arrays import is_text, numbers
+from .estimating import Estimation
 from .scope import Observed
+from .selection.frame import records
 from .stratum import StratumAnalysis
-from .table import records
 
 MAX_TABLE_ROWS = 100_000
 
@@ -41,21 +41,21 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
         excluded=stratum.excluded,
         flagged=flagged,
         estimates={
-            name: _estimate(finding, stratum.question.interval_of(name))
-            for name, finding in stratum.findings.items()
+            name: _estimate(estimation, stratum.question.interval_of(name))
+            for name, estimation in stratum.estimations.items()
         },
         tables=tables,
     )
 
 
-def _estimate(finding: Finding, interval: Interval | None) -> Estimate:
-    verdict, reason, ruling = finding.decided
-    reasons = " ".join(dict.fromkeys([*finding.reasons, *([reason] if reason else [])]))
+def _estimate(estimation: Estimation, interval: Interval | None) -> Estimate:
+    verdict, reason, ruling = estimation.decided
+    reasons = " ".join(dict.fromkeys([*estimation.reasons, *([reason] if reason else [])]))
     # Adding zero turns -0.0 into 0.0.
-    found: dict[str, Any] = {k: v + 0.0 for k, v in finding.numbers.items() if math.isfinite(v)}
+    found: dict[str, Any] = {k: v + 0.0 for k, v in estimation.numbers.items() if math.isfinite(v)}
     found["level"] = interval.level if interval else None
     return Estimate(
-        **found, verdict=verdict, reason=reasons or None, ruling=ruling, flags=finding.flags
+        **found, verdict=verdict, reason=reasons or None, ruling=ruling, flags=estimation.flags
     )
 
 
@@ -86,11 +86,11 @@ def _flag_estimates(stratum: StratumAnalysis, flag: str, text: str) -> list[Flag
     references = list(stratum.context.references(node, "estimate"))
     is_general = any(r.kind == "own" and r.name != "n" for r in references)
     named = {r.name for r in references if r.kind == "estimate" and not r.owner}
-    subjects = [name for name in stratum.findings if is_general or name in named]
+    subjects = [name for name in stratum.estimations if is_general or name in named]
     for name in subjects:
         with contextlib.suppress(Unavailable):
             if FlagScope(stratum, name).number(node).item() == 1:
-                stratum.findings[name].flags.append(flag)
+                stratum.estimations[name].flags.append(flag)
     if not subjects and stratum.scope.number(node).item() == 1:
         return [Flagged(flag=flag, unit={}, values={"n": stratum.n})]
     return []

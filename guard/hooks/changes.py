@@ -25,7 +25,7 @@ class Retag(NamedTuple):
     remote: bool = False
 
 
-Change = Write | Removal | Retag
+Effect = Write | Removal | Retag
 
 
 def read(path: str) -> bytes:

@@ -10,10 +10,10 @@ from fnmatch import fnmatchcase
 from functools import cache, partial
 from typing import Any
 
+from ...spec.layout import LEDGER, RESULTS, TAG, VERDICT_FILES
 from ..files import content_digest, with_lf
-from ..layout import LEDGER, RESULTS, TAG, VERDICT_FILES
-from ..pins import covers
-from .changes import TAGS, Change, Removal, Retag, Write, read, top_of
+from ..locks.pins import covers
+from .changes import TAGS, Effect, Removal, Retag, Write, read, top_of
 from .guarded import Repository
 
 BY_ADDENDUM = "A locked file changes only by addendum: write one with `prereg addendum`."
@@ -35,7 +35,7 @@ def objection(request: bytes) -> str | None:
     return None
 
 
-def changes(tool: str, given: dict[str, Any], folder: str) -> Iterator[Change]:
+def changes(tool: str, given: dict[str, Any], folder: str) -> Iterator[Effect]:
     if tool == "Bash":
         from .shell import shell_changes
 
@@ -57,7 +57,7 @@ def edited(path: str, edits: list[dict[str, Any]]) -> bytes:
     return content
 
 
-def resolved(change: Change) -> str:
+def resolved(change: Effect) -> str:
     """A write goes through a link; a removal takes only the link."""
     if isinstance(change, Retag):
         return os.path.join(os.path.realpath(change.path), ".git")
@@ -76,7 +76,7 @@ def is_within(path: str, folder: str) -> bool:
     return not folder or f"{path}/".startswith((f"{folder}/", folder + os.sep))
 
 
-def judged(repository: Repository, change: Change, path: str) -> str | None:
+def judged(repository: Repository, change: Effect, path: str) -> str | None:
     if isinstance(change, Retag):
         return retagged(repository, change)
     prefix, inside = repository.prefix, path[len(repository.prefix) :]
@@ -156,7 +156,7 @@ def is_repair(repository: Repository, name: str, new: str) -> bool:
     """Rare enough to be worth reading the whole ledger."""
     from pathlib import Path
 
-    from ..git import Git
+    from ..git.repository import Git
     from .refs import may_replace
 
     return may_replace(Git(Path(repository.top)), name, repository.tags[name], new)

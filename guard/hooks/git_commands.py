@@ -4,14 +4,14 @@ import glob
 import os
 from collections.abc import Iterator
 
-from ..layout import TAG
-from .changes import TAGS, Change, Removal, Retag, top_of
+from ...spec.layout import TAG
+from .changes import TAGS, Effect, Removal, Retag, top_of
 from .syntax import has_option, operands, option_values
 
 WITH_VALUE = {"-C", "-c", "--git-dir", "--work-tree"}
 
 
-def git_changes(folder: str, arguments: list[str]) -> Iterator[Change]:
+def git_changes(folder: str, arguments: list[str]) -> Iterator[Effect]:
     while arguments and arguments[0].startswith("-"):
         if arguments[0] == "-C":
             folder = os.path.join(folder, *arguments[1:2])

@@ -2,15 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterator
 from functools import cached_property
-from subprocess import run
 from typing import Any, NamedTuple
 
 from ...spec.errors import CannotVerify
+from ...spec.layout import LEDGER, TAG, plan_file, record_file, tag_name, version_in, withdrawn_ref
 from ..files import content_digest, files_under, with_lf
-from ..layout import GIT, LEDGER, TAG, plan_file, record_file, tag_name, version_in, withdrawn_ref
-from ..shortcut import ask
+from ..git.process import objects
+from ..git.quick import lock_refs_and_plans
 from .changes import TAGS, read
 
 
@@ -22,10 +21,7 @@ class Locked(NamedTuple):
 class Repository:
     def __init__(self, top: str) -> None:
         self.top = top
-        form = "--format=%(refname) %(objectname) %(objecttype)"
-        refs = ["for-each-ref", form, f"{TAGS}prereg-v*", f"{TAGS}withdrawn"]
-        plans = ["--no-literal-pathspecs", "ls-files", "-z", "--", ":(glob)**/prereg/v[0-9]*"]
-        if (answers := ask(top, refs, plans)) is None:
+        if (answers := lock_refs_and_plans(top)) is None:
             raise CannotVerify(f"git cannot read the repository {top}.")
         lines = map(str.split, answers[0].splitlines())
         self.refs = {ref: tag_id for ref, tag_id, kind in lines if kind == "tag"}
@@ -48,7 +44,7 @@ class Repository:
         """Of the locks that this checkout is not from before. Each lists itself among its files."""
         versions = sorted(version_in(TAG, name) or 0 for name in self.tags if self.has_study)
         names = [f"{TAGS}{tag_name(v)}:{self.prefix}{record_file(v)}" for v in versions]
-        contents = dict(zip(versions, blobs(self.top, names), strict=True))
+        contents = dict(zip(versions, objects(self.top, names), strict=True))
         return [
             (tag_name(version), parsed(version, content) if content else self.by_hand(version))
             for version, content in contents.items()
@@ -57,7 +53,7 @@ class Repository:
 
     def by_hand(self, version: int) -> dict[str, Any]:
         """A tag made with `git tag -a` has no record, so its plan has to be loaded."""
-        from ..locks import lock_tags, read_locks
+        from ..locks.reading import lock_tags, read_locks
         from ..study import find_study
 
         study = find_study(os.path.join(self.top, self.prefix))
@@ -83,7 +79,7 @@ class Repository:
     @cached_property
     def recorded(self) -> dict[str, set[str]]:
         """Each ledger file, and each file that its events name, with every digest on record."""
-        from ..chain import Damaged, parse
+        from ..ledger.chain import Damaged, parse
 
         root, found = os.path.join(self.top, self.prefix), {}
         for path in files_under(root, LEDGER) if self.has_study else ():
@@ -93,7 +89,7 @@ class Repository:
             except Damaged:
                 continue  # `check` asks for it to be deleted
             found[path] = {content_digest(content)}
-            for file, digest in (item for e in events for item in e.get("files", {}).items()):
+            for file, digest in (item for e in events for item in e.files.items()):
                 found.setdefault(file, set()).add(digest)
         return found
 
@@ -102,18 +98,3 @@ def parsed(version: int, content: bytes) -> dict[str, Any]:
     record = json.loads(content)
     record["files"][record_file(version)] = content_digest(content)
     return record
-
-
-def blobs(top: str, names: list[str]) -> Iterator[bytes | None]:
-    if not names:
-        return
-    feed = os.fsencode("".join(f"{name}\n" for name in names))
-    rest = run([*GIT, "cat-file", "--batch"], cwd=top, input=feed, capture_output=True).stdout
-    for _ in names:
-        header, _, rest = rest.partition(b"\n")
-        if header.endswith(b" missing"):
-            yield None
-        else:
-            size = int(header.split()[-1])
-            yield rest[:size]
-            rest = rest[size + 1 :]

@@ -1,13 +1,12 @@
 """A lock tag is neither deleted nor moved, here or on a remote, until it is withdrawn."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-from ..evidence import gather
-from ..git import Git
-from ..layout import TAG, version_in, withdrawn_ref
-from ..places import Reader
-from ..rules.tags import earlier_locks
+from ...spec.layout import TAG, version_in, withdrawn_ref
+from ..check.evidence import gather
+from ..check.rules.tags import earlier_locks
+from ..check.snapshots import Hasher
+from ..git.repository import Git
 from ..study import find_study
 from .changes import TAGS
 
@@ -44,11 +43,11 @@ def refused_pushes(git: Git, lines: Iterable[str]) -> Iterator[str]:
 
 def may_replace(git: Git, name: str, old: str, new: str | None = None) -> bool:
     """If the old tag is withdrawn, or the new one is the lock that `check` asks to put back."""
-    if git.answer("rev-parse", "-q", "--verify", withdrawn_ref(name, old)) == old:
+    if git.resolve(withdrawn_ref(name, old)) == old:
         return True
-    evidence = gather(Reader(find_study(git.top)), staged=True)
+    evidence = gather(Hasher(find_study(git.top)), staged=True)
     traces = earlier_locks(evidence, version_in(TAG, name) or 0)
-    return old in evidence.ledger.withdrawn("ids") or new in {t.tag_id for t in traces if t.tag_id}
+    return old in evidence.ledger.withdrawn() or new in {t.tag_id for t in traces if t.tag_id}
 
 
 def is_null(object_id: str) -> bool:
@@ -57,8 +56,7 @@ def is_null(object_id: str) -> bool:
 
 def is_being_packed(git: Git, ref: str, tag_id: str) -> bool:
     """`git gc` copies a ref into packed-refs, then deletes its file."""
-    folder = Path(git.top, git.run("rev-parse", "--git-common-dir"))
-    packed = folder / "packed-refs"
-    if not (packed.is_file() and (folder / ref).is_file()):
+    packed = git.git_path("packed-refs")
+    if not (packed.is_file() and (packed.parent / ref).is_file()):
         return False
     return f"{tag_id} {ref}".encode() in packed.read_bytes().splitlines()

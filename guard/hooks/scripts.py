@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ...spec.errors import BadInput
 from ..files import write_whole
-from ..git import Git
+from ..git.repository import Git
+from ..git.writing import configure
 
 # In the repository's own config, since the hook folder may be tracked, or shared with others.
 INTERPRETER = "prereg.python"
@@ -58,7 +59,7 @@ BODIES = {
 
 
 def hook_folder(git: Git) -> Path:
-    return git.top / git.run("rev-parse", "--git-path", "hooks")
+    return git.git_path("hooks")
 
 
 def install_scripts(git: Git, python: str) -> None:
@@ -72,7 +73,7 @@ def install_scripts(git: Git, python: str) -> None:
         script = SCRIPT.format(mark=MARK, name=name, interpreter=INTERPRETER, kept=KEPT, body=body)
         write_whole(path, script.encode())
         path.chmod(0o755)
-    git.run("config", "--local", INTERPRETER, python)
+    configure(git, INTERPRETER, python)
 
 
 def remove_scripts(git: Git) -> bool:
@@ -84,7 +85,7 @@ def remove_scripts(git: Git) -> bool:
         path.unlink()
         if os.path.lexists(kept):
             kept.replace(path)
-    git.answer("config", "--local", "--unset", INTERPRETER)
+    configure(git, INTERPRETER, None)
     return bool(ours)
 
 

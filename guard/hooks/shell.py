@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..files import files_under
-from .changes import Change, Removal, Write, read
+from .changes import Effect, Removal, Write, read
 from .git_commands import git_changes, is_shown_from_lock
 from .syntax import Command, Shell, has_option, operands, option_values
 
@@ -33,7 +33,7 @@ WRITING_CODE = (
 )
 
 
-def shell_changes(line: str, folder: str) -> Iterator[Change]:
+def shell_changes(line: str, folder: str) -> Iterator[Effect]:
     for command in Shell(folder).commands(line):
         for output in command.outputs:
             if not is_shown_from_lock(command.words, output):
@@ -41,7 +41,7 @@ def shell_changes(line: str, folder: str) -> Iterator[Change]:
         yield from program_changes(command, command.words)
 
 
-def program_changes(command: Command, words: list[str]) -> Iterator[Change]:
+def program_changes(command: Command, words: list[str]) -> Iterator[Effect]:
     first, *arguments = unwrapped(words) or [""]
     program = os.path.basename(first)
     if "xargs" in words[: len(words) - len(arguments)] and command.source:
@@ -82,7 +82,7 @@ def written(command: Command, program: str, arguments: list[str]) -> list[str]:
     return sorted(set(files))
 
 
-def copies(command: Command, program: str, arguments: list[str]) -> Iterator[Change]:
+def copies(command: Command, program: str, arguments: list[str]) -> Iterator[Effect]:
     into = option_values(arguments, "-t", "--target-directory") if program != "rsync" else []
     paths = [command.path(word) for word in [*operands(arguments), *into]]
     for source in (path for path in paths[:-1] if path != paths[-1]):
@@ -99,7 +99,7 @@ def copies(command: Command, program: str, arguments: list[str]) -> Iterator[Cha
             yield Write(target, partial(read, source) if program != "ln" else None)
 
 
-def find_changes(command: Command, arguments: list[str]) -> Iterator[Change]:
+def find_changes(command: Command, arguments: list[str]) -> Iterator[Effect]:
     if "-delete" in arguments:
         yield from (Removal(command.path(file)) for file in found(command, arguments))
     elif "-exec" in arguments:

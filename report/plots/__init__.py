@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ...engine.rows import RowSource
-from ...spec.analysis import Analysis, Stratum
-from ...spec.names import Context
-from ...spec.questions import Question
+from ...engine.data.rows import RowSource
+from ...spec.expressions.names import Context
+from ...spec.model.experiment import Experiment
+from ...spec.model.questions import Question
+from ...spec.results.analysis import Analysis, Stratum
 from .bands import rank_bands
 from .canvas import Plot
 from .compared import comparisons
@@ -15,6 +16,7 @@ from .grid import delay_by_budget
 from .over_time import f1_over_time
 
 FORESTS = 3
+OF_ROWS = {plot.__name__: plot for plot in (comparisons, delay_by_budget, f1_over_time)}
 
 
 def plots_of(context: Context, analysis: Analysis, rows: RowSource) -> Iterator[Plot]:
@@ -33,9 +35,6 @@ def is_shut(question: Question, stratum: Stratum) -> bool:
 
 
 def plots_of_rows(context: Context, rows: RowSource) -> Iterator[Plot]:
-    kinds = {context.plan.experiments[name].kind for name in context.question.experiments}
-    if kinds == {"temporal"}:
-        yield from delay_by_budget(context, rows)
-        yield from f1_over_time(context, rows)
-    elif kinds:
-        yield from comparisons(context, rows)
+    asked = {context.plan.experiments[name].plots for name in context.question.experiments}
+    for name in Experiment.plots if len(asked) > 1 else next(iter(asked), ()):
+        yield from OF_ROWS[name](context, rows)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...spec.analysis import Analysis, Record
-from ...spec.questions import Question
-from ...spec.syntax import function_of, parse, walk
+from ...spec.expressions.syntax import function_of, parse, walk
+from ...spec.model.questions import Question
+from ...spec.results.analysis import Analysis, Record
 from ..numbers import exact, named
 from .canvas import ACCENT, LINE, Box, Drawing, Plot, as_rows, beside, label, room, telling
 

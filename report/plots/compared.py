@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 import numpy as np
 
-from ...engine.analysis.own import OwnCode
-from ...engine.analysis.strata import split
+from ...engine.analysis.own_statistics import OwnCode
+from ...engine.analysis.selection.frame import measured_table
+from ...engine.analysis.selection.strata import split
 from ...engine.analysis.stratum import StratumAnalysis
-from ...engine.analysis.table import measured_table
-from ...engine.rows import RowSource
-from ...spec.deciding import Unavailable
-from ...spec.names import Context, Reference
-from ...spec.syntax import function_of, parse, walk
+from ...engine.data.rows import RowSource
+from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.names import Context, Reference
+from ...spec.expressions.syntax import function_of, parse, walk
 from ..numbers import named
 from .canvas import ACCENT, INK, SOFT, Box, Drawing, Plot, as_rows, beside, label, room
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...spec.analysis import Analysis, Estimate
-from ...spec.plan import Plan
-from ...spec.questions import Question
-from ...spec.syntax import spelled
+from ...spec.expressions.syntax import spelled
+from ...spec.model.plan import Plan
+from ...spec.model.questions import Question
+from ...spec.results.analysis import Analysis, Estimate
 from ..closeness import ENDS, Closeness
 from ..numbers import UNDEFINED, exact, named
 from ..tables import estimate_names

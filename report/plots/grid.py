@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from ...engine.analysis.arrays import numbers
-from ...engine.analysis.strata import RowScope
-from ...engine.analysis.table import measured_table
-from ...engine.rows import RowSource
-from ...spec.names import Context
-from ...spec.syntax import parse
+from ...engine.analysis.selection.frame import measured_table
+from ...engine.analysis.selection.strata import RowScope
+from ...engine.arrays import numbers
+from ...engine.data.rows import RowSource
+from ...spec.expressions.names import Context
+from ...spec.expressions.syntax import parse
 from ..numbers import exact, named
 from .canvas import INK, Box, Drawing, Plot, label
 
@@ -54,7 +54,7 @@ def kept_rows(context: Context, rows: RowSource) -> pl.DataFrame:
 
 def other_factors(context: Context, frame: pl.DataFrame) -> list[str]:
     """Each gets panels of its own, so that nothing is averaged but windows and seeds."""
-    grids = (context.plan.experiments[e].grid(context.plan) for e in context.question.experiments)
+    grids = (context.plan.experiments[e].grid() for e in context.question.experiments)
     names = dict.fromkeys(["experiment", *(n for grid in grids for entry in grid for n in entry)])
     present = [name for name in names if name in frame.columns and name not in ["seed", *AXES]]
     return [name for name in present if name in ("data", "model") or frame[name].n_unique() > 1]

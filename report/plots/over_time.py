@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...engine.analysis.strata import Selection, split
-from ...engine.analysis.table import Table, measured_table
-from ...engine.rows import RowSource
-from ...spec.names import Context
+from ...engine.analysis.selection.frame import RowTable, measured_table
+from ...engine.analysis.selection.strata import Selection, split
+from ...engine.data.rows import RowSource
+from ...spec.expressions.names import Context
 from ..numbers import exact, named
 from .canvas import COLOURS, SOFT, Box, Drawing, Plot, label, room
 
@@ -46,7 +46,7 @@ def f1_over_time(context: Context, rows: RowSource) -> Iterator[Plot]:
     yield Plot("f1", drawings[:PANELS], caption)
 
 
-def lines_of(table: Table, selections: Sequence[Selection]) -> Lines:
+def lines_of(table: RowTable, selections: Sequence[Selection]) -> Lines:
     """A control that strata share is drawn once, and an arm that lacks a cell not at all."""
     found: dict[bytes, tuple[str, np.ndarray]] = {}
     is_scored = ~table.nulls("position") & ~table.nulls("f1")
@@ -60,14 +60,14 @@ def lines_of(table: Table, selections: Sequence[Selection]) -> Lines:
     return dict(found.values())
 
 
-def drawing(table: Table, title: str, lines: Lines) -> Drawing:
+def drawing(table: RowTable, title: str, lines: Lines) -> Drawing:
     shown = [(label(name, 28), members) for name, members in lines.items()][: len(COLOURS)]
     left = max(0.6, room([name for name, _ in shown]) + 0.3)
     box = Box(max(2.3, 3.7 - left), HEIGHT, left=left, bottom=AXIS + STRIP * len(shown) + 0.1)
     return Drawing(f"F1 over time, {title}", box, partial(draw, table, title, shown))
 
 
-def draw(table: Table, title: str, lines: list[tuple[str, np.ndarray]], axes: Axes) -> None:
+def draw(table: RowTable, title: str, lines: list[tuple[str, np.ndarray]], axes: Axes) -> None:
     for at, (name, members) in enumerate(lines):
         style = {"color": COLOURS[at], "linestyle": DASHES[at % len(DASHES)], "linewidth": 1.2}
         axes.plot(*by_position(table, "f1", members), **style)
@@ -81,7 +81,7 @@ def draw(table: Table, title: str, lines: list[tuple[str, np.ndarray]], axes: Ax
     axes.set_title(label(title), loc="right")
 
 
-def draw_events(axes: Axes, table: Table, members: np.ndarray, y: float, colour: str) -> None:
+def draw_events(axes: Axes, table: RowTable, members: np.ndarray, y: float, colour: str) -> None:
     below = {"transform": axes.get_xaxis_transform(), "clip_on": False}
     axes.plot([0, 1], [y, y], transform=axes.transAxes, clip_on=False, color=SOFT, linewidth=0.2)
     for event, (marker, shift) in EVENTS.items():
@@ -93,7 +93,7 @@ def draw_events(axes: Axes, table: Table, members: np.ndarray, y: float, colour:
             )
 
 
-def by_position(table: Table, column: str, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def by_position(table: RowTable, column: str, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     positions, index = np.unique(table.values("position")[members], return_inverse=True)
     values = np.nan_to_num(table.values(column)[members])  # with no monitor, there is no alarm
     return positions, np.bincount(index, values) / np.bincount(index)

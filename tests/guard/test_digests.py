@@ -4,7 +4,7 @@ from unittest import mock
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from prereg.guard import files
-from prereg.guard.pins import covers
+from prereg.guard.locks.pins import covers
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 from markdown_it import MarkdownIt
-from prereg.engine.measurements import decode
-from prereg.engine.rows import tidy
+from prereg.engine.data.measurements import decode
+from prereg.engine.data.rows import tidy
 from support import shared
 
 SVG = "{http://www.w3.org/2000/svg}"

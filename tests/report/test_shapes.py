@@ -5,14 +5,14 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from prereg.engine.analysis import analyse
-from prereg.engine.rows import Rows
-from prereg.guard.timeline import Milestone
+from prereg.engine.analysis.answer import analyse
+from prereg.engine.data.rows import Rows
+from prereg.guard.standing.timeline import Milestone
 from prereg.report.closeness import Closeness
-from prereg.report.files import question_files
-from prereg.spec.analysis import Ruling
-from prereg.spec.load import load_plan
-from prereg.spec.result import CellNote, Deviation, Original, Result
+from prereg.report.pages.files import question_files
+from prereg.spec.loading.load import load_plan
+from prereg.spec.results.analysis import Ruling
+from prereg.spec.results.result import CellNote, Deviation, Original, Result
 
 SIGN = {"cases": [{"verdict": "up", "when": "low > 0", "then": "Ship."}, {"verdict": "flat"}]}
 GAIN = {"estimates": {"gain": "mean(b - a)"}, "interval": {"method": "t"}, "rule": "sign"}

@@ -5,11 +5,11 @@ import re
 import sys
 
 import pytest
-from prereg.report import progress as progress_module
-from prereg.report.progress import progress
-from prereg.report.terminal import show_result
-from prereg.spec.analysis import Analysis, Estimate, Excluded, Flagged, Ruling, Stratum
-from prereg.spec.result import CellNote, Deviation, Original, Result
+from prereg.report.terminal import progress as progress_module
+from prereg.report.terminal.progress import progress
+from prereg.report.terminal.result import show_result
+from prereg.spec.results.analysis import Analysis, Estimate, Excluded, Flagged, Ruling, Stratum
+from prereg.spec.results.result import CellNote, Deviation, Original, Result
 
 CONTRAST = Estimate(
     value=-0.000012345,

@@ -8,13 +8,13 @@ from html import unescape
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from prereg.report import prose_entries
-from prereg.report.document import Bullets, Heading, Paragraph
-from prereg.report.export import as_csv, as_latex
-from prereg.report.markdown import as_markdown
 from prereg.report.numbers import number, one_line
+from prereg.report.pages import prose_entries
+from prereg.report.pages.document import Bullets, Heading, Paragraph
+from prereg.report.pages.export import as_csv, as_latex
+from prereg.report.pages.markdown import as_markdown
 from prereg.report.tables import Table
-from prereg.spec.data import Data
+from prereg.spec.model.data import Data
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>|~$#&!-+=:.@ \n\r\t\"',;a1", "&lt;", "<a>", "<=", "__", "1.", "---", "a.b"]

@@ -3,8 +3,8 @@ import runpy
 
 import pytest
 from jsonschema import Draft202012Validator
-from prereg.spec.document import read_document
-from prereg.spec.load import load_plan
+from prereg.spec.loading.document import read_document
+from prereg.spec.loading.load import load_plan
 from prereg.spec.schema import NAMES, schema
 from support import PROJECT, Repo, shared
 

@@ -1,0 +1,174 @@
+"""A question tried out before the lock: what would fail, and what is weak by design."""
+
+import ast
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...spec.checks.dead_cases import dead_cases
+from ...spec.errors import BadInput
+from ...spec.expressions.evaluator import TRUTHS
+from ...spec.expressions.names import Context, Place, fixed_value, inside
+from ...spec.expressions.syntax import is_ordering, name_of, operands, parse, sides_of
+from ...spec.expressions.uses import DERIVED, columns_of, rules_of, uses_of
+from ...spec.methods.intervals import INTERVALS
+from ...spec.methods.tests import TESTS
+from ...spec.model.plan import Plan
+from ...spec.spelling import nearest
+from ..data.rows import RowSource
+from .answer import QuestionAnalysis, StudyAnalysis
+from .estimating import closed_form, tested
+from .flaws import Flaws, coarse, hole_in, powerless, worded
+from .own_statistics import OwnCode
+from .selection.frame import RowTable
+from .selection.listing import described
+from .selection.strata import matching
+from .stratum import StratumAnalysis
+from .summary import summarise
+
+
+def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None) -> list[str]:
+    """The flaws of the design. Files of own statistics under `code` are read and never run."""
+    if not plan.questions[question].is_defined:
+        return []
+    trial, flaws = DryRun(plan, rows, OwnCode(None)), []
+    for context in Context(plan, question).with_parts():
+        for target in context.question.functions.values():
+            OwnCode(code).inspect(target)
+        trial.answer(context.label)
+        flaws += trial.flaws[context.label]
+        for name in dict.fromkeys(use.name for use in rules_of(context.question)):
+            flaws += dead_cases(plan, name)
+    return list(dict.fromkeys(flaws))
+
+
+class DryRun(StudyAnalysis):
+    """Goes through the steps of the analysis, bar resampling, on whatever is known in advance."""
+
+    def __init__(self, plan: Plan, rows: RowSource, code: OwnCode) -> None:
+        super().__init__(plan, rows, code)
+        self.flaws: dict[str, list[str]] = {}
+        self.unknowable: set[str] = set()
+
+    def work_out(self, context: Context) -> QuestionAnalysis:
+        table, source = self.table(context), context.question.from_
+        for _, name in columns_of(context):
+            table.series(name)
+        has_rows = table.frame.height and not table.gaps
+        has_rows = has_rows and not (source and source.question in self.unknowable)
+        unmatched = list(_unmatched_words(context, table)) if has_rows else []
+        self.flaws[context.label] = [*_check_arms(context, table), *unmatched] if has_rows else []
+        if not has_rows or not _is_knowable(context, table):
+            self.unknowable.add(context.label)
+            return QuestionAnalysis(self, context, RowTable(table.label, table.frame.clear()))
+        answer = QuestionAnalysis(self, context, table)
+        _check_strata(answer, table, unmatched)
+        found = [flaw for stratum in answer.strata for flaw in _try_out(stratum, table)]
+        self.flaws[context.label] += worded([*found, *powerless(answer, table)], answer)
+        answer.judge()
+        for stratum in answer.strata:
+            summarise(stratum)
+        return answer
+
+
+def _is_known(context: Context, table: RowTable, column: str) -> bool:
+    """Whether a column has its values before any outcome exists."""
+    is_outcome = context.question.from_ and column in DERIVED[1:]
+    return table.find(column) is not None and not is_outcome
+
+
+def _knows(context: Context, table: RowTable, condition: str | None, place: Place) -> bool:
+    references = context.references(parse(condition), place) if condition else ()
+    return all(_is_known(context, table, r.name) for r in references if r.kind == "column")
+
+
+def _is_knowable(context: Context, table: RowTable) -> bool:
+    question = context.question
+    names = [*question.by, *question.units, *(c for arm in question.arms.values() for c in arm)]
+    is_there = all(_is_known(context, table, name) for name in names)
+    return is_there and _knows(context, table, question.where, "row")
+
+
+def _check_arms(context: Context, table: RowTable) -> Iterator[str]:
+    """An arm that is empty is an error; one value of a list that never occurs, a flaw."""
+    for arm, wanted in context.question.arms.items():
+        known = {name: values for name, values in wanted.items() if _is_known(context, table, name)}
+        absent = [
+            _no_such_value(table, name, value)
+            for name, values in known.items()
+            for value in (values if isinstance(values, list) else [values])
+            if not matching(table, {name: value}).any()
+        ]
+        if not matching(table, known).any():
+            why = absent[0] if absent else f"nothing has {described(known)} at once."
+            raise BadInput(f"{table.label}: the arm '{arm}' is empty: {why}")
+        yield from (f"{context.label}: in the arm '{arm}', {message}" for message in absent)
+
+
+def _unmatched_words(context: Context, table: RowTable) -> Iterator[str]:
+    """A misspelt value would exclude nobody, or everybody."""
+    for use in uses_of(context):
+        if use.role not in ("where", "eligible"):
+            continue
+        for name, word in _words(context, parse(use.text), use.place):
+            has_values = _is_known(context, table, name) and not table.nulls(name).all()
+            if has_values and not matching(table, {name: word}).any():
+                yield f"{context.label}: in `{use.role}`, {_no_such_value(table, name, word)}"
+
+
+def _words(context: Context, node: ast.expr, place: Place) -> Iterator[tuple[str, str]]:
+    """Each column that is tested for a text, with that text."""
+    for side, other in () if is_ordering(node) else sides_of(node):
+        name, word = name_of(side), fixed_value(context.plan, other)
+        if name and name not in TRUTHS and isinstance(word, str):
+            reference = context.resolve(name, place)
+            if reference.kind in ("column", "by"):
+                yield reference.name, word
+    for child in operands(node):
+        yield from _words(context, child, inside(node, place))
+
+
+def _no_such_value(table: RowTable, name: str, value: object) -> str:
+    values = table.series(name).drop_nulls().unique(maintain_order=True).head(1000).to_list()
+    hint = nearest(str(value), map(str, values)) or f" Its values include {values[:8]}."
+    return f"'{name}' is never {value!r}.{hint}"
+
+
+def _check_strata(answer: QuestionAnalysis, table: RowTable, unmatched: list[str]) -> None:
+    question = answer.question
+    if not any(stratum.n for stratum in answer.strata):
+        message = f"{table.label}: no row is left to analyse. Correct `where` or the arms."
+        raise BadInput("\n".join([message, *unmatched]))
+    family = question.adjust and question.adjust.family
+    if family and family < len(answer.tested):
+        raise BadInput(
+            f"{table.label}: it has {len(answer.tested)} tests, and `adjust.family` is {family}. "
+            "Raise it, or switch some tests off with `test: null`."
+        )
+
+
+def _try_out(stratum: StratumAnalysis, table: RowTable) -> Flaws:
+    context, question, by = stratum.context, stratum.question, stratum.selection.by
+    is_settled = _knows(context, table, question.eligible, "unit")
+    if is_settled:
+        stratum.apply_eligible()
+    stratum.estimate(gated=False)
+    for name, estimation in stratum.estimations.items():
+        if is_settled and (hole := hole_in(stratum, name, table)):
+            yield f"estimates will be not_computed. {hole}", by
+        if table.is_file and not math.isnan(estimation.numbers["value"]):
+            _try_methods(stratum, name)
+        estimation.missing.clear()  # outcomes are still to come; `from` needs a row for each
+    for interval in dict.fromkeys(map(question.interval_of, question.estimates)):
+        if interval and interval.blocks and table.find(interval.blocks):
+            yield from ((flaw, by) for flaw in coarse(stratum, interval))
+
+
+def _try_methods(stratum: StratumAnalysis, name: str) -> None:
+    """Methods for proportions refuse other values."""
+    interval, test = stratum.question.interval_of(name), stratum.question.test_of(name)
+    with stratum.estimations[name].attempting([]):
+        if interval and interval.method and INTERVALS[interval.method].binary:
+            closed_form(stratum.scope, name, interval)
+        if test and TESTS[test.method].binary:
+            tested(stratum.scope, name, test)

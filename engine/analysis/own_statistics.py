@@ -1,0 +1,133 @@
+"""The researcher's own statistics, each compiled from the bytes of one pinned file."""
+
+import ast
+import contextlib
+import sys
+import traceback
+import types
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...spec.errors import BadInput
+from ...spec.expressions.deciding import Unavailable
+from ...spec.spelling import nearest
+from ..arrays import undefined
+from ..execution.workers.failures import FOLDERS
+from ..own_code import UnpinnedImport, compiled, pinned_alone
+
+NEEDS_CODE = "needs the study's own code"
+
+
+class OwnCode:
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder and folder.resolve()
+        self._modules: dict[str, types.ModuleType] = {}
+
+    def apply(self, target: str, arguments: Sequence[Any], is_column: Sequence[bool]) -> np.ndarray:
+        """Call `file.py:function` on the data, or once on each replicate."""
+        if self.folder is None:
+            raise Unavailable(f"{target} was not run: it {NEEDS_CODE}.")
+        file, _, name = target.rpartition(":")
+        replicates = max((len(a) for a in arguments if np.ndim(a) == 2), default=0)
+        with self._guarded(self.folder, target):
+            function = getattr(self._module(self.folder, file), name)
+            if not replicates:
+                return np.array([_call(function, arguments, is_column)])
+            drawn = ([a[i] if np.ndim(a) == 2 else a for a in arguments] for i in range(replicates))
+            return np.array([[_try(function, each, is_column)] for each in drawn])
+
+    def _module(self, folder: Path, file: str) -> types.ModuleType:
+        if file not in self._modules:
+            source = (folder / file).read_bytes()
+            self._modules[file] = compiled(folder, file, source, "prereg_own_statistic")
+        return self._modules[file]
+
+    @contextlib.contextmanager
+    def _guarded(self, folder: Path, target: str) -> Iterator[None]:
+        try:
+            with (
+                pinned_alone(folder),
+                contextlib.redirect_stdout(sys.stderr),  # what it prints must stay out of --json
+                warnings.catch_warnings(action="ignore"),
+            ):
+                yield
+        except (Exception, SystemExit) as error:
+            raise Unavailable(self._failure(folder, target, error)) from None
+
+    def _failure(self, folder: Path, target: str, error: BaseException) -> str:
+        file = target.rpartition(":")[0]
+        if isinstance(error, ModuleNotFoundError) and (
+            isinstance(error, UnpinnedImport) or self._has_module(file, error.name or "")
+        ):
+            return _unpinned(target, str(error.name))
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if Path(frame.filename) == folder / file]
+        message = str(error).replace(str(folder), ".").replace(str(Path.home()), "~")
+        place = f" at line {lines[-1]}" if lines else ""
+        return (
+            f"{target} failed{place}: {type(error).__name__}: {FOLDERS.sub('.../', message)[:300]}"
+        )
+
+    def _has_module(self, file: str, name: str) -> bool:
+        head = name.partition(".")[0]
+        homes = [self.folder, (self.folder / file).parent] if self.folder and head else []
+        return any(
+            (home / f).is_file() for home in homes for f in (f"{head}.py", f"{head}/__init__.py")
+        )
+
+    def inspect(self, target: str) -> None:
+        """Refuse what is sure to fail, by reading the file and not running it."""
+        file, _, name = target.rpartition(":")
+        if self.folder is None:
+            return
+        try:
+            nodes = list(ast.walk(ast.parse((self.folder / file).read_bytes(), file)))
+        except (OSError, SyntaxError, ValueError) as error:
+            detail = error.strerror if isinstance(error, OSError) else error
+            raise BadInput(f"Cannot read {file} as Python: {detail}. Mend the file.") from None
+        for module in _imported(nodes):
+            if self._has_module(file, module):
+                raise BadInput(_unpinned(target, module))
+        if name not in (defined := _defined(nodes)):
+            raise BadInput(f"{file} defines no function '{name}'.{nearest(name, defined)}")
+
+
+def _unpinned(target: str, module: str) -> str:
+    return (
+        f"{target} imports '{module}' from the study's folder, and that is not pinned with it. "
+        "Move what it needs into the one file."
+    )
+
+
+def _imported(nodes: Sequence[ast.AST]) -> list[str]:
+    plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    return plain + [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+
+
+def _defined(nodes: Sequence[ast.AST]) -> list[str]:
+    names = [node.name for node in nodes if isinstance(node, ast.FunctionDef)]
+    names += [node.asname or node.name for node in nodes if isinstance(node, ast.alias)]
+    return names + [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+
+
+def _call(function: Callable, arguments: Sequence[Any], is_column: Sequence[bool]) -> float:
+    if any(undefined(argument).any() for argument in arguments):
+        return np.nan
+    # Copies, so that a function that sorts in place disturbs no other estimate.
+    pairs = zip(arguments, is_column, strict=True)
+    result = function(*(np.array(a) if column else np.asarray(a).item() for a, column in pairs))
+    if result is None or isinstance(result, str) or np.size(result) != 1:
+        raise TypeError(f"it must return one number, and gave a {type(result).__name__}")
+    return float(np.asarray(result).item())
+
+
+def _try(function: Callable, arguments: Sequence[Any], is_column: Sequence[bool]) -> float:
+    """A replicate on which the function fails, say a singular fit, is counted as lost."""
+    try:
+        return _call(function, arguments, is_column)
+    except Exception:
+        return np.nan

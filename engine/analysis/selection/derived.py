@@ -1,0 +1,52 @@
+"""The rows of a question with `from`: one for each estimate in each stratum of another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....spec.digest import digest_of
+from ....spec.expressions.names import Context
+from ....spec.results.analysis import NOT_COMPUTED, Record
+from ...data.rows import tidy
+from ..estimating import Estimation
+from ..stratum import StratumAnalysis
+from .frame import Gap, RowTable
+
+
+def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int) -> RowTable:
+    rows: list[Record] = []
+    gaps, replicates = {}, []
+    drawn = [
+        f.replicates for s in source for f in s.estimations.values() if f.replicates is not None
+    ]
+    count = min(map(len, drawn), default=0)
+    if not source:
+        rows.append({"estimate": None})
+        gaps[0] = Gap("Its source has no strata.", frozenset())
+    for stratum in source:
+        by = stratum.selection.by
+        for name, estimation in stratum.estimations.items():
+            if reason := next(iter(estimation.missing.values()), None):
+                known = frozenset([*by, "estimate"]) - stratum.selection.unknown
+                gaps[len(rows)] = Gap(reason, known)
+            rows.append(by | {"estimate": name} | _numbers(estimation) | {"n": stratum.n})
+            replicates.append(_shuffled(estimation.replicates, count, seed, by))
+    return RowTable(f"questions.{context.label}", tidy([({}, rows)]), gaps, False, replicates)
+
+
+def _numbers(estimation: Estimation) -> Record:
+    verdict = estimation.decided.verdict
+    return {**estimation.numbers, "verdict": None if verdict == NOT_COMPUTED else verdict}
+
+
+def _shuffled(
+    replicates: np.ndarray | None, count: int, seed: int, by: Record
+) -> np.ndarray | None:
+    """Strata share their seed, so their replicates rise and fall together until each is shuffled.
+
+    The estimates of one stratum get the same shuffle, and stay as dependent as they are.
+    """
+    if replicates is None:
+        return None
+    generator = np.random.default_rng([seed, int(digest_of(by), 16)])
+    return replicates[generator.permutation(count)]

@@ -1,0 +1,157 @@
+"""The rows that a question starts from, with a stand-in row for each cell that is missing."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ....spec.errors import BadInput
+from ....spec.expressions.names import Context
+from ....spec.results.analysis import Record
+from ....spec.results.result import CellNote
+from ....spec.spelling import nearest
+from ...data.rows import RowSource, tidy
+
+ABSENT = -1  # in place of a row's number, where an arm has no row for a unit
+
+
+class Gap(NamedTuple):
+    """Why a row only stands in for measurements, and which of its columns are known even so."""
+
+    reason: str
+    known: frozenset[str]
+
+
+@dataclass(eq=False)
+class RowTable:
+    label: str
+    frame: pl.DataFrame
+    gaps: Mapping[int, Gap] = field(default_factory=dict)  # by row
+    is_file: bool = False  # its rows are a person's, and not the cells of a plan
+    replicates: Sequence[np.ndarray | None] = ()  # with `from`: those of each row's `value`
+    _series: dict[str, pl.Series] = field(default_factory=dict)
+    _nulls: dict[str, np.ndarray] = field(default_factory=dict)
+    _arrays: dict[Any, np.ndarray] = field(default_factory=dict)
+
+    def find(self, name: str) -> str | None:
+        """The column that a name means. Letter case, spaces and punctuation may differ."""
+        if name in self.frame.columns:
+            return name
+        found = [column for column in self.frame.columns if loosely(column) == loosely(name)]
+        if len(found) > 1:
+            raise BadInput(
+                f"{self.label}: '{name}' could be any of the columns {found}. Rename one."
+            )
+        return found[0] if found else None
+
+    def series(self, name: str) -> pl.Series:
+        if name not in self._series:
+            column = self.find(name)
+            if column is None and self.is_file and not self.gaps and self.frame.width:
+                hint = nearest(name, self.frame.columns) or f" It has {self.frame.columns[:30]}."
+                raise BadInput(f"{self.label}: the table has no column '{name}'.{hint}")
+            nulls = pl.repeat(None, self.frame.height, dtype=pl.Float64, eager=True)
+            self._series[name] = _plain(self.frame[column]) if column is not None else nulls
+        return self._series[name]
+
+    def values(self, name: str) -> np.ndarray:
+        """Floats with NaN, or text with None. One more of those ends it, for ABSENT to pick."""
+        if name not in self._arrays:
+            series = self.series(name).clone().extend_constant(None, 1)
+            typed = series if series.dtype == pl.String else series.cast(pl.Float64)
+            self._arrays[name] = typed.to_numpy()
+        return self._arrays[name]
+
+    def codes(self, *names: str) -> np.ndarray:
+        """For each row, the number of the first row that has the same values in these columns."""
+        if names not in self._arrays:
+            keys = pl.DataFrame({str(i): self.series(name) for i, name in enumerate(names)})
+            first = keys.with_row_index("row").select(pl.col("row").min().over(keys.columns))
+            self._arrays[names] = first.to_series().to_numpy().astype(np.intp)
+        return self._arrays[names]
+
+    def nulls(self, name: str) -> np.ndarray:
+        if name not in self._nulls:
+            self._nulls[name] = self.series(name).is_null().to_numpy()
+        return self._nulls[name]
+
+    def unknown(self, names: Iterable[str]) -> np.ndarray:
+        """The stand-in rows that cannot tell one of these columns."""
+        wanted = {self.find(name) or name for name in names}
+        mask = np.zeros(self.frame.height, bool)
+        mask[[row for row, gap in self.gaps.items() if wanted - gap.known]] = True
+        return mask
+
+    def stand_ins(self, rows: np.ndarray) -> list[Gap]:
+        return [self.gaps[row] for row in rows[self.is_stand_in[rows]]]
+
+    @cached_property
+    def is_stand_in(self) -> np.ndarray:
+        mask = np.zeros(self.frame.height, bool)
+        mask[list(self.gaps)] = True
+        return mask
+
+    def cells(self, name: str, rows: np.ndarray) -> list[Any]:
+        item = self.series(name).item  # mostly a few rows, and `gather` would plan a query
+        return [None if row == ABSENT else item(row) for row in rows.tolist()]
+
+    def records(self, names: Sequence[str], rows: np.ndarray) -> list[Record]:
+        return records({name: self.cells(name, rows) for name in names}, len(rows))
+
+
+def records(columns: Mapping[str, Sequence[Any]], count: int) -> list[Record]:
+    return [{name: values[i] for name, values in columns.items()} for i in range(count)]
+
+
+def loosely(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def _plain(series: pl.Series) -> pl.Series:
+    """Whole numbers, finite floats, truths or text. Dates become ISO text, which sorts by time."""
+    if series.dtype.is_integer() or series.dtype == pl.Boolean:
+        return series
+    if series.dtype.is_numeric() or series.dtype == pl.Null:
+        numbers = series.cast(pl.Float64)
+        return numbers.set(numbers.is_finite().not_().fill_null(False), None)
+    return series.cast(pl.String)
+
+
+def measured_table(context: Context, source: RowSource) -> RowTable:
+    question, experiments = context.question, context.plan.experiments
+    frames, gaps = [], {}
+    for name in question.experiments:
+        rows = source(name, question.rows or experiments[name].levels()[0])
+        factors = frozenset().union(*experiments[name].grid(), ["experiment"])
+        start = sum(frame.height for frame in frames) + rows.frame.height
+        for row, note in enumerate(rows.missing, start):
+            gaps[row] = Gap(_why_missing(note), factors.union(note.factors))
+        frames += [_labelled(context, f, name) for f in (rows.frame, _stand_ins(rows.missing))]
+    frame = pl.concat([f for f in frames if f.width] or [pl.DataFrame()], how="diagonal_relaxed")
+    is_file = all(experiments[name].rows_are_data for name in question.experiments)
+    return RowTable(f"questions.{context.label}", frame, gaps, is_file)
+
+
+def _stand_ins(missing: Sequence[CellNote]) -> pl.DataFrame:
+    # The nameless column gives a row even to a cell without factors.
+    return tidy((note.factors, [{"": None}]) for note in missing)
+
+
+def _labelled(context: Context, frame: pl.DataFrame, experiment: str) -> pl.DataFrame:
+    if isinstance(context.question.experiment, str) or not frame.width:
+        return frame
+    if "experiment" in frame.columns:
+        raise BadInput(
+            f"questions.{context.label}: {experiment} has a column 'experiment', and a list of "
+            "experiments adds one of that name. Rename the column."
+        )
+    return frame.with_columns(experiment=pl.lit(experiment))
+
+
+def _why_missing(note: CellNote) -> str:
+    cell = " ".join([note.experiment, *(f"{key}={value}" for key, value in note.factors.items())])
+    return f"The planned cell {cell} is missing ({note.state}: {note.reason.rstrip('.')})."

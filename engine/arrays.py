@@ -1,0 +1,75 @@
+"""The expression evaluator on arrays. Units lie along the last axis, replicates along the first."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..spec.expressions.evaluator import Evaluator
+from ..spec.expressions.syntax import BadExpression
+
+_UFUNCS = {"min": np.minimum, "max": np.maximum}
+
+
+class Arrays(Evaluator):
+    def _combine(self, node: ast.expr, values: list[Any]) -> Any:
+        try:
+            return super()._combine(node, values)
+        except BadExpression as error:
+            raise BadExpression(f"In `{ast.unparse(node)}`: {error}") from None
+
+    def undefined(self, value: Any) -> Any:
+        return undefined(value)
+
+    def choose(self, condition: Any, then: Any, otherwise: Any) -> Any:
+        return np.where(condition, then, otherwise)
+
+    def compare(self, comparison: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
+        if not is_text(a) and not is_text(b):
+            return comparison(a, b)
+        if undefined(a).all() or undefined(b).all():
+            return False
+        if not is_text(a) or not is_text(b):
+            text = _example(a if is_text(a) else b)
+            raise BadExpression(f"Text, such as {text!r}, is compared with a number. Check quotes.")
+        return comparison(*(np.where(undefined(x), "", np.asarray(x, object)) for x in (a, b)))
+
+    def calculate(self, function: str, *values: Any) -> Any:
+        arguments = [numbers(value) for value in values]
+        with np.errstate(all="ignore"):
+            result = finite((_UFUNCS.get(function) or getattr(np, function))(*arguments))
+        if function == "power":  # NumPy holds that NaN ** 0 and 1 ** NaN are 1
+            return np.where(undefined(arguments[0]) | undefined(arguments[1]), np.nan, result)
+        return result
+
+
+def is_text(value: Any) -> bool:
+    return isinstance(value, str) or np.asarray(value).dtype == object
+
+
+def undefined(value: Any) -> np.ndarray:
+    if is_text(value):
+        return np.asarray(np.asarray(value, object) == None)  # noqa: E711
+    return np.isnan(value)
+
+
+def numbers(value: Any) -> np.ndarray:
+    if not is_text(value):
+        return np.asarray(value, float)
+    if undefined(value).all():
+        return np.full(np.shape(value), np.nan)
+    raise BadExpression(f"Text, such as {_example(value)!r}, stands where a number is needed.")
+
+
+def finite(value: Any) -> np.ndarray:
+    infinite = np.isinf(value)
+    return np.where(infinite, np.nan, value) if infinite.any() else value
+
+
+def _example(text: Any) -> str:
+    """One of the values; if possible one that looks like no number, since that is the stray."""
+    values = [value for value in np.asarray(text, object).flat if value is not None]
+    return next((v for v in values if not v.lstrip("+-").replace(".", "").isdigit()), values[0])[
+        :60
+    ]

@@ -1,0 +1,91 @@
+"""Which reader a file gets, and the dialect that is stored with its pin.
+
+The dialect holds every guess and every list of spellings, so a pinned file is read the same way
+whatever a later release would guess. A column's type is no guess: it is the one reading that fits
+every value, or else an error.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ....spec.errors import BadInput
+from ....spec.model.data import Data
+from ..tables.column import FALSE_WORDS, TRUE_WORDS
+from .files import MAX_COLUMNS, MAX_ROWS, File
+from .sheet import Found, Sheet
+
+FORMATS = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], "delimited"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonlines"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
+    ".npz": "arrays",
+}
+FOREIGN = (
+    ".xls",
+    ".ods",
+    ".sav",
+    ".dta",
+    ".rds",
+    ".pkl",
+    ".feather",
+    ".npy",
+    ".zst",
+    ".7z",
+    ".tar",
+)
+SPELLINGS = {
+    "missing": ["", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "NaN", "nan", "\\N"],
+    # These are also names (Namibia, the arm `none`), so text keeps them. In any letter case.
+    "no_value": [
+        *["na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing"],
+        *[".", "-", "--", "\u2013", "\u2014", "?"],
+    ],
+    "true": ["t", "yes", "y", "ja", "oui", *TRUE_WORDS],
+    "false": ["f", "no", "n", "nein", "non", *FALSE_WORDS],
+}
+
+
+def dialects(root: Path, data: Data, files: Sequence[str]) -> dict[str, dict]:
+    """Of those files that are tables. What is wrong with one is said when it is read."""
+    found = {}
+    for file in (file_of(root, data, name) for name in files):
+        if file.suffix in FORMATS:
+            with suppress(BadInput):
+                found[file.name] = detect(file)
+    return found
+
+
+def file_of(root: Path, data: Data, name: str) -> File:
+    if data.join and Path(name) == Path(data.join.path):
+        return File(root, name, data.join.dialect, "join.dialect")
+    return File(root, name, data.dialect, "dialect")
+
+
+def detect(file: File) -> dict[str, Any]:
+    if file.suffix in FOREIGN:
+        raise BadInput(f"{file.name} is of a type that is not read. Save it as CSV or Parquet.")
+    name = FORMATS.get(file.suffix, "delimited")
+    layout = reader(name).detect(file) if name in ("delimited", "workbook") else {}
+    return {"format": name, "given": given(file), **layout, **SPELLINGS}
+
+
+def given(file: File) -> dict[str, Any]:
+    """The registered keys that detection rests on; two entries may read two sheets of one file."""
+    keys = {"encoding", "separator", "header", "sheet"}
+    return file.dialect.model_dump(include=keys, exclude_defaults=True)
+
+
+def reader(name: str) -> Any:
+    return import_module(f".{name}", __package__)
+
+
+def open_table(file: File, pinned: Found | None) -> Sheet:
+    found = pinned if pinned and pinned["given"] == given(file) else detect(file)
+    table: Sheet = reader(found["format"]).load(file, found)
+    file.limit(table.height, MAX_ROWS, "rows")
+    file.limit(len(table.names), MAX_COLUMNS, "columns")
+    return table

@@ -1,0 +1,80 @@
+"""A column's values, with all that it takes to read them and to say where a bad one stands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import polars as pl
+
+from ....spec.errors import BadInput
+from ..formats.files import File
+from ..formats.sheet import Found
+
+# As spreadsheets write them, in English, German, French, Spanish, Italian, Portuguese and Dutch.
+TRUE_WORDS = ["true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"]
+FALSE_WORDS = ["false", "falsch", "faux", "falso", "onwaar"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str  # as the plan spells it
+    values: pl.Series
+    file: File
+    found: Found
+    place: Callable[[int], str]  # the file and line of a value
+
+    @cached_property
+    def text(self) -> pl.Series:
+        """Stripped; null where missing."""
+        if self.values.dtype.is_nested() or self.values.dtype in (pl.Binary, pl.Duration):
+            raise BadInput(
+                f"{self.file.name}: column {self.name!r} holds {self.values.dtype}. "
+                "Save it as numbers, text or dates."
+            )
+        text = self.values.cast(pl.String)
+        if text.str.contains(r"\s").any():  # each step makes a copy
+            text = text.str.strip_chars().str.replace_all("\u00a0", " ", literal=True)
+        missing = text.is_in([*self.found["missing"], *self.codes])
+        if self.codes:  # a column of decimals writes the code -999 as -999.0
+            missing |= text.str.replace(r"[.,]0+$", "").is_in(self.codes)
+        return blanked(text, missing)
+
+    @property
+    def codes(self) -> list[str]:
+        return [str(code) for code in self.file.dialect.missing]
+
+    @cached_property
+    def present(self) -> pl.Series:
+        """The text, also without the words that mean missing among numbers or dates."""
+        return blanked(self.text, self.text.str.to_lowercase().is_in(self.found["no_value"]))
+
+    @cached_property
+    def truths(self) -> pl.Series:
+        """Null where a value is no word for true or false."""
+        words = dict.fromkeys(self.found["true"], True) | dict.fromkeys(self.found["false"], False)
+        lowered = self.text.str.to_lowercase()
+        return lowered.replace_strict(words, default=None, return_dtype=pl.Boolean)
+
+    def unread(self, read: pl.Series) -> pl.Series:
+        """Where there is a value, but a reading found none."""
+        failed = read.is_null() & self.text.is_not_null()
+        return failed & self.present.is_not_null() if failed.any() else failed
+
+    def head(self, count: int) -> "Column":
+        """The first values that are there, to rule a type out cheaply."""
+        return replace(self, values=self.text.drop_nulls().head(count))
+
+    def refuse(self, bad: pl.Series, complaint: str) -> None:
+        """Raise for the first bad value, if there is one."""
+        rows = bad.arg_true()
+        if len(rows):
+            value = self.values[rows[0]]
+            shown = "an empty value" if value in (None, "") else repr(str(value)[:60])
+            others = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+            raise BadInput(
+                f"{self.place(rows[0])}, column {self.name!r}: {shown}{others} {complaint}"
+            )
+
+
+def blanked(values: pl.Series, where: pl.Series) -> pl.Series:
+    return values.clone().scatter(where.arg_true(), None) if where.any() else values

@@ -1,0 +1,65 @@
+"""From the plan's name for a column to the file's."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from ....spec.errors import BadInput
+from ....spec.spelling import nearest
+from ..formats.sheet import Sheet
+
+SHOWN = 20
+
+
+def folded(name: str) -> str:
+    """Without case, spaces or punctuation, except between digits: `q1_1` is not `q11`."""
+    name = re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", name)
+
+
+class Headers:
+    def __init__(self, table: Sheet) -> None:
+        self.table = table
+        self.by_fold: dict[str, list[int]] = defaultdict(list)
+        for position, name in enumerate(table.names):
+            self.by_fold[folded(name)].append(position)
+
+    def __contains__(self, name: str) -> bool:
+        return folded(name) in self.by_fold
+
+    def position(self, name: str) -> int:
+        if name not in self:
+            raise self.lacks(name)
+        alike = self.by_fold[folded(name)]
+        matches = [at for at in alike if self.table.names[at].strip() == name] or alike
+        if len(matches) > 1:
+            raise BadInput(
+                f"{self.table.file.name} has several columns that could be {name!r}: "
+                f"{listed([self.table.names[at] for at in matches])}. Rename all but one."
+            )
+        return matches[0]
+
+    def matching(self, pattern: str) -> list[str]:
+        """In the file's order."""
+        names = [name.strip() for name in self.table.names]
+        return [name for name in names if fnmatchcase(spaced(name), spaced(pattern))]
+
+    def lacks(self, name: str) -> BadInput:
+        table, key = self.table, self.table.file.key
+        layout = f" If those are not its names, register `{key}.header` or `{key}.separator`."
+        return BadInput(
+            f"{table.file.name} has no column {name!r}.{nearest(name, table.names)} "
+            f"It has {listed([*table.matrices, *table.names])}."
+            + (layout if "header" in table.found else "")
+        )
+
+
+def spaced(name: str) -> str:
+    return name.casefold().replace("_", " ").replace("[", "(")
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(name[:40]) for name in names[:SHOWN]) or "none"
+    return shown + (f" and {len(names) - SHOWN:,} more" if len(names) > SHOWN else "")

@@ -1,0 +1,182 @@
+"""The rows of one entry of `data`: its files end to end, joined and filtered."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ....spec.errors import BadInput
+from ....spec.model.base import Scalar
+from ....spec.model.data import Data, Join
+from ...execution.work import Setup
+from ..formats.readers import file_of, open_table
+from ..formats.sheet import Sheet
+from .column import Column, blanked
+from .headers import Headers, listed
+from .numbers import numbers_or_truths
+
+
+class DataSet:
+    def __init__(self, setup: Setup, name: str) -> None:
+        self.name, self.data = name, setup.plan.data[name]
+        self.tables = tables_of(setup, self.data, self.data.path)
+        self.headers = [Headers(table) for table in self.tables]
+        self.starts = np.cumsum([0, *(table.height for table in self.tables)])
+        self.rows = np.arange(self.starts[-1])  # positions in the files, end to end
+        self.joined: Headers | None = None
+        self.undecided: dict[str, int] = {}  # rows that `only` left out for a missing value
+        if join := self.data.join:
+            joined = Headers(tables_of(setup, self.data, join.path)[0])
+            self.partners = self.partners_in(joined, join)
+            self.joined = joined
+        for column, wanted in self.data.only.items():
+            self.keep(column, wanted if isinstance(wanted, list) else [wanted])
+        self.check_size()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.headers[0] or self.is_joined(name)
+
+    def is_joined(self, name: str) -> bool:
+        return self.joined is not None and name not in self.headers[0] and name in self.joined
+
+    def column(self, name: str) -> Column:
+        return self.columns([name], self.rows)[0]
+
+    def columns(self, names: Sequence[str], rows: np.ndarray) -> list[Column]:
+        """At some ascending positions."""
+        own = self.own_columns([name for name in names if not self.is_joined(name)], rows)
+        return [own.get(name) or self.joined_column(name, rows) for name in names]
+
+    def own_columns(self, names: Sequence[str], rows: np.ndarray) -> dict[str, Column]:
+        shares = np.split(rows, np.searchsorted(rows, self.starts[1:-1]))
+        used = [at for at, share in enumerate(shares) if len(share)]
+        pieces = [picked(self.headers[at], names, shares[at] - self.starts[at]) for at in used]
+        first = self.tables[used[0]]
+        marks = {self.tables[at].found.get("decimal") for at in used}
+        found = first.found if len(marks) == 1 else {**first.found, "decimal": None}
+        return {
+            name: Column(name, end_to_end(parts), first.file, found, lambda i: self.place(rows[i]))
+            for name, *parts in zip(names, *pieces, strict=True)
+        }
+
+    def joined_column(self, name: str, rows: np.ndarray) -> Column:
+        assert self.joined is not None
+        table, partners = self.joined.table, self.partners.gather(rows)
+
+        def place(row: int) -> str:
+            if partners[row] is None:
+                return f"{self.place(rows[row])}, which has no match in {table.file.name}"
+            return f"{table.file.name}, {table.place(partners[row])}"
+
+        values = whole_column(self.joined, name).values.gather(partners)
+        return Column(name, values, table.file, table.found, place)
+
+    def place(self, position: int) -> str:
+        at = int(np.searchsorted(self.starts, position, side="right")) - 1
+        table = self.tables[at]
+        return f"{table.file.name}, {table.place(int(position - self.starts[at]))}"
+
+    def partners_in(self, joined: Headers, join: Join) -> pl.Series:
+        """Each row's position in the joined table, or null."""
+        if join.key is None:
+            if joined.table.height != len(self.rows):
+                raise BadInput(
+                    f"{join.path} has {joined.table.height:,} rows and {self.data.path} has "
+                    f"{len(self.rows):,}, so they cannot be joined row by row. Check that both "
+                    "are whole, or register `join.key`."
+                )
+            return pl.Series(self.rows)
+        return partners_by_key(
+            self.column(join.key), whole_column(joined, join.its_key or join.key)
+        )
+
+    def keep(self, name: str, wanted: Sequence[Scalar]) -> None:
+        column = self.column(name)
+        matches = [equal_to(column, value) for value in wanted]
+        for value, match in zip(wanted, matches, strict=True):
+            if not match.any():
+                seen = column.text.drop_nulls().unique(maintain_order=True).to_list()
+                raise BadInput(
+                    f"No row of {self.data.path} has {value!r} in {name!r}, as "
+                    f"`data.{self.name}.only` asks. It has {listed(seen)}."
+                )
+        if missing := column.text.null_count():
+            self.undecided[f"missing_{name}"] = missing
+        self.rows = self.rows[np.any(matches, axis=0)]
+
+    def check_size(self) -> None:
+        sizes = self.data.sizes()
+        if sizes and not sizes[0] <= len(self.rows) <= sizes[-1]:
+            raise BadInput(
+                f"{self.data.path} has {len(self.rows):,} rows, but `data.{self.name}.rows` "
+                f"registers {' to '.join(f'{size:,}' for size in sizes)}. It is not analysed at "
+                "any other size: complete the data, or change the size in an addendum."
+            )
+
+
+def tables_of(setup: Setup, data: Data, path: str | None) -> list[Sheet]:
+    names = setup.pins.get(path or "")
+    if not names:
+        origin = f" Get it from: {data.source}" if data.source else ""
+        raise BadInput(f"{path} is not there yet. Put it in the study's folder.{origin}")
+    own = [name for name in names if is_own(data, path, name)] or names
+    tables = [open_table(file_of(setup.root, data, name), setup.dialects.get(name)) for name in own]
+    if not any(table.height for table in tables):
+        raise BadInput(f"{path} has no rows. Check that it is the right file.")
+    return tables
+
+
+def is_own(data: Data, path: str | None, name: str) -> bool:
+    """A pattern may catch the joined file too."""
+    return not data.join or path == data.join.path or Path(name) != Path(data.join.path)
+
+
+def picked(headers: Headers, names: Sequence[str], rows: np.ndarray) -> list[pl.Series]:
+    positions = [headers.position(name) for name in names]
+    distinct = list(dict.fromkeys(positions))
+    span = int(rows[-1] - rows[0]) + 1
+    columns = headers.table.read(distinct, int(rows[0]), span)
+    if span != len(rows):
+        within = pl.Series(rows - rows[0], dtype=pl.UInt32)
+        columns = [column.gather(within) for column in columns]
+    read = dict(zip(distinct, columns, strict=True))
+    return [read[position] for position in positions]
+
+
+def end_to_end(parts: Sequence[pl.Series]) -> pl.Series:
+    if len({part.dtype for part in parts}) > 1:
+        parts = [part.cast(pl.String) for part in parts]
+    return pl.concat(parts) if len(parts) > 1 else parts[0]
+
+
+def whole_column(headers: Headers, name: str) -> Column:
+    table = headers.table
+    [values] = table.read([headers.position(name)], 0, table.height)
+    return Column(
+        name, values, table.file, table.found, lambda row: f"{table.file.name}, {table.place(row)}"
+    )
+
+
+def partners_by_key(ours: Column, theirs: Column) -> pl.Series:
+    """By sorting: a hash join of a million long keys takes several times the memory."""
+    left, right = ours.text.str.to_lowercase(), theirs.text.str.to_lowercase()
+    order = right.arg_sort()
+    keys = right.gather(order)
+    at = keys.search_sorted(left, "left").clip(upper_bound=len(keys) - 1)
+    matched = keys.gather(at) == left
+    repeated = matched & (keys.shift(-1).gather(at) == left)
+    theirs.refuse(
+        right.is_in(left.filter(repeated).implode()),
+        "occurs more than once, so the join has no one row to take. Remove the repeat.",
+    )
+    partners = blanked(order.gather(at), ~matched.fill_null(False))
+    if partners.null_count() == len(partners):
+        ours.refuse(partners.is_null(), f"has no match in {theirs.file.name}. Check `join.key`.")
+    return partners
+
+
+def equal_to(column: Column, value: Scalar) -> np.ndarray:
+    if isinstance(value, str):
+        return column.text.eq_missing(value).to_numpy()
+    return numbers_or_truths(column).eq_missing(float(value)).to_numpy()

@@ -1,0 +1,1 @@
+"""Scheduling the tasks of cells, and the workers that run them."""

@@ -1,0 +1,124 @@
+"""The types that experiment kinds, the scheduler and workers exchange: jobs, tasks and outcomes."""
+
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from ...spec.model.base import Scalar
+from ...spec.model.cells import Cell
+from ...spec.model.plan import Plan
+
+Row = dict[str, Any]  # of a measurement: column -> value
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The study as a task sees it. Each worker is given it once."""
+
+    root: Path
+    plan: Plan
+    pins: Mapping[str, Mapping[str, str]]  # path as registered -> file -> digest
+    dialects: Mapping[str, Mapping[str, Any]]  # file -> how it was read when it was pinned
+    scratch: Path  # empty at the start of the command, removed at its end
+    # By experiment: constants that were registered after it, and so must not reach its cells.
+    unseen: Mapping[str, Collection[str]] = field(default_factory=dict)
+
+    def constants(self, experiment: str) -> dict[str, Scalar]:
+        unseen = self.unseen.get(experiment, ())
+        return {name: value for name, value in self.plan.constants.items() if name not in unseen}
+
+
+@dataclass(frozen=True)
+class Task:
+    """A call for a worker to make: `function(setup, *arguments)`."""
+
+    key: str  # names all that goes into it; tasks with one key run once
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...] = ()
+    seconds: float | None = None  # past either limit it is killed and its cells fail
+    memory: int | None = None
+    external: bool = False  # it runs a program, whose memory counts in place of the worker's
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A cell's measurements. They hold no timing, so equal runs give equal bytes."""
+
+    rows: Mapping[str, list[Row]]  # level -> rows, without the cell's factors
+    flags: Mapping[str, str] = field(default_factory=dict)  # name -> what happened
+    halt: str | None = None  # why the plan says that the run stops after this cell
+    constants: Sequence[str] = ()  # those of the plan's constants that the cell may have read
+    reads_all: bool = False  # it would have read any other constant too
+    log: str | None = None
+
+
+class CellFailed(Exception):
+    """Raised by a task or a job; the reason goes into the ledger, so it names no absolute path."""
+
+    def __init__(self, reason: str, log: str | None = None) -> None:
+        super().__init__(reason, log)
+        self.reason, self.log = reason, log
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What became of a task."""
+
+    state: Literal["complete", "failed", "interrupted"]
+    value: bytes = b""  # pickled, so that its size is known and each job gets its own copy
+    reason: str | None = None
+    log: str | None = None
+    seconds: float = 0.0
+    peak_memory: int = 0
+
+
+class Workers(Protocol):
+    """Somewhere to run tasks: this machine or a cluster."""
+
+    setup: Setup
+
+    def width(self) -> int:
+        """How many tasks can run at once."""
+        ...
+
+    def submit(self, task: Task, done: Callable[[Reply | BaseException], None]) -> None:
+        """`done` is called from any thread; an exception is one that must stop the run."""
+        ...
+
+    def stop(self) -> None:
+        """Kill what runs and forget what waits. New tasks may follow."""
+        ...
+
+
+# Yields the tasks that it waits for, is sent their results in order, and returns the measurements.
+Steps = Generator[Sequence[Task], list[Any], Measured]
+
+
+@dataclass(frozen=True)
+class Job:
+    cell: Cell
+    steps: Steps
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a job. `interrupted` is no fault of the cell, and the next run resumes it."""
+
+    cell: Cell
+    state: Literal["started", "complete", "failed", "interrupted"]
+    measured: Measured | None = None
+    reason: str | None = None
+    log: str | None = None
+    seconds: float = 0.0  # of all the tasks that it used, shared ones too
+    peak_memory: int = 0  # resident bytes, of the largest of those tasks
+
+
+@dataclass(frozen=True)
+class Design:
+    """What can be said of an experiment before it runs. It reveals no outcome."""
+
+    facts: Mapping[str, Scalar] = field(default_factory=dict)  # such as windows and distinct fits
+    flaws: Sequence[str] = ()
+    # The rows to come, with only the columns known in advance. None: one row per cell.
+    outline: Sequence[Mapping[str, Scalar]] | None = None

@@ -1,0 +1,89 @@
+"""The inside of a worker: read a task, call it, write the reply."""
+
+import ctypes
+import os
+import pickle
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from queue import SimpleQueue
+from typing import BinaryIO
+
+from ....spec.errors import PreregError
+from ..work import Reply, Setup
+from .failures import failure
+from .peak import Peak
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def main() -> None:
+    requests, replies = take_pipes()
+    if sys.platform == "linux":
+        # A process that a task daemonises becomes our child, and so can be found.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    inbox: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=listen, args=(requests, inbox), daemon=True).start()
+    setup = pickle.loads(inbox.get())
+    try:
+        send(replies, None)
+        while True:
+            send(replies, answer(setup, inbox.get()))
+    except BrokenPipeError:
+        leave()
+
+
+def take_pipes() -> tuple[BinaryIO, BinaryIO]:
+    """Keep the client's pipes to ourselves: a task reads nothing, and prints to stderr."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return requests, replies
+
+
+def listen(requests: BinaryIO, inbox: SimpleQueue[bytes]) -> None:
+    """The pipe closes however the client ends, by SIGKILL too."""
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            inbox.put(pickle.load(requests))
+    leave()
+
+
+def leave() -> None:
+    from .processes import kill_children
+
+    try:
+        kill_children()
+    finally:
+        os._exit(0)
+
+
+def send(pipe: BinaryIO, message: object) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def answer(setup: Setup, request: bytes) -> Reply | Exception:
+    external, call = pickle.loads(request)
+    peak, start = Peak(external), time.perf_counter()
+    try:
+        reply = attempt(setup, call)
+    except PreregError as error:
+        # A subclass may not survive pickling; what matters is its exit code and its text.
+        return next(k for k in type(error).__mro__ if k.__module__ == PreregError.__module__)(
+            str(error)
+        )
+    except OSError as error:
+        return OSError(error.errno, error.strerror or str(error), error.filename)
+    return replace(reply, seconds=time.perf_counter() - start, peak_memory=peak.read())
+
+
+def attempt(setup: Setup, call: bytes) -> Reply:
+    try:
+        function, arguments = pickle.loads(call)
+        return Reply("complete", pickle.dumps(function(setup, *arguments), pickle.HIGHEST_PROTOCOL))
+    except BaseException as error:  # sys.exit() in a task is that task's failure
+        return failure(error, setup)

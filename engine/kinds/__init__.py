@@ -1,0 +1,27 @@
+"""The experiment kinds. Each is a package in this one, named as in the registration."""
+
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+from ...spec.model.cells import Cell
+from ...spec.model.experiment import Experiment
+from ..execution.work import Design, Job, Setup
+
+
+class Kind(Protocol):
+    def inspect(self, setup: Setup, experiment: str) -> Design:
+        """Read the inputs, and raise BadInput for all that would make the cells fail."""
+        ...
+
+    def jobs(self, setup: Setup, cells: Sequence[Cell]) -> Iterable[Job]:
+        """One job per cell, of any experiments of this kind; those that share tasks adjacent."""
+        ...
+
+    def read(self, setup: Setup, experiment: str, question: str) -> Any:
+        """Only of a kind with `rows_are_data`: the columns that the question uses, as a frame."""
+        ...
+
+
+def kind_of(experiment: Experiment) -> Kind:
+    return cast(Kind, import_module(f".{experiment.kind}", __package__))

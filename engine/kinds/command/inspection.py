@@ -1,0 +1,83 @@
+"""What can be known of a command while the plan can still be edited."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from importlib.metadata import distributions
+from pathlib import Path, PurePath
+from typing import cast
+
+from ....spec.errors import BadInput
+from ....spec.kinds.command import CommandExperiment
+from ....spec.model.cells import cells_of
+from ...execution.work import Setup
+from .folder import code_of, data_of
+from .program import search_path
+
+
+def check_command(setup: Setup, name: str) -> None:
+    experiment = cast(CommandExperiment, setup.plan.experiments[name])
+    files = code_of(setup, experiment) | data_of(setup, experiment)
+    present = {path for file in files for path in (PurePath(file), *PurePath(file).parents)}
+    lines = [
+        experiment.arguments(setup.plan.constants | cell.factors)
+        for cell in cells_of(setup.plan, name)
+    ]
+    problems = [
+        *(p for word in sorted({line[0] for line in lines}) for p in program(setup, word, present)),
+        *(p for word in sorted(paths_in(lines)) for p in argument(setup, word, present)),
+        *(
+            f"the package '{package}' is not installed. Install it, or correct `packages`."
+            for package in experiment.packages
+            if not package or not any(distributions(name=package))
+        ),
+    ]
+    if problems:
+        raise BadInput("\n".join(f"experiments.{name}: {problem}" for problem in problems[:20]))
+
+
+def paths_in(lines: list[list[str]]) -> set[str]:
+    """Arguments that may name a file: whole, the value of `--key=value`, or Python's `-m name`."""
+    words = {word for line in lines for word in line[1:]}
+    modules = {line[line.index("-m") + 1] for line in lines if "-m" in line[:-1]}
+    values = {word.partition("=")[2] for word in words}
+    return words | values | {module.replace(".", "/") + ".py" for module in modules}
+
+
+def program(setup: Setup, word: str, present: Collection[PurePath]) -> Iterator[str]:
+    path = setup.root / word
+    if not os.path.dirname(word):
+        if not shutil.which(word, path=search_path()):
+            yield f"the program '{word}' is not found. {advice(word, path)}"
+    elif not os.path.isfile(path):
+        yield f"the program '{word}' is not found. Correct its path."
+    elif not os.access(path, os.X_OK):
+        yield f"'{word}' is not executable. Run `chmod +x` on it, or name its interpreter first."
+    else:
+        yield from argument(setup, word, present)
+
+
+def advice(word: str, path: Path) -> str:
+    if os.path.isfile(path):
+        return f"Write ./{word}, or name its interpreter first."
+    if " " in word:
+        return "No shell reads the command: make each argument an item of the list."
+    return "Install it, or put it on PATH."
+
+
+def argument(setup: Setup, word: str, present: Collection[PurePath]) -> Iterator[str]:
+    path = Path(os.path.normpath(setup.root / word))
+    # A bare word that happens to name a folder, such as `data` or `results`, is no path.
+    if not (os.path.isfile(path) or (os.path.dirname(word) and os.path.isdir(path))):
+        return
+    inside = path.is_relative_to(setup.root)
+    if os.path.isabs(word):
+        if inside:
+            yield f"'{word}' would bypass the pinned copy. Write it from the study's folder."
+    elif not inside:
+        yield f"'{word}' lies outside the study. Move it inside, and list it under `code`."
+    elif path.relative_to(setup.root) not in present:
+        yield (
+            f"the command names '{word}', which is not pinned, so the program would not find it. "
+            "List it under `code`, or name its entry under `data`."
+        )

@@ -1,0 +1,134 @@
+"""One run of the program, inside a worker."""
+
+import errno
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import IO, cast
+
+from ....spec.errors import BadInput
+from ....spec.kinds.command import CommandExperiment
+from ....spec.model.cells import Cell
+from ...execution.work import CellFailed, Setup
+from ...execution.workers.failures import MACHINE_FAULTS, ending, hide_paths, rename_folder
+from ...execution.workers.processes import has_children, kill_children
+from .folder import Stamp, check_data, fill
+from .log import Log
+from .output import read_rows
+
+LAST_LINES = 10  # of the log, searched for the name of a file that the program missed
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def run_program(
+    setup: Setup, cell: Cell, stamps: Mapping[str, Stamp]
+) -> tuple[list[dict], str | None]:
+    experiment = cast(CommandExperiment, setup.plan.experiments[cell.experiment])
+    values = setup.constants(cell.experiment) | cell.factors
+    with tempfile.TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as place:
+        folder, output = Path(place, "study"), Path(place, "output.json")
+        fill(folder, setup, experiment)
+        variables = {"PREREG_CELL": json.dumps(values), "PREREG_OUTPUT": str(output)}
+        code, log = call(
+            experiment.arguments(values), folder, environment(setup, folder) | variables
+        )
+        log = hide_paths(rename_folder(rename_folder(log, folder, "."), place, ".."), setup)
+        check_data(setup, experiment, stamps)
+        try:
+            if code:
+                require_room(cell, code, log)
+                raise CellFailed(crash(code, log, setup.root, folder))
+            return read_rows(output, experiment), log or None
+        except CellFailed as failed:
+            raise CellFailed(failed.reason, log or None) from None
+
+
+@cache
+def search_path() -> str:
+    ours = [os.path.dirname(sys.executable), sysconfig.get_path("scripts")]
+    return os.pathsep.join([*dict.fromkeys(ours), os.environ.get("PATH", os.defpath)])
+
+
+def environment(setup: Setup, folder: Path) -> dict[str, str]:
+    # Unbuffered, so that the log of a program that is killed holds its last words.
+    variables = {"PYTHONUNBUFFERED": "1", **os.environ, "PATH": search_path(), "PWD": str(folder)}
+    if paths := variables.get("PYTHONPATH"):
+        # An entry inside the study would lead to code that is not pinned.
+        variables["PYTHONPATH"] = rename_folder(paths, setup.root, str(folder))
+    return variables
+
+
+def call(arguments: list[str], folder: Path, variables: dict[str, str]) -> tuple[int, str]:
+    with start(arguments, folder, variables) as process:
+        log = Log(cast(IO[bytes], process.stdout))
+        process.wait()
+        if has_children():
+            kill_children()
+        return process.returncode, log.text()
+
+
+def start(arguments: list[str], folder: Path, variables: dict[str, str]) -> subprocess.Popen[bytes]:
+    name = arguments[0]
+    program = folder / name if os.path.dirname(name) else shutil.which(name, path=search_path())
+    if program is None:
+        raise BadInput(f"The program '{name}' is not found. Install it, or put it on PATH.")
+    try:
+        return subprocess.Popen(
+            [program, *arguments[1:]],
+            cwd=folder,
+            env=variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            process_group=0 if os.name == "posix" else None,  # a script's `kill 0` spares us
+        )
+    except OSError as error:
+        if error.errno in MACHINE_FAULTS:
+            raise
+        raise BadInput(
+            f"The program '{name}' cannot be started: {error.strerror}. "
+            "Check that it is executable, and that the interpreter on its first line exists."
+        ) from None
+
+
+def require_room(cell: Cell, code: int, log: str) -> None:
+    """A full disk is no fault of the cell, and would fail all that follow it."""
+    killed = -code == getattr(signal, "SIGXFSZ", None)
+    last = os.strerror(errno.EFBIG) if killed else log.strip().rpartition("\n")[2]
+    for number in NO_ROOM:
+        if os.strerror(number) in last:
+            raise OSError(number, os.strerror(number), f"the program of {cell}")
+
+
+def crash(code: int, log: str, root: Path, folder: Path) -> str:
+    lines = [line.strip()[:300] for line in log.splitlines() if line.strip()][-LAST_LINES:]
+    reason = f"the program {ending(code)}" + (f": {lines[-1]}" if lines else "")
+    if file := missed(lines, root, folder):
+        return (
+            f"{reason.removesuffix('.')}. {file} is in the study but not pinned, so the program "
+            "cannot see it: list it under `code`, or name its entry under `data`."
+        )
+    return reason
+
+
+def missed(lines: list[str], root: Path, folder: Path) -> str | None:
+    """A file of the study that the last lines name, and that the cell's folder lacks."""
+    text = "\n".join(reversed(lines))
+    modules = [m.replace(".", "/") for m in re.findall(r"No module named '?([\w.]+)", text)]
+    words = re.findall(r"[\w./-]+\.\w+", text)
+    # An import or an include is looked for beside the file that asks for it.
+    for base in [Path(), *(path.relative_to(folder) for path in folder.glob("*/"))]:
+        for name in [*(f"{module}.py" for module in modules), *modules, *words]:
+            path = os.path.normpath(base / name)
+            inside = not path.startswith((".", os.sep))
+            if inside and os.path.exists(root / path) and not os.path.exists(folder / path):
+                return Path(path).as_posix()
+    return None

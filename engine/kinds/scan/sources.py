@@ -1,0 +1,133 @@
+"""Byte ranges of a volume's files, from a folder or over HTTP.
+
+`None` means that the file does not exist, and a short answer that the file ends there. Whatever
+leaves either in doubt fails the cell: a shard skipped by mistake would change the sample. zarr's
+own HTTP store is not used, since it cannot be held to that.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+from urllib.parse import quote
+
+import requests
+from requests.adapters import HTTPAdapter
+
+from ....spec.kinds.scan import ScanExperiment
+from ...execution.work import CellFailed
+
+TIMEOUT = 60  # seconds of silence
+RECONNECTS = 2  # servers close kept connections when they like
+
+
+class ByteSource(Protocol):
+    def read(self, key: str, start: int, length: int) -> bytes | None:
+        """A negative start counts from the end of the file."""
+        ...
+
+
+@contextmanager
+def open_source(root: Path, scan: ScanExperiment, volume: str) -> Iterator[ByteSource]:
+    path = f"{volume}/{scan.array}".rstrip("/")
+    if scan.is_remote:
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=RECONNECTS))
+            yield Server(session, f"{scan.location.rstrip('/')}/{quote(path)}")
+    else:
+        yield Folder(root / scan.location, path)
+
+
+@dataclass(frozen=True)
+class Folder:
+    location: Path
+    path: str
+
+    def read(self, key: str, start: int, length: int) -> bytes | None:
+        file = self.location / self.path / key
+        try:
+            with file.open("rb") as stream:
+                size = stream.seek(0, os.SEEK_END)
+                stream.seek(span(start, length, size).start)
+                return stream.read(length)
+        except OSError as error:
+            absent = isinstance(error, FileNotFoundError | NotADirectoryError)
+            if absent and not self.is_cut_off(file):
+                return None
+            raise CellFailed(
+                f"Cannot read {self.path}/{key}: {error.strerror}. Check the disk, its links and "
+                "its permissions, then `prereg retry`."
+            ) from error
+
+    def is_cut_off(self, file: Path) -> bool:
+        """A disk that is not mounted leaves a broken link, or no volumes at all."""
+        broken = any(path.is_symlink() and not path.exists() for path in (file, *file.parents))
+        return broken or not any(self.location.glob("*"))
+
+
+@dataclass(frozen=True)
+class Server:
+    session: requests.Session
+    url: str
+
+    def read(self, key: str, start: int, length: int) -> bytes | None:
+        url = f"{self.url}/{key}"
+        wanted = f"{start}" if start < 0 else f"{start}-{start + length - 1}"
+        headers = {"Range": f"bytes={wanted}", "Accept-Encoding": "identity"}
+        try:
+            with self.session.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
+                return body_of(response, start, length)
+        except (requests.RequestException, BadAnswer) as error:
+            raise CellFailed(
+                f"Cannot read {url}: {cause_of(error)}. Once the network or the server is mended, "
+                "`prereg retry`.",
+                log=str(error),
+            ) from error
+
+
+class BadAnswer(Exception):
+    """The server answered, but not with the bytes asked for."""
+
+
+def body_of(response: requests.Response, start: int, length: int) -> bytes | None:
+    status = response.status_code
+    if status in (404, 410, 416):
+        response.raw.drain_conn()  # keeps the connection for the next request
+        return b"" if status == 416 else None
+    if status not in (200, 206):
+        raise BadAnswer(f"the server answered HTTP {status}")
+    if response.headers.get("Content-Type", "").startswith("text/html"):
+        raise BadAnswer("the server sent a web page, such as a login form")
+    sent, size = span_sent(response)
+    if sent != span(start, length, size):
+        raise BadAnswer("the server does not honour Range requests")
+    if len(response.content) != len(sent):
+        raise BadAnswer("the answer was cut short")
+    return response.content
+
+
+def span_sent(response: requests.Response) -> tuple[range, int]:
+    """The bytes that the headers announce, and the size of the file."""
+    headers = response.headers
+    if response.status_code == 200 and (whole := headers.get("Content-Length", "")).isdecimal():
+        return range(int(whole)), int(whole)
+    if part := re.fullmatch(r"bytes (\d+)-(\d+)/(\d+)", headers.get("Content-Range", "")):
+        first, last, size = map(int, part.groups())
+        return range(first, last + 1), size
+    raise BadAnswer("the server does not honour Range requests")
+
+
+def span(start: int, length: int, size: int) -> range:
+    """The part of a file of this size that a request covers."""
+    return range(size)[start:][:length]
+
+
+def cause_of(error: BaseException) -> str:
+    """The innermost error says it plainly: "Connection refused", "timed out"."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return str(error) or type(error).__name__

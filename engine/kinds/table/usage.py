@@ -1,0 +1,97 @@
+"""The columns of a table that the plan's questions use, and how."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from ....spec.expressions.evaluator import TRUTHS
+from ....spec.expressions.names import Context, Place, contexts_of, fixed_value, inside
+from ....spec.expressions.syntax import (
+    function_of,
+    name_of,
+    operands,
+    parse,
+    per_of,
+    sides_of,
+    spelled,
+)
+from ....spec.expressions.uses import references_of, uses_of
+from ....spec.methods.statistics import STATISTICS
+from ....spec.model.plan import Plan
+from ....spec.model.questions import Question
+from ...data.tables.typed import Usage
+
+ON_NUMBERS = {"abs", "sqrt", "log", *(name for name in STATISTICS if STATISTICS[name].numeric)}
+
+
+class Usages:
+    def __init__(self, plan: Plan, experiment: str, questions: Collection[str]) -> None:
+        self.usage: dict[str, Usage] = defaultdict(Usage)  # by the name as expressions write it
+        self.names: dict[str, str] = {}  # and as keys such as `by` write it
+        self.required: set[str] = set()  # a question on several experiments may use another's
+        for context in contexts_of(plan):
+            if context.root in questions and experiment in context.question.experiments:
+                self.add(context)
+
+    def add(self, context: Context) -> None:
+        question = context.question
+        for name in keys_of(question):
+            self.of(question, name).key = True
+        for name, wanted in (item for arm in question.arms.values() for item in arm.items()):
+            for value in wanted if isinstance(wanted, list) else [wanted]:
+                compared(self.of(question, name), value)
+        for use in uses_of(context):
+            self.visit(context, parse(use.text), use.place)
+            if use.role in ("where", "eligible"):
+                self.named(context, parse(use.text), use.place).truth = True
+        for reference in references_of(context):
+            if reference.kind == "estimate" and not reference.owner:  # perhaps the parent's
+                self.visit(context, parse(context.expressions[reference.name]), "stratum")
+
+    def of(self, question: Question, name: str) -> Usage:
+        if name != spelled(name) or name not in self.names:
+            self.names[spelled(name)] = name
+        if isinstance(question.experiment, str):
+            self.required.add(spelled(name))
+        return self.usage[spelled(name)]
+
+    def named(self, context: Context, node: ast.expr, place: Place) -> Usage:
+        """That of the column which a node names; one that is kept nowhere if it names none."""
+        if (name := name_of(node)) and name not in TRUTHS:
+            reference = context.resolve(name, place)
+            if reference.kind in ("column", "by"):
+                return self.of(context.question, reference.name)
+        return Usage()
+
+    def visit(self, context: Context, node: ast.expr, place: Place) -> None:
+        self.named(context, node, place)
+        if per := per_of(node):
+            self.of(context.question, per).key = True
+        for side, other in sides_of(node):
+            usage = self.named(context, side, place)
+            compared(usage, fixed_value(context.plan, other))
+            usage.truth |= name_of(other) in TRUTHS
+            usage.computed |= isinstance(other, ast.BinOp | ast.UnaryOp | ast.Call)
+        for child in operands(node):
+            if isinstance(node, ast.BoolOp):
+                self.named(context, child, place).truth = True
+            if isinstance(node, ast.BinOp | ast.UnaryOp) or function_of(node) in ON_NUMBERS:
+                self.named(context, child, inside(node, place)).computed = True
+            self.visit(context, child, inside(node, place))
+
+
+def keys_of(question: Question) -> Iterator[str]:
+    names: list[str | None] = [*question.by, *question.units]
+    for estimate in question.estimates:
+        if interval := question.interval_of(estimate):
+            names += [interval.cluster, interval.blocks, interval.within]
+        if test := question.test_of(estimate):
+            names.append(test.per)
+    return filter(None, names)
+
+
+def compared(usage: Usage, value: object) -> None:
+    if isinstance(value, str):
+        usage.words.add(value)
+    elif value is not None:
+        usage.computed = True

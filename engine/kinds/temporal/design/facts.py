@@ -1,0 +1,67 @@
+"""What can be said of a temporal experiment before it runs."""
+
+from collections.abc import Iterator
+
+from .....spec.errors import BadInput
+from .....spec.model.base import Scalar
+from .....spec.model.cells import cells_of
+from ....execution.work import CellFailed, Design, Setup
+from ..grid import Planned, plan_cells
+from ..simulation.comparators import random_split
+from ..timeline import skips
+from .fit_count import distinct_fits
+from .flaws import flaws_of
+from .parameters import ignores_seed
+
+
+def inspect(setup: Setup, experiment: str) -> Design:
+    from .dry_run import try_parts
+
+    cells = list(plan_cells(setup, cells_of(setup.plan, experiment)))
+    flaws = [*try_parts(setup, experiment, cells), *flaws_of(setup, cells)]
+    try_splits(cells)
+    outline = [
+        cell.cell.factors | {"window": window.id}
+        for cell in cells
+        for window in cell.timeline.windows
+    ]
+    return Design(dict(facts_of(setup, cells)), list(dict.fromkeys(flaws)), outline)
+
+
+def try_splits(cells: list[Planned]) -> None:
+    try:
+        for cell in {cell.factors._replace(model=""): cell for cell in cells}.values():
+            for window in cell.timeline.windows if cell.factors.split != "time" else ():
+                random_split(cell.factors, cell.stream.label, window, cell.experiment.ratio)
+    except CellFailed as failed:
+        raise BadInput(failed.reason) from None
+
+
+def facts_of(setup: Setup, cells: list[Planned]) -> Iterator[tuple[str, Scalar]]:
+    by_data = {cell.factors.data: cell for cell in cells}
+    yield "windows", sum(len(cell.timeline.windows) for cell in by_data.values())
+    fits, is_exact = distinct_fits(cells)
+    yield "distinct fits" if is_exact else "distinct fits, at most", fits
+    for name, cell in {cell.factors.model: cell for cell in cells}.items():
+        if ignores_seed(setup.root, cell.experiment.models[name]):
+            yield f"{name}: seeds", "change only the rows drawn; the model ignores them"
+    for name, cell in by_data.items():
+        yield from ((f"{name}: {fact}", value) for fact, value in data_facts(cell) if value)
+
+
+def data_facts(cell: Planned) -> Iterator[tuple[str, Scalar]]:
+    slots, windows = cell.timeline.slots, cell.timeline.windows
+    evaluated = [slot for window in windows for slot in window.test]
+    yield "slots", len(slots)
+    yield "passing slots", sum(slot.skipped is None for slot in slots)
+    if any(slot.skipped for slot in slots):
+        yield "skipped slots", skips(slots)
+    yield "windows", len(windows)
+    yield "excluded windows (one evaluation slot)", cell.timeline.excluded
+    yield "runs too short for a window", cell.timeline.short_runs
+    yield "evaluated rows", sum(slot.evaluated for slot in evaluated)
+    yield "evaluated slots below the target ratio", sum(slot.below_target for slot in evaluated)
+    yield "rows outside the slots", len(cell.stream.label) - sum(len(slot.rows) for slot in slots)
+    yield "rows dated by their month", cell.stream.stand_ins
+    for reason, count in cell.stream.dropped.items():
+        yield f"rows dropped ({reason.replace('_', ' ')})", count

@@ -1,0 +1,1 @@
+"""What workers run: fits, predictions, monitor statistics and the study's own code."""

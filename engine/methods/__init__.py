@@ -1,0 +1,1 @@
+"""The functions of the methods in `spec/methods`, one module for each family."""

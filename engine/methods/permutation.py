@@ -1,0 +1,29 @@
+"""Permutation tests."""
+
+import numpy as np
+
+from ...spec.methods.tests import Test
+from .base import BATCH, Compared, Undefined
+
+
+def test(test: Test, compared: Compared) -> float:
+    from scipy.stats import permutation_test
+
+    centre, samples, _ = compared
+
+    def statistic(a: np.ndarray, b: np.ndarray | None = None, *, axis: int) -> np.ndarray:
+        return (centre(a) if b is None else centre(a) - centre(b))[..., 0]
+
+    if min(map(len, samples)) < 2:
+        raise Undefined("A permutation test needs at least two values in each sample.")
+    result = permutation_test(
+        samples,
+        statistic,
+        permutation_type="samples" if len(samples) == 1 else "independent",
+        vectorized=True,
+        n_resamples=test.replicates,
+        batch=max(16 * BATCH // sum(map(len, samples)), 1),
+        alternative=test.alternative.replace("_", "-"),
+        rng=np.random.default_rng(test.seed),
+    )
+    return float(result.pvalue)

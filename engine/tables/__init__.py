@@ -1,5 +1,0 @@
-"""The one reader of tables: files as people save them, to columns that know where they are from."""
-
-from .formats import dialects
-
-__all__ = ["dialects"]

@@ -1,0 +1,1 @@
+"""`prereg check`: read the evidence, then judge it by the rules."""

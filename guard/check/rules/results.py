@@ -1,0 +1,80 @@
+"""The rules of `check` for the results folder: every file is as it was written."""
+
+from collections.abc import Iterator
+
+from ....spec.layout import LEDGER, RESULTS, VERDICT_FILES
+from ...ledger.events import Wrote, of_type
+from ...ledger.publish import lasting_files
+from ..evidence import Evidence
+from ..snapshots import POINTER, WORKING_TREE
+from .finding import NOTE, Finding, grouped, listed
+from .ledger import altered, removed
+
+
+def result_findings(evidence: Evidence) -> Iterator[Finding]:
+    recorded: dict[str, set[str]] = {}
+    for event in evidence.ledger.events():
+        for path, digest in event.files.items():
+            recorded.setdefault(path, {POINTER}).add(digest)
+    for path, digests in recorded.items():
+        for digest, where in grouped(evidence.snapshots, path):
+            if digest and digest not in digests:
+                yield altered(path, where, f"was edited in {listed(where)}", "result")
+    yield from unrecorded(evidence, set(recorded))
+    yield from absent_measurements(evidence)
+    yield from outdated(evidence)
+
+
+def unrecorded(evidence: Evidence, recorded: set[str]) -> Iterator[Finding]:
+    questions = evidence.in_force[-1].resolved["questions"] if evidence.in_force else {}
+    paths = {f"{RESULTS}/{question}/{name}" for question in questions for name in VERDICT_FILES}
+    for path in sorted(paths - recorded):
+        if where := [snapshot.name for snapshot in evidence.snapshots if path in snapshot.digests]:
+            yield Finding(
+                "result",
+                path,
+                f"{path} in {listed(where)} was not written by any run in the ledger.",
+                f"Get the files of {LEDGER} from whoever ran it, or move this file away.",
+                stops_run=WORKING_TREE in where,
+            )
+
+
+def absent_measurements(evidence: Evidence) -> Iterator[Finding]:
+    ledger, snapshot = evidence.ledger, evidence.snapshots[-1]
+    kept: dict[str, bool] = {}  # path -> was it written into this worktree?
+    for name in sorted(ledger.own):
+        for path in lasting_files(ledger.segments[name].events):
+            kept[path] = kept.get(path, False) or name in evidence.published
+    unseen = 0
+    for path, was_published in kept.items():
+        where = [snapshot.name for snapshot in evidence.snapshots if path not in snapshot.digests]
+        findings = (
+            list(removed(evidence, path, where, was_published=was_published)) if where else []
+        )
+        unseen += not findings and snapshot.digests.get(path, POINTER) == POINTER
+        yield from findings
+    if unseen and snapshot.name == WORKING_TREE:
+        what = f"Not checked: {unseen} measurement file(s) are not in this checkout."
+        yield Finding("result", RESULTS, what, code=NOTE)
+
+
+def outdated(evidence: Evidence) -> Iterator[Finding]:
+    """An earlier result was honestly written, but may not be put back over a later one."""
+    snapshot = evidence.snapshots[-1]
+    written = evidence.ledger.of_type(Wrote)
+    here = [name for name in evidence.ledger.segments if f"{LEDGER}/{name}" in snapshot.digests]
+    local = of_type(evidence.ledger.events(here), Wrote)
+    replaced = {earlier for event in local for earlier in event.replaces}
+    current = {
+        item for event in written if event.id not in replaced for item in event.files.items()
+    }
+    earlier = {item for event in written for item in event.files.items()} - current
+    for path, digest in sorted(earlier):
+        if snapshot.digests.get(path) == digest and path.rpartition("/")[2] in VERDICT_FILES:
+            what = f"is an earlier version, which a later run replaced ({snapshot.name})"
+            if any(item[0] == path and item in evidence.committed for item in current):
+                yield altered(path, [snapshot.name], what, "result")._replace(stops_run=False)
+            elif snapshot.name == WORKING_TREE:
+                yield Finding(
+                    "result", path, f"{path} {what}.", "`prereg run --all` renews it.", NOTE
+                )

@@ -1,0 +1,94 @@
+"""The three places where a file can differ from the lock: HEAD, the index and the working tree."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...spec.layout import LEDGER, PLANS, PROSE
+from ..files import content_digest, file_digest, signature, with_lf
+from ..locks.pins import LFS_POINTER
+from ..study import Study
+from .sealed import is_settled
+
+HEAD, INDEX, WORKING_TREE = "HEAD", "the index", "the working tree"
+POINTER = "an LFS pointer"  # stands for the digest of a file that is not here
+READ_WHOLE = (f"{PLANS}/", f"{LEDGER}/", *PROSE)
+WORTH_REMEMBERING = 1 << 20
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    digests: dict[str, str]  # by path
+
+
+@dataclass
+class Hasher:
+    """Hashes each file or blob once."""
+
+    study: Study
+    # Digests of large files from an earlier `check`: path or blob id -> (signature, digest).
+    remembered: Mapping[str, Any] = field(default_factory=dict)
+    large: dict[str, Any] = field(default_factory=dict)  # the same, as of this call
+    contents: dict[str, bytes] = field(default_factory=dict)  # digest -> plan, ledger or prose
+    blob_digests: dict[str, str] = field(default_factory=dict)
+    hashed: dict[str, tuple[list[int], str]] = field(default_factory=dict)
+
+    def stored(self, name: str, blobs: Mapping[str, str]) -> Snapshot:
+        for blob in self.remembered.keys() & blobs.values():
+            self.large[blob] = self.remembered[blob]
+            self.blob_digests[blob] = self.remembered[blob][1]
+        whole = {blob for path, blob in blobs.items() if path.startswith(READ_WHOLE)}
+        unread = {blob for blob in whole if self.blob_digests.get(blob) not in self.contents}
+        for blob, content in self.study.git.blobs(
+            unread | (set(blobs.values()) - self.blob_digests.keys())
+        ):
+            digest = POINTER if content.startswith(LFS_POINTER) else content_digest(content)
+            self.blob_digests[blob] = digest
+            if blob in whole:
+                self.contents[digest] = with_lf(content)
+            elif len(content) > WORTH_REMEMBERING:
+                self.large[blob] = [None, digest]
+        return Snapshot(name, {path: self.blob_digests[blob] for path, blob in blobs.items()})
+
+    def working(self, paths: Iterable[str]) -> Snapshot:
+        digests = {path: self.digest(path) for path in paths}
+        return Snapshot(WORKING_TREE, {path: digest for path, digest in digests.items() if digest})
+
+    def digest(self, path: str) -> str | None:
+        """The file itself is read, since `git status` can be told to overlook it."""
+        if path not in self.hashed:
+            file = os.path.join(self.study.root, path)
+            if (before := signature(file)) is None or os.path.isdir(file):
+                return None
+            self.hashed[path] = before, self.read(path, file, before)
+        return self.hashed[path][1]
+
+    def read(self, path: str, file: str, before: list[int]) -> str:
+        if before[0] > WORTH_REMEMBERING and not path.startswith(READ_WHOLE):
+            settled = is_settled(before, time.time_ns())
+            then, digest = self.remembered.get(path, (None, None))
+            digest = digest if digest and then == before else file_digest(file)
+            if settled:
+                self.large[path] = [before, digest]
+            return digest
+        if path.startswith(f"{PLANS}/") and os.path.islink(file):
+            content = os.fsencode(os.readlink(file))  # as git stores a link
+        else:
+            with open(file, "rb") as checkout:
+                content = checkout.read()
+        digest = POINTER if content.startswith(LFS_POINTER) else content_digest(content)
+        if path.startswith(READ_WHOLE):
+            self.contents[digest] = with_lf(content)
+        return digest
+
+    def written_since(self, files: Iterable[str]) -> list[str]:
+        """Which of these files have been touched since they were hashed."""
+        root = self.study.root
+        return [
+            file
+            for file in files
+            if file in self.hashed and signature(os.path.join(root, file)) != self.hashed[file][0]
+        ]

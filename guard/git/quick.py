@@ -1,0 +1,32 @@
+"""The questions of the two hooks that must answer in milliseconds. None means that git failed."""
+
+from collections.abc import Callable, Sequence
+
+from .process import LOCATE, asking
+
+
+def location_and_refs(folder: str) -> list[str] | None:
+    refs = ["for-each-ref", "--format=%(refname) %(objectname)"]
+    return asking(folder, ["rev-parse", *LOCATE, "HEAD"], refs)()
+
+
+def lock_refs_and_plans(top: str) -> list[str] | None:
+    form = "--format=%(refname) %(objectname) %(objecttype)"
+    refs = ["for-each-ref", form, "refs/tags/prereg-v*", "refs/tags/withdrawn"]
+    plans = ["--no-literal-pathspecs", "ls-files", "-z", "--", ":(glob)**/prereg/v[0-9]*"]
+    return asking(top, refs, plans)()
+
+
+def listing(top: str, paths: Sequence[str], *, staged: bool) -> Callable[[], list[str] | None]:
+    """These paths in the index and, unless `staged`, untracked and in HEAD."""
+    questions = ["ls-files", "-s"], ["ls-files", "-o", "--exclude-standard"], ["ls-tree", "HEAD"]
+    return asking(
+        top, *([q[0], "-z", *q[1:], "--", *paths] for q in questions[: 1 if staged else 3])
+    )
+
+
+def touching(
+    top: str, ranges: Sequence[str], paths: Sequence[str]
+) -> Callable[[], list[str] | None]:
+    """For each range of commits, one that touches these paths, or nothing."""
+    return asking(top, *(["rev-list", "-1", "--full-history", r, "--", *paths] for r in ranges))

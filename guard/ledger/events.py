@@ -1,0 +1,163 @@
+"""The events of the ledger, as format 1 stores them. A new field needs a default."""
+
+from collections.abc import Iterable
+from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
+from typing import Any, ClassVar, TypeVar, dataclass_transform
+
+from ..files import fits
+
+E = TypeVar("E", bound="Event")
+Digests = dict[str, str]  # by path
+TYPES: dict[str, type["Event"]] = {}
+
+
+@dataclass_transform(kw_only_default=True, field_specifiers=(field,))
+@dataclass(kw_only=True, eq=False, repr=False)
+class Event:
+    type: ClassVar[str]
+    # The journal fills these in. The id is the digest of the event's line, and is not stored.
+    id: str = ""
+    time: str = ""
+    tag: str | None = None  # the highest lock at that time
+    tag_id: str | None = None
+    files: Digests = field(default_factory=dict)  # under results/; the event vouches for them
+
+    def __init_subclass__(cls, type: str = "") -> None:
+        dataclass(cls, kw_only=True, eq=False, repr=False)
+        if type:
+            cls.type, TYPES[type] = type, cls
+
+
+class Opened(Event, type="opened"):
+    """The first line of a ledger file."""
+
+    format: int
+    nonce: str = ""  # keeps equal commands of two clones apart
+    depth: int
+    after: list[str]  # the ledger files that came before
+    command: str
+    commit: str | None = None
+    libraries: dict[str, str] = field(default_factory=dict)
+    used: Digests = field(default_factory=dict)  # the pins that a run used
+    label: str | None = None  # of a post-hoc arm, as is the reason
+    reason: str | None = None
+
+
+class Attempt(Event):
+    arm: str  # registered, pilot or posthoc/LABEL
+    experiment: str
+    factors: dict[str, Any]
+    definition: str  # the digest of the cell's settings and data
+
+
+class Started(Attempt, type="started"):
+    pass
+
+
+class Interrupted(Attempt, type="interrupted"):
+    reason: str
+
+
+class Ended(Attempt):
+    seconds: float | int = 0
+    peak_memory: int = 0
+
+
+class Failed(Ended, type="failed"):
+    reason: str
+
+
+class Completed(Ended, type="complete"):
+    measurement: str  # one of its files
+    data: Digests
+    code: Digests
+    constants: dict[str, Any]  # those that it may have read
+    reads_all: bool = False  # it would have read any other constant too
+    flags: dict[str, str]
+    libraries: dict[str, str]
+    halt: str | None = None  # why the plan stops the run after it
+
+
+class PinChange(Event):
+    pins: dict[str, Digests]
+    dialects: dict[str, dict]
+
+
+class Pinned(PinChange, type="pinned"):
+    """The first use of files that the lock could not pin."""
+
+
+class Deviated(PinChange, type="deviation"):
+    reason: str
+    what: str
+    experiments: list[str]
+    questions: list[str] = field(default_factory=list)
+    lost: list[str] = field(default_factory=list)  # ledger files
+    shrink: int = 0  # the step that it takes, from 1
+    answers: list[str] = field(default_factory=list)  # ids of attempts that halted a run
+    declines: list[str] = field(default_factory=list)  # experiments that go on unshrunk
+
+
+class SetAside(Event):
+    reason: str
+    attempts: list[str]
+
+
+class Retried(SetAside, type="retry"):
+    pass
+
+
+class Invalidated(SetAside, type="invalidation"):
+    pass
+
+
+class Withdrew(Event, type="withdrawal"):
+    reason: str
+    name: str
+    ids: list[str]  # of tags
+    records: list[str]  # blob ids of their lock records
+    questions: list[str]  # those that had results
+    arrived: list[str]
+
+
+class Wrote(Event, type="wrote"):
+    folder: str
+    inputs: str | None = None  # the digest of all that the result was computed from
+    replaces: list[str]  # ids of events
+
+
+class Timestamped(Event, type="timestamp"):
+    stamped: str  # the id of a tag
+    authority: str
+
+
+def of_type(events: Iterable[Event], kind: type[E]) -> list[E]:
+    return [event for event in events if isinstance(event, kind)]
+
+
+@cache
+def schema_of(kind: type[Event]) -> dict[str, Any]:
+    return {each.name: each.type for each in fields(kind)}
+
+
+def from_json(stored: dict[str, Any]) -> Event:
+    """Raises KeyError or TypeError for anything else. Keys of a later release are passed over."""
+    schema = schema_of(kind := TYPES[stored["type"]])
+    known = {key: stored[key] for key in schema if key in stored}
+    if {"time", "tag", "tag_id"} - known.keys() or not all(
+        map(fits, known.values(), map(schema.get, known))
+    ):
+        raise TypeError
+    return kind(**known)
+
+
+def as_json(event: Event) -> dict[str, Any]:
+    """An optional field is left out while it is empty."""
+    kept = {each.name for each in fields(event) if each.default is each.default_factory is MISSING}
+    kept |= {
+        "tag",
+        "tag_id",
+        *(("files", "seconds", "peak_memory") if isinstance(event, Ended) else ()),
+    }
+    return {"type": event.type} | {key: v for key, v in vars(event).items() if v or key in kept}

@@ -1,0 +1,83 @@
+"""Adding to the record: one command at a time, and published however the command ends."""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..check.evidence import Evidence
+from ..files import content_digest, write_whole
+from ..study import Study
+from .chain import FORMAT, parse
+from .events import Event, Opened, Wrote, of_type
+from .journal import Journal, Writer
+from .publish import Archive, is_result
+
+
+@dataclass
+class Recorder:
+    study: Study
+    writer: Writer
+    events: list[Event]  # the whole ledger, with what this command has added
+    pending: dict[str, bytes | None] = field(default_factory=dict)  # None: to be removed
+
+    def log(self, event: Event) -> None:
+        self.writer.append(event)
+        self.events.append(event)
+
+    def keep(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        """Put files into the journal, for an event to name; they are published with it."""
+        return {path: Journal(self.study).keep(content) for path, content in files.items()}
+
+    def write(self, folder: str, files: Mapping[str, bytes], inputs: str | None = None) -> None:
+        """Replace a folder's generated files, once the ledger that vouches for them is out."""
+        files = {f"{folder}/{name}": content for name, content in files.items()}
+        digests = {path: content_digest(content) for path, content in files.items()}
+        last = last_written(self.events, folder)
+        self.keep({path: files[path] for path in files if path.endswith("/result.json")})
+        if [(event.files, event.inputs) for event in last] != [(digests, inputs)]:
+            replaces = [event.id for event in last]
+            self.log(Wrote(folder=folder, files=digests, inputs=inputs, replaces=replaces))
+        ever = [e.files for e in of_type(self.events, Wrote) if e.folder == folder]
+        stale = filter(is_result, {path for old in ever for path in old} - files.keys())
+        self.pending |= dict.fromkeys(stale) | files
+
+    def flush(self) -> None:
+        for path, content in self.pending.items():
+            if content is None:
+                (self.study.root / path).unlink(missing_ok=True)
+            else:
+                write_whole(self.study.root / path, content)
+
+
+def last_written(events: Sequence[Event], folder: str) -> list[Wrote]:
+    """Usually one event; one per clone after a merge."""
+    written = [e for e in of_type(events, Wrote) if e.folder == folder]
+    replaced = {earlier for event in written for earlier in event.replaces}
+    return [event for event in written if event.id not in replaced]
+
+
+@contextmanager
+def recording(study: Study, evidence: Evidence, command: str, **details: Any) -> Iterator[Recorder]:
+    """The caller holds `Journal.exclusive`, and gathered the evidence under it."""
+    ledger, journal = evidence.ledger, Journal(study)
+    tags = [lock.tag for lock in evidence.locks if not lock.fault]
+    opening = Opened(
+        format=FORMAT,
+        nonce=uuid.uuid4().hex,
+        command=command,
+        commit=study.git.head(),
+        depth=1 + max((part.opening.depth for part in ledger.segments.values()), default=0),
+        after=sorted(ledger.segments.keys() - ledger.earlier()),
+        tag=tags[-1].name if tags else None,
+        tag_id=tags[-1].id if tags else None,
+        **details,
+    )
+    recorder = Recorder(study, Writer(journal, opening), list(ledger.events()))
+    try:
+        yield recorder
+    finally:
+        sealed = [parse(path.read_bytes()) for path in journal.seal()]
+        Archive(study, evidence.history).publish(sealed)
+        recorder.flush()

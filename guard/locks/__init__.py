@@ -1,0 +1,1 @@
+"""Lock tags, their records and pins, and outside witnesses of them."""

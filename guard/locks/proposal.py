@@ -1,0 +1,135 @@
+"""The next lock before it is made: its files, and the reasons to refuse it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...spec.addenda.skeleton import placeholders
+from ...spec.errors import BadInput, Refused
+from ...spec.expressions.depends import definition
+from ...spec.layout import LEDGER, PILOT, RESULTS, plan_file, record_file, tag_name
+from ...spec.loading.load import load_plan
+from ...spec.model.plan import Plan
+from ..check.evidence import Evidence
+from ..check.rules.finding import listed
+from ..check.rules.tags import dropped_questions, results_before
+from ..files import files_under
+from ..ledger.events import Ended
+from ..standing.registration import Registration
+from ..study import Study, cannot_move
+from .pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths, stem
+from .reading import files_to_lock, locked_files, paths_to_pin
+
+
+@dataclass(frozen=True)
+class Proposal:
+    version: int
+    files: dict[str, bytes]  # those that this version locks
+    plan: Plan
+    before: Plan | None
+    paths: dict[str, str]
+    to_pin: list[str]
+
+    @property
+    def name(self) -> str:
+        return tag_name(self.version)
+
+    def new_experiments(self) -> list[str]:
+        old = self.before.experiments if self.before else {}
+        return [name for name, spec in self.plan.experiments.items() if old.get(name) != spec]
+
+    @cached_property
+    def new_questions(self) -> list[str]:
+        """Those that this version defines or changes."""
+        old = self.before.questions if self.before else {}
+        return [
+            name
+            for name, question in self.plan.questions.items()
+            if question.is_defined
+            and not (
+                self.before
+                and name in old
+                and definition(self.before, name) == definition(self.plan, name)
+            )
+        ]
+
+
+def propose(evidence: Evidence, study: Registration) -> Proposal:
+    version, found = study.version + 1, evidence.plan_files()
+    if plan_file(version) not in found:
+        raise BadInput(
+            f"Nothing to lock: {tag_name(version - 1)} is in force and there is no "
+            f"{plan_file(version)}. `prereg addendum` writes one."
+        )
+    files = files_to_lock(version, found, study.locks)
+    plan = load_plan(locked_files(study.locks) | files)
+    if left := placeholders(files):
+        raise Refused("\n  ".join(["Refusing to lock: placeholders are left to fill in.", *left]))
+    before = study.plan() if study.locks else None
+    return Proposal(
+        version, files, plan, before, registered_paths(plan), paths_to_pin(plan, study.locks)
+    )
+
+
+def objections(study: Study, evidence: Evidence, proposal: Proposal) -> Iterator[str]:
+    if study.git.ignores(f"{LEDGER}/run.jsonl"):
+        yield (
+            f"git ignores {LEDGER}, so no reviewer would see the runs. Remove that pattern; "
+            f"`git check-ignore -v {LEDGER}/run.jsonl` shows where it is."
+        )
+    if proposal.before and (
+        what := dropped_questions(proposal.before.questions, proposal.plan.questions)
+    ):
+        yield what
+    records = study.git.ever_added(record_file(1))
+    if elsewhere := [path for path in records if path != study.git.prefix + record_file(1)]:
+        yield cannot_move(elsewhere[0].removesuffix(record_file(1)))
+    old = proposal.before.experiments if proposal.before else {}
+    for name in [name for name in proposal.plan.experiments if name not in old]:
+        files = files_under(study.root, f"{RESULTS}/{name}")
+        others = [file for file in files if not any(covers(path, file) for path in proposal.paths)]
+        if signs := results_before(evidence, proposal.version, name, others):
+            yield (
+                f"{name} already has results: {listed(signs)}. A lock comes before its results. "
+                "Register an experiment that has not been run, under a new name, and say in "
+                "known_at_lock what you have seen."
+            )
+
+
+def stale_pin_changes(proposal: Proposal, old: Pins, new: Pins) -> Iterator[str]:
+    """An addendum names the very content that it puts in place of a pin."""
+    for change in proposal.plan.versions[-1].changes:
+        path = change.path.removeprefix("pins.")
+        if path == change.path:
+            continue
+        if path not in old or path not in new:
+            yield f"{change.path}: {path} is not pinned, or is no longer there."
+        elif (change.from_, change.to) != (
+            digests := (pin_digest(old[path]), pin_digest(new[path]))
+        ):
+            yield f'{change.path} must read `from: "{digests[0]}"` and `to: "{digests[1]}"`.'
+
+
+def arrived(study: Study, evidence: Evidence, proposal: Proposal) -> list[str]:
+    """Late data count as results once they have come."""
+    late = sorted(late_paths(proposal.before)) if proposal.before else []
+    at_lock = {path for lock in evidence.in_force for path in lock.pins}
+    return [path for path in late if path not in at_lock and has_been_here(study, path)]
+
+
+def pilots(evidence: Evidence) -> list[str]:
+    events = evidence.ledger.of_type(Ended)
+    return sorted({event.experiment for event in events if event.arm == PILOT})
+
+
+def to_commit(
+    study: Study, evidence: Evidence, proposal: Proposal, pins: Mapping[str, object]
+) -> list[str]:
+    """The tag holds the plan and the code. Data may be private, and are never added to git."""
+    git, files = study.git, [*proposal.files, *evidence.rendered()]
+    for path in pins:
+        known = (
+            git.index([stem(path)]) if proposal.paths[path] == "data" else git.unignored(stem(path))
+        )
+        files += [file for file in known if covers(path, file)]
+    return list(dict.fromkeys(files))

@@ -1,0 +1,40 @@
+"""The lock record, `prereg/vN.lock`, as format 1 stores it."""
+
+import json
+from typing import Any, TypedDict
+
+from ...spec.errors import BadInput
+from ..files import fits
+from .pins import Pins
+
+FORMAT = 1
+
+
+class LockRecord(TypedDict):
+    format: int
+    version: int
+    previous: str | None  # the id of the tag before it
+    withdrawn: list[str]  # ids of tags
+    files: dict[str, str]  # the plan files that this version locks -> digest
+    paths: dict[str, str]  # all that the plan names -> role
+    pins: Pins  # those that this version makes
+    dialects: dict[str, dict]  # digest of a file -> how it is read
+    arrived: list[str]  # late data that had come by then
+    pilots: list[str]
+    libraries: dict[str, str]
+    resolved: dict[str, Any]  # the plan with its defaults: `spec/stored.py`
+
+
+def parse_record(content: bytes) -> LockRecord | None:
+    try:
+        record = json.loads(content)
+        if record["format"] > FORMAT:
+            raise BadInput("This study was locked by a newer prereg. Upgrade prereg to read it.")
+        sound = all(fits(record[key], kind) for key, kind in LockRecord.__annotations__.items())
+        parts = [
+            *record["pins"].values(),
+            *map(record["resolved"].get, ["experiments", "questions"]),
+        ]
+        return record if sound and all(isinstance(part, dict) for part in parts) else None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return None

@@ -1,0 +1,114 @@
+"""The order of locks and runs, for people to read. Dates are shown but prove nothing."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from ...spec.layout import REGISTERED
+from ...spec.model.cells import Cell
+from ..ledger.events import (
+    Attempt,
+    Completed,
+    Deviated,
+    Event,
+    Opened,
+    Pinned,
+    SetAside,
+    Timestamped,
+    Withdrew,
+    of_type,
+)
+from ..ledger.reading import Ledger
+from .registration import Registration
+
+
+@dataclass(frozen=True)
+class Milestone:
+    """A lock, and what was measured under it."""
+
+    tag: str
+    tag_id: str
+    date: str
+    title: str
+    known_at_lock: str
+    data: dict[str, bool]  # each data path that it registers -> whether it existed at the lock
+    cells: dict[str, int]  # experiment -> cells completed under this tag
+    libraries: dict[str, tuple[str, str]]  # where they differ: (at the lock, in the runs)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A run, deviation or other ledger event, in one line."""
+
+    date: str
+    tag: str | None
+    what: str
+
+
+def milestones(registration: Registration, experiments: Collection[str]) -> list[Milestone]:
+    found = []
+    for lock, version in zip(
+        registration.locks, registration.plan().versions if registration.locks else [], strict=True
+    ):
+        events = [
+            event
+            for event in of_type(registration.events, Completed)
+            if (event.tag_id, event.arm) == (lock.tag.id, REGISTERED)
+            and event.experiment in experiments
+        ]
+        cells = {Cell(e.experiment, e.factors).key: e.experiment for e in events}
+        used = sorted({item for event in events for item in event.libraries.items()})
+        known = registration.locks[lock.version - 2].paths if lock.version > 1 else {}
+        new = [path for path, role in lock.paths.items() if role == "data" and path not in known]
+        found.append(
+            Milestone(
+                tag=lock.name,
+                tag_id=lock.tag.id,
+                date=lock.tag.date,
+                title=version.title,
+                known_at_lock=version.known_at_lock,
+                data={path: path in lock.pins for path in new},
+                cells=dict(sorted(Counter(cells.values()).items())),
+                libraries={
+                    name: (lock.libraries[name], now)
+                    for name, now in used
+                    if lock.libraries.get(name, now) != now
+                },
+            )
+        )
+    return found
+
+
+def entries(ledger: Ledger) -> Iterator[Entry]:
+    merged = [("", ledger.segments[name].events) for name in sorted(ledger.segments)]
+    for note, events in merged + [("On another branch: ", part.events) for part in ledger.apart]:
+        for what in [*runs(events), *filter(None, map(described, events))]:
+            yield Entry(events[0].time, events[0].tag, note + what)
+
+
+def runs(events: Sequence[Event]) -> Iterator[str]:
+    counts: dict[tuple[str, str], Counter[str]] = {}
+    for event in of_type(events, Attempt):
+        counts.setdefault((event.arm, event.experiment), Counter())[event.type] += 1
+    for (arm, experiment), count in counts.items():
+        count["interrupted"] = count["started"] - count["complete"] - count["failed"]
+        states = [f"{count[s]} {s}" for s in ("complete", "failed", "interrupted") if count[s] > 0]
+        yield f"Ran {experiment} ({arm}): {', '.join(states)}."
+
+
+def described(event: Event) -> str | None:
+    match event:
+        case Deviated():
+            return f"Deviation: {event.what} Reason: {event.reason}"
+        case SetAside():
+            count = len(event.attempts)
+            return f"{event.type.title()} of {count} attempt(s). Reason: {event.reason}"
+        case Withdrew():
+            return f"Withdrew {event.name}. Reason: {event.reason}"
+        case Pinned():
+            return f"Pinned at first use: {', '.join(event.pins)}."
+        case Timestamped():
+            return f"Timestamp from {event.authority}."
+        case Opened() if event.reason:
+            return f"Post-hoc arm {event.label}. Reason: {event.reason}"
+    return None

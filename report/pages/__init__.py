@@ -1,0 +1,1 @@
+"""The files that people read: reports, the index and the plan as prose."""

@@ -1,0 +1,144 @@
+"""All of results/<Q>/ but result.json."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+
+from ...engine.data.rows import RowSource
+from ...guard.standing.timeline import Milestone
+from ...spec.expressions.depends import experiments_for
+from ...spec.expressions.names import Context
+from ...spec.model.plan import Plan
+from ...spec.results.analysis import Analysis, Record
+from ...spec.results.result import Result
+from ..numbers import exact, shown
+from ..plots import plots_of
+from ..plots.canvas import Plot, as_svg
+from ..published import only_published, records_of
+from ..remarks import exclusion_lines, left_out
+from ..summary import estimate_records, methods, opening, remarks, standing_of, verdict_facts
+from ..tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
+from .document import Block, Bullets, Facts, Figure, Heading, Links, Panel, Paragraph, cut
+from .export import as_csv, as_latex
+from .html import as_html
+from .markdown import as_markdown
+from .record import flags, record, timeline
+from .rulings import rule_blocks
+
+LONG = 48  # past this many estimates, a part that only describes gets one row for each stratum
+ROWS = 200  # of a table on the page
+PUBLISHED_ROWS = 100
+LATEX_ROWS = 1000
+FLAGS_IN_PART = 5
+
+
+def question_files(
+    result: Result, plan: Plan, rows: RowSource, milestones: Sequence[Milestone]
+) -> dict[str, bytes]:
+    report = Report(result, plan, rows)
+    blocks = list(report.blocks(milestones))
+    page = as_html(f"{result.question}: {plan.title}", blocks)
+    return {"report.html": page, "report.md": as_markdown(blocks), **report.files}
+
+
+class Report:
+    """Yields the page block by block, and gathers its tables and figures in `files`."""
+
+    def __init__(self, result: Result, plan: Plan, rows: RowSource) -> None:
+        self.result, self.plan, self.rows = result, plan, rows
+        self.files: dict[str, bytes] = {}
+
+    def blocks(self, milestones: Sequence[Milestone]) -> Iterator[Block]:
+        result, plan = self.result, self.plan
+        yield Heading(f"{result.question}: {plan.title}", 1)
+        yield opening(result)
+        if result.original:
+            yield Heading(f"Before the amendment ({result.original.tag})")
+            yield from cut(amended_table(result.original, result), ROWS)
+        yield from self.analysis(Context(plan, result.question), result, "")
+        experiments = experiments_for(plan, result.question)
+        yield from record(result, plan, experiments)
+        yield from timeline(plan, milestones, experiments)
+        for name, part in result.parts.items():
+            yield from self.part(Context(plan, f"{result.question}.{name}"), part, name)
+
+    def part(self, context: Context, analysis: Analysis, name: str) -> Iterator[Block]:
+        yield Heading(f"Secondary analysis: {name}")
+        if facts := verdict_facts(analysis):
+            yield Facts(facts)
+        yield from self.analysis(context, analysis, f"{name}.")
+        yield Bullets(exclusion_lines(each for _, each in left_out(analysis)))
+        yield from flags(analysis, FLAGS_IN_PART)
+
+    def analysis(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
+        analysis = only_published(self.plan, context.question, analysis)
+        plots = plots_of(context, analysis, self.rows)
+        sections = {
+            "The registered rule": rule_blocks(context, analysis),
+            "Estimates": self.estimates(context, analysis, prefix),
+            "Plots": (self.figure(plot, prefix) for plot in plots if plot.drawings),
+        }
+        for name, records in records_of(analysis).items():
+            sections[f"Published table: {name}"] = self.published(
+                records, context.question.tables[name], prefix + name
+            )
+        for title, section in sections.items():
+            if blocks := list(section):
+                yield from [Heading(title, 3 if prefix else 2), *blocks]
+
+    def estimates(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
+        if not estimate_names(analysis.strata):
+            return
+        table = long_table(analysis.strata)
+        is_judged = {"p", "verdict"} & set(table.header[table.keys :])
+        if prefix and not is_judged and len(analysis.strata) > 1 and len(table.rows) > LONG:
+            table = overview_table(analysis.strata)
+        paths = self.export(
+            f"tables/{safe(prefix)}estimates", estimate_records(analysis, self.result), table
+        )
+        yield from cut(table, ROWS, rest=paths[0])
+        yield Bullets(remarks(analysis))
+        yield Bullets(methods(context.question, context.parent))
+        yield Links("This table as", paths)
+
+    def published(
+        self, records: list[Record], measured: Container[str], name: str
+    ) -> Iterator[Block]:
+        header = columns_of(records)
+        rows = [
+            [(shown if column in measured else exact)(each.get(column)) for column in header]
+            for each in records[: LATEX_ROWS + 1]
+        ]
+        paths = self.export(safe(name), records, Table(header, rows))
+        yield from cut(Table(header, rows), PUBLISHED_ROWS, len(records), paths[0])
+        yield Links("This table as", paths) if records else Paragraph("It has no rows.")
+
+    def export(self, stem: str, records: list[Record], table: Table) -> list[str]:
+        paths = [self.add(stem, ".csv", as_csv(records))]
+        if 0 < len(table.rows) <= LATEX_ROWS:
+            result = self.result
+            comment = f"{result.question}: {standing_of(result)}, {result.tag or 'no tag'}."
+            paths.append(self.add(stem, ".tex", as_latex(table, comment)))
+        return paths
+
+    def figure(self, plot: Plot, prefix: str) -> Figure:
+        stamp = "" if self.result.standing == "registered" else self.result.standing
+        panels = []
+        for drawing in plot.drawings:
+            svg = as_svg(drawing, stamp)
+            path = self.add(f"figures/{safe(prefix)}{plot.name}", ".svg", svg)
+            panels.append(Panel(path, svg, drawing.description))
+        return Figure(panels, plot.caption)
+
+    def add(self, stem: str, suffix: str, content: bytes) -> str:
+        """Under a name of its own, also on a disk that ignores letter case."""
+        taken = {path.casefold() for path in self.files}
+        names = (
+            f"{stem}-{n}{suffix}" if n > 1 else stem + suffix for n in range(1, len(taken) + 2)
+        )
+        path = next(name for name in names if name.casefold() not in taken)
+        self.files[path] = content
+        return path
+
+
+def safe(name: str) -> str:
+    return re.sub(r"^\.|[^\w.-]", "_", name)[:100]

@@ -1,0 +1,66 @@
+"""The study's index: results/index.html and index.md.
+
+Each question has a section of its own, and no table or plot spans two, so experiments that may not
+be compared never stand side by side.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from ...guard.standing.timeline import Entry, Milestone
+from ...spec.expressions.depends import experiments_for
+from ...spec.layout import REGISTERED, RESULTS, arm_name, results_folder
+from ...spec.model.plan import Plan
+from ...spec.results.result import Result
+from ..summary import opening, standing_of
+from ..tables import Table
+from .document import Block, Bullets, Fact, Facts, Heading, cut
+from .html import as_html
+from .markdown import as_markdown
+from .record import incomparable, known_limits, timeline
+
+ENTRIES = 1000
+
+
+def index_files(
+    plan: Plan, results: Sequence[Result], milestones: Sequence[Milestone], entries: Sequence[Entry]
+) -> dict[str, bytes]:
+    blocks = [Heading(plan.title, 1), *questions(plan, results), *other_arms(results)]
+    if limits := known_limits(plan):
+        blocks += [Heading("Known limits"), Bullets(limits)]
+    blocks += timeline(plan, milestones, list(plan.experiments))
+    if entries:
+        table = Table(["date", "tag", "event"], [[e.date, e.tag or "", e.what] for e in entries])
+        blocks += [Heading("Ledger"), *cut(table, ENTRIES, rest="results/ledger")]
+    return {"index.html": as_html(plan.title, blocks), "index.md": as_markdown(blocks)}
+
+
+def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
+    """Every registered question, so that one without a result cannot be overlooked."""
+    registered = {r.question: r for r in results if arm_name(r.standing, r.label) == REGISTERED}
+    for name, question in plan.questions.items():
+        if result := registered.get(name):
+            yield from [Heading(name, link=page_of(result)), opening(result)]
+            yield Bullets(incomparable(plan, experiments_for(plan, name)))
+            continue
+        state = (
+            "Not run yet."
+            if question.is_defined
+            else f"Addendum {question.defined_in} will define it."
+        )
+        hypothesis = Fact("Hypothesis", question.hypothesis or "None was stated.")
+        yield from [Heading(name), Facts([hypothesis, Fact("Verdict", state)])]
+
+
+def other_arms(results: Sequence[Result]) -> Iterator[Block]:
+    if others := [
+        result for result in results if arm_name(result.standing, result.label) != REGISTERED
+    ]:
+        yield Heading("Outside the locked plan")
+    for result in others:
+        yield Heading(f"{result.question}, {standing_of(result)}", 3, page_of(result))
+        yield opening(result)
+
+
+def page_of(result: Result) -> str:
+    folder = results_folder(arm_name(result.standing, result.label), result.question)
+    return f"{folder}/report".removeprefix(f"{RESULTS}/")

@@ -1,0 +1,96 @@
+"""The plan as prose: one page for each version and each decision record."""
+
+from collections.abc import Iterator, Mapping
+
+from ...guard.check.rendered import marked
+from ...spec.addenda.decisions import read_record
+from ...spec.layout import PROSE, tag_name
+from ...spec.loading.document import read_document
+from ...spec.loading.files import decision_files, version_files
+from ...spec.loading.load import load_plan
+from ...spec.model.plan import SECTIONS, Decision, Plan
+from ..tables import Table
+from .document import Block, Bullets, Fact, Facts, Heading, Paragraph
+from .markdown import as_markdown
+from .prose_entries import entry_sections, phrase
+
+FIRST_PAGE, FOLDER = PROSE
+ALWAYS = [
+    "No cell is dropped, run again or seeded anew because of its value.",
+    "A failed cell stays on record with its reason, and what needs it is not computed. A retry is "
+    "logged and names the failed attempt.",
+    "After a logged fix, exactly the cells that are marked invalid run again.",
+]
+
+
+def prose_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """A page rests on no later file, so a new addendum or record leaves the others as they are."""
+    pages, sources = {}, {}
+    for number, path in version_files(files).items():
+        sources[path] = files[path]
+        written = read_document(path, files[path]).value
+        added = {key: [*map(str, written.get(key) or ())] for key in (*SECTIONS, "locks")}
+        page = FIRST_PAGE if number == 1 else f"{FOLDER}addendum-v{number}.md"
+        pages[page] = marked(as_markdown(version_page(load_plan(sources), path, added)), sources)
+    for name, path in decision_files(files).items():
+        decision = read_record(read_document(path, files[path]).root).decision
+        body = as_markdown(decision_page(decision))
+        pages[f"{FOLDER}decisions/{name}.md"] = marked(body, {path: files[path]})
+    return pages
+
+
+def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator[Block]:
+    version, tag = plan.versions[-1], tag_name(plan.version)
+    kind = "Pre-registration" if plan.version == 1 else f"Addendum {plan.version} to {plan.title}"
+    yield Heading(f"{kind}: {version.title}", 1)
+    yield Paragraph(
+        f"This page is generated from {path}. That file is a draft until the annotated git tag "
+        f"{tag} exists; the tag, not this page, is the lock. After it the plan changes only by "
+        "addendum, and every departure from it is logged and shown beside the results."
+    )
+    yield Heading("What was already known")
+    yield from paragraphs(version.known_at_lock)
+    if version.changes:
+        yield Heading("Changes to the registered plan")
+        rows = [[c.path, phrase(c.from_), phrase(c.to), c.reason] for c in version.changes]
+        yield Table(["Item", "Was", "Becomes", "Reason"], rows)
+    yield from entry_sections(plan, added)
+    yield from listing("Rules that need no setting", fixed_rules(plan, added["experiments"]))
+    yield from listing("Further files under the lock", added["locks"])
+    yield from listing("Known limits", version.known_limits)
+
+
+def fixed_rules(plan: Plan, experiments: list[str]) -> list[str]:
+    """Each is stated once, on the page of the first experiment that it applies to."""
+    rules = {name: spec.fixed_rules for name, spec in plan.experiments.items()}
+    earlier = {rule for name in rules if name not in experiments for rule in rules[name]}
+    new = dict.fromkeys(rule for name in experiments for rule in rules[name] if rule not in earlier)
+    return [*(ALWAYS if plan.version == 1 else ()), *new]
+
+
+def decision_page(decision: Decision) -> Iterator[Block]:
+    yield Heading(f"{decision.id}: {decision.title}", 1)
+    yield Facts([Fact("Status", decision.status), Fact("Date", decision.date)])
+    yield Heading("Context")
+    yield from paragraphs(decision.context)
+    yield Heading("Options")
+    yield Table(["Option", "What it means"], [[*option] for option in decision.options.items()])
+    yield Heading("Decision")
+    yield Paragraph(f"Option {decision.choice}: {decision.options.get(decision.choice)}")
+    if decision.fixes:
+        rows = [[path, phrase(value)] for path, value in decision.fixes.items()]
+        yield Table(["Item", "Fixed at"], rows)
+    if decision.incomparable:
+        names = " and ".join(decision.incomparable)
+        yield Paragraph(
+            f"{names}, and the experiments like them, share no estimate, table or plot."
+        )
+    yield from listing("Consequences", decision.consequences)
+
+
+def paragraphs(text: str) -> list[Block]:
+    return [Paragraph(part) for part in text.split("\n\n")]
+
+
+def listing(title: str, items: list[str]) -> list[Block]:
+    return [Heading(title), Bullets(items)] if items else []

@@ -1,0 +1,125 @@
+"""What a reviewer checks after the verdict: what was left out, what changed, and in what order."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ...guard.standing.timeline import Milestone
+from ...spec.addenda.decisions import listed_ancestor
+from ...spec.model.plan import Plan
+from ...spec.results.analysis import Analysis, Excluded, Flagged, Record
+from ...spec.results.result import CellNote, Result
+from ..numbers import named, valued
+from ..remarks import exclusion_lines, flag_lines, left_out
+from ..tables import Table
+from ..text import counted
+from .document import Block, Bullets, Heading, Paragraph, cut
+
+ROWS = 50
+LISTED = ["stratum", "unit", "values", "count"]
+
+
+def exclusions(analysis: Analysis) -> Iterator[Block]:
+    pairs = left_out(analysis)
+    yield Bullets(exclusion_lines(each for _, each in pairs))
+    entries = Counter(each.reason for _, each in pairs)
+    # The rarest reason comes first, so that a broad `where` cannot hide an ineligible unit.
+    rows = [
+        [*listed(by, each), each.reason if len(entries) > 1 else ""]
+        for by, each in sorted(pairs, key=lambda pair: entries[pair[1].reason])[:ROWS]
+    ]
+    yield from cut(Table([*LISTED, "condition"], rows).pruned(), ROWS, len(pairs))
+
+
+def flags(analysis: Analysis, most: int = ROWS) -> Iterator[Block]:
+    pairs = [(stratum.by, each) for stratum in analysis.strata for each in stratum.flagged]
+    yield Bullets(flag_lines(analysis.strata))
+    rows = [[each.flag, *listed(by, each)] for by, each in pairs[:most]]
+    yield from cut(Table(["flag", *LISTED], rows).pruned(), most, len(pairs))
+
+
+def listed(by: Record, each: Excluded | Flagged) -> list[str]:
+    count = "" if each.count == 1 and each.unit else str(each.count)
+    return [named(by), named(each.unit), valued(each.values), count]
+
+
+def cells(notes: Sequence[CellNote]) -> Iterator[Block]:
+    rows = [
+        [each.experiment, named(each.factors), each.state, each.reason] for each in notes[:ROWS]
+    ]
+    yield from cut(
+        Table(["experiment", "cell", "state", "reason"], rows).pruned(), ROWS, len(notes)
+    )
+
+
+def record(result: Result, plan: Plan, experiments: Sequence[str]) -> Iterator[Block]:
+    deviations = Table(
+        ["kind", "what", "reason"], [[d.kind, d.what, d.reason] for d in result.deviations]
+    )
+    sections: dict[str, list[Block]] = {
+        "Exclusions": [*exclusions(result)],
+        "Missing cells": [*cells(result.missing)],
+        "Flags": [*flags(result), *cells(result.noted)],
+        "Deviations": [deviations] if deviations.rows else [],
+        "Disclosures": [Bullets([*result.disclosures, *incomparable(plan, experiments)])],
+        "Known limits": [Bullets(known_limits(plan))],
+    }
+    empty = [title for title, blocks in sections.items() if all(b == Bullets([]) for b in blocks)]
+    for title, blocks in sections.items():
+        if title not in empty:
+            yield from [Heading(title), *blocks]
+    if empty:
+        yield Heading("Nothing on record")
+        apart = " Each secondary analysis lists its own below." if result.parts else ""
+        yield Paragraph(f"{', '.join(empty).capitalize()}: none.{apart}")
+
+
+def known_limits(plan: Plan) -> list[str]:
+    return [limit for version in plan.versions for limit in version.known_limits]
+
+
+def incomparable(plan: Plan, experiments: Sequence[str]) -> list[str]:
+    return [
+        f"{name} ({decision.title}): results of {' and '.join(decision.incomparable)} "
+        "may not be compared."
+        for name, decision in plan.decisions.items()
+        if decision.status == "accepted"
+        and any(listed_ancestor(plan, each, decision.incomparable) for each in experiments)
+    ]
+
+
+def timeline(
+    plan: Plan, milestones: Sequence[Milestone], experiments: Sequence[str]
+) -> Iterator[Block]:
+    """The tags, and what these experiments read and ran under each."""
+    yield Heading("Timeline")
+    if not milestones:
+        yield Paragraph("Nothing is locked yet.")
+        return
+    yield Paragraph(
+        "Each run names the id of its tag, which proves the order. Dates prove nothing."
+    )
+    for milestone in milestones:
+        yield Heading(f"{milestone.tag}: {milestone.title}", 3)
+        yield Bullets(list(events(milestone, paths_of(plan, experiments), experiments)))
+
+
+def paths_of(plan: Plan, experiments: Sequence[str]) -> set[str]:
+    names = (name for each in experiments for name in plan.experiments[each].data_names())
+    return {path for name in names for path in plan.data[name].paths()}
+
+
+def events(milestone: Milestone, paths: set[str], experiments: Sequence[str]) -> Iterator[str]:
+    yield f"Locked {milestone.date}, tag id {milestone.tag_id}."
+    yield f"Known at the lock: {milestone.known_at_lock}"
+    for path, existed in milestone.data.items():
+        if path in paths:
+            state = "already existed" if existed else "did not yet exist"
+            yield f"Data {path} {state} at the lock."
+    ran = [
+        f"{counted(n, 'cell')} of {name}"
+        for name, n in milestone.cells.items()
+        if name in experiments
+    ]
+    yield f"Completed under this tag: {', '.join(ran) or 'no cell that is reported here'}."
+    for library, (locked, used) in milestone.libraries.items():
+        yield f"{library} was {locked} at the lock and {used} in the runs."

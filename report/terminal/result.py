@@ -1,0 +1,144 @@
+"""A result on the terminal. Long lists are cut short here; the report holds the rest."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+from ...spec.results.analysis import NOT_COMPUTED, Analysis, Stratum
+from ...spec.results.result import CellNote, Result
+from ..numbers import named
+from ..remarks import all_reasons, consequences, exclusion_lines, flag_lines, headline, reasons
+from ..summary import standing_of
+from ..tables import Table, amended_table, estimate_names, estimates_table, factors, verdicts
+from ..text import counted
+from .console import Screen
+
+STRATA = 48  # the most that get a table
+STRATA_IN_PART, ESTIMATES_IN_PART = 4, 16  # a larger part is summed up
+VERDICTS = 16
+LISTED = 3
+
+
+def show_result(result: Result) -> None:
+    screen = Screen(sys.stdout)
+    show_heading(screen, result)
+    show_analysis(screen, result, result, result.question, STRATA)
+    for name, part in result.parts.items():
+        screen.line()
+        screen.line((f"Part {name}", "bold underline"))
+        estimates = sum(len(stratum.estimates) for stratum in part.strata)
+        is_small = len(part.strata) <= STRATA_IN_PART and estimates <= ESTIMATES_IN_PART
+        show_analysis(screen, result, part, f"{result.question}.{name}", STRATA if is_small else 0)
+    show_original(screen, result)
+    show_record(screen, result)
+    screen.line()
+
+
+def standing(result: Result) -> tuple[str, str]:
+    return standing_of(result), "green" if result.standing == "registered" else "bold yellow"
+
+
+def style_of(verdict: str) -> str:
+    # The plan says which verdict is good news, so only a missing one has a colour.
+    return "bold yellow" if verdict == NOT_COMPUTED else "bold"
+
+
+def show_heading(screen: Screen, result: Result) -> None:
+    screen.line((f"{result.question}:", "bold"), result.hypothesis or "")
+    screen.line("Standing:", standing(result), f"under {result.tag}" if result.tag else "")
+    for reason in result.because:
+        screen.line(reason, indent=2)
+
+
+def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str, most: int) -> None:
+    styles = {verdict: style_of(verdict) for verdict in verdicts(analysis).values()}
+    for stratum in analysis.strata[:most]:
+        screen.line()
+        title = named(stratum.by) or "All data"
+        screen.line((title, "bold"), f"(n = {stratum.n:,})", standing(result))
+        show_estimates(screen, estimates_table(stratum), styles)
+        if stratum.verdict:
+            screen.line("Verdict:", (stratum.verdict, style_of(stratum.verdict)), indent=2)
+        for line in filter(None, [stratum.reason, *consequences(stratum), *reasons(stratum)]):
+            screen.line(line, indent=2)
+        show_left_out(screen, [stratum])
+    if rest := analysis.strata[most:]:
+        show_summed_up(screen, rest, "more strata" if most else "strata")
+    for line in exclusion_lines(analysis.excluded):
+        screen.line("Outside these strata:", line, indent=2)
+    show_verdict(screen, analysis, name)
+
+
+def show_summed_up(screen: Screen, strata: Sequence[Stratum], noun: str) -> None:
+    by, names = ", ".join(factors(strata)), ", ".join(estimate_names(strata))
+    where = f" for {len(strata):,} {noun} by {by}" if by else ""
+    screen.line(f"The report has {names}{where}.", indent=2)
+    lines = Counter(line for each in strata for line in all_reasons(each))
+    show_some(screen, "", [f"In {count:,} of them: {line}" for line, count in lines.most_common()])
+    show_left_out(screen, strata)
+
+
+def show_estimates(screen: Screen, table: Table, styles: dict[str, str]) -> None:
+    """Where one table is too wide, estimates that are only described go below the others."""
+    judged = [row for row in table.rows if row[table.header.index("verdict")]]
+    described = [row for row in table.rows if row not in judged]
+    for rows in [table.rows] if screen.fits(table.pruned()) else [judged, described]:
+        screen.table(Table(table.header, rows).pruned(), styles)
+
+
+def show_left_out(screen: Screen, strata: Sequence[Stratum]) -> None:
+    excluded = (each for stratum in strata for each in stratum.excluded)
+    for line in exclusion_lines(excluded):
+        screen.line(line, indent=2)
+    for line in flag_lines(strata):
+        screen.line((line, "yellow"), indent=2)
+
+
+def show_verdict(screen: Screen, analysis: Analysis, name: str) -> None:
+    """The verdict over all strata; without one, a count of the verdicts that there are."""
+    if analysis.verdict:
+        screen.line()
+        screen.line(f"Verdict on {name}:", (analysis.verdict, style_of(analysis.verdict)))
+    elif len(analysis.strata) > 1 and (counts := headline(analysis)):
+        screen.line()
+        screen.line(f"Verdicts in {name}:", (counts, "bold"))
+    if analysis.ruling and analysis.ruling.then:
+        screen.line(f"Then: {analysis.ruling.then}", indent=2)
+    if analysis.reason:
+        screen.line(analysis.reason, indent=2)
+
+
+def show_original(screen: Screen, result: Result) -> None:
+    if result.original is None:
+        return
+    table = amended_table(result.original, result)
+    screen.line()
+    screen.line((f"Amended after results. The original plan is {result.original.tag}.", "bold"))
+    screen.table(Table(table.header, table.rows[:VERDICTS]), {})
+    if rest := table.rows[VERDICTS:]:
+        changed = sum(before != after for _, before, after in rest)
+        screen.line(f"... and {len(rest):,} more in the report; {changed:,} changed", indent=2)
+
+
+def show_record(screen: Screen, result: Result) -> None:
+    deviations = [f"{each.kind}: {each.what} ({each.reason})" for each in result.deviations]
+    show_some(screen, f"Missing: {counted(len(result.missing), 'cell')}", notes(result.missing))
+    show_some(
+        screen, f"Flagged or retried: {counted(len(result.noted), 'cell')}", notes(result.noted)
+    )
+    show_some(screen, "Deviations", deviations, len(deviations))
+    show_some(screen, "Disclosures", result.disclosures, len(result.disclosures))
+
+
+def notes(cells: Sequence[CellNote]) -> list[str]:
+    return [f"{c.experiment} {named(c.factors)}: {c.state}. {c.reason}" for c in cells]
+
+
+def show_some(screen: Screen, title: str, lines: Sequence[str], most: int = LISTED) -> None:
+    if lines and title:
+        screen.line()
+        screen.line((title, "bold yellow"))
+    for line in lines[:most]:
+        screen.line(line, indent=2)
+    if len(lines) > most:
+        screen.line(f"... and {len(lines) - most:,} more in the report", indent=2)

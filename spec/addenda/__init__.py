@@ -1,0 +1,1 @@
+"""How a locked plan changes: folding, diffs, skeletons and decision records."""

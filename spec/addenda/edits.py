@@ -1,0 +1,78 @@
+"""Edits of locked files, turned into the `changes` of an addendum."""
+
+from collections.abc import Iterator, Mapping
+from difflib import unified_diff
+
+from ..loading.document import read_document
+from ..loading.files import version_files
+from ..loading.inherit import lineage, without_nulls
+from ..loading.tree import InvalidPlan, Node, dotted
+from ..model.base import Location
+from ..model.plan import SECTIONS
+from .diff import Difference, differing
+from .fold import Draft, Folding
+from .skeleton import commented
+
+
+def as_changes(locked: Mapping[str, bytes], edited: Mapping[str, bytes]) -> list[Difference]:
+    """The changes that take the locked plan to the edited one, as far as that can be read."""
+    readable = {path: text for path, text in edited.items() if is_readable(path, text)}
+    draft, target = folded(locked), folded({**locked, **readable})
+    changes = []
+    for entry in entries_in_order(draft, target):
+        done: set[Location] = set()
+        # One at a time, since a change also reaches what inherits from it.
+        while location := next((at for at in unequal(draft, target, entry) if at not in done), ()):
+            done.add(location)
+            new = target.root.at(location) or target.resolved(location).at(location)
+            old = draft.written(location)
+            old = draft.in_force(location) if old is None else old
+            changes.append(Difference(dotted(location), old, new and new.value))
+            draft = draft.with_value(location, new or Node(None, draft.root.place))
+    return changes
+
+
+def is_readable(path: str, content: bytes) -> bool:
+    try:
+        return bool(read_document(path, content).root.mapping)
+    except InvalidPlan:
+        return False
+
+
+def folded(files: Mapping[str, bytes]) -> Draft:
+    folding = Folding()
+    for number, path in version_files(files).items():
+        folding.fold(number, read_document(path, files[path]).root)
+    return folding.draft
+
+
+def entries_in_order(draft: Draft, target: Draft) -> Iterator[Location]:
+    """Parents before the entries that are like them."""
+    for section in SECTIONS:
+        entries = draft.entries(section) | target.entries(section)
+        for _, name in sorted((len(lineage(name, entries)), name) for name in entries):
+            yield section, name
+    yield ("locks",)
+
+
+def unequal(draft: Draft, target: Draft, entry: Location) -> list[Location]:
+    """`like` comes first and parts last, because of what they inherit."""
+    old, new = (plan.resolved(entry).at(entry) for plan in (draft, target))
+    before, after = [
+        node and (node.holding(without_nulls(node.mapping)) if node.mapping else node).value
+        for node in (old, new)
+    ]
+    # In `changes` a null removes the key, so a null that is to stay goes in with its mapping.
+    found = [
+        (*entry, *(at[:-1] if new and len(at) > 1 and new.at(at) and value is None else at))
+        for at, _, value in differing(before, after)
+    ]
+    return sorted(found, key=lambda at: (at[2:3] != ("like",), at[2:3] == ("parts",)))
+
+
+def as_comments(path: str, locked: bytes, edited: bytes) -> str:
+    """Every line that was typed, be it a comment or no YAML at all."""
+    old, new = (text.decode(errors="backslashreplace").split("\n") for text in (locked, edited))
+    lines = list(unified_diff(old, new, n=0, lineterm=""))[2:]
+    heading = f"Your edits of {path}, as typed. Only values become `changes`. Delete this at will."
+    return "\n" + commented([heading, *lines])

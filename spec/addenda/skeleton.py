@@ -1,0 +1,167 @@
+"""Skeletons of addenda and decision records, and what is left to fill in there."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date
+from typing import Any
+
+from ..errors import BadInput
+from ..layout import DECISION_FILE
+from ..loading.document import read_document
+from ..loading.files import decision_files, version_files
+from ..model.base import PLACEHOLDER
+from ..model.plan import Plan
+from ..schema import modeline
+from .diff import Difference
+
+PLAIN_PATH = re.compile(r"[\w./-]+")
+
+ADDENDUM = """\
+{modeline}format: 1
+version: {number}
+title: <FILL IN what this addendum does>
+
+# The first lines come from the ledger.
+known_at_lock: >-
+{known}  <FILL IN what you have read of this, and anything else that you know>
+"""
+NO_CHANGES = """\
+# A registered value is altered only here. `from` is the value in force.
+# changes:
+#   - {path: constants.margin, from: 0.01, to: 0.02, reason: Why it changes.}
+"""
+NO_QUESTION = """\
+# New entries go under constants, data, experiments, rules and questions, as in v1.yaml.
+# An experiment may be `like` an earlier one, and replace whole keys.
+"""
+QUESTION = """\
+# New constants, data, experiments and rules go under their keys, as in v1.yaml.
+questions:
+  {name}:
+    {hypothesis}    experiment: <FILL IN one of {experiments}>
+    # units: [seed]
+    # arms: {{old: {{method: old}}, new: {{method: new}}}}
+    estimates:
+      effect: <FILL IN an expression such as mean(new.score - old.score)>
+    # interval: {{method: bootstrap, replicates: 10000, level: 0.95, seed: 0}}
+    rule: <FILL IN one of {rules}>
+"""
+DECISION = """\
+{modeline}id: {name}
+title: {title}
+status: proposed  # accepted: the next `prereg lock` locks it, and it binds
+date: {day}
+context: <FILL IN what makes a decision necessary>
+options:
+  A: <FILL IN the first option>
+  B: <FILL IN the second option>
+choice: A
+consequences:
+  - <FILL IN what follows from the choice>
+
+# Values that the plan must have from now on.
+# fixes:
+#   experiments.E3.holdout: 0.2
+
+# Experiments that, with those `like` them, no question may mix.
+# incomparable: [E2, E3]
+"""
+
+
+def placeholders(files: Mapping[str, bytes]) -> list[str]:
+    """What is left to fill in. A record that is not accepted is not locked, so it may wait."""
+    return [
+        f"{name}:{number}: replace {match[0]}"
+        for name in [*version_files(files).values(), *decision_files(files).values()]
+        for number, line in enumerate(files[name].decode(errors="replace").split("\n"), 1)
+        for match in PLACEHOLDER.finditer(line)
+        if not DECISION_FILE.fullmatch(name) or is_accepted(name, files[name])
+    ]
+
+
+def is_accepted(name: str, content: bytes) -> bool:
+    status = read_document(name, content).root.child("status")
+    return status is not None and status.content == "accepted"
+
+
+def escaped(text: str) -> str:
+    """YAML allows no control character in a file, and takes some others for line breaks."""
+    return "".join(c if c.isprintable() or c == "\t" else f"\\U{ord(c):08x}" for c in text)
+
+
+def written(value: Any) -> str:
+    return escaped(json.dumps(value, ensure_ascii=False))
+
+
+def commented(lines: Iterable[str]) -> str:
+    return "".join(f"# {escaped(line)}\n" for line in lines)
+
+
+def decision_skeleton(name: str, title: str, day: date) -> str:
+    return DECISION.format(
+        modeline=modeline("decision", "../schema"), name=name, title=written(title), day=day
+    )
+
+
+def addendum_skeleton(
+    plan: Plan, known: list[str], changes: list[Difference], question: str | None
+) -> str:
+    number = plan.version + 1
+    due = [n for n, q in plan.questions.items() if q.defined_in == number and n != question]
+    parts = [
+        ADDENDUM.format(
+            modeline=modeline("registration"),
+            number=number,
+            known="".join(f"  {escaped(' '.join(line.split()))}\n" for line in known),
+        ),
+        f"changes:\n{change_items(changes, '  ')}" if changes else NO_CHANGES,
+        question_skeleton(plan, question) if question else NO_QUESTION,
+        commented(f"{name} was announced for this version." for name in due),
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def question_skeleton(plan: Plan, name: str) -> str:
+    return QUESTION.format(
+        name=name,
+        hypothesis=commented([f"Announced: {plan.questions[name].hypothesis or name}"]),
+        experiments=", ".join([*plan.experiments, "a new one"]),
+        rules=escaped(", ".join([*plan.rules, "a new one"])),
+    )
+
+
+def change_items(changes: list[Difference], indent: str) -> str:
+    return "".join(
+        f"{indent}- path: {path if PLAIN_PATH.fullmatch(path) else written(path)}\n"
+        f"{indent}  from: {written(old)}\n"
+        f"{indent}  to: {written(new)}\n"
+        f"{indent}  reason: <FILL IN why it changes>\n"
+        for path, old, new in changes
+    )
+
+
+def with_changes(name: str, draft: bytes, changes: list[Difference]) -> str:
+    """A draft addendum with these changes ahead of its own, and its text otherwise untouched."""
+    before = read_document(name, draft).root
+    lines = (draft.decode().removesuffix("\n") + "\n").split("\n")
+    own = before.mapping.get("changes")
+    present = (
+        {item.mapping["path"].value for item in own.items if item.child("path")} if own else ()
+    )
+    changes = [c for c in changes if not (c.path.startswith("pins.") and c.path in present)]
+    if own and own.items:
+        items = change_items(changes, " " * (own.place.column - 1))
+        lines[own.start.line] = items + lines[own.start.line]
+    elif own and changes:
+        lines[own.start.line - 1] = f"changes:\n{change_items(changes, '  ')}".rstrip()
+    elif changes:
+        lines.append(f"changes:\n{change_items(changes, '  ')}")
+    try:
+        read_document(name, (text := "\n".join(lines)).encode())
+    except BadInput:
+        raise BadInput(
+            f"Cannot add to the `changes` of {name}. Write them as a list with `- ` at the start "
+            "of each item, or move the draft aside, and repeat the command."
+        ) from None
+    return text

@@ -1,0 +1,1 @@
+"""What validation refuses or warns of, beyond the types."""

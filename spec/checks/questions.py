@@ -1,0 +1,217 @@
+"""Mistakes in a question that can be told from the plan alone."""
+
+import contextlib
+import keyword
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from ..expressions.names import Context, contexts_of, placed_names
+from ..expressions.syntax import ELEMENTWISE, BadExpression, parse, spelled
+from ..expressions.uses import DERIVED, columns_of, read_by, rules_of, uses_of
+from ..loading.invalid import until_invalid
+from ..methods.statistics import STATISTICS
+from ..model.base import Location, Problem
+from ..model.plan import Plan
+from ..model.questions import Question
+from ..spelling import nearest
+from .expressions import use_problems
+from .filenames import FOLDER_NAME, path_objection
+from .methods import method_problems
+
+MAX_CHAIN = 20  # estimates that name estimates, or questions that read questions
+
+
+def question_problems(question: Question, plan: Plan) -> Iterator[Problem]:
+    name = next(name for name, each in plan.questions.items() if each is question)
+    if not question.is_defined:
+        yield from _announcement_problems(question)
+        return
+    whole, *parts = Context(plan, name).with_parts()
+    inherited: set[Problem] = set()
+    yield from _unseen(_problems(whole), inherited)
+    for part_name, part in zip(question.parts, parts, strict=True):
+        for location, message in _unseen(_problems(part), set(inherited)):
+            yield Problem(("parts", part_name, *location), message)
+
+
+def _unseen(problems: Iterable[Problem], seen: set[Problem]) -> Iterator[Problem]:
+    for problem in problems:
+        if problem not in seen:
+            seen.add(problem)
+            yield problem
+
+
+def _announcement_problems(question: Question) -> Iterator[Problem]:
+    if question.defined_in is None or question.estimates or question.parts:
+        message = (
+            "A question needs `experiment` or `from`; one that is only announced, `defined_in`."
+        )
+        yield Problem((), message)
+
+
+def _problems(context: Context) -> Iterator[Problem]:
+    """In stages, since each would only repeat the mistakes of the one before."""
+    first: set[Problem] = set()
+    stage = _name_problems(context.question), _source_problems(context)
+    yield from _unseen(until_invalid(*stage), first)
+    yield from until_invalid(_rule_problems(context))
+    if any(location not in (("experiment",), ("rows",)) for location, _ in first):
+        return
+    yield from until_invalid(_structure_problems(context))
+    expressions: set[Problem] = set()
+    yield from _unseen(until_invalid(use_problems(context)), expressions)
+    faulty = {location[1] for location, _ in expressions if location[0] == "estimates"}
+    yield from () if first else until_invalid(_column_problems(context))
+    yield from until_invalid(_estimate_problems(context, faulty))
+    if not expressions:
+        yield from until_invalid(_circle_problems(context))
+
+
+def _estimate_problems(context: Context, faulty: set[str | int]) -> Iterator[Problem]:
+    for name in context.question.estimates:
+        if name not in faulty:
+            yield from until_invalid(method_problems(context, name))
+
+
+def _source_problems(context: Context) -> Iterator[Problem]:
+    question, plan = context.question, context.plan
+    if bool(question.from_) == bool(question.experiments):
+        yield Problem((), "Give either `experiment` or `from`. In a part, null removes the other.")
+    for name in question.experiments:
+        if name not in plan.experiments:
+            message = f"There is no experiment '{name}'.{nearest(name, plan.experiments)}"
+            yield Problem(("experiment",), message)
+        elif question.rows and question.rows not in (levels := plan.experiments[name].levels()):
+            yield Problem(("rows",), f"{name} has no such rows. It has: {', '.join(levels)}.")
+    if question.from_:
+        source, known = question.from_.question, {c.label: c for c in contexts_of(plan)}
+        if source not in known:
+            message = f"There is no question '{source}'.{nearest(source, known)}"
+            yield Problem(("from", "question"), message)
+        elif not known[source].question.is_defined:
+            yield Problem(("from", "question"), f"{source} is only announced. Define it first.")
+        elif clash := set(DERIVED) & set(known[source].question.by):
+            yield Problem(("from",), f"`from` adds a column '{min(clash)}', and {source} has one.")
+        if question.rows:
+            yield Problem(("rows",), "`rows` belongs to an experiment, and not to `from`.")
+
+
+def _name_problems(question: Question) -> Iterator[Problem]:
+    counts = question.overall.count if question.overall else {}
+    yield from _collisions(("arms",), question.arms, ())
+    yield from _collisions(("estimates",), question.estimates, ("n", "verdict"))
+    yield from _collisions(("overall", "count"), counts, ("n",))
+    yield from _collisions(("functions",), question.functions, (*STATISTICS, *ELEMENTWISE))
+    for key, names in (("tables", question.tables), ("parts", question.parts)):
+        yield from _collisions((key,), map(str.casefold, names), ())
+        for name in names:
+            if not FOLDER_NAME.fullmatch(name):
+                yield Problem((key, name), "It names a file: use letters, digits, `_` and `-`.")
+    for name, target in question.functions.items():
+        written = re.fullmatch(r"([^*?\[]+\.py):[^\W\d]\w*", target)
+        message = "Write the file and the function, such as `stats.py:slope`."
+        if objection := path_objection(written[1]) if written else message:
+            yield Problem(("functions", name), objection)
+        if not name.isidentifier() or keyword.iskeyword(name):
+            yield Problem(("functions", name), "Use letters, digits and `_` in a function's name.")
+
+
+def _collisions(at: Location, names: Iterable[str], taken: Iterable[str]) -> Iterator[Problem]:
+    seen = dict.fromkeys((*taken, "true", "false"), "a name of prereg's own")
+    for name in names:
+        if other := seen.get(spelled(name)):
+            yield Problem((*at, name), f"'{spelled(name)}' is already {other}. Rename it.")
+        seen[spelled(name)] = f"how '{name}' is written"
+
+
+def _structure_problems(context: Context) -> Iterator[Problem]:
+    question = context.question
+    if not question.estimates and not question.tables and not question.decide:
+        yield Problem((), "It asks for nothing. Add `estimates`.")
+    for index, arm in enumerate(question.shared):
+        if arm not in question.arms:
+            yield Problem(
+                ("shared", index), f"There is no arm '{arm}'.{nearest(arm, question.arms)}"
+            )
+    if question.arms and set(question.arms) <= set(question.shared):
+        yield Problem(("shared",), "At least one arm is not shared: its rows make the strata.")
+    for arm, wanted in question.arms.items():
+        yield from (
+            Problem(("arms", arm, k), "The list is empty.") for k in wanted if wanted[k] == []
+        )
+    columns = [*question.by, *question.units]
+    for name in sorted({name for name in columns if columns.count(name) > 1}):
+        key = "units" if name in question.units else "by"
+        yield Problem((key,), f"'{name}' stands twice in `by` and `units`. Keep one.")
+    for key in ("eligible", "tables") if context.is_independent else ():
+        if getattr(question, key):
+            yield Problem((key,), f"With arms, `{key}` needs `units`. To choose rows, use `where`.")
+    for table, names in question.tables.items():
+        for name in set(names) & set(question.units or ["row"]):
+            yield Problem(("tables", table, name), "The table already has a column of this name.")
+    if question.adjust and not any(map(question.test_of, question.estimates)):
+        yield Problem(("adjust",), "No estimate has a `test`, so there is nothing to adjust.")
+
+
+def _rule_problems(context: Context) -> Iterator[Problem]:
+    rules, tables = context.plan.rules, context.question.tables
+    for use in rules_of(context.question):
+        if use.name not in rules:
+            yield Problem(use.location, f"There is no rule '{use.name}'.{nearest(use.name, rules)}")
+            continue
+        for table in (case.publish for case in rules[use.name].cases):
+            if table is not None and table not in tables:
+                message = f"The rule publishes '{table}', which is not under `tables`."
+                yield Problem(use.location, message + nearest(table, tables))
+
+
+def _column_problems(context: Context) -> Iterator[Problem]:
+    if (known := _known_columns(context)) is None:
+        return
+    spellings = {spelled(name) for name in known}
+    for location, name in columns_of(context):
+        if not {spelled(name), name.removesuffix("_")} & spellings:
+            hint = nearest(name, known) or f" There are: {', '.join(sorted(known))}."
+            yield Problem(location, f"There is no column '{name}'.{hint}")
+    bare = ("row",) if context.question.arms else ("row", "unit")
+    constants = spellings & set(map(spelled, context.plan.constants))
+    for use in uses_of(context) if constants else ():
+        with contextlib.suppress(BadExpression):
+            for (name, *_), place in placed_names(parse(use.text), use.place):
+                if place in bare and name in constants:
+                    message = f"'{name}' is both a constant and a column. Rename the constant."
+                    yield Problem(use.location, message)
+
+
+def _known_columns(context: Context) -> set[str] | None:
+    question, plan = context.question, context.plan
+    if question.from_:
+        return {*Context(plan, question.from_.question).question.by, *DERIVED}
+    known = set() if isinstance(question.experiment, str) else {"experiment"}
+    for experiment in (plan.experiments[name] for name in question.experiments):
+        if (columns := experiment.columns(question.rows or experiment.levels()[0])) is None:
+            return None
+        known |= columns
+    return known
+
+
+def _circle_problems(context: Context) -> Iterator[Problem]:
+    known = {each.label: each for each in contexts_of(context.plan)}
+
+    def named(estimate: str) -> list[str]:
+        references = context.references(parse(context.expressions[estimate]), "stratum")
+        return [r.name for r in references if r.kind == "estimate" and not r.owner]
+
+    for name in context.question.estimates:
+        if _is_endless(name, named):
+            message = f"It rests on itself, or on a chain of more than {MAX_CHAIN} estimates."
+            yield Problem(("estimates", name), message)
+    if _is_endless(context.label, lambda label: read_by(known[label]) if label in known else []):
+        yield Problem((), f"It reads itself, or a chain of more than {MAX_CHAIN} questions.")
+
+
+def _is_endless(start: str, following: Callable[[str], list[str]]) -> bool:
+    reached = {start}
+    for _ in range(MAX_CHAIN + 1):
+        reached = {name for each in reached for name in following(each)}
+    return bool(reached)

@@ -1,0 +1,1 @@
+"""The language of estimates, conditions and rules."""

@@ -1,0 +1,64 @@
+"""Applying a rule. A condition that cannot be told never falls through to the next case."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..model.base import Scalar
+from ..model.questions import Rule
+from ..results.analysis import NOT_COMPUTED, Ruling
+from .evaluator import TRUTHS, Scalars, plain
+from .syntax import Name, names_in, parse
+
+
+class Unavailable(Exception):
+    """A value that cannot be had, because data are missing. The argument says which.
+
+    Unlike an undefined value it cannot be handled by a case, or `undefined(rho)` would turn a
+    failed cell into a verdict.
+    """
+
+
+class Decided(NamedTuple):
+    verdict: str | None = None
+    reason: str | None = None
+    ruling: Ruling | None = None
+
+
+def first_case(rule: Rule, scope: Scalars) -> tuple[int, bool]:
+    """The first case that is not false, and whether it holds: it may be undefined."""
+    truths = (case.when is None or scope.truth(case.when) for case in rule.cases)
+    return next((index, bool(truth)) for index, truth in enumerate(truths) if truth is not False)
+
+
+def decide(name: str, rule: Rule, value_of: Callable[[Name], Any]) -> Decided:
+    try:
+        index, holds = first_case(rule, Scalars(value_of))
+    except Unavailable as missing:
+        return Decided(NOT_COMPUTED, str(missing))
+    case = rule.cases[index]
+    if not holds:
+        return Decided(NOT_COMPUTED, _why_undefined(str(case.when), value_of))
+    given = {".".join(each): _shown(value_of, each) for each in names_read(rule)}
+    ruling = Ruling(rule=name, case=index, given=given, then=case.then, publish=case.publish)
+    return Decided(case.verdict, None, ruling)
+
+
+def names_read(rule: Rule) -> list[Name]:
+    names = (name for case in rule.cases if case.when for name in names_in(parse(case.when)))
+    return [name for name in dict.fromkeys(names) if name not in TRUTHS]
+
+
+def _why_undefined(condition: str, value_of: Callable[[Name], Any]) -> str:
+    names = [name for name in names_in(parse(condition)) if name not in TRUTHS]
+    undefined = [".".join(name) for name in names if _shown(value_of, name) is None]
+    subject = " and ".join(undefined) or "a value in it"
+    verb = "are" if len(undefined) > 1 else "is"
+    return f"'{condition}' cannot be told, because {subject} {verb} undefined."
+
+
+def _shown(value_of: Callable[[Name], Any], name: Name) -> Scalar | None:
+    try:
+        value = value_of(name)
+    except Unavailable:
+        return None
+    return value if plain(value) == plain(value) else None

@@ -1,0 +1,91 @@
+"""What a question's result rests on: other questions, experiments, code, rules and constants."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..model.base import Model
+from ..model.experiment import Experiment
+from ..model.plan import Plan
+from ..stored import brief
+from .names import Context, contexts_of
+from .syntax import names_in, parse, spelled
+from .uses import read_by, references_of, rules_of
+
+
+def questions_for(plan: Plan, question: str) -> list[str]:
+    """The question, then those that it reads through parts, `from`, gates and names."""
+    return _distinct(context.root for context in _reached(plan, question))
+
+
+def experiments_for(plan: Plan, question: str) -> list[str]:
+    return _distinct(
+        name for each in _reached(plan, question) for name in each.question.experiments
+    )
+
+
+def code_for(plan: Plan, question: str) -> list[str]:
+    """The files of the researcher's own statistics."""
+    targets = (t for each in _reached(plan, question) for t in each.question.functions.values())
+    return _distinct(target.rpartition(":")[0] for target in targets)
+
+
+def definition(plan: Plan, question: str) -> dict[str, Any]:
+    """All of the plan that can alter the question's result, and nothing else."""
+    contexts = _reached(plan, question)
+    questions = {context.label: context.question for context in contexts}
+    experiments = _picked(plan.experiments, experiments_for(plan, question))
+    rules = (use.name for each in questions.values() for use in rules_of(each))
+    data = (name for experiment in experiments.values() for name in experiment.data_names())
+    parents = {c.label: _inherited(c) for c in contexts if _inherited(c)}
+    return {
+        "questions": _dumped(questions, "questions", "defined_in", "parts"),
+        "inherited": parents,
+        "rules": _dumped(_picked(plan.rules, rules), "rules", "examples"),
+        "constants": _picked(plan.constants, _constants(contexts, experiments.values())),
+        "experiments": _dumped(experiments, "experiments", "like", "workers"),
+        "data": _dumped(_picked(plan.data, data), "data", "like", "source"),
+    }
+
+
+def unused_constants(plan: Plan) -> list[str]:
+    """Those that no expression and no argument of a command names."""
+    used = set(_constants(contexts_of(plan), plan.experiments.values()))
+    conditions = [case.when for rule in plan.rules.values() for case in rule.cases]
+    conditions += [step.drop for each in plan.experiments.values() for step in each.shrink]
+    named = {name[0] for text in conditions if text for name in names_in(parse(text))}
+    return [name for name in plan.constants if name not in used and spelled(name) not in named]
+
+
+def _reached(plan: Plan, question: str) -> list[Context]:
+    """The question with its parts, and of other questions only the parts that it reads."""
+    known = {context.label: context for context in contexts_of(plan)}
+    labels = [label for label, each in known.items() if question in (label, each.root)]
+    for label in labels:
+        labels.extend(new for new in read_by(known[label]) if new in known and new not in labels)
+    return [known[label] for label in labels]
+
+
+def _inherited(context: Context) -> dict[str, str]:
+    """The estimates that a part takes from its parent."""
+    names = (r.name for r in references_of(context) if r.kind == "estimate" and not r.owner)
+    return {n: context.expressions[n] for n in names if n not in context.question.estimates}
+
+
+def _constants(contexts: Iterable[Context], experiments: Iterable[Experiment]) -> list[str]:
+    named = [r.name for each in contexts for r in references_of(each) if r.kind == "constant"]
+    return named + sorted(name for each in experiments for name in each.constant_names())
+
+
+def _picked(entries: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: entries[name] for name in names if name in entries}
+
+
+def _dumped(models: Mapping[str, Model], section: str, *without: str) -> dict[str, Any]:
+    return {
+        name: {key: value for key, value in brief(model, section).items() if key not in without}
+        for name, model in models.items()
+    }
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(names))

@@ -1,0 +1,221 @@
+"""What each name in a question's expressions stands for. It depends on the plan, never on data."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+from ..model.plan import Plan
+from ..model.questions import Question
+from ..spelling import nearest
+from .evaluator import TRUTHS
+from .syntax import BadExpression, Name, is_statistic, name_of, operands, parse, spelled
+
+# Where an expression stands decides what its bare names mean.
+#   row: `where`                          unit: `eligible`, tables, and inside a statistic
+#   stratum: estimates, `decide`, gates   estimate: `rule`        overall: the rule over strata
+Place = Literal["row", "unit", "stratum", "estimate", "overall"]
+ReferenceKind = Literal["constant", "column", "by", "estimate", "own", "stratum", "count"]
+
+FIELDS = ("value", "low", "high", "p", "p_adjusted", "lost", "verdict")
+STRATUM_FIELDS = ("n", "verdict")
+
+
+class Reference(NamedTuple):
+    kind: ReferenceKind
+    name: str  # as registered
+    owner: str | None = None  # a column's arm; the other question of an estimate or a stratum
+    key: str | None = None  # None for a bare estimate, which is resampled
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """A question or one of its parts, in its plan."""
+
+    plan: Plan
+    label: str  # `RQ4`, or `RQ4.matched`
+    _resolved: dict[tuple[Name, Place], Reference] = field(default_factory=dict)
+    _vocabularies: dict[Place, dict[Name, set[Reference]]] = field(default_factory=dict)
+
+    @cached_property
+    def parent(self) -> Question | None:
+        whole = self.label in self.plan.questions
+        return None if whole else self.plan.questions[self.label.rpartition(".")[0]]
+
+    @cached_property
+    def question(self) -> Question:
+        if self.parent is None:
+            return self.plan.questions[self.label]
+        return self.parent.parts[self.label.rpartition(".")[2]]
+
+    @property
+    def root(self) -> str:
+        return self.label if self.parent is None else self.label.rpartition(".")[0]
+
+    @cached_property
+    def expressions(self) -> dict[str, str]:
+        """Each estimate that can be named. A part works its parent's out on its own rows."""
+        owners = [self.parent, self.question] if self.parent else [self.question]
+        return {name: owner.expression_of(name) for owner in owners for name in owner.estimates}
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether each arm is a sample of its own."""
+        return bool(self.question.arms) and not self.question.units
+
+    def with_parts(self) -> list[Context]:
+        parts = [Context(self.plan, f"{self.label}.{name}") for name in self.question.parts]
+        return [self, *parts] if self.parent is None else [self]
+
+    def resolve(self, name: Name, place: Place) -> Reference:
+        if (name, place) not in self._resolved:
+            self._resolved[name, place] = self._resolve(name, place)
+        return self._resolved[name, place]
+
+    def _resolve(self, name: Name, place: Place) -> Reference:
+        if place not in self._vocabularies:
+            self._vocabularies[place] = _by_spelling(self._meanings(place))
+        head, is_dotted = name[0], len(name) > 1 and place != "row"
+        others = _by_spelling(self._other_question(head)) if is_dotted else {}
+        own, text = self._vocabularies[place], ".".join(name)
+        found = own.get(name, set()) | others.get(name, set())
+        if len(found) > 1:
+            raise BadExpression(f"'{text}' has two meanings here. Rename one of them.")
+        if found:
+            return found.pop()
+        if column := self._column(name, place):
+            return column
+        hint = nearest(text, map(".".join, [*own, *others]))
+        if not hint and len(name) > 1:
+            hint = nearest(name[0], map(spelled, [*self.question.arms, *self.plan.questions]))
+        if not hint and len(name) == 1 and place == "unit":
+            hint = f" With arms, a column is written {next(iter(self.question.arms))}.{text}."
+        elif not hint and len(name) == 1 and place == "stratum":
+            hint = f" A column needs a statistic around it, such as mean({text})."
+        raise BadExpression(f"'{text}' is not defined here.{hint}")
+
+    def _column(self, name: Name, place: Place) -> Reference | None:
+        arms = {spelled(arm): arm for arm in self.question.arms}
+        if len(name) == 1 and (place == "row" or (place == "unit" and not arms)):
+            return Reference("column", name[0])
+        if len(name) == 2 and name[0] in arms and place not in ("row", "overall"):
+            return Reference("column", name[1], arms[name[0]])
+        return None
+
+    def _meanings(self, place: Place) -> Iterator[tuple[Name, Reference]]:
+        question = self.question
+        yield from _named("constant", self.plan.constants)
+        if place == "row":
+            return
+        if place == "overall":
+            yield from _named("count", ["n", *(question.overall.count if question.overall else ())])
+            return
+        yield from _estimates((), None, self.expressions, bare=place != "unit")
+        yield from _named("by", question.by)
+        if question.from_:
+            yield from (((spelled(a),), Reference("column", "value", a)) for a in question.arms)
+        if place == "unit":
+            yield from _named("column", question.units)
+        elif place == "estimate":
+            yield from _named("own", [*FIELDS[:-1], "n"])
+        else:
+            yield from _named("stratum", STRATUM_FIELDS)
+
+    def _other_question(self, written: str) -> Iterator[tuple[Name, Reference]]:
+        roots = [Context(self.plan, q) for q in self.plan.questions if spelled(q) == written]
+        for other in (each for root in roots for each in root.with_parts()):
+            part = other.label[len(other.root) + 1 :]
+            prefix = (spelled(other.root), spelled(part)) if part else (spelled(other.root),)
+            if other.label != self.label:
+                yield from _estimates(prefix, other.label, other.question.estimates, bare=True)
+                for key in STRATUM_FIELDS:
+                    yield (*prefix, key), Reference("stratum", key, other.label)
+
+    def references(self, node: ast.expr, place: Place) -> Iterator[Reference]:
+        """What an expression names directly."""
+        for name, inner in placed_names(node, place):
+            yield self.resolve(name, inner)
+
+    def reached(self, node: ast.expr, place: Place) -> list[Reference]:
+        """What it names, and what the estimates among those name in turn."""
+        found = list(dict.fromkeys(self.references(node, place)))
+        for reference in found:
+            if reference.kind == "estimate" and reference.owner is None:
+                further = self.references(parse(self.expressions[reference.name]), "stratum")
+                found.extend(new for new in dict.fromkeys(further) if new not in found)
+        return found
+
+    def flag_place(self, text: str) -> Place:
+        """A flag that names a column outside any statistic marks units; any other, estimates."""
+        try:
+            outer = [n for n, place in placed_names(parse(text), "estimate") if place != "unit"]
+            kinds = {self.resolve(name, "estimate").kind for name in outer}
+        except BadExpression:
+            return "unit"
+        return "unit" if "column" in kinds and not self.question.from_ else "estimate"
+
+
+def _by_spelling(meanings: Iterable[tuple[Name, Reference]]) -> dict[Name, set[Reference]]:
+    found: dict[Name, set[Reference]] = {}
+    for spelling, reference in meanings:
+        found.setdefault(spelling, set()).add(reference)
+    return found
+
+
+def _named(kind: ReferenceKind, names: Iterable[str]) -> Iterator[tuple[Name, Reference]]:
+    return (((spelled(name),), Reference(kind, name)) for name in names)
+
+
+def _estimates(
+    prefix: Name, owner: str | None, names: Iterable[str], *, bare: bool
+) -> Iterator[tuple[Name, Reference]]:
+    for name in names:
+        if bare:
+            yield (*prefix, spelled(name)), Reference("estimate", name, owner)
+        for key in FIELDS:
+            yield (*prefix, spelled(name), key), Reference("estimate", name, owner, key)
+
+
+def fixed_value(plan: Plan, node: ast.expr) -> object:
+    """That of a literal or a constant; None for anything else."""
+    if isinstance(node, ast.Name):
+        return {spelled(name): value for name, value in plan.constants.items()}.get(node.id)
+    return node.value if isinstance(node, ast.Constant) else None
+
+
+def placed_names(node: ast.expr, place: Place) -> Iterator[tuple[Name, Place]]:
+    if (name := name_of(node)) and name not in TRUTHS:
+        yield name, place
+    for child in operands(node):
+        yield from placed_names(child, inside(node, place))
+
+
+def inside(node: ast.expr, place: Place) -> Place:
+    return "unit" if is_statistic(node) else place
+
+
+def contexts_of(plan: Plan) -> tuple[Context, ...]:
+    """The same ones for the same plan, so that each name is resolved once."""
+    return _contexts_of(_Identity(plan))
+
+
+@dataclass(frozen=True, eq=False)
+class _Identity:
+    """A plan as a key. It has no hash of its own."""
+
+    plan: Plan
+
+    def __hash__(self) -> int:
+        return id(self.plan)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.plan is self.plan
+
+
+@lru_cache(maxsize=16)
+def _contexts_of(key: _Identity) -> tuple[Context, ...]:
+    wholes = (Context(key.plan, name) for name in key.plan.questions)
+    return tuple(each for whole in wholes for each in whole.with_parts())

@@ -1,0 +1,117 @@
+"""Whether an expression is one value or one per unit, known before there are any data."""
+
+import ast
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..methods.statistics import STATISTICS
+from ..spelling import nearest
+from .evaluator import TRUTHS
+from .names import Context, Place, inside
+from .syntax import (
+    ELEMENTWISE,
+    BadExpression,
+    function_of,
+    is_condition,
+    is_statistic,
+    name_of,
+    operands,
+    per_of,
+)
+
+
+class Vector(NamedTuple):
+    """One value per unit of a sample, or per group of them."""
+
+    sample: str | None  # an independent arm; None for the question's own units
+    per: str | None = None
+
+
+class Comparison(NamedTuple):
+    """An estimate in a shape that tests and closed-form intervals understand."""
+
+    centre: str  # mean or median
+    samples: list[ast.expr]  # one, or two that are independent
+
+
+@lru_cache(maxsize=4096)
+def shape_of(context: Context, node: ast.expr, place: Place) -> Vector | None:
+    """None for a single value. Raises BadExpression where the parts do not fit together."""
+    if (name := name_of(node)) and name not in TRUTHS:
+        reference = context.resolve(name, place)
+        # With `from`, an arm that is named outside a statistic is its one row.
+        if reference.kind != "column" or (context.question.from_ and place not in ("row", "unit")):
+            return None
+        return Vector(reference.owner if context.is_independent else None)
+    check_call(node, set(context.question.functions))
+    shapes = [shape_of(context, child, inside(node, place)) for child in operands(node)]
+    return _statistic_shape(node, shapes) if is_statistic(node) else _common(shapes)
+
+
+def check_call(node: ast.expr, own: set[str]) -> None:
+    function = function_of(node)
+    known = [*STATISTICS, *ELEMENTWISE, *own]
+    if function and function not in known:
+        raise BadExpression(f"There is no function '{function}'.{nearest(function, known)}")
+    if function in ELEMENTWISE and len(operands(node)) != 1:
+        raise BadExpression(f"{function}() takes one argument.")
+    entry = STATISTICS.get(function or "")
+    if per_of(node) and not (entry and entry.per and is_statistic(node)):
+        raise BadExpression(f"This {function}() takes no `per=`; only summaries of a column do.")
+
+
+def _statistic_shape(node: ast.expr, shapes: list[Vector | None]) -> Vector | None:
+    function = str(function_of(node))
+    entry = STATISTICS.get(function)  # None for a function of the study's own
+    _check_arguments(function, "".join("x" if shape else "k" for shape in shapes))
+    if entry and not entry.numeric and is_condition(operands(node)[0]):
+        raise BadExpression(
+            f"{function}() counts all values. For how many meet a condition, use sum()."
+        )
+    if entry and entry.paired:
+        _common(shapes)
+    first = shapes[0]
+    if first and (per := per_of(node)):
+        if first.per:
+            raise BadExpression("Values that are already per group cannot be grouped again.")
+        return Vector(first.sample, per)
+    return first if entry and entry.by_unit else None
+
+
+def _check_arguments(function: str, given: str) -> None:
+    ways = STATISTICS[function].ways if function in STATISTICS else None
+    if ways is None and "x" not in given:
+        raise BadExpression(f"{function}() needs at least one column.")
+    if ways and given not in ways:
+        words = [", ".join("column" if kind == "x" else "number" for kind in way) for way in ways]
+        raise BadExpression(f"Write {' or '.join(f'{function}({way})' for way in words)}.")
+
+
+def _common(shapes: list[Vector | None]) -> Vector | None:
+    vectors = {shape for shape in shapes if shape}
+    if len({vector.sample for vector in vectors}) > 1:
+        raise BadExpression(
+            "These arms are independent, so their values cannot be matched one to one. "
+            "Pair them with `units`, or compare summaries: mean(a.x) - mean(b.x)."
+        )
+    if len(vectors) > 1:
+        raise BadExpression("Values with different `per=` cannot be matched one to one.")
+    return vectors.pop() if vectors else None
+
+
+def comparison_of(context: Context, node: ast.expr) -> Comparison | None:
+    """`mean(x)`, `median(x)`, or the difference of two of a kind; otherwise None."""
+    is_difference = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub)
+    calls = operands(node) if is_difference else [node]
+    centre = function_of(calls[0])
+    if centre not in ("mean", "median") or any(
+        function_of(c) != centre or per_of(c) for c in calls
+    ):
+        return None
+    samples = [operands(call)[0] for call in calls]
+    shapes = {shape for sample in samples if (shape := shape_of(context, sample, "unit"))}
+    if len({shape.sample for shape in shapes}) == len(samples):
+        return Comparison(centre, samples)
+    if centre == "mean" and len(shapes) == 1:
+        return Comparison(centre, [ast.BinOp(samples[0], ast.Sub(), samples[1])])
+    return None

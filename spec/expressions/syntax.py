@@ -1,0 +1,161 @@
+"""The expression language as text: a small part of Python's syntax, parsed and never run."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from ..errors import BadInput
+
+MAX_LENGTH = 5_000
+MAX_DEPTH = 150  # a sum of 100 items is 100 deep
+
+Name = tuple[str, ...]  # `trust.low` is ("trust", "low")
+
+ELEMENTWISE = ("abs", "sqrt", "log", "undefined")
+ARITHMETIC = {
+    ast.Add: "add",
+    ast.Sub: "subtract",
+    ast.Mult: "multiply",
+    ast.Div: "divide",
+    ast.Pow: "power",
+    ast.Mod: "mod",
+}
+COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn)
+
+
+class BadExpression(BadInput):
+    """Says what is wrong with an expression; the catcher says where it stands."""
+
+
+@lru_cache(maxsize=4096)
+def spelled(name: str) -> str:
+    """A registered name as expressions write it: `C-D1` is `C_D1`."""
+    return re.sub(r"\W", "_", name)
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> ast.expr:
+    if len(text) > MAX_LENGTH:
+        raise BadExpression(f"An expression holds at most {MAX_LENGTH:,} characters. Split it up.")
+    if "#" in re.sub(r"'[^']*'|\"[^\"]*\"", "", text):
+        raise BadExpression("An expression holds no '#'. Put the comment on a line of its own.")
+    text = text.replace("\n", " ").strip()
+    try:
+        tree = ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise BadExpression(
+            f"Cannot read the expression '{text}'. Check its brackets; write == to compare, "
+            "and _ after a name that Python reserves (class_)."
+        ) from None
+    _check(text, tree, 1)
+    return tree
+
+
+def _check(text: str, node: ast.expr, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise BadExpression(f"An expression nests at most {MAX_DEPTH} deep. Split it up.")
+    if not _is_allowed(node):
+        raise BadExpression(
+            "Expressions hold numbers, quoted text, names, + - * / ** %, comparisons, `in [...]`, "
+            f"`and`, `or`, `not` and functions; this has {ast.get_source_segment(text, node)}."
+        )
+    for child in operands(node):
+        _check(text, child, depth + 1)
+
+
+def _is_allowed(node: ast.expr) -> bool:
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return abs(number) < 1e308
+        case ast.Constant(value=str()) | ast.BoolOp():
+            return True
+        case ast.BinOp(op=op):
+            return type(op) in ARITHMETIC
+        case ast.UnaryOp(op=op):
+            return not isinstance(op, ast.Invert)
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[choices]):
+            return isinstance(choices, ast.List | ast.Tuple) and bool(choices.elts)
+        case ast.Compare(ops=ops):
+            return all(isinstance(op, COMPARISONS[:6]) for op in ops)
+        case ast.Call(func=ast.Name(), keywords=[] | [ast.keyword(arg="per", value=ast.Name())]):
+            return True
+    return name_of(node) is not None
+
+
+@lru_cache(maxsize=16384)
+def operands(node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.BinOp(left=left, right=right):
+            return [left, right]
+        case ast.UnaryOp(operand=operand):
+            return [operand]
+        case ast.BoolOp(values=values) | ast.Call(args=values):
+            return values
+        case ast.Compare(left=left, ops=[ast.In() | ast.NotIn()], comparators=[choices]):
+            return [left, *getattr(choices, "elts", [])]
+        case ast.Compare(left=left, comparators=others):
+            return [left, *others]
+    return []
+
+
+def sides_of(node: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
+    """What a comparison sets against what, both ways round."""
+    if not isinstance(node, ast.Compare):
+        return []
+    left, *others = operands(node)
+    if isinstance(node.ops[0], ast.In | ast.NotIn):
+        return [(left, other) for other in others]
+    return [pair for a, b in pairwise([left, *others]) for pair in ((a, b), (b, a))]
+
+
+def walk(node: ast.expr) -> Iterator[ast.expr]:
+    yield node
+    for child in operands(node):
+        yield from walk(child)
+
+
+@lru_cache(maxsize=16384)
+def name_of(node: ast.expr) -> Name | None:
+    fields: list[str] = []
+    while isinstance(node, ast.Attribute):
+        fields.insert(0, node.attr)
+        node = node.value
+    return (node.id, *fields) if isinstance(node, ast.Name) else None
+
+
+def names_in(node: ast.expr) -> list[Name]:
+    return list(dict.fromkeys(name for part in walk(node) if (name := name_of(part))))
+
+
+def function_of(node: ast.expr) -> str | None:
+    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
+
+
+def per_of(node: ast.expr) -> str | None:
+    """The column of a call's `per=`."""
+    match node:
+        case ast.Call(keywords=[ast.keyword(value=ast.Name(id=column))]):
+            return column
+    return None
+
+
+def is_statistic(node: ast.expr) -> bool:
+    """Whether it is a call that reads whole columns, not one value at a time."""
+    function = function_of(node)
+    if function in ("min", "max"):
+        return len(operands(node)) < 2
+    return function is not None and function not in ELEMENTWISE
+
+
+def is_ordering(node: ast.expr) -> bool:
+    operators = node.ops if isinstance(node, ast.Compare) else ()
+    return any(isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for op in operators)
+
+
+def is_condition(node: ast.expr) -> bool:
+    match node:
+        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
+            return True
+    return function_of(node) == "undefined"

@@ -1,0 +1,135 @@
+"""Every expression and rule that a question uses, and where it stands."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from ..model.base import Location
+from ..model.questions import Question, Rule
+from ..spelling import closest
+from .names import Context, Place, Reference, placed_names
+from .syntax import BadExpression, parse, per_of, walk
+
+Role = Literal["gate", "where", "eligible", "estimate", "when", "keep", "flag", "table", "count"]
+
+# The columns that `from` gives, besides the `by` columns of its source.
+DERIVED = ("estimate", "value", "low", "high", "lost", "bias", "p", "p_adjusted", "verdict", "n")
+_GROUPINGS = [*(("interval", key) for key in ("cluster", "blocks", "within")), ("test", "per")]
+
+
+class Use(NamedTuple):
+    location: Location
+    text: str
+    place: Place
+    role: Role | Literal["case"]
+    estimate: str | None = None  # the one that a rule judges
+
+
+class RuleUse(NamedTuple):
+    location: Location
+    name: str
+    place: Place
+    estimate: str | None = None
+
+
+def uses_of(context: Context) -> Iterator[Use]:
+    question = context.question
+    if question.gate is not None:
+        yield Use(("gate",), question.gate, "stratum", "gate")
+    if question.where is not None:
+        yield Use(("where",), question.where, "row", "where")
+    if question.eligible is not None:
+        yield Use(("eligible",), question.eligible, "unit", "eligible")
+    for name in question.estimates:
+        yield from _estimate_uses(question, name)
+    for name, text in question.flags.items():
+        yield Use(("flags", name), text, context.flag_place(text), "flag")
+    for table, columns in question.tables.items():
+        for name, text in columns.items():
+            yield Use(("tables", table, name), text, "unit", "table")
+    for name, text in question.overall.count.items() if question.overall else ():
+        yield Use(("overall", "count", name), text, "stratum", "count")
+    for use in rules_of(question):
+        rule = context.plan.rules.get(use.name) or _rule_meant(context, use.name)
+        for case in rule.cases if rule else ():
+            if case.when is not None:
+                yield Use(use.location, case.when, use.place, "case", use.estimate)
+
+
+def _rule_meant(context: Context, name: str) -> Rule | None:
+    """A misspelt name is reported on its own, and must not hide the mistakes in the rule."""
+    return context.plan.rules.get(closest(name, context.plan.rules) or name)
+
+
+def _estimate_uses(question: Question, name: str) -> Iterator[Use]:
+    yield Use(("estimates", name), question.expression_of(name), "stratum", "estimate")
+    interval, location = question.interval_of(name), location_of(question, name, "interval")
+    if interval and interval.when is not None:
+        yield Use((*location, "when"), interval.when, "stratum", "when")
+    if interval and interval.keep is not None:
+        yield Use((*location, "keep"), interval.keep, "stratum", "keep")
+
+
+def rules_of(question: Question) -> Iterator[RuleUse]:
+    for name in question.estimates:
+        if rule := question.rule_of(name):
+            yield RuleUse(location_of(question, name, "rule"), rule, "estimate", name)
+    if question.decide:
+        yield RuleUse(("decide",), question.decide, "stratum")
+    if question.overall:
+        yield RuleUse(("overall", "rule"), question.overall.rule, "overall")
+
+
+def location_of(question: Question, estimate: str, key: str) -> Location:
+    """Where an estimate's interval, test or rule is written."""
+    own = question.estimates[estimate]
+    is_own = not isinstance(own, str) and key in own.model_fields_set
+    return ("estimates", estimate, key) if is_own else (key,)
+
+
+@lru_cache(maxsize=1024)
+def references_of(context: Context) -> tuple[Reference, ...]:
+    """All that a question names. A faulty name is passed over: validation reports it."""
+    found: dict[Reference, None] = {}
+    pending: list[tuple[str, Place]] = [(use.text, use.place) for use in uses_of(context)]
+    pending = list(dict.fromkeys(pending))  # the cases of a rule come once for each estimate
+    for text, place in pending:
+        for reference in _readable(context, text, place):
+            if reference not in found and reference.kind == "estimate" and not reference.owner:
+                pending.append((context.expressions[reference.name], "stratum"))
+            found[reference] = None
+    return tuple(found)
+
+
+def _readable(context: Context, text: str, place: Place) -> Iterator[Reference]:
+    try:
+        for name, inner in placed_names(parse(text), place):
+            yield context.resolve(name, inner)
+    except BadExpression:
+        return
+
+
+def read_by(context: Context) -> list[str]:
+    """The other questions and parts that it reads directly."""
+    source = [context.question.from_.question] if context.question.from_ else []
+    named = [r.owner for r in references_of(context) if r.owner and r.kind != "column"]
+    return list(dict.fromkeys(source + named))
+
+
+def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
+    """Every column that the question names, and where."""
+    question = context.question
+    for key, names in (("by", question.by), ("units", question.units)):
+        yield from (((key, index), name) for index, name in enumerate(names))
+    yield from ((("arms", arm, name), name) for arm, each in question.arms.items() for name in each)
+    for name in question.estimates:
+        methods = {"interval": question.interval_of(name), "test": question.test_of(name)}
+        for key, setting in _GROUPINGS:
+            if column := getattr(methods[key], setting, None):
+                yield (*location_of(question, name, key), setting), column
+    for use in uses_of(context):
+        with contextlib.suppress(BadExpression):
+            reached = context.reached(parse(use.text), use.place)
+            yield from ((use.location, r.name) for r in reached if r.kind == "column")
+            yield from ((use.location, per) for n in walk(parse(use.text)) if (per := per_of(n)))

@@ -1,0 +1,50 @@
+"""The names of a study's files and tags. Paths are POSIX, from the study's folder."""
+
+import re
+
+PLANS = "prereg"
+DECISIONS = "prereg/decisions"
+RESULTS = "results"
+LEDGER = "results/ledger"
+PROSE = ("docs/PREREG.md", "docs/prereg/")
+VERDICT_FILES = ("result.json", "report.html", "report.md")
+
+TAG = re.compile(r"prereg-v([1-9]\d*)")
+PLAN_FILE = re.compile(r"prereg/v([1-9]\d*)\.yaml")
+RECORD_FILE = re.compile(r"prereg/v([1-9]\d*)\.lock")
+DECISION_FILE = re.compile(r"prereg/decisions/([^/.][^/]*)\.yaml")
+LEDGER_FILE = re.compile(r"results/ledger/[^/.][^/]*\.jsonl")
+
+# The arm of a run: what the plan says, a pilot, or `posthoc/<label>`.
+REGISTERED = "registered"
+PILOT = "pilot"
+
+
+def tag_name(version: int) -> str:
+    return f"prereg-v{version}"
+
+
+def plan_file(version: int) -> str:
+    return f"{PLANS}/v{version}.yaml"
+
+
+def record_file(version: int) -> str:
+    return f"{PLANS}/v{version}.lock"
+
+
+def withdrawn_ref(tag: str, tag_id: str) -> str:
+    return f"refs/tags/withdrawn/{tag}-{tag_id[:12]}"
+
+
+def version_in(pattern: re.Pattern[str], name: str) -> int | None:
+    match = pattern.fullmatch(name)
+    return int(match[1]) if match else None
+
+
+def results_folder(arm: str, name: str) -> str:
+    """Where an experiment's measurements or a question's result go."""
+    return f"{RESULTS}/{name}" if arm == REGISTERED else f"{RESULTS}/{arm}/{name}"
+
+
+def arm_name(standing: str, label: str | None) -> str:
+    return {"pilot": PILOT, "posthoc": f"posthoc/{label}"}.get(standing, REGISTERED)

@@ -1,0 +1,1 @@
+"""From YAML to a plan, keeping the line and column of every value."""

@@ -1,0 +1,131 @@
+"""From the bytes of a study's files to the plan in force, or to every mistake in them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ..addenda import decisions
+from ..addenda.fold import Draft, Folding
+from ..checks.entries import entry_mistakes
+from ..checks.filenames import name_mistakes, outside_study
+from ..layout import plan_file
+from ..model.plan import SECTIONS, Plan, Version
+from .document import parsed
+from .files import check_format, decision_files, header, respelt, top_mistakes, version_files
+from .inherit import inheritance_mistakes
+from .invalid import InvalidEntry
+from .tree import InvalidPlan, Mistake, Node, Position
+from .validate import ENTRY_TYPES, as_meant, partly_typed, validated, validated_entry
+
+MAX_ENTRIES = 1000
+
+
+def load_plan(files: Mapping[str, bytes], overrides: Mapping[str, Any] | None = None) -> Plan:
+    """`files` are named from the study's folder. `overrides` map dotted paths to values.
+
+    A post-hoc arm may break the `fixes` of a decision record, so overrides switch that check off.
+    """
+    mistakes: list[Mistake] = []
+    records = read_records(files, mistakes)
+    versions, folding = fold_versions(read_versions(files, mistakes), mistakes)
+    for path, value in (overrides or {}).items():
+        folding.override(path, value)
+    mistakes += folding.mistakes
+    draft = folding.draft
+    plan = Plan.model_construct(
+        None,
+        versions=versions,
+        locks=typed_locks(draft, mistakes),
+        decisions={name: record.decision for name, record in records.items()},
+        **{section: typed_entries(draft, section, mistakes) for section in SECTIONS},
+    )
+    mistakes += name_mistakes(draft)
+    if not overrides:
+        mistakes += decisions.broken_fixes(records, folding)
+    mistakes += entry_mistakes(plan, draft, others_found=bool(mistakes))
+    if mistakes:
+        raise InvalidPlan(mistakes)
+    return plan
+
+
+@contextmanager
+def gathering(mistakes: list[Mistake]) -> Iterator[None]:
+    try:
+        yield
+    except InvalidPlan as invalid:
+        mistakes += invalid.mistakes
+
+
+def read_records(files: Mapping[str, bytes], mistakes: list[Mistake]) -> decisions.DecisionRecords:
+    records = {}
+    for name, path in decision_files(files).items():
+        with gathering(mistakes):
+            document = parsed(path, files[path])
+            mistakes += document.mistakes
+            records[name] = decisions.read_record(document.root)
+            mistakes += decisions.record_mistakes(name, records[name])
+    return records
+
+
+def read_versions(files: Mapping[str, bytes], mistakes: list[Mistake]) -> list[Node]:
+    """All of them or none: with one unreadable, the others would be full of undefined names."""
+    paths, roots = version_files(files), []
+    gap = next(number for number in range(1, len(paths) + 2) if number not in paths)
+    if gap <= max(paths, default=1):
+        advice = "Versions are numbered from 1, with no gap." if paths else "Run `prereg init`."
+        raise InvalidPlan([Mistake(Position(plan_file(gap)), f"There is no such file. {advice}")])
+    for path in paths.values():
+        with gathering(mistakes):
+            document = parsed(path, files[path])
+            check_format(document.root)
+            mistakes += document.mistakes
+            roots.append(document.root)
+    if len(roots) < len(paths):
+        raise InvalidPlan(mistakes)
+    return roots
+
+
+def fold_versions(roots: list[Node], mistakes: list[Mistake]) -> tuple[list[Version], Folding]:
+    versions, folding = [], Folding()
+    for number, root in enumerate(roots, 1):
+        mistakes += top_mistakes(number, root)
+        folding.fold(number, respelt(root))
+        versions.append(Version.model_construct(version=number, title="", known_at_lock=""))
+        with gathering(mistakes):
+            versions[-1] = header(respelt(root))
+    return versions, folding
+
+
+def typed_entries(draft: Draft, section: str, mistakes: list[Mistake]) -> dict[str, Any]:
+    entries = draft.entries(section)
+    if len(entries) > MAX_ENTRIES:
+        message = f"There are {len(entries):,} entries, and the limit is {MAX_ENTRIES:,}."
+        raise InvalidPlan([Mistake([*entries.values()][MAX_ENTRIES].start, message, (section,))])
+    typed: dict[str, Any] = dict.fromkeys(entries, InvalidEntry())
+    for name in entries:
+        mistakes += (broken := inheritance_mistakes(section, name, entries))
+        # Without its parent, an entry would seem to lack every key that it inherits.
+        if not broken or section == "questions":
+            entry = typed_entry(section, name, draft.entry(section, name), mistakes)
+            typed[name] = typed[name] if broken else entry
+    return typed
+
+
+def typed_entry(section: str, name: str, node: Node, mistakes: list[Mistake]) -> Any:
+    try:
+        return validated_entry(section, name, node)
+    except InvalidPlan as invalid:
+        mistakes += invalid.mistakes
+        mended = as_meant(node, invalid.mistakes)
+    # The key that was meant is a guess, so what is wrong with its value is not reported.
+    with suppress(InvalidPlan):
+        return validated_entry(section, name, mended)
+    return partly_typed(mended) if section == "questions" else InvalidEntry()
+
+
+def typed_locks(draft: Draft, mistakes: list[Mistake]) -> list[str]:
+    node, paths = draft.root.mapping["locks"], []
+    with gathering(mistakes):
+        paths = list(dict.fromkeys(validated(ENTRY_TYPES["locks"], node, ("locks",))))
+    mistakes += outside_study(paths, node, ("locks",))
+    return paths

@@ -1,0 +1,1 @@
+"""One entry for each statistic, interval, test and adjustment that a plan can name."""

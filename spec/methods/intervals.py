@@ -1,0 +1,71 @@
+"""The intervals that a plan can name.
+
+One with `replicates` is a bootstrap, and its function is `(units, interval, samples) -> draws`.
+Any other is `(samples, level) -> (low, high)`.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from ..model.base import Model
+from .entry import MAX_REPLICATES, Method, in_words, one_of
+
+DRAWN = ("replicates", "seed", "keep")
+INTERVALS = {
+    "bootstrap": Method(
+        "bootstrap.by_unit", "percentiles over resampled units", (*DRAWN, "cluster")
+    ),
+    "two_stage_bootstrap": Method(
+        "two_stage.draws",
+        "percentiles over moving blocks, resampled again within",
+        (*DRAWN, "blocks", "within", "block_length"),
+    ),
+    "t": Method("student.interval", "Student's t, or Welch's for two samples", centres=("mean",)),
+    "wilson": Method(
+        "proportions.wilson",
+        "Wilson's for a proportion, Newcombe's for a difference",
+        centres=("mean",),
+        binary=True,
+    ),
+    "clopper_pearson": Method(
+        "proportions.clopper_pearson",
+        "exact, for a proportion",
+        centres=("mean",),
+        samples=(1,),
+        binary=True,
+    ),
+}
+
+
+class Interval(Model):
+    method: Annotated[str, one_of(INTERVALS)] | None = Field(
+        None,
+        description=f"{in_words(INTERVALS)} Unset in an estimate: the question's, with this `when` "
+        "and `keep`. Unset in a question with `from`: percentiles of that question's replicates.",
+    )
+    level: float = Field(0.95, ge=0.5, lt=1, description="The two-sided confidence level.")
+    replicates: int = Field(10_000, ge=1, le=MAX_REPLICATES, description="Bootstrap replicates.")
+    seed: int = Field(0, ge=0, description="The seed of the bootstrap's draws.")
+    cluster: str | None = Field(None, description="`bootstrap` draws whole groups of this column.")
+    blocks: str | None = Field(None, description="The ordered column that is drawn in blocks.")
+    within: str | None = Field(None, description="The column that is redrawn in each pick.")
+    block_length: int | Literal["overlap"] = Field(
+        1, description="Picks per block; `overlap` is ceil(test / stride) of the data's windows."
+    )
+    when: str | None = Field(None, description="A condition; unless it holds there is no interval.")
+    keep: str | None = Field(None, description="A condition that a replicate must meet to count.")
+
+    @property
+    def resamples(self) -> bool:
+        return self.method is None or "replicates" in INTERVALS[self.method].keys
+
+    @field_validator("level", mode="before")
+    @classmethod
+    def _is_no_alpha_or_percentage(cls, level: object) -> object:
+        if isinstance(level, int | float) and (0 < level < 0.5 or 50 <= level < 100):
+            meant = 1 - level if level < 1 else level / 100
+            raise ValueError(
+                f"A confidence level is at least 0.5 and below 1. Did you mean {meant:.10g}?"
+            )
+        return level

@@ -1,0 +1,132 @@
+"""Where a study's data are and how to read them."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .base import Model, Problem, Scalar
+from .dialect import Dialect
+from .slots import Slots, Windows
+
+
+class Join(Model):
+    """A second table, which supplies the columns that the first one lacks."""
+
+    path: str = Field(description="The file, from the study's folder.")
+    key: str | None = Field(
+        None,
+        description="The column to match on, in any letter case. Unset: row i describes row i.",
+    )
+    its_key: str | None = Field(None, description="That column's name here, if it differs.")
+    dialect: Dialect = Field(Dialect(), description="How this file is spelled.")
+
+
+class Time(Model):
+    """One column, or the parts of a date. A time without an offset is UTC."""
+
+    column: str | None = Field(default=None, description="The column of dates or timestamps.")
+    within_month: str | None = Field(
+        default=None,
+        description="A column of YYYY-MM. Where `column` is missing or lies outside that month, "
+        "the month's first instant stands in.",
+    )
+    year: str | None = Field(default=None, description="The column of years.")
+    month: str | None = Field(
+        default=None, description="The column of months, as numbers or names."
+    )
+    day: str | None = Field(
+        default=None, description="The column of days. Unset: the first of the month."
+    )
+
+    def problems(self) -> Iterator[Problem]:
+        whole = self.column and not (self.year or self.month or self.day)
+        parts = self.year and self.month and not (self.column or self.within_month)
+        if not (whole or parts):
+            yield Problem((), "Give either `column`, or `year` and `month` (and `day`).")
+
+
+class Label(Model):
+    column: str = Field(description="The column that holds the class.")
+    positive: Scalar = Field(description="The value of the positive class.")
+    negative: Scalar | None = Field(
+        None, description="The value of the other class. Unset: the commonest other value."
+    )
+
+
+class Id(Model):
+    column: str = Field(description="The column whose lower-cased text orders rows of equal time.")
+    pattern: str | None = Field(
+        None, description="A regular expression that each lower-cased id must match in full."
+    )
+
+
+class Data(Model):
+    like: str | None = Field(None, description="Another entry whose keys this one inherits.")
+    path: str | None = Field(None, description="A file or a pattern, from the study's folder.")
+    source: str | None = Field(None, description="Where to get the file; shown if it is missing.")
+    rows: int | list[int] | None = Field(
+        None, description="The size, or lowest and highest size, of a file that is yet to arrive."
+    )
+    dialect: Dialect = Field(Dialect(), description="How the file is spelled, where it is unclear.")
+    join: Join | None = Field(None, description="A table with further columns for the same rows.")
+    only: dict[str, Scalar | Annotated[list[Scalar], Field(min_length=1)]] = Field(
+        {},
+        description="Columns and values that make a row part of this data set; a list is any of.",
+    )
+    time: str | Time | None = Field(None, description="The column, or columns, of each row's time.")
+    label: Label | None = Field(None, description="The binary class of each row.")
+    id: Id | None = Field(None, description="Orders rows of equal time. Unset: the file's order.")
+    features: list[str] = Field(
+        [],
+        description="Numeric columns, patterns such as `feat_*`, or the matrix of an `.npz` file.",
+    )
+    sparse: bool = Field(False, description="Hold the features as a sparse matrix.")
+    drop_invalid: list[Literal["time", "label", "id"]] = Field(
+        [], description="Drop and count a row where one of these is malformed. Otherwise: an error."
+    )
+    drop_midnights_shared_by: int | None = Field(
+        None,
+        ge=2,
+        description="Drop, as placeholders, the rows stamped with a midnight that at least this "
+        "many rows share.",
+    )
+    slots: Slots | None = Field(None, description="How time is cut into slots.")
+    windows: Windows | None = Field(None, description="The rolling windows over the slots.")
+
+    def paths(self) -> list[str]:
+        """The files, folders and patterns to pin."""
+        return [path for path in (self.path, self.join and self.join.path) if path]
+
+    def may_arrive_later(self) -> bool:
+        return self.rows is not None
+
+    def sizes(self) -> list[int]:
+        return [self.rows] if isinstance(self.rows, int) else self.rows or []
+
+    def problems(self) -> Iterator[Problem]:
+        """What the types alone cannot catch. Locations are relative to the entry."""
+        if not self.path:
+            yield Problem((), "Add `path`, the file to read.")
+        if self.rows is not None and not is_range(self.sizes()):
+            yield Problem(("rows",), "Give a number of rows, or `[lowest, highest]`, from 1 up.")
+        if self.join and self.join.its_key and not self.join.key:
+            yield Problem(("join",), "`its_key` needs `key`, the column of the first table.")
+        if "id" in self.drop_invalid and not self.id:
+            yield Problem(("drop_invalid",), "There is no `id` to be invalid. Add one.")
+        if self.label and self.label.positive == self.label.negative:
+            yield Problem(("label", "negative"), "The two classes need different values.")
+        parts = {
+            ("dialect",): self.dialect,
+            ("join", "dialect"): self.join and self.join.dialect,
+            ("time",): self.time if isinstance(self.time, Time) else None,
+            ("slots",): self.slots,
+            ("windows",): self.windows,
+        }
+        for at, part in parts.items():
+            for location, message in part.problems() if part else ():
+                yield Problem((*at, *location), message)
+
+
+def is_range(sizes: list[int]) -> bool:
+    return len(sizes) in (1, 2) and 1 <= sizes[0] <= sizes[-1]

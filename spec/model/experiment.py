@@ -1,0 +1,102 @@
+"""What every kind of experiment registers, and what it must tell the rest of the program."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field
+
+from ..spelling import nearest
+from ..stored import brief
+from .base import Model, Problem, Scalar
+from .data import Data
+
+Factors = Mapping[str, Scalar]
+CellEntry = dict[str, Scalar | list[Scalar]]
+
+
+class ShrinkStep(Model):
+    """One step of the registered order in which a grid that is too slow gets smaller."""
+
+    name: str = Field(description="What the step gives up, in a few words.")
+    drop: str | None = Field(None, description="A condition on factors; cells that meet it go.")
+    set: dict[str, Scalar] = Field({}, description="Paths of the plan and their new values.")
+
+
+class Experiment(Model):
+    # What general code needs to know of a kind, so that it never asks for the kind's name.
+    rows_are_data: ClassVar[bool] = False  # its rows are a data file's, and are never stored
+    rows_vary: ClassVar[bool] = False  # a cell may give any number of rows
+    sees_constants: ClassVar[bool] = False  # its cells are handed all constants of the plan
+    plots: ClassVar[tuple[str, ...]] = ("comparisons",)  # of `report/plots`
+    fixed_rules: ClassVar[tuple[str, ...]] = ()  # what has no key, for the plan as prose
+
+    if TYPE_CHECKING:
+        kind: Any  # each kind declares its own
+
+    like: str | None = Field(None, description="Another experiment whose keys this one inherits.")
+    workers: int | None = Field(
+        None, ge=1, description="How many tasks run at once. Unset: one per core."
+    )
+    memory: str | None = Field(
+        None,
+        pattern=r"^\d+(\.\d+)? ?[KMGT]i?B$",
+        description="Cap on a task's resident memory, such as `1.5 GiB`. Past it the cell fails.",
+    )
+    shrink: list[ShrinkStep] = Field(
+        [], description="The steps that `prereg deviate --shrink` applies, in order."
+    )
+
+    def data_names(self) -> list[str]:
+        """The entries of `data` that it reads."""
+        return []
+
+    def code_paths(self) -> list[str]:
+        """The study's own files and folders that it runs."""
+        return []
+
+    def constant_names(self) -> set[str]:
+        """The constants that its keys name."""
+        return set()
+
+    def libraries(self) -> list[str]:
+        """The installed distributions whose version can change a measurement."""
+        return []
+
+    def grid(self) -> list[CellEntry]:
+        """Entries that each expand to the product of their lists; together, all the cells."""
+        return [{}]
+
+    def columns(self, level: str) -> frozenset[str] | None:
+        """The factor and measure columns of its rows, or None where only the data can tell."""
+        return None
+
+    def levels(self) -> list[str]:
+        """What a question's `rows` may name. The first is the default."""
+        return ["rows"]
+
+    def settings(self, data: Mapping[str, Data], factors: Factors) -> dict[str, Any]:
+        """All that the plan says of one cell besides its factors.
+
+        A cell runs again only when this changes, so it leaves out the other cells.
+        """
+        unused = ("like", "workers", "memory", "shrink", "cells")
+        own = {key: v for key, v in brief(self, "experiments").items() if key not in unused}
+        return own | {"data": {name: brief(data[name], "data") for name in self.data_of(factors)}}
+
+    def data_of(self, factors: Factors) -> list[str]:
+        """The entries of `data` that one cell reads."""
+        return self.data_names()
+
+    def problems(self, data: Mapping[str, Data], constants: Factors) -> Iterator[Problem]:
+        """What the types alone cannot catch. Locations are relative to the experiment."""
+        for name in (name for name in self.data_names() if name not in data):
+            yield Problem(
+                ("data",), f"There is no entry {name!r} under `data`.{nearest(name, data)}"
+            )
+
+    def memory_bytes(self) -> int | None:
+        if self.memory is None:
+            return None
+        number = self.memory.rstrip("KMGTiB ")
+        unit = self.memory[len(number) :].strip()
+        return int(float(number) * (1024 if "i" in unit else 1000) ** ("KMGT".index(unit[0]) + 1))

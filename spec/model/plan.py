@@ -1,0 +1,70 @@
+"""The plan in force: version 1 with every addendum folded in and every `like` resolved."""
+
+from typing import Any, Literal
+
+from pydantic import Field, SerializeAsAny
+
+from .base import Model, Scalar
+from .data import Data
+from .experiment import Experiment
+from .questions import Question, Rule
+
+SECTIONS = ("constants", "data", "experiments", "rules", "questions")
+
+
+class Change(Model):
+    path: str = Field(description="The dotted path of a registered value, or `pins.<path>`.")
+    from_: Any = Field(alias="from", description="The value in force; null if there is none.")
+    to: Any = Field(description="The new value; null removes the key.")
+    reason: str = Field(min_length=1, description="Why it changes.")
+
+
+class Version(Model):
+    """What one file says about itself."""
+
+    version: int = Field(ge=1, description="1 for the registration, N for `prereg/vN.yaml`.")
+    title: str = Field(description="The title of the study or of the addendum.")
+    known_at_lock: str = Field(description="What you had already seen when you locked this file.")
+    known_limits: list[str] = Field([], description="Limits of the design, stated in advance.")
+    changes: list[Change] = Field([], description="Registered values that this addendum alters.")
+
+
+class Decision(Model):
+    id: str = Field(description="The record's name, as in its file name: `ADR-0001`.")
+    title: str = Field(description="The decision in one line.")
+    status: Literal["proposed", "accepted", "rejected"] = Field(
+        description="Only an accepted record is locked, and binds."
+    )
+    version: int | None = Field(
+        None, ge=1, description="The version that locks it. Unset: the next one."
+    )
+    date: str = Field(description="The day of the decision.")
+    context: str = Field(description="What made a decision necessary.")
+    options: dict[str, str] = Field(description="The options that were weighed, by name.")
+    choice: str = Field(description="The name of the chosen option.")
+    consequences: list[str] = Field([], description="What follows from the choice.")
+    fixes: dict[str, Any] = Field({}, description="Paths and the values that they must have.")
+    incomparable: list[str] = Field(
+        [], description="Experiments that may share no estimate, table or plot."
+    )
+
+
+class Plan(Model):
+    versions: list[Version] = Field(description="The registration and its addenda, in order.")
+    constants: dict[str, Scalar] = Field({}, description="Named values for expressions and cells.")
+    data: dict[str, Data] = Field({}, description="Data sets by name.")
+    experiments: dict[str, SerializeAsAny[Experiment]] = Field(
+        {}, description="Experiments by name."
+    )
+    rules: dict[str, Rule] = Field({}, description="Decision rules by name.")
+    questions: dict[str, Question] = Field({}, description="Questions by name.")
+    locks: list[str] = Field([], description="Further files to put under the lock.")
+    decisions: dict[str, Decision] = Field({}, description="Decision records by id.")
+
+    @property
+    def title(self) -> str:
+        return self.versions[0].title
+
+    @property
+    def version(self) -> int:
+        return len(self.versions)

@@ -1,0 +1,143 @@
+"""Questions, and the rules that decide them."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from ..methods.adjustments import Adjust
+from ..methods.intervals import Interval
+from ..methods.tests import Test
+from .base import Model, Scalar
+
+# A word and not an absent key, so that a dump without defaults still tells it from null.
+INHERIT = "inherit"
+
+
+class Case(Model):
+    verdict: str = Field(description="The verdict that this case gives.")
+    when: str | None = Field(None, description="Its condition. The last case has none.")
+    then: str | None = Field(None, description="What you commit to doing on this verdict.")
+    publish: str | None = Field(None, description="The question's table to publish on it.")
+
+
+class Example(Model):
+    given: dict[str, Scalar | None] = Field(description="Names and values; null is undefined.")
+    verdict: str = Field(description="The verdict that the rule must give.")
+
+
+class Rule(Model):
+    cases: list[Case] = Field(min_length=1, description="In order; the first that holds wins.")
+    examples: list[Example] = Field([], description="Worked cases, checked at every validation.")
+
+
+class Estimand(Model):
+    """An estimate with settings of its own."""
+
+    value: str = Field(description="The expression to estimate.")
+    interval: Interval | Literal["inherit"] | None = Field(
+        default=INHERIT, description="Its interval, in place of the question's; null for none."
+    )
+    test: Test | Literal["inherit"] | None = Field(
+        default=INHERIT, description="Its test, in place of the question's; null for none."
+    )
+    rule: str | None = Field(
+        default=INHERIT, description="Its rule, in place of the question's; null for none."
+    )
+
+
+class Independent(Model):
+    seed: int = Field(
+        default=0, ge=0, description="The seed that shuffles each stratum's replicates."
+    )
+
+
+class Source(Model):
+    question: str = Field(description="A question, or one of its parts: `RQ4.matched`.")
+    independent: Independent = Field(
+        Independent(), description="How the replicates of different strata are made independent."
+    )
+
+
+class Overall(Model):
+    count: dict[str, str] = Field(
+        description="Names for the number of strata that meet a condition."
+    )
+    rule: str = Field(description="The rule. It sees those counts, and `n`, the number of strata.")
+
+
+class Question(Model):
+    hypothesis: str | None = Field(None, description="What the study expects, in words.")
+    defined_in: int | None = Field(None, ge=2, description="The addendum that will define it.")
+    experiment: str | list[str] | None = Field(
+        None, description="The experiment to analyse. A list adds the column `experiment`."
+    )
+    from_: Source | None = Field(
+        None, alias="from", description="Another question, whose estimates are the rows."
+    )
+    rows: str | None = Field(None, description="Which of the experiment's rows, such as `slots`.")
+    gate: str | None = Field(
+        None, description="A condition on other questions; where it fails, this is `not_tested`."
+    )
+    where: str | None = Field(None, description="A condition on rows; the others are listed.")
+    by: list[str] = Field([], description="Columns whose values make strata, never pooled.")
+    arms: dict[str, dict[str, Scalar | list[Scalar]]] = Field(
+        {}, description="Named selections of rows by column values; a list means any of."
+    )
+    shared: list[str] = Field([], description="Control arms, which appear in every stratum.")
+    units: list[str] = Field(
+        [], description="The columns that pair the arms. Without them, arms are independent."
+    )
+    eligible: str | None = Field(None, description="A condition on units; the others are listed.")
+    functions: dict[str, str] = Field(
+        {}, description="Your own statistics: a name for expressions, and `file.py:function`."
+    )
+    estimates: dict[str, str | Estimand] = Field({}, description="What to estimate, by name.")
+    interval: Interval | None = Field(None, description="The interval of each estimate.")
+    test: Test | None = Field(None, description="The test of each estimate.")
+    adjust: Adjust | None = Field(None, description="The correction for multiple tests.")
+    rule: str | None = Field(None, description="The rule that judges each estimate.")
+    decide: str | None = Field(None, description="The rule that judges each stratum.")
+    overall: Overall | None = Field(None, description="One verdict over all strata: k of n.")
+    flags: dict[str, str] = Field(
+        {}, description="Named conditions that mark a unit or an estimate, and keep it."
+    )
+    tables: dict[str, dict[str, str]] = Field(
+        {}, description="Tables with one row per eligible unit: column names and expressions."
+    )
+    parts: dict[str, Question] = Field(
+        {}, description="Secondary analyses. Each inherits the question and replaces whole keys."
+    )
+
+    @property
+    def is_defined(self) -> bool:
+        """False while the question is only announced."""
+        return self.experiment is not None or self.from_ is not None
+
+    @property
+    def experiments(self) -> list[str]:
+        return [self.experiment] if isinstance(self.experiment, str) else self.experiment or []
+
+    def expression_of(self, estimate: str) -> str:
+        return self._estimand(estimate).value
+
+    def interval_of(self, estimate: str) -> Interval | None:
+        own = self._estimand(estimate).interval
+        if own == INHERIT:
+            return self.interval
+        if own and own.method is None and self.interval and self.interval.method:
+            return self.interval.model_copy(update={"when": own.when, "keep": own.keep})
+        return own
+
+    def test_of(self, estimate: str) -> Test | None:
+        own = self._estimand(estimate).test
+        return self.test if own == INHERIT else own
+
+    def rule_of(self, estimate: str) -> str | None:
+        own = self._estimand(estimate).rule
+        return self.rule if own == INHERIT else own
+
+    def _estimand(self, name: str) -> Estimand:
+        estimate = self.estimates[name]
+        return Estimand(value=estimate) if isinstance(estimate, str) else estimate

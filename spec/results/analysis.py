@@ -1,0 +1,73 @@
+"""What the analysis of one question finds. An undefined number is None."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ..model.base import Model, Scalar
+
+NOT_COMPUTED = "not_computed"
+NOT_TESTED = "not_tested"  # the question's gate was shut
+IN_AN_ARM = "in one of the arms"  # the condition that a stray row does not meet
+Record = dict[str, Scalar | None]
+
+
+class Ruling(Model):
+    """How a rule came to its verdict."""
+
+    rule: str = Field(description="The rule's name.")
+    case: int = Field(description="The first case that held, counted from 0.")
+    given: Record = Field(description="Each name that the rule reads, with its value.")
+    then: str | None = Field(None, description="The consequence registered for that case.")
+    publish: str | None = Field(None, description="The table that the case publishes.")
+
+
+class Estimate(Model):
+    value: float | None = Field(None, description="The point estimate.")
+    low: float | None = Field(None, description="The lower end of the interval.")
+    high: float | None = Field(None, description="The upper end of the interval.")
+    level: float | None = Field(default=None, description="The interval's confidence level.")
+    p: float | None = Field(None, description="The test's p-value.")
+    p_adjusted: float | None = Field(None, description="The p-value adjusted for its family.")
+    verdict: str | None = Field(None, description="The verdict of the estimate's rule.")
+    reason: str | None = Field(None, description="Why a number or the verdict is missing.")
+    ruling: Ruling | None = Field(None, description="How the verdict came about.")
+    lost: float | None = Field(None, description="The share of replicates undefined or not kept.")
+    bias: float | None = Field(None, description="The mean of the replicates minus the value.")
+    flags: list[str] = Field([], description="The flags that it raises.")
+
+
+class Excluded(Model):
+    unit: Record = Field(description="The unit or row that was left out.")
+    reason: str = Field(description="The condition that it did not meet.")
+    values: Record = Field(description="The values that the condition read.")
+    count: int = Field(default=1, description="How many rows or units this entry stands for.")
+    of: Literal["row", "unit"] = Field(default="row", description="What `count` counts.")
+
+
+class Flagged(Model):
+    flag: str = Field(description="The flag's name.")
+    unit: Record = Field(description="The row that raised it, and was kept.")
+    values: Record = Field(description="The values that the condition read.")
+    count: int = Field(default=1, description="How many rows or units this entry stands for.")
+
+
+class Stratum(Model):
+    by: Record = Field(description="The values of the question's `by` columns.")
+    n: int = Field(description="The number of eligible units.")
+    verdict: str | None = Field(None, description="The verdict of the question's `decide` rule.")
+    reason: str | None = Field(None, description="Why the verdict is `not_computed`.")
+    ruling: Ruling | None = Field(None, description="How the verdict came about.")
+    excluded: list[Excluded] = Field([], description="What `where` and `eligible` left out.")
+    flagged: list[Flagged] = Field([], description="Rows that raised a flag.")
+    estimates: dict[str, Estimate] = Field(description="The estimates by name.")
+    tables: dict[str, list[Record]] = Field({}, description="Per-unit tables by name.")
+
+
+class Analysis(Model):
+    strata: list[Stratum] = Field(description="One entry per stratum; they are never pooled.")
+    verdict: str | None = Field(None, description="The verdict over all strata, or of a gate.")
+    reason: str | None = Field(None, description="Why that verdict is `not_computed` or gated.")
+    ruling: Ruling | None = Field(None, description="How that verdict came about.")
+    excluded: list[Excluded] = Field([], description="What `where` left out of no stratum above.")
+    parts: dict[str, "Analysis"] = Field(default={}, description="Secondary analyses by name.")

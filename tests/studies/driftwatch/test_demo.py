@@ -1,0 +1,58 @@
+"""`prereg demo`, with fewer cells than it ships with."""
+
+import json
+
+import pytest
+from prereg.commands import demo
+from prereg.spec.loading.shipped import dumped
+from support import Repo
+
+FEW_CELLS = [
+    {"policy": "never", "seed": [0]},
+    {"policy": "periodic", "period": 3, "delay": [0, 3], "budget": [0.5, 1, 2, 5], "seed": [0]},
+]
+
+
+@pytest.fixture
+def no_identity(tmp_path, monkeypatch):
+    config = tmp_path / "gitconfig"
+    config.write_text("[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    for name in ("AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"):
+        monkeypatch.delenv(f"GIT_{name}")
+    return config
+
+
+@pytest.fixture
+def few_cells(tmp_path, monkeypatch):
+    variant = demo.read_document("demo", (demo.STUDIES / "demo.yaml").read_bytes()).value
+    variant["replace"]["v1.yaml"] |= {
+        "experiments.E2.cells": FEW_CELLS,
+        "experiments.E2_chow.cells": FEW_CELLS,
+        "questions.RQ2.parts": None,
+    }
+    (tmp_path / "demo.yaml").write_bytes(dumped(variant))
+    monkeypatch.setattr(demo, "STUDIES", tmp_path)
+
+
+def test_the_demo_runs_where_git_has_no_identity(tmp_path, no_identity, few_cells):
+    config = no_identity.read_bytes()
+    said = Repo(tmp_path).prereg("demo").out
+    assert "constants.margin: registered 0.01, now 0.05" in said
+    assert no_identity.read_bytes() == config
+
+    repo = Repo(tmp_path / "prereg-demo")
+    assert repo.git("tag").split() == [f"prereg-v{version}" for version in (1, 2, 3, 4)]
+    assert not repo.git("status", "--porcelain")
+    repo.prereg("verify")
+    strata = json.loads(repo.read("results/RQ2/result.json"))["strata"]
+    assert len(strata) == 4
+    for stratum in strata:  # the planted drift makes delay and budget matter
+        assert stratum["by"]["data"].startswith("synthetic")
+        assert {stratum["estimates"][name]["verdict"] for name in ("C-D2", "C-B")} == {"detected"}
+
+
+def test_a_folder_in_use_is_left_alone(tmp_path):
+    (tmp_path / "mine/data").mkdir(parents=True)
+    assert "already holds data" in Repo(tmp_path).prereg("demo", "mine", expect=2).text
+    assert [path.name for path in (tmp_path / "mine").iterdir()] == ["data"]

@@ -1,0 +1,1 @@
+"""The use cases, as functions that return typed results and print nothing."""

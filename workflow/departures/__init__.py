@@ -1,0 +1,1 @@
+"""Putting a departure from the plan on record."""

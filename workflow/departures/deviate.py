@@ -1,0 +1,117 @@
+"""Putting a departure from the plan on record. Results then stand as `deviated`."""
+
+import os
+from collections.abc import Sequence
+
+from ...guard.check.rules.ledger import lost_files
+from ...guard.ledger.events import Deviated
+from ...guard.ledger.recording import recording
+from ...guard.locks.pins import Pins, covers, paths_of
+from ...guard.standing import shrink
+from ...guard.standing.registration import PinnedPlan, Registration
+from ...guard.study import Study
+from ...spec.errors import BadInput, Refused
+from ...spec.expressions.depends import code_for
+from ..checkout import Checkout, Observer, known, open_for_writing, stated
+from ..inputs import detect_dialects, pin_of
+
+
+def deviate(
+    study: Study,
+    paths: Sequence[str],
+    experiments: Sequence[str],
+    reason: str,
+    observer: Observer,
+    *,
+    shrinks: bool,
+) -> tuple[Deviated, bool]:
+    """Gives the event, and whether it changes pinned code."""
+    reason = stated(reason)
+    with open_for_writing(study, observer) as checkout:
+        lost = lost_files(checkout.evidence)
+        checkout.refuse(
+            "deviate", unless=lambda f: f.topic == "pin" or f.subject.endswith(tuple(lost))
+        )
+        checkout.require_lock("deviate")
+        registration = checkout.registration()
+        named = [known(name, registration.plan().experiments, "experiment") for name in experiments]
+        if shrinks:
+            event = shrinking(registration, named, reason)
+        else:
+            pins = changed_pins(checkout, registration.pinned_plan(), paths)
+            event = departure(checkout, pins, named, reason)
+        checkout.restore()
+        with recording(study, checkout.evidence, "deviate") as recorder:
+            recorder.log(event)
+    return event, any(registration.locks[-1].paths[path] == "code" for path in event.pins)
+
+
+def changed_pins(checkout: Checkout, pinned_plan: PinnedPlan, given: Sequence[str]) -> Pins:
+    changed = [f.subject for f in checkout.findings if f.topic == "pin" and f.code]
+    if given:
+        changed = [path for text in given for path in pins_named(checkout, pinned_plan, text)]
+    pins = {path: pin_of(checkout, path) for path in changed}
+    if gone := [path for path, pin in pins.items() if not pin]:
+        raise BadInput(
+            f"{gone[0]} is gone, and the plan needs it. Put it, or what replaces it, there."
+        )
+    return {path: pin for path, pin in pins.items() if pin != pinned_plan.pins[path]}
+
+
+def pins_named(checkout: Checkout, pinned_plan: PinnedPlan, text: str) -> list[str]:
+    file = os.path.relpath(text, checkout.study.root).replace(os.sep, "/")
+    paths = [path for path in pinned_plan.pins if covers(path, file)]
+    return paths or [known(text, pinned_plan.pins, "pinned path")]
+
+
+def departure(checkout: Checkout, pins: Pins, named: Sequence[str], reason: str) -> Deviated:
+    registration, lost = checkout.registration(), lost_files(checkout.evidence)
+    plan, old = registration.plan(), registration.pinned_plan().pins
+    experiments = [e for e in plan.experiments if e in named or pins.keys() & paths_of(plan, e)]
+    # Where nothing shows whom it concerns, it concerns all.
+    if lost or pins.keys() & set(plan.locks) or not (pins or named):
+        experiments = list(plan.experiments)
+    files = sorted({file for path in pins for file, _ in pins[path].items() ^ old[path].items()})
+    what = [f"{', '.join(files)} changed after the lock."] if files else []
+    what += [f"The ledger's {', '.join(lost)} was lost."] if lost else []
+    halted = () if what else experiments
+    halts = [halt for name in halted for halt in shrink.open_halts(registration.events, name)]
+    what += ["The run went on where the plan stops it."] if halts else []
+    return Deviated(
+        reason=reason,
+        what=" ".join(what) or "A departure from the plan; no pinned file changed.",
+        pins=pins,
+        dialects=detect_dialects(checkout.study.root, plan, pins),
+        experiments=experiments,
+        questions=[name for name in plan.questions if pins.keys() & code_for(plan, name)],
+        lost=lost,
+        declines=sorted({halt.experiment for halt in halts}),
+        answers=[halt.id for halt in halts],
+    )
+
+
+def shrinking(registration: Registration, named: Sequence[str], reason: str) -> Deviated:
+    plan = registration.plan()
+    names = named or [
+        name for name in plan.experiments if shrink.open_halts(registration.events, name)
+    ]
+    if len(names) != 1:
+        why = "Several experiments could be meant" if names else "No slow fit has stopped a run"
+        raise Refused(f"{why}. Name the one to shrink with --experiment.")
+    name, steps = names[0], plan.experiments[names[0]].shrink
+    taken = len(shrink.steps_taken(plan, registration.events, name))
+    if taken == len(steps):
+        raise Refused(
+            f"{name} has no registered shrink step left. Any other change needs `prereg addendum`."
+        )
+    what = f"{name} took its shrink step {taken + 1}: {steps[taken].name}."
+    answers = [halt.id for halt in shrink.open_halts(registration.events, name)]
+    return Deviated(
+        reason=reason,
+        what=what,
+        pins={},
+        dialects={},
+        experiments=[name],
+        shrink=taken + 1,
+        answers=answers,
+    )

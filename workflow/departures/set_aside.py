@@ -1,0 +1,69 @@
+"""Setting attempts aside on record, so that their cells run again."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...guard.ledger.events import Ended, Failed, Retried, SetAside, of_type
+from ...guard.ledger.recording import recording
+from ...guard.standing.attempts import CellRecord
+from ...guard.study import Study
+from ...spec.addenda.diff import agree
+from ...spec.errors import BadInput
+from ...spec.expressions.depends import experiments_for
+from ..checkout import Observer, known, open_for_writing, stated
+from ..results.answers import Answers, registered_answers
+
+
+class Choice(NamedTuple):
+    experiment: str | None  # or a question, for all of its experiments
+    factors: Sequence[tuple[str, Any]]  # one that is given twice means either value
+    attempts: Sequence[str]  # the starts of ids
+
+
+def set_aside(
+    study: Study, event: type[SetAside], choice: Choice, reason: str, observer: Observer
+) -> list[Ended]:
+    """A retry takes failed attempts, and an invalidation complete ones too."""
+    reason = stated(reason)
+    command, kind, states = (
+        ("retry", Failed, "failed")
+        if event is Retried
+        else ("invalidate", Ended, "complete or failed")
+    )
+    with open_for_writing(study, observer) as checkout:
+        checkout.require_sound(command)
+        records = chosen_cells(registered_answers(checkout), choice)
+        live = [attempt for record in records for attempt in of_type(record.live, kind)]
+        if not (attempts := named_attempts(live, choice.attempts)):
+            raise BadInput(f"No {states} cell matches. `prereg status` lists the cells.")
+        checkout.restore()
+        with recording(study, checkout.evidence, command) as recorder:
+            recorder.log(event(reason=reason, attempts=[attempt.id for attempt in attempts]))
+    return attempts
+
+
+def chosen_cells(answers: Answers, choice: Choice) -> list[CellRecord]:
+    plan = answers.variant.pinned_plan.plan
+    names = list(plan.experiments)
+    if name := choice.experiment:
+        known(name, [*plan.experiments, *plan.questions], "experiment or question")
+        names = [name] if name in plan.experiments else experiments_for(plan, name)
+    records = [record for name in names for record in answers.cells_of(name)]
+    for factor in dict(choice.factors):
+        known(factor, {name for record in records for name in record.cell.factors}, "factor")
+        values = [value for name, value in choice.factors if name == factor]
+        records = [
+            r for r in records if any(is_value(r.cell.factors.get(factor), v) for v in values)
+        ]
+    return records
+
+
+def is_value(factor: object, typed: object) -> bool:
+    return agree(factor, typed) or factor == str(typed)
+
+
+def named_attempts(attempts: list[Ended], ids: Sequence[str]) -> list[Ended]:
+    for start in ids:
+        if sum(attempt.id.startswith(start) for attempt in attempts) != 1:
+            raise BadInput(f"'{start}' does not name one attempt. `prereg status` gives their ids.")
+    return [a for a in attempts if a.id.startswith(tuple(ids))] if ids else attempts

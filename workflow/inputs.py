@@ -1,0 +1,107 @@
+"""Data and code as they are on disk: pinning them, and handing them to the engine."""
+
+import platform
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..engine.execution.work import Setup
+from ..engine.versions import ANALYSIS, library_versions
+from ..guard.check.snapshots import POINTER
+from ..guard.locks.pins import Pin, Pins, late_paths, present_files
+from ..guard.standing.registration import PinnedPlan
+from ..spec.errors import BadInput, Refused
+from ..spec.model.plan import Plan
+from ..spec.release import own_version
+from .checkout import Checkout
+
+
+def pin_of(checkout: Checkout, path: str) -> Pin:
+    digests = {file: checkout.hasher.digest(file) for file in present_files(checkout.study, path)}
+    return {file: digest for file, digest in digests.items() if digest}
+
+
+def pins_now(checkout: Checkout, plan: Plan, paths: Iterable[str]) -> Pins:
+    """Data that are yet to arrive are left out; anything else that is missing is an error."""
+    pins = {path: pin_of(checkout, path) for path in paths}
+    late = late_paths(plan)
+    if absent := [
+        missing(plan, path) for path, pin in pins.items() if not pin and path not in late
+    ]:
+        raise BadInput("\n".join(absent))
+    if pointers := [file for pin in pins.values() for file in pin if pin[file] == POINTER]:
+        raise BadInput(f"{pointers[0]} is a Git LFS pointer, not the file. Run `git lfs pull`.")
+    return {path: pin for path, pin in pins.items() if pin}
+
+
+def missing(plan: Plan, path: str) -> str:
+    entries = {name: data for name, data in plan.data.items() if path in data.paths()}
+    for name, data in entries.items():
+        if data.source:
+            return f"{path} (data.{name}) is not in the study's folder. Get it from: {data.source}"
+    used_by = f" (data.{next(iter(entries))})" if entries else ""
+    return (
+        f"{path}{used_by} is not in the study's folder. Put it there; in a draft, check the path."
+    )
+
+
+def not_at_hand(checkout: Checkout, pins: Pins, paths: Iterable[str]) -> list[str]:
+    """The paths whose files are not on disk as these pins have them."""
+    return [
+        path
+        for path in paths
+        if path not in pins or any(checkout.hasher.digest(f) != d for f, d in pins[path].items())
+    ]
+
+
+def require_at_hand(checkout: Checkout, pinned_plan: PinnedPlan, paths: Iterable[str]) -> None:
+    if absent := not_at_hand(checkout, pinned_plan.pins, paths):
+        pins_now(checkout, pinned_plan.plan, absent)
+        raise BadInput("\n".join(missing(pinned_plan.plan, path) for path in absent))
+
+
+def require_untouched(checkout: Checkout, files: Iterable[str], consequence: str) -> None:
+    if touched := checkout.hasher.written_since(files):
+        raise Refused(f"{touched[0]} was written to while this command was going. {consequence}")
+
+
+def files_of(pins: Pins) -> list[str]:
+    return [file for pin in pins.values() for file in pin]
+
+
+def detect_dialects(root: Path, plan: Plan, pins: Pins) -> dict[str, dict]:
+    """How these files are to be read, by digest, to be stored with their pins."""
+    found = {}
+    for data in plan.data.values():
+        files = {file: d for path in data.paths() for file, d in pins.get(path, {}).items()}
+        if unread := [file for file in files if files[file] not in found]:
+            from ..engine.data.formats.readers import dialects
+
+            found |= {files[file]: how for file, how in dialects(root, data, unread).items()}
+    return found
+
+
+@contextmanager
+def setup_for(
+    checkout: Checkout, pinned_plan: PinnedPlan, dialects: Mapping[str, dict]
+) -> Iterator[Setup]:
+    """`dialects` are by digest, so that they follow a file's content."""
+    digests = {file: digest for pin in pinned_plan.pins.values() for file, digest in pin.items()}
+    by_file = {file: dialects[digest] for file, digest in digests.items() if digest in dialects}
+    with tempfile.TemporaryDirectory(prefix="prereg-", ignore_cleanup_errors=True) as scratch:
+        yield Setup(
+            checkout.study.root,
+            pinned_plan.plan,
+            pinned_plan.pins,
+            by_file,
+            Path(scratch),
+            pinned_plan.unseen,
+        )
+
+
+def environment(plan: Plan) -> dict[str, str]:
+    """The versions that go on record with a lock and a run."""
+    own = {"prereg": own_version(), "python": platform.python_version()}
+    names = (name for spec in plan.experiments.values() for name in spec.libraries())
+    return own | library_versions([*ANALYSIS, *names])

@@ -1,0 +1,107 @@
+"""Locking the next version of the plan: pin data and code, commit and tag."""
+
+from collections.abc import Callable
+
+from ...engine.design import Review, review
+from ...guard.check.rules.plans import prose_findings
+from ...guard.files import content_digest
+from ...guard.ledger.events import Withdrew, of_type
+from ...guard.locks import proposal as proposals
+from ...guard.locks.pins import Pins, inputs_of, late_paths, paths_of
+from ...guard.locks.proposal import Proposal
+from ...guard.locks.record import FORMAT, LockRecord
+from ...guard.locks.tagging import make_lock, ready_to_commit
+from ...guard.standing.registration import PinnedPlan, Registration
+from ...guard.study import Study
+from ...spec.errors import BadInput, Refused
+from ...spec.layout import plan_file
+from ...spec.stored import resolved
+from ..checkout import Checkout, open_for_writing, refuse
+from ..inputs import (
+    detect_dialects,
+    environment,
+    files_of,
+    not_at_hand,
+    pins_now,
+    require_untouched,
+    setup_for,
+)
+
+
+def lock(
+    study: Study, approve: Callable[[Proposal, LockRecord, Review], bool]
+) -> tuple[str, str | None]:
+    """`approve` is shown what would be locked. Gives the tag's name, and a remote to push it to."""
+    with open_for_writing(study) as checkout:
+        registration, evidence = checkout.registration(), checkout.evidence
+        proposal = acceptable_proposal(checkout, registration)
+        old = registration.pinned_plan().pins if registration.locks else {}
+        pins = pins_now(checkout, proposal.plan, proposal.to_pin)
+        if stale := list(proposals.stale_pin_changes(proposal, old, pins)):
+            raise BadInput("\n".join(stale))
+        dialects = detect_dialects(checkout.study.root, proposal.plan, pins)
+        found = reviewed(
+            checkout,
+            proposal,
+            PinnedPlan(proposal.plan, old | pins),
+            registration.dialects() | dialects,
+        )
+        record = lock_record(checkout, proposal, pins, dialects)
+        if not approve(proposal, record, found):
+            raise Refused("Nothing was locked.")
+        require_untouched(checkout, [*proposal.files, *files_of(pins)], "Nothing was locked.")
+        paths = proposals.to_commit(checkout.study, evidence, proposal, pins)
+        make_lock(checkout.study, record, paths, " ".join(proposal.plan.versions[-1].title.split()))
+    return proposal.name, evidence.remote
+
+
+def acceptable_proposal(checkout: Checkout, registration: Registration) -> Proposal:
+    checkout.refuse("lock", unless=lambda finding: finding.topic == "pin")
+    if plan_file(registration.version + 1) not in checkout.evidence.plan_files():
+        checkout.refuse("lock")  # locking again is no way to a new pin
+    proposal = proposals.propose(checkout.evidence, registration)
+    # The addendum itself may replace a pin, or stop using it.
+    kept = proposal.paths.keys() - set(proposal.to_pin)
+    checkout.refuse("lock", unless=lambda f: f.topic == "pin" and f.subject not in kept)
+    refuse(list(prose_findings(checkout.evidence)), "lock")
+    if objections := list(proposals.objections(checkout.study, checkout.evidence, proposal)):
+        raise Refused("\n".join(["Refusing to lock.", *objections]))
+    ready_to_commit(checkout.study)
+    return proposal
+
+
+def reviewed(
+    checkout: Checkout, proposal: Proposal, pinned_plan: PinnedPlan, dialects: dict[str, dict]
+) -> Review:
+    """Of what this version brings. Data that an earlier one pinned need not be in this clone."""
+    plan = proposal.plan
+    absent = set(not_at_hand(checkout, pinned_plan.pins, pinned_plan.pins))
+    absent |= proposal.paths.keys() - pinned_plan.pins.keys() - late_paths(plan)
+    questions = [q for q in proposal.new_questions if not absent & inputs_of(plan, q)]
+    experiments = [e for e in proposal.new_experiments() if not absent & set(paths_of(plan, e))]
+    with setup_for(checkout, pinned_plan, dialects) as setup:
+        found = review(setup, questions, experiments)
+    skipped = [q for q in proposal.new_questions if q not in questions]
+    unseen = [f"{q}: its design was not examined, since its data are not here." for q in skipped]
+    return Review(found.experiments, found.flaws + unseen)
+
+
+def lock_record(
+    checkout: Checkout, proposal: Proposal, pins: Pins, dialects: dict[str, dict]
+) -> LockRecord:
+    evidence, plan = checkout.evidence, proposal.plan
+    withdrawals = of_type([*evidence.ledger.events(), *evidence.ledger.events_apart()], Withdrew)
+    return {
+        "format": FORMAT,
+        "version": proposal.version,
+        "previous": evidence.in_force[-1].tag.id if evidence.in_force else None,
+        "withdrawn": sorted({each for event in withdrawals for each in event.ids}),
+        "files": {path: content_digest(content) for path, content in proposal.files.items()},
+        "paths": proposal.paths,
+        "pins": pins,
+        "dialects": dialects,
+        "arrived": proposals.arrived(checkout.study, evidence, proposal),
+        "pilots": proposals.pilots(evidence),
+        "libraries": environment(plan),
+        "resolved": resolved(plan),
+    }

@@ -1,0 +1,21 @@
+"""The size and the flaws of the design as it is on disk. It shows no outcome."""
+
+from collections.abc import Sequence
+
+from ...engine.design import Review, review
+from ...guard.check.full_check import require_study
+from ...guard.study import Study
+from ...spec.model.plan import Plan
+from ..checkout import chosen_questions, open_study
+from ..inputs import setup_for
+from ..running.variants import working_plan
+
+
+def preview(study: Study, names: Sequence[str]) -> tuple[Plan, list[str], Review]:
+    """The plan, the questions that were examined, and what was found."""
+    checkout = open_study(study)
+    require_study(study, checkout.evidence)
+    draft = working_plan(checkout, None, {}, names)
+    questions = chosen_questions(draft.plan, names)
+    with setup_for(checkout, draft, checkout.registration().dialects()) as setup:
+        return draft.plan, questions, review(setup, questions)

@@ -1,0 +1,1 @@
+"""Working out, storing and verifying results."""

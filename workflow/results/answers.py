@@ -1,0 +1,209 @@
+"""From the cells on record to a question's result."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING
+
+from ...engine.data.measurements import decode
+from ...engine.kinds import kind_of
+from ...guard.ledger.events import Failed, Retried, Wrote, of_type
+from ...guard.locks.pins import paths_of
+from ...guard.standing.attempts import Attempts, CellRecord
+from ...guard.standing.provenance import Provenance, provenance
+from ...guard.standing.registration import PinnedPlan, Registration
+from ...spec.errors import BadInput
+from ...spec.expressions.depends import code_for, experiments_for
+from ...spec.layout import REGISTERED, results_folder, tag_name
+from ...spec.results.analysis import NOT_COMPUTED, Analysis
+from ...spec.results.result import CellNote, Original, Result
+from ..checkout import Checkout
+from ..inputs import not_at_hand, setup_for
+
+if TYPE_CHECKING:  # polars is slow to import, and `status` does without
+    from ...engine.data.rows import Rows, RowSource
+
+KEPT_TABLES = 8  # the report reads again what the analysis has just read
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What is run: the plan in force, or a pilot or post-hoc variant with its own provenance."""
+
+    name: str
+    pinned_plan: PinnedPlan
+    provenance: Provenance | None = None
+    earlier: int = 0  # off the plan: how many events came before this run
+
+
+@dataclass
+class Answers:
+    """A view of the ledger as it is now; make a new one after more cells have run."""
+
+    checkout: Checkout
+    registration: Registration
+    variant: Variant
+    may_run_code: bool = True
+    _cells: dict[str, list[CellRecord]] = field(default_factory=dict)
+    _measured: dict[str, dict] = field(default_factory=dict)
+
+    @cached_property
+    def attempts(self) -> Attempts:
+        return Attempts(self.registration.events, self.variant.name, self.variant.earlier)
+
+    def cells_of(self, experiment: str) -> list[CellRecord]:
+        if experiment not in self._cells:
+            # A shrink step binds the registered arm alone.
+            events = self.registration.events if self.variant.name == REGISTERED else []
+            self._cells[experiment] = self.variant.pinned_plan.cells(
+                events, self.attempts, experiment
+            )
+        return self._cells[experiment]
+
+    def cells(self, question: str) -> list[CellRecord]:
+        names = experiments_for(self.variant.pinned_plan.plan, question)
+        return [record for name in names for record in self.cells_of(name)]
+
+    def provenance(self, question: str) -> Provenance:
+        pinned_plan = self.variant.pinned_plan
+        return self.variant.provenance or provenance(
+            self.registration, pinned_plan, question, self.cells(question)
+        )
+
+    def folder(self, question: str) -> str:
+        return results_folder(self.variant.name, question)
+
+    def tables(self, question: str) -> list[str]:
+        """The paths that the analysis itself reads, since a table is not copied into results/."""
+        plan = self.variant.pinned_plan.plan
+        names = [n for n in experiments_for(plan, question) if plan.experiments[n].rows_are_data]
+        measured = [name for name in names if self.cells_of(name)[0].state == "complete"]
+        return [path for name in measured for path in paths_of(plan, name)]
+
+    def unavailable(self, question: str) -> list[str]:
+        """What the analysis needs and this checkout lacks."""
+        pinned_plan = self.variant.pinned_plan
+        paths = not_at_hand(
+            self.checkout,
+            pinned_plan.pins,
+            [*self.tables(question), *code_for(pinned_plan.plan, question)],
+        )
+        names = experiments_for(pinned_plan.plan, question)
+        complete = [r.attempt.measurement for r in self.cells(question) if r.state == "complete"]
+        found = {path for name in names for path in self.measurements(name)}
+        return paths + [path for path in complete if path not in found]
+
+    def measurements(self, experiment: str) -> dict[str, dict[str, list[dict]]]:
+        """Each file's rows by level. Only a file with the recorded digest is read."""
+        if experiment not in self._measured:
+            attempts = [r.attempt for r in self.cells_of(experiment) if r.state == "complete"]
+            files = {a.measurement: a.files[a.measurement] for a in attempts}
+            found = self.checkout.archive.find(files)
+            self._measured[experiment] = {path: decode(text) for path, text in found.items()}
+        return self._measured[experiment]
+
+    def rows(self, question: str) -> RowSource:
+        return partial(self.cached_rows, question)
+
+    @cached_property
+    def cached_rows(self) -> Callable[[str, str, str], Rows]:
+        return lru_cache(KEPT_TABLES)(self.read_rows)
+
+    def read_rows(self, question: str, experiment: str, level: str) -> Rows:
+        from ...engine.data.rows import Rows, tidy
+
+        pinned_plan, records = self.variant.pinned_plan, self.cells_of(experiment)
+        spec = pinned_plan.plan.experiments[experiment]
+        if spec.rows_are_data and records[0].state == "complete":
+            with setup_for(self.checkout, pinned_plan, self.registration.dialects()) as setup:
+                return Rows(kind_of(spec).read(setup, experiment, question))
+        stored = self.measurements(experiment)
+        complete = [record for record in records if record.state == "complete"]
+        rows = ((r.cell.factors, stored[r.attempt.measurement].get(level, [])) for r in complete)
+        return Rows(tidy(rows), missing_cells(records))
+
+    def analysis(self, question: str) -> Analysis:
+        from ...engine.analysis.answer import analyse
+
+        code = self.checkout.study.root if self.may_run_code else None
+        return analyse(self.variant.pinned_plan.plan, question, self.rows(question), code)
+
+    def result(self, question: str) -> Result:
+        origin, cells = self.provenance(question), self.cells(question)
+        return Result(
+            **dict(self.analysis(question)),
+            question=question,
+            hypothesis=self.variant.pinned_plan.plan.questions[question].hypothesis,
+            tag=origin.tag,
+            standing=origin.standing,
+            label=origin.label,
+            because=origin.because,
+            disclosures=origin.disclosures,
+            deviations=origin.deviations,
+            missing=missing_cells(cells),
+            noted=[note for record in cells for note in cell_notes(record)],
+            original=self.original(question, origin.original) if origin.original else None,
+        )
+
+    def original(self, question: str, version: int) -> Original | None:
+        """Recomputed under the earlier plan or, if its inputs were replaced, as last written."""
+        earlier = self.registration.pinned_plan(version)
+        # Late data may have been pinned only after the amendment.
+        arm = Variant(
+            REGISTERED, PinnedPlan(earlier.plan, self.variant.pinned_plan.pins | earlier.pins)
+        )
+        then = Answers(self.checkout, self.registration, arm, self.may_run_code)
+        tag = tag_name(version)
+        if not then.unavailable(question):
+            try:
+                return Original(**dict(then.analysis(question)), tag=tag)
+            except BadInput as error:  # the amendment may be what mended it
+                failed = {"strata": [], "verdict": NOT_COMPUTED, "reason": str(error), "tag": tag}
+                return Original(**failed)
+        tags = {lock.tag.id for lock in self.registration.locks[:version]}
+        path = f"{self.folder(question)}/result.json"
+        for event in reversed(of_type(self.registration.events, Wrote)):
+            if event.tag_id in tags and path in event.files:
+                for content in self.checkout.archive.find({path: event.files[path]}).values():
+                    stored = Result.model_validate_json(content)
+                    return Original(
+                        **{key: getattr(stored, key) for key in Analysis.model_fields}, tag=tag
+                    )
+        return None
+
+
+def registered_answers(checkout: Checkout, *, may_run_code: bool = True) -> Answers:
+    registration = checkout.registration()
+    return Answers(
+        checkout, registration, Variant(REGISTERED, registration.pinned_plan()), may_run_code
+    )
+
+
+def missing_cells(records: Sequence[CellRecord]) -> list[CellNote]:
+    return [note(r, r.state, r.reason) for r in records if r.state != "complete"]
+
+
+def cell_notes(record: CellRecord) -> Iterator[CellNote]:
+    for flag, what in record.attempt.flags.items() if record.state == "complete" else ():
+        yield note(record, flag, what)
+    for attempt, event in record.set_aside:
+        if isinstance(attempt, Failed) and isinstance(event, Retried):
+            yield note(record, "retried", f"It failed: {attempt.reason} Retried: {event.reason}")
+
+
+def note(record: CellRecord, state: str, reason: str) -> CellNote:
+    cell = record.cell
+    return CellNote(experiment=cell.experiment, factors=cell.factors, state=state, reason=reason)
+
+
+def result_json(result: Result) -> dict:
+    """The keys that a reader looks for first come first."""
+    dumped = result.model_dump(mode="json")
+    return {key: dumped[key] for key in ["format", "question", "tag", "standing"]} | dumped
+
+
+def result_bytes(result: Result) -> bytes:
+    return json.dumps(result_json(result), indent=1, ensure_ascii=False).encode() + b"\n"

@@ -1,0 +1,77 @@
+"""A question's files under results/: written when what goes into them has changed."""
+
+from ...guard.files import content_digest
+from ...guard.ledger.journal import Journal
+from ...guard.ledger.recording import Recorder, last_written
+from ...guard.locks.pins import inputs_of
+from ...guard.standing.timeline import milestones
+from ...spec.errors import BadInput
+from ...spec.expressions.depends import code_for, definition, experiments_for
+from ...spec.release import own_version
+from ...spec.results.result import Result
+from ..inputs import files_of, require_at_hand, require_untouched
+from .answers import Answers, cell_notes, result_bytes
+
+
+def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
+    inputs = inputs_digest(answers, question)
+    # The study's own code may have failed for a cause that has gone, such as a missing library.
+    has_code = code_for(answers.variant.pinned_plan.plan, question)
+    if not has_code and (stored := still_current(answers, recorder, question, inputs)):
+        return stored
+    from ...report.pages.files import question_files
+
+    pinned_plan = answers.variant.pinned_plan
+    require_available(answers, question)
+    result = answers.result(question)
+    timeline = milestones(answers.registration, experiments_for(pinned_plan.plan, question))
+    files = question_files(result, pinned_plan.plan, answers.rows(question), timeline)
+    read = {path: pinned_plan.pins.get(path, {}) for path in inputs_of(pinned_plan.plan, question)}
+    require_untouched(answers.checkout, files_of(read), "No result was written.")
+    recorder.write(answers.folder(question), files | {"result.json": result_bytes(result)}, inputs)
+    return result
+
+
+def require_available(answers: Answers, question: str) -> None:
+    absent = answers.unavailable(question)
+    pinned_plan = answers.variant.pinned_plan
+    require_at_hand(
+        answers.checkout, pinned_plan, [path for path in absent if path in pinned_plan.pins]
+    )
+    if absent:
+        raise BadInput(
+            f"{absent[0]} is in the ledger but not in this clone, and a complete cell never runs "
+            "again. Get the measurements from whoever ran them, or use `prereg invalidate`."
+        )
+
+
+def inputs_digest(answers: Answers, question: str) -> str:
+    plan, pins = answers.variant.pinned_plan.plan, answers.variant.pinned_plan.pins
+    cells = [
+        (r.cell.key, r.state, r.reason, [a.files for a in r.live[:1]], [*cell_notes(r)])
+        for r in answers.cells(question)
+    ]
+    inputs = [
+        own_version(),
+        definition(plan, question),
+        plan.versions,
+        [pins.get(path) for path in sorted(inputs_of(plan, question))],
+        cells,
+        answers.provenance(question),
+        milestones(answers.registration, experiments_for(plan, question)),
+    ]
+    return content_digest(ascii(inputs).encode())
+
+
+def still_current(
+    answers: Answers, recorder: Recorder, question: str, inputs: str
+) -> Result | None:
+    """Only a result that this repository computed itself is taken on trust."""
+    folder, checkout = answers.folder(question), answers.checkout
+    match last_written(recorder.events, folder):
+        case [event] if event.inputs == inputs:
+            files = event.files
+            content = Journal(checkout.study).kept(files[f"{folder}/result.json"])
+            if content and all(checkout.hasher.digest(path) == files[path] for path in files):
+                return Result.model_validate_json(content)
+    return None

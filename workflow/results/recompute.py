@@ -1,0 +1,95 @@
+"""Doing the work again, for `verify`: the analysis always, and the cells if asked."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+from ...engine.data.measurements import decode, encode
+from ...spec.addenda.diff import differing, shown
+from ...spec.expressions.depends import code_for
+from ...spec.loading.tree import dotted
+from ...spec.model.base import Location
+from ...spec.results.analysis import NOT_COMPUTED
+from ..inputs import not_at_hand, setup_for
+from ..running.measuring import Compute, outcomes
+from .answers import Answers, result_json
+
+# Sums come out in another order on another processor.
+TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
+# Without the study's code these come out otherwise, and not merely as undefined.
+BYPRODUCTS = ("reason", "ruling", "flags", "flagged", "tables")
+
+
+def mismatches(stored: Any, fresh: Any, *, partial: bool = False) -> Iterator[str]:
+    """With `partial`, what could not be recomputed without the study's code is passed over."""
+
+    def keys(old: dict, new: dict, at: Location) -> list[str]:
+        unknown = (
+            {*BYPRODUCTS, *(k for k in new if new[k] in (None, NOT_COMPUTED))} if partial else ()
+        )
+        added = [key for key in new if key not in old and at[-1:] in (("estimates",), ("parts",))]
+        return [key for key in old if key not in unknown] + added
+
+    for at, old, new in differing(stored, fresh, keys, is_same):
+        yield f"{dotted(at)}: stored {shown(old)[:200]}, recomputed {shown(new)[:200]}"
+
+
+def is_same(stored: object, fresh: object) -> bool:
+    if isinstance(stored, float) and isinstance(fresh, float):
+        return math.isclose(stored, fresh, **TOLERANCE)
+    return stored == fresh
+
+
+def result_mismatches(answers: Answers, question: str, content: bytes) -> list[str]:
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    from ...spec.schema import schema
+
+    stored = json.loads(content)
+    validator = Draft202012Validator(schema("result"))
+    if error := best_match(validator.iter_errors(stored)):
+        return [f"it does not follow the result schema at {error.json_path}: {error.message[:200]}"]
+    partial = not answers.may_run_code and bool(
+        code_for(answers.variant.pinned_plan.plan, question)
+    )
+    return list(mismatches(stored, result_json(answers.result(question)), partial=partial))
+
+
+def repeated_cells(answers: Answers, compute: Compute) -> tuple[int, list[str], list[str]]:
+    """How many cells gave the same measurements again, which did not, and what was not repeated.
+
+    Nothing is taken from a cache, and nothing is recorded.
+    """
+    pinned_plan, checkout = answers.variant.pinned_plan, answers.checkout
+    records, skipped = {}, []
+    for name in pinned_plan.plan.experiments:
+        complete = [r for r in answers.cells_of(name) if r.state == "complete"]
+        absent = not_at_hand(
+            checkout, pinned_plan.pins, {p for r in complete for p in [*r.data, *r.code]}
+        )
+        absent += [
+            r.attempt.measurement
+            for r in complete
+            if r.attempt.measurement not in answers.measurements(name)
+        ]
+        if absent:
+            skipped.append(f"{name} was not repeated: {absent[0]} is not in this checkout.")
+        else:
+            records |= {record.cell.key: record for record in complete}
+    compute.check(pinned_plan.plan, [record.cell.experiment for record in records.values()])
+    cells, changed = [record.cell for record in records.values()], []
+    with (
+        setup_for(checkout, pinned_plan, answers.registration.dialects()) as setup,
+        closing(outcomes(setup, cells, compute, checkout.observer)) as ended,
+    ):
+        for outcome in (outcome for outcome in ended if outcome.state != "started"):
+            cell = outcome.cell
+            stored = answers.measurements(cell.experiment)[records[cell.key].attempt.measurement]
+            if outcome.measured is None:
+                changed.append(f"{cell} did not complete again: {outcome.reason}")
+            elif first := next(mismatches(stored, decode(encode(cell, outcome.measured))), None):
+                changed.append(f"{cell} measures otherwise now: {first}")
+    return len(records) - len(changed), changed, skipped

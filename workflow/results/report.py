@@ -1,0 +1,42 @@
+"""Writing the reports and the study's index from what is measured. No cell runs."""
+
+from collections.abc import Sequence
+
+from ...guard.ledger.recording import recording
+from ...guard.standing.timeline import entries, milestones
+from ...guard.study import Study
+from ...report.pages.index import index_files
+from ...spec.layout import RESULTS
+from ..checkout import Observer, chosen_questions, open_for_writing
+from .answers import registered_answers
+from .outputs import answer
+from .stored import parsed, result_folders, stored_content
+
+
+def write_reports(study: Study, names: Sequence[str], observer: Observer) -> list[str]:
+    """Gives the paths of the pages that were asked for, and of the index."""
+    with open_for_writing(study, observer) as checkout:
+        checkout.require_sound("report")
+        checkout.restore()
+        answers = registered_answers(checkout)
+        plan = answers.variant.pinned_plan.plan
+        asked = chosen_questions(plan, names)
+        measured = [q for q in chosen_questions(plan, []) if any(r.live for r in answers.cells(q))]
+        for question in (q for q in asked if q not in measured):
+            observer.notice(f"{question} has no measurement yet: `prereg run {question}`.")
+        with recording(checkout.study, checkout.evidence, "report") as recorder:
+            # The index shows them all, so all are brought up to date.
+            results = [answer(answers, recorder, question) for question in measured]
+            for folder in result_folders(recorder.events):
+                if folder.count("/") > 1 and (
+                    content := stored_content(checkout, recorder.events, folder)
+                ):
+                    results.append(parsed(content, folder))
+            timeline = milestones(answers.registration, plan.experiments)
+            recorder.write(
+                RESULTS, index_files(plan, results, timeline, [*entries(checkout.evidence.ledger)])
+            )
+    pages = [
+        f"{answers.folder(question)}/report.html" for question in asked if question in measured
+    ]
+    return [*pages, f"{RESULTS}/index.html"]

@@ -1,0 +1,155 @@
+"""All that a reviewer can learn from a clone. It writes nothing."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict
+
+from ...guard.check.full_check import require_study
+from ...guard.check.rules import exit_code, judge_all
+from ...guard.files import content_digest
+from ...guard.locks.witnesses import witnesses
+from ...guard.standing.timeline import entries
+from ...guard.study import Study
+from ...report.terminal.status import verdict_counts
+from ...spec.errors import CannotVerify, Refused
+from ...spec.expressions.depends import code_for
+from ...spec.layout import LEDGER
+from ..checkout import Checkout, Observer, chosen_questions, open_study
+from ..running.measuring import Compute
+from .answers import Answers, registered_answers
+from .recompute import repeated_cells, result_mismatches
+from .stored import parsed, result_folders, stored_content
+
+SHOWN = 5  # mismatches per result
+
+
+class Verification(TypedDict):
+    ok: bool
+    exit_code: int
+    findings: list[dict[str, Any]]
+    locks: list[dict[str, Any]]
+    questions: list[dict[str, Any]]
+    record: list[dict[str, Any]]
+    problems: list[str]
+    unchecked: list[str]
+    repeated: NotRequired[int]  # cells that gave the same measurements again
+
+
+def verify(
+    study: Study, rerun: Compute | None, remote: str | None, root: str | None, observer: Observer
+) -> Verification:
+    """With `rerun` the study's own code runs. `root` names a timestamp authority's certificate."""
+    checkout = open_study(study, observer)
+    findings = [finding for finding in judge_all(checkout.evidence) if finding.topic != "draft"]
+    code, public = exit_code(findings), [finding.public() for finding in findings]
+    report = Verification(
+        ok=False,
+        exit_code=code,
+        findings=public,
+        locks=[],
+        questions=[],
+        record=[],
+        problems=[],
+        unchecked=[],
+    )
+    if not code:
+        require_study(study, checkout.evidence)
+        require_every_lock(checkout)
+        examine_locks(checkout, remote, Path(root).read_bytes() if root else None, report)
+        examine(checkout, rerun, report)
+        report["exit_code"] = Refused.exit_code if report["problems"] else 0
+    report["ok"] = not report["exit_code"]
+    return report
+
+
+def require_every_lock(checkout: Checkout) -> None:
+    if not checkout.evidence.locks:
+        raise CannotVerify("No tag prereg-v1 locks this plan. In a clone, run `git fetch --tags`.")
+    if checkout.evidence.in_force != checkout.evidence.locks:
+        name = checkout.evidence.locks[-1].name
+        raise CannotVerify(
+            f"This checkout is from before {name}. Switch to a branch that holds it."
+        )
+
+
+def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> None:
+    answers = registered_answers(checkout, may_run_code=bool(rerun))
+    questions = chosen_questions(answers.registration.plan(), [])
+    report["questions"] = [examined(answers, question, report) for question in questions]
+    report["record"] = [asdict(entry) for entry in entries(checkout.evidence.ledger)]
+    for folder in sorted(
+        {*result_folders(answers.registration.events)} - {*map(answers.folder, questions)}
+    ):
+        report["unchecked"].append(f"{folder} is not registered: only its digests were compared.")
+    report["problems"] += edited_prose(checkout) + stray_ledgers(checkout)
+    if rerun:
+        report["repeated"], differing, skipped = repeated_cells(answers, rerun)
+        report["problems"] += differing
+        report["unchecked"] += skipped
+    else:
+        report["unchecked"].append("No cell was repeated; --rerun does that.")
+
+
+def examine_locks(
+    checkout: Checkout, remote: str | None, root: bytes | None, report: Verification
+) -> None:
+    for lock, seen in witnesses(checkout.archive, checkout.evidence, remote, root):
+        holding = [witness.what for witness in seen if witness.holds]
+        report["locks"].append({"tag": lock.name, "id": lock.tag.id, "witnesses": holding})
+        report["problems"] += [witness.what for witness in seen if witness.holds is False]
+        report["unchecked"] += [witness.what for witness in seen if witness.holds is None]
+
+
+def examined(answers: Answers, question: str, report: Verification) -> dict[str, Any]:
+    origin, folder = answers.provenance(question), answers.folder(question)
+    row = {"question": question, "tag": origin.tag, "standing": origin.standing, "verdicts": {}}
+    row |= {"because": origin.because, "disclosures": origin.disclosures}
+    content = stored_content(answers.checkout, answers.registration.events, folder)
+    if content is None:
+        return row | {"state": "has no result"}
+    if absent := answers.unavailable(question):
+        if (stored := parsed(content, folder).standing) != origin.standing:
+            what = f"{folder}/result.json says {stored}, and the ledger gives {origin.standing}."
+            report["problems"].append(what)
+        report["unchecked"].append(
+            f"{question} was not recomputed: {absent[0]} is not in this checkout."
+        )
+        return row | {"state": "was not recomputed"}
+    if differences := result_mismatches(answers, question, content):
+        lines = [f"{folder}/result.json does not recompute:", *differences[:SHOWN]]
+        advice = f"If the plan or the ledger has moved on since, `prereg run {question}` renews it."
+        report["problems"].append("\n".join([*lines, advice]))
+        return row | {"state": "does not recompute"}
+    result = parsed(content, folder)
+    row |= {"verdicts": verdict_counts(result), "missing": len(result.missing)}
+    if not answers.may_run_code and (code := code_for(answers.variant.pinned_plan.plan, question)):
+        report["unchecked"].append(
+            f"{question}: what rests on {', '.join(code)} needs --rerun, which runs that code."
+        )
+        return row | {"state": "recomputes in part"}
+    return row | {"state": "recomputes"}
+
+
+def stray_ledgers(checkout: Checkout) -> list[str]:
+    """A study that moved to another folder would leave its earlier runs behind."""
+    git = checkout.study.git
+    strays = [
+        p for p in git.ever_added(f"{LEDGER}/*.jsonl") if not p.startswith(git.prefix + LEDGER)
+    ]
+    return [f"History holds a ledger outside the study's: {path}" for path in strays[:SHOWN]]
+
+
+def edited_prose(checkout: Checkout) -> list[str]:
+    """`check` trusts the digest that such a file carries; here it is generated again."""
+    evidence = checkout.evidence
+    rendered = evidence.rendered()
+    if not rendered:
+        return []
+    from ...report.pages.prose import prose_files
+
+    fresh = prose_files(evidence.plan_files())
+    return [
+        f"{path} is not what the plan gives. `prereg render` writes it again."
+        for path in rendered
+        if content_digest(fresh.get(path, b"")) != rendered[path]
+    ]

@@ -1,0 +1,1 @@
+"""Running the cells that questions need."""

@@ -1,0 +1,181 @@
+"""Running cells, with every attempt on record."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from ...engine.data.measurements import encode, file_stem
+from ...engine.execution.work import Outcome, Setup
+from ...engine.kinds import Kind, kind_of
+from ...engine.versions import library_versions
+from ...guard.files import content_digest
+from ...guard.ledger.events import Attempt, Completed, Failed, Interrupted, Started, of_type
+from ...guard.ledger.recording import Recorder
+from ...guard.standing import shrink
+from ...guard.standing.attempts import CellRecord
+from ...spec.errors import BadInput, Incomplete, PreregError, Refused
+from ...spec.layout import REGISTERED, results_folder
+from ...spec.model.cells import Cell
+from ...spec.model.plan import Plan
+from ..checkout import Checkout, Observer
+from ..inputs import files_of, require_untouched
+
+STOPPED = (
+    "The run was stopped, so that no result mixes two versions of it. Finished cells are kept; "
+    "`prereg check` tells whether the file still matches its pin."
+)
+
+
+@dataclass(frozen=True)
+class Compute:
+    workers: int | None = None
+    scheduler: str | None = None
+
+    def check(self, plan: Plan, experiments: Sequence[str], *, registered: bool = True) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise BadInput(f"--workers must be at least 1, not {self.workers}.")
+        for name in experiments if registered and self.workers else ():
+            if (count := plan.experiments[name].workers) not in (None, self.workers):
+                raise Refused(
+                    f"Refusing to run: experiments.{name}.workers: registered {count}, now "
+                    f"{self.workers}. Leave out --workers."
+                )
+
+
+def outcomes(
+    setup: Setup, cells: Sequence[Cell], compute: Compute, observer: Observer
+) -> Generator[Outcome]:
+    """All cells that may run side by side go in one batch, so that they share their work."""
+    from ...engine.execution.schedule import execute
+    from ...engine.execution.workers import open_workers
+
+    batches: dict[int | None, dict[Kind, list[Cell]]] = {}
+    for cell in cells:
+        spec = setup.plan.experiments[cell.experiment]
+        batches.setdefault(compute.workers or spec.workers, {}).setdefault(
+            kind_of(spec), []
+        ).append(cell)
+    title = ", ".join(dict.fromkeys(cell.experiment for cell in cells))
+    with observer.progress(len(cells), title) as advance:
+        for count, kinds in batches.items():
+            jobs = chain.from_iterable(kind.jobs(setup, kinds[kind]) for kind in kinds)
+            with (
+                open_workers(setup, count=count, scheduler=compute.scheduler) as workers,
+                closing(execute(jobs, workers)) as ended,
+            ):
+                for outcome in ended:
+                    yield outcome
+                    if outcome.state != "started":
+                        advance()
+
+
+def measure(
+    checkout: Checkout,
+    recorder: Recorder,
+    setup: Setup,
+    arm: str,
+    records: Sequence[CellRecord],
+    compute: Compute,
+) -> None:
+    by_key = {record.cell.key: record for record in records}
+    experiments = {record.cell.experiment for record in records}
+    libraries = {
+        name: library_versions(setup.plan.experiments[name].libraries()) for name in experiments
+    }
+    pinned = files_of(
+        {path: dict(setup.pins[path]) for r in records for path in {*r.data, *r.code}}
+    )
+    halting = {
+        name for name in experiments if arm == REGISTERED and shrink.may_halt(recorder.events, name)
+    }
+    refuse_after_halt(recorder, setup.plan, halting)
+    with (
+        closing(
+            outcomes(setup, [record.cell for record in records], compute, checkout.observer)
+        ) as ended,
+        noting_interruptions(recorder),
+    ):
+        for outcome in ended:
+            name = outcome.cell.experiment
+            if outcome.state != "started":
+                require_untouched(checkout, pinned, STOPPED)
+            event = event_of(recorder, setup.plan, arm, by_key[outcome.cell.key], outcome)
+            if isinstance(event, Completed):
+                event.libraries, event.halt = (
+                    libraries[name],
+                    event.halt if name in halting else None,
+                )
+            recorder.log(event)
+            if isinstance(event, Completed) and (halt := event.halt):
+                raise Incomplete(
+                    f"{outcome.cell}: {halt}\n{after_halt(recorder, setup.plan, name)}"
+                )
+
+
+@contextmanager
+def noting_interruptions(recorder: Recorder) -> Iterator[None]:
+    """After a kill or a failed write, the `started` events alone tell of them."""
+    first = len(recorder.events)
+    try:
+        yield
+    except (KeyboardInterrupt, PreregError):
+        last = {
+            Cell(e.experiment, e.factors).key: e for e in of_type(recorder.events[first:], Attempt)
+        }
+        for event in of_type(last.values(), Started):
+            recorder.log(Interrupted(**vars(event), reason="the run was stopped"))
+        raise
+
+
+def event_of(
+    recorder: Recorder, plan: Plan, arm: str, record: CellRecord, outcome: Outcome
+) -> Attempt:
+    cell, measured, reason = record.cell, outcome.measured, outcome.reason or outcome.state
+    started = Started(
+        arm=arm, experiment=cell.experiment, factors=cell.factors, definition=record.definition
+    )
+    if outcome.state == "started":
+        return started
+    folder, files = results_folder(arm, cell.experiment), {}
+    if log := (measured.log if measured else outcome.log):
+        content = log.encode(errors="replace")
+        files[f"{folder}/logs/{file_stem(cell, content_digest(content))}.log"] = content
+    given: dict[str, Any] = vars(started) | {"files": recorder.keep(files)}
+    if outcome.state == "interrupted":
+        return Interrupted(**given, reason=reason)
+    given |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
+    if measured is None:
+        return Failed(**given, reason=reason)
+    content = encode(cell, measured)
+    path = f"{folder}/{file_stem(cell, content_digest(content))}.json"
+    given["files"] |= recorder.keep({path: content})
+    return Completed(
+        **given,
+        measurement=path,
+        data=record.data,
+        code=record.code,
+        constants={name: plan.constants[name] for name in measured.constants},
+        reads_all=measured.reads_all,
+        flags=dict(measured.flags),
+        libraries={},
+        halt=measured.halt,
+    )
+
+
+def refuse_after_halt(recorder: Recorder, plan: Plan, experiments: set[str]) -> None:
+    for name in sorted(experiments):
+        if halts := shrink.open_halts(recorder.events, name):
+            raise Refused(
+                f"Refusing to run {name}: {halts[0].halt}\n{after_halt(recorder, plan, name)}"
+            )
+
+
+def after_halt(recorder: Recorder, plan: Plan, experiment: str) -> str:
+    taken = shrink.steps_taken(plan, recorder.events, experiment)
+    go_on = f'`prereg deviate --experiment {experiment} --reason "..."` goes on as it is.'
+    for step in plan.experiments[experiment].shrink[len(taken) :]:
+        shrinking = f'`prereg deviate --shrink --reason "..."` takes its next step ({step.name})'
+        return f"The plan stops the run here. {shrinking}; {go_on}"
+    return f"The plan stops the run here, and has no step left to shrink it by. {go_on}"

@@ -1,0 +1,112 @@
+"""Which plan a run uses: the locked one, or another that is labelled as such."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...guard.locks.pins import inputs_of
+from ...guard.locks.reading import locked_files
+from ...guard.standing.prior_results import identities, planned
+from ...guard.standing.provenance import Provenance
+from ...guard.standing.registration import PinnedPlan, Registration
+from ...spec.addenda.diff import agree, diff_plans
+from ...spec.errors import BadInput, Refused
+from ...spec.expressions.depends import experiments_for
+from ...spec.layout import PILOT, REGISTERED, arm_name, plan_file
+from ...spec.loading.document import read_document
+from ...spec.loading.load import load_plan
+from ...spec.model.plan import Plan
+from ..checkout import Checkout, chosen_questions, stated
+from ..inputs import pins_now
+from ..results.answers import Variant
+
+LABEL = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
+
+
+def config_file(config: str | None) -> dict[str, bytes]:
+    """It stands in for the plan file of its own version."""
+    if config is None:
+        return {}
+    if not Path(config).is_file():
+        raise BadInput(f"--config names {config}, and there is no such file.")
+    content = Path(config).read_bytes()
+    value = read_document(config, content).value
+    version = value.get("version") if isinstance(value, dict) else None
+    return {plan_file(version if isinstance(version, int) else 1): content}
+
+
+def registered_variant(
+    checkout: Checkout, registration: Registration, config: str | None, settings: Mapping[str, Any]
+) -> Variant:
+    checkout.require_sound("run")
+    if config or settings:
+        # Overrides switch off the decision records' `fixes`, so that the difference is what shows.
+        asked = load_plan(locked_files(registration.locks) | config_file(config), settings)
+        if differences := [
+            d for d in diff_plans(registration.plan(), asked) if not agree(d.old, d.new)
+        ]:
+            given = "--config" if config else "--set"
+            lines = "".join(f"\n  {difference}" for difference in differences)
+            raise Refused(
+                f"Refusing to run: {given} differs from {registration.locks[-1].name}.{lines}\n"
+                'Run it as a labelled extra arm with `--posthoc LABEL --reason "..."`, or change '
+                "the plan with `prereg addendum`."
+            )
+    return Variant(REGISTERED, registration.pinned_plan())
+
+
+def working_plan(
+    checkout: Checkout, config: str | None, settings: Mapping[str, Any], questions: Sequence[str]
+) -> PinnedPlan:
+    """The plan, data and code as they are on disk."""
+    plan = load_plan(checkout.evidence.plan_files() | config_file(config), settings)
+    paths = {path for name in chosen_questions(plan, questions) for path in inputs_of(plan, name)}
+    return PinnedPlan(plan, pins_now(checkout, plan, sorted(paths)))
+
+
+def posthoc_variant(
+    checkout: Checkout,
+    registration: Registration,
+    pinned_plan: PinnedPlan,
+    label: str,
+    reason: str | None,
+) -> Variant:
+    if not LABEL.fullmatch(label):
+        raise BadInput("A post-hoc label names a folder: use letters, digits, - and _ only.")
+    checkout.require_lock("run a post-hoc arm")
+    locked = registration.pinned_plan()
+    because = [stated(reason), *map(str, diff_plans(locked.plan, pinned_plan.plan))]
+    because += [
+        f"{path} differs from its pin."
+        for path, pin in pinned_plan.pins.items()
+        if locked.pins.get(path, pin) != pin
+    ]
+    origin = Provenance("posthoc", registration.locks[-1].name, because, label=label)
+    return Variant(arm_name("posthoc", label), pinned_plan, origin, len(registration.events))
+
+
+def pilot_variant(
+    registration: Registration, pinned_plan: PinnedPlan, questions: Sequence[str]
+) -> Variant:
+    locked = list(registration.plan().experiments) if registration.locks else []
+    work: set[str] = set()
+    if locked:
+        # Late data have no pin yet, and are known by what is on disk.
+        on_disk = PinnedPlan(
+            registration.plan(), pinned_plan.pins | registration.pinned_plan().pins
+        )
+        work = identities(planned(on_disk, locked))
+    for name in (name for q in questions for name in experiments_for(pinned_plan.plan, q)):
+        if name in locked or work & identities(planned(pinned_plan, [name])):
+            raise Refused(
+                f"Refusing to run: cells of {name} are locked, and a pilot comes before the "
+                'lock. Use `--posthoc LABEL --reason "..."` instead.'
+            )
+    origin = Provenance("pilot", None, ["It was run before its plan was locked."])
+    return Variant(PILOT, pinned_plan, origin, len(registration.events))
+
+
+def unlocked_questions(registration: Registration, plan: Plan) -> list[str]:
+    locked = registration.plan().questions if registration.locks else {}
+    return [q for q in chosen_questions(plan, []) if q not in locked or not locked[q].is_defined]

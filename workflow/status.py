@@ -1,0 +1,117 @@
+"""Where the study stands, and the next step. It runs and writes nothing."""
+
+from collections import Counter
+from typing import Any, TypedDict
+
+from ..guard.check.full_check import require_study
+from ..guard.check.rules import exit_code, judge_all
+from ..guard.ledger.recording import last_written
+from ..guard.standing.attempts import ID_LENGTH, TO_RUN, CellRecord
+from ..guard.study import Study
+from ..report.terminal.status import verdict_counts
+from ..spec.layout import LEDGER, RESULTS, plan_file
+from .checkout import Checkout, open_study
+from .results.answers import Answers, registered_answers
+from .results.outputs import inputs_digest
+from .results.stored import parsed, stored_content
+
+
+class Status(TypedDict):
+    tag: str | None
+    draft: str | None
+    on_plan: bool
+    findings: list[dict[str, Any]]
+    experiments: dict[str, dict[str, Any]]
+    questions: dict[str, dict[str, Any]]
+    next: str
+
+
+def status_of(study: Study) -> Status:
+    checkout = open_study(study)
+    evidence, findings = checkout.evidence, judge_all(checkout.evidence)
+    if not exit_code(findings):
+        require_study(checkout.study, evidence)
+    draft = plan_file(len(evidence.in_force) + 1)
+    status: Status = {
+        "tag": evidence.in_force[-1].name if evidence.in_force else None,
+        "draft": draft if draft in evidence.plan_files() else None,
+        "on_plan": not any(finding.code for finding in findings if finding.topic != "draft"),
+        "findings": [finding.public() for finding in findings],
+        "experiments": {},
+        "questions": {},
+        "next": "",
+    }
+    if evidence.in_force and not any(
+        finding.code for finding in findings if finding.topic == "tag"
+    ):
+        answers = registered_answers(checkout)
+        plan = answers.variant.pinned_plan.plan
+        status["experiments"] = {
+            name: cell_counts(answers.cells_of(name)) for name in plan.experiments
+        }
+        status["questions"] = {name: question_status(answers, name) for name in plan.questions}
+    status["next"] = next_step(checkout, status)
+    return status
+
+
+def cell_counts(records: list[CellRecord]) -> dict[str, Any]:
+    stuck = [record for record in records if record.state in ("failed", "conflicting")]
+    return {
+        "cells": dict(Counter(record.state for record in records)),
+        "stuck": [
+            {
+                "cell": str(record.cell),
+                "state": record.state,
+                "reason": record.reason,
+                "attempts": [attempt.id[:ID_LENGTH] for attempt in record.live],
+            }
+            for record in stuck
+        ],
+    }
+
+
+def question_status(answers: Answers, name: str) -> dict[str, Any]:
+    question = answers.variant.pinned_plan.plan.questions[name]
+    if not question.is_defined:
+        return {
+            "state": f"announced for {plan_file(question.defined_in or 0)}",
+            "standing": None,
+            "verdicts": {},
+        }
+    status = {"state": "not run", "standing": answers.provenance(name).standing, "verdicts": {}}
+    folder, events = answers.folder(name), list(answers.registration.events)
+    if content := stored_content(answers.checkout, events, folder):
+        inputs = inputs_digest(answers, name)
+        if not any(event.inputs == inputs for event in last_written(events, folder)):
+            return status | {"state": "out of date"}
+        result = parsed(content, folder)
+        waits = any(note.state in TO_RUN for note in result.missing)
+        return status | {
+            "state": "incomplete" if waits else "answered",
+            "verdicts": verdict_counts(result),
+        }
+    return status
+
+
+def next_step(checkout: Checkout, status: Status) -> str:
+    stuck = [cell for counts in status["experiments"].values() for cell in counts["stuck"]]
+    states = {name: question["state"] for name, question in status["questions"].items()}
+    to_run = [name for name in states if states[name] in ("not run", "out of date", "incomplete")]
+    announced = [name for name in states if states[name].startswith("announced")]
+    uncommitted = checkout.study.git.is_uncommitted(RESULTS)
+    steps = [
+        (any(finding["code"] for finding in status["findings"]), "Mend what is marked above."),
+        (
+            checkout.evidence.in_force != checkout.evidence.locks,
+            "Switch to a branch that holds the lock.",
+        ),
+        (status["draft"], "`prereg plan` shows the draft's flaws, and `prereg lock` locks it."),
+        (any(cell["state"] == "failed" for cell in stuck), '`prereg retry --reason "..."`'),
+        (stuck, '`prereg invalidate --attempt ID --reason "..."`'),
+        (any(f["subject"] == LEDGER for f in status["findings"]), "`prereg run --all`"),
+        (to_run, f"`prereg run {' '.join(to_run)}`"),
+        (uncommitted, f"Commit {RESULTS}/."),
+        (announced, f"`prereg addendum --for {next(iter(announced), '')}`"),
+        (True, "`prereg report`, and push the commits and tags."),
+    ]
+    return next(step for applies, step in steps if applies)
