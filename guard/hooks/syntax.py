@@ -1,22 +1,27 @@
-"""A shell command line as its simple commands. shlex cannot tell > from a quoted ">"."""
+"""A shell command line as its simple commands.
+
+tree-sitter finds the words, operators and substitutions. Its statements are not used: they can join
+two lines into one command, and they are lost around a mistake.
+"""
 
 import glob
 import os
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+BASH = Language(tree_sitter_bash.language())
+SUBSTITUTIONS = {"command_substitution", "process_substitution"}
+ENDS = {";", ";;", ";&", ";;&", "&", "&&", "|", "|&", "||", "(", ")", "$(", "`", "``", "comment"}
+REDIRECTS = {"<", "<<", "<<<", "<&", ">", ">>", ">|", ">&", "&>", "&>>", "file_descriptor"}
 HEREDOC = r"""(?ms)(?<!<)<<-? *(['"]?)([A-Za-z_]\w*)\1([^\n]*)\n(.*?)(?:^\t*\2$|\Z)"""
-TOKEN = re.compile(
-    r"""(?s)\#[^\n]*|\\\n
-    |(?P<redirect>\d*(?:&>>?|>[>|&]?|<<<|<<|<[&>]?))
-    |(?P<end>\|\||[;&|()`\n])
-    |(?P<word>(?:[^\s;&|()`<>'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")++)""",
-    re.VERBOSE,
-)
 QUOTING = re.compile(r"""(?s)\\(.)|'([^']*+)'|"((?:[^"\\]++|\\.)*+)["]""")
 VARIABLE = re.compile(r"(\$\{?(\w+)\}?)")
 MOST_WORDS = 1000  # of one word's expansion
+MOST_PIPES = 500  # after a mistake, tree-sitter's memory grows with the square of their number
 
 
 class Command:
@@ -34,23 +39,29 @@ class Command:
 class Shell:
     """Follows `cd`, subshells and plain variables, and runs nothing."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, variables: dict[str, list[str]] | None = None) -> None:
         self.folders = [folder]
-        self.variables: dict[str, list[str]] = {}
+        self.variables = dict(variables or {})
 
     def commands(self, line: str) -> Iterator[Command]:
-        if "<<" in line:
+        if "<<" in line:  # tree-sitter misses the end of `cat <<EOF>file`, and so all that follows
             line = re.sub(HEREDOC, self.set_aside, line)
+        return self.within(parsed(line), line)
+
+    def within(self, nodes: list[Node], line: str) -> Iterator[Command]:
         command, redirect = Command(self.folders[-1]), ""
-        for token in TOKEN.finditer(f"{line}\n\n"):
-            if word := token["word"]:
-                yield from self.substitutions(word)
-                self.add(command, redirect, self.expanded(word))
-            elif end := token["end"]:
+        for kind, run in groupby(pieces(nodes, line), key=lambda piece: piece[0]):
+            _, texts, parts = zip(*run, strict=True)
+            if kind == "word":
+                yield from self.substitutions(list(parts), line)
+                self.add(command, redirect, self.expanded("".join(texts)))
+            for end in texts if kind == "end" else ():
                 yield command
                 self.follow(command.words, end)
                 command = Command(self.folders[-1], command if end == "|" else None)
-            redirect = token["redirect"] or ""
+            if kind != "space":
+                redirect = "".join(texts) if kind == "redirect" else ""
+        yield command
 
     def set_aside(self, heredoc: re.Match[str]) -> str:
         """Its text is no command. It becomes a variable, given as a here-string."""
@@ -58,9 +69,10 @@ class Shell:
         self.variables[name] = [heredoc[4]]
         return f'<<< "${name}"{heredoc[3]}'
 
-    def substitutions(self, word: str) -> Iterator[Command]:
-        for inner in re.findall(r"\$\(([^()]*)\)", word) if word.startswith('"') else ():
-            yield from Shell(self.folders[-1]).commands(inner)
+    def substitutions(self, word: list[Node], line: str) -> Iterator[Command]:
+        for node in leaves(word, SUBSTITUTIONS):
+            if node.type in SUBSTITUTIONS:
+                yield from Shell(self.folders[-1], self.variables).within(node.children[1:-1], line)
 
     def add(self, command: Command, redirect: str, words: list[str]) -> None:
         if not redirect:
@@ -106,6 +118,34 @@ class Shell:
             self.folders.append(self.folders[-1])
         elif end == ")" and len(self.folders) > 1:
             self.folders.pop()
+
+
+def parsed(line: str) -> list[Node]:
+    """Of a stand-in with the same offsets. tree-sitter-bash can crash on text beyond ASCII."""
+    source = line.replace("|", "&") if line.count("|") > MOST_PIPES else line
+    return Parser(BASH).parse(f"{source}\n".encode("ascii", "replace")).root_node.children
+
+
+def leaves(nodes: list[Node], whole: set[str]) -> Iterator[Node]:
+    stack = nodes[::-1]
+    while stack:
+        node = stack.pop()
+        if node.type in whole or not node.child_count:
+            yield node
+        else:
+            stack += node.children[::-1]
+
+
+def pieces(nodes: list[Node], line: str) -> Iterator[tuple[str, str, Node]]:
+    """Kind, text and node. Pieces that touch make one word, or one redirection."""
+    at = nodes[0].start_byte if nodes else 0
+    for node in leaves(nodes, {"string", "expansion", *SUBSTITUTIONS}):
+        text = line[node.start_byte : node.end_byte].lstrip()
+        if gap := line[at : node.end_byte - len(text)].replace("\\\n", ""):
+            yield "end" if "\n" in gap else "space", gap, node
+        kind = "end" if node.type in ENDS else "redirect" if node.type in REDIRECTS else "word"
+        yield kind, "$()" if node.type in SUBSTITUTIONS else text, node
+        at = node.end_byte
 
 
 def unquoted(quoting: re.Match[str]) -> str:
