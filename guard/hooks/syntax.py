@@ -1,27 +1,27 @@
 """A shell command line as its simple commands.
 
-tree-sitter finds the words, operators and substitutions. Its statements are not used: they can join
-two lines into one command, and they are lost around a mistake.
+shlex cannot tell > from a quoted ">". tree-sitter-bash joins the line after a long pipeline to it,
+misses the end of some here-documents and crashes on some non-ASCII text, so working around it takes
+more code than this.
 """
 
 import glob
 import os
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import pairwise
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
-
-BASH = Language(tree_sitter_bash.language())
-SUBSTITUTIONS = {"command_substitution", "process_substitution"}
-ENDS = {";", ";;", ";&", ";;&", "&", "&&", "|", "|&", "||", "(", ")", "$(", "`", "``", "comment"}
-REDIRECTS = {"<", "<<", "<<<", "<&", ">", ">>", ">|", ">&", "&>", "&>>", "file_descriptor"}
 HEREDOC = r"""(?ms)(?<!<)<<-? *(['"]?)([A-Za-z_]\w*)\1([^\n]*)\n(.*?)(?:^\t*\2$|\Z)"""
+TOKEN = re.compile(
+    r"""(?s)\#[^\n]*|\\\n
+    |(?P<redirect>\d*(?:&>>?|>[>|&]?|<<<|<<|<[&>]?))
+    |(?P<end>\|\||[;&|()`\n])
+    |(?P<word>(?:[^\s;&|()`<>'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")++)""",
+    re.VERBOSE,
+)
 QUOTING = re.compile(r"""(?s)\\(.)|'([^']*+)'|"((?:[^"\\]++|\\.)*+)["]""")
 VARIABLE = re.compile(r"(\$\{?(\w+)\}?)")
 MOST_WORDS = 1000  # of one word's expansion
-MOST_PIPES = 500  # after a mistake, tree-sitter's memory grows with the square of their number
 
 
 class Command:
@@ -39,29 +39,23 @@ class Command:
 class Shell:
     """Follows `cd`, subshells and plain variables, and runs nothing."""
 
-    def __init__(self, folder: str, variables: dict[str, list[str]] | None = None) -> None:
+    def __init__(self, folder: str) -> None:
         self.folders = [folder]
-        self.variables = dict(variables or {})
+        self.variables: dict[str, list[str]] = {}
 
     def commands(self, line: str) -> Iterator[Command]:
-        if "<<" in line:  # tree-sitter misses the end of `cat <<EOF>file`, and so all that follows
+        if "<<" in line:
             line = re.sub(HEREDOC, self.set_aside, line)
-        return self.within(parsed(line), line)
-
-    def within(self, nodes: list[Node], line: str) -> Iterator[Command]:
         command, redirect = Command(self.folders[-1]), ""
-        for kind, run in groupby(pieces(nodes, line), key=lambda piece: piece[0]):
-            _, texts, parts = zip(*run, strict=True)
-            if kind == "word":
-                yield from self.substitutions(list(parts), line)
-                self.add(command, redirect, self.expanded("".join(texts)))
-            for end in texts if kind == "end" else ():
+        for token in TOKEN.finditer(f"{line}\n\n"):
+            if word := token["word"]:
+                yield from self.substitutions(word)
+                self.add(command, redirect, self.expanded(word))
+            elif end := token["end"]:
                 yield command
                 self.follow(command.words, end)
                 command = Command(self.folders[-1], command if end == "|" else None)
-            if kind != "space":
-                redirect = "".join(texts) if kind == "redirect" else ""
-        yield command
+            redirect = token["redirect"] or ""
 
     def set_aside(self, heredoc: re.Match[str]) -> str:
         """Its text is no command. It becomes a variable, given as a here-string."""
@@ -69,10 +63,9 @@ class Shell:
         self.variables[name] = [heredoc[4]]
         return f'<<< "${name}"{heredoc[3]}'
 
-    def substitutions(self, word: list[Node], line: str) -> Iterator[Command]:
-        for node in leaves(word, SUBSTITUTIONS):
-            if node.type in SUBSTITUTIONS:
-                yield from Shell(self.folders[-1], self.variables).within(node.children[1:-1], line)
+    def substitutions(self, word: str) -> Iterator[Command]:
+        for inner in re.findall(r"\$\(([^()]*)\)", word) if word.startswith('"') else ():
+            yield from Shell(self.folders[-1]).commands(inner)
 
     def add(self, command: Command, redirect: str, words: list[str]) -> None:
         if not redirect:
@@ -118,34 +111,6 @@ class Shell:
             self.folders.append(self.folders[-1])
         elif end == ")" and len(self.folders) > 1:
             self.folders.pop()
-
-
-def parsed(line: str) -> list[Node]:
-    """Of a stand-in with the same offsets. tree-sitter-bash can crash on text beyond ASCII."""
-    source = line.replace("|", "&") if line.count("|") > MOST_PIPES else line
-    return Parser(BASH).parse(f"{source}\n".encode("ascii", "replace")).root_node.children
-
-
-def leaves(nodes: list[Node], whole: set[str]) -> Iterator[Node]:
-    stack = nodes[::-1]
-    while stack:
-        node = stack.pop()
-        if node.type in whole or not node.child_count:
-            yield node
-        else:
-            stack += node.children[::-1]
-
-
-def pieces(nodes: list[Node], line: str) -> Iterator[tuple[str, str, Node]]:
-    """Kind, text and node. Pieces that touch make one word, or one redirection."""
-    at = nodes[0].start_byte if nodes else 0
-    for node in leaves(nodes, {"string", "expansion", *SUBSTITUTIONS}):
-        text = line[node.start_byte : node.end_byte].lstrip()
-        if gap := line[at : node.end_byte - len(text)].replace("\\\n", ""):
-            yield "end" if "\n" in gap else "space", gap, node
-        kind = "end" if node.type in ENDS else "redirect" if node.type in REDIRECTS else "word"
-        yield kind, "$()" if node.type in SUBSTITUTIONS else text, node
-        at = node.end_byte
 
 
 def unquoted(quoting: re.Match[str]) -> str:

@@ -244,8 +244,7 @@ def test_it_imports_the_standard_library_only(study):
     names = {line.split()[-1] for line in log.splitlines() if line.startswith("import time")}
     assert "prereg.guard.hooks.shell" in names
     # `copy` looks for Jython's org.python.
-    allowed = {"prereg", "org", "tree_sitter", "tree_sitter_bash"}
-    assert {name.split(".")[0] for name in names} - sys.stdlib_module_names <= allowed
+    assert {name.split(".")[0] for name in names} - sys.stdlib_module_names <= {"prereg", "org"}
 
 
 def test_the_installed_entry_blocks_even_when_it_cannot_start(trial):
