@@ -17,6 +17,10 @@ class BadInput(PreregError):
     """Bad usage, registration or data."""
 
 
+class WrongSize(BadInput):
+    """Late data have another number of rows than the plan registers."""
+
+
 class CannotVerify(PreregError):
     """History or tags are missing, so the study can be neither passed nor accused."""
 

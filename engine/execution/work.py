@@ -23,6 +23,7 @@ class Setup:
     scratch: Path  # empty at the start of the command, removed at its end
     # By experiment: constants that were registered after it, and so must not reach its cells.
     unseen: Mapping[str, Collection[str]] = field(default_factory=dict)
+    any_size: Collection[str] = ()  # entries of `data` whose size a deviation admits
 
     def constants(self, experiment: str) -> dict[str, Scalar]:
         unseen = self.unseen.get(experiment, ())

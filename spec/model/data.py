@@ -69,6 +69,11 @@ class Data(Model):
         None, description="The size, or lowest and highest size, of a file that is yet to arrive."
     )
     dialect: Dialect = Field(Dialect(), description="How the file is spelled, where it is unclear.")
+    rename: dict[str, str | dict[str, str | int]] = Field(
+        {},
+        description="From the file's spelling to the plan's, one to one. Text renames a column; a "
+        "mapping renames labels of the column that the plan names so.",
+    )
     join: Join | None = Field(None, description="A table with further columns for the same rows.")
     only: dict[str, Scalar | Annotated[list[Scalar], Field(min_length=1)]] = Field(
         {},
@@ -104,6 +109,16 @@ class Data(Model):
     def sizes(self) -> list[int]:
         return [self.rows] if isinstance(self.rows, int) else self.rows or []
 
+    def renamed_columns(self) -> dict[str, str]:
+        return {old: new for old, new in self.rename.items() if isinstance(new, str)}
+
+    def renamed_labels(self) -> dict[str, dict[str, str]]:
+        return {
+            column: {old: str(new) for old, new in labels.items()}
+            for column, labels in self.rename.items()
+            if isinstance(labels, dict)
+        }
+
     def problems(self) -> Iterator[Problem]:
         """What the types alone cannot catch. Locations are relative to the entry."""
         if not self.path:
@@ -116,6 +131,9 @@ class Data(Model):
             yield Problem(("drop_invalid",), "There is no `id` to be invalid. Add one.")
         if self.label and self.label.positive == self.label.negative:
             yield Problem(("label", "negative"), "The two classes need different values.")
+        for names in (self.renamed_columns(), *self.renamed_labels().values()):
+            if len({new.strip().casefold() for new in names.values()}) < len(names):
+                yield Problem(("rename",), "Two spellings get one name. Give each its own.")
         parts = {
             ("dialect",): self.dialect,
             ("join", "dialect"): self.join and self.join.dialect,

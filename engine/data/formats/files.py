@@ -91,8 +91,8 @@ class File:
             yield
         except UnicodeError:
             raise BadInput(
-                f"{self.name} is not {self.dialect.encoding} text. Save it as UTF-8, or register "
-                f"its encoding as `{self.key}.encoding`, such as cp1252 or utf-16."
+                f"{self.name} is not {self.dialect.encoding} text. Register its encoding as "
+                f"`{self.key}.encoding`, such as cp1252 or utf-16."
             ) from None
         except (*DAMAGE, *damage) as error:
             cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]

@@ -68,8 +68,7 @@ def days_of(column: Column, days: pl.Series) -> pl.Series:
             column.refuse(
                 days.is_in(spelled.filter(other.ne_missing(best)).implode()),
                 "leaves open which part is the day. Register "
-                f"`{column.file.key}.dates: day_first`, `month_first` or `year_first`, "
-                "or save the dates as 2026-03-02.",
+                f"`{column.file.key}.dates: day_first`, `month_first` or `year_first`.",
             )
     return days.replace_strict(spelled, best, default=None, return_dtype=best.dtype)
 
@@ -121,4 +120,4 @@ def from_parts(*parts: pl.Series) -> pl.Series:
 
 
 def date_advice(column: Column) -> str:
-    return f"Write it as YYYY-MM-DD, or register its format as `{column.file.key}.dates`."
+    return f"Register its format as `{column.file.key}.dates`, or list it under `missing` there."

@@ -29,15 +29,18 @@ class Headers:
     def __contains__(self, name: str) -> bool:
         return folded(name) in self.by_fold
 
+    def positions(self, name: str) -> list[int]:
+        alike = self.by_fold.get(folded(name), [])
+        return [at for at in alike if self.table.names[at].strip() == name] or alike
+
     def position(self, name: str) -> int:
-        if name not in self:
+        if not (matches := self.positions(name)):
             raise self.lacks(name)
-        alike = self.by_fold[folded(name)]
-        matches = [at for at in alike if self.table.names[at].strip() == name] or alike
         if len(matches) > 1:
             raise BadInput(
                 f"{self.table.file.name} has several columns that could be {name!r}: "
-                f"{listed([self.table.names[at] for at in matches])}. Rename all but one."
+                f"{listed([self.table.names[at] for at in matches])}. Say which it is with "
+                "`rename`."
             )
         return matches[0]
 
@@ -51,7 +54,8 @@ class Headers:
         layout = f" If those are not its names, register `{key}.header` or `{key}.separator`."
         return BadInput(
             f"{table.file.name} has no column {name!r}.{nearest(name, table.names)} "
-            f"It has {listed([*table.matrices, *table.names])}."
+            f"It has {listed([*table.matrices, *table.names])}. If it is one of them, register "
+            f"`rename: {{its name in the file: {name}}}`."
             + (layout if "header" in table.found else "")
         )
 

@@ -90,7 +90,7 @@ def all_numbers(column: Column) -> pl.Series:
         read = numbers_or_truths(column)
     column.refuse(
         column.unread(read),
-        f"is not a number. Mend it, or list it under `{column.file.key}.missing` if it means that "
-        "there is none.",
+        f"is not a number. List it under `{column.file.key}.missing` if it means that there is "
+        "none.",
     )
     return read

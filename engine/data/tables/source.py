@@ -6,39 +6,48 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ....spec.errors import BadInput
+from ....spec.errors import BadInput, WrongSize
 from ....spec.model.base import Scalar
 from ....spec.model.data import Data, Join
 from ...execution.work import Setup
 from ..formats.readers import file_of, open_table
 from ..formats.sheet import Sheet
 from .column import Column, blanked
-from .headers import Headers, listed
+from .headers import Headers, folded, listed
 from .numbers import numbers_or_truths
+from .rename import check_labels, with_new_labels, with_new_names
 
 
 class DataSet:
     def __init__(self, setup: Setup, name: str) -> None:
         self.name, self.data = name, setup.plan.data[name]
-        self.tables = tables_of(setup, self.data, self.data.path)
-        self.headers = [Headers(table) for table in self.tables]
+        join = self.data.join
+        files = tables_of(setup, self.data, self.data.path)
+        files += tables_of(setup, self.data, join.path)[:1] if join else []
+        self.headers = with_new_names([Headers(table) for table in files], self.data)
+        self.joined = self.headers.pop() if join else None
+        self.tables = [headers.table for headers in self.headers]
         self.starts = np.cumsum([0, *(table.height for table in self.tables)])
         self.rows = np.arange(self.starts[-1])  # positions in the files, end to end
-        self.joined: Headers | None = None
         self.undecided: dict[str, int] = {}  # rows that `only` left out for a missing value
-        if join := self.data.join:
-            joined = Headers(tables_of(setup, self.data, join.path)[0])
-            self.partners = self.partners_in(joined, join)
-            self.joined = joined
+        self.labels = {folded(name): new for name, new in self.data.renamed_labels().items()}
+        for column, labels in self.data.renamed_labels().items():
+            check_labels(self.as_spelled(column), labels)
+        if join and self.joined:
+            self.partners = self.partners_in(self.joined, join)
         for column, wanted in self.data.only.items():
             self.keep(column, wanted if isinstance(wanted, list) else [wanted])
-        self.check_size()
+        if name not in setup.any_size:
+            self.check_size()
 
     def __contains__(self, name: str) -> bool:
-        return name in self.headers[0] or self.is_joined(name)
+        return self.is_own(name) or self.is_joined(name)
+
+    def is_own(self, name: str) -> bool:
+        return any(name in headers for headers in self.headers)
 
     def is_joined(self, name: str) -> bool:
-        return self.joined is not None and name not in self.headers[0] and name in self.joined
+        return self.joined is not None and not self.is_own(name) and name in self.joined
 
     def column(self, name: str) -> Column:
         return self.columns([name], self.rows)[0]
@@ -46,7 +55,16 @@ class DataSet:
     def columns(self, names: Sequence[str], rows: np.ndarray) -> list[Column]:
         """At some ascending positions."""
         own = self.own_columns([name for name in names if not self.is_joined(name)], rows)
-        return [own.get(name) or self.joined_column(name, rows) for name in names]
+        return [self.relabelled(own.get(name) or self.joined_column(name, rows)) for name in names]
+
+    def relabelled(self, column: Column) -> Column:
+        labels = self.labels.get(folded(column.name))
+        return with_new_labels(column, labels) if labels else column
+
+    def as_spelled(self, name: str) -> Column:
+        if self.joined and self.is_joined(name):
+            return whole_column(self.joined, name)
+        return self.own_columns([name], self.rows)[name]
 
     def own_columns(self, names: Sequence[str], rows: np.ndarray) -> dict[str, Column]:
         shares = np.split(rows, np.searchsorted(rows, self.starts[1:-1]))
@@ -99,7 +117,7 @@ class DataSet:
                 seen = column.text.drop_nulls().unique(maintain_order=True).to_list()
                 raise BadInput(
                     f"No row of {self.data.path} has {value!r} in {name!r}, as "
-                    f"`data.{self.name}.only` asks. It has {listed(seen)}."
+                    f"`data.{self.name}.only` asks. It has {listed(seen)}; `rename` respells one."
                 )
         if missing := column.text.null_count():
             self.undecided[f"missing_{name}"] = missing
@@ -108,7 +126,7 @@ class DataSet:
     def check_size(self) -> None:
         sizes = self.data.sizes()
         if sizes and not sizes[0] <= len(self.rows) <= sizes[-1]:
-            raise BadInput(
+            raise WrongSize(
                 f"{self.data.path} has {len(self.rows):,} rows, but `data.{self.name}.rows` "
                 f"registers {' to '.join(f'{size:,}' for size in sizes)}. It is not analysed at "
                 "any other size: complete the data, or change the size in an addendum."

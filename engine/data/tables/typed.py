@@ -67,7 +67,7 @@ def numbers_or_text(column: Column) -> pl.Series:
         return column.text
     column.refuse(
         strays,
-        f"is text among numbers. Mend it, list it under `{column.file.key}.missing`, or register "
+        f"is text among numbers. List it under `{column.file.key}.missing`, or register "
         f"`{column.file.key}.types: {{{column.name}: text}}`.",
     )
     return narrowed(read)
@@ -109,7 +109,9 @@ def narrowed(read: pl.Series) -> pl.Series:
 def as_truths(column: Column) -> pl.Series:
     read = numbers_or_truths(column)
     column.refuse(
-        column.unread(read) | ~read.is_in([0.0, 1.0]), "is neither true nor false. Mend it."
+        column.unread(read) | ~read.is_in([0.0, 1.0]),
+        "is neither true nor false. "
+        f"List it under `{column.file.key}.missing`, or `rename` it to true or false.",
     )
     return read.cast(pl.Boolean)
 
@@ -135,7 +137,8 @@ def refuse_near_misses(column: Column, text: pl.Series, words: set[str]) -> None
     for word in sorted(words):
         column.refuse(
             (text.str.to_lowercase() == word.lower()) & ~text.is_in(list(words)),
-            f"differs only in letter case from the plan's {word!r}. Spell them alike, or register "
+            f"differs only in letter case from the plan's {word!r}. Register `rename: "
+            f"{{{column.name}: {{its spelling in the file: {word}}}}}`, or "
             f"`{column.file.key}.types: {{{column.name}: text}}` if they are two values.",
         )
 

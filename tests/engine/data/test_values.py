@@ -130,6 +130,6 @@ def test_text_in_a_condition_names_its_file_and_column(tmp_path, where):
         column(tmp_path, ["WAHR", "maybe"], {"where": where})
 
 
-def test_unclear_dates_may_be_saved_in_iso_form(tmp_path):
-    with pytest.raises(BadInput, match="or save the dates as 2026-03-02"):
+def test_unclear_dates_name_the_key_that_settles_them(tmp_path):
+    with pytest.raises(BadInput, match="dates: day_first"):
         column(tmp_path, ["02.03.2026", "04.03.2026"], KEY)

@@ -1,0 +1,140 @@
+"""Digests of what a table holds, however it is saved, named or ordered.
+
+They go on record, so what is hashed here, and how, must never change.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import blake2b, sha256
+
+import numpy as np
+import polars as pl
+
+from ....spec.errors import BadInput
+from ...execution.work import Setup
+from ..formats import arrays
+from ..formats.sheet import Sheet
+from .column import Column, blanked
+from .dates import times
+from .headers import folded
+from .numbers import numbers, with_mark
+from .source import DataSet
+from .typed import is_dates
+
+Piece = tuple[Sheet, np.ndarray, np.ndarray]  # a file, rows of it, and their places in the data set
+
+
+@dataclass(frozen=True)
+class Contents:
+    rows: int
+    digest: str  # of the rows; the names of the columns are no part of it
+    columns: dict[str, str]  # by the `folded` name, after `rename`
+
+
+def contents_of(setup: Setup, name: str, first: int | None = None) -> Contents:
+    """Of an entry's rows after `join` and `only`, or the first of them, whatever its `rows` says.
+
+    Values are as the file has them, so `dialect.missing` and renamed labels change nothing.
+    Columns without a name or without a value do not count.
+    """
+    source = DataSet(replace(setup, any_size=[name]), name)
+    rows = source.rows[:first]
+    sums, columns = np.zeros(len(rows), np.uint64), {}
+    for column, cells in hashed_columns(source, rows):
+        if cells.any():
+            columns[column] = unordered(cells)
+            sums += mixed(cells ^ np.uint64(int(columns[column][:16], 16)))
+    return Contents(len(rows), unordered(sums), columns)
+
+
+def hashed_columns(source: DataSet, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """One at a time, as 64 bits a cell; 0 where there is no value."""
+    homes: dict[str, list[tuple[Piece, int | str]]] = defaultdict(list)
+    for piece in pieces_of(source, rows):
+        for name, at in named_columns(piece[0]):
+            if name not in homes or homes[name][0][0][0].file.key == piece[0].file.key:
+                homes[name].append((piece, at))
+    for name, parts in homes.items():
+        cells = np.zeros(len(rows), np.uint64)
+        for (table, own, places), at in parts:
+            cells[places] = of_matrix(table, at)[own] if isinstance(at, str) else of(table, at, own)
+        yield name, cells
+
+
+def pieces_of(source: DataSet, rows: np.ndarray) -> Iterator[Piece]:
+    for table, start in zip(source.tables, source.starts, strict=False):
+        places = np.arange(*np.searchsorted(rows, [start, start + table.height]))
+        if len(places):
+            yield table, rows[places] - start, places
+    if source.joined:
+        partners = source.partners.gather(rows)
+        matched = partners.is_not_null().arg_true().to_numpy()
+        yield source.joined.table, partners.drop_nulls().to_numpy(), matched
+
+
+def named_columns(table: Sheet) -> Iterator[tuple[str, int | str]]:
+    seen: Counter[str] = Counter()
+    for at, name in enumerate(map(folded, table.names)):
+        seen[name] += 1
+        if name:
+            yield name if seen[name] == 1 else f"{name}#{seen[name]}", at
+    yield from ((folded(name), name) for name in table.matrices)
+
+
+def of(table: Sheet, position: int, rows: np.ndarray) -> np.ndarray:
+    values = table.read([position], 0, table.height)[0].gather(rows)
+    if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
+        values = pl.Series([v if v is None else repr(v) for v in values.to_list()], dtype=pl.String)
+    file = replace(table.file, dialect=table.file.dialect.model_copy(update={"missing": []}))
+    text = values.cast(pl.String)
+    distinct = text.drop_nulls().unique(maintain_order=True)
+    if distinct.is_empty():
+        return np.zeros(len(rows), np.uint64)
+    hashes = pl.Series(of_values(Column("", distinct, file, table.found, lambda _: "")))
+    return text.replace_strict(distinct, hashes, default=0, return_dtype=pl.UInt64).to_numpy()
+
+
+def of_values(column: Column) -> np.ndarray:
+    """Numbers, truths and dates by value, and the rest as text."""
+    read = by_value(column)
+    hashes = mixed((read.fill_null(0).to_numpy() + 0.0).view(np.uint64))
+    hashes[read.is_null().to_numpy()] = 0
+    words = (read.is_null() & column.present.is_not_null()).arg_true()
+    text = column.text.gather(words).str.normalize("NFC")
+    hashes[words.to_numpy()] = of_bytes(text.cast(pl.Binary).to_list())
+    return hashes
+
+
+def by_value(column: Column) -> pl.Series:
+    with suppress(BadInput):  # what is unclear in a column that nobody reads must stop nothing
+        if is_dates(column):
+            return times(column).dt.epoch("us").cast(pl.Float64)
+    try:
+        read = numbers(column)
+    except BadInput:
+        read = with_mark(column.text, "point").fill_nan(None)
+    read = blanked(read, column.text.str.contains(r"^\d{16,}$"))
+    return read.fill_null(column.truths.cast(pl.Float64)) if read.has_nulls() else read
+
+
+def of_matrix(table: Sheet, name: str) -> np.ndarray:
+    blocks = arrays.blocks(table.file, name, 1024)
+    return of_bytes(row.tobytes() for block in blocks for row in block.astype("<f8") + 0.0)
+
+
+def of_bytes(values: Iterable[bytes]) -> np.ndarray:
+    return np.frombuffer(b"".join(blake2b(v, digest_size=8).digest() for v in values), "<u8")
+
+
+def mixed(bits: np.ndarray) -> np.ndarray:
+    """One step of SplitMix64."""
+    bits = bits + np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> 31)
+
+
+def unordered(hashes: np.ndarray) -> str:
+    return sha256(np.sort(hashes).astype("<u8").tobytes()).hexdigest()
