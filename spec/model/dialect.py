@@ -18,6 +18,11 @@ class Dialect(Model):
     header: int | None = Field(
         default=None, ge=1, description="The line, or the row of the sheet, that names the columns."
     )
+    subheaders: int | None = Field(
+        default=None,
+        ge=0,
+        description="How many rows under the header, such as units, are not data.",
+    )
     footer: int | None = Field(
         default=None, ge=0, description="How many lines at the end, such as totals, are not data."
     )

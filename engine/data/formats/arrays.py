@@ -29,7 +29,7 @@ def shapes_of(file: File, archive: zipfile.ZipFile) -> dict[str, tuple[int, ...]
     """Of the vectors and matrices. Arrays of objects are pickles, and are never opened."""
     names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
     if "indptr" in names:
-        raise BadInput(f"{file.name} is a SciPy sparse matrix. Save it with `numpy.savez`, dense.")
+        raise BadInput(f"{file.name} is a SciPy sparse matrix. Only dense arrays are read.")
     headers = {name: header_of(archive.open(f"{name}.npy")) for name in names}
     return {
         name: shape

@@ -7,41 +7,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
 from ....spec.errors import BadInput
-from ..tables.numbers import decimal_mark
-from .files import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, PIECE, File
-from .sheet import SAMPLE_ROWS, Found, Sheet, header_among, under_header
-
-SEPARATORS = [",", ";", "\t", "|"]
-SAMPLE_LENGTH = 20_000  # characters; the detector's time grows with them
+from ..tables.column import blanked
+from .body import under_header
+from .files import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, File
+from .sheet import Found, Sheet
 
 csv.field_size_limit(MAX_BYTES)
-
-
-def detect(file: File) -> Found:
-    lines = file.text(PIECE).split("\n")
-    start = (file.dialect.header or 1) - 1
-    sample = lines[start : start + SAMPLE_ROWS]
-    separator = file.dialect.separator or separator_of(sample)
-    rows = [next(csv.reader([line], delimiter=separator), []) for line in sample]
-    header = 0 if file.dialect.header else header_among(rows)
-    cells = [cell for row in rows[header + 1 :] for cell in row]
-    decimal = decimal_mark(pl.Series(cells, dtype=pl.String), separator)
-    return {"separator": separator, "header": start + header + 1, "decimal": decimal}
-
-
-def separator_of(lines: list[str]) -> str:
-    sample = "\n".join(line for line in lines if line.strip())[:SAMPLE_LENGTH]
-    candidates = [separator for separator in SEPARATORS if separator in sample]
-    if len(candidates) < 2:
-        return (*candidates, ",")[0]
-    from clevercsv import Detector
-
-    dialect = Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=candidates)
-    return (dialect and dialect.delimiter) or candidates[0]
 
 
 def load(file: File, found: Found) -> Sheet:
@@ -50,6 +26,10 @@ def load(file: File, found: Found) -> Sheet:
         text = text.rstrip("\n")
     if file.dialect.footer:
         text = text.rstrip(f"\n {found['separator']}").rsplit("\n", file.dialect.footer)[0]
+    if found.get("row_names"):
+        text = f'""{found["separator"]}{text}'
+    if found.get("row_names") or (found["separator"] == " " and not file.dialect.separator):
+        text = text.replace('\\"', '""')  # as `write.table` escapes a quote
     body = Body(file, text, found["separator"], len(above))
     names = next(body.records(), (0, []))[1]
     if not names or "\0" in "".join(names):
@@ -61,7 +41,9 @@ def load(file: File, found: Found) -> Sheet:
     file.limit(len(names), MAX_COLUMNS, "columns")
     file.limit(lines - 1, MAX_ROWS, "rows")
     file.limit(lines * len(names), MAX_CELLS, "cells")
-    return under_header(file, found, names, body.cells(len(names))[1:], body.place)
+    cells = body.without_bare_na(body.cells(len(names)))
+    found = {**found, "quotes_na": '"NA"' in text}
+    return under_header(file, found, names, cells[1:], body.place)
 
 
 @dataclass(frozen=True)
@@ -88,9 +70,28 @@ class Body:
         quoted = sum(int(c.str.count_matches(self.separator, literal=True).sum()) for c in cells)
         return self.text.count(self.separator) - quoted == cells.height * (cells.width - 1)
 
-    def split(self, text: str, width: int) -> pl.DataFrame:
+    def without_bare_na(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Where a column's text is quoted, or an "NA" in it is, one without quotes is R's."""
+        if '"' not in self.text or not any((column == "NA").any() for column in cells):
+            return cells
+        field = rf'(?m)(^|\x{ord(self.separator):02x})"(?:[^"]|"")*"'
+        masked = pl.Series([self.text]).str.replace_all(field, '${1}"')[0]
+        shapes = self.split(masked, cells.width, quote_char=None, truncate_ragged_lines=True)
+        return (
+            pl.DataFrame(map(without_na, cells, shapes)) if shapes.height == cells.height else cells
+        )
+
+    def split(self, text: str, width: int, **options: Any) -> pl.DataFrame:
+        """Behind a line of its own, or polars would unpack a text that starts with `x^`."""
         schema = {str(position): pl.String for position in range(width)}
-        return pl.read_csv(text.encode(), has_header=False, separator=self.separator, schema=schema)
+        return pl.read_csv(
+            f"\n{text}".encode(),
+            skip_lines=1,
+            has_header=False,
+            separator=self.separator,
+            schema=schema,
+            **options,
+        )
 
     def requoted(self, width: int) -> str:
         """Typed files hold quotes that polars refuses: `5" nail`, or a space before one."""
@@ -122,10 +123,16 @@ class Body:
         key = self.file.key
         return BadInput(
             f"{self.file.name}, line {line}: {count} fields, where the header on line "
-            f"{self.above + 1} has {width}. Mend the line, or fetch the file again if it is cut "
-            f"off. If {self.separator!r} does not separate the fields, or that line is no data, "
+            f"{self.above + 1} has {width}. Fetch the file again if it is cut off. "
+            f"If {self.separator!r} does not separate the fields, or that line is no data, "
             f"register `{key}.separator`, `{key}.header` or `{key}.footer`."
         )
 
     def place(self, row: int) -> str:
         return f"line {next(islice(self.records(), row + 1, None))[0]}"
+
+
+def without_na(cells: pl.Series, shapes: pl.Series) -> pl.Series:
+    """`shapes` are the cells from the header down, with a quote in place of each quoted one."""
+    tells_apart = shapes.is_in(['"', "NA"]).all() or ((cells == "NA") & (shapes == '"')).any()
+    return blanked(cells, shapes == "NA") if tells_apart else cells

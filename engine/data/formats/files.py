@@ -1,6 +1,7 @@
 """A data file's bytes and text, and the limits on them."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -22,6 +23,10 @@ MAX_CELLS = 100_000_000  # likewise
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 100_000
 PIECE = 1 << 20
+BYTE_ORDER_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),  # first, as it begins like the next
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
 
 DAMAGE = (
     OSError,
@@ -67,9 +72,16 @@ class File:
 
     def text(self, length: int | None = None) -> str:
         """With every line ending as LF, since one pin covers a checkout with either."""
-        with self.reading(), io.TextIOWrapper(self.open(), self.dialect.encoding) as stream:
+        with self.reading(), io.TextIOWrapper(self.open(), self.encoding()) as stream:
             text = stream.read(length) if length else "".join(self.pieces(stream))
         return text.removeprefix("\ufeff")
+
+    def encoding(self) -> str:
+        """The registered one, unless a byte-order mark states it."""
+        with self.open() as stream:
+            start = stream.read(4)
+        marked = (name for name, marks in BYTE_ORDER_MARKS.items() if start.startswith(marks))
+        return next(marked, self.dialect.encoding)
 
     def pieces(self, stream: IO[Any]) -> Iterator[Any]:
         self.limit(self.path.stat().st_size, MAX_BYTES, "bytes")
@@ -82,7 +94,7 @@ class File:
         if count > most:
             raise BadInput(
                 f"{self.name} holds more than {most:,} {what}, which is the limit. "
-                "Save only what the study uses, as Parquet."
+                "Parquet, and several files under one pattern, can hold more."
             )
 
     @contextmanager

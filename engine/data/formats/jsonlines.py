@@ -1,6 +1,7 @@
-"""JSON Lines: one object on each line."""
+"""JSON: one object on each line, or lists of objects."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -8,11 +9,16 @@ import polars as pl
 
 from ....spec.errors import BadInput
 from .files import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, File
-from .sheet import Found, Sheet
+from .sheet import NATIVE, Found, Sheet
+
+LIKE_THOUSANDS = re.compile(r'(?<=[^\\:,{ ]":) ?(-?[1-9]\d{0,2}\.\d\d[1-9])0*(?=\s*[,}])')
+SPACE = re.compile(r"\s*")
 
 
 def load(file: File, found: Found) -> Sheet:
     text = file.text()
+    if is_list := bool(re.match(r"\s*\[", text)):
+        text = "\n".join(map(json.dumps, listed_objects(file, text)))
     if not text or text.isspace():
         return Sheet(file, found, [], pl.LazyFrame(), 0)
     file.limit(text.count("\n"), MAX_ROWS, "rows")
@@ -24,6 +30,8 @@ def load(file: File, found: Found) -> Sheet:
             cells = cells_of(file, "\n".join(json.dumps(row) for _, row in objects(file, text)))
 
     def place(row: int) -> str:
+        if is_list:
+            return f"object {row + 1}"
         return f"line {next(islice(objects(file, text), row, None))[0]}"
 
     return Sheet(file, found, cells.columns, cells.lazy(), cells.height, place)
@@ -31,11 +39,29 @@ def load(file: File, found: Found) -> Sheet:
 
 def cells_of(file: File, text: str) -> pl.DataFrame:
     """As text, so that a stray value is found by the same rules as in any other file."""
-    content = text.encode()
+    content = LIKE_THOUSANDS.sub(rf'"{NATIVE}\1"', text).encode()
     names = pl.scan_ndjson(content, infer_schema_length=None).collect_schema().names()
     file.limit(len(names), MAX_COLUMNS, "columns")
     file.limit(len(names) * text.count("\n"), MAX_CELLS, "cells")
     return pl.read_ndjson(content, schema=dict.fromkeys(names, pl.String))
+
+
+def listed_objects(file: File, text: str) -> Iterator[dict]:
+    """One list, or one for each participant."""
+    decoder, at, text = json.JSONDecoder(parse_constant=str), 0, text.rstrip()
+    while at < len(text):
+        start = next(SPACE.finditer(text, at)).end()
+        try:
+            rows, at = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            rows, start = None, getattr(error, "pos", start)
+        if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+            line = text.count("\n", 0, start) + 1
+            raise BadInput(
+                f"{file.name}, line {line}: this is no whole JSON list of objects. Fetch the file "
+                "again if it is cut off."
+            )
+        yield from rows
 
 
 def objects(file: File, text: str) -> Iterator[tuple[int, dict]]:
@@ -48,7 +74,7 @@ def objects(file: File, text: str) -> Iterator[tuple[int, dict]]:
             row = None
         if not isinstance(row, dict):
             raise BadInput(
-                f"{file.name}, line {number}: this is not one whole JSON object. Write one object "
-                "on each line, or fetch the file again if it is cut off."
+                f"{file.name}, line {number}: this is not one whole JSON object. A table is a list "
+                "of objects, or one on each line. Fetch the file again if it is cut off."
             )
         yield number, row

@@ -14,21 +14,25 @@ from typing import Any
 from ....spec.errors import BadInput
 from ....spec.model.data import Data
 from ..tables.column import FALSE_WORDS, TRUE_WORDS
+from . import layout
 from .files import MAX_COLUMNS, MAX_ROWS, File
 from .sheet import Found, Sheet
 
 FORMATS = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], "delimited"),
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat"], "delimited"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonlines"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
+    **dict.fromkeys([".sav", ".zsav"], "spss"),
+    ".dta": "stata",
     ".npz": "arrays",
 }
+MODULES = {"spss": "labelled", "stata": "labelled"}
 FOREIGN = (
     ".xls",
     ".ods",
-    ".sav",
-    ".dta",
+    ".sas7bdat",
+    ".rdata",
     ".rds",
     ".pkl",
     ".feather",
@@ -53,8 +57,8 @@ def dialects(root: Path, data: Data, files: Sequence[str]) -> dict[str, dict]:
     """Of those files that are tables. What is wrong with one is said when it is read."""
     found = {}
     for file in (file_of(root, data, name) for name in files):
-        if file.suffix in FORMATS:
-            with suppress(BadInput):
+        with suppress(BadInput):
+            if suffix_of(file) in FORMATS:
                 found[file.name] = detect(file)
     return found
 
@@ -66,11 +70,23 @@ def file_of(root: Path, data: Data, name: str) -> File:
 
 
 def detect(file: File) -> dict[str, Any]:
-    if file.suffix in FOREIGN:
-        raise BadInput(f"{file.name} is of a type that is not read. Save it as CSV or Parquet.")
-    name = FORMATS.get(file.suffix, "delimited")
-    layout = reader(name).detect(file) if name in ("delimited", "workbook") else {}
-    return {"format": name, "given": given(file), **layout, **SPELLINGS}
+    if (suffix := suffix_of(file)) in FOREIGN:
+        raise BadInput(
+            f"{file.name} is of a type that is not read. Have `path` name an export as CSV, "
+            "Parquet, JSON, Excel, SPSS or Stata."
+        )
+    name = FORMATS.get(suffix, "delimited")
+    detector = layout if name == "delimited" else reader(name) if name == "workbook" else None
+    found = detector.detect(file) if detector else {}
+    return {"format": name, "given": given(file), "strict": True, **found, **SPELLINGS}
+
+
+def suffix_of(file: File) -> str:
+    """A zip archive knows the name of its table."""
+    if file.suffix in FORMATS or file.path.suffix.lower() != ".zip":
+        return file.suffix
+    with file.reading(), file.open() as member:
+        return Path(member.name).suffix.lower()
 
 
 def given(file: File) -> dict[str, Any]:
@@ -80,7 +96,7 @@ def given(file: File) -> dict[str, Any]:
 
 
 def reader(name: str) -> Any:
-    return import_module(f".{name}", __package__)
+    return import_module(f".{MODULES.get(name, name)}", __package__)
 
 
 def open_table(file: File, pinned: Found | None) -> Sheet:

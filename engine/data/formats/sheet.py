@@ -1,21 +1,23 @@
 """One file's cells, as yet untyped if the file is text, and how its header is found."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from statistics import median_high
 from typing import Any
 
 import polars as pl
 
-from ....spec.errors import BadInput
 from .files import File
 
 Found = Mapping[str, Any]  # a file's dialect, as it is stored with the pin
 
 SAMPLE_ROWS = 200
 NUMERIC = re.compile(r"[-+]?[\d.,]+")
-SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|summe|gesamt):?", re.IGNORECASE)
+NATIVE = "\u2000"  # a space that nobody types, and that is stripped like any other
+LABELLED = ["value code", "value label"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Sheet:
     height: int
     place: Callable[[int], str] = lambda row: f"row {row + 1}"
     matrices: Mapping[str, int] = field(default_factory=dict)  # of an `.npz`: name -> columns
+    aliases: Sequence[tuple[str, int]] = ()  # further names, each with its position
 
     def read(self, positions: Sequence[int], start: int, length: int) -> list[pl.Series]:
         with self.file.reading():
@@ -35,6 +38,9 @@ class Sheet:
 
 def header_among(rows: Sequence[Sequence[str]]) -> int:
     """Of the rows down to the first that is as full as the data, the one with the most names."""
+    for at, row in enumerate(rows[:5]):  # SurveyMonkey's second row may have more names
+        if [folded(cell) for cell in row[:2]] == ["respondentid", "collectorid"]:
+            return at
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     counts = [count for count in filled if count]
     if not counts:
@@ -50,38 +56,29 @@ def names_in(row: Sequence[str]) -> int:
     return unnamed_index + sum(bool(cell) and not NUMERIC.fullmatch(cell) for cell in cells)
 
 
-def under_header(
-    file: File, found: Found, names: Sequence[str], cells: pl.DataFrame, place: Callable[[int], str]
-) -> Sheet:
-    """The table of the text cells below a header, without empty rows."""
-    kept = filled_rows(cells)
-    if cells.width == 1 and len(kept):  # there an empty row is how a missing value looks
-        kept = pl.int_range(kept[0], kept[-1] + 1, eager=True)
-    cells = cells if len(kept) == cells.height else cells[kept]
-    table = Sheet(file, found, names, cells.lazy(), cells.height, lambda row: place(kept[row]))
-    if cells.height > 1 and file.dialect.footer is None:
-        refuse_summary(table, cells)
-    return table
+@lru_cache(maxsize=1 << 17)
+def folded(name: str) -> str:
+    """Without case, spaces or punctuation, except between digits: `q1_1` is not `q11`."""
+    name = re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", name)
 
 
-def filled_rows(cells: pl.DataFrame) -> pl.Series:
-    empty = pl.int_range(cells.height, eager=True)
-    for column in cells:
-        if len(empty):
-            empty = empty.filter(column.gather(empty).str.strip_chars().fill_null("") == "")
-    return pl.repeat(True, cells.height, eager=True).scatter(empty, False).arg_true()
+def is_strict(found: Found) -> bool:
+    """A file that was pinned without this is not stopped by a doubt that was raised later."""
+    return found.get("strict", False)
 
 
-def refuse_summary(table: Sheet, cells: pl.DataFrame) -> None:
-    """A row of totals would count as one more observation, with nothing to show for it."""
-    first = next((column for column in cells if (column[-1] or "").strip()), None)
-    if (
-        first is not None
-        and SUMMARY.fullmatch(first[-1].strip())
-        and (first == first[-1]).sum() == 1
-    ):
-        raise BadInput(
-            f"{table.file.name}, {table.place(table.height - 1)}: {first[-1]!r} looks like a "
-            f"summary of the rows above. Register `{table.file.key}.footer: 1` to leave it out, "
-            "or 0 to keep it."
-        )
+def as_native(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Mark the cells that are numbers in their file, so that no decimal mark is applied to them."""
+    return (NATIVE + text).zip_with(numbers.fill_null(False), text) if numbers.any() else text
+
+
+def with_labels(codes: pl.Series, labels: pl.Series) -> pl.Series:
+    """Both as one series, which is cut, joined and filtered like any other."""
+    return pl.DataFrame(dict(zip(LABELLED, (codes, labels), strict=True))).to_struct(codes.name)
+
+
+def codes_and_labels(values: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    if values.dtype == pl.Struct and values.struct.fields == LABELLED:
+        return values.struct[0], values.struct[1]
+    return values, None

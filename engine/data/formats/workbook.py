@@ -8,10 +8,13 @@ import fastexcel
 import polars as pl
 
 from ....spec.errors import BadInput
+from .body import filled_rows, under_header
 from .files import MAX_BYTES, MAX_CELLS, File
-from .sheet import SAMPLE_ROWS, Found, Sheet, filled_rows, header_among, under_header
+from .sheet import NATIVE, SAMPLE_ROWS, Found, Sheet, as_native, header_among
 
 HEAD = 4096  # bytes of a sheet, among which it states its size
+STATED = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
+FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>(?!</c>)')
 
 
 def detect(file: File) -> Found:
@@ -30,7 +33,7 @@ def load(file: File, found: Found) -> Sheet:
         raise BadInput(f"{file.name} has no row of column names. Check `{file.key}.header`.")
     if file.dialect.footer:
         cells = cells[: max(filled_rows(cells)[-1] + 1 - file.dialect.footer, 1)]
-    names = [name or "" for name in cells.row(0)]
+    names = [(name or "").removeprefix(NATIVE) for name in cells.row(0)]
     return under_header(file, found, names, cells[1:], lambda at: f"row {found['header'] + at + 1}")
 
 
@@ -40,16 +43,24 @@ def opened(file: File) -> fastexcel.ExcelReader:
         file.limit(sum(m.file_size for m in archive.infolist()), MAX_BYTES, "bytes once unpacked")
         for name in archive.namelist():
             if name.startswith("xl/worksheets/"):
-                refuse_vast(file, archive.open(name).read(HEAD))
+                refuse_vast(file, archive, name)
     return fastexcel.read_excel(source)
 
 
-def refuse_vast(file: File, head: bytes) -> None:
-    """The library makes room for a sheet's whole rectangle, and aborts the process if it cannot."""
-    if corner := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', head):
-        columns = sum(26**at * (letter - 64) for at, letter in enumerate(reversed(corner[1])))
-        last = (corner[1] + corner[2]).decode()
-        file.limit(columns * int(corner[2]), MAX_CELLS, f"cells in a sheet that reaches to {last}")
+def refuse_vast(file: File, archive: zipfile.ZipFile, name: str) -> None:
+    """The library makes room for the rectangle of a sheet's values, and aborts if it cannot."""
+    stated = STATED.search(archive.open(name).read(HEAD))
+    if stated and cells_to(stated[1], int(stated[2])) <= MAX_CELLS:
+        return
+    column, row = b"A", 1  # the stated size takes in cells that are only formatted
+    for cell in FILLED.finditer(archive.read(name)):
+        column, row = max(column, cell[1], key=lambda c: (len(c), c)), max(row, int(cell[2]))
+    corner = f"{column.decode()}{row}"
+    file.limit(cells_to(column, row), MAX_CELLS, f"cells in a sheet that reaches to {corner}")
+
+
+def cells_to(column: bytes, row: int) -> int:
+    return row * sum(26**at * (letter - 64) for at, letter in enumerate(reversed(column)))
 
 
 def sheet_of(file: File, book: fastexcel.ExcelReader) -> str:
@@ -73,7 +84,12 @@ def sheet_at(
 def text_cells(file: File, name: str) -> pl.DataFrame:
     book = opened(file)
     texts, numbers = (sheet_at(book, name, dtype).to_polars() for dtype in ("string", "float"))
-    return pl.DataFrame(map(unrounded, texts, numbers))
+    # As truths, the library reads numbers but no text, whatever the text spells.
+    truths = sheet_at(book, name, "boolean").to_polars()
+    return pl.DataFrame(
+        as_native(unrounded(text, number), truth.is_not_null() & (number != number.floor()))
+        for text, number, truth in zip(texts, numbers, truths, strict=True)
+    )
 
 
 def unrounded(text: pl.Series, number: pl.Series) -> pl.Series:

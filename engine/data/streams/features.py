@@ -9,8 +9,8 @@ import polars as pl
 from ....spec.errors import BadInput
 from ....spec.model.data import Data, Time
 from ..formats import arrays
+from ..formats.sheet import folded
 from ..tables.column import Column
-from ..tables.headers import folded
 from ..tables.numbers import all_numbers
 from ..tables.source import DataSet
 from .shards import Matrix
@@ -80,7 +80,7 @@ class Features:
             row, column = np.argwhere(~np.isfinite(shard))[0]
             raise BadInput(
                 f"{self.source.place(int(rows[row]))}, column {self.names[column]!r}: "
-                f"{block[row, column]} {UNUSABLE} Mend it."
+                f"{block[row, column]} {UNUSABLE}"
             )
         if not self.sparse:
             return shard
@@ -132,7 +132,9 @@ def values_of(column: Column) -> np.ndarray:
         return values.to_numpy()
     read = as_float32(all_numbers(column).to_numpy())
     if not np.isfinite(read).all():
-        column.refuse(pl.Series(~np.isfinite(read)), f"{UNUSABLE} Mend it, or drop the feature.")
+        column.refuse(
+            pl.Series(~np.isfinite(read)), f"{UNUSABLE} Drop the feature, or the row with `only`."
+        )
     return read
 
 

@@ -5,7 +5,7 @@ import polars as pl
 from ....spec.errors import BadInput
 from ....spec.model.base import Scalar
 from ....spec.model.data import Time
-from ..tables.column import Column, blanked
+from ..tables.column import Column, blanked, composed
 from ..tables.dates import date_advice, from_parts, month_numbers, times
 from ..tables.headers import listed
 from ..tables.numbers import numbers, numbers_or_truths
@@ -78,7 +78,8 @@ def time_from_parts(source: DataSet, time: Time) -> pl.Series:
 def label_of(source: DataSet) -> pl.Series:
     label = source.data.label
     assert label is not None
-    column = source.column(label.column)
+    column = source.column(label.column).without_na([label.positive, label.negative])
+    column = column.worded() if isinstance(label.positive, str) else column
     classes = classes_of(column)
     positive = class_of(column, label.positive)
     seen = classes.drop_nulls().unique(maintain_order=True)
@@ -100,7 +101,7 @@ def label_of(source: DataSet) -> pl.Series:
 def classes_of(column: Column) -> pl.Series:
     """One spelling for `1`, `1.0` and `TRUE`, and for `Spam` and `spam`."""
     number = numbers_or_truths(column).replace(-0.0, 0.0)
-    return number.cast(pl.String).fill_null(column.text.str.to_lowercase())
+    return number.cast(pl.String).fill_null(composed(column.text).str.to_lowercase())
 
 
 def class_of(like: Column, value: Scalar) -> str:

@@ -15,10 +15,9 @@ import polars as pl
 from ....spec.errors import BadInput
 from ...execution.work import Setup
 from ..formats import arrays
-from ..formats.sheet import Sheet
+from ..formats.sheet import Sheet, codes_and_labels, folded
 from .column import Column, blanked
 from .dates import times
-from .headers import folded
 from .numbers import numbers, with_mark
 from .source import DataSet
 from .typed import is_dates
@@ -84,7 +83,7 @@ def named_columns(table: Sheet) -> Iterator[tuple[str, int | str]]:
 
 
 def of(table: Sheet, position: int, rows: np.ndarray) -> np.ndarray:
-    values = table.read([position], 0, table.height)[0].gather(rows)
+    values = codes_and_labels(table.read([position], 0, table.height)[0])[0].gather(rows)
     if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
         values = pl.Series([v if v is None else repr(v) for v in values.to_list()], dtype=pl.String)
     file = replace(table.file, dialect=table.file.dialect.model_copy(update={"missing": []}))

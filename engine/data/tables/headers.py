@@ -1,22 +1,15 @@
 """From the plan's name for a column to the file's."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ....spec.errors import BadInput
 from ....spec.spelling import nearest
-from ..formats.sheet import Sheet
+from ..formats.sheet import Sheet, folded
 
 SHOWN = 20
-
-
-def folded(name: str) -> str:
-    """Without case, spaces or punctuation, except between digits: `q1_1` is not `q11`."""
-    name = re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold())
-    return re.sub(r"(?<!\d)_|_(?!\d)", "", name)
 
 
 class Headers:
@@ -25,12 +18,19 @@ class Headers:
         self.by_fold: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(table.names):
             self.by_fold[folded(name)].append(position)
+        names = set(self.by_fold)
+        for alias, position in table.aliases:
+            if folded(alias) not in names:
+                self.by_fold[folded(alias)].append(position)
 
     def __contains__(self, name: str) -> bool:
-        return folded(name) in self.by_fold
+        return bool(self.positions(name))
 
     def positions(self, name: str) -> list[int]:
+        """`x#2` is the second of the columns that are named `x`."""
         alike = self.by_fold.get(folded(name), [])
+        if not alike and (nth := re.fullmatch(r"(.*)#([1-9]\d*)", name)):
+            return self.positions(nth[1])[int(nth[2]) - 1 :][:1]
         return [at for at in alike if self.table.names[at].strip() == name] or alike
 
     def position(self, name: str) -> int:
@@ -40,7 +40,7 @@ class Headers:
             raise BadInput(
                 f"{self.table.file.name} has several columns that could be {name!r}: "
                 f"{listed([self.table.names[at] for at in matches])}. Say which it is with "
-                "`rename`."
+                f"`rename`, where `{name}#2` is the second."
             )
         return matches[0]
 

@@ -2,10 +2,12 @@
 
 import polars as pl
 
+from ..formats.sheet import is_strict
 from .column import Column, blanked
 
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, and between thousands
 SPACES = " '\u2019\u2009\u202f"  # these group thousands under either
+LIKE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
 
 def with_mark(text: pl.Series, decimal: str) -> pl.Series:
@@ -42,17 +44,38 @@ def from_text(column: Column) -> pl.Series:
     text = column.text
     plain = text.cast(pl.Float64, strict=False)
     if plain.null_count() == text.null_count() and not groups_with_points(column):
+        refuse_like_thousands(column, plain)
         return plain
     if column.found["format"] == "delimited":
-        return best_reading(column, text)[1]
+        read = best_reading(column, blanked(text, native := column.native))[1]
+        return plain.zip_with(native, read)
     # The other formats have numbers of their own. They reach us with a point, which proves nothing.
     mark, read = best_reading(column, blanked(text, plain.is_not_null()))
+    if column.file.dialect.decimal:
+        return with_mark(blanked(text, column.native), mark).fill_null(plain)
     column.refuse(
         with_mark(text, mark) != plain,
-        "stands among decimal commas, so its point may group thousands. Store the column as "
-        "numbers, not as text.",
+        f"stands among decimal commas, so its point may group thousands. {decimal_advice(column)}",
     )
+    refuse_like_thousands(column, plain)
     return read.fill_null(plain)
+
+
+def refuse_like_thousands(column: Column, plain: pl.Series) -> None:
+    """The text 1.200, where nothing shows a decimal point: in a sheet, or among hundreds."""
+    if column.file.dialect.decimal or column.found.get("decimal") or not is_strict(column.found):
+        return
+    pointed = column.text.str.contains(".", literal=True) & plain.is_not_null() & ~column.native
+    if not pointed.any() or not column.text.filter(pointed).str.contains(LIKE_THOUSANDS).all():
+        return
+    others, own = plain.filter(~pointed).drop_nulls().abs(), plain.filter(pointed).abs()
+    out_of_scale = 2 * (others >= 100).sum() > len(others) and (own < 100).all()
+    if out_of_scale or column.found["format"] == "workbook":
+        column.refuse(pointed, f"is text whose point may group thousands. {decimal_advice(column)}")
+
+
+def decimal_advice(column: Column) -> str:
+    return f"Register `{column.file.key}.decimal: point` or `comma`."
 
 
 def best_reading(column: Column, text: pl.Series) -> tuple[str, pl.Series]:
@@ -65,8 +88,7 @@ def best_reading(column: Column, text: pl.Series) -> tuple[str, pl.Series]:
     if usual is None and point.null_count() == comma.null_count():
         column.refuse(
             (point != comma) & (text.str.contains(",") | groups_with_points(column)),
-            "depends on which mark is the decimal one. "
-            f"Register `{column.file.key}.decimal: point` or `comma`.",
+            f"depends on which mark is the decimal one. {decimal_advice(column)}",
         )
     return min(readings.items(), key=lambda item: (item[1].null_count(), item[0] != usual))
 

@@ -8,8 +8,9 @@ import polars as pl
 from ....spec.errors import BadInput
 from ....spec.model.data import Data
 from ....spec.spelling import nearest
-from .column import Column
-from .headers import Headers, folded, listed
+from ..formats.sheet import folded
+from .column import Column, respelled
+from .headers import Headers, listed
 
 
 def with_new_names(files: Sequence[Headers], data: Data) -> list[Headers]:
@@ -59,6 +60,7 @@ def lacking(where: str, old: str, new: str, turned: bool, seen: Sequence[str]) -
 
 
 def check_labels(column: Column, labels: Mapping[str, str]) -> None:
+    column = column.worded() if names_labels(column, labels) else column
     seen = spellings(column).drop_nulls().unique(maintain_order=True)
     known = {label: plain(label) for label in [*labels, *labels.values()]}
     for old, new in labels.items():
@@ -78,7 +80,7 @@ def refuse_recoding(column: Column, labels: Mapping[str, str], others: pl.Series
     """To replace one measured value, or to blank it, is no matter of spelling."""
     among_numbers = others.cast(pl.Float64, strict=False).count()
     for old, new in labels.items():
-        value = replace(column, values=pl.Series([new]))
+        value = replace(column, values=pl.Series([new]), labels=None)
         is_number = value.text.cast(pl.Float64, strict=False).count()
         if value.text.has_nulls() or (among_numbers and (is_number or value.present.has_nulls())):
             raise BadInput(
@@ -89,9 +91,16 @@ def refuse_recoding(column: Column, labels: Mapping[str, str], others: pl.Series
 
 
 def with_new_labels(column: Column, labels: Mapping[str, str]) -> Column:
+    if names_labels(column, labels):
+        return replace(column, labels=with_new_labels(column.worded(), labels).values)
     new = {plain(old): label for old, label in labels.items()}
     renamed = spellings(column).replace_strict(new, default=None, return_dtype=pl.String)
-    return replace(column, values=renamed.fill_null(column.text))
+    return replace(column, values=renamed.fill_null(column.text), labels=None)
+
+
+def names_labels(column: Column, labels: Mapping[str, str]) -> bool:
+    """And not the codes, in a column that has both."""
+    return column.labels is not None and not all(old.lstrip("-").isdigit() for old in labels)
 
 
 def spellings(column: Column) -> pl.Series:
@@ -100,8 +109,3 @@ def spellings(column: Column) -> pl.Series:
 
 def plain(label: str) -> str:
     return respelled(pl.Series([label.strip()]))[0]
-
-
-def respelled(text: pl.Series) -> pl.Series:
-    """A column of decimals writes the label 1 as 1.0."""
-    return text.str.normalize("NFC").str.replace(r"^(-?\d+)\.0+$", "${1}")

@@ -1,5 +1,6 @@
 """The rows of one entry of `data`: its files end to end, joined and filtered."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from ....spec.model.base import Scalar
 from ....spec.model.data import Data, Join
 from ...execution.work import Setup
 from ..formats.readers import file_of, open_table
-from ..formats.sheet import Sheet
-from .column import Column, blanked
-from .headers import Headers, folded, listed
+from ..formats.sheet import Sheet, folded, is_strict
+from .column import Column, column_of, composed
+from .headers import Headers, listed
+from .joining import end_to_end, found_in, partners_by_key, picked, require_column, whole_column
 from .numbers import numbers_or_truths
 from .rename import check_labels, with_new_labels, with_new_names
+from .typed import refuse_near_misses, registered_type
 
 
 class DataSet:
@@ -69,12 +72,12 @@ class DataSet:
     def own_columns(self, names: Sequence[str], rows: np.ndarray) -> dict[str, Column]:
         shares = np.split(rows, np.searchsorted(rows, self.starts[1:-1]))
         used = [at for at, share in enumerate(shares) if len(share)]
+        for name in names:
+            require_column(self.headers, name)
         pieces = [picked(self.headers[at], names, shares[at] - self.starts[at]) for at in used]
-        first = self.tables[used[0]]
-        marks = {self.tables[at].found.get("decimal") for at in used}
-        found = first.found if len(marks) == 1 else {**first.found, "decimal": None}
+        file, found = self.tables[used[0]].file, found_in([self.tables[at] for at in used])
         return {
-            name: Column(name, end_to_end(parts), first.file, found, lambda i: self.place(rows[i]))
+            name: column_of(name, end_to_end(parts), file, found, lambda i: self.place(rows[i]))
             for name, *parts in zip(names, *pieces, strict=True)
         }
 
@@ -87,8 +90,8 @@ class DataSet:
                 return f"{self.place(rows[row])}, which has no match in {table.file.name}"
             return f"{table.file.name}, {table.place(partners[row])}"
 
-        values = whole_column(self.joined, name).values.gather(partners)
-        return Column(name, values, table.file, table.found, place)
+        [values] = table.read([self.joined.position(name)], 0, table.height)
+        return column_of(name, values.gather(partners), table.file, table.found, place)
 
     def place(self, position: int) -> str:
         at = int(np.searchsorted(self.starts, position, side="right")) - 1
@@ -106,15 +109,18 @@ class DataSet:
                 )
             return pl.Series(self.rows)
         return partners_by_key(
-            self.column(join.key), whole_column(joined, join.its_key or join.key)
+            self.column(join.key), self.relabelled(whole_column(joined, join.its_key or join.key))
         )
 
     def keep(self, name: str, wanted: Sequence[Scalar]) -> None:
-        column = self.column(name)
+        column = self.column(name).without_na(wanted)
+        words = {unicodedata.normalize("NFC", value) for value in wanted if isinstance(value, str)}
+        if words and is_strict(column.found) and not registered_type(column):
+            refuse_near_misses(column.worded(), composed(column.worded().text), words)
         matches = [equal_to(column, value) for value in wanted]
         for value, match in zip(wanted, matches, strict=True):
             if not match.any():
-                seen = column.text.drop_nulls().unique(maintain_order=True).to_list()
+                seen = column.worded().text.drop_nulls().unique(maintain_order=True).to_list()
                 raise BadInput(
                     f"No row of {self.data.path} has {value!r} in {name!r}, as "
                     f"`data.{self.name}.only` asks. It has {listed(seen)}; `rename` respells one."
@@ -150,51 +156,11 @@ def is_own(data: Data, path: str | None, name: str) -> bool:
     return not data.join or path == data.join.path or Path(name) != Path(data.join.path)
 
 
-def picked(headers: Headers, names: Sequence[str], rows: np.ndarray) -> list[pl.Series]:
-    positions = [headers.position(name) for name in names]
-    distinct = list(dict.fromkeys(positions))
-    span = int(rows[-1] - rows[0]) + 1
-    columns = headers.table.read(distinct, int(rows[0]), span)
-    if span != len(rows):
-        within = pl.Series(rows - rows[0], dtype=pl.UInt32)
-        columns = [column.gather(within) for column in columns]
-    read = dict(zip(distinct, columns, strict=True))
-    return [read[position] for position in positions]
-
-
-def end_to_end(parts: Sequence[pl.Series]) -> pl.Series:
-    if len({part.dtype for part in parts}) > 1:
-        parts = [part.cast(pl.String) for part in parts]
-    return pl.concat(parts) if len(parts) > 1 else parts[0]
-
-
-def whole_column(headers: Headers, name: str) -> Column:
-    table = headers.table
-    [values] = table.read([headers.position(name)], 0, table.height)
-    return Column(
-        name, values, table.file, table.found, lambda row: f"{table.file.name}, {table.place(row)}"
-    )
-
-
-def partners_by_key(ours: Column, theirs: Column) -> pl.Series:
-    """By sorting: a hash join of a million long keys takes several times the memory."""
-    left, right = ours.text.str.to_lowercase(), theirs.text.str.to_lowercase()
-    order = right.arg_sort()
-    keys = right.gather(order)
-    at = keys.search_sorted(left, "left").clip(upper_bound=len(keys) - 1)
-    matched = keys.gather(at) == left
-    repeated = matched & (keys.shift(-1).gather(at) == left)
-    theirs.refuse(
-        right.is_in(left.filter(repeated).implode()),
-        "occurs more than once, so the join has no one row to take. Remove the repeat.",
-    )
-    partners = blanked(order.gather(at), ~matched.fill_null(False))
-    if partners.null_count() == len(partners):
-        ours.refuse(partners.is_null(), f"has no match in {theirs.file.name}. Check `join.key`.")
-    return partners
-
-
 def equal_to(column: Column, value: Scalar) -> np.ndarray:
     if isinstance(value, str):
-        return column.text.eq_missing(value).to_numpy()
+        return (
+            composed(column.worded().text)
+            .eq_missing(unicodedata.normalize("NFC", value))
+            .to_numpy()
+        )
     return numbers_or_truths(column).eq_missing(float(value)).to_numpy()

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from .column import FALSE_WORDS, TRUE_WORDS, Column
+from ..formats.sheet import folded
+from .column import FALSE_WORDS, TRUE_WORDS, Column, composed
 from .dates import date_advice, times
-from .headers import folded
 from .numbers import all_numbers, numbers, numbers_or_truths
 
 GLANCE = 1_000  # values
 IDENTIFIER = r"^(0\d+|\d{16,})$"  # as a number it would lose its zeros or its last digits
 DATE = r"(?i)^(\w+,? )?(\d{1,4}[-/. ](\d\d?|[a-z]{3,9})\.?|[a-z]{3,9}\.? \d\d?\w*)[-/., ]+\d{2,4}\b"
+NO_ANSWER = r"(?i)^(refus(ed|al)|missing|no (answer|response)|do(n.t| not) know|not applicable)$"
 ISO_DATE = r"\d{4}-\d\d-\d\d(T[\d:.]+)?"
 
 
@@ -27,20 +28,46 @@ class Usage:
     words: set[str] = field(default_factory=set)  # the text that it is compared with
 
 
-def typed(column: Column, usage: Usage) -> pl.Series:
+def registered_type(column: Column) -> str | None:
     types = {folded(name): kind for name, kind in column.file.dialect.types.items()}
-    kind = types.get(folded(column.name))
+    return types.get(folded(column.name))
+
+
+def typed(column: Column, usage: Usage) -> pl.Series:
+    kind = registered_type(column)
+    if kind == "text":
+        return as_planned(column.worded().text, usage.words)
     if kind:
         return READERS[kind](column)
+    column = as_used(column, usage).without_na(usage.words)
     values = inferred(column, usage)
     if values.dtype == pl.String and usage.truth and not usage.words:
         return as_truths(column)
     if values.dtype == pl.String:
-        values = composed(values, usage.words)
+        values = as_planned(values, usage.words)
         refuse_near_misses(column, values, usage.words)
     elif usage.key and values.dtype.is_numeric() and column.values.dtype == pl.String:
         refuse_merged(column, values)
     return values
+
+
+def as_used(column: Column, usage: Usage) -> Column:
+    """Of a column with codes and labels, the side that the plan means."""
+    if column.labels is None:
+        return column
+    worded = column.worded()
+    if usage.words or (usage.truth and is_truths(worded)):
+        return worded
+    if usage.computed and not usage.key:
+        worded.refuse(
+            worded.text.str.contains(NO_ANSWER),
+            "labels a code that the file does not declare missing. List it under "
+            f"`{column.file.key}.missing`, or register `{column.file.key}.types: "
+            f"{{{column.name}: number}}` to compute with it.",
+        )
+    all_labelled = not (worded.text == column.text).any()
+    distinct = worded.text.n_unique() == column.text.n_unique()
+    return worded if usage.key and not usage.computed and all_labelled and distinct else column
 
 
 def inferred(column: Column, usage: Usage) -> pl.Series:
@@ -124,12 +151,10 @@ def as_dates(column: Column) -> pl.Series:
     return read.dt.to_string("%Y-%m-%d" if days_only else "%Y-%m-%dT%H:%M:%S%.f")
 
 
-def composed(text: pl.Series, words: set[str]) -> pl.Series:
-    """An accent may be a character of its own, and two strata would then look like one."""
-    if not text.str.contains(r"[^\x00-\x7f]").any():
-        return text
+def as_planned(text: pl.Series, words: set[str]) -> pl.Series:
+    """With accents stored in one way, which is the plan's for the words that it names."""
     planned = {unicodedata.normalize("NFC", word): word for word in sorted(words)}
-    return text.str.normalize("NFC").replace(planned)
+    return composed(text).replace({nfc: word for nfc, word in planned.items() if nfc != word})
 
 
 def refuse_near_misses(column: Column, text: pl.Series, words: set[str]) -> None:
@@ -155,7 +180,6 @@ def refuse_merged(column: Column, read: pl.Series) -> None:
 
 READERS = {
     "number": as_numbers,
-    "text": lambda column: column.text,
     "boolean": as_truths,
     "date": as_dates,
 }

@@ -94,10 +94,10 @@ def test_gives_the_clean_values(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "content", "message", "dialect"),
     [
-        ("t.csv", CLEAN.encode("utf-16"), "dialect.encoding", {"encoding": "utf-16"}),
+        ("t.csv", f"é\n{CLEAN}".encode("cp1252"), "dialect.encoding", {"encoding": "cp1252"}),
         ("t.csv", CLEAN + "Total,,1234.75\n", "line 5: 'Total'.*dialect.footer", {"footer": 1}),
         ("t.csv", CLEAN + "\nSource: us\n\n", "line 6: 1 fields.*dialect.footer", {"footer": 1}),
-        ("t.csv", "a,b,c\n" + CLEAN, "no column 'id'.*dialect.header", {"header": 2}),
+        ("t.csv", "a,b,c\n" + CLEAN, "line 2.*dialect.header", {"header": 2}),
         ("t.csv", CLEAN.replace(",", ":"), "dialect.separator", {"separator": ":"}),
         ("t.xlsx", workbook(A=[["x"]], B=ROWS), "dialect.sheet", {"sheet": "B"}),
         ("t.xlsx", workbook(A=[[], *ROWS, ["Mean", "", 1]]), "row 6.*footer", {"footer": 1}),
@@ -125,13 +125,15 @@ DAMAGED = {
     "cut.xlsx": (workbook(A=ROWS)[:-200], "cannot be read"),
     "empty.xlsx": (workbook(A=[]), "no row of column names"),
     "cut.jsonl": (JSON_LINES[:-8], "line 3: this is not one whole JSON object"),
-    "array.json": (json.dumps([{"id": 1}]), "line 1: this is not one whole JSON object"),
+    "array.json": (json.dumps([{"id": 1}], indent=1)[:-6], "line 3: this is no whole JSON list"),
     "deep.jsonl": ('{"id":' + "[" * 50_000 + "]" * 50_000 + "}", "line 1"),
     "empty.jsonl": ("", "no rows"),
     "stray.jsonl": ("\n" + JSON_LINES.replace("null", "true"), "line 3.*'true' is not a number"),
     "stray.xlsx": (workbook(A=[[], *ROWS, [], ["1", "FR", "x"]]), "row 7.*'x' is not a number"),
     "text.npz": (CLEAN, "cannot be read"),
-    "t.sav": (CLEAN, "Save it as CSV"),
+    "t.sav": (CLEAN, "cannot be read"),
+    "t.dta": (CLEAN, "cannot be read"),
+    "t.rds": (CLEAN, "a type that is not read"),
 }
 
 

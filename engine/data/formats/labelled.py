@@ -1,0 +1,60 @@
+"""SPSS and Stata files. A value that the file declares missing is missing."""
+
+import io
+from collections.abc import Mapping
+from importlib.util import find_spec
+
+import polars as pl
+
+from ....spec.errors import BadInput
+from .files import MAX_CELLS, File
+from .sheet import Found, Sheet, with_labels
+
+
+def load(file: File, found: Found) -> Sheet:
+    if not find_spec("pyreadstat"):
+        raise BadInput(
+            f"{file.name}: SPSS and Stata files need the `readstat` extra. "
+            "Run `pip install pyreadstat`."
+        )
+    from pyreadstat import PyreadstatError, ReadstatError, read_dta, read_sav
+
+    read = read_dta if found["format"] == "stata" else read_sav
+    encoding = None if file.dialect.encoding == "utf-8" else file.dialect.encoding
+    with file.reading(PyreadstatError, ReadstatError, OverflowError), file.open() as stream:
+        content = b"".join(file.pieces(stream))
+        about = read(
+            io.BytesIO(content), metadataonly=True, encoding=encoding, output_format="dict"
+        )[1]
+        file.limit((about.number_rows or 0) * len(about.column_names), MAX_CELLS, "cells")
+        values, about = read(io.BytesIO(content), encoding=encoding, output_format="dict")
+        frame = pl.DataFrame(
+            labelled(
+                plain(pl.Series(name, values[name], strict=False), kind),
+                about.variable_value_labels.get(name, {}),
+            )
+            for name, kind in about.readstat_variable_types.items()
+        )
+    return Sheet(file, found, frame.columns, frame.lazy(), frame.height)
+
+
+def plain(values: pl.Series, kind: str) -> pl.Series:
+    """As they are shown: Stata's float holds 0.1 as 0.100000001, and SPSS has no integers."""
+    if not values.dtype.is_float():
+        return values
+    if kind == "float":
+        values = values.cast(pl.Float32).cast(pl.String).cast(pl.Float64)
+    values = values.fill_nan(None)
+    whole = ((values == values.floor()) & (values.abs() < 2**63)).all()
+    return values.cast(pl.Int64) if whole else values
+
+
+def labelled(codes: pl.Series, labels: Mapping[float | str, str]) -> pl.Series:
+    """A code without a label stands for itself."""
+    if not labels:
+        return codes
+    seen = codes.drop_nulls().unique()
+    words = [labels.get(code) or str(code) for code in seen]
+    return with_labels(
+        codes, codes.replace_strict(seen, words, default=None, return_dtype=pl.String)
+    )
