@@ -73,13 +73,16 @@ def refuse_subheader(table: Sheet, cells: pl.DataFrame) -> None:
     blanks = [*table.found["no_value"], *(str(c).lower() for c in table.file.dialect.missing), ""]
     first = [(cell or "").strip() for cell in cells.row(0)]
     words = {at: cell for at, cell in enumerate(first) if cell.lower() not in blanks}
+    if not words and "" in first:  # a dash is how "no unit" is written
+        words = {at: cell for at, cell in enumerate(first) if cell == "-" and at}
     if any(re.match(r"[-+]?[.,]?\d", word) for word in words.values()):
         return
     below = {at: cells.to_series(at)[1:SAMPLE_ROWS].str.strip_chars() for at in words}
     below = {at: rest.filter(~rest.str.to_lowercase().is_in(blanks)) for at, rest in below.items()}
     numbers = [at for at, rest in below.items() if len(rest) > 1 and rest.str.contains(VALUE).all()]
     telling = {*numbers, *(at for at, rest in below.items() if rest.n_unique() < len(rest))}
-    if numbers and len(telling) > 1 and not any(words[at] in below[at] for at in words):
+    is_odd = len(telling) > 1 or len(numbers) == len(words) < len(first)
+    if numbers and is_odd and not any(words[at] in below[at] for at in words):
         key = table.file.key
         raise BadInput(
             f"{table.file.name}, {table.place(0)}: this row, with {words[numbers[0]][:60]!r} above "

@@ -42,7 +42,10 @@ FOREIGN = (
     ".tar",
 )
 SPELLINGS = {
-    "missing": ["", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "NaN", "nan", "\\N"],
+    "missing": [
+        *["", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "NaN", "nan", "\\N"],
+        *["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"],  # a sheet's errors, as text
+    ],
     # These are also names (Namibia, the arm `none`), so text keeps them. In any letter case.
     "no_value": [
         *["na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing"],

@@ -88,11 +88,12 @@ def of(table: Sheet, position: int, rows: np.ndarray) -> np.ndarray:
         values = pl.Series([v if v is None else repr(v) for v in values.to_list()], dtype=pl.String)
     file = replace(table.file, dialect=table.file.dialect.model_copy(update={"missing": []}))
     text = values.cast(pl.String)
-    distinct = text.drop_nulls().unique(maintain_order=True)
-    if distinct.is_empty():
-        return np.zeros(len(rows), np.uint64)
-    hashes = pl.Series(of_values(Column("", distinct, file, table.found, lambda _: "")))
-    return text.replace_strict(distinct, hashes, default=0, return_dtype=pl.UInt64).to_numpy()
+    column = Column("", text, file, table.found, lambda _: "")
+    if 2 * text.head(10_000).n_unique() > len(text.head(10_000)):  # little would be saved below
+        return of_values(column)
+    distinct = text.unique(maintain_order=True)
+    hashes = pl.Series(of_values(replace(column, values=distinct)))
+    return text.replace_strict(distinct, hashes, return_dtype=pl.UInt64).to_numpy()
 
 
 def of_values(column: Column) -> np.ndarray:
@@ -100,7 +101,7 @@ def of_values(column: Column) -> np.ndarray:
     read = by_value(column)
     hashes = mixed((read.fill_null(0).to_numpy() + 0.0).view(np.uint64))
     hashes[read.is_null().to_numpy()] = 0
-    words = (read.is_null() & column.present.is_not_null()).arg_true()
+    words = column.unread(read).arg_true()
     text = column.text.gather(words).str.normalize("NFC")
     hashes[words.to_numpy()] = of_bytes(text.cast(pl.Binary).to_list())
     return hashes
@@ -110,6 +111,8 @@ def by_value(column: Column) -> pl.Series:
     with suppress(BadInput):  # what is unclear in a column that nobody reads must stop nothing
         if is_dates(column):
             return times(column).dt.epoch("us").cast(pl.Float64)
+    if not column.text.str.contains(r"(?i)^([^a-z]|inf)").any():
+        return column.truths.cast(pl.Float64)
     try:
         read = numbers(column)
     except BadInput:

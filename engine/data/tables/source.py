@@ -1,6 +1,6 @@
 """The rows of one entry of `data`: its files end to end, joined and filtered."""
 
-import unicodedata
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,12 +13,13 @@ from ....spec.model.data import Data, Join
 from ...execution.work import Setup
 from ..formats.readers import file_of, open_table
 from ..formats.sheet import Sheet, folded, is_strict
-from .column import Column, column_of, composed
+from .column import Column, column_of
+from .dates import times
 from .headers import Headers, listed
 from .joining import end_to_end, found_in, partners_by_key, picked, require_column, whole_column
 from .numbers import numbers_or_truths
 from .rename import check_labels, with_new_labels, with_new_names
-from .typed import refuse_near_misses, registered_type
+from .typed import as_planned, is_dates, refuse_near_misses, registered_type
 
 
 class DataSet:
@@ -114,10 +115,11 @@ class DataSet:
 
     def keep(self, name: str, wanted: Sequence[Scalar]) -> None:
         column = self.column(name).without_na(wanted)
-        words = {unicodedata.normalize("NFC", value) for value in wanted if isinstance(value, str)}
-        if words and is_strict(column.found) and not registered_type(column):
-            refuse_near_misses(column.worded(), composed(column.worded().text), words)
-        matches = [equal_to(column, value) for value in wanted]
+        words = {value for value in wanted if isinstance(value, str)}
+        text = as_planned(column.worded().text, words) if words else column.text
+        if is_strict(column.found) and not registered_type(column):
+            refuse_near_misses(column.worded(), text, words)
+        matches = [equal_to(column, text, value) for value in wanted]
         for value, match in zip(wanted, matches, strict=True):
             if not match.any():
                 seen = column.worded().text.drop_nulls().unique(maintain_order=True).to_list()
@@ -156,11 +158,9 @@ def is_own(data: Data, path: str | None, name: str) -> bool:
     return not data.join or path == data.join.path or Path(name) != Path(data.join.path)
 
 
-def equal_to(column: Column, value: Scalar) -> np.ndarray:
-    if isinstance(value, str):
-        return (
-            composed(column.worded().text)
-            .eq_missing(unicodedata.normalize("NFC", value))
-            .to_numpy()
-        )
-    return numbers_or_truths(column).eq_missing(float(value)).to_numpy()
+def equal_to(column: Column, text: pl.Series, value: Scalar) -> np.ndarray:
+    if not isinstance(value, str):
+        return numbers_or_truths(column).eq_missing(float(value)).to_numpy()
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", value) and is_dates(column):
+        text = times(column).dt.to_string("%Y-%m-%d")  # a day includes its hours
+    return text.eq_missing(value).to_numpy()

@@ -14,6 +14,10 @@ from .numbers import all_numbers, numbers, numbers_or_truths
 GLANCE = 1_000  # values
 IDENTIFIER = r"^(0\d+|\d{16,})$"  # as a number it would lose its zeros or its last digits
 DATE = r"(?i)^(\w+,? )?(\d{1,4}[-/. ](\d\d?|[a-z]{3,9})\.?|[a-z]{3,9}\.? \d\d?\w*)[-/., ]+\d{2,4}\b"
+# Full-width letters, and characters that take no room.
+LOOKALIKES = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | dict.fromkeys(
+    [0, 0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF]
+)
 NO_ANSWER = r"(?i)^(refus(ed|al)|missing|no (answer|response)|do(n.t| not) know|not applicable)$"
 ISO_DATE = r"\d{4}-\d\d-\d\d(T[\d:.]+)?"
 
@@ -152,9 +156,17 @@ def as_dates(column: Column) -> pl.Series:
 
 
 def as_planned(text: pl.Series, words: set[str]) -> pl.Series:
-    """With accents stored in one way, which is the plan's for the words that it names."""
-    planned = {unicodedata.normalize("NFC", word): word for word in sorted(words)}
-    return composed(text).replace({nfc: word for nfc, word in planned.items() if nfc != word})
+    """With accents stored in one way. What only looks like a word of the plan becomes that word."""
+    text = composed(text)
+    if not words or (all(map(str.isascii, words)) and not text.str.contains("[^ -~]").any()):
+        return text
+    planned = {as_seen(word): word for word in sorted(words)}
+    others = (value for value in text.drop_nulls().unique() if value not in words)
+    return text.replace({v: planned[seen] for v in others if (seen := as_seen(v)) in planned})
+
+
+def as_seen(text: str) -> str:
+    return unicodedata.normalize("NFC", text.translate(LOOKALIKES))
 
 
 def refuse_near_misses(column: Column, text: pl.Series, words: set[str]) -> None:

@@ -52,6 +52,12 @@ def test_values_that_change_rows_change_the_digest_but_not_the_columns(tmp_path)
     assert [wider[name] == one.columns[name] for name in "ab"] == [True, False]
 
 
+def test_the_order_of_repeated_values_does_not_matter(tmp_path):
+    rows = [f"{n},{n}\n" for n in range(6000)] + ["a,\n"] * 10_000
+    one, other = (contents(tmp_path, "x,y\n" + "".join(order)) for order in (rows, rows[::-1]))
+    assert one == other
+
+
 def test_a_table_that_grew_begins_with_the_earlier_one(tmp_path):
     earlier, grown = contents(tmp_path, TEXT), TEXT + "d,0,2020-02-03,false\n"
     assert contents(tmp_path, grown, first=3) == earlier != contents(tmp_path, grown)

@@ -155,6 +155,8 @@ def test_the_items_of_a_grid_have_names(tmp_path):
     ("content", "message", "dialect"),
     [
         ("n,g\nYour age,Which?\n1,a\n2,a\n", "line 2.*subheaders: 1", {"subheaders": 1}),
+        ("g,n\n,ms\na,1\na,2\n", "line 2.*subheaders: 1", {"subheaders": 1}),
+        ("g,n\n,-\na,1\na,2\n", "line 2.*subheaders: 1", {"subheaders": 1}),
         ("n,g\n1,a\n2,a\nMean,1\nSD,0\n", "line 4.*footer: 2", {"footer": 2}),
         ("n,g\n1,a\n2,a\nTotal,2\nSource: us,\n", "line 4.*footer: 2", {"footer": 2}),
     ],

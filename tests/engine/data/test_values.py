@@ -27,6 +27,8 @@ def column(root, values, question, separator="\t", **dialect):
         (["Yes", "No", ""], KEY, [True, False, None]),
         (["yes", "no"], {"arms": {"a": {"x": "yes"}}}, ["yes", "no"]),
         (["yes", "no"], {"estimates": {"m": "mean(x == 'yes')"}}, ["yes", "no"]),
+        (["1", "#DIV/0!"], MEAN, [1, None]),
+        (["\uff41\uff42", "ab\u200b", "\uff43"], {"where": "x == 'ab'"}, ["ab", "ab", "\uff43"]),
         (["F", "F"], KEY, ["F", "F"]),
         (["007", "7"], KEY, ["007", "7"]),
         (["07", "12"], {"where": "x > 6"}, [7, 12]),
@@ -86,6 +88,11 @@ def test_points_may_group_thousands_between_semicolons(tmp_path):
     with pytest.raises(BadInput, match=r"dialect\.decimal"):
         column(tmp_path, ["950", "1.234"], MEAN, ";")
     assert read_table(tmp_path, "x;y\n950;0,5\n1.234;2\n", MEAN) == {"x": [950, 1234]}
+
+
+def test_only_takes_a_day_with_its_hours(tmp_path):
+    content = "at,x\n2026-03-02,1\n2 Mar 2026 15:00,2\n2026-03-03,3\n"
+    assert read_table(tmp_path, content, MEAN, only={"at": "2026-03-02"}) == {"x": [1, 2]}
 
 
 def test_a_missing_code_matches_as_a_number(tmp_path):
