@@ -11,7 +11,8 @@ from ....spec.errors import BadInput
 from .files import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, File
 from .sheet import NATIVE, Found, Sheet
 
-LIKE_THOUSANDS = re.compile(r'(?<=[^\\:,{ ]":) ?(-?[1-9]\d{0,2}\.\d\d[1-9])0*(?=\s*[,}])')
+# A number such as 1.234 behind a key, and not inside a string.
+LIKE_THOUSANDS = r'([^\\:,{ ]":) ?(-?[1-9][0-9]{0,2}\.[0-9]{2}[1-9])0*([ \n]*[,}])'
 SPACE = re.compile(r"\s*")
 
 
@@ -39,7 +40,8 @@ def load(file: File, found: Found) -> Sheet:
 
 def cells_of(file: File, text: str) -> pl.DataFrame:
     """As text, so that a stray value is found by the same rules as in any other file."""
-    content = LIKE_THOUSANDS.sub(rf'"{NATIVE}\1"', text).encode()
+    marked = pl.Series([text]).str.replace_all(LIKE_THOUSANDS, '${1}"' + NATIVE + '${2}"${3}')
+    content = marked.cast(pl.Binary)[0]
     names = pl.scan_ndjson(content, infer_schema_length=None).collect_schema().names()
     file.limit(len(names), MAX_COLUMNS, "columns")
     file.limit(len(names) * text.count("\n"), MAX_CELLS, "cells")
