@@ -2,10 +2,15 @@
 
 import atexit
 import gc
+import os
+import signal
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
+
+from .spec.errors import BadInput
 
 INTERRUPTED = 130
 BUG = 70
@@ -214,13 +219,46 @@ def parser(only: str | None = None) -> ArgumentParser:
     return top
 
 
+def prepare_process() -> None:
+    if sys.getfilesystemencoding() != "utf-8":
+        restart_in_utf8()
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding=sys._xoptions.get("console"), errors="backslashreplace")
+    # A scheduler's stop or a closed terminal ends a command as Ctrl-C does; `nohup` still holds.
+    for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+
+
+def restart_in_utf8() -> None:
+    """A plan and git name files in UTF-8, whatever the locale. The console keeps its encoding."""
+    options = ["-X", "utf8", "-X", f"console={sys.stdout.encoding}"]
+    words = [word.encode(errors="surrogateescape") for word in sys.orig_argv[1:]]
+    os.execv(sys.executable, [sys.executable, *options, *words])
+
+
+def require_text(arguments: Sequence[str]) -> None:
+    """An argument may go on record for good."""
+    for word in arguments:
+        if word != word.encode(errors="replace").decode():
+            shown = word.encode(errors="surrogateescape").decode(errors="backslashreplace")
+            raise BadInput(
+                f"'{shown}' is not UTF-8. Set the terminal's encoding to match its locale, and "
+                "repeat the command."
+            )
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     # Imports and rows make many objects and few cycles, so collect seldom, and not at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if argv is None:
+        prepare_process()
     argv = (sys.argv[1:] if argv is None else argv) or ["--help"]
     arguments = parser(argv[0]).parse_args(argv)
     try:
+        require_text(argv)
         return import_module(f".commands.{arguments.command}", __package__).main(arguments)
     except KeyboardInterrupt:
         print("\nInterrupted. The same command goes on from here.", file=sys.stderr)

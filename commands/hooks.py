@@ -31,12 +31,13 @@ def main(arguments: Namespace) -> int:
 
 
 def install(editor: bool) -> None:
+    from ..guard.files import shown_path
     from ..guard.hooks.settings import SETTINGS
     from ..guard.study import find_study
     from ..workflow.hooks import install_hooks
 
     folder = install_hooks(find_study(), editor=editor)
-    say(f"Installed git hooks in {os.path.relpath(folder)}: commit, merge, tag and push.")
+    say(f"Installed git hooks in {shown_path(folder)}: commit, merge, tag and push.")
     if editor:
         say(f"Added the editor guard to {SETTINGS}. It applies from the editor's next start.")
 

@@ -3,12 +3,14 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from stat import S_IWUSR
 from types import GenericAlias
 from typing import Any
 
 SNIFFED = 8000  # git calls a file binary if it finds a NUL in this many bytes
 CHUNK = 1 << 20
 SKIPPED = {".git", "__pycache__"}
+UNFINISHED = ".prereg-tmp"
 
 AnyPath = str | os.PathLike[str]
 
@@ -63,13 +65,19 @@ def files_under(root: AnyPath, path: str) -> Iterator[str]:
         yield from (name if inside == "." else f"{inside}/{name}" for name in sorted(names))
 
 
-def write_whole(path: AnyPath, content: bytes, *, durable: bool = True) -> None:
-    """A copy of what is safe elsewhere need not wait for the disk."""
+def write_whole(path: AnyPath, content: bytes, *, durable: bool = True, writer: str = "") -> None:
+    """A copy of what is safe elsewhere need not wait for the disk.
+
+    The next attempt takes away what a killed one left. Rivals each name a `writer`.
+    """
     folder, name = os.path.split(os.path.abspath(path))
     os.makedirs(folder, exist_ok=True)
-    temporary = os.path.join(folder, f".{name}.{os.getpid()}.tmp")
+    temporary = os.path.join(folder, f".{name}{writer}{UNFINISHED}")
     try:
-        with open(temporary, "wb") as file:
+        remove(temporary)
+        with open(temporary, "xb") as file:
+            if os.path.isfile(path):  # its owner may have made it private
+                os.chmod(temporary, os.stat(path).st_mode | S_IWUSR)
             file.write(content)
             file.flush()
             if durable:
@@ -78,8 +86,27 @@ def write_whole(path: AnyPath, content: bytes, *, durable: bool = True) -> None:
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        if os.path.exists(temporary):
-            os.remove(temporary)
+        remove(temporary)
+
+
+def remove(path: AnyPath) -> None:
+    if os.path.lexists(path):
+        os.remove(path)
+
+
+def remove_unfinished(folder: AnyPath) -> None:
+    """What killed writes left. Nobody else may be writing there."""
+    for parent, _, names in os.walk(folder):
+        for name in (name for name in names if name.endswith(UNFINISHED)):
+            remove(os.path.join(parent, name))
+
+
+def shown_path(path: AnyPath) -> str:
+    """From the present folder, unless it is on another drive."""
+    try:
+        return os.path.relpath(path)
+    except ValueError:
+        return os.fspath(path)
 
 
 def fits(value: object, annotation: Any) -> bool:

@@ -13,6 +13,6 @@ def check(folder: str, *, staged: bool) -> CheckReport:
 
     report, evidence = full_check(find_study(folder), staged=staged)
     # From before a lock, a merge that changes no file could bring that lock into force.
-    if not report["exit_code"] and evidence.in_force == evidence.locks:
+    if not report["exit_code"] and evidence.in_force == evidence.locks and not evidence.shallow:
         cache.remember(evidence.prefix, evidence.roots, report)
     return report

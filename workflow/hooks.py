@@ -1,10 +1,9 @@
 """Installing and removing the git hooks and the editor guard."""
 
-import os
 import sys
 from pathlib import Path
 
-from ..guard.files import write_whole
+from ..guard.files import shown_path, write_whole
 from ..guard.hooks.scripts import hook_folder, install_scripts, remove_scripts
 from ..guard.hooks.settings import SETTINGS, has_guard, with_guard, without_guard
 from ..guard.study import Study
@@ -30,5 +29,5 @@ def remove_hooks(study: Study, *, editor_only: bool) -> list[str]:
             path.unlink()
         removed.append(f"the editor guard from {SETTINGS}")
     if not editor_only and remove_scripts(git):
-        removed.append(f"the git hooks from {os.path.relpath(hook_folder(git))}")
+        removed.append(f"the git hooks from {shown_path(hook_folder(git))}")
     return removed

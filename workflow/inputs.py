@@ -9,7 +9,7 @@ from pathlib import Path
 from ..engine.execution.work import Setup
 from ..engine.versions import ANALYSIS, library_versions
 from ..guard.check.snapshots import POINTER
-from ..guard.locks.pins import Pin, Pins, late_paths, present_files
+from ..guard.locks.pins import Pin, Pins, late_paths, present_files, require_utf8_names
 from ..guard.standing.registration import PinnedPlan
 from ..spec.errors import BadInput, Refused
 from ..spec.model.plan import Plan
@@ -19,6 +19,7 @@ from .checkout import Checkout
 
 def pin_of(checkout: Checkout, path: str) -> Pin:
     digests = {file: checkout.hasher.digest(file) for file in present_files(checkout.study, path)}
+    require_utf8_names(digests)
     return {file: digest for file, digest in digests.items() if digest}
 
 

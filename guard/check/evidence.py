@@ -1,21 +1,24 @@
 """Everything that `check` reads. The rules that judge it are in `rules`, and read nothing."""
 
-from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from os.path import lexists
 from posixpath import basename
 
 from ...spec.layout import LEDGER_FILE, PLANS, PROSE, RECORD_FILE, RESULTS, VERDICT_FILES
 from ..files import files_under
 from ..git.repository import Tag
+from ..git.submodules import outermost
 from ..ledger.events import Wrote
 from ..ledger.journal import Journal
 from ..ledger.reading import GitHistory, Ledger, read_history, read_ledger
-from ..locks.in_force import locks_in_force, pin_states
-from ..locks.pins import covers, present_files, stem
+from ..locks.in_force import locks_in_force
+from ..locks.pins import present_files, stem
 from ..locks.reading import Lock, lock_tags, read_locks
 from ..study import is_plan
 from .rendered import is_rendered
-from .snapshots import HEAD, INDEX, Hasher, Snapshot
+from .snapshots import HEAD, INDEX, Doubt, Hasher, Snapshot
+from .survey import Survey
 
 OWN_FOLDERS = [PLANS, RESULTS, *(path.removesuffix("/") for path in PROSE)]
 
@@ -38,6 +41,11 @@ class Evidence:
     committed: set[tuple[str, str]]  # path and digest of earlier verdict files in HEAD's history
     pinned_now: dict[str, list[str]]  # registered path -> its files in the working tree
     roots: list[str]  # all that was looked at lies under these
+    in_submodules: set[str]  # files that a tag holds through a submodule
+    lost_links: set[str]  # pinned symbolic links that a tag holds and the working tree lacks
+    sparse: list[str]  # files outside a sparse checkout, which are judged as they are staged
+    doubts: list[Doubt]
+    staged: list[str] | None  # in a shallow clone, the paths that the next commit changes
 
     def plan_files(self) -> dict[str, bytes]:
         """As the user has them now, drafts included."""
@@ -67,21 +75,14 @@ def gather(hasher: Hasher, *, staged: bool = False) -> Evidence:
     locks = read_locks(study, tags)
     in_force = locks_in_force(study, locks, head, history, index, ledger)
     paths = in_force[-1].paths if in_force else {}
-    roots = sorted({*OWN_FOLDERS, *map(stem, paths)})
+    roots = sorted({*OWN_FOLDERS, *(outermost(study.root, stem(path)) for path in paths)})
     pinned_now = {} if staged else {path: present_files(study, path) for path in paths}
-    trust_tags(hasher, in_force)
-    matters = relevance(paths, ledger)
-    trees = {HEAD: git.tree(head, roots)} if head and not staged else {}
-    snapshots = [
-        hasher.stored(name, {file: blob for file, blob in tree.items() if matters(file)})
-        for name, tree in (trees | {INDEX: git.index(roots)}).items()
-    ]
+    survey = Survey(hasher, in_force, ledger, roots)
+    if head and not staged:
+        survey.add_stored(HEAD, git.tree_entries(head, roots))
+    survey.add_stored(INDEX, survey.index)
     if not staged:
-        pinned = [
-            pins.get(path, ()) for pins in pin_states(in_force, ledger.events()) for path in paths
-        ]
-        files = set(filter(matters, working)).union(*pinned_now.values(), *pinned)
-        snapshots.append(hasher.working(sorted(files)))
+        survey.add_working([*filter(survey.matters, working), *chain(*pinned_now.values())])
     return Evidence(
         prefix=git.prefix,
         shallow=study.shallow,
@@ -93,12 +94,17 @@ def gather(hasher: Hasher, *, staged: bool = False) -> Evidence:
         history=history,
         ledger=ledger,
         published=published,
-        snapshots=snapshots,
+        snapshots=survey.snapshots,
         contents=hasher.contents,
         record_blobs={path: blob for path, blob in index.items() if RECORD_FILE.fullmatch(path)},
-        committed=committed_verdicts(hasher, history, ledger, snapshots[-1]),
+        committed=committed_verdicts(hasher, history, ledger, survey.snapshots[-1]),
         pinned_now=pinned_now,
         roots=roots,
+        in_submodules=survey.beyond.in_submodules,
+        lost_links={link for link in survey.beyond.links if not lexists(study.root / link)},
+        sparse=survey.sparse,
+        doubts=list(dict.fromkeys(survey.doubts)),
+        staged=git.staged_paths() if staged and study.shallow and head else None,
     )
 
 
@@ -112,20 +118,6 @@ def offer_checkout(
             ledger.offer(basename(path), hasher.contents.get(digest, b""), own=True)
 
 
-def relevance(paths: Collection[str], ledger: Ledger) -> Callable[[str], bool]:
-    """Tells whether a file is pinned, recorded in the ledger, or one of ours by its name."""
-    recorded = {path for event in ledger.events() for path in event.files}
-    return lambda file: file in recorded or is_own(file) or any(covers(p, file) for p in paths)
-
-
-def is_own(path: str) -> bool:
-    """Other files in these folders are the user's, and may be large."""
-    if path.startswith(f"{RESULTS}/"):
-        return bool(LEDGER_FILE.fullmatch(path)) or basename(path) in VERDICT_FILES
-    is_prose = path.startswith(PROSE) and path.endswith(".md")
-    return is_prose or is_plan(path) or bool(RECORD_FILE.fullmatch(path))
-
-
 def committed_verdicts(
     hasher: Hasher, history: GitHistory, ledger: Ledger, snapshot: Snapshot
 ) -> set[tuple[str, str]]:
@@ -135,12 +127,5 @@ def committed_verdicts(
         p for p in last if basename(p) in VERDICT_FILES and snapshot.digests.get(p) != last[p]
     }
     edits = [edit for edit in history.ours if edit.path in behind]
-    digests = hasher.stored(HEAD, {edit.blob: edit.blob for edit in edits}).digests
-    return {(edit.path, digests[edit.blob]) for edit in edits}
-
-
-def trust_tags(hasher: Hasher, locks: Sequence[Lock]) -> None:
-    """A tag's own blobs are what it pinned, so a large tracked file need not be unpacked."""
-    for lock in locks:
-        for pin in lock.pins.values():
-            hasher.blob_digests |= {lock.tree[file]: pin[file] for file in pin if file in lock.tree}
+    stored = hasher.stored(HEAD, {edit.blob: edit.blob for edit in edits})
+    return {(e.path, stored.pointers.get(e.blob) or stored.digests[e.blob]) for e in edits}

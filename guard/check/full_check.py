@@ -30,7 +30,7 @@ def full_check(study: Study, *, staged: bool) -> tuple[CheckReport, Evidence]:
     code = exit_code(findings)
     if not code and not staged:  # a hook may be installed before there is a plan
         require_study(study, evidence)
-    if not code:
+    if not code and not study.shallow:
         remember_tags(study, evidence)
     report: CheckReport = {
         "ok": not code,
@@ -53,6 +53,8 @@ def remember_tags(study: Study, evidence: Evidence) -> None:
 
 
 def passed(evidence: Evidence) -> str:
+    if evidence.shallow:
+        return "ok: Nothing of the study is staged."
     draft = plan_file(len(evidence.in_force) + 1)
     said = [f"The study is as {lock.name} locked it." for lock in evidence.in_force[-1:]]
     if draft in evidence.plan_files():

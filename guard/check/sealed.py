@@ -27,7 +27,7 @@ def read_cache(path: AnyPath) -> dict[str, Any]:
 
 def write_cache(path: AnyPath, content: dict[str, Any]) -> None:
     try:
-        write_whole(path, canonical([digest_of(content), content]))
+        write_whole(path, canonical([digest_of(content), content]), writer=f".{os.getpid()}")
     except OSError:
         return  # a read-only copy is checked in full each time
 

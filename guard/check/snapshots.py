@@ -4,11 +4,12 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...spec.layout import LEDGER, PLANS, PROSE
 from ..files import content_digest, file_digest, signature, with_lf
-from ..locks.pins import LFS_POINTER
+from ..git.lfs import LFS_POINTER, oid_of, unpacked
+from ..git.repository import Git
 from ..study import Study
 from .sealed import is_settled
 
@@ -22,6 +23,16 @@ WORTH_REMEMBERING = 1 << 20
 class Snapshot:
     name: str
     digests: dict[str, str]  # by path
+    pointers: dict[str, str | None] = field(default_factory=dict)  # path -> its oid in LFS
+    unread: dict[str, str] = field(default_factory=dict)  # submodule -> a commit that is not here
+
+
+class Doubt(NamedTuple):
+    """A file that this checkout can neither vouch for nor accuse."""
+
+    path: str
+    what: str
+    remedy: str
 
 
 @dataclass
@@ -35,27 +46,28 @@ class Hasher:
     contents: dict[str, bytes] = field(default_factory=dict)  # digest -> plan, ledger or prose
     blob_digests: dict[str, str] = field(default_factory=dict)
     hashed: dict[str, tuple[list[int], str]] = field(default_factory=dict)
+    oids: dict[str, str | None] = field(default_factory=dict)  # of LFS pointers, by path or blob id
 
-    def stored(self, name: str, blobs: Mapping[str, str]) -> Snapshot:
+    def stored(self, name: str, blobs: Mapping[str, str], home: Git | None = None) -> Snapshot:
+        """`home` is the submodule that has these blobs."""
+        git = home or self.study.git
         for blob in self.remembered.keys() & blobs.values():
             self.large[blob] = self.remembered[blob]
             self.blob_digests[blob] = self.remembered[blob][1]
         whole = {blob for path, blob in blobs.items() if path.startswith(READ_WHOLE)}
         unread = {blob for blob in whole if self.blob_digests.get(blob) not in self.contents}
-        for blob, content in self.study.git.blobs(
-            unread | (set(blobs.values()) - self.blob_digests.keys())
-        ):
-            digest = POINTER if content.startswith(LFS_POINTER) else content_digest(content)
-            self.blob_digests[blob] = digest
-            if blob in whole:
-                self.contents[digest] = with_lf(content)
-            elif len(content) > WORTH_REMEMBERING:
+        for blob, content in git.blobs(unread | (set(blobs.values()) - self.blob_digests.keys())):
+            self.blob_digests[blob] = digest = self.take(blob, content, whole=blob in whole)
+            if blob not in whole and len(content) > WORTH_REMEMBERING:
                 self.large[blob] = [None, digest]
-        return Snapshot(name, {path: self.blob_digests[blob] for path, blob in blobs.items()})
+        digests = {path: self.blob_digests[blob] for path, blob in blobs.items()}
+        pointers = {path: self.oids[blobs[path]] for path in digests if digests[path] == POINTER}
+        return Snapshot(name, digests, pointers)
 
     def working(self, paths: Iterable[str]) -> Snapshot:
-        digests = {path: self.digest(path) for path in paths}
-        return Snapshot(WORKING_TREE, {path: digest for path, digest in digests.items() if digest})
+        digests = {path: digest for path in paths if (digest := self.digest(path))}
+        pointers = {path: self.oids[path] for path in digests if digests[path] == POINTER}
+        return Snapshot(WORKING_TREE, digests, pointers)
 
     def digest(self, path: str) -> str | None:
         """The file itself is read, since `git status` can be told to overlook it."""
@@ -79,8 +91,15 @@ class Hasher:
         else:
             with open(file, "rb") as checkout:
                 content = checkout.read()
-        digest = POINTER if content.startswith(LFS_POINTER) else content_digest(content)
-        if path.startswith(READ_WHOLE):
+        return self.take(path, content, whole=path.startswith(READ_WHOLE))
+
+    def take(self, name: str, content: bytes, *, whole: bool) -> str:
+        content = unpacked(self.study.git, content) if whole else content
+        if len(content) <= WORTH_REMEMBERING and content.startswith(LFS_POINTER):
+            self.oids[name], digest = oid_of(content), POINTER
+        else:
+            digest = content_digest(content)
+        if whole:
             self.contents[digest] = with_lf(content)
         return digest
 

@@ -11,32 +11,62 @@ from subprocess import DEVNULL, PIPE, Popen
 from threading import Thread
 from typing import Any
 
-from ...spec.errors import BadInput
+from ...spec.errors import BadInput, CannotVerify
 from ..files import AnyPath
 
-# `git replace` can change what a tag holds while the tag stays where it is.
-GIT = ("git", "--no-replace-objects", "--literal-pathspecs", "--no-optional-locks")
+# The user's settings must not change an answer.
+SETTINGS = (
+    # `git replace` can change what a tag holds while the tag stays where it is.
+    "core.useReplaceRefs=false",
+    "core.fsmonitor=",
+    "core.ignoreStat=false",
+    "core.safecrlf=false",
+    "color.ui=false",
+    f"diff.orderFile={os.devnull}",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.follow=false",
+    "submodule.recurse=false",
+)
+GIT = (
+    *("git", "--no-replace-objects", "--literal-pathspecs", "--no-optional-locks"),
+    *(word for setting in SETTINGS for word in ("-c", setting)),
+)
+VARIABLES = {
+    "LANGUAGE": "C",  # some messages are read
+    "LC_ALL": "C",
+    "GIT_GRAFT_FILE": "",  # a graft hides history
+    **{f"GIT_{how}_PATHSPECS": "0" for how in ("GLOB", "NOGLOB", "ICASE")},
+}
+# A hook is given these for its own repository, and they would mislead git in a submodule.
+ELSEWHERE = dict.fromkeys(["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"])
 LOCATE = ("--show-toplevel", "--git-common-dir", "--git-dir", "--is-shallow-repository")
+LOST_OBJECTS = "A partial clone must be able to reach its remote. In any other, run `git fsck`."
 
 
 class GitError(BadInput):
     pass
 
 
-def start(folder: AnyPath, arguments: Sequence[str], **options: Any) -> Popen:
+def start(
+    folder: AnyPath, arguments: Sequence[str], env: Mapping[str, str | None] = {}, **options: Any
+) -> Popen:
+    """None in `env` unsets a variable."""
+    given = {k: v for k, v in {**os.environ, **VARIABLES, **env}.items() if v is not None}
     try:
-        return Popen([*GIT, *arguments], cwd=folder, stdout=PIPE, **options)
+        return Popen([*GIT, *arguments], cwd=folder, stdout=PIPE, env=given, **options)
     except FileNotFoundError as error:
         raise BadInput("git was not found. Install it, and put it on PATH.") from error
 
 
-def run(folder: AnyPath, *arguments: str, feed: str = "", env: Mapping[str, str] = {}) -> str:
-    english = {**os.environ, "LANGUAGE": "C", "LC_ALL": "C", **env}  # some messages are read
-    process = start(folder, arguments, stdin=PIPE, stderr=PIPE, env=english)
-    out, err = process.communicate(os.fsencode(feed))
+def output(
+    folder: AnyPath, *arguments: str, feed: bytes = b"", env: Mapping[str, str | None] = {}
+) -> bytes:
+    process = start(folder, arguments, env, stdin=PIPE, stderr=PIPE)
+    out, err = process.communicate(feed)
     if process.returncode:
         raise GitError(f"`git {arguments[0]}` failed: {os.fsdecode(err).strip()}")
-    return os.fsdecode(out).removesuffix("\n")
+    return out
 
 
 def asking(folder: AnyPath, *questions: Sequence[str]) -> Callable[[], list[str] | None]:
@@ -50,12 +80,14 @@ def asking(folder: AnyPath, *questions: Sequence[str]) -> Callable[[], list[str]
     return answers
 
 
-def objects(folder: AnyPath, names: Sequence[str]) -> Iterator[bytes | None]:
+def objects(
+    folder: AnyPath, names: Sequence[str], env: Mapping[str, str | None] = {}
+) -> Iterator[bytes | None]:
     """The content of each object in turn; None for one that git does not have."""
     if not names:
         return
     options = {"stdin": PIPE, "stderr": DEVNULL}
-    process: Any = start(folder, ["cat-file", "--batch", "--buffer"], **options)
+    process: Any = start(folder, ["cat-file", "--batch", "--buffer"], env, **options)
 
     def request() -> None:  # in a thread, since the pipes would fill up in both directions
         with suppress(OSError), process.stdin:
@@ -68,4 +100,4 @@ def objects(folder: AnyPath, names: Sequence[str]) -> Iterator[bytes | None]:
             yield process.stdout.read(int(size)) if size.isdigit() else None
             process.stdout.read(int(size.isdigit()))
     if process.wait():
-        raise GitError("git could not read its objects. Run `git fsck`.")
+        raise CannotVerify(f"git could not read its objects. {LOST_OBJECTS}")

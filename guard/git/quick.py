@@ -19,7 +19,7 @@ def lock_refs_and_plans(top: str) -> list[str] | None:
 
 def listing(top: str, paths: Sequence[str], *, staged: bool) -> Callable[[], list[str] | None]:
     """These paths in the index and, unless `staged`, untracked and in HEAD."""
-    questions = ["ls-files", "-s"], ["ls-files", "-o", "--exclude-standard"], ["ls-tree", "HEAD"]
+    questions = ["ls-files", "-st"], ["ls-files", "-o", "--exclude-standard"], ["ls-tree", "HEAD"]
     return asking(
         top, *([q[0], "-z", *q[1:], "--", *paths] for q in questions[: 1 if staged else 3])
     )

@@ -1,11 +1,15 @@
 """Small named questions to git. None of them changes the repository."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from .process import LOCATE, GitError, objects, run
+from ...spec.errors import CannotVerify
+from .process import ELSEWHERE, LOCATE, LOST_OBJECTS, GitError, objects, output
+
+LINK, SUBMODULE = "120000", "160000"  # modes
 
 
 class Tag(NamedTuple):
@@ -25,15 +29,37 @@ class Edit(NamedTuple):
     added: bool
 
 
+class TreeEntry(NamedTuple):
+    """A path in a commit or in the index."""
+
+    mode: str
+    id: str
+    skipped: bool = False  # git does not look for it in the working tree
+
+
 @dataclass(frozen=True)
 class Git:
     """Runs in the repository's top folder, as hooks do; paths go in and out without `prefix`."""
 
     top: Path
     prefix: str = ""
+    is_nested: bool = False  # a submodule, or another repository inside the study's
 
-    def run(self, *arguments: str, feed: str = "", env: Mapping[str, str] = {}) -> str:
-        return run(self.top, *arguments, feed=feed, env=env)
+    @property
+    def env(self) -> Mapping[str, str | None]:
+        return ELSEWHERE if self.is_nested else {}
+
+    def run(
+        self, *arguments: str, feed: str | bytes = "", env: Mapping[str, str | None] = {}
+    ) -> str:
+        """Text is fed as paths are; a message is given as bytes, whatever the locale."""
+        said = output(self.top, *arguments, feed=os.fsencode(feed), env={**self.env, **env})
+        return os.fsdecode(said).removesuffix("\n")
+
+    def nested(self, folder: str) -> "Git | None":
+        """The repository that is checked out in this folder, if one is."""
+        top = os.path.join(self.top, self.prefix, folder)
+        return Git(Path(top), is_nested=True) if os.path.exists(f"{top}/.git") else None
 
     def answer(self, *arguments: str) -> str | None:
         """None where git says no by its exit code."""
@@ -62,7 +88,10 @@ class Git:
         return self.resolve("HEAD^{commit}")
 
     def has_identity(self) -> bool:
-        return self.answer("var", "GIT_COMMITTER_IDENT") is not None
+        return all(self.answer("var", f"GIT_{who}_IDENT") for who in ("COMMITTER", "AUTHOR"))
+
+    def is_set(self, key: str) -> bool:
+        return self.answer("config", "--type=bool", key) == "true"
 
     def remotes(self) -> list[str]:
         return self.run("remote").split()
@@ -83,19 +112,33 @@ class Git:
         fields = "refname:lstrip=2", "objectname", "objecttype", "tag", "*objectname"
         form = "%00".join(f"%({field})" for field in [*fields, "creatordate:iso-strict"])
         lines = self.run("for-each-ref", f"--format={form}", "refs/tags/prereg-v*").splitlines()
-        return [Tag(*line.split("\0")) for line in lines]
+        tags = (Tag(*line.split("\0")) for line in lines)
+        # Reports quote the date, and git 2.45 began to write Z for +00:00.
+        return [tag._replace(date=tag.date.replace("Z", "+00:00")) for tag in tags]
 
     def tree(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
-        return self.blob_ids(self.records("ls-tree", "-r", commit, paths=paths), column=2)
+        return blob_ids(self.tree_entries(commit, paths))
 
     def index(self, paths: Iterable[str]) -> dict[str, str]:
         """In a hook this is the index that is about to be committed."""
-        return self.blob_ids(self.records("ls-files", "-s", paths=paths), column=1)
+        return blob_ids(self.index_entries(paths))
 
-    def blob_ids(self, lines: Iterable[str], column: int) -> dict[str, str]:
-        """By path, of regular files: a link or a submodule has no content here."""
-        entries = (line.split("\t", 1) for line in lines if line.startswith("100"))
-        return {self.own(path): info.split()[column] for info, path in entries}
+    def tree_entries(self, commit: str, paths: Iterable[str]) -> dict[str, TreeEntry]:
+        rows = self.rows("ls-tree", "-r", commit, paths=paths)
+        return {path: TreeEntry(mode, id) for path, (mode, _, id) in rows}
+
+    def index_entries(self, paths: Iterable[str]) -> dict[str, TreeEntry]:
+        rows = self.rows("ls-files", "-s", "-t", paths=paths)
+        return {path: TreeEntry(mode, id, state == "S") for path, (state, mode, id, _) in rows}
+
+    def rows(self, *arguments: str, paths: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+        lines = (line.split("\t", 1) for line in self.records(*arguments, paths=paths))
+        return ((self.own(path), info.split()) for info, path in lines)
+
+    def staged_paths(self) -> list[str]:
+        """Where the index differs from HEAD."""
+        options = "--cached", "--name-only", "--ignore-submodules=none"
+        return [*map(self.own, self.records("diff-index", *options, "HEAD", paths=["."]))]
 
     def unignored(self, folder: str) -> list[str]:
         listed = self.records("ls-files", "-co", "--exclude-standard", paths=[folder])
@@ -108,14 +151,16 @@ class Git:
     def edits(self, revisions: Sequence[str], paths: Iterable[str]) -> list[Edit]:
         """Every version of these files that the commits brought in, on any side of a merge."""
         options = "--raw", "--root", "--no-abbrev", "--no-renames", "--no-show-signature"
-        fields = self.records(
-            "log", *options, "--full-history", "--format=", *revisions, paths=paths
+        # With -c, also what a merge itself brought in. Its line has a column for each parent.
+        said = self.records(
+            "log", *options, "-c", "--full-history", "--format=", *revisions, paths=paths
         )
+        fields = list(filter(None, said))
         changes = zip((info.split() for info in fields[::2]), fields[1::2], strict=True)
         return [
-            Edit(self.own(path), info[3], info[4] == "A")
-            for info, path in changes
-            if info[4] != "D"
+            Edit(self.own(path), blob, set(status) == {"A"})
+            for (*modes, blob, status), path in changes
+            if "D" not in status and SUBMODULE not in modes
         ]
 
     def ever_added(self, name: str) -> list[str]:
@@ -136,7 +181,12 @@ class Git:
 
     def blobs(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         wanted = list(set(ids))
-        for content, blob in zip(objects(self.top, wanted), wanted, strict=True):
+        for content, blob in zip(objects(self.top, wanted, self.env), wanted, strict=True):
             if content is None:
-                raise GitError(f"git has lost the object {blob}. Run `git fsck`.")
+                raise CannotVerify(f"git lacks the object {blob}. {LOST_OBJECTS}")
             yield blob, content
+
+
+def blob_ids(entries: dict[str, TreeEntry]) -> dict[str, str]:
+    """By path, of regular files: a link or a submodule has no content here."""
+    return {path: entry.id for path, entry in entries.items() if entry.mode.startswith("100")}

@@ -36,10 +36,14 @@ def objection(request: bytes) -> str | None:
 
 
 def changes(tool: str, given: dict[str, Any], folder: str) -> Iterator[Effect]:
-    if tool == "Bash":
+    if tool == "Bash" or (tool == "Monitor" and "command" in given):
         from .shell import shell_changes
 
         yield from shell_changes(given["command"], folder)
+    elif tool == "PowerShell":
+        from .powershell import powershell_changes
+
+        yield from powershell_changes(given["command"], folder)
     elif tool == "NotebookEdit":
         yield Write(os.path.join(folder, given["notebook_path"]))
     elif tool == "Write":
@@ -53,6 +57,9 @@ def edited(path: str, edits: list[dict[str, Any]]) -> bytes:
     content = with_lf(read(path))
     for edit in edits:
         old, new = (with_lf(edit[key].encode()) for key in ("old_string", "new_string"))
+        if old not in content:
+            # The editor matches loosely, as with curly quotes, so this is taken to find something.
+            return content + old + new
         content = content.replace(old, new, -1 if edit.get("replace_all") else 1)
     return content
 

@@ -49,12 +49,20 @@ lines() {{ [ -z "$refs" ] || printf '%s\\n' "$refs"; }}
 case "$1 $refs" in
 {state}*" refs/tags/prereg-v"*) lines | judge || exit ;;
 esac
-[ ! -x "$hook{kept}" ] || lines | kept "$@\""""
+if [ -x "$hook{kept}" ]; then
+    lines | kept "$@"
+{otherwise}fi"""
+UPLOAD_LFS = """\
+# git-lfs adds its own hook only where there is none, and without it a push uploads no object.
+elif [ -d "$(git rev-parse --git-common-dir)/lfs/objects" ] || git config lfs.storage >/dev/null
+then
+    lines | git lfs pre-push "$@"
+"""
 BODIES = {
     "pre-commit": ON_COMMIT,
     "pre-merge-commit": ON_COMMIT,
-    "pre-push": ON_REFS.format(state="", kept=KEPT),
-    "reference-transaction": ON_REFS.format(state="prepared", kept=KEPT),
+    "pre-push": ON_REFS.format(state="", kept=KEPT, otherwise=UPLOAD_LFS),
+    "reference-transaction": ON_REFS.format(state="prepared", kept=KEPT, otherwise=""),
 }
 
 
@@ -82,9 +90,10 @@ def remove_scripts(git: Git) -> bool:
     ours = [name for name in BODIES if holds(slot(folder, name), MARK)]
     for name in ours:
         path, kept = slot(folder, name), folder / f"{name}{KEPT}"
-        path.unlink()
         if os.path.lexists(kept):
             kept.replace(path)
+        else:
+            path.unlink()
     configure(git, INTERPRETER, None)
     return bool(ours)
 

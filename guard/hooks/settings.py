@@ -15,7 +15,7 @@ COMMAND = (
     f'then "$python" -P -m {SERVED_BY}; else {SERVED_BY}; fi || exit 2'
 )
 ENTRY = {
-    "matcher": "Edit|Write|MultiEdit|NotebookEdit|Bash",
+    "matcher": "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor",
     "hooks": [{"type": "command", "command": COMMAND, "timeout": 30}],
 }
 

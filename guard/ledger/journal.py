@@ -13,8 +13,8 @@ from pathlib import Path
 
 from ...spec.digest import canonical
 from ...spec.errors import Refused
-from ...spec.layout import TAG
-from ..files import content_digest, write_whole
+from ...spec.layout import RESULTS, TAG
+from ..files import content_digest, remove_unfinished, write_whole
 from ..study import Study
 from .chain import Damaged, line_id, parse
 from .events import Event, Opened, Started, as_json
@@ -92,6 +92,7 @@ class Journal:
             ) from None
         with lock:
             self.seal()
+            remove_unfinished(self.study.root / RESULTS)
             yield
 
 

@@ -4,13 +4,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ...spec.layout import LEDGER, RESULTS
+from ...spec.layout import LEDGER, RESULTS, VERDICT_FILES
 from ..files import content_digest, with_lf, write_whole
+from ..git.attributes import ATTRIBUTES, protecting
+from ..git.lfs import unpacked_blobs
 from ..study import Study
 from .chain import Segment
 from .events import Event, Wrote
 from .journal import Journal
 from .reading import GitHistory
+
+BY_DIGEST = "*-????????????"
+# The user's own files under results/ may well belong in LFS.
+OWN_FILES = ["/ledger/*", *(f"{BY_DIGEST}.{kind}" for kind in ("json", "log", "tsr"))]
+OWN_FILES += [*VERDICT_FILES, "/index.html", "/index.md"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Archive:
         if not lost:
             return found
         edits = [edit for edit in self.history.ours + self.history.others if edit.path in lost]
-        blobs = self.study.git.blobs(edit.blob for edit in edits)
+        blobs = unpacked_blobs(self.study.git, (edit.blob for edit in edits))
         committed = {content_digest(content): with_lf(content) for _, content in blobs}
         return found | {path: committed[files[path]] for path in lost if files[path] in committed}
 
@@ -44,6 +51,7 @@ class Archive:
             files = lasting_files(segment.events)
             absent = {path: files[path] for path in files if not (root / path).exists()}
             contents = self.find(absent)
+            self.protect()
             if not (root / LEDGER / segment.name).exists():
                 contents[f"{LEDGER}/{segment.name}"] = segment.content  # last: it vouches for them
             for path, content in contents.items():
@@ -52,6 +60,14 @@ class Archive:
                 Journal(self.study).mark_published(segment.name)
             written += contents
         return written
+
+    def protect(self) -> None:
+        """Before the first file only: git would no longer unpack what is in LFS already."""
+        root = self.study.root
+        if not (root / LEDGER).exists():
+            file = root / RESULTS / ATTRIBUTES
+            write_whole(file, protecting(file, OWN_FILES))
+            (root / LEDGER).mkdir()
 
 
 def lasting_files(events: Iterable[Event]) -> dict[str, str]:

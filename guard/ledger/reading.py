@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from posixpath import basename
 
 from ...spec.layout import LEDGER_FILE, PLANS, RESULTS
 from ..files import content_digest, with_lf
+from ..git.lfs import not_fetched, oid_of, unpacked_blobs
 from ..git.repository import Edit
 from ..study import Study
 from .chain import Damaged, Segment, parse
@@ -100,8 +102,10 @@ def read_ledger(study: Study, history: GitHistory) -> Ledger:
         except Damaged as damage:
             ledger.journal_damage[str(path)] = str(damage)
     edits = [edit for edit in history.ours + history.others if LEDGER_FILE.fullmatch(edit.path)]
-    contents = dict(study.git.blobs(edit.blob for edit in edits))
+    contents = dict(unpacked_blobs(study.git, (edit.blob for edit in edits)))
     for edit in edits:
-        own = edit.path in history.our_paths
-        ledger.offer(edit.path.rpartition("/")[2], contents[edit.blob], own=own)
+        ledger.offer(basename(edit.path), contents[edit.blob], own=edit.path in history.our_paths)
+    for edit in edits:
+        if oid_of(contents[edit.blob]) and basename(edit.path) not in ledger.segments:
+            raise not_fetched(edit.path)
     return ledger

@@ -1,13 +1,17 @@
 """Adding to the record: one command at a time, and published however the command ends."""
 
+import os
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...spec.errors import Refused
+from ...spec.layout import LEDGER
 from ..check.evidence import Evidence
 from ..files import content_digest, write_whole
+from ..git.lfs import oid_of, unpacked
 from ..study import Study
 from .chain import FORMAT, parse
 from .events import Event, Opened, Wrote, of_type
@@ -34,6 +38,11 @@ class Recorder:
         """Replace a folder's generated files, once the ledger that vouches for them is out."""
         files = {f"{folder}/{name}": content for name, content in files.items()}
         digests = {path: content_digest(content) for path, content in files.items()}
+        if taken := [path for path in files if self.is_users(path, digests[path])]:
+            raise Refused(
+                f"Your file {taken[0]} is where prereg writes its own, and was left alone. "
+                "Rename it, and repeat the command."
+            )
         last = last_written(self.events, folder)
         self.keep({path: files[path] for path in files if path.endswith("/result.json")})
         if [(event.files, event.inputs) for event in last] != [(digests, inputs)]:
@@ -41,7 +50,15 @@ class Recorder:
             self.log(Wrote(folder=folder, files=digests, inputs=inputs, replaces=replaces))
         ever = [e.files for e in of_type(self.events, Wrote) if e.folder == folder]
         stale = filter(is_result, {path for old in ever for path in old} - files.keys())
-        self.pending |= dict.fromkeys(stale) | files
+        self.pending |= {path: None for path in stale if not self.is_users(path)} | files
+
+    def is_users(self, path: str, *ours: str) -> bool:
+        """Whether something lies there that we never wrote."""
+        if not (file := self.study.root / path).is_file():
+            return os.path.lexists(file)
+        content = unpacked(self.study.git, file.read_bytes())
+        written = {event.files.get(path) for event in of_type(self.events, Wrote)}
+        return (oid_of(content) or content_digest(content)) not in {*written, *ours}
 
     def flush(self) -> None:
         for path, content in self.pending.items():
@@ -56,6 +73,16 @@ def last_written(events: Sequence[Event], folder: str) -> list[Wrote]:
     written = [e for e in of_type(events, Wrote) if e.folder == folder]
     replaced = {earlier for event in written for earlier in event.replaces}
     return [event for event in written if event.id not in replaced]
+
+
+def cut_short(evidence: Evidence, command: str) -> list[Event]:
+    """What this command put on record last, if it was killed before it had published that."""
+    for name in sorted(evidence.ledger.own)[-1:]:
+        segment = evidence.ledger.segments[name]
+        is_out = name in evidence.published or f"{LEDGER}/{name}" in evidence.history.all_paths
+        if segment.opening.command == command and not is_out:
+            return segment.events[1:]
+    return []
 
 
 @contextmanager

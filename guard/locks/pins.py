@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ...spec.digest import digest_of
+from ...spec.errors import BadInput
 from ...spec.layout import PLANS, PROSE, RESULTS
 from ..files import SKIPPED, files_under
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 Pin = dict[str, str]  # file -> digest
 Pins = dict[str, Pin]  # path as registered -> its pin
-LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def registered_paths(plan: Plan) -> dict[str, str]:
@@ -88,11 +88,23 @@ def matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
 
 def present_files(study: Study, path: str) -> list[str]:
     """A folder leaves out what git ignores inside it. A file or a pattern leaves out nothing."""
+    from ..git.submodules import unignored  # the editor guard does without
+
     starts = [stem(path)]
     if (study.root / path).is_dir():
-        starts = study.git.unignored(posixpath.normpath(path)) or starts
+        starts = unignored(study.git, posixpath.normpath(path)) or starts
     found = {file for start in starts for file in files_under(study.root, start)}
     return sorted(file for file in found if covers(path, file) and (study.root / file).is_file())
+
+
+def require_utf8_names(files: Iterable[str]) -> None:
+    for file in files:
+        if file != (
+            shown := file.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        ):
+            raise BadInput(
+                f"The name {shown} is not UTF-8, so it cannot be pinned. Rename the file."
+            )
 
 
 def has_been_here(study: Study, path: str) -> bool:

@@ -1,6 +1,6 @@
 """The next lock before it is made: its files, and the reasons to refuse it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,7 +17,7 @@ from ..files import files_under
 from ..ledger.events import Ended
 from ..standing.registration import Registration
 from ..study import Study, cannot_move
-from .pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths, stem
+from .pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths
 from .reading import files_to_lock, locked_files, paths_to_pin
 
 
@@ -120,16 +120,3 @@ def arrived(study: Study, evidence: Evidence, proposal: Proposal) -> list[str]:
 def pilots(evidence: Evidence) -> list[str]:
     events = evidence.ledger.of_type(Ended)
     return sorted({event.experiment for event in events if event.arm == PILOT})
-
-
-def to_commit(
-    study: Study, evidence: Evidence, proposal: Proposal, pins: Mapping[str, object]
-) -> list[str]:
-    """The tag holds the plan and the code. Data may be private, and are never added to git."""
-    git, files = study.git, [*proposal.files, *evidence.rendered()]
-    for path in pins:
-        known = (
-            git.index([stem(path)]) if proposal.paths[path] == "data" else git.unignored(stem(path))
-        )
-        files += [file for file in known if covers(path, file)]
-    return list(dict.fromkeys(files))

@@ -11,6 +11,7 @@ from ...spec.layout import (
     DECISION_FILE,
     PLAN_FILE,
     PLANS,
+    RECORD_FILE,
     RESULTS,
     TAG,
     plan_file,
@@ -18,9 +19,10 @@ from ...spec.layout import (
     tag_name,
 )
 from ..files import content_digest, with_lf
+from ..git.lfs import LFS_POINTER, not_fetched, oid_of, unpacked_blobs
 from ..git.repository import Git, Tag
 from ..study import Study, cannot_move, is_plan
-from .pins import LFS_POINTER, Pins, covers, late_paths, registered_paths, stem
+from .pins import Pins, covers, late_paths, registered_paths, stem
 from .record import LockRecord, parse_record
 
 if TYPE_CHECKING:
@@ -119,9 +121,11 @@ def read_lock(study: Study, lock: Lock, earlier: Sequence[Lock]) -> Lock:
 def read_plans(study: Study, tree: Mapping[str, str], earlier: Sequence[Lock]) -> dict[str, bytes]:
     blobs = {path: blob for path, blob in tree.items() if path.startswith(f"{PLANS}/")}
     known = {old.tree[path]: text for old in earlier[-1:] for path, text in old.plans.items()}
-    known |= {
-        blob: with_lf(text) for blob, text in study.git.blobs(set(blobs.values()) - set(known))
-    }
+    unread = set(blobs.values()) - set(known)
+    known |= {blob: with_lf(text) for blob, text in unpacked_blobs(study.git, unread)}
+    for path in (path for path, blob in blobs.items() if oid_of(known[blob])):
+        if is_plan(path) or RECORD_FILE.fullmatch(path):
+            raise not_fetched(path)
     return {path: known[blob] for path, blob in blobs.items()}
 
 

@@ -96,7 +96,9 @@ class Handler(BaseHTTPRequestHandler):
         if self.server.fault and self.server.when(path, wanted):
             self.close_connection = True
             return self.server.fault(self)
-        return self.answer(404) if self.content is None else self.answer_range()
+        if self.content is None:
+            return self.answer(404)
+        return self.answer_range() if wanted else self.answer(200, self.content)
 
     def answer_range(self, shift=0, cut=0):
         first, last = re.fullmatch(r"bytes=(\d*)-(\d+)", self.headers["Range"]).groups()

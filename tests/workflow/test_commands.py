@@ -33,10 +33,10 @@ def test_lock_commits_the_plan_and_code_and_nothing_else(tmp_path):
     repo = Repo.create(tmp_path / "study")
     for name, text in (FILES | {"notes.txt": "Mine"}).items():
         repo.write(name, text)
-    repo.git("add", "notes.txt")
+    repo.git("add", "notes.txt", "lib")
     repo.prereg("lock", "--yes")
     assert repo.git("cat-file", "-t", "prereg-v1") == "tag"
-    expected = {*FILES, "prereg/v1.lock"} - {"data/offsets.txt"}
+    expected = {*FILES, "prereg/v1.lock", "prereg/.gitattributes"} - {"data/offsets.txt"}
     assert set(repo.git("ls-tree", "-r", "--name-only", "prereg-v1").split()) == expected
     assert repo.git("status", "--short").splitlines() == ["A  notes.txt", "?? data/"]
 
@@ -48,6 +48,7 @@ def test_lock_in_a_repository_with_no_commit(tmp_path):
     assert "git init" in repo.prereg("lock", "--yes", expect=2).text
     repo.git("init", "-q")
     passes(repo)
+    repo.git("add", "lib")
     repo.prereg("lock", "--yes")
     assert repo.prereg("check", "--json").json["tag"] == "prereg-v1"
 

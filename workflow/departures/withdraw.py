@@ -4,10 +4,9 @@ from collections.abc import Collection
 
 from ...guard.check.evidence import Evidence
 from ...guard.check.rules.tags import earlier_locks
-from ...guard.git.repository import Tag
 from ...guard.git.writing import move_ref
-from ...guard.ledger.events import Withdrew, Wrote
-from ...guard.ledger.recording import recording
+from ...guard.ledger.events import Withdrew, Wrote, of_type
+from ...guard.ledger.recording import cut_short, recording
 from ...guard.locks.pins import has_been_here
 from ...guard.study import Study
 from ...spec.errors import BadInput, CannotVerify, Refused
@@ -24,13 +23,16 @@ def withdraw(study: Study, name: str, reason: str, *, earlier: bool) -> str | No
         )
     with open_for_writing(study) as checkout:
         evidence = checkout.evidence
+        if event := unfinished(checkout, name, earlier=earlier):
+            checkout.restore()
+            return remove(checkout, version, event)
         tag = None if earlier else evidence.tags.get(version)
         ids, records = present_lock(evidence, version) if tag else former_locks(checkout, version)
         with recording(checkout.study, evidence, "withdraw") as recorder:
             if tag:
                 move_ref(study.git, withdrawn_ref(name, tag.id), tag.id)
             recorder.log(
-                Withdrew(
+                event := Withdrew(
                     name=name,
                     reason=reason,
                     ids=ids,
@@ -39,9 +41,16 @@ def withdraw(study: Study, name: str, reason: str, *, earlier: bool) -> str | No
                     arrived=arrived(checkout, version),
                 )
             )
-        if tag:
-            remove(checkout, version, tag, records)
-    return tag and withdrawn_ref(name, tag.id)
+        return remove(checkout, version, event)
+
+
+def unfinished(checkout: Checkout, name: str, *, earlier: bool) -> Withdrew | None:
+    """A withdrawal that is on record, but was not published or has left its tag in place."""
+    evidence, present = checkout.evidence, checkout.study.git.resolve(f"refs/tags/{name}")
+    events = of_type(cut_short(evidence, "withdraw"), Withdrew)
+    events += [e for e in evidence.ledger.of_type(Withdrew) if present in e.ids and not earlier]
+    is_live = not earlier and present not in {None, *evidence.ledger.withdrawn()}
+    return next((event for event in events if event.name == name and not is_live), None)
 
 
 def present_lock(evidence: Evidence, version: int) -> tuple[list[str], list[str]]:
@@ -81,7 +90,13 @@ def arrived(checkout: Checkout, version: int) -> list[str]:
     return sorted(path for path in waited if has_been_here(checkout.study, path))
 
 
-def remove(checkout: Checkout, version: int, tag: Tag, records: Collection[str]) -> None:
-    move_ref(checkout.study.git, f"refs/tags/{tag.name}", None, tag.id)
-    if checkout.evidence.record_blobs.get(record_file(version)) in records:
+def remove(checkout: Checkout, version: int, event: Withdrew) -> str | None:
+    """The tag goes last: while it is there, the same command goes on from here."""
+    git, ref = checkout.study.git, f"refs/tags/{event.name}"
+    if not (tag_id := git.resolve(ref)) or tag_id not in event.ids:
+        return None
+    if checkout.evidence.record_blobs.get(record_file(version)) in event.records:
         (checkout.study.root / record_file(version)).unlink(missing_ok=True)
+    move_ref(git, kept := withdrawn_ref(event.name, tag_id), tag_id)
+    move_ref(git, ref, None, tag_id)
+    return kept

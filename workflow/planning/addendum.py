@@ -56,18 +56,28 @@ def addendum(
 ) -> str:
     from_edits, edits = edits is not None, edits or {}
     plan, locked = checkout.registration().plan(), locked_files(checkout.evidence.in_force)
+    draft = checkout.evidence.plan_files().get(path, b"")
+    if carried := [name for name in edits if is_carried(name, locked[name], edits[name], draft)]:
+        edits = {name: texts for name, texts in edits.items() if name not in carried}
+        if not edits:
+            return draft.decode()
     latest = {name: texts[-1] for name, texts in edits.items() if texts}
     changes = [*as_changes(locked, latest), *changed_pins(checkout)]
     if from_edits and not (edits or changes):
         raise BadInput("No locked file has been edited. `prereg addendum` writes a plain skeleton.")
     typed = "".join(as_comments(name, locked[name], t) for name in edits for t in edits[name])
-    if draft := checkout.evidence.plan_files().get(path):
+    if draft:
         if question or not (edits or changes):
             raise BadInput(f"{path} exists already. Edit it, and run `prereg lock`.")
         return with_changes(path, draft, changes) + typed
     if question:
         changes += rescheduled(plan, question)
     return addendum_skeleton(plan, already_known(checkout), changes, question) + typed
+
+
+def is_carried(name: str, locked: bytes, texts: list[bytes], draft: bytes) -> bool:
+    """Whether a command that stopped half-way has put these edits into the draft already."""
+    return bool(texts) and as_comments(name, locked, texts[-1]).encode() in draft
 
 
 def rescheduled(plan: Plan, name: str) -> list[Difference]:

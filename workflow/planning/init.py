@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from ...guard.files import files_under, write_whole
+from ...guard.files import files_under, shown_path, write_whole
 from ...guard.git.repository import Git
 from ...guard.git.writing import initialise, is_repository
 from ...guard.study import find_study, is_plan
@@ -62,7 +62,7 @@ def require_room(files: dict[str, bytes], in_repository: bool) -> None:
     plan = (find_study().root if in_repository else Path.cwd()) / plan_file(1)
     if plan.exists():
         raise BadInput(
-            f"{os.path.relpath(plan)} exists already, and a repository holds one study. "
+            f"{shown_path(plan)} exists already, and a repository holds one study. "
             "`prereg status` shows its next step."
         )
     taken = [path for path in files if is_taken(Path(path), files[path])]

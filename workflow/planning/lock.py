@@ -7,10 +7,11 @@ from ...guard.check.rules.plans import prose_findings
 from ...guard.files import content_digest
 from ...guard.ledger.events import Withdrew, of_type
 from ...guard.locks import proposal as proposals
+from ...guard.locks.committing import Pinning
 from ...guard.locks.pins import Pins, inputs_of, late_paths, paths_of
 from ...guard.locks.proposal import Proposal
 from ...guard.locks.record import FORMAT, LockRecord
-from ...guard.locks.tagging import make_lock, ready_to_commit
+from ...guard.locks.tagging import finish_lock, make_lock, ready_to_commit
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, Refused
@@ -33,6 +34,8 @@ def lock(
 ) -> tuple[str, str | None]:
     """`approve` is shown what would be locked. Gives the tag's name, and a remote to push it to."""
     with open_for_writing(study) as checkout:
+        if finished := finish_lock(study):
+            return finished, checkout.evidence.remote
         registration, evidence = checkout.registration(), checkout.evidence
         proposal = acceptable_proposal(checkout, registration)
         old = registration.pinned_plan().pins if registration.locks else {}
@@ -50,8 +53,9 @@ def lock(
         if not approve(proposal, record, found):
             raise Refused("Nothing was locked.")
         require_untouched(checkout, [*proposal.files, *files_of(pins)], "Nothing was locked.")
-        paths = proposals.to_commit(checkout.study, evidence, proposal, pins)
-        make_lock(checkout.study, record, paths, " ".join(proposal.plan.versions[-1].title.split()))
+        paths = [*evidence.rendered(), *pinning(checkout, proposal).to_commit()]
+        title = " ".join(proposal.plan.versions[-1].title.split())
+        make_lock(checkout.study, record, proposal.files, paths, title)
     return proposal.name, evidence.remote
 
 
@@ -64,10 +68,15 @@ def acceptable_proposal(checkout: Checkout, registration: Registration) -> Propo
     kept = proposal.paths.keys() - set(proposal.to_pin)
     checkout.refuse("lock", unless=lambda f: f.topic == "pin" and f.subject not in kept)
     refuse(list(prose_findings(checkout.evidence)), "lock")
-    if objections := list(proposals.objections(checkout.study, checkout.evidence, proposal)):
+    objections = list(proposals.objections(checkout.study, checkout.evidence, proposal))
+    if objections := [*objections, *pinning(checkout, proposal).obstacles()]:
         raise Refused("\n".join(["Refusing to lock.", *objections]))
     ready_to_commit(checkout.study)
     return proposal
+
+
+def pinning(checkout: Checkout, proposal: Proposal) -> Pinning:
+    return Pinning(checkout.study, proposal.paths, proposal.to_pin)
 
 
 def reviewed(

@@ -12,6 +12,7 @@ from ...spec.errors import Refused
 from ...spec.layout import PROSE
 from ...spec.loading.load import load_plan
 from ..checkout import open_study, refuse
+from .init import is_taken
 
 
 def render(study: Study, notice: Callable[[str], None]) -> None:
@@ -41,7 +42,8 @@ def replace_page(root: Path, path: str, old: bytes | None, new: bytes | None) ->
         return f"{path} is current"
     kept = ""
     if old and is_edited(old):
-        copy = next(c for n in count(1) if not (root / (c := f"{path}.edited-{n}")).exists())
+        names = (f"{path}.edited-{number}" for number in count(1))
+        copy = next(name for name in names if not is_taken(root / name, old))
         write_whole(root / copy, old)
         kept = f"Kept your edits of {path} in {copy}\n"
     if not new:

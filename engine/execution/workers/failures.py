@@ -14,6 +14,9 @@ from ..work import CellFailed, Reply, Setup
 
 REASON_LENGTH = 1000
 MACHINE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.EIO}
+# Return codes after a signal from a user or a batch scheduler, which is no fault of the cell.
+STOPS = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2")
+OUTSIDE = {-number for number in signal.Signals if number.name in STOPS}
 # The folders of an absolute path, but not those of a URL or a fraction.
 FOLDERS = re.compile(r"(?:(?<![^\s'\"(\[=,`])|(?<=file://))(?:[A-Z]:)?[/\\](?:[\w.@+~-]+[/\\])+")
 

@@ -3,6 +3,8 @@
 import ctypes
 import os
 import pickle
+import shutil
+import signal
 import sys
 import threading
 import time
@@ -20,19 +22,24 @@ PR_SET_CHILD_SUBREAPER = 36
 
 
 def main() -> None:
+    # Python would raise it inside the task, as if the task had failed.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     requests, replies = take_pipes()
     if sys.platform == "linux":
         # A process that a task daemonises becomes our child, and so can be found.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     inbox: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=listen, args=(requests, inbox), daemon=True).start()
-    setup = pickle.loads(inbox.get())
+    try:
+        setup = pickle.loads(pickle.load(requests))
+    except (EOFError, pickle.UnpicklingError):
+        return
+    threading.Thread(target=listen, args=(requests, inbox, setup), daemon=True).start()
     try:
         send(replies, None)
         while True:
             send(replies, answer(setup, inbox.get()))
     except BrokenPipeError:
-        leave()
+        leave(setup)
 
 
 def take_pipes() -> tuple[BinaryIO, BinaryIO]:
@@ -44,19 +51,21 @@ def take_pipes() -> tuple[BinaryIO, BinaryIO]:
     return requests, replies
 
 
-def listen(requests: BinaryIO, inbox: SimpleQueue[bytes]) -> None:
+def listen(requests: BinaryIO, inbox: SimpleQueue[bytes], setup: Setup) -> None:
     """The pipe closes however the client ends, by SIGKILL too."""
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             inbox.put(pickle.load(requests))
-    leave()
+    leave(setup)
 
 
-def leave() -> None:
+def leave(setup: Setup) -> None:
+    """A client that ends in good order kills us first. This one could not clear up."""
     from .processes import kill_children
 
     try:
         kill_children()
+        shutil.rmtree(setup.scratch, ignore_errors=True)
     finally:
         os._exit(0)
 

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -16,13 +15,12 @@ import psutil
 
 from ....spec.errors import BadInput
 from ..work import Reply, Setup, Task
-from .failures import ending
+from .failures import OUTSIDE, ending
 from .processes import descendants, kill, resident, session_of
 from .watch import Watch
 
 POLL_SECONDS = 0.02
 GRACE_SECONDS = 3.0  # for a worker to hand in the log of a program that we have killed
-OUTSIDE = {-getattr(signal, name, signal.SIGTERM) for name in ("SIGKILL", "SIGTERM", "SIGHUP")}
 # multiprocessing would run the caller's main module again, and -P keeps its folder off the path.
 START = f"import sys; sys.path += sys.argv[1:]; from {__package__}.serve import main; main()"
 
@@ -30,7 +28,14 @@ START = f"import sys; sys.path += sys.argv[1:]; from {__package__}.serve import 
 class Worker:
     def __init__(self, setup: Setup, environment: Mapping[str, str]) -> None:
         self.child = subprocess.Popen(
-            [sys.executable, "-P", "-c", START, *import_paths(setup)],
+            [
+                sys.executable,
+                f"-Xutf8={sys.flags.utf8_mode}",
+                "-P",
+                "-c",
+                START,
+                *import_paths(setup),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=setup.scratch,
@@ -99,7 +104,7 @@ class Worker:
             self.child.wait(GRACE_SECONDS)  # its own exit code, not that of our kill
         self.kill()
         code = self.child.wait()
-        if code in OUTSIDE or code == -signal.SIGINT:
+        if code in OUTSIDE:
             return Reply("interrupted", reason=f"the worker {ending(code)} from outside")
         return Reply("failed", reason=f"the worker crashed: it {ending(code)}")
 

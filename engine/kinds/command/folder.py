@@ -12,7 +12,6 @@ from ....spec.kinds.command import CommandExperiment
 from ...execution.work import Setup
 
 Stamp = tuple[int, ...]
-link = os.link if os.name == "nt" else os.symlink  # a symbolic link needs a privilege on Windows
 
 
 def code_of(setup: Setup, experiment: CommandExperiment) -> dict[str, str]:
@@ -39,6 +38,14 @@ def fill(folder: Path, setup: Setup, experiment: CommandExperiment) -> None:
             raise changed(file)
     for file in data.keys() - code.keys():
         link(setup.root / file, folder / file)
+
+
+def link(source: Path, target: Path) -> None:
+    try:
+        # A symbolic link needs a privilege on Windows.
+        (os.link if os.name == "nt" else os.symlink)(source, target)
+    except OSError:  # a hard link cannot cross drives, and some file systems have no links
+        shutil.copyfile(source, target)
 
 
 def check_data(setup: Setup, experiment: CommandExperiment, stamps: Mapping[str, Stamp]) -> None:

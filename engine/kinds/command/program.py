@@ -10,6 +10,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -19,13 +20,15 @@ from ....spec.errors import BadInput
 from ....spec.kinds.command import CommandExperiment
 from ....spec.model.cells import Cell
 from ...execution.work import CellFailed, Setup
-from ...execution.workers.failures import MACHINE_FAULTS, ending, hide_paths, rename_folder
+from ...execution.workers.failures import MACHINE_FAULTS, OUTSIDE, ending, hide_paths, rename_folder
 from ...execution.workers.processes import has_children, kill_children
 from .folder import Stamp, check_data, fill
 from .log import Log
 from .output import read_rows
 
 LAST_LINES = 10  # of the log, searched for the name of a file that the program missed
+# A scheduler signals a job's processes one by one. If this worker is next, the cell has not failed.
+STOP_SECONDS = 0.5
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -70,7 +73,8 @@ def environment(setup: Setup, folder: Path) -> dict[str, str]:
 def call(arguments: list[str], folder: Path, variables: dict[str, str]) -> tuple[int, str]:
     with start(arguments, folder, variables) as process:
         log = Log(cast(IO[bytes], process.stdout))
-        process.wait()
+        if process.wait() in OUTSIDE:
+            time.sleep(STOP_SECONDS)
         if has_children():
             kill_children()
         return process.returncode, log.text()

@@ -22,6 +22,8 @@ from ...execution.work import CellFailed
 
 TIMEOUT = 60  # seconds of silence
 RECONNECTS = 2  # servers close kept connections when they like
+UNSATISFIABLE = 416
+AS_STORED = {"Accept-Encoding": "identity"}
 
 
 class ByteSource(Protocol):
@@ -76,17 +78,34 @@ class Server:
 
     def read(self, key: str, start: int, length: int) -> bytes | None:
         url = f"{self.url}/{key}"
-        wanted = f"{start}" if start < 0 else f"{start}-{start + length - 1}"
-        headers = {"Range": f"bytes={wanted}", "Accept-Encoding": "identity"}
         try:
-            with self.session.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
-                return body_of(response, start, length)
+            with self.get(url, start, length) as response:
+                if response.status_code != UNSATISFIABLE:
+                    return body_of(response, start, length)
+            # The file may end before the range, or the server may want only exact ones.
+            if not (exact := span(start, length, self.size(url, response))):
+                return b""
+            with self.get(url, exact.start, len(exact)) as response:
+                return body_of(response, exact.start, len(exact))
         except (requests.RequestException, BadAnswer) as error:
             raise CellFailed(
                 f"Cannot read {url}: {cause_of(error)}. Once the network or the server is mended, "
                 "`prereg retry`.",
                 log=str(error),
             ) from error
+
+    def get(self, url: str, start: int, length: int) -> requests.Response:
+        wanted = f"{start}" if start < 0 else f"{start}-{start + length - 1}"
+        headers = {"Range": f"bytes={wanted}", **AS_STORED}
+        return self.session.get(url, headers=headers, stream=True, timeout=TIMEOUT)
+
+    def size(self, url: str, refusal: requests.Response) -> int:
+        if stated := re.fullmatch(r"bytes \*/(\d+)", refusal.headers.get("Content-Range", "")):
+            return int(stated[1])
+        with self.session.get(url, headers=AS_STORED, stream=True, timeout=TIMEOUT) as whole:
+            if whole.status_code != 200:
+                raise BadAnswer(f"the server answered HTTP 416, and then HTTP {whole.status_code}")
+            return span_sent(whole)[1]  # its body is never read
 
 
 class BadAnswer(Exception):
@@ -95,9 +114,9 @@ class BadAnswer(Exception):
 
 def body_of(response: requests.Response, start: int, length: int) -> bytes | None:
     status = response.status_code
-    if status in (404, 410, 416):
+    if status in (404, 410):
         response.raw.drain_conn()  # keeps the connection for the next request
-        return b"" if status == 416 else None
+        return None
     if status not in (200, 206):
         raise BadAnswer(f"the server answered HTTP {status}")
     if response.headers.get("Content-Type", "").startswith("text/html"):

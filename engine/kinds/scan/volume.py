@@ -11,6 +11,7 @@ import numpy as np
 from ...execution.work import CellFailed
 from .codec import MACHINE_FAULTS, Decoder, array_from, codec_fault, require_codecs
 from .lattice import Point
+from .metadata import spelled_out
 from .sources import ByteSource
 
 ABSENT = 2**64 - 1  # the offset of a chunk that is not stored
@@ -36,7 +37,7 @@ class Volume:
             raise Unreadable("zarr.json is missing")
         self.digest = digest_of_bytes(content)
         try:
-            self.configure(json.loads(content))
+            self.configure(spelled_out(json.loads(content)))
         except MACHINE_FAULTS as error:
             raise codec_fault("The volume's codec does not load", error) from error
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:

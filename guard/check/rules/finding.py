@@ -9,7 +9,7 @@ from ..evidence import Evidence
 from ..snapshots import HEAD, WORKING_TREE, Snapshot
 
 NOTE = 0
-Topic = Literal["tag", "plan", "pin", "ledger", "result", "prose", "draft"]
+Topic = Literal["tag", "plan", "pin", "ledger", "result", "prose", "draft", "checkout"]
 
 
 class Finding(NamedTuple):

@@ -7,6 +7,7 @@ from ...locks.in_force import pin_states
 from ...locks.pins import Pin, covers
 from ..evidence import Evidence
 from ..snapshots import POINTER, WORKING_TREE, Snapshot
+from ..stored_files import UPDATE, within
 from .finding import NOTE, Finding, listed, restoring
 
 SHOWN = 5  # files per pin
@@ -69,8 +70,10 @@ def must_exist(evidence: Evidence, snapshot: Snapshot, path: str, file: str) -> 
     """Data may be kept out of git, and so be absent from a clone."""
     if snapshot.name == WORKING_TREE and file in evidence.snapshots[-2].digests:
         return True
-    is_data = evidence.in_force[-1].paths[path] == "data"
-    return not is_data and any(file in lock.tree for lock in evidence.in_force)
+    if evidence.in_force[-1].paths[path] == "data" or within(snapshot.unread)(file):
+        return False
+    held = file in evidence.in_submodules or any(file in lock.tree for lock in evidence.in_force)
+    return held or (snapshot.name == WORKING_TREE and file in evidence.lost_links)
 
 
 def off_pin(evidence: Evidence, path: str, file: str, how: str, where: list[str]) -> Finding:
@@ -84,6 +87,8 @@ def off_pin(evidence: Evidence, path: str, file: str, how: str, where: list[str]
     ]
     if tagged:
         back = f"Restore it with {restoring(evidence, file, tagged[-1], where)}."
+    elif pinned and file in evidence.in_submodules:
+        back = f"Put the pinned file back in its submodule. After a pull, {UPDATE} does."
     else:
         back = "Remove it." if how == "was added" else "Put the pinned file back."
     return Finding(
@@ -99,9 +104,10 @@ def unchecked(evidence: Evidence, path: str, pin: Pin, faulty: set[str]) -> Iter
     absent = [
         file
         for file in pin
-        if snapshot.digests.get(file, POINTER) == POINTER and file not in faulty
+        if (file in snapshot.pointers or file not in snapshot.digests) and file not in faulty
     ]
     if absent and snapshot.name == WORKING_TREE:
         why = POINTER if absent[0] in snapshot.digests else "not in this checkout"
         more = f", like {len(absent) - 1} more of {path}" if len(absent) > 1 else ""
-        yield Finding("pin", path, f"Not checked: {absent[0]} is {why}{more}.", code=NOTE)
+        remedy = UPDATE if within(snapshot.unread)(absent[0]) else ""
+        yield Finding("pin", path, f"Not checked: {absent[0]} is {why}{more}.", remedy, NOTE)

@@ -51,7 +51,7 @@ def absent_measurements(evidence: Evidence) -> Iterator[Finding]:
         findings = (
             list(removed(evidence, path, where, was_published=was_published)) if where else []
         )
-        unseen += not findings and snapshot.digests.get(path, POINTER) == POINTER
+        unseen += not findings and (path in snapshot.pointers or path not in snapshot.digests)
         yield from findings
     if unseen and snapshot.name == WORKING_TREE:
         what = f"Not checked: {unseen} measurement file(s) are not in this checkout."

@@ -71,12 +71,6 @@ def earlier_locks(evidence: Evidence, version: int) -> list[LockTrace]:
 
 
 def tag_findings(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.shallow:
-        what = "This is a shallow clone, and its history is too short to verify the lock."
-        yield Finding(
-            "tag", "history", what, "`git fetch --unshallow --tags`", CannotVerify.exit_code
-        )
-        return
     found = traces(evidence)
     highest = max([0, *evidence.tags, *(trace.version for trace in found if trace.ours)])
     for lock in evidence.locks:

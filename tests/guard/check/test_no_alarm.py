@@ -37,7 +37,7 @@ def test_linked_worktree_shares_the_journal(ran, tmp_path):
 
 
 @pytest.mark.parametrize("init", [(), ("--object-format=sha256",)])
-def test_study_in_a_subfolder_with_spaces_and_accents(tmp_path, init):
+def test_study_in_a_subfolder_with_spaces_and_accents(tmp_path, tally, init):
     files = {f"études/essai 1/{name}": text for name, text in FILES.items()}
     top = Repo.create(tmp_path / "dépôt partagé", files, init=init)
     top.git("update-index", "--index-version", "4")

@@ -274,7 +274,10 @@ def test_other_settings_are_kept(trial):
     for _ in range(2):
         repo.prereg("hooks", "install", "--editor")
     first, ours = json.loads(repo.read(SETTINGS))["hooks"]["PreToolUse"]
-    assert (first, ours["matcher"]) == (theirs, "Edit|Write|MultiEdit|NotebookEdit|Bash")
+    assert (first, ours["matcher"]) == (
+        theirs,
+        "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor",
+    )
     repo.prereg("hooks", "uninstall", "--editor")
     assert json.loads(repo.read(SETTINGS)) == settings
     assert (repo.path / ".git/hooks/pre-commit").exists()
