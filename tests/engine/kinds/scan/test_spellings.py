@@ -15,7 +15,7 @@ def folder(tmp_path):
 
 
 def rows(folder, **changes):
-    return resample(folder, experiment(**changes), "v", (4,)).rows
+    return resample(folder, experiment(**changes), "v", (4,))[4].rows
 
 
 def refusal(handler):
