@@ -6,21 +6,35 @@ from typing import Any
 
 import numpy as np
 
-from ..spec.expressions.evaluator import Evaluator
+from ..spec.expressions.dates import aligned, is_dated, no_date, period
+from ..spec.expressions.evaluator import EQUALITIES, EXACT, Evaluator, Rounded
 from ..spec.expressions.syntax import BadExpression
 
 _UFUNCS = {"min": np.minimum, "max": np.maximum}
 
 
 class Arrays(Evaluator):
-    def _combine(self, node: ast.expr, values: list[Any]) -> Any:
+    def _combine(self, node: ast.expr, parts: list[Rounded]) -> Rounded:
         try:
-            return super()._combine(node, values)
+            with np.errstate(all="ignore"):
+                return super()._combine(node, parts)
         except BadExpression as error:
             raise BadExpression(f"In `{ast.unparse(node)}`: {error}") from None
 
     def undefined(self, value: Any) -> Any:
         return undefined(value)
+
+    def is_text(self, value: Any) -> bool:
+        return is_text(value)
+
+    def size(self, value: Any) -> Any:
+        if is_text(value):
+            return 0.0
+        size = abs(value)
+        return size if np.any(size > np.floor(size)) or np.any(size >= EXACT) else 0.0
+
+    def larger(self, noise: Any, other: Any) -> Any:
+        return np.fmax(noise, other)
 
     def choose(self, condition: Any, then: Any, otherwise: Any) -> Any:
         return np.where(condition, then, otherwise)
@@ -33,7 +47,7 @@ class Arrays(Evaluator):
         if not is_text(a) or not is_text(b):
             text = _example(a if is_text(a) else b)
             raise BadExpression(f"Text, such as {text!r}, is compared with a number. Check quotes.")
-        return comparison(*(np.where(undefined(x), "", np.asarray(x, object)) for x in (a, b)))
+        return compare_text(comparison, a, b)
 
     def calculate(self, function: str, *values: Any) -> Any:
         arguments = [numbers(value) for value in values]
@@ -42,6 +56,29 @@ class Arrays(Evaluator):
         if function == "power":  # NumPy holds that NaN ** 0 and 1 ** NaN are 1
             return np.where(undefined(arguments[0]) | undefined(arguments[1]), np.nan, result)
         return result
+
+
+def compare_text(comparison: Callable[[Any, Any], Any], a: Any, b: Any) -> np.ndarray:
+    """Dates compare as dates. Where a value is undefined, the result means nothing."""
+    a, b = np.asarray(a, object), np.asarray(b, object)
+    if not any(is_dated(next((v for v in x.flat if v is not None), "")) for x in (a, b)):
+        return comparison(*(np.where(undefined(x), "", x) for x in (a, b)))
+    for column, word in ((a, b), (b, a)):
+        if not word.ndim:
+            _require_date(column, word.item())
+
+    def compared(x: str | None, y: str | None) -> bool:
+        return None not in (x, y) and comparison(*aligned(str(x), str(y), is_ordered))
+
+    is_ordered = comparison not in EQUALITIES
+    return np.asarray(np.frompyfunc(compared, 2, 1)(a, b), bool)
+
+
+def _require_date(column: np.ndarray, word: str) -> None:
+    """No date equals '1 March 2026', so `!=` would leave out nothing."""
+    is_suspect = not period(word) and any(map(str.isdigit, word))
+    if is_suspect and all(value is None or period(value) for value in column.flat):
+        raise no_date(word)
 
 
 def is_text(value: Any) -> bool:

@@ -5,10 +5,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 from ..spec.expressions.deciding import first_case
-from ..spec.expressions.evaluator import TRUTHS, Scalars, plain
+from ..spec.expressions.evaluator import TRUTHS, Rounded, Scalars, plain
 from ..spec.expressions.syntax import function_of, name_of, names_in, operands, parse, spelled, walk
 from ..spec.model.plan import Plan
 from ..spec.model.questions import Rule
@@ -73,8 +72,9 @@ class Replay(Scalars):
         super().__init__(lambda name: given.get(".".join(name)))
         self.given, self.moved = given, moved or {}
 
-    def evaluate(self, node: ast.expr) -> Any:
-        return plain(self.moved[node]) if node in self.moved else super().evaluate(node)
+    def rounded(self, node: ast.expr) -> Rounded:
+        is_moved = node in self.moved
+        return self.with_noise(plain(self.moved[node])) if is_moved else super().rounded(node)
 
     def verdict(self, rule: Rule) -> str | None:
         index, holds = first_case(rule, self)

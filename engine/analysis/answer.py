@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,14 @@ from ...spec.model.questions import Overall
 from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Record
 from ..data.rows import RowSource
 from ..methods.adjustments import adjusted
-from .estimating import Estimation, infer
+from .estimating import Estimation
+from .inference import infer
 from .own_statistics import NEEDS_CODE, OwnCode
 from .selection.derived import derived_table
 from .selection.frame import RowTable, measured_table
 from .selection.listing import described
 from .selection.short_cells import ShortCells
+from .selection.spellings import check_spellings
 from .selection.strata import split
 from .stratum import StratumAnalysis, verdict_of
 from .summary import summarise
@@ -73,8 +76,11 @@ class StudyAnalysis:
     def table(self, context: Context) -> RowTable:
         if source := context.question.from_:
             strata = self.answer(source.question).strata
-            return derived_table(context, strata, source.independent.seed)
-        return measured_table(context, self.rows)
+            table = derived_table(context, strata, source.independent.seed)
+        else:
+            table = measured_table(context, self.rows)
+        check_spellings(context, table)
+        return table
 
     def read(self, reference: Reference, by: Record) -> Any:
         other = self.answer(str(reference.owner))
@@ -90,10 +96,11 @@ class QuestionAnalysis:
     def __init__(self, study: StudyAnalysis, context: Context, table: RowTable) -> None:
         self.study, self.context, self.question = study, context, context.question
         selections, self.excluded = split(context, table)
+        self.short, self.decided = ShortCells(context, table), Decided()
+        selections = [replace(each, dropped=self.short.dropped(each)) for each in selections]
         self.strata = [
             StratumAnalysis(context, table, s, study.code, study.read) for s in selections
         ]
-        self.table, self.decided = table, Decided()
 
     @cached_property
     def by_values(self) -> dict[tuple, StratumAnalysis]:
@@ -172,9 +179,10 @@ class QuestionAnalysis:
     def summary(self) -> Analysis:
         with naming(self.context):
             strata = [summarise(stratum) for stratum in self.strata]
-            short = ShortCells(self.context, self.table)
             strata = [
-                summary.model_copy(update={"flagged": summary.flagged + short.of(each.selection)})
+                summary.model_copy(
+                    update={"flagged": summary.flagged + self.short.of(each.selection)}
+                )
                 for summary, each in zip(strata, self.strata, strict=True)
             ]
         verdict, reason, ruling = self.decided

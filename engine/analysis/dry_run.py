@@ -1,15 +1,15 @@
 """A question tried out before the lock: what would fail, and what is weak by design."""
 
-import ast
 import math
 from collections.abc import Iterator
 from pathlib import Path
 
 from ...spec.checks.dead_cases import dead_cases
 from ...spec.errors import BadInput
-from ...spec.expressions.evaluator import TRUTHS
-from ...spec.expressions.names import Context, Place, fixed_value, inside
-from ...spec.expressions.syntax import is_ordering, name_of, operands, parse, sides_of
+from ...spec.expressions import unit
+from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.names import Context, Place
+from ...spec.expressions.syntax import parse
 from ...spec.expressions.uses import DERIVED, columns_of, rules_of, uses_of
 from ...spec.methods.intervals import INTERVALS
 from ...spec.methods.tests import TESTS
@@ -17,11 +17,13 @@ from ...spec.model.plan import Plan
 from ...spec.spelling import nearest
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis
-from .estimating import closed_form, tested
 from .flaws import Flaws, coarse, hole_in, powerless, worded
+from .inference import closed_form, tested
 from .own_statistics import OwnCode
+from .samples import UnclearUnit, is_paired
 from .selection.frame import RowTable
 from .selection.listing import described
+from .selection.spellings import words_in
 from .selection.strata import matching
 from .stratum import StratumAnalysis
 from .summary import summarise
@@ -35,6 +37,7 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
     for context in Context(plan, question).with_parts():
         for target in context.question.functions.values():
             OwnCode(code).inspect(target)
+        _check_units(context)
         trial.answer(context.label)
         flaws += trial.flaws[context.label]
         for name in dict.fromkeys(use.name for use in rules_of(context.question)):
@@ -69,6 +72,27 @@ class DryRun(StudyAnalysis):
         for stratum in answer.strata:
             summarise(stratum)
         return answer
+
+
+def _check_units(context: Context) -> None:
+    for name in context.question.estimates:
+        if why := unit.open_interval(context, name) or unit.open_test(context, name):
+            raise BadInput(f"questions.{context.label}: {why}")
+
+
+def _check_pairing(stratum: StratumAnalysis, name: str) -> None:
+    context = stratum.context
+    interval, test = stratum.question.interval_of(name), stratum.question.test_of(name)
+    methods = [(TESTS[test.method], unit.test_per(context, name))] if test else []
+    if interval and not interval.resamples:
+        methods.append((INTERVALS[str(interval.method)], unit.interval_per(context, name)))
+    for method, per in methods:
+        try:
+            is_paired(stratum.scope, unit.averaged(context, name, per), method)
+        except UnclearUnit as error:
+            raise BadInput(f"questions.{context.label}: {error}") from None
+        except Unavailable:  # the groups are among the outcomes
+            continue
 
 
 def _is_known(context: Context, table: RowTable, column: str) -> bool:
@@ -110,22 +134,10 @@ def _unmatched_words(context: Context, table: RowTable) -> Iterator[str]:
     for use in uses_of(context):
         if use.role not in ("where", "eligible"):
             continue
-        for name, word in _words(context, parse(use.text), use.place):
+        for name, word in words_in(context, parse(use.text), use.place):
             has_values = _is_known(context, table, name) and not table.nulls(name).all()
             if has_values and not matching(table, {name: word}).any():
                 yield f"{context.label}: in `{use.role}`, {_no_such_value(table, name, word)}"
-
-
-def _words(context: Context, node: ast.expr, place: Place) -> Iterator[tuple[str, str]]:
-    """Each column that is tested for a text, with that text."""
-    for side, other in () if is_ordering(node) else sides_of(node):
-        name, word = name_of(side), fixed_value(context.plan, other)
-        if name and name not in TRUTHS and isinstance(word, str):
-            reference = context.resolve(name, place)
-            if reference.kind in ("column", "by"):
-                yield reference.name, word
-    for child in operands(node):
-        yield from _words(context, child, inside(node, place))
 
 
 def _no_such_value(table: RowTable, name: str, value: object) -> str:
@@ -154,6 +166,7 @@ def _try_out(stratum: StratumAnalysis, table: RowTable) -> Flaws:
         stratum.apply_eligible()
     stratum.estimate(gated=False)
     for name, estimation in stratum.estimations.items():
+        _check_pairing(stratum, name)
         if is_settled and (hole := hole_in(stratum, name, table)):
             yield f"estimates will be not_computed. {hole}", by
         if table.is_file and not math.isnan(estimation.numbers["value"]):

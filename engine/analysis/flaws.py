@@ -7,8 +7,8 @@ import numpy as np
 
 from ...spec.checks.dead_cases import significance_level
 from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.shapes import Vector, comparison_of, shape_of
 from ...spec.expressions.syntax import parse
+from ...spec.expressions.unit import averaged, test_per
 from ...spec.methods.intervals import Interval
 from ...spec.methods.tests import TESTS, Test
 from ...spec.results.analysis import Record
@@ -16,6 +16,7 @@ from ..methods.adjustments import adjusted
 from ..methods.base import Undefined, sided
 from ..methods.two_stage import grid_of
 from .answer import QuestionAnalysis
+from .samples import is_paired, shapes_of
 from .selection.frame import ABSENT, RowTable
 from .selection.listing import described
 from .stratum import StratumAnalysis
@@ -77,20 +78,20 @@ def powerless(answer: QuestionAnalysis, table: RowTable) -> Flaws:
 def _least_p(stratum: StratumAnalysis, name: str, table: RowTable) -> tuple[float, str]:
     context, units = stratum.context, stratum.scope.units
     test = stratum.question.test_of(name)
-    comparison = comparison_of(context, parse(context.expressions[name]))
-    assert test and comparison
-    sizes = []
-    for node in comparison.samples:
-        sample, per = shape_of(context, node, "unit") or Vector(None)
-        per = test.per or per
-        # A program may write any number of rows for a cell.
-        if not (table.find(per) if per else table.is_file or stratum.question.units):
-            return 0.0, ""
-        try:
-            sizes.append(units.groups(sample, per)[1] if per else units.size(sample))
-        except Unavailable:
-            return 0.0, ""
-    counted = f"values of '{test.per}'" if test.per else "units"
+    assert test
+    comparison = averaged(context, name, test_per(context, name))
+    shapes = shapes_of(stratum.scope, comparison)
+    # A program may write any number of rows for a cell.
+    if not all(
+        table.find(per) if per else table.is_file or stratum.question.units for _, per in shapes
+    ):
+        return 0.0, ""
+    try:
+        sizes = [units.groups(s, per)[1] if per else units.size(s) for s, per in shapes]
+        sizes = sizes[:1] if is_paired(stratum.scope, comparison, TESTS[test.method]) else sizes
+    except Unavailable:
+        return 0.0, ""
+    counted = f"values of '{shapes[0].per}'" if shapes[0].per else "units"
     return smallest_p(test, sizes), f"{test.method} on {' and '.join(map(str, sizes))} {counted}"
 
 

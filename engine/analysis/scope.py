@@ -1,4 +1,4 @@
-"""Evaluating a question's expressions on one stratum: on its data, or on bootstrap replicates."""
+"""Evaluating a question's expressions on the data of one stratum."""
 
 import ast
 from collections.abc import Callable
@@ -9,24 +9,22 @@ from typing import Any, Self
 import numpy as np
 
 from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.evaluator import plain
+from ...spec.expressions.evaluator import Rounded, plain
 from ...spec.expressions.names import Place, Reference
 from ...spec.expressions.shapes import Vector, shape_of
 from ...spec.expressions.syntax import (
     BadExpression,
     Name,
     function_of,
-    is_statistic,
     operands,
-    parse,
     per_of,
-    walk,
 )
+from ...spec.expressions.unit import estimated
 from ...spec.methods.statistics import STATISTICS
 from ..arrays import Arrays, finite, numbers, undefined
-from ..methods.base import Undefined, implementation
-from ..methods.bootstrap import Draw
+from ..methods.base import implementation
 from ..methods.summaries import per_group
+from ..rounding import settled
 from .own_statistics import OwnCode
 from .selection.units import ArmName, Units
 
@@ -46,6 +44,11 @@ class Observed(Arrays):
         moved.place = place
         return moved
 
+    def to_digits(self, digits: int) -> Self:
+        other = copy(self)
+        other.digits, other.known = digits, self.known if digits == self.digits else {}
+        return other
+
     def remembered(self, key: Any, work: Callable[[], Any]) -> Any:
         if key not in self.known:
             self.known[key] = work()
@@ -53,6 +56,12 @@ class Observed(Arrays):
 
     def lookup(self, name: Name) -> Any:
         return self.referent(self.context.resolve(name, self.place))
+
+    def named(self, name: Name) -> Rounded:
+        kind, estimate, owner, key = self.context.resolve(name, self.place)
+        if kind == "estimate" and not owner and not key:
+            return self.with_noise(self.lookup(name), self.rounded_estimate(estimate).noise)
+        return super().named(name)
 
     def referent(self, reference: Reference) -> Any:
         if reference.kind == "column":
@@ -66,105 +75,106 @@ class Observed(Arrays):
         return self.units.column(arm, name)
 
     def estimate(self, name: str) -> np.ndarray:
-        node = parse(self.context.expressions[name])
-        return self.remembered(("estimate", name), lambda: self.at("stratum").number(node))
+        return self.rounded_estimate(name).value
+
+    def rounded_estimate(self, name: str) -> Rounded:
+        node = estimated(self.context, name)
+        return self.remembered(("estimate", name), lambda: self.at("stratum").rounded_number(node))
 
     def number(self, node: ast.expr) -> np.ndarray:
+        return self.rounded_number(node).value
+
+    def rounded_number(self, node: ast.expr) -> Rounded:
+        value, noise = self.rounded(node)
+        value = self.cleaned(Rounded(numbers(value), noise))
+        if undefined(value).any():
+            self.require_data(node)
+        return Rounded(value, noise)
+
+    def require_data(self, node: ast.expr) -> None:
         """An undefined result that comes of a hole in the data is missing, not merely undefined."""
-        value = numbers(self.evaluate(node))
-        for reference in self.context.reached(node, self.place) if undefined(value).any() else ():
-            kind, name, arm, _ = reference
+        for kind, name, arm, _ in self.context.reached(node, self.place):
             if kind == "column" and (hole := self.units.hole(arm, name)):
                 raise Unavailable(hole)
-        return value
 
     def vector(self, node: ast.expr) -> np.ndarray:
         """The value of an expression on units."""
-        return self.remembered(("vector", _spelling(node)), lambda: self.at("unit").evaluate(node))
+        return self.on_units(node).value
 
-    def statistic(self, node: ast.expr) -> np.ndarray:
-        return self.remembered(_spelling(node), lambda: finite(self._statistic(node)))
+    def on_units(self, node: ast.expr) -> Rounded:
+        return self.remembered(("vector", _spelling(node)), lambda: self.at("unit").rounded(node))
+
+    def argument(self, node: ast.expr, *, is_settled: bool) -> Any:
+        if not is_settled:
+            return self.vector(node)
+        return self.remembered(("settled", _spelling(node)), lambda: settled(self.on_units(node)))
+
+    def statistic(self, node: ast.expr) -> Rounded:
+        def work() -> Rounded:
+            value = finite(self._statistic(node))
+            result = self.with_noise(value, self.carried_into(node, value))
+            return result._replace(value=self.cleaned(result))
+
+        return self.remembered(_spelling(node), work)
 
     def _statistic(self, node: ast.expr) -> np.ndarray:
-        name, inner = str(function_of(node)), self.at("unit")
-        arguments = [inner.evaluate(child) for child in operands(node)]
-        shapes = [shape_of(self.context, child, "unit") for child in operands(node)]
-        if target := self.context.question.functions.get(name):
-            return self.code.apply(target, arguments, [shape is not None for shape in shapes])
-        entry = STATISTICS[name]
+        self._require_rows(node)
+        if function_of(node) in self.context.question.functions:
+            return self.own(node, self.own_arguments(node))
+        entry = STATISTICS[str(function_of(node))]
+        is_settled = entry.numeric and not entry.monotone
+        return self._applied(
+            node, *(self.argument(x, is_settled=is_settled) for x in operands(node))
+        )
+
+    def _require_rows(self, node: ast.expr) -> None:
+        """Absent is not zero, for a sum or a count either."""
+        for child in operands(node) if self.units.empty else ():
+            if (
+                shape := shape_of(self.context, child, "unit")
+            ) and shape.sample in self.units.empty:
+                subject = (
+                    f"The arm '{shape.sample}' has no row" if shape.sample else "No row is left"
+                )
+                raise Unavailable(f"{subject} in this stratum.")
+
+    def carried_into(self, node: ast.expr, value: np.ndarray) -> Any:
+        """The noise that a statistic has from its first argument."""
+        entry = STATISTICS.get(str(function_of(node)))
+        first, *rest = map(self.on_units, operands(node))
+        if not entry or not entry.monotone or not np.any(first.noise):
+            return 0.0
+        moved = self._applied(node, first.value + first.noise, *(each.value for each in rest))
+        return np.fmax(abs(finite(moved) - value), 0)
+
+    def _applied(self, node: ast.expr, *arguments: Any) -> np.ndarray:
+        entry = STATISTICS[str(function_of(node))]
         function = implementation(entry)
         first, *rest = map(numbers, arguments) if entry.numeric else arguments
-        shape = shapes[0] or Vector(None)
+        shape = shape_of(self.context, operands(node)[0], "unit") or Vector(None)
         if entry.ties:
             rest.append(np.arange(first.shape[-1]) if shape.per else self.tie_order(shape.sample))
         with np.errstate(all="ignore"):
             if per := per_of(node):
                 labels, count = self.groups(shape.sample, per)
                 return per_group(lambda x: function(x, *rest), first, labels, count)
-            return function(first, *rest)
+            result = function(first, *rest)
+        # With no unit eligible there are none to count, and nothing else can be said of them.
+        return result * np.nan if entry.numeric and not self.units.size(shape.sample) else result
+
+    def own_arguments(self, node: ast.expr) -> list[Any]:
+        return [self.argument(child, is_settled=False) for child in operands(node)]
+
+    def own(self, node: ast.expr, arguments: list[Any]) -> np.ndarray:
+        is_column = [shape_of(self.context, each, "unit") is not None for each in operands(node)]
+        target = self.context.question.functions[str(function_of(node))]
+        return self.code.apply(target, arguments, is_column)
 
     def groups(self, sample: ArmName, column: str) -> tuple[np.ndarray, int]:
         return self.remembered(("per", sample, column), lambda: self.units.groups(sample, column))
 
     def tie_order(self, sample: ArmName) -> np.ndarray:
         return self.remembered(("ties", sample), lambda: self.units.tie_order(sample))
-
-
-class Replicated(Observed):
-    """The common part of replicates: `C.value` stays as observed, and only a bare `C` varies."""
-
-    def __init__(self, observed: Observed) -> None:
-        super().__init__(observed.units, observed.code, observed.single)
-        self.observed = observed
-
-    def number(self, node: ast.expr) -> np.ndarray:
-        return numbers(self.evaluate(node))
-
-
-class Resampled(Replicated):
-    def __init__(self, observed: Observed, draw: Draw) -> None:
-        super().__init__(observed)
-        self.draw = draw
-
-    def evaluate(self, node: ast.expr) -> Any:
-        """What is worked out unit by unit is worked out once, and only then resampled."""
-        if self.place != "unit" or _has_statistic(node):
-            return super().evaluate(node)
-        values, shape = self.observed.vector(node), shape_of(self.context, node, "unit")
-        return values.take(self.draw.index[shape.sample]) if shape else values
-
-    def referent(self, reference: Reference) -> Any:
-        value = super().referent(reference)
-        if reference == Reference("stratum", "n"):  # clusters differ in size
-            return value + sum(i.shape[1] - self.units.size(s) for s, i in self.draw.index.items())
-        return value
-
-    def groups(self, sample: ArmName, column: str) -> tuple[np.ndarray, int]:
-        if (sample, column) in self.draw.groups:
-            return self.draw.groups[sample, column]
-        labels, count = self.observed.groups(sample, column)
-        return labels[self.draw.index[sample]], count
-
-    def tie_order(self, sample: ArmName) -> np.ndarray:
-        return self.observed.tie_order(sample)[self.draw.index[sample]]
-
-
-class Inherited(Replicated):
-    """With `from`, the replicates are those of the estimates that make the rows."""
-
-    def column(self, arm: ArmName, name: str) -> np.ndarray:
-        if name != "value":
-            return super().column(arm, name)
-        found = [self.units.table.replicates[row] for row in self.units.complete(arm)]
-        usable = [each for each in found if each is not None]
-        if not found or len(usable) < len(found):
-            raise Undefined("An estimate that it reads has no bootstrap replicates.")
-        return np.column_stack(usable)
-
-
-@lru_cache(maxsize=4096)
-def _has_statistic(node: ast.expr) -> bool:
-    return any(map(is_statistic, walk(node)))
 
 
 def _only(values: np.ndarray, arm: ArmName) -> np.ndarray:

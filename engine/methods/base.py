@@ -24,8 +24,8 @@ class Compared(NamedTuple):
     """What a test is given."""
 
     centre: Callable[[np.ndarray], np.ndarray]  # the statistic that the estimate is made of
-    samples: Samples
-    scales: Samples  # for each value, the size of the numbers that it was worked out from
+    samples: Samples  # values that are equal but for rounding have been made equal
+    noise: Samples  # how far rounding may have moved each value
 
 
 @cache

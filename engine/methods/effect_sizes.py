@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from .summaries import Array, centred, mean, products, var
+from .summaries import Array, centred, in_range, mean, products, sd
 
 
 def cohen_d(x: Array, y: Array | None = None) -> Array:
     if y is None:
-        return mean(x) / np.sqrt(var(x))
+        return mean(x) / sd(x)
+    x, y = in_range(x, y)
     pooled = (products(centred(x)) + products(centred(y))) / _freedom(x, y)
     return (mean(x) - mean(y)) / np.sqrt(pooled)
 

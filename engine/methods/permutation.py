@@ -9,13 +9,19 @@ from .base import BATCH, Compared, Undefined
 def test(test: Test, compared: Compared) -> float:
     from scipy.stats import permutation_test
 
-    centre, samples, _ = compared
+    centre, samples, noise = compared
 
-    def statistic(a: np.ndarray, b: np.ndarray | None = None, *, axis: int) -> np.ndarray:
+    def difference(a: np.ndarray, b: np.ndarray | None = None) -> np.ndarray:
         return (centre(a) if b is None else centre(a) - centre(b))[..., 0]
+
+    def statistic(*arranged: np.ndarray, axis: int) -> np.ndarray:
+        """An arrangement that ties with the data but for rounding is as extreme as they are."""
+        found = difference(*arranged)
+        return np.where(abs(found - seen) <= bound, seen, found)
 
     if min(map(len, samples)) < 2:
         raise Undefined("A permutation test needs at least two values in each sample.")
+    seen, bound = difference(*samples), max(centre(each).item() for each in noise)
     result = permutation_test(
         samples,
         statistic,

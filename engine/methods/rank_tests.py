@@ -8,39 +8,27 @@ from ...spec.methods.tests import Test
 from .base import Compared, normal_p, sided
 from .ranks import average_ranks
 
-# Where exact distributions end. These are SciPy 1.17's choices, fixed here for good.
-WILCOXON_EXACT, WILCOXON_EXACT_WITH_TIES, MANN_WHITNEY_EXACT = 50, 13, 8
-
-
-def _noise(values: np.ndarray, scales: np.ndarray, test: Test) -> np.ndarray:
-    return scales * 10.0**-test.digits if (values % 1).any() else np.zeros(len(values))
-
-
-def _settled(values: np.ndarray, scales: np.ndarray, test: Test) -> np.ndarray:
-    """Make ties of values that differ by rounding error alone, as 0.3 - 0.2 and 0.2 - 0.1 do."""
-    order = np.argsort(values, kind="stable")
-    ordered, noise = values[order], _noise(values, scales, test)[order]
-    is_new = np.append(True, np.diff(ordered) > np.maximum(noise[1:], noise[:-1]))
-    return ordered[is_new][np.cumsum(is_new) - 1][np.argsort(order)]
+# Where exact distributions end: at so many differences that are not zero, or values in one sample.
+WILCOXON_EXACT, MANN_WHITNEY_EXACT = 50, 8
+TIED_WORK = 200_000  # values times distinct values, up to which tied rank sums are counted
 
 
 def wilcoxon(test: Test, compared: Compared) -> float:
     """Zeros are dropped, and there is no continuity correction."""
-    _, [values], [scales] = compared
-    signs = np.sign(values) * (abs(values) > _noise(values, scales, test))
-    differences = signs * _settled(abs(values), scales, test)
+    [differences] = compared.samples
     nonzero = differences[differences != 0]
     if not len(nonzero):
         return 1.0
     ranks = average_ranks(abs(nonzero))
     positive = ranks[nonzero > 0].sum()
-    has_ties = len(np.unique(ranks)) < len(differences)
-    if test.exact and len(differences) <= (
-        WILCOXON_EXACT_WITH_TIES if has_ties else WILCOXON_EXACT
-    ):
-        chances, seen = _signed_rank_chances(ranks), round(2 * positive)
-        return sided(test, chances[: seen + 1].sum(), chances[seen:].sum())
+    if test.exact and len(nonzero) <= WILCOXON_EXACT:
+        return sided(test, *_tails(_signed_rank_chances(ranks), positive))
     return normal_p(test, (positive - ranks.sum() / 2) / math.sqrt((ranks**2).sum() / 4))
+
+
+def _tails(chances: np.ndarray, rank_sum: float) -> tuple[float, float]:
+    seen = round(2 * rank_sum)
+    return min(chances[: seen + 1].sum(), 1), min(chances[seen:].sum(), 1)
 
 
 def _signed_rank_chances(ranks: np.ndarray) -> np.ndarray:
@@ -57,9 +45,26 @@ def _signed_rank_chances(ranks: np.ndarray) -> np.ndarray:
 def mann_whitney(test: Test, compared: Compared) -> float:
     from scipy.stats import mannwhitneyu
 
-    both = _settled(np.concatenate(compared.samples), np.concatenate(compared.scales), test)
-    a, b = np.split(both, [len(compared.samples[0])])
-    has_ties = len(np.unique(both)) < len(both)
-    is_exact = test.exact and min(len(a), len(b)) <= MANN_WHITNEY_EXACT and not has_ties
-    method, alternative = "exact" if is_exact else "asymptotic", test.alternative.replace("_", "-")
+    a, b = compared.samples
+    ranks = average_ranks(np.concatenate([a, b]))
+    distinct, is_small = len(np.unique(ranks)), min(len(a), len(b)) <= MANN_WHITNEY_EXACT
+    has_ties = distinct < len(ranks)
+    if test.exact and is_small and has_ties and distinct * len(ranks) <= TIED_WORK:
+        own = ranks[: len(a)] if len(a) <= len(b) else ranks[len(a) :]
+        tails = _tails(_rank_sum_chances(ranks, len(own)), own.sum())
+        return sided(test, *(tails if len(a) <= len(b) else tails[::-1]))
+    method = "exact" if test.exact and is_small and not has_ties else "asymptotic"
+    alternative = test.alternative.replace("_", "-")
     return float(mannwhitneyu(a, b, alternative=alternative, method=method).pvalue)
+
+
+def _rank_sum_chances(ranks: np.ndarray, size: int) -> np.ndarray:
+    """The distribution of twice the sum of `size` of these ranks. SciPy's allows for no ties."""
+    steps, counts = np.unique((2 * ranks).astype(int), return_counts=True)
+    ways = np.zeros((size + 1, size * steps[-1] + 1))
+    ways[0, 0] = 1
+    for step, count in zip(steps.tolist(), counts.tolist(), strict=True):
+        before = ways.copy()
+        for k in range(1, min(count, size) + 1):
+            ways[k:, k * step :] += float(math.comb(count, k)) * before[:-k, : -k * step]
+    return ways[size] / ways[size].sum()

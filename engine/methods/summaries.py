@@ -35,6 +35,18 @@ def centred(x: Array) -> Array:
     return shifted
 
 
+def magnitude(*samples: Array) -> float:
+    """A power of two to divide by, so that squares neither vanish nor overflow; mostly 1."""
+    firsts = (x[(0,) * (x.ndim - 1)] for x in samples if x.size)  # of replicates, one tells enough
+    _, exponent = math.frexp(max((abs(x).max() for x in firsts), default=0))
+    return 2.0 ** (exponent - 1) if abs(exponent) > 100 else 1.0
+
+
+def in_range(*samples: Array) -> list[Array]:
+    unit = magnitude(*samples)
+    return [x if unit == 1 else x / unit for x in samples]
+
+
 def products(x: Array, y: Array | None = None) -> Array:
     return total(x * (x if y is None else y))
 
@@ -85,7 +97,7 @@ def median(x: Array) -> Array:
 
 
 def sd(x: Array) -> Array:
-    return np.sqrt(var(x))
+    return np.sqrt(var(*in_range(x))) * magnitude(x)
 
 
 def lowest(x: Array) -> Array:

@@ -9,6 +9,7 @@ from math import ceil
 import numpy as np
 
 from ...spec.errors import BadInput
+from ...spec.expressions.dates import period
 from ...spec.methods.intervals import Interval
 from ..analysis.selection.units import ArmName, Units
 from .base import Undefined
@@ -46,7 +47,9 @@ def _ordered(units: Units, name: str) -> np.ndarray:
     """Labels from 0: ascending for numbers and numbered text, else in order of appearance."""
     first, labels = np.unique(units.labels(None, name), return_inverse=True)
     keys = units.table.cells(name, first)
-    if keys and isinstance(keys[0], str):
+    if keys and all(isinstance(key, str) and period(key) for key in keys):
+        keys = [str(period(key)) for key in keys]
+    elif keys and isinstance(keys[0], str):
         if len({re.sub(r"\d+", "0", key) for key in keys}) > 1:
             return labels
         keys = [[int(digits) for digits in re.findall(r"\d{1,99}", key)] for key in keys]

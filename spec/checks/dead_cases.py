@@ -12,8 +12,9 @@ from contextlib import suppress
 from itertools import pairwise, product
 from typing import Any
 
+from ..expressions.dates import is_dated
 from ..expressions.deciding import first_case
-from ..expressions.evaluator import TRUTHS, UNDEFINED, Scalars
+from ..expressions.evaluator import TRUTHS, UNDEFINED, Rounded, Scalars
 from ..expressions.names import Context
 from ..expressions.syntax import (
     BadExpression,
@@ -39,8 +40,8 @@ class Tried(Scalars):
         super().__init__(lambda name: constants[name] if name in constants else trial[name])
         self.trial = trial
 
-    def evaluate(self, node: ast.expr) -> Any:
-        return self.trial[node] if node in self.trial else super().evaluate(node)
+    def rounded(self, node: ast.expr) -> Rounded:
+        return Rounded(self.trial[node], 0.0) if node in self.trial else super().rounded(node)
 
 
 def dead_cases(plan: Plan, name: str) -> list[str]:
@@ -82,7 +83,7 @@ def _comparisons(condition: ast.expr, constants: Trial) -> Iterator[tuple[ast.ex
         meet = any(a is None and b is None for a, b in pairwise(fixed)) or len(
             condition.ops
         ) == 1 < len(free)
-        if meet or None in names:
+        if meet or None in names or any(isinstance(v, str) and is_dated(v) for v in fixed):
             yield condition, None, []
         else:
             yield from ((condition, name, [v for v in fixed if v is not None]) for name in names)

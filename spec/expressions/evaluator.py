@@ -2,6 +2,9 @@
 
 Logic has three values: 1, 0 and undefined (NaN). Whatever touches an undefined value is undefined,
 except `and` beside a false value, `or` beside a true one, and `undefined()`.
+
+Each value carries its noise: how far it could move if the numbers that it was worked out from
+changed after their 13th digit. Values within that of each other are equal but for rounding.
 """
 
 import ast
@@ -10,13 +13,15 @@ import operator
 from collections.abc import Callable, Mapping
 from functools import reduce
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
+from .dates import aligned
 from .syntax import (
     ARITHMETIC,
     BadExpression,
     Name,
     function_of,
+    is_condition,
     is_statistic,
     name_of,
     operands,
@@ -25,6 +30,8 @@ from .syntax import (
 )
 
 UNDEFINED = math.nan
+DIGITS = 13
+EXACT = 2**53  # whole numbers below it have no rounding error
 TRUTHS: dict[Name, bool] = {("true",): True, ("false",): False}
 
 _COMPARE = {
@@ -48,46 +55,88 @@ _CALCULATE: dict[str, Callable[..., Any]] = {
     "min": min,
     "max": max,
 }
+_STEEP_AT_ZERO = ("divide", "power", "sqrt", "log")  # these would make a number of mere noise
+EQUALITIES = (operator.eq, operator.ne)
+
+
+class Rounded(NamedTuple):
+    value: Any
+    noise: Any
 
 
 class Evaluator:
+    digits = DIGITS
+
     def evaluate(self, node: ast.expr) -> Any:
+        return self.rounded(node).value
+
+    def rounded(self, node: ast.expr) -> Rounded:
         if name := name_of(node):
-            return plain(TRUTHS[name]) if name in TRUTHS else self.lookup(name)
+            return self.with_noise(plain(TRUTHS[name])) if name in TRUTHS else self.named(name)
         if isinstance(node, ast.Constant):
-            return plain(node.value)
+            return self.with_noise(plain(node.value))
         if is_statistic(node):
             return self.statistic(node)
-        return self._combine(node, [self.evaluate(child) for child in operands(node)])
+        return self._combine(node, [self.rounded(child) for child in operands(node)])
 
-    def _combine(self, node: ast.expr, values: list[Any]) -> Any:
+    def named(self, name: Name) -> Rounded:
+        return self.with_noise(self.lookup(name))
+
+    def with_noise(self, value: Any, noise: Any = 0.0) -> Rounded:
+        return Rounded(value, self.larger(noise, self.size(value) * 10.0**-self.digits))
+
+    def cleaned(self, rounded: Rounded) -> Any:
+        """Zero where the value is zero but for rounding."""
+        value = self.calculate("abs", rounded.value)
+        return self.choose(value <= rounded.noise, 0.0, rounded.value)
+
+    def _combine(self, node: ast.expr, parts: list[Rounded]) -> Rounded:
         match node:
+            case _ if is_condition(node):
+                return Rounded(self._truth(node, parts), 0.0)
             case ast.BinOp(op=op):
-                return self.calculate(ARITHMETIC[type(op)], *values)
-            case ast.UnaryOp(op=ast.Not()):
-                return self._not(values[0])
+                return self._calculated(ARITHMETIC[type(op)], *parts)
             case ast.UnaryOp(op=op):
-                return self.calculate(
-                    "multiply", -1.0 if isinstance(op, ast.USub) else 1.0, *values
+                sign = Rounded(-1.0 if isinstance(op, ast.USub) else 1.0, 0.0)
+                return self._calculated("multiply", sign, *parts)
+        if len(parts) > 1:
+            return reduce(lambda a, b: self._calculated(str(function_of(node)), a, b), parts)
+        return self._calculated(str(function_of(node)), *parts)
+
+    def _calculated(self, function: str, *parts: Rounded) -> Rounded:
+        values = [self.cleaned(p) if function in _STEEP_AT_ZERO else p.value for p in parts]
+        value, noise = self.calculate(function, *values), 0.0
+        for i, part in enumerate(parts if function != "mod" else ()):  # a remainder jumps
+            if not isinstance(part.noise, float) or part.noise:
+                moved = self.calculate(
+                    function, *values[:i], values[i] + part.noise, *values[i + 1 :]
                 )
+                noise = self.larger(noise, abs(moved - value))
+        return self.with_noise(value, noise)
+
+    def _truth(self, node: ast.expr, parts: list[Rounded]) -> Any:
+        values = [part.value for part in parts]
+        match node:
+            case ast.UnaryOp():
+                return self._not(values[0])
             case ast.BoolOp(op=op):
                 return reduce(self._and if isinstance(op, ast.And) else self._or, values)
             case ast.Compare(ops=[ast.In() | ast.NotIn() as op]):
-                found = reduce(self._or, (self._is(ast.Eq(), values[0], v) for v in values[1:]))
+                found = reduce(self._or, (self._is(ast.Eq(), parts[0], p) for p in parts[1:]))
                 return found if isinstance(op, ast.In) else self._not(found)
             case ast.Compare(ops=ops):
-                pairs = zip(ops, pairwise(values), strict=True)
+                pairs = zip(ops, pairwise(parts), strict=True)
                 return reduce(self._and, (self._is(op, *pair) for op, pair in pairs))
-        function = str(function_of(node))
-        if function == "undefined":
-            return self.choose(self.undefined(values[0]), 1.0, 0.0)
-        if function in ("min", "max"):
-            return reduce(lambda a, b: self.calculate(function, a, b), values)
-        return self.calculate(function, *values)
+        return self.choose(self.undefined(values[0]), 1.0, 0.0)
 
-    def _is(self, op: ast.cmpop, a: Any, b: Any) -> Any:
+    def _is(self, op: ast.cmpop, first: Rounded, second: Rounded) -> Any:
+        a, b, noise = first.value, second.value, self.larger(first.noise, second.noise)
+        if not self.is_text(a) and not self.is_text(b):
+            b = self.choose(abs(a - b) <= noise, a, b)
         truth = self.choose(self.compare(_COMPARE[type(op)], a, b), 1.0, 0.0)
-        return self.choose(self.undefined(a) | self.undefined(b), UNDEFINED, truth)
+        return self.choose(
+            self.undefined(first.value) | self.undefined(second.value), UNDEFINED, truth
+        )
 
     def _not(self, a: Any) -> Any:
         a = self.calculate("abs", a)
@@ -106,11 +155,21 @@ class Evaluator:
     def lookup(self, name: Name) -> Any:
         raise NotImplementedError
 
-    def statistic(self, node: ast.expr) -> Any:
+    def statistic(self, node: ast.expr) -> Rounded:
         raise BadExpression(f"{function_of(node)}() needs rows, and this condition has none.")
 
     def undefined(self, value: Any) -> Any:
         return isinstance(value, float) and math.isnan(value)
+
+    def is_text(self, value: Any) -> bool:
+        return isinstance(value, str)
+
+    def size(self, value: Any) -> Any:
+        """Zero for what is exact: text and whole numbers."""
+        return 0.0 if self.is_text(value) or (not value % 1 and abs(value) < EXACT) else abs(value)
+
+    def larger(self, noise: Any, other: Any) -> Any:
+        return other if other > noise else noise
 
     def choose(self, condition: Any, then: Any, otherwise: Any) -> Any:
         return then if condition else otherwise
@@ -118,6 +177,8 @@ class Evaluator:
     def compare(self, comparison: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
         if self.undefined(a) or self.undefined(b):
             return False
+        if isinstance(a, str) and isinstance(b, str):
+            return comparison(*aligned(a, b, comparison not in EQUALITIES))
         try:
             return comparison(a, b)
         except TypeError:

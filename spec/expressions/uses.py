@@ -1,5 +1,6 @@
 """Every expression and rule that a question uses, and where it stands."""
 
+import ast
 import contextlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -117,17 +118,42 @@ def read_by(context: Context) -> list[str]:
     return list(dict.fromkeys(source + named))
 
 
+def bare_constants(context: Context) -> list[str]:
+    """The constants that stand where a column of the same name could be meant."""
+    places = ("row",) if context.question.arms else ("row", "unit")
+    nodes: list[tuple[ast.expr, Place]] = [(parse(u.text), u.place) for u in uses_of(context)]
+    named = (r.name for r in references_of(context) if r.kind == "estimate" and not r.owner)
+    nodes += [(parse(context.expressions[name]), "stratum") for name in named]
+    placed = (each for node in dict.fromkeys(nodes) for each in placed_names(*node))
+    found = (context.resolve(name, place) for name, place in placed if place in places)
+    return list(dict.fromkeys(r.name for r in found if r.kind == "constant"))
+
+
+def grouping_columns(context: Context) -> Iterator[str]:
+    """The columns whose values tell strata, units or groups apart."""
+    question = context.question
+    yield from (*question.by, *question.units)
+    yield from (name for _, name in _settings(question))
+    texts = dict.fromkeys(use.text for use in uses_of(context))
+    yield from (per for text in texts for node in walk(parse(text)) if (per := per_of(node)))
+
+
+def _settings(question: Question) -> Iterator[tuple[Location, str]]:
+    """The columns that intervals and tests name."""
+    for name in question.estimates:
+        methods = {"interval": question.interval_of(name), "test": question.test_of(name)}
+        for key, setting in _GROUPINGS:
+            if column := getattr(methods[key], setting, None):
+                yield (*location_of(question, name, key), setting), column
+
+
 def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
     """Every column that the question names, and where."""
     question = context.question
     for key, names in (("by", question.by), ("units", question.units)):
         yield from (((key, index), name) for index, name in enumerate(names))
     yield from ((("arms", arm, name), name) for arm, each in question.arms.items() for name in each)
-    for name in question.estimates:
-        methods = {"interval": question.interval_of(name), "test": question.test_of(name)}
-        for key, setting in _GROUPINGS:
-            if column := getattr(methods[key], setting, None):
-                yield (*location_of(question, name, key), setting), column
+    yield from _settings(question)
     for use in uses_of(context):
         with contextlib.suppress(BadExpression):
             reached = context.reached(parse(use.text), use.place)

@@ -16,6 +16,7 @@ class Method(NamedTuple):
     centres: tuple[str, ...] = ()  # the statistics that it is about; none: any estimate
     samples: tuple[int, ...] = (1, 2)  # it takes one sample, two independent ones, or either
     binary: bool = False  # it refuses values other than 0 and 1
+    spread: bool = True  # it needs values that vary. False: it counts signs, ranks or successes
 
 
 def one_of(methods: Mapping[str, Method]) -> GetPydanticSchema:

@@ -27,6 +27,7 @@ INTERVALS = {
         "Wilson's for a proportion, Newcombe's for a difference",
         centres=("mean",),
         binary=True,
+        spread=False,
     ),
     "clopper_pearson": Method(
         "proportions.clopper_pearson",
@@ -34,6 +35,7 @@ INTERVALS = {
         centres=("mean",),
         samples=(1,),
         binary=True,
+        spread=False,
     ),
 }
 
@@ -47,7 +49,11 @@ class Interval(Model):
     level: float = Field(0.95, ge=0.5, lt=1, description="The two-sided confidence level.")
     replicates: int = Field(10_000, ge=1, le=MAX_REPLICATES, description="Bootstrap replicates.")
     seed: int = Field(0, ge=0, description="The seed of the bootstrap's draws.")
-    cluster: str | None = Field(None, description="`bootstrap` draws whole groups of this column.")
+    cluster: str | None = Field(
+        None,
+        description="`bootstrap` draws whole groups of this column. Unset: those of the estimate's "
+        "`per=` or its test's `per`.",
+    )
     blocks: str | None = Field(None, description="The ordered column that is drawn in blocks.")
     within: str | None = Field(None, description="The column that is redrawn in each pick.")
     block_length: int | Literal["overlap"] = Field(
@@ -58,7 +64,10 @@ class Interval(Model):
 
     @property
     def resamples(self) -> bool:
-        return self.method is None or "replicates" in INTERVALS[self.method].keys
+        return self.method is None or self.obeys("replicates")
+
+    def obeys(self, key: str) -> bool:
+        return self.method is not None and key in INTERVALS[self.method].keys
 
     @field_validator("level", mode="before")
     @classmethod

@@ -9,18 +9,27 @@ from .entry import MAX_REPLICATES, Method, in_words, one_of
 
 MEAN, CENTRES, RANKS = ("mean",), ("mean", "median"), ("per", "exact", "digits")
 TESTS = {
-    "wilcoxon": Method("rank_tests.wilcoxon", "signed ranks", RANKS, CENTRES, (1,)),
+    "wilcoxon": Method("rank_tests.wilcoxon", "signed ranks", RANKS, CENTRES, (1,), spread=False),
     "t": Method("student.test", "Student's t, or Welch's for two samples", ("per",), MEAN),
-    "z": Method("proportions.z_test", "two proportions", (), MEAN, (2,), binary=True),
-    "mann_whitney": Method("rank_tests.mann_whitney", "rank sums", RANKS, CENTRES, (2,)),
+    "z": Method("proportions.z_test", "two proportions", (), MEAN, (2,), binary=True, spread=False),
+    "mann_whitney": Method(
+        "rank_tests.mann_whitney", "rank sums", RANKS, CENTRES, (2,), spread=False
+    ),
     "mcnemar": Method(
-        "proportions.mcnemar", "paired proportions", ("exact",), MEAN, (1,), binary=True
+        "proportions.mcnemar",
+        "paired proportions",
+        ("exact",),
+        MEAN,
+        (1,),
+        binary=True,
+        spread=False,
     ),
     "permutation": Method(
         "permutation.test",
         "flipped signs, or shuffled arms",
         ("per", "replicates", "seed"),
         CENTRES,
+        spread=False,
     ),
 }
 
@@ -32,7 +41,11 @@ class Test(Model):
     alternative: Literal["two_sided", "greater", "less"] = Field(
         "two_sided", description="The direction, always of the estimate as written."
     )
-    per: str | None = Field(None, description="A column within which values are averaged first.")
+    per: str | None = Field(
+        None,
+        description="The unit of analysis: a column within which values are averaged first. "
+        "Unset: the interval's `cluster`.",
+    )
     exact: bool = Field(
         True,
         description="Whether `wilcoxon` and `mann_whitney` on small samples, and `mcnemar`, "

@@ -70,6 +70,19 @@ class Experiment(Model):
         """The factor and measure columns of its rows, or None where only the data can tell."""
         return None
 
+    def row_labels(self) -> list[str]:
+        """The columns that can name the rows of one cell."""
+        return []
+
+    def sizes(self) -> list[int]:
+        """How many rows a cell is registered to give: one number, the two ends, or nothing."""
+        return []
+
+    def wrong_size(self, count: int) -> str | None:
+        if not (sizes := self.sizes()) or sizes[0] <= count <= sizes[-1]:
+            return None
+        return f"has {count:,} rows, and `rows` registers {' to '.join(f'{n:,}' for n in sizes)}"
+
     def levels(self) -> list[str]:
         """What a question's `rows` may name. The first is the default."""
         return ["rows"]

@@ -89,6 +89,9 @@ class Question(Model):
     units: list[str] = Field(
         [], description="The columns that pair the arms. Without them, arms are independent."
     )
+    verbatim: list[str] = Field(
+        [], description="Columns whose labels differ wherever their spelling does, however little."
+    )
     eligible: str | None = Field(None, description="A condition on units; the others are listed.")
     functions: dict[str, str] = Field(
         {}, description="Your own statistics: a name for expressions, and `file.py:function`."

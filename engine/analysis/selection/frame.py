@@ -118,6 +118,10 @@ def _plain(series: pl.Series) -> pl.Series:
     if series.dtype.is_numeric() or series.dtype == pl.Null:
         numbers = series.cast(pl.Float64)
         return numbers.set(numbers.is_finite().not_().fill_null(False), None)
+    if isinstance(series.dtype, pl.Datetime):
+        times = series.dt.convert_time_zone("UTC") if series.dtype.time_zone else series
+        are_days = (times == times.dt.truncate("1d")).all()
+        return times.dt.to_string("%Y-%m-%d" if are_days else "%Y-%m-%dT%H:%M:%S%.f")
     return series.cast(pl.String)
 
 

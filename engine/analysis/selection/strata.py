@@ -1,19 +1,21 @@
 """Which rows belong to which arm of which stratum."""
 
+import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ....spec.errors import BadInput
+from ....spec.expressions.dates import period
 from ....spec.expressions.evaluator import plain
 from ....spec.expressions.names import Context
 from ....spec.expressions.syntax import Name, parse
 from ....spec.model.questions import Question
 from ....spec.results.analysis import Excluded, Record
-from ...arrays import Arrays, numbers, undefined
+from ...arrays import Arrays, compare_text, numbers, undefined
 from .frame import RowTable
 from .listing import rows_left_out
 
@@ -31,6 +33,7 @@ class Selection:
     rows: Mapping[str | None, np.ndarray]  # by arm; without arms, under None
     excluded: list[Excluded]
     unknown: frozenset[str]  # `by` columns in which a missing cell might have made other strata
+    dropped: Mapping[str | None, str] = field(default_factory=dict)  # by arm: a short cell
 
 
 class RowScope(Arrays):
@@ -133,6 +136,9 @@ def _is_in(table: RowTable, name: str, values: list[Any]) -> np.ndarray:
     series = table.series(name)
     if series.dtype == pl.String:  # a factor with numbers and words is a column of text
         words = pl.concat([pl.Series([value]).cast(pl.String) for value in values])
+        if any(map(period, words)):
+            days = (compare_text(operator.eq, table.values(name)[:-1], word) for word in words)
+            return np.any(list(days), 0) & ~table.nulls(name)
         return series.is_in(words.to_list()).fill_null(False).to_numpy()
     return np.isin(table.values(name)[:-1], [v for v in values if not isinstance(v, str)])
 

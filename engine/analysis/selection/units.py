@@ -27,6 +27,7 @@ class Units:
         ArmName, np.ndarray
     ]  # each unit's row in each arm; under None, any row of the unit
     gaps: Mapping[ArmName, str]  # why an arm is incomplete
+    empty: frozenset[ArmName] = frozenset()  # the samples that had no row, even before `eligible`
 
     def size(self, sample: ArmName) -> int:
         return len(self.rows[sample])
@@ -102,11 +103,21 @@ def units_of(context: Context, table: RowTable, selection: Selection) -> Units:
         if missing := table.stand_ins(members):
             more = f" So are {len(missing) - 1:,} more of its arm." if len(missing) > 1 else ""
             gaps[arm] = missing[0].reason + more
+        elif arm in selection.dropped:
+            gaps[arm] = selection.dropped[arm]
     if len(gaps) == len(rows):  # no arm is left to say which units there are
         gaps[None] = next(iter(gaps.values()))
-    return Units(
-        context, table, _joined(context, table, rows) if context.question.units else rows, gaps
-    )
+    rows = _joined(context, table, rows) if context.question.units else rows
+    # That none of another question's estimates meets `where` is a finding, and no absence.
+    empty = [s for s in rows if not len(rows[s]) and (s or not context.question.from_)]
+    return Units(context, table, rows, gaps, frozenset(empty) - gaps.keys())
+
+
+def is_nested(inner: np.ndarray, outer: np.ndarray) -> bool:
+    """Whether each group of the first labels lies in one group of the second."""
+    holder = np.zeros(inner.max(initial=0) + 1, outer.dtype)
+    holder[inner] = outer
+    return bool((holder[inner] == outer).all())
 
 
 def _joined(context: Context, table: RowTable, rows: Mapping[ArmName, np.ndarray]) -> dict:

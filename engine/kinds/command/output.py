@@ -19,6 +19,8 @@ def read_rows(path: Path, experiment: CommandExperiment) -> list[dict]:
     rows = value if isinstance(value, list) else [value]
     if not rows:
         raise CellFailed("the output is an empty list; it needs at least one row")
+    if problem := experiment.wrong_size(len(rows)):
+        raise CellFailed(f"the output {problem}")
     for number, row in enumerate(rows, 1):
         if problem := row_problem(row, experiment):
             raise CellFailed(f"{f'row {number} of ' if rows is value else ''}the output {problem}")

@@ -15,7 +15,7 @@ from ....spec.expressions.syntax import (
     sides_of,
     spelled,
 )
-from ....spec.expressions.uses import references_of, uses_of
+from ....spec.expressions.uses import bare_constants, references_of, uses_of
 from ....spec.methods.statistics import STATISTICS
 from ....spec.model.plan import Plan
 from ....spec.model.questions import Question
@@ -35,6 +35,8 @@ class Usages:
 
     def add(self, context: Context) -> None:
         question = context.question
+        for name in bare_constants(context):  # read if it is there, for the analysis to refuse
+            self.names.setdefault(spelled(name), name)
         for name in keys_of(question):
             self.of(question, name).key = True
         for name, wanted in (item for arm in question.arms.values() for item in arm.items()):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ...model.base import Problem, Scalar
-from ...model.data import Data
+from ...model.data import Data, is_range
 from ...model.experiment import CellEntry, Experiment, Factors
 from ...spelling import nearest
 
@@ -36,6 +36,11 @@ class CommandExperiment(Experiment):
     labels: list[str] = Field(
         [], description="The text values in each row that the program writes, such as an item's id."
     )
+    rows: int | list[int] | None = Field(
+        None,
+        description="How many rows a cell writes, or `[lowest, highest]`. Within such a range, a "
+        "cell may lack items that another has.",
+    )
     cells: list[CellEntry] = Field(
         [{}], min_length=1, description="Factors and their values; each entry is a full grid."
     )
@@ -61,10 +66,16 @@ class CommandExperiment(Experiment):
     def columns(self, level: str) -> frozenset[str]:
         return frozenset([*self.factors(), *self.measures, *self.labels])
 
+    def row_labels(self) -> list[str]:
+        return self.labels
+
+    def sizes(self) -> list[int]:
+        return [self.rows] if isinstance(self.rows, int) else self.rows or []
+
     def settings(self, data: Mapping[str, Data], factors: Factors) -> dict[str, Any]:
         # A limit decides whether a cell completes, never what it measures.
         settings = super().settings(data, factors)
-        return {key: value for key, value in settings.items() if key != "timeout"}
+        return {key: value for key, value in settings.items() if key not in ("timeout", "rows")}
 
     def factors(self) -> set[str]:
         return {name for entry in self.cells for name in entry}
@@ -85,6 +96,8 @@ class CommandExperiment(Experiment):
             if name not in data:
                 where = ("data",) if isinstance(self.data, str) else ("data", index)
                 yield Problem(where, f"There is no data entry '{name}'.{nearest(name, data)}")
+        if self.rows is not None and not is_range(self.sizes()):
+            yield Problem(("rows",), "Give a number of rows, or `[lowest, highest]`, from 1 up.")
         yield from self.cell_problems(constants)
         yield from self.column_problems()
         for index, argument in enumerate(self.command):

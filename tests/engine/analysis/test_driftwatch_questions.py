@@ -63,7 +63,8 @@ def test_periodic_retraining_is_shared_among_monitors_but_not_among_delays():
         is_same = matched.by["monitor"] == "ks"
         expected = "not_informative_identical_schedule" if is_same else "detected"
         assert matched.estimates["M-C"].verdict == expected
-    assert {s.estimates["recall"].low for s in analysis.parts["quality"].strata} == {1}
+    recalls = [s.estimates["recall"] for s in analysis.parts["quality"].strata]
+    assert {(each.value, each.lost, each.low) for each in recalls} == {(1, 0, None)}
 
 
 def test_platforms_are_compared_on_independent_replicates():

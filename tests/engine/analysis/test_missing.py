@@ -168,10 +168,10 @@ def test_a_hole_is_not_computed_until_eligible_lists_it():
 
 
 def test_rows_of_a_file_that_count_nowhere_are_listed():
-    columns = {"g": ["a", "b", None, "A ", "a"], "x": [1, 2, 3, 4, None]}
+    columns = {"g": ["a", "b", None, "c", "a"], "x": [1, 2, 3, 4, None]}
     question = {"arms": PAIRED["arms"], "where": "x > 0", "estimates": {"m": "mean(a.x)"}}
     listed = [(e.unit, e.values) for e in ask(question, columns).strata[0].excluded]
-    assert listed == [({"row": 5}, {"x": None}), ({}, {"g": None}), ({}, {"g": "A "})]
+    assert listed == [({"row": 5}, {"x": None}), ({}, {"g": None}), ({}, {"g": "c"})]
 
 
 def test_a_long_list_counts_the_rest():

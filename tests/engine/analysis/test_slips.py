@@ -48,7 +48,9 @@ def test_a_text_that_its_column_never_holds(key, condition):
     def found(word):
         return flaws(plan_of(MEAN | {"units": ["id"], key: condition.format(word)}), PEOPLE)
 
-    assert found("p1") == [f"Q: in `{key}`, 'id' is never 'p1'. Did you mean 'p01'?"]
+    assert found("p32") == [f"Q: in `{key}`, 'id' is never 'p32'. Did you mean 'p31'?"]
+    with pytest.raises(BadInput, match=r"'id' is never 'p1'\. Did you mean 'p01'"):
+        found("p1")
     assert found("p01") == []
 
 

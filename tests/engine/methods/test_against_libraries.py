@@ -89,9 +89,10 @@ def test_effect_sizes(a, b):
     assert estimate("cohen_d(x)", {"x": b}).value == close(d_z)
 
 
-@each_sample
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != "constant"])
 @each_side
-def test_one_sample_t(x, side):
+def test_one_sample_t(name, side):
+    x = SAMPLES[name]
     methods = {
         "interval": {"method": "t", "level": 0.9},
         "test": {"method": "t", "alternative": side},
@@ -136,7 +137,28 @@ def test_wilcoxon(x, side, exact):
     test = {"method": "wilcoxon", "alternative": side, "exact": exact}
     method = "auto" if exact else "asymptotic"
     expected = stats.wilcoxon(x, alternative=scipy_side(side), method=method)
-    assert estimate("median(x)", {"x": x}, test=test).p == close(expected.pvalue)
+    p = by_tie_groups(x, side) if exact and len(x) == 30 else expected.pvalue
+    assert estimate("median(x)", {"x": x}, test=test).p == close(p)
+
+
+def by_tie_groups(x, side):
+    """Where SciPy is not exact: count each tie group's positive signs, which are binomial."""
+    x = x[x != 0]
+    ranks = stats.rankdata(abs(x))
+    levels, sizes = np.unique(ranks, return_counts=True)
+    counts = np.indices(sizes + 1).reshape(len(sizes), -1).T
+    chances, sums = stats.binom.pmf(counts, sizes, 0.5).prod(1), counts @ levels
+    less, greater = (
+        chances[f(sums, ranks[x > 0].sum())].sum() for f in (np.less_equal, np.greater_equal)
+    )
+    return {"less": less, "greater": greater, "two_sided": min(1, 2 * min(less, greater))}[side]
+
+
+@pytest.mark.parametrize(("gains", "losses", "zeros"), [(5, 0, 9), (31, 19, 200), (14, 4, 0)])
+def test_wilcoxon_is_exact_up_to_fifty_differences_whatever_the_zeros(gains, losses, zeros):
+    x = [1] * gains + [-1] * losses + [0] * zeros
+    expected = stats.binomtest(gains, gains + losses).pvalue
+    assert estimate("mean(x)", {"x": x}, test={"method": "wilcoxon"}).p == close(expected)
 
 
 @pytest.mark.parametrize("n", [1, 10, 14, 60])
@@ -169,8 +191,14 @@ def test_per_averages_first():
 @each_side
 def test_mann_whitney(a, b, side):
     test = {"method": "mann_whitney", "alternative": side}
-    expected = stats.mannwhitneyu(a, b, alternative=scipy_side(side)).pvalue
+    is_tied = len(np.unique([*a, *b])) < len(a) + len(b)
+    method = stats.PermutationMethod(n_resamples=10**5) if is_tied else "auto"  # all there are
+    expected = stats.mannwhitneyu(a, b, alternative=scipy_side(side), method=method).pvalue
     assert two_groups("median(a.x) - median(b.x)", a, b, test=test).p == close(expected)
+
+
+def test_mann_whitney_on_few_tied_values_is_exact():
+    assert two_groups(DIFFERENCE, [1] * 3, [2] * 3, test={"method": "mann_whitney"}).p == close(0.1)
 
 
 def test_mann_whitney_on_one_value_throughout():

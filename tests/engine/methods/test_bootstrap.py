@@ -34,9 +34,9 @@ def test_same_as_scipy_across_batches(value, statistic):
     assert found.bias == pytest.approx(expected.bootstrap_distribution.mean() - statistic(X, Y))
 
 
-def test_constant_input_has_no_width():
+def test_constant_input_has_no_interval():
     found = estimate("mean(x)", {"x": [0.0] * 5}, interval=BOOTSTRAP)
-    assert (found.low, found.high, found.lost) == (0, 0, 0)
+    assert (found.low, found.high, found.lost) == (None, None, 0)
 
 
 def test_independent_arms_are_drawn_apart():
@@ -127,7 +127,7 @@ def test_keep_filters_and_counts_and_when_withholds():
 def test_a_named_estimate_is_resampled_and_its_value_is_not():
     estimates = {"m-1": "mean(x)", "same": "m_1 / m_1", "scaled": "m_1 / m_1.value"}
     found = ask({"estimates": estimates, "interval": BOOTSTRAP}, {"x": X + 5}).strata[0].estimates
-    assert (found["same"].low, found["same"].high) == (1, 1)
+    assert (found["same"].bias, found["same"].low) == (0, None)
     assert found["scaled"].low == pytest.approx(found["m-1"].low / found["m-1"].value)
 
 

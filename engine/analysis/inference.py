@@ -1,0 +1,124 @@
+"""Intervals and p-values. What holds for every method is seen to here, and not by each of them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from math import isnan
+
+import numpy as np
+
+from ...spec.checks.dead_cases import significance_level
+from ...spec.expressions import unit
+from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.evaluator import Rounded
+from ...spec.expressions.syntax import parse
+from ...spec.methods.entry import Method
+from ...spec.methods.intervals import INTERVALS, Interval
+from ...spec.methods.statistics import STATISTICS
+from ...spec.methods.tests import TESTS, Test
+from ..methods.base import Compared, Undefined, implementation
+from ..rounding import is_constant
+from .estimating import INTERVAL, P_VALUES, Estimation, samples_of
+from .resampling import bootstrap
+from .samples import UnclearUnit, samples_for, shapes_of
+from .scope import Observed
+from .selection.units import is_nested
+from .variation import NO_VARIATION, agree_exactly
+
+
+def infer(scope: Observed, estimations: Mapping[str, Estimation]) -> None:
+    """Add intervals and p-values to the estimates that have a value."""
+    context = scope.context
+    valued = {name: f for name, f in estimations.items() if not isnan(f.numbers["value"])}
+    intervals = {name: found for name in valued if (found := unit.interval_for(context, name))}
+    alike: dict[tuple, dict[str, Interval]] = defaultdict(dict)
+    for name, interval in intervals.items():
+        with valued[name].attempting(INTERVAL):
+            if interval.resamples:
+                _require_clear_draws(scope, name, interval)
+                design = interval.model_copy(update={"when": None, "keep": None, "level": 0})
+                alike[design, samples_of(scope, name, interval.keep)][name] = interval
+            else:
+                valued[name].numbers |= closed_form(scope, name, interval)
+    for (design, samples), group in alike.items():
+        bootstrap(scope, design, samples, group, valued)
+    _withhold(scope, intervals, valued)
+    for name, estimation in valued.items():
+        if test := context.question.test_of(name):
+            with estimation.attempting(P_VALUES):
+                estimation.numbers["p"] = tested(scope, name, test)
+
+
+def closed_form(scope: Observed, name: str, interval: Interval) -> dict[str, float]:
+    context, method = scope.context, INTERVALS[str(interval.method)]
+    comparison = unit.averaged(context, name, unit.interval_per(context, name))
+    samples = samples_for(scope, comparison, method)
+    why, shape = unit.open_interval(context, name), shapes_of(scope, comparison)[0]
+    if why and len(samples[0].value) < scope.units.size(shape.sample):
+        raise UnclearUnit(why)
+    if _lack_spread(samples, method):
+        if not agree_exactly(scope, name):
+            raise Undefined(NO_VARIATION)
+        return dict.fromkeys(("low", "high"), scope.estimate(name).item())
+    low, high = implementation(method)([each.value for each in samples], interval.level)
+    return {"low": float(low), "high": float(high)}
+
+
+def tested(scope: Observed, name: str, test: Test) -> float:
+    context, method = scope.context, TESTS[test.method]
+    comparison = unit.averaged(context, name, unit.test_per(context, name))
+    if (why := unit.open_test(context, name)) and _finer(scope, name) == "test":
+        raise UnclearUnit(why)
+    samples = samples_for(scope.to_digits(test.digits), comparison, method)
+    if _lack_spread(samples, method):
+        raise Undefined(NO_VARIATION)
+    values, noise = zip(*samples, strict=True)
+    centre = implementation(STATISTICS[comparison.centre])
+    p = implementation(method)(test, Compared(centre, values, noise))
+    is_opposed = np.sign(scope.number(unit.written(comparison))) * np.sign(scope.estimate(name)) < 0
+    if is_opposed and p <= significance_level(context):  # a rule would read it as the value's
+        per = unit.test_per(context, name)
+        raise Undefined(
+            f"Averaged per '{per}' the estimate has the other sign, so the test is not about it. "
+            f"To give each '{per}' the same weight, write mean(mean(x, per={per}))."
+        )
+    return p
+
+
+def _lack_spread(samples: Sequence[Rounded], method: Method) -> bool:
+    """A sample of one value is left to the method, which says how many it needs."""
+    return method.spread and all(len(each.value) > 1 and is_constant(each) for each in samples)
+
+
+def _require_clear_draws(scope: Observed, name: str, interval: Interval) -> None:
+    if why := unit.open_interval(scope.context, name):
+        raise UnclearUnit(why)
+    why = unit.open_test(scope.context, name)
+    if why and interval.cluster and _finer(scope, name) == "interval":
+        raise UnclearUnit(why)
+
+
+def _finer(scope: Observed, name: str) -> str | None:
+    """Which of the two counts as independent what the other takes for parts of one group."""
+    context, interval = scope.context, scope.context.question.interval_of(name)
+    assert interval
+    for sample, per in shapes_of(scope, unit.averaged(context, name, unit.test_per(context, name))):
+        drawn = scope.groups(sample, str(interval.cluster or interval.blocks))[0]
+        counted = scope.groups(sample, per)[0] if per else np.arange(len(drawn))
+        if (is_inside := is_nested(counted, drawn)) != is_nested(drawn, counted):
+            return "test" if is_inside else "interval"
+    return None
+
+
+def _withhold(
+    scope: Observed, intervals: Mapping[str, Interval], estimations: Mapping[str, Estimation]
+) -> None:
+    """Every `when` is judged before any takes effect, so that their order does not matter."""
+    errors: dict[str, Unavailable | Undefined] = {}
+    for name, interval in intervals.items():
+        try:
+            if interval.when is not None and scope.number(parse(interval.when)).item() != 1:
+                errors[name] = Undefined(f"No interval is given unless {interval.when}.")
+        except Unavailable as error:
+            errors[name] = error
+    for name, error in errors.items():
+        estimations[name].give_up(INTERVAL, error)

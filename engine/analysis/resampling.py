@@ -1,0 +1,118 @@
+"""Bootstrap intervals: from the draws of any scheme to percentiles."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.evaluator import DIGITS, Rounded
+from ...spec.expressions.shapes import shape_of
+from ...spec.expressions.syntax import parse, per_of, walk
+from ...spec.expressions.unit import varying
+from ...spec.methods.intervals import INTERVALS, Interval
+from ..methods.base import Undefined, implementation
+from ..methods.summaries import quantile
+from ..methods.two_stage import grid_of
+from ..rounding import is_constant
+from .estimating import INTERVAL, Estimation
+from .replicates import Inherited, Replicated, Resampled
+from .scope import Observed
+from .selection.units import ArmName
+from .variation import agree_exactly
+
+MOST_LOST = 0.5
+
+
+def bootstrap(
+    scope: Observed,
+    design: Interval,
+    samples: Sequence[ArmName],
+    intervals: Mapping[str, Interval],
+    estimations: Mapping[str, Estimation],
+) -> None:
+    """Estimates with one design share each batch of draws, and the statistics on it."""
+    parts: dict[str, list] = {name: [] for name in intervals}
+    try:
+        for which, replicated in _replicated(scope, design, samples, intervals):
+            for name in [name for name in intervals if not estimations[name].reasons]:
+                with estimations[name].attempting(INTERVAL):
+                    parts[name].append((which, _kept(replicated, name, intervals[name].keep)))
+    except (Unavailable, Undefined) as error:
+        for name in intervals:
+            estimations[name].give_up(INTERVAL, error)
+    done = [name for name in intervals if not estimations[name].reasons]
+    is_coarse = bool(done) and bool(design.blocks) and grid_of(scope.units, design).is_coarse
+    for name in done:
+        with estimations[name].attempting(("low", "high")):
+            replicates = _joined(design, parts[name])
+            _percentiles(scope, name, estimations[name], replicates, intervals[name])
+        estimations[name].flags += ["coarse"] if is_coarse else []
+
+
+def _replicated(
+    scope: Observed, design: Interval, samples: Sequence[ArmName], intervals: Mapping[str, Interval]
+) -> Iterator[tuple[slice | np.ndarray, Replicated]]:
+    if design.method is None:
+        yield slice(None), Inherited(scope)
+        return
+    groups = {key: scope.groups(*key)[0] for key in _groupings(scope, intervals)}
+    inside = None
+    for draw in implementation(INTERVALS[design.method])(scope.units, design, samples):
+        inside = draw.inside(scope.units, groups) if inside is None else inside
+        yield from ((each.replicates, Resampled(scope, each)) for each in draw.keeping(inside))
+
+
+def _groupings(scope: Observed, intervals: Mapping[str, Interval]) -> list[tuple[ArmName, str]]:
+    """Each `per=` that is worked out on the replicates."""
+    context = scope.context
+    keeps = [parse(interval.keep) for interval in intervals.values() if interval.keep]
+    read = [r for keep in keeps for r in context.references(keep, "stratum")]
+    names = [*intervals, *(r.name for r in read if r.kind == "estimate" and not r.owner)]
+    roots = keeps + [node for name in names for node in varying(context, name).values()]
+    shapes = (shape_of(context, n, "unit") for root in roots for n in walk(root) if per_of(n))
+    return list(dict.fromkeys((each.sample, str(each.per)) for each in shapes if each))
+
+
+def _kept(replicated: Replicated, name: str, keep: str | None) -> np.ndarray:
+    values = replicated.estimate(name)
+    if keep is not None:
+        values = np.where(replicated.number(parse(keep)) == 1, values, np.nan)
+    return values.ravel()
+
+
+def _joined(design: Interval, parts: Sequence[tuple]) -> np.ndarray:
+    if design.method is None:
+        return parts[0][1]
+    replicates = np.empty(design.replicates)
+    for which, values in parts:
+        replicates[which] = values
+    return replicates
+
+
+def _percentiles(
+    scope: Observed, name: str, estimation: Estimation, replicates: np.ndarray, interval: Interval
+) -> None:
+    kept = replicates[~np.isnan(replicates)]
+    lost = estimation.numbers["lost"] = (len(replicates) - len(kept)) / len(replicates)
+    if not len(kept):
+        raise Undefined("Every replicate was undefined or not kept.")
+    estimation.numbers["bias"] = float(kept.mean()) - estimation.numbers["value"]
+    if lost > MOST_LOST:
+        raise Undefined(f"{lost:.0%} of the replicates were undefined or not kept: no interval.")
+    noise = np.max(scope.rounded_estimate(name).noise)
+    is_flat = is_constant(Rounded(kept, np.fmax(noise, abs(kept) * 10.0**-DIGITS)))
+    if is_flat and not _is_exact(scope, name, interval):
+        raise Undefined("All replicates are the same, so they show nothing of the uncertainty.")
+    ordered, shares = np.sort(kept), ((1 - interval.level) / 2, (1 + interval.level) / 2)
+    low, high = (scope.cleaned(Rounded(quantile(ordered, s), noise)).item() for s in shares)
+    estimation.numbers |= {"low": low, "high": high}
+    estimation.replicates = replicates
+
+
+def _is_exact(scope: Observed, name: str, interval: Interval) -> bool:
+    """Inherited replicates are there only if their own interval was."""
+    if interval.method is not None:
+        return agree_exactly(scope, name)
+    nodes = varying(scope.context, name).values()
+    read = (r for node in nodes for r in scope.context.references(node, "stratum"))
+    return any(r[:2] == ("column", "value") for r in read)

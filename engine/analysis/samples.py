@@ -1,0 +1,64 @@
+"""The samples that a test or a formula is given: one value for each unit of analysis."""
+
+import ast
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.evaluator import Rounded
+from ...spec.expressions.shapes import Comparison, Vector, shape_of
+from ...spec.methods.entry import Method
+from ..arrays import numbers
+from ..rounding import settled
+from .scope import Observed
+
+
+class UnclearUnit(Unavailable):
+    """The plan does not say what to count. `lock` refuses it; a locked plan gets no number."""
+
+
+def shapes_of(scope: Observed, comparison: Comparison) -> list[Vector]:
+    return [shape_of(scope.context, node, "unit") or Vector(None) for node in comparison.samples]
+
+
+def is_paired(scope: Observed, comparison: Comparison, method: Method) -> bool:
+    """Whether two arms are made of the same groups, as when each person gave trials to both."""
+    shapes = shapes_of(scope, comparison)
+    if len(shapes) == 1 or not (per := shapes[0].per or shapes[1].per):
+        return False
+    a, b = (np.unique(scope.units.labels(shape.sample, per)) for shape in shapes)
+    if not (both := len(np.intersect1d(a, b))):
+        return False
+    if both < max(len(a), len(b)):
+        raise UnclearUnit(
+            f"{both:,} of {len(np.union1d(a, b)):,} values of '{per}' occur in both arms, so the "
+            "arms are neither paired nor independent. Keep those of one kind with `where`, or pair "
+            "the arms with `units` and `eligible`, or use a bootstrap with `cluster` and no test."
+        )
+    if 1 not in method.samples or comparison.centre != "mean" or shapes[0].per != shapes[1].per:
+        raise UnclearUnit(
+            f"Each '{per}' occurs in both arms, so they are not independent samples. Pair them "
+            f"with `units`, or compare means per '{per}' by `t` or `permutation`."
+        )
+    return True
+
+
+def samples_for(scope: Observed, comparison: Comparison, method: Method) -> list[Rounded]:
+    """Values that differ by rounding alone are equal in them, also across the two."""
+    samples = [_sample(scope, node) for node in comparison.samples]
+    if is_paired(scope, comparison, method):
+        a, b = samples
+        samples = [Rounded(a.value - b.value, np.maximum(a.noise, b.noise))]
+    return _settled_together(samples)
+
+
+def _sample(scope: Observed, node: ast.expr) -> Rounded:
+    values, noise = scope.on_units(node)
+    return Rounded(numbers(values), np.broadcast_to(noise, np.shape(values)))
+
+
+def _settled_together(samples: Sequence[Rounded]) -> list[Rounded]:
+    joined = settled(Rounded(*map(np.concatenate, zip(*samples, strict=True))))
+    parts = np.split(joined, np.cumsum([len(each.value) for each in samples])[:-1])
+    return [Rounded(part, each.noise) for part, each in zip(parts, samples, strict=True)]

@@ -1,0 +1,39 @@
+"""Values that are equal but for rounding are made equal, so that no method needs a tolerance."""
+
+import numpy as np
+
+from ..spec.expressions.evaluator import Rounded
+from .arrays import numbers
+
+
+def settled(rounded: Rounded) -> np.ndarray:
+    """Along the last axis. Sizes are compared, so 0.3 - 0.2 also ties with 0.1 - 0.2 in rank."""
+    values = numbers(rounded.value)
+    if not values.ndim or not values.size or not np.any(rounded.noise):
+        return values
+    order = np.argsort(abs(values), -1)
+    sizes, noise = (
+        np.take_along_axis(np.broadcast_to(each, values.shape), order, -1)
+        for each in (abs(values), rounded.noise)
+    )
+    result = np.empty(values.shape)
+    np.put_along_axis(result, order, _tied(sizes, noise), -1)
+    return np.copysign(result, values) + 0.0
+
+
+def _tied(ordered: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    is_new = np.ones(ordered.shape, bool)
+    is_new[..., 1:] = ~(np.diff(ordered) <= np.maximum(noise[..., 1:], noise[..., :-1]))
+    starts, flat = np.flatnonzero(is_new), ordered.ravel()
+    counts = np.diff(starts, append=flat.size)
+    first, bound = flat[starts], np.maximum.reduceat(noise.ravel(), starts)
+    middle = first + np.add.reduceat(flat - np.repeat(first, counts), starts) / counts
+    # Dense values form a chain of near neighbours whose ends are far apart. That is no tie.
+    is_tie = flat[starts + counts - 1] - first <= 2 * bound
+    shared = np.repeat(np.where(first <= bound, 0, middle), counts)
+    return np.where(np.repeat(is_tie, counts), shared, flat).reshape(ordered.shape)
+
+
+def is_constant(rounded: Rounded) -> bool:
+    values, noise = rounded
+    return bool(np.max(values - noise) <= np.min(values + noise))
