@@ -111,9 +111,7 @@ def driftwatch():
                 )
                 for cell in cells_of(plan, experiment)
             )
-            measures = sorted(
-                plan.experiments[experiment].columns(plan, level) - set(frame.columns)
-            )
+            measures = sorted(plan.experiments[experiment].columns(level) - set(frame.columns))
             random = {name: generator.random(frame.height) for name in measures}
             frames[experiment, level] = frame.with_columns(**random)
         return Rows(frames[experiment, level])

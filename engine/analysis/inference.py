@@ -90,11 +90,26 @@ def _lack_spread(samples: Sequence[Rounded], method: Method) -> bool:
 
 
 def _require_clear_draws(scope: Observed, name: str, interval: Interval) -> None:
+    if interval.method is None:
+        _require_separate_strata(scope, name)
     if why := unit.open_interval(scope.context, name):
         raise UnclearUnit(why)
     why = unit.open_test(scope.context, name)
     if why and interval.cluster and _finer(scope, name) == "interval":
         raise UnclearUnit(why)
+
+
+def _require_separate_strata(scope: Observed, name: str) -> None:
+    """Inherited replicates treat strata as independent, which those with one control are not."""
+    arms = {r.owner for r in unit.columns_read(scope.context, name) if r.name == "value"}
+    rows = (row for arm in arms for row in scope.units.complete(arm).tolist())
+    origins = map(scope.units.table.controls.__getitem__, rows)
+    pairs = {(stratum, control) for stratum, controls in origins for control in controls}
+    if len(pairs) > len({control for _, control in pairs}):
+        raise UnclearUnit(
+            "Its strata share a control arm, so they are not independent. "
+            "Compare them as arms of one question."
+        )
 
 
 def _finer(scope: Observed, name: str) -> str | None:

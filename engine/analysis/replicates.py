@@ -1,6 +1,7 @@
 """Evaluating a question's expressions on bootstrap replicates."""
 
 import ast
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -68,7 +69,10 @@ class Resampled(Replicated):
 
     def _apart(self, node: ast.expr, position: int, sample: ArmName) -> np.ndarray | None:
         def inside() -> tuple[np.ndarray, list[str]] | None:
-            codes = _codes(self.observed.vector(operands(node)[position]))
+            values = self.observed.vector(operands(node)[position])
+            if not is_text(values) and (values % 1).any():
+                return None
+            codes = _codes(values)
             drawn = self.draw.holding(self.units, sample, codes)
             is_label = drawn and _is_label(self.observed, node, position, codes, drawn)
             return (codes, drawn) if is_label else None
@@ -130,15 +134,21 @@ def _is_label(
     A year or an age can tell clusters apart as an id does, and must keep its values.
     """
     arguments, count = observed.own_arguments(node), codes.max() + 1
+    values, seen = arguments[position], observed.statistic(node).value.item()
+
+    def result(labels: np.ndarray) -> float:
+        renamed = [*arguments[:position], _renamed(values, labels), *arguments[position + 1 :]]
+        return observed.own(node, [x[None] if np.ndim(x) else x for x in renamed]).item()
+
     shuffled = np.random.default_rng(0).permutation(count)[codes]
-    is_number = not is_text(arguments[position])
-    arguments[position] = _renamed(
-        arguments[position], (shuffled + count) ** 2 if is_number else codes
+    if not math.isclose(result(shuffled), seen, rel_tol=1e-6):
+        return False
+    if is_text(values) or math.isclose(
+        spread := result((shuffled + count) ** 2), seen, rel_tol=1e-6
+    ):
+        return True
+    # A function that indexes by the cluster fails on numbers with gaps.
+    column = observed.context.resolve(name_of(operands(node)[position]) or (), "unit").name
+    return math.isnan(spread) and observed.units.table.find(column) in map(
+        observed.units.table.find, drawn
     )
-    as_replicate = [each[None] if np.ndim(each) else each for each in arguments]
-    result = observed.own(node, as_replicate).item()
-    if np.isnan(result):  # a function that indexes by the cluster needs numbers without gaps
-        column = observed.context.resolve(name_of(operands(node)[position]) or (), "unit").name
-        find = observed.units.table.find
-        return is_number and find(column) in map(find, drawn)
-    return bool(np.isclose(result, observed.statistic(node).value.item(), rtol=1e-6, atol=0))

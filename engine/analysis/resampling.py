@@ -8,7 +8,7 @@ from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.evaluator import DIGITS, Rounded
 from ...spec.expressions.shapes import shape_of
 from ...spec.expressions.syntax import parse, per_of, walk
-from ...spec.expressions.unit import varying
+from ...spec.expressions.unit import columns_read, varying
 from ...spec.methods.intervals import INTERVALS, Interval
 from ..methods.base import Undefined, implementation
 from ..methods.summaries import quantile
@@ -113,6 +113,4 @@ def _is_exact(scope: Observed, name: str, interval: Interval) -> bool:
     """Inherited replicates are there only if their own interval was."""
     if interval.method is not None:
         return agree_exactly(scope, name)
-    nodes = varying(scope.context, name).values()
-    read = (r for node in nodes for r in scope.context.references(node, "stratum"))
-    return any(r[:2] == ("column", "value") for r in read)
+    return any(r.name == "value" for r in columns_read(scope.context, name))

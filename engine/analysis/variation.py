@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...spec.expressions.unit import varying
+from ...spec.expressions.unit import columns_read
 from ..arrays import is_text
 from ..rounding import settled
 from .scope import Observed
@@ -17,12 +17,7 @@ def agree_exactly(scope: Observed, name: str) -> bool:
     Such arms are the same by construction. Ratings or right answers can agree by chance.
     """
     context = scope.context
-    read = {
-        (r.owner, r.name): None
-        for node in varying(context, name).values()
-        for r in context.references(node, "stratum")
-        if r.kind == "column"
-    }
+    read = [(r.owner, r.name) for r in columns_read(context, name)]
     columns = [scope.column(arm, column) for arm, column in read]
     samples = [arm if context.is_independent else None for arm, _ in read]
     if not columns or any(map(is_text, columns)):
@@ -35,7 +30,7 @@ def agree_exactly(scope: Observed, name: str) -> bool:
 def _is_continuous(values: np.ndarray) -> bool:
     levels = np.unique(values)
     if len(levels) <= 2:
-        return False
+        return len(levels) == len(values) == 2 and bool((2 * levels % 1).any())
     halves = 2 * (levels - levels[0])
     if len(levels) == len(values) or (halves % 1).any() or halves[-1] > 2**53:
         return True

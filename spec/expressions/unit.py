@@ -11,7 +11,7 @@ from functools import lru_cache
 from ..methods.intervals import INTERVALS, Interval
 from ..methods.statistics import STATISTICS
 from ..methods.tests import TESTS
-from .names import Context
+from .names import Context, Reference
 from .shapes import Comparison, comparison_of, shape_of
 from .syntax import function_of, is_statistic, operands, parse, per_of, spelled
 
@@ -24,6 +24,15 @@ def varying(context: Context, name: str) -> dict[str, ast.expr]:
         bare = [r.name for r in read if r.kind == "estimate" and not r.owner and not r.key]
         names.extend(new for new in dict.fromkeys(bare) if new not in names)
     return {each: parse(context.expressions[each]) for each in names}
+
+
+@lru_cache(maxsize=4096)
+def columns_read(context: Context, name: str) -> list[Reference]:
+    """The columns on which an estimate's replicates depend."""
+    read = (
+        r for node in varying(context, name).values() for r in context.references(node, "stratum")
+    )
+    return [r for r in dict.fromkeys(read) if r.kind == "column"]
 
 
 def _sampled(node: ast.expr, is_fixed: bool = False) -> Iterator[str]:

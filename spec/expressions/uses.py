@@ -1,6 +1,5 @@
 """Every expression and rule that a question uses, and where it stands."""
 
-import ast
 import contextlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -121,10 +120,10 @@ def read_by(context: Context) -> list[str]:
 def bare_constants(context: Context) -> list[str]:
     """The constants that stand where a column of the same name could be meant."""
     places = ("row",) if context.question.arms else ("row", "unit")
-    nodes: list[tuple[ast.expr, Place]] = [(parse(u.text), u.place) for u in uses_of(context)]
     named = (r.name for r in references_of(context) if r.kind == "estimate" and not r.owner)
-    nodes += [(parse(context.expressions[name]), "stratum") for name in named]
-    placed = (each for node in dict.fromkeys(nodes) for each in placed_names(*node))
+    inherited = (Use((), context.expressions[name], "stratum", "estimate") for name in named)
+    uses = {(use.text, use.place): use for use in (*uses_of(context), *inherited)}.values()
+    placed = (each for use in uses for each in placed_names(parse(use.text), use.place))
     found = (context.resolve(name, place) for name, place in placed if place in places)
     return list(dict.fromkeys(r.name for r in found if r.kind == "constant"))
 

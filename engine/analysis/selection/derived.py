@@ -6,6 +6,7 @@ import numpy as np
 
 from ....spec.digest import digest_of
 from ....spec.expressions.names import Context
+from ....spec.expressions.unit import columns_read
 from ....spec.results.analysis import NOT_COMPUTED, Record
 from ...data.rows import tidy
 from ..estimating import Estimation
@@ -15,7 +16,7 @@ from .frame import Gap, RowTable
 
 def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int) -> RowTable:
     rows: list[Record] = []
-    gaps, replicates = {}, []
+    gaps, replicates, controls = {}, [], []
     drawn = [
         f.replicates for s in source for f in s.estimations.values() if f.replicates is not None
     ]
@@ -23,7 +24,7 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
     if not source:
         rows.append({"estimate": None})
         gaps[0] = Gap("Its source has no strata.", frozenset())
-    for stratum in source:
+    for number, stratum in enumerate(source):
         by = stratum.selection.by
         for name, estimation in stratum.estimations.items():
             if reason := next(iter(estimation.missing.values()), None):
@@ -31,7 +32,14 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
                 gaps[len(rows)] = Gap(reason, known)
             rows.append(by | {"estimate": name} | _numbers(estimation) | {"n": stratum.n})
             replicates.append(_shuffled(estimation.replicates, count, seed, by))
-    return RowTable(f"questions.{context.label}", tidy([({}, rows)]), gaps, False, replicates)
+            controls.append((number, _controls(stratum, name)))
+    frame = tidy([({}, rows)])
+    return RowTable(f"questions.{context.label}", frame, gaps, False, replicates, controls)
+
+
+def _controls(stratum: StratumAnalysis, name: str) -> frozenset[int]:
+    arms = {r.owner for r in columns_read(stratum.context, name)} & set(stratum.question.shared)
+    return frozenset(row for arm in arms for row in stratum.selection.rows[arm][:1].tolist())
 
 
 def _numbers(estimation: Estimation) -> Record:

@@ -33,6 +33,8 @@ class RowTable:
     gaps: Mapping[int, Gap] = field(default_factory=dict)  # by row
     is_file: bool = False  # its rows are a person's, and not the cells of a plan
     replicates: Sequence[np.ndarray | None] = ()  # with `from`: those of each row's `value`
+    # With `from`: each row's stratum, and the first rows of the shared arms that it rests on.
+    controls: Sequence[tuple[int, frozenset[int]]] = ()
     _series: dict[str, pl.Series] = field(default_factory=dict)
     _nulls: dict[str, np.ndarray] = field(default_factory=dict)
     _arrays: dict[Any, np.ndarray] = field(default_factory=dict)

@@ -140,7 +140,11 @@ def _is_in(table: RowTable, name: str, values: list[Any]) -> np.ndarray:
             days = (compare_text(operator.eq, table.values(name)[:-1], word) for word in words)
             return np.any(list(days), 0) & ~table.nulls(name)
         return series.is_in(words.to_list()).fill_null(False).to_numpy()
-    return np.isin(table.values(name)[:-1], [v for v in values if not isinstance(v, str)])
+    column, noise = Arrays().with_noise(table.values(name)[:-1])
+    mask = np.zeros(len(column), bool)
+    for value in (value for value in values if not isinstance(value, str)):
+        mask |= abs(column - value) <= noise
+    return mask
 
 
 def _ignored(question: Question, table: RowTable, arm: str | None) -> dict[str, Any]:

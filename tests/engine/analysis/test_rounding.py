@@ -102,6 +102,8 @@ def test_tiny_and_huge_values_keep_their_spread(size):
     [
         ([0.61, 0.72, 0.61, 0.58, 0.9], 0),
         ([412, 388, 412, 530, 461], 0),
+        ([0.61, 0.72], 0),
+        ([1, 0], None),
         ([1, 0, 1, 1, 0, 1], None),
         ([0.25, 0.75, 0.75, 0.25], None),
         ([1, 5, 3, 3, 4, 2], None),
@@ -156,3 +158,8 @@ def test_shifting_or_scaling_changes_no_verdict(value, units, interval, test, a,
     plain, moved = answer(x), answer((x + shift) * scale)
     assert moved.verdict == plain.verdict
     assert (moved.p, moved.low and moved.low / scale) == approx((plain.p, plain.low), abs=1e-7)
+
+
+def test_an_arm_holds_the_rows_that_match_but_for_rounding():
+    columns = {"dose": [0.3, 0.1 * 3, 0.31], "x": [1, 2, 4]}
+    assert estimate("sum(a.x)", columns, arms={"a": {"dose": 0.3}}).value == 3

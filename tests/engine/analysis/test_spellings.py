@@ -4,6 +4,7 @@ import pytest
 from asking import ask, estimate, flaws, plan_of
 from prereg.spec.errors import BadInput
 from prereg.spec.spelling import slips
+from support import Repo
 
 MEAN = {"estimates": {"e": "mean(x)"}}
 
@@ -80,3 +81,23 @@ def test_what_counts_as_a_slip(word, other, count):
 def test_a_frequent_neighbour_is_a_label_of_its_own():
     columns = {"g": ["resnet", "resnext"] * 2, "x": [1, 2, 3, 4]}
     assert estimate("mean(x)", columns, where="g == 'resnet'").value == 2
+
+
+LATE = """format: 1
+version: 1
+title: Synthetic
+known_at_lock: Nothing.
+constants: {dose: 2}
+data: {d: {path: d.csv, rows: 2}}
+experiments: {E: {kind: table, data: d}}
+questions: {Q: {experiment: E, where: status != 'excluded', estimates: {m: mean(x * dose)}}}
+"""
+
+
+def test_late_data_are_checked_when_they_arrive(tmp_path):
+    repo = Repo.create(tmp_path, {"prereg/v1.yaml": LATE})
+    repo.prereg("lock", "--yes")
+    repo.write("d.csv", "status,x\nok,1\nexclude,99\n")
+    assert "'exclude'" in repo.prereg("run", "Q", expect=2).text
+    repo.write("d.csv", "status,x,Dose\nok,1,5\nexcluded,99,5\n")
+    assert "'Dose'" in repo.prereg("run", "Q", expect=2).text

@@ -218,3 +218,16 @@ def test_repeating_every_trial_changes_nothing(value, keys, seed, times):
     once, often = (estimate(value, each, **keys) for each in (columns, repeated))
     assert once.low is not None
     assert (often.low, often.high, often.p) == approx((once.low, once.high, once.p))
+
+
+def test_strata_with_one_control_are_not_taken_for_independent():
+    first = {"by": ["g"], "shared": ["c"], "interval": BOOTSTRAP}
+    first["arms"] = {"t": {"g": ["a", "b"]}, "c": {"g": "c"}}
+    first["estimates"] = {"gain": "mean(t.x) - mean(c.x)", "level": "mean(t.x)"}
+    question = {"from": {"question": "first"}, "by": ["estimate"], "arms": ARMS, "interval": {}}
+    columns = {"g": [*"abcc"] * 10, "x": X}
+    strata = ask(
+        question | {"estimates": {"e": "a - b"}}, columns, questions={"first": first}
+    ).strata
+    gain, level = (stratum.estimates["e"] for stratum in strata)
+    assert gain.low is None and "share a control" in gain.reason and level.low < level.high
