@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..spec.expressions.deciding import first_case
-from ..spec.expressions.evaluator import TRUTHS, Rounded, Scalars, plain
+from ..spec.expressions.evaluator import DIGITS, TRUTHS, Rounded, Scalars, plain
 from ..spec.expressions.syntax import function_of, name_of, names_in, operands, parse, spelled, walk
 from ..spec.model.plan import Plan
 from ..spec.model.questions import Rule
@@ -165,7 +165,8 @@ def probes(value: float, limit: float) -> list[float]:
     """The threshold, and its neighbours on either side."""
     if isinstance(value, int):
         return [n for n in range(math.ceil(limit) - 1, math.floor(limit) + 2) if n >= 0]
-    return [limit, math.nextafter(limit, -math.inf), math.nextafter(limit, math.inf)]
+    step = abs(limit) * 10.0 ** (2 - DIGITS) or math.ulp(0)  # any nearer is equal but for rounding
+    return [limit, limit - step, limit + step]
 
 
 def pushed(name: str, probe: float, given: Record) -> list[str]:

@@ -20,8 +20,8 @@ def check_spellings(context: Context, table: RowTable) -> None:
     for name in bare_constants(context):
         if column := table.find(name):
             raise BadInput(
-                f"{table.label}: '{name}' is a constant, and the data have a column '{column}'. "
-                "Rename the constant."
+                f"{table.label}: '{name}' is a constant, and the data have a column '{column}' "
+                "(letter case and spacing aside). Rename the constant."
             )
     labels = _labels(context, table)
     verbatim = set(map(table.find, context.question.verbatim))

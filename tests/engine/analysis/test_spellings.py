@@ -100,4 +100,4 @@ def test_late_data_are_checked_when_they_arrive(tmp_path):
     repo.write("d.csv", "status,x\nok,1\nexclude,99\n")
     assert "'exclude'" in repo.prereg("run", "Q", expect=2).text
     repo.write("d.csv", "status,x,Dose\nok,1,5\nexcluded,99,5\n")
-    assert "'Dose'" in repo.prereg("run", "Q", expect=2).text
+    assert "'dose' is a constant" in repo.prereg("run", "Q", expect=2).text
