@@ -19,7 +19,8 @@ from .headers import Headers, listed
 from .joining import end_to_end, found_in, partners_by_key, picked, require_column, whole_column
 from .numbers import numbers_or_truths
 from .rename import check_labels, with_new_labels, with_new_names
-from .typed import as_planned, is_dates, refuse_near_misses, registered_type
+from .typed import is_dates, registered_type
+from .words import as_planned, refuse_near_misses
 
 
 class DataSet:

@@ -1,23 +1,19 @@
 """A column's type: the registered one, or else the one that fits every value and its use."""
 
-import re
-import unicodedata
 from dataclasses import dataclass, field
 
 import polars as pl
 
+from ....spec.expressions.dates import period
 from ..formats.sheet import folded
-from .column import FALSE_WORDS, TRUE_WORDS, Column, composed
+from .column import FALSE_WORDS, TRUE_WORDS, Column
 from .dates import date_advice, times
 from .numbers import all_numbers, numbers, numbers_or_truths
+from .words import as_planned, refuse_near_misses
 
 GLANCE = 1_000  # values
 IDENTIFIER = r"^(0\d+|\d{16,})$"  # as a number it would lose its zeros or its last digits
 DATE = r"(?i)^(\w+,? )?(\d{1,4}[-/. ](\d\d?|[a-z]{3,9})\.?|[a-z]{3,9}\.? \d\d?\w*)[-/., ]+\d{2,4}\b"
-# Full-width letters, and characters that take no room.
-LOOKALIKES = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | dict.fromkeys(
-    [0, 0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF]
-)
 NO_ANSWER = r"(?i)^(refus(ed|al)|missing|no (answer|response)|do(n.t| not) know|not applicable)$"
 ISO_DATE = r"\d{4}-\d\d-\d\d(T[\d:.]+)?"
 
@@ -30,6 +26,12 @@ class Usage:
     truth: bool = False  # it stands as a condition, or is compared with true or false
     key: bool = False  # it tells units, strata or clusters apart
     words: set[str] = field(default_factory=set)  # the text that it is compared with
+    verbatim: bool = False  # labels that nearly collide are meant
+
+    @property
+    def dated(self) -> bool:
+        """It is compared with a day or an instant. `2019-11` may as well be a label."""
+        return any((period(word) or "").count("-") == 2 for word in self.words)
 
 
 def registered_type(column: Column) -> str | None:
@@ -39,6 +41,8 @@ def registered_type(column: Column) -> str | None:
 
 def typed(column: Column, usage: Usage) -> pl.Series:
     kind = registered_type(column)
+    if usage.dated and kind in (None, "date"):
+        return as_times(column.worded())
     if kind == "text":
         return as_planned(column.worded().text, usage.words)
     if kind:
@@ -49,7 +53,7 @@ def typed(column: Column, usage: Usage) -> pl.Series:
         return as_truths(column)
     if values.dtype == pl.String:
         values = as_planned(values, usage.words)
-        refuse_near_misses(column, values, usage.words)
+        refuse_near_misses(column, values, set() if usage.verbatim else usage.words)
     elif usage.key and values.dtype.is_numeric() and column.values.dtype == pl.String:
         refuse_merged(column, values)
     return values
@@ -75,8 +79,6 @@ def as_used(column: Column, usage: Usage) -> Column:
 
 
 def inferred(column: Column, usage: Usage) -> pl.Series:
-    if any(re.fullmatch(ISO_DATE, word) for word in usage.words):
-        return as_dates(column)
     if column.values.dtype.is_integer() and not usage.computed and is_identifiers(column):
         return column.text
     if column.values.dtype.is_numeric() or (usage.computed and not usage.words):
@@ -147,37 +149,16 @@ def as_truths(column: Column) -> pl.Series:
     return read.cast(pl.Boolean)
 
 
-def as_dates(column: Column) -> pl.Series:
-    """As ISO 8601 text, which sorts and compares as time does."""
+def as_times(column: Column) -> pl.Series:
     read = times(column)
     column.refuse(column.unread(read), f"is not a date. {date_advice(column)}")
-    days_only = (read == read.dt.truncate("1d")).all()
-    return read.dt.to_string("%Y-%m-%d" if days_only else "%Y-%m-%dT%H:%M:%S%.f")
+    return read.dt.date() if (read == read.dt.truncate("1d")).all() else read
 
 
-def as_planned(text: pl.Series, words: set[str]) -> pl.Series:
-    """With accents stored in one way. What only looks like a word of the plan becomes that word."""
-    text = composed(text)
-    if not words or (all(map(str.isascii, words)) and not text.str.contains("[^ -~]").any()):
-        return text
-    planned = {as_seen(word): word for word in sorted(words)}
-    others = (value for value in text.drop_nulls().unique() if value not in words)
-    return text.replace({v: planned[seen] for v in others if (seen := as_seen(v)) in planned})
-
-
-def as_seen(text: str) -> str:
-    return unicodedata.normalize("NFC", text.translate(LOOKALIKES))
-
-
-def refuse_near_misses(column: Column, text: pl.Series, words: set[str]) -> None:
-    """`Control` would silently fall out of the arm `control`."""
-    for word in sorted(words):
-        column.refuse(
-            (text.str.to_lowercase() == word.lower()) & ~text.is_in(list(words)),
-            f"differs only in letter case from the plan's {word!r}. Register `rename: "
-            f"{{{column.name}: {{its spelling in the file: {word}}}}}`, or "
-            f"`{column.file.key}.types: {{{column.name}: text}}` if they are two values.",
-        )
+def as_dates(column: Column) -> pl.Series:
+    """As ISO 8601 text, which names strata and sorts as time does."""
+    read = as_times(column)
+    return read.dt.to_string("%Y-%m-%d" if read.dtype == pl.Date else "%Y-%m-%dT%H:%M:%S%.f")
 
 
 def refuse_merged(column: Column, read: pl.Series) -> None:

@@ -37,6 +37,8 @@ class Usages:
         question = context.question
         for name in bare_constants(context):  # read if it is there, for the analysis to refuse
             self.names.setdefault(spelled(name), name)
+        for name in question.verbatim:
+            self.usage[spelled(name)].verbatim = True
         for name in keys_of(question):
             self.of(question, name).key = True
         for name, wanted in (item for arm in question.arms.values() for item in arm.items()):
