@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from stat import S_IWUSR
 from types import GenericAlias
 from typing import Any
@@ -76,7 +77,7 @@ def write_whole(path: AnyPath, content: bytes, *, durable: bool = True, writer: 
     try:
         remove(temporary)
         with open(temporary, "xb") as file:
-            if os.path.isfile(path):  # its owner may have made it private
+            with suppress(OSError):  # its owner may have made an earlier one private
                 os.chmod(temporary, os.stat(path).st_mode | S_IWUSR)
             file.write(content)
             file.flush()

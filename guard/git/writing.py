@@ -24,7 +24,7 @@ def initialise(git: Git) -> None:
 
 def commit_all(git: Git, paths: Sequence[str], message: str) -> None:
     git.run("add", "--force", "--", *paths)
-    git.run("commit", "-q", "--no-verify", "-m", message)
+    git.run("commit", "-q", "--no-verify", "--allow-empty", "-m", message)
 
 
 def configure(git: Git, key: str, value: str | None) -> None:

@@ -51,8 +51,8 @@ class Archive:
             files = lasting_files(segment.events)
             absent = {path: files[path] for path in files if not (root / path).exists()}
             contents = self.find(absent)
-            self.protect()
             if not (root / LEDGER / segment.name).exists():
+                self.protect()
                 contents[f"{LEDGER}/{segment.name}"] = segment.content  # last: it vouches for them
             for path, content in contents.items():
                 write_whole(root / path, content, durable=False)
@@ -64,10 +64,9 @@ class Archive:
     def protect(self) -> None:
         """Before the first file only: git would no longer unpack what is in LFS already."""
         root = self.study.root
-        if not (root / LEDGER).exists():
+        if not any((root / LEDGER).glob("*.jsonl")):
             file = root / RESULTS / ATTRIBUTES
             write_whole(file, protecting(file, OWN_FILES))
-            (root / LEDGER).mkdir()
 
 
 def lasting_files(events: Iterable[Event]) -> dict[str, str]:

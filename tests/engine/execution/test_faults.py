@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from collections import Counter
 
 import pytest
@@ -53,12 +54,15 @@ def assert_resumes(repo):
     return ran
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)]
+)
 def test_the_client_is_stopped(study, number, code):
     client, program, worker = held(study)
     os.killpg(client.pid, number)  # to the whole group, as a terminal sends it
     assert "Traceback" not in client.communicate(timeout=60)[1] and client.returncode == code
     until(lambda: is_gone(program) and is_gone(worker))
+    until(lambda: not list(study.path.parent.glob("prereg-*")))  # the scratch folder
     ran = assert_resumes(study)
     assert [ran[cell] for cell in (0, 1, 2, 4)] == [1, 1, 1, 2]
 
@@ -70,6 +74,15 @@ def test_a_worker_is_killed(study):
     assert client.returncode == 4 and is_gone(program)
     assert [event["factors"] for event in events(study, "interrupted")] == [{"i": 4}]
     assert assert_resumes(study) == Counter([*range(CELLS), 4])
+
+
+def test_a_scheduler_stops_the_program_before_its_worker(study):
+    client, program, worker = held(study)
+    os.kill(program, signal.SIGTERM)
+    time.sleep(0.1)
+    os.kill(worker, signal.SIGTERM)
+    client.communicate(timeout=60)
+    assert_resumes(study)
 
 
 def test_two_runs_at_once(study):

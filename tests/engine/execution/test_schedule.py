@@ -115,6 +115,8 @@ def test_no_more_workers_start_than_there_are_tasks(workers):
         ((signal_self, signal.SIGSEGV), "failed", "the worker crashed: it was ended by signal 11"),
         ((signal_self, signal.SIGKILL), "interrupted", "the worker was ended by signal 9"),
         ((signal_self, signal.SIGTERM), "interrupted", "the worker was ended by signal 15"),
+        ((signal_self, signal.SIGINT), "interrupted", "the worker was ended by signal 2"),
+        ((signal_self, signal.SIGUSR1), "interrupted", "the worker was ended by signal"),
     ],
 )
 def test_a_fault_ends_just_the_jobs_that_wait_on_it(workers, call, state, reason):

@@ -290,3 +290,57 @@ def test_settings_that_cannot_be_read_are_left_alone(trial, text):
     assert "settings.json" in repo.prereg("hooks", "install", "--editor", expect=2).err
     assert repo.read(SETTINGS) == text
     assert not (repo.path / ".git/hooks/pre-commit").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        r"Set-Content -Path prereg\v1.yaml -Value 'x'",
+        r"set-content -Encoding utf8 .\prereg\v1.yaml x",
+        f"(Get-Content {V1}) -replace '0.5', '2.5' | Set-Content -NoNewline {V1}",
+        f"'x' | Out-File -FilePath:{V1}",
+        f"'x' >> {V1}",
+        f"$plan = '{V1}'; Clear-Content $plan",
+        f"Remove-Item -Force score.py, {V1}",
+        "Set-Location prereg; del v1.yaml",
+        "Remove-Item -Recurse -LiteralPath results",
+        "Get-ChildItem 'prereg/*.lock' | Remove-Item",
+        f"if (Test-Path {V1}) {{ Rename-Item {V1} old.yaml }}",
+        "Copy-Item -Destination prereg -Path other/v1.yaml",
+        f"Move-Item {V1} backup",
+        f"[IO.File]::WriteAllText('{V1}', 'x')",
+        "git.exe tag -d prereg-v1",
+    ],
+)
+def test_powershell_that_changes_what_is_locked(study, command):
+    assert blocked(study, "PowerShell", command=command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"Get-Content {V1} | Set-Content copy.yaml",
+        f"Set-Content notes.txt -Value {V1}",
+        f"Set-Content notes.txt {V1}",
+        f"Set-Content notes.txt @'\nrm {V1}\n'@",
+        "Get-ChildItem prereg | Out-File listing.txt",
+        f"Copy-Item {V1} copy.yaml",
+        "Copy-Item backup/v1.yaml prereg",
+        f"Remove-Item {V1} -WhatIf",
+        "Remove-Item prereg/v2.yaml",
+        "| Remove-Item",
+    ],
+)
+def test_powershell_that_does_not(study, command):
+    assert not blocked(study, "PowerShell", command=command)
+
+
+def test_a_monitor_is_a_shell(study):
+    assert blocked(study, "Monitor", command=f"tail -f log | tee {V1}")
+    assert not blocked(study, "Monitor", command=f"tail -f {V1}")
+    assert not blocked(study, "Monitor", description="No command")
+
+
+def test_an_edit_is_taken_to_match_however_it_is_spelled(study):
+    edit = {"old_string": "command: [python, -S, score.py, \u201c", "new_string": "command: ["}
+    assert blocked(study, "Edit", file_path=V1, **edit)
