@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from ..spec.expressions.dates import aligned, is_dated, no_date, period
 from ..spec.expressions.evaluator import EQUALITIES, EXACT, Evaluator, Rounded
@@ -28,10 +29,14 @@ class Arrays(Evaluator):
         return is_text(value)
 
     def size(self, value: Any) -> Any:
-        if is_text(value):
-            return 0.0
+        if isinstance(value, float) or is_text(value):
+            return super().size(value)
         size = abs(value)
-        return size if np.any(size > np.floor(size)) or np.any(size >= EXACT) else 0.0
+        return size if (size > np.floor(size)).any() or (size >= EXACT).any() else 0.0
+
+    def cleaned(self, rounded: Rounded) -> Any:
+        value = numbers(rounded.value)
+        return np.where(abs(value) <= rounded.noise, 0.0, value)
 
     def larger(self, noise: Any, other: Any) -> Any:
         return np.fmax(noise, other)
@@ -66,12 +71,26 @@ def compare_text(comparison: Callable[[Any, Any], Any], a: Any, b: Any) -> np.nd
     for column, word in ((a, b), (b, a)):
         if not word.ndim:
             _require_date(column, word.item())
+    if cut := _cut_alike(a, b):
+        return comparison(*cut)
 
     def compared(x: str | None, y: str | None) -> bool:
         return None not in (x, y) and comparison(*aligned(str(x), str(y), is_ordered))
 
     is_ordered = comparison not in EQUALITIES
     return np.asarray(np.frompyfunc(compared, 2, 1)(a, b), bool)
+
+
+def _cut_alike(a: np.ndarray, b: np.ndarray) -> tuple[Any, Any] | None:
+    """The common case, without a call for each row: a table's dates against a day or a month."""
+    column, word = (a, b) if a.ndim else (b, a)
+    if column.ndim != 1 or word.ndim or len(day := period(word.item()) or "") not in (7, 10):
+        return None
+    dates = pl.Series(column.tolist(), dtype=pl.String)
+    if not dates.str.contains(r"^\d{4}-\d\d-\d\d(T[\d:.]+)?$").all():
+        return None
+    cut = dates.str.head(len(day)).fill_null("").to_numpy()
+    return (cut, day) if a.ndim else (day, cut)
 
 
 def _require_date(column: np.ndarray, word: str) -> None:

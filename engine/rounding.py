@@ -3,13 +3,12 @@
 import numpy as np
 
 from ..spec.expressions.evaluator import Rounded
-from .arrays import numbers
 
 
 def settled(rounded: Rounded) -> np.ndarray:
     """Along the last axis. Sizes are compared, so 0.3 - 0.2 also ties with 0.1 - 0.2 in rank."""
-    values = numbers(rounded.value)
-    if not values.ndim or not values.size or not np.any(rounded.noise):
+    values = rounded.value
+    if not np.ndim(values) or not values.size or not np.any(rounded.noise):
         return values
     order = np.argsort(abs(values), -1)
     sizes, noise = (

@@ -18,7 +18,7 @@ from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Record
 from ..data.rows import RowSource
 from ..methods.adjustments import adjusted
 from .estimating import Estimation
-from .inference import infer
+from .inference.infer import infer
 from .own_statistics import NEEDS_CODE, OwnCode
 from .selection.derived import derived_table
 from .selection.frame import RowTable, measured_table

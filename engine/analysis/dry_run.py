@@ -18,9 +18,9 @@ from ...spec.spelling import nearest
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis
 from .flaws import Flaws, coarse, hole_in, powerless, worded
-from .inference import closed_form, tested
+from .inference.infer import closed_form, tested
+from .inference.samples import UnclearUnit, is_paired
 from .own_statistics import OwnCode
-from .samples import UnclearUnit, is_paired
 from .selection.frame import RowTable
 from .selection.listing import described
 from .selection.spellings import words_in

@@ -16,7 +16,7 @@ from ..methods.adjustments import adjusted
 from ..methods.base import Undefined, sided
 from ..methods.two_stage import grid_of
 from .answer import QuestionAnalysis
-from .samples import is_paired, shapes_of
+from .inference.samples import is_paired, shapes_of
 from .selection.frame import ABSENT, RowTable
 from .selection.listing import described
 from .stratum import StratumAnalysis

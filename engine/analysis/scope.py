@@ -163,7 +163,7 @@ class Observed(Arrays):
         return result * np.nan if entry.numeric and not self.units.size(shape.sample) else result
 
     def own_arguments(self, node: ast.expr) -> list[Any]:
-        return [self.argument(child, is_settled=False) for child in operands(node)]
+        return [self.argument(child, is_settled=True) for child in operands(node)]
 
     def own(self, node: ast.expr, arguments: list[Any]) -> np.ndarray:
         is_column = [shape_of(self.context, each, "unit") is not None for each in operands(node)]

@@ -163,3 +163,9 @@ def test_shifting_or_scaling_changes_no_verdict(value, units, interval, test, a,
 def test_an_arm_holds_the_rows_that_match_but_for_rounding():
     columns = {"dose": [0.3, 0.1 * 3, 0.31], "x": [1, 2, 4]}
     assert estimate("sum(a.x)", columns, arms={"a": {"dose": 0.3}}).value == 3
+
+
+def test_an_own_function_sees_equal_values_as_equal(tmp_path):
+    (tmp_path / "own.py").write_text("def levels(x, word): return len({*x, word})")
+    functions = {"levels": "own.py:levels"}
+    assert estimate("levels(a - b, 'w')", NOISY, code=tmp_path, functions=functions).value == 2

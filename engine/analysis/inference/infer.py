@@ -6,22 +6,22 @@ from math import isnan
 
 import numpy as np
 
-from ...spec.checks.dead_cases import significance_level
-from ...spec.expressions import unit
-from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.evaluator import Rounded
-from ...spec.expressions.syntax import parse
-from ...spec.methods.entry import Method
-from ...spec.methods.intervals import INTERVALS, Interval
-from ...spec.methods.statistics import STATISTICS
-from ...spec.methods.tests import TESTS, Test
-from ..methods.base import Compared, Undefined, implementation
-from ..rounding import is_constant
-from .estimating import INTERVAL, P_VALUES, Estimation, samples_of
+from ....spec.checks.dead_cases import significance_level
+from ....spec.expressions import unit
+from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.evaluator import Rounded
+from ....spec.expressions.syntax import parse
+from ....spec.methods.entry import Method
+from ....spec.methods.intervals import INTERVALS, Interval
+from ....spec.methods.statistics import STATISTICS
+from ....spec.methods.tests import TESTS, Test
+from ...methods.base import Compared, Undefined, implementation
+from ...rounding import is_constant
+from ..estimating import INTERVAL, P_VALUES, Estimation, samples_of
+from ..scope import Observed
+from ..selection.units import is_nested
 from .resampling import bootstrap
 from .samples import UnclearUnit, samples_for, shapes_of
-from .scope import Observed
-from .selection.units import is_nested
 from .variation import NO_VARIATION, agree_exactly
 
 

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.evaluator import DIGITS, Rounded
-from ...spec.expressions.shapes import shape_of
-from ...spec.expressions.syntax import parse, per_of, walk
-from ...spec.expressions.unit import columns_read, varying
-from ...spec.methods.intervals import INTERVALS, Interval
-from ..methods.base import Undefined, implementation
-from ..methods.summaries import quantile
-from ..methods.two_stage import grid_of
-from ..rounding import is_constant
-from .estimating import INTERVAL, Estimation
+from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.evaluator import DIGITS, Rounded
+from ....spec.expressions.shapes import shape_of
+from ....spec.expressions.syntax import parse, per_of, walk
+from ....spec.expressions.unit import columns_read, varying
+from ....spec.methods.intervals import INTERVALS, Interval
+from ...methods.base import Undefined, implementation
+from ...methods.summaries import quantile
+from ...methods.two_stage import grid_of
+from ...rounding import is_constant
+from ..estimating import INTERVAL, Estimation
+from ..scope import Observed
+from ..selection.units import ArmName
 from .replicates import Inherited, Replicated, Resampled
-from .scope import Observed
-from .selection.units import ArmName
 from .variation import agree_exactly
 
 MOST_LOST = 0.5

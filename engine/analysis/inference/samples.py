@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.evaluator import Rounded
-from ...spec.expressions.shapes import Comparison, Vector, shape_of
-from ...spec.methods.entry import Method
-from ..arrays import numbers
-from ..rounding import settled
-from .scope import Observed
+from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.evaluator import Rounded
+from ....spec.expressions.shapes import Comparison, Vector, shape_of
+from ....spec.methods.entry import Method
+from ...arrays import numbers
+from ...rounding import settled
+from ..scope import Observed
 
 
 class UnclearUnit(Unavailable):

@@ -1,21 +1,23 @@
 """Evaluating a question's expressions on bootstrap replicates."""
 
 import ast
-import math
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ...spec.expressions.evaluator import Rounded
-from ...spec.expressions.names import Reference
-from ...spec.expressions.shapes import shape_of
-from ...spec.expressions.syntax import is_statistic, name_of, operands, per_of, walk
-from ..arrays import is_text
-from ..methods.base import Undefined
-from ..methods.bootstrap import Draw
-from .scope import Observed
-from .selection.units import ArmName
+from ....spec.expressions.evaluator import Rounded
+from ....spec.expressions.names import Reference
+from ....spec.expressions.shapes import shape_of
+from ....spec.expressions.syntax import is_condition, is_statistic, name_of, operands, per_of, walk
+from ...arrays import is_text
+from ...methods.base import Undefined
+from ...methods.bootstrap import Draw
+from ...rounding import settled
+from ..scope import Observed
+from ..selection.units import ArmName
+from .own_labels import codes_of, is_label, renamed
 
 
 class Replicated(Observed):
@@ -38,19 +40,34 @@ class Resampled(Replicated):
 
     def __init__(self, observed: Observed, draw: Draw) -> None:
         super().__init__(observed)
-        self.draw = draw
+        self.draw, self.tracks_noise = draw, True
+
+    def with_noise(self, value: Any, noise: Any = 0.0) -> Rounded:
+        return super().with_noise(value, noise) if self.tracks_noise else Rounded(value, 0.0)
 
     def rounded(self, node: ast.expr) -> Rounded:
         if self.place != "unit" or _has_statistic(node):
             return super().rounded(node)
-        return Rounded(*(self._drawn(node, each) for each in self.observed.on_units(node)))
+        values, noise = self.observed.on_units(node)
+        return Rounded(
+            self._drawn(node, values), self._drawn(node, noise) if self.tracks_noise else 0.0
+        )
+
+    def statistic(self, node: ast.expr) -> Rounded:
+        if self.tracks_noise:
+            return super().statistic(node)
+        tracking = copy(self)  # what it remembers serves other expressions too
+        tracking.tracks_noise = True
+        return Rounded(tracking.statistic(node).value, 0.0)
 
     def argument(self, node: ast.expr, *, is_settled: bool) -> Any:
         observed = self.observed.argument(node, is_settled=is_settled)
-        if _has_statistic(node):
-            has_ties = is_settled and not np.array_equal(observed, self.observed.vector(node))
-            return super().argument(node, is_settled=has_ties)
-        return self._drawn(node, observed)
+        if not _has_statistic(node):
+            return self._drawn(node, observed)
+        has_ties = is_settled and not np.array_equal(observed, self.observed.vector(node))
+        inner = self.at("unit")
+        inner.tracks_noise = has_ties or any(map(is_condition, walk(node)))  # else it is not read
+        return settled(inner.rounded(node)) if has_ties else inner.evaluate(node)
 
     def _drawn(self, node: ast.expr, values: Any) -> Any:
         shape = shape_of(self.context, node, "unit")
@@ -64,7 +81,7 @@ class Resampled(Replicated):
             if shape and name_of(child) and self.draw.groups:
                 labels = self._apart(node, position, shape.sample)
                 if labels is not None:
-                    arguments[position] = _renamed(arguments[position], labels)
+                    arguments[position] = renamed(arguments[position], labels)
         return arguments
 
     def _apart(self, node: ast.expr, position: int, sample: ArmName) -> np.ndarray | None:
@@ -72,10 +89,10 @@ class Resampled(Replicated):
             values = self.observed.vector(operands(node)[position])
             if not is_text(values) and (values % 1).any():
                 return None
-            codes = _codes(values)
+            codes = codes_of(values)
             drawn = self.draw.holding(self.units, sample, codes)
-            is_label = drawn and _is_label(self.observed, node, position, codes, drawn)
-            return (codes, drawn) if is_label else None
+            is_named = drawn and is_label(self.observed, node, position, codes, drawn)
+            return (codes, drawn) if is_named else None
 
         found = self.observed.remembered(("label", node, position, *self.draw.groups), inside)
         return self.draw.apart(sample, *found) if found else None
@@ -114,41 +131,3 @@ class Inherited(Replicated):
 @lru_cache(maxsize=4096)
 def _has_statistic(node: ast.expr) -> bool:
     return any(map(is_statistic, walk(node)))
-
-
-def _codes(values: np.ndarray) -> np.ndarray:
-    return np.unique(values.astype(str) if is_text(values) else values, return_inverse=True)[1]
-
-
-def _renamed(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    if not is_text(values):
-        return labels.astype(float)
-    return values + np.array([f"#{label}" for label in range(labels.max() + 1)], object)[labels]
-
-
-def _is_label(
-    observed: Observed, node: ast.expr, position: int, codes: np.ndarray, drawn: list[str]
-) -> bool:
-    """Whether other names for a column's values leave the function's result as it is.
-
-    A year or an age can tell clusters apart as an id does, and must keep its values.
-    """
-    arguments, count = observed.own_arguments(node), codes.max() + 1
-    values, seen = arguments[position], observed.statistic(node).value.item()
-
-    def result(labels: np.ndarray) -> float:
-        renamed = [*arguments[:position], _renamed(values, labels), *arguments[position + 1 :]]
-        return observed.own(node, [x[None] if np.ndim(x) else x for x in renamed]).item()
-
-    shuffled = np.random.default_rng(0).permutation(count)[codes]
-    if not math.isclose(result(shuffled), seen, rel_tol=1e-6):
-        return False
-    if is_text(values) or math.isclose(
-        spread := result((shuffled + count) ** 2), seen, rel_tol=1e-6
-    ):
-        return True
-    # A function that indexes by the cluster fails on numbers with gaps.
-    column = observed.context.resolve(name_of(operands(node)[position]) or (), "unit").name
-    return math.isnan(spread) and observed.units.table.find(column) in map(
-        observed.units.table.find, drawn
-    )

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...spec.expressions.unit import columns_read
-from ..arrays import is_text
-from ..rounding import settled
-from .scope import Observed
+from ....spec.expressions.unit import columns_read
+from ...arrays import is_text
+from ...rounding import settled
+from ..scope import Observed
 
 NO_VARIATION = "The values do not vary, beyond rounding, so they show nothing of their uncertainty."
 SCALE_STEPS = 10  # a rating of 0 to 10 is the finest that is not taken for continuous

@@ -1,0 +1,1 @@
+"""From an estimate to its interval and its p-value."""
