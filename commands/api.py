@@ -17,6 +17,7 @@ from ..workflow import check as checking
 from ..workflow.checkout import open_study
 from ..workflow.running import run as running
 from ..workflow.running.measuring import Compute
+from ..workflow.running.request import Request, what_is_missing
 from .shared import TERMINAL
 
 
@@ -50,9 +51,9 @@ def run(
     """`prereg run QUESTION`. Cells that failed raise Incomplete, after the result is written."""
     config = os.fspath(config) if config else None
     compute = Compute(workers, scheduler)
-    request = running.Request([question], compute, config, set or {}, posthoc, reason, pilot)
-    results, _ = running.run(request, find_study(folder), TERMINAL)
-    if advice := running.what_is_missing(results):
+    request = Request([question], compute, config, set or {}, posthoc, reason, pilot)
+    results = running.run(request, find_study(folder), TERMINAL).results
+    if advice := what_is_missing(results):
         raise Incomplete(advice)
     return results[0]
 

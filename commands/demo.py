@@ -17,7 +17,8 @@ from ..spec.loading.document import read_document
 from ..spec.loading.shipped import STUDIES
 from ..workflow.demo import UNDER_WAY, build
 from ..workflow.planning.lock import lock
-from ..workflow.running.run import Request, run
+from ..workflow.running.request import Request
+from ..workflow.running.run import run
 from .shared import TERMINAL
 
 QUESTION = "RQ2"
@@ -40,7 +41,7 @@ def main(arguments: Namespace) -> int:
         say(f"{plan_file(version)} is locked as {tag_name(version)}.")
     undo_edit(study)
     say(f"\n3. prereg run {QUESTION}\n{variant['legend']}")
-    (result,), _ = run(Request([QUESTION]), study, TERMINAL)
+    [result] = run(Request([QUESTION]), study, TERMINAL).results
     show_result(result.model_copy(update={"parts": {}}))
     commit_all(study.git, [RESULTS], f"Results of {QUESTION}")
     say("4. Widening the margin after seeing the results, and running again")

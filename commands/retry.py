@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..guard.ledger.events import Retried, SetAside
-from ..guard.standing.attempts import ID_LENGTH
+from ..guard.standing.cells.attempts import ID_LENGTH
 from ..guard.study import find_study
 from ..report.text import counted, say
 from ..spec.model.cells import Cell

@@ -3,12 +3,14 @@
 from argparse import Namespace
 
 from ..guard.study import find_study
-from ..report.text import print_json, say, warn
+from ..report.text import counted, print_json, say, warn
 from ..spec.errors import BadInput, Incomplete
 from ..spec.layout import arm_name, results_folder
+from ..spec.results.result import Result
 from ..workflow.results.answers import result_json
 from ..workflow.running.measuring import Compute
-from ..workflow.running.run import Request, run, what_is_missing
+from ..workflow.running.request import Ran, Request, what_is_missing
+from ..workflow.running.run import run
 from .shared import TERMINAL, parse_settings
 
 
@@ -23,18 +25,42 @@ def main(arguments: Namespace) -> int:
         arguments.posthoc,
         arguments.reason,
         arguments.pilot,
+        arguments.blind,
     )
-    results, waiting = run(request, find_study(), TERMINAL)
-    if arguments.json:
-        documents = [result_json(result) for result in results]
+    ran = run(request, find_study(), TERMINAL)
+    if arguments.blind:
+        show_blind(ran, as_json=arguments.json)
+    elif arguments.json:
+        documents = [result_json(result) for result in ran.results]
         print_json(documents[0] if len(arguments.questions) == 1 else documents)
     else:
-        from ..report.terminal.result import show_result
-
-        for result in results:
-            show_result(result)
-            folder = results_folder(arm_name(result.standing, result.label), result.question)
-            say(f"Report: {folder}/report.html\n")
-    if advice := what_is_missing(results):
+        show_results(ran.results)
+    if advice := what_is_missing(ran.results):
         warn(advice)
-    return Incomplete.exit_code if waiting or advice else 0
+    for question, error in ran.faults.items():
+        warn(f"prereg: {question} has no result. {error}")
+    if ran.faults:
+        return BadInput.exit_code
+    return Incomplete.exit_code if ran.waiting or ran.unfinished or advice else 0
+
+
+def show_results(results: list[Result]) -> None:
+    from ..report.terminal.result import show_result
+
+    for result in results:
+        show_result(result)
+        folder = results_folder(arm_name(result.standing, result.label), result.question)
+        say(f"Report: {folder}/report.html\n")
+
+
+def show_blind(ran: Ran, *, as_json: bool) -> None:
+    if as_json:
+        print_json({"tried": ran.tried, "failed": ran.unfinished})
+        return
+    done = ran.tried - len(ran.unfinished)
+    say(
+        f"{done:,} of {counted(ran.tried, 'cell')} ran and gave valid output. Nothing of them "
+        "is kept."
+    )
+    for failure in ran.unfinished:
+        say(f"  {failure}")

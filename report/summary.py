@@ -14,6 +14,7 @@ from .text import counted
 STANDINGS = {
     "registered": "run as locked",
     "deviated": "a logged deviation applies",
+    "seen_before_lock": "a pilot had seen these very numbers",
     "amended_after_results": "the plan changed after results existed",
     "posthoc": "outside the locked plan",
     "pilot": "run before the lock",
@@ -37,6 +38,9 @@ def opening(result: Result) -> Facts:
     style = "good" if result.standing == "registered" else "warning"
     facts.append(Fact("Standing", f"{standing_of(result)}: {STANDINGS[result.standing]}", style))
     facts += [Fact("Because", reason) for reason in result.because]
+    facts += [Fact("Disclosed", disclosure) for disclosure in result.disclosures]
+    if result.corrections:
+        facts.append(Fact("Corrected", corrected(result), "warning"))
     if result.missing:
         facts.append(Fact("Missing", counted(len(result.missing), "planned cell"), "warning"))
     return Facts([*facts, Fact("Tag", result.tag or "None yet.")])
@@ -134,3 +138,11 @@ def estimate_records(analysis: Analysis, result: Result) -> list[Record]:
 
 def apart(factor: str, taken: Record) -> str:
     return f"by_{factor}" if factor in taken else factor
+
+
+def corrected(result: Result) -> str:
+    last = result.corrections[-1]
+    return (
+        f"{counted(len(result.corrections), 'figure')}, by prereg {last.release} after "
+        f"{last.earlier_release}"
+    )

@@ -5,6 +5,7 @@ table: a key that it lacks is stored only where a plan gives it another value th
 which leaves every earlier digest as it was.
 """
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from .model.base import Model
@@ -106,3 +107,7 @@ def _stored(value: Any, under: str, with_defaults: bool) -> Any:
     if with_defaults:
         return found | {key: listed[key] for key in listed if key not in found}
     return {key: item for key, item in found.items() if key not in listed or item != listed[key]}
+
+
+def without(values: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}

@@ -16,7 +16,12 @@ import prereg
 BUNDLES = {
     # Synthetic: a table, a program and a stream, with a retry, a deviation and an amendment.
     "format-1": {"RQ1": "amended_after_results", "ratings": "registered", "delay": "deviated"},
+    # Synthetic: a scan and temporal experiments with most optional keys, late data and a pilot.
+    "format-1-kinds": dict.fromkeys(["refits", "monitors", "ratings", "sites"], "registered")
+    | dict.fromkeys(["stability", "leakage"], "amended_after_results"),
 }
+# It was defined after its cells had run, and the first release let its announcement excuse that.
+CORRECTED = {"leakage"}
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +50,18 @@ def cloned(bundle, folder):
 @pytest.mark.parametrize("bundle", BUNDLES)
 def test_study_written_by_format_1(tmp_path, bundle, with_more_keys, later_release):
     repo, env = cloned(bundle, tmp_path), later_release if with_more_keys else None
-    report = repo.spawn("verify", "--json", env=env).json
+    code = 3 if CORRECTED & BUNDLES[bundle].keys() else 0
+    report = repo.spawn("verify", "--json", env=env, expect=code).json
     assert {row["question"]: (row["state"], row["standing"]) for row in report["questions"]} == {
-        question: ("recomputes", standing) for question, standing in BUNDLES[bundle].items()
+        question: ("needs a correction" if question in CORRECTED else "recomputes", standing)
+        for question, standing in BUNDLES[bundle].items()
     }
     started = len(events(repo, "started"))
     repo.spawn("run", "--all", env=env)
     assert len(events(repo, "started")) == started
+    assert {figure[0] for event in events(repo, "correction") for figure in event["figures"]} <= {
+        "standing"
+    }
 
 
 def test_a_later_key_changes_no_lock_record(tmp_path, later_release):

@@ -11,8 +11,10 @@ from ..guard.check.full_check import remember_tags, require_study
 from ..guard.check.rules import exit_code, judge
 from ..guard.check.rules.finding import Finding
 from ..guard.check.snapshots import Hasher
+from ..guard.ledger.events import Event
 from ..guard.ledger.journal import Journal
 from ..guard.ledger.publish import Archive
+from ..guard.ledger.strays import stray_events
 from ..guard.standing.registration import Registration
 from ..guard.study import Study
 from ..report.terminal.findings import finding_lines
@@ -54,7 +56,13 @@ class Checkout:
 
     def registration(self) -> Registration:
         ledger = self.evidence.ledger
-        return Registration(self.evidence.in_force, list(ledger.events()), ledger.events_apart())
+        return Registration(self.evidence.in_force, list(ledger.events()), self.events_apart)
+
+    @cached_property
+    def events_apart(self) -> list[Event]:
+        ledger = self.evidence.ledger
+        known = {*ledger.segments, *(segment.name for segment in ledger.apart)}
+        return [*stray_events(self.study, known), *ledger.events_apart()]
 
     def refuse(self, doing: str, *, unless: Callable[[Finding], bool] = lambda _: False) -> None:
         """Raise if anything is off the plan, or the checkout is from before a lock."""
@@ -73,7 +81,7 @@ class Checkout:
         if not self.evidence.locks:
             raise Refused(
                 f"Refusing to {doing}: no tag prereg-v1 locks the plan. Run `prereg lock`. "
-                "To try the draft first, on record, use `prereg run --pilot`."
+                "To try the draft first, on record, use `prereg run --pilot --blind`."
             )
 
     def require_sound(self, doing: str) -> None:

@@ -91,14 +91,8 @@ def setup_for(
     digests = {file: digest for pin in pinned_plan.pins.values() for file, digest in pin.items()}
     by_file = {file: dialects[digest] for file, digest in digests.items() if digest in dialects}
     with tempfile.TemporaryDirectory(prefix="prereg-", ignore_cleanup_errors=True) as scratch:
-        yield Setup(
-            checkout.study.root,
-            pinned_plan.plan,
-            pinned_plan.pins,
-            by_file,
-            Path(scratch),
-            pinned_plan.unseen,
-        )
+        given = pinned_plan.plan, pinned_plan.pins, by_file, Path(scratch), pinned_plan.unseen
+        yield Setup(checkout.study.root, *given, any_size=pinned_plan.any_size)
 
 
 def environment(plan: Plan) -> dict[str, str]:

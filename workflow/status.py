@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from ..guard.check.full_check import require_study
 from ..guard.check.rules import exit_code, judge_all
 from ..guard.ledger.recording import last_written
-from ..guard.standing.attempts import ID_LENGTH, TO_RUN, CellRecord
+from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
 from ..report.terminal.status import verdict_counts
 from ..spec.layout import LEDGER, RESULTS, plan_file

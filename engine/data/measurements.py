@@ -36,3 +36,12 @@ def decode(content: bytes) -> dict[str, list[dict[str, Any]]]:
 def file_stem(cell: Cell, digest: str) -> str:
     words = re.sub(r"[^a-z0-9.]+", "_", " ".join(map(str, cell.factors.values())).lower())
     return f"{words[-NAME_LENGTH:].strip('._') or 'cell'}-{digest[:12]}"
+
+
+def columns_in(content: bytes) -> dict[tuple[str, str], list]:
+    """Values by level and column."""
+    return {
+        (level, name): [row[index] for row in table["rows"]]
+        for level, table in json.loads(content)["levels"].items()
+        for index, name in enumerate(table["columns"])
+    }

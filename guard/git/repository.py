@@ -96,6 +96,9 @@ class Git:
     def remotes(self) -> list[str]:
         return self.run("remote").split()
 
+    def remote_url(self, remote: str) -> str:
+        return self.run("ls-remote", "--get-url", "--", remote)
+
     def remote_tags(self, remote: str) -> dict[str, str]:
         """The only question that goes to the network."""
         lines = self.run("ls-remote", "--tags", "--refs", "--", remote).splitlines()

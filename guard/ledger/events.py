@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
-from typing import Any, ClassVar, TypeVar, dataclass_transform
+from typing import Any, ClassVar, TypedDict, TypeVar, dataclass_transform
 
+from ...spec.release import FIRST_RELEASE
 from ..files import fits
 
 E = TypeVar("E", bound="Event")
@@ -12,7 +13,16 @@ Digests = dict[str, str]  # by path
 TYPES: dict[str, type["Event"]] = {}
 
 
-@dataclass_transform(kw_only_default=True, field_specifiers=(field,))
+class TableDigests(TypedDict, total=False):
+    """A table by its content, whatever its file's name, format and order."""
+
+    rows: int
+    digest: str
+    columns: dict[str, str]
+    starts: dict[str, str]  # for the size of each table seen earlier: the digest of as many rows
+
+
+@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 @dataclass(kw_only=True, eq=False, repr=False)
 class Event:
     type: ClassVar[str]
@@ -60,6 +70,8 @@ class Interrupted(Attempt, type="interrupted"):
 
 
 class Ended(Attempt):
+    data: Digests = field(default_factory=dict)  # the pins that it ran on
+    code: Digests = field(default_factory=dict)
     seconds: float | int = 0
     peak_memory: int = 0
 
@@ -70,13 +82,38 @@ class Failed(Ended, type="failed"):
 
 class Completed(Ended, type="complete"):
     measurement: str  # one of its files
-    data: Digests
-    code: Digests
     constants: dict[str, Any]  # those that it may have read
     reads_all: bool = False  # it would have read any other constant too
     flags: dict[str, str]
     libraries: dict[str, str]
     halt: str | None = None  # why the plan stops the run after it
+    table: dict = field(default_factory=dict)  # of a cell whose rows are data: a `TableDigests`
+
+
+class Tried(Event, type="tried"):
+    """A blind pilot. Nothing is kept of the cells that completed."""
+
+    experiments: list[str]
+
+
+class Met(Event, type="met"):
+    """`run` found a version of late data that is not pinned yet."""
+
+    entry: str
+    data: Digests
+    size: int  # in bytes
+    table: dict  # a `TableDigests`; empty if it cannot be read
+    extends: list[str] = field(
+        default_factory=list
+    )  # ids of earlier ones whose bytes it starts with
+
+
+class Kept(Event, type="kept"):
+    """The user says that a change of code does not affect these attempts."""
+
+    attempts: list[str]
+    code: Digests  # under which they count as well
+    reason: str
 
 
 class PinChange(Event):
@@ -125,6 +162,19 @@ class Wrote(Event, type="wrote"):
     folder: str
     inputs: str | None = None  # the digest of all that the result was computed from
     replaces: list[str]  # ids of events
+    release: str = FIRST_RELEASE
+    # Of a result, so that it is known even if the file was replaced before any commit.
+    standing: str | None = None
+    verdicts: dict[str, str] = field(default_factory=dict)
+
+
+class Corrected(Event, type="correction"):
+    """A later release got other figures from the same record."""
+
+    folder: str
+    earlier_release: str
+    release: str
+    figures: list[list]  # what, its earlier value, and its value now
 
 
 class Timestamped(Event, type="timestamp"):
@@ -158,6 +208,6 @@ def as_json(event: Event) -> dict[str, Any]:
     kept |= {
         "tag",
         "tag_id",
-        *(("files", "seconds", "peak_memory") if isinstance(event, Ended) else ()),
+        *(("files", "data", "code", "seconds", "peak_memory") if isinstance(event, Ended) else ()),
     }
     return {"type": event.type} | {key: v for key, v in vars(event).items() if v or key in kept}

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...spec.errors import Refused
 from ...spec.layout import LEDGER
+from ...spec.release import own_version
 from ..check.evidence import Evidence
 from ..files import content_digest, write_whole
 from ..git.lfs import oid_of, unpacked
@@ -34,7 +35,9 @@ class Recorder:
         """Put files into the journal, for an event to name; they are published with it."""
         return {path: Journal(self.study).keep(content) for path, content in files.items()}
 
-    def write(self, folder: str, files: Mapping[str, bytes], inputs: str | None = None) -> None:
+    def write(
+        self, folder: str, files: Mapping[str, bytes], inputs: str | None = None, **summary: Any
+    ) -> None:
         """Replace a folder's generated files, once the ledger that vouches for them is out."""
         files = {f"{folder}/{name}": content for name, content in files.items()}
         digests = {path: content_digest(content) for path, content in files.items()}
@@ -47,7 +50,16 @@ class Recorder:
         self.keep({path: files[path] for path in files if path.endswith("/result.json")})
         if [(event.files, event.inputs) for event in last] != [(digests, inputs)]:
             replaces = [event.id for event in last]
-            self.log(Wrote(folder=folder, files=digests, inputs=inputs, replaces=replaces))
+            self.log(
+                Wrote(
+                    folder=folder,
+                    files=digests,
+                    inputs=inputs,
+                    replaces=replaces,
+                    release=own_version(),
+                    **summary,
+                )
+            )
         ever = [e.files for e in of_type(self.events, Wrote) if e.folder == folder]
         stale = filter(is_result, {path for old in ever for path in old} - files.keys())
         self.pending |= {path: None for path in stale if not self.is_users(path)} | files

@@ -14,6 +14,7 @@ from ..check.evidence import Evidence
 from ..check.rules.finding import listed
 from ..check.rules.tags import dropped_questions, results_before
 from ..files import files_under
+from ..git.repository import Git
 from ..ledger.events import Ended
 from ..standing.registration import Registration
 from ..study import Study, cannot_move
@@ -81,9 +82,8 @@ def objections(study: Study, evidence: Evidence, proposal: Proposal) -> Iterator
         what := dropped_questions(proposal.before.questions, proposal.plan.questions)
     ):
         yield what
-    records = study.git.ever_added(record_file(1))
-    if elsewhere := [path for path in records if path != study.git.prefix + record_file(1)]:
-        yield cannot_move(elsewhere[0].removesuffix(record_file(1)))
+    if proposal.version == 1 and (elsewhere := locked_elsewhere(study, evidence)):
+        yield cannot_move(elsewhere.removesuffix(record_file(1)))
     old = proposal.before.experiments if proposal.before else {}
     for name in [name for name in proposal.plan.experiments if name not in old]:
         files = files_under(study.root, f"{RESULTS}/{name}")
@@ -94,6 +94,14 @@ def objections(study: Study, evidence: Evidence, proposal: Proposal) -> Iterator
                 "Register an experiment that has not been run, under a new name, and say in "
                 "known_at_lock what you have seen."
             )
+
+
+def locked_elsewhere(study: Study, evidence: Evidence) -> str | None:
+    """The path of a first lock record in another folder, unless it is a copy of a withdrawn one."""
+    top, ours = Git(study.git.top), study.git.prefix + record_file(1)
+    paths = [path for path in top.ever_added(record_file(1)) if path != ours]
+    edits = top.edits(["--all"], paths) if paths else []
+    return next((edit.path for edit in edits if edit.blob not in evidence.ledger.withdrawn()), None)
 
 
 def stale_pin_changes(proposal: Proposal, old: Pins, new: Pins) -> Iterator[str]:

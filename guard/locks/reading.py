@@ -43,6 +43,8 @@ class Lock:
     libraries: dict[str, str] = field(default_factory=dict)
     resolved: dict[str, Any] = field(default_factory=dict)
     arrived: list[str] = field(default_factory=list)
+    met: list[dict] = field(default_factory=list)
+    respelled: list[str] = field(default_factory=list)
     pilots: list[str] = field(default_factory=list)
     previous: str | None = None
     fault: str | None = None  # why this tag is no lock
@@ -142,7 +144,12 @@ def from_record(lock: Lock) -> Lock:
     files = {path: lock.plans[path] for path in [*record["files"], name]}
     own = {"files": files, "version": lock.version}
     return replace(
-        lock, **{key: record[key] for key in LockRecord.__annotations__.keys() & vars(lock)} | own
+        lock,
+        **{
+            key: record[key]
+            for key in LockRecord.__annotations__.keys() & vars(lock) & record.keys()
+        }
+        | own,
     )
 
 

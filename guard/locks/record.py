@@ -1,7 +1,7 @@
 """The lock record, `prereg/vN.lock`, as format 1 stores it."""
 
 import json
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict, get_type_hints
 
 from ...spec.errors import BadInput
 from ..files import fits
@@ -23,6 +23,9 @@ class LockRecord(TypedDict):
     pilots: list[str]
     libraries: dict[str, str]
     resolved: dict[str, Any]  # the plan with its defaults: `spec/stored.py`
+    met: NotRequired[list[dict]]  # the `data` and `table` digests of what had arrived
+    # Questions whose data this version only spells anew: they read the same, or could not be read.
+    respelled: NotRequired[list[str]]
 
 
 def parse_record(content: bytes) -> LockRecord | None:
@@ -30,7 +33,11 @@ def parse_record(content: bytes) -> LockRecord | None:
         record = json.loads(content)
         if record["format"] > FORMAT:
             raise BadInput("This study was locked by a newer prereg. Upgrade prereg to read it.")
-        sound = all(fits(record[key], kind) for key, kind in LockRecord.__annotations__.items())
+        kinds = get_type_hints(LockRecord)
+        sound = all(
+            fits(record[key], kinds[key])
+            for key in LockRecord.__required_keys__ | (kinds.keys() & record)
+        )
         parts = [
             *record["pins"].values(),
             *map(record["resolved"].get, ["experiments", "questions"]),

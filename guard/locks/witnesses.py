@@ -15,7 +15,7 @@ from .reading import Lock
 
 class Witness(NamedTuple):
     what: str
-    holds: bool | None  # None: it could not be checked
+    holds: bool | None  # None: it could not be checked, or shows nothing
 
 
 def witnesses(
@@ -28,7 +28,7 @@ def witnesses(
         if pushed[name] not in evidence.ledger.withdrawn():
             raise CannotVerify(f"This clone lacks {name}. Run `git fetch {remote} --tags`.")
     for lock in evidence.in_force:
-        seen = [on_remote(lock, remote, pushed.get(lock.name))] if remote else fetched(git, lock)
+        seen = [on_remote(git, lock, remote, pushed.get(lock.name))] if remote else []
         yield lock, [*seen, *timestamps(archive, evidence, lock, root)]
 
 
@@ -40,7 +40,7 @@ def remote_tags(git: Git, remote: str) -> dict[str, str]:
     return {name: tag_id for name, tag_id in tags.items() if TAG.fullmatch(name)}
 
 
-def on_remote(lock: Lock, remote: str, tag_id: str | None) -> Witness:
+def on_remote(git: Git, lock: Lock, remote: str, tag_id: str | None) -> Witness:
     if tag_id is None:
         return Witness(
             f"{remote} does not have {lock.name}: `git push {remote} {lock.name}`.", None
@@ -49,13 +49,13 @@ def on_remote(lock: Lock, remote: str, tag_id: str | None) -> Witness:
         return Witness(
             f"{remote} has another {lock.name} ({tag_id[:12]}), so one of them was moved.", False
         )
+    if git.remote_url(remote) == git.remote_url("origin"):
+        return Witness(
+            f"{remote} has this very tag, {lock.name}. As this clone's own origin, it does "
+            "not show since when.",
+            None,
+        )
     return Witness(f"{remote} has this very tag", True)
-
-
-def fetched(git: Git, lock: Lock) -> list[Witness]:
-    names = git.containing(lock.tag.commit, "refs/remotes")
-    branches = [name for name in names if not name.endswith("/HEAD")]
-    return [Witness(f"its commit was on {name} when last fetched", True) for name in branches[:1]]
 
 
 def timestamps(

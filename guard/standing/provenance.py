@@ -1,24 +1,24 @@
 """A result's standing, and all that a reviewer should be told with it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from ...spec.expressions.depends import definition, experiments_for
+from ...spec.expressions.depends import constants_named, definition
 from ...spec.layout import tag_name
-from ...spec.results.result import Deviation, Standing
-from ..ledger.events import (
-    Completed,
-    Deviated,
-    Invalidated,
-    Opened,
-    Pinned,
-    Withdrew,
-    of_type,
-)
-from ..locks.pins import inputs_of, late_paths, pin_digest
-from .amendments import amendments
-from .attempts import CellRecord
-from .registration import PinnedPlan, Registration
+from ...spec.model.plan import SECTIONS, Plan
+from ...spec.results.result import Amendment, Deviation, Standing
+from ..ledger.events import Withdrew
+from ..locks.pins import inputs_of
+from .cells.attempts import CellRecord
+from .departures import departures_of
+from .disclosures import of_cells, of_revisions, of_the_record
+from .history import StudyHistory
+from .looks import Look, dated
+from .reading import follows
+from .registration import Registration
+from .revisions import Revision, revisions_of
+from .rule import bends, judge
 
 
 @dataclass(frozen=True)
@@ -28,107 +28,108 @@ class Provenance:
     because: list[str] = field(default_factory=list)
     disclosures: list[str] = field(default_factory=list)
     deviations: list[Deviation] = field(default_factory=list)
+    changes: list[Amendment] = field(default_factory=list)
     original: int | None = None  # the version whose verdicts stay beside the new ones
     label: str | None = None
 
 
-def provenance(
-    registration: Registration, pinned_plan: PinnedPlan, question: str, cells: Sequence[CellRecord]
-) -> Provenance:
-    amended = amendments(registration, question)
-    deviations = [
-        *logged(registration, pinned_plan, question, amended.stated),
-        *replaced_before_pinning(registration, question),
-        *invalidated(cells),
-        *mixed_libraries(cells),
-    ]
-    standing = "deviated" if deviations else "registered"
+def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]) -> Provenance:
+    revisions = revisions_of(history, question)
+    looks, baseline = looks_at(history, question, revisions)
+    departures = departures_of(history, question, cells)
+    standing, because = judge(revisions, looks, departures.counted)
+    amended = [r.version for r in revisions[1:] if any(bends(look, r) for look in looks)]
     return Provenance(
-        standing="amended_after_results" if amended.because else standing,
-        tag=tag_name(amended.last_change),
-        because=[*amended.because, *dict.fromkeys(deviation.what for deviation in deviations)],
+        standing=standing,
+        tag=tag_name(revisions[-1].version),
+        because=because,
         disclosures=[
-            *amended.disclosures,
-            *disclosures(registration, question, amended.last_change),
+            *of_revisions(history, question, revisions, looks, baseline),
+            *departures.excused,
+            *of_the_record(history.registration, question, revisions[-1].version),
+            *of_cells(cells),
         ],
-        deviations=deviations,
-        original=amended.original,
+        deviations=departures.counted,
+        changes=list(changes_of(history.registration, question, revisions[0].version)),
+        original=amended[0] - 1 if amended else None,
     )
 
 
-def logged(
-    registration: Registration, pinned_plan: PinnedPlan, question: str, stated: int
-) -> Iterator[Deviation]:
-    experiments = set(experiments_for(pinned_plan.plan, question))
-    # A shrink step may set a value that other experiments share.
-    is_reshaped = definition(pinned_plan.plan, question) != definition(
-        registration.plan(), question
+def looks_at(
+    history: StudyHistory, question: str, revisions: Sequence[Revision]
+) -> tuple[list[Look], list[Look]]:
+    """The looks at the question's numbers, and apart from them those at a mere baseline."""
+    registration, first = history.registration, revisions[0].version
+    looks = [look for look in history.looks if look.locks < revisions[-1].version]
+    found = list(withdrawn_results(registration, question))
+    if not looks:
+        return found, []
+    sights = history.sights(question, registration.version, looks)
+    known = {key: [look for look in each if look.locks < first] for key, each in sights.items()}
+    arms = [
+        arm
+        for arm, cells in history.reads(question).items()
+        if any(known[r.cell.key] for r in cells)
+    ]
+    baseline = [look for each in known.values() for look in each]
+    if follows(registration.plan(), question, arms):
+        found, baseline = found + baseline, []
+    # Once it is defined, what was seen of an earlier version of it counts too.
+    later = [look for look in looks if look.locks >= first]
+    found += [look for each in sights.values() for look in each if look.locks >= first]
+    for version in (revision.version - 1 for revision in revisions[1:]):
+        found += [
+            look for each in history.sights(question, version, later).values() for look in each
+        ]
+        own = {event for event, _ in history.own_attempts(history.cells_read(question, version))}
+        found += [look for look in later if look.event in own]
+    return distinct(found), distinct(baseline)
+
+
+def distinct(looks: Iterable[Look]) -> list[Look]:
+    return sorted(
+        {(look.locks, look.what): look for look in looks}.values(), key=lambda look: look[:3]
     )
-    inputs, since = (
-        inputs_of(pinned_plan.plan, question),
-        {lock.tag.id for lock in registration.locks[stated - 1 :]},
-    )
-    for event in of_type(registration.events, Deviated):
-        if (
-            experiments & set(event.experiments)
-            or question in event.questions
-            or (event.tag_id in since and inputs & event.pins.keys())
-            or (event.shrink and is_reshaped)
-        ):
-            kind = "shrink" if event.shrink else "deviation"
-            yield Deviation(kind=kind, what=event.what, reason=event.reason)
 
 
-def replaced_before_pinning(registration: Registration, question: str) -> Iterator[Deviation]:
-    """A file that the lock could not pin was used off the plan, or in another clone, as another."""
-    for path in sorted(inputs_of(registration.plan(), question)):
-        used, pinned = set(), False
-        for event in registration.events:
-            if isinstance(event, Pinned) and path in event.pins:
-                used.add(pin_digest(event.pins[path]))
-                pinned = True
-            elif isinstance(event, Opened) and event.tag and not pinned and path in event.used:
-                used.add(event.used[path])
-        if pinned and len(used) > 1:
-            what = f"Another version of {path} was analysed than the one that is pinned."
-            yield Deviation(kind="deviation", what=what, reason="None was logged.")
+def withdrawn_results(registration: Registration, question: str) -> Iterator[Look]:
+    for event, locks in dated(registration):
+        if isinstance(event, Withdrew) and question in event.questions:
+            yield Look(
+                locks, "measurement", f"it had results under a {event.name} that was withdrawn"
+            )
 
 
-def invalidated(cells: Sequence[CellRecord]) -> Iterator[Deviation]:
-    touched: dict[tuple[str, str], set[bytes]] = {}
-    for record in cells:
-        for _, event in record.set_aside:
-            if isinstance(event, Invalidated):
-                key = record.cell.experiment, event.reason
-                touched.setdefault(key, set()).add(record.cell.key)
-    for (experiment, reason), keys in touched.items():
-        what = f"{len(keys)} cell(s) of {experiment} were invalidated."
-        yield Deviation(kind="invalidation", what=what, reason=reason)
+def changes_of(registration: Registration, question: str, first: int) -> Iterator[Amendment]:
+    for old, new in pairwise(registration.versions()):
+        entries = [f"questions.{question}"]
+        if new.version > first:
+            entries += [entry for plan in (old, new) for entry in entries_of(plan, question)]
+        for change in new.versions[-1].changes:
+            if any(f"{change.path}.".startswith(f"{entry}.") for entry in entries):
+                yield Amendment(
+                    tag=tag_name(new.version),
+                    path=change.path,
+                    old=change.from_,
+                    new=change.to,
+                    reason=change.reason,
+                )
 
 
-def mixed_libraries(cells: Sequence[CellRecord]) -> Iterator[Deviation]:
-    """Where equal duplicates ran under two versions, one version may serve for all the cells."""
-    used: dict[tuple[str, str], list[set[str]]] = {}
-    for record in cells:
-        for library in record.attempt.libraries if record.state == "complete" else ():
-            versions = {
-                event.libraries.get(library, "") for event in of_type(record.live, Completed)
-            }
-            used.setdefault((record.cell.experiment, library), []).append(versions)
-    for (experiment, library), versions in used.items():
-        if not set.intersection(*versions):
-            what = f"{experiment} ran on {library} {' and '.join(sorted(set.union(*versions)))}."
-            yield Deviation(kind="libraries", what=what, reason="It changed in mid-experiment.")
+def entries_of(plan: Plan, question: str) -> Iterator[str]:
+    """The paths of all that the question rests on."""
+    whole = definition(plan, question)
+    if any(plan.experiments[name].sees_constants for name in whole["experiments"]):
+        whole["constants"] = plan.constants.keys() - other_constants(plan, question)
+    for section in SECTIONS:
+        for name in whole[section]:
+            while name:
+                yield f"{section}.{name}"
+                name = getattr(getattr(plan, section).get(name), "like", None)
+    yield from (f"pins.{path}" for path in [*inputs_of(plan, question), *plan.locks])
 
 
-def disclosures(registration: Registration, question: str, last_change: int) -> Iterator[str]:
-    plan = registration.plan()
-    at_lock = {path for lock in registration.locks for path in lock.pins}
-    for path in sorted(inputs_of(plan, question) - at_lock):
-        why = "did not exist at the lock" if path in late_paths(plan) else "was not in the tag"
-        yield f"{path} {why}, and was pinned at its first use."
-    piloted = registration.locks[last_change - 1].pilots
-    if piloted:
-        yield f"Before its lock, a pilot was run of {', '.join(sorted(piloted))}."
-    for event in of_type(registration.events, Withdrew):
-        yield f"A tag {event.name} was withdrawn: {event.reason}"
+def other_constants(plan: Plan, question: str) -> set[str]:
+    """Those that only other questions name."""
+    named = {name: set(constants_named(plan, name)) for name in plan.questions}
+    return set().union(*named.values()) - named[question]

@@ -1,21 +1,25 @@
 """A locked study: the plan and pins at each version, and the state of its cells."""
 
 import operator
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from ...spec.addenda.diff import differing
 from ...spec.errors import Refused
+from ...spec.layout import REGISTERED
 from ...spec.loading.load import load_plan
 from ...spec.loading.tree import dotted
 from ...spec.model.plan import Plan
+from ...spec.release import FIRST_RELEASE
 from ...spec.stored import resolved
-from ..ledger.events import Event, PinChange, of_type
+from ..ledger.events import Completed, Deviated, Event, Kept, PinChange, Wrote, of_type
 from ..locks.in_force import pin_states
-from ..locks.pins import Pins
+from ..locks.pins import Pins, pin_digest
 from ..locks.reading import Lock, locked_files
-from . import shrink
-from .attempts import Attempts, CellRecord
+from .cells import shrink
+from .cells.attempts import Attempts, CellRecord
+from .cells.identity import PlannedCell, planned_cells
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,22 @@ class PinnedPlan:
 
     plan: Plan
     pins: Pins
-    unseen: dict[str, set[str]] = field(default_factory=dict)  # as in the engine's Setup
+    versions: Sequence[Plan] = ()  # the locked ones, under which its cells may be stored
+    # As in the engine's Setup.
+    unseen: dict[str, set[str]] = field(default_factory=dict)
+    any_size: Collection[str] = ()
+
+    def with_pins(self, pins: Pins) -> Self:
+        return replace(self, pins=self.pins | pins)
+
+    def planned(self, experiment: str) -> list[PlannedCell]:
+        return planned_cells(self.plan, self.pins, experiment, self.versions)
 
     def cells(
         self, events: Sequence[Event], attempts: Attempts, experiment: str
     ) -> list[CellRecord]:
         steps = shrink.steps_taken(self.plan, events, experiment)
-        records = attempts.records(self.plan, self.pins, experiment)
+        records = (attempts.record(cell, self.plan.constants) for cell in self.planned(experiment))
         return [shrink.shrunk(record, steps, self.plan) for record in records]
 
 
@@ -38,7 +51,8 @@ class PinnedPlan:
 class Registration:
     locks: Sequence[Lock]
     events: Sequence[Event]  # may grow while a command runs
-    apart: Sequence[Event] = ()  # of unmerged branches: they count as seen, and for nothing else
+    # Of unmerged branches and of other folders: they count as looks, and for nothing else.
+    apart: Sequence[Event] = ()
     plans: dict[int, Plan] = field(default_factory=dict)
 
     @property
@@ -61,7 +75,34 @@ class Registration:
         if overrides := shrink.overrides(plan, events):
             plan = load_plan(locked_files(locks), overrides)
         unseen = {name: self.later_constants(name, len(locks)) for name in plan.experiments}
-        return PinnedPlan(plan, pin_states(locks, events)[-1], unseen)
+        replaced = {path for event in of_type(events, Deviated) for path in event.pins}
+        resized = [name for name, data in plan.data.items() if replaced & {*data.paths()}]
+        return PinnedPlan(plan, pin_states(locks, events)[-1], self.versions(), unseen, resized)
+
+    def versions(self) -> list[Plan]:
+        return [self.plan(version) for version in range(1, self.version + 1)]
+
+    def attempts(self, arm: str = REGISTERED, earlier: int = 0) -> Attempts:
+        return Attempts([*self.events, *self.kept_by_first_release()], arm, earlier)
+
+    def kept_by_first_release(self) -> Iterator[Kept]:
+        """It let attempts count after a change of code, and its results rest on that."""
+        last = [
+            n
+            for n, e in enumerate(self.events)
+            if isinstance(e, Wrote) and e.release == FIRST_RELEASE
+        ]
+        if last and (then := self.until(last[-1])).locks:
+            pins = pin_states(then.locks, then.events)[-1]
+            attempts = [event.id for event in of_type(then.events, Completed)]
+            yield Kept(attempts=attempts, code={p: pin_digest(pins[p]) for p in pins}, reason="")
+
+    def until(self, number: int) -> "Registration":
+        """The record as it was just after that event."""
+        ids = [lock.tag.id for lock in self.locks]
+        tag_id = self.events[number].tag_id
+        locks = self.locks[: ids.index(tag_id) + 1] if tag_id in ids else []
+        return replace(self, locks=locks, events=self.events[: number + 1])
 
     def later_constants(self, experiment: str, version: int) -> set[str]:
         """Those added since the experiment or its code last changed. They cannot alter it."""

@@ -9,16 +9,21 @@ from ...spec.model.cells import Cell
 from ..ledger.events import (
     Attempt,
     Completed,
+    Corrected,
     Deviated,
     Event,
+    Kept,
+    Met,
     Opened,
     Pinned,
     SetAside,
     Timestamped,
+    Tried,
     Withdrew,
     of_type,
 )
 from ..ledger.reading import Ledger
+from .departures import size_of
 from .registration import Registration
 
 
@@ -107,6 +112,17 @@ def described(event: Event) -> str | None:
             return f"Withdrew {event.name}. Reason: {event.reason}"
         case Pinned():
             return f"Pinned at first use: {', '.join(event.pins)}."
+        case Met():
+            return f"Met {', '.join(event.data)} {size_of(event)}."
+        case Kept():
+            return f"Kept {len(event.attempts)} attempt(s) of earlier code. Reason: {event.reason}"
+        case Tried():
+            return f"Blind pilot of {', '.join(event.experiments)}."
+        case Corrected():
+            return (
+                f"Correction of {len(event.figures)} figure(s) in {event.folder}, from prereg "
+                f"{event.earlier_release} to {event.release}."
+            )
         case Timestamped():
             return f"Timestamp from {event.authority}."
         case Opened() if event.reason:

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from ...guard.standing.timeline import Milestone
 from ...spec.addenda.decisions import listed_ancestor
+from ...spec.addenda.diff import shown
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import Analysis, Excluded, Flagged, Record
 from ...spec.results.result import CellNote, Result
 from ..numbers import named, valued
 from ..remarks import exclusion_lines, flag_lines, left_out
-from ..tables import Table
+from ..tables import Table, all_verdicts
 from ..text import counted
 from .document import Block, Bullets, Heading, Paragraph, cut
 
@@ -63,6 +64,7 @@ def record(result: Result, plan: Plan, experiments: Sequence[str]) -> Iterator[B
         "Disclosures": [Bullets([*result.disclosures, *incomparable(plan, experiments)])],
         "Known limits": [Bullets(known_limits(plan))],
     }
+    yield from revisions(result)
     empty = [title for title, blocks in sections.items() if all(b == Bullets([]) for b in blocks)]
     for title, blocks in sections.items():
         if title not in empty:
@@ -71,6 +73,28 @@ def record(result: Result, plan: Plan, experiments: Sequence[str]) -> Iterator[B
         yield Heading("Nothing on record")
         apart = " Each secondary analysis lists its own below." if result.parts else ""
         yield Paragraph(f"{', '.join(empty).capitalize()}: none.{apart}")
+
+
+def revisions(result: Result) -> Iterator[Block]:
+    """All that was otherwise before. None of it is cut short."""
+    now = all_verdicts(result)
+    changes = [[c.tag, c.path, shown(c.old), shown(c.new), c.reason] for c in result.changes]
+    earlier = [
+        [each.tag or "", each.standing, about, verdict, now.get(about, "none")]
+        for each in result.earlier
+        for about, verdict in each.verdicts.items()
+    ]
+    corrected = [
+        [c.what, shown(c.earlier), c.earlier_release, shown(c.now), c.release]
+        for c in result.corrections
+    ]
+    tables = {
+        "Changes by addendum": Table(["tag", "item", "old", "new", "reason"], changes),
+        "Earlier verdicts": Table(["under", "standing", "verdict on", "then", "now"], earlier),
+        "Corrections": Table(["figure", "earlier", "by prereg", "now", "corrected by"], corrected),
+    }
+    for title, table in tables.items():
+        yield from [Heading(title), table] if table.rows else []
 
 
 def known_limits(plan: Plan) -> list[str]:

@@ -25,7 +25,11 @@ def plots_of(context: Context, analysis: Analysis, rows: RowSource) -> Iterator[
     if not is_part or question.decide or any(map(question.rule_of, question.estimates)):
         yield from islice(forests(context.plan, question, analysis), 1 if is_part else FORESTS)
     # Behind a shut gate the outcome is not to be looked at.
-    if not is_part and not any(is_shut(question, stratum) for stratum in analysis.strata):
+    if (
+        not is_part
+        and analysis.strata
+        and not any(is_shut(question, stratum) for stratum in analysis.strata)
+    ):
         yield from plots_of_rows(context, rows)
     yield from rank_bands(question, analysis)
 

@@ -4,11 +4,12 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
+from ...spec.addenda.diff import shown
 from ...spec.results.analysis import NOT_COMPUTED, Analysis, Stratum
 from ...spec.results.result import CellNote, Result
 from ..numbers import named
 from ..remarks import all_reasons, consequences, exclusion_lines, flag_lines, headline, reasons
-from ..summary import standing_of
+from ..summary import corrected, standing_of
 from ..tables import Table, amended_table, estimate_names, estimates_table, factors, verdicts
 from ..text import counted
 from .console import Screen
@@ -48,6 +49,8 @@ def show_heading(screen: Screen, result: Result) -> None:
     screen.line("Standing:", standing(result), f"under {result.tag}" if result.tag else "")
     for reason in result.because:
         screen.line(reason, indent=2)
+    for disclosure in result.disclosures:
+        screen.line(("Disclosed:", "yellow"), disclosure, indent=2)
 
 
 def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str, most: int) -> None:
@@ -127,7 +130,28 @@ def show_record(screen: Screen, result: Result) -> None:
         screen, f"Flagged or retried: {counted(len(result.noted), 'cell')}", notes(result.noted)
     )
     show_some(screen, "Deviations", deviations, len(deviations))
-    show_some(screen, "Disclosures", result.disclosures, len(result.disclosures))
+    show_some(
+        screen,
+        "Changes",
+        [
+            f"{c.tag}: {c.path}: {shown(c.old)} -> {shown(c.new)} ({c.reason})"
+            for c in result.changes
+        ],
+    )
+    show_some(
+        screen,
+        "Earlier results",
+        [
+            f"{e.standing} under {e.tag}: {', '.join(dict.fromkeys(e.verdicts.values()))}"
+            for e in result.earlier
+        ],
+    )
+    if result.corrections:
+        show_some(
+            screen,
+            f"Corrected: {corrected(result)}",
+            [f"{c.what}: {shown(c.earlier)} -> {shown(c.now)}" for c in result.corrections],
+        )
 
 
 def notes(cells: Sequence[CellNote]) -> list[str]:

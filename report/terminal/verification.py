@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ...spec.errors import Refused
 from ..text import counted
 from .findings import finding_lines
 from .status import verdict_words
 
 NO_WITNESS = "no outside witness, so a rewrite of the whole history would not show"
-ENDINGS = {0: "Verified.", 1: "Not verified, for the reasons above."}
 
 
 def verification_lines(report: Mapping[str, Any]) -> Iterator[str]:
@@ -24,7 +24,22 @@ def verification_lines(report: Mapping[str, Any]) -> Iterator[str]:
         yield f"{counted(report['repeated'], 'cell')} gave the same measurements again."
     yield from section("Not checked", report["unchecked"])
     yield from section("Problems", report["problems"])
-    yield ENDINGS.get(report["exit_code"], "The study cannot be verified from this clone.")
+    yield from section("Corrections", report["corrections"])
+    yield ending(report)
+
+
+def ending(report: Mapping[str, Any]) -> str:
+    states = [row["state"] for row in report["questions"] if row["state"] != "has no result"]
+    count = f"{states.count('recomputes')} of {counted(len(states), 'result')} recomputed"
+    if report["exit_code"] == Refused.exit_code:
+        return f"Not verified, for the reasons above: {count}."
+    if report["corrections"]:
+        return f"{count}; this release corrects what is listed above."
+    if report["exit_code"]:
+        return "The study cannot be verified from this clone."
+    if set(states) == {"recomputes"}:
+        return f"Verified. {count}."
+    return f"{count}. The locks and the ledger hold."
 
 
 def section(title: str, items: Iterable[str]) -> Iterator[str]:

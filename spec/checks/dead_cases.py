@@ -35,7 +35,7 @@ CUSTOMARY_LEVEL = 0.05  # only words a warning, for a question whose rules name 
 Trial = Mapping[Any, Any]  # a name, or the spelling of a free comparison -> its value
 
 
-class Tried(Scalars):
+class TrialScope(Scalars):
     def __init__(self, constants: Trial, trial: Trial) -> None:
         super().__init__(lambda name: constants[name] if name in constants else trial[name])
         self.trial = trial
@@ -54,7 +54,7 @@ def dead_cases(plan: Plan, name: str) -> list[str]:
     for values in product(*choices.values()):
         if unreached and _is_possible(trial := dict(zip(choices, values, strict=True))):
             with suppress(BadExpression):  # a trial value of text met a number
-                index, holds = first_case(plan.rules[name], Tried(constants, trial))
+                index, holds = first_case(plan.rules[name], TrialScope(constants, trial))
                 unreached -= {index} if holds else set()
     return [
         f"Rule '{name}': case {index + 1} ({cases[index].verdict}) can never be reached, whatever "
@@ -70,7 +70,7 @@ def _constants(plan: Plan) -> dict[Name, Any]:
 def _fixed(node: ast.expr, constants: Trial) -> Any:
     """The value of an expression of constants; otherwise None."""
     is_fixed = all(name in constants for name in names_in(node))
-    return Tried(constants, {}).evaluate(node) if is_fixed else None
+    return TrialScope(constants, {}).evaluate(node) if is_fixed else None
 
 
 def _comparisons(condition: ast.expr, constants: Trial) -> Iterator[tuple[ast.expr, Any, list]]:

@@ -6,7 +6,7 @@ from typing import Any
 from ..model.base import Model
 from ..model.experiment import Experiment
 from ..model.plan import Plan
-from ..stored import brief
+from ..stored import brief, without
 from .names import Context, contexts_of
 from .syntax import names_in, parse, spelled
 from .uses import read_by, references_of, rules_of
@@ -47,6 +47,11 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
     }
 
 
+def constants_named(plan: Plan, question: str) -> list[str]:
+    """By its expressions and rules."""
+    return _constants(_reached(plan, question), ())
+
+
 def unused_constants(plan: Plan) -> list[str]:
     """Those that no expression and no argument of a command names."""
     used = set(_constants(contexts_of(plan), plan.experiments.values()))
@@ -80,11 +85,8 @@ def _picked(entries: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: entries[name] for name in names if name in entries}
 
 
-def _dumped(models: Mapping[str, Model], section: str, *without: str) -> dict[str, Any]:
-    return {
-        name: {key: value for key, value in brief(model, section).items() if key not in without}
-        for name, model in models.items()
-    }
+def _dumped(models: Mapping[str, Model], section: str, *idle: str) -> dict[str, Any]:
+    return {name: without(brief(model, section), idle) for name, model in models.items()}
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

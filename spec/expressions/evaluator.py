@@ -217,7 +217,7 @@ def plain(value: Any) -> float | str:
     return UNDEFINED if value is None or math.isinf(value) else float(value)
 
 
-def holds(text: str, values: Mapping[str, Any]) -> bool:
-    """Whether a condition is true of `values`. An absent name is undefined, which is not true."""
+def truth_of(text: str, values: Mapping[str, Any]) -> bool | None:
+    """Whether a condition is true of `values`. None if that rests on a name that is absent."""
     known = {spelled(name): value for name, value in values.items()}
-    return Scalars(lambda name: known.get("_".join(name))).truth(text) is True
+    return Scalars(lambda name: known.get("_".join(name))).truth(text)

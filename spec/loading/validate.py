@@ -75,7 +75,7 @@ def as_meant(entry: Node, mistakes: list[Mistake]) -> Node:
 
 
 def partly_typed(question: Node) -> Any:
-    """A question whose wrongly typed keys hold placeholders. An unknown key might be any of them."""
+    """A question with placeholders for its wrongly typed keys. An unknown key might be any."""
     fields = {field.alias or name: name for name, field in Question.model_fields.items()}
     if not question.mapping or question.mapping.keys() - fields.keys():
         return InvalidEntry()

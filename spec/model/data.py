@@ -1,7 +1,7 @@
 """Where a study's data are and how to read them."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -62,6 +62,8 @@ class Id(Model):
 
 
 class Data(Model):
+    idle_keys: ClassVar = ("like", "source", "rows")  # they cannot change a measurement
+
     like: str | None = Field(None, description="Another entry whose keys this one inherits.")
     path: str | None = Field(None, description="A file or a pattern, from the study's folder.")
     source: str | None = Field(None, description="Where to get the file; shown if it is missing.")

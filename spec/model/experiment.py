@@ -1,12 +1,12 @@
 """What every kind of experiment registers, and what it must tell the rest of the program."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
 from ..spelling import nearest
-from ..stored import brief
+from ..stored import brief, without
 from .base import Model, Problem, Scalar
 from .data import Data
 
@@ -27,6 +27,8 @@ class Experiment(Model):
     rows_are_data: ClassVar[bool] = False  # its rows are a data file's, and are never stored
     rows_vary: ClassVar[bool] = False  # a cell may give any number of rows
     sees_constants: ClassVar[bool] = False  # its cells are handed all constants of the plan
+    # Limits and the like: they decide whether a cell completes, never what it measures.
+    idle_keys: ClassVar[tuple[str, ...]] = ("like", "workers", "memory", "shrink")
     plots: ClassVar[tuple[str, ...]] = ("comparisons",)  # of `report/plots`
     fixed_rules: ClassVar[tuple[str, ...]] = ()  # what has no key, for the plan as prose
 
@@ -88,13 +90,21 @@ class Experiment(Model):
         return ["rows"]
 
     def settings(self, data: Mapping[str, Data], factors: Factors) -> dict[str, Any]:
-        """All that the plan says of one cell besides its factors.
+        """All that the plan says of one cell and that can change its measurement, but its factors.
 
         A cell runs again only when this changes, so it leaves out the other cells.
         """
-        unused = ("like", "workers", "memory", "shrink", "cells")
-        own = {key: v for key, v in brief(self, "experiments").items() if key not in unused}
-        return own | {"data": {name: brief(data[name], "data") for name in self.data_of(factors)}}
+        entries = {
+            n: without(brief(data[n], "data"), Data.idle_keys) for n in self.data_of(factors)
+        }
+        return without(brief(self, "experiments"), ["cells", *self.idle_keys]) | {"data": entries}
+
+    def settings_key(self, factors: Factors) -> Hashable:
+        """Equal for cells with equal settings."""
+        return ()
+
+    def limits(self) -> dict[str, float | None]:
+        return {"time": None, "memory": self.memory_bytes()}
 
     def data_of(self, factors: Factors) -> list[str]:
         """The entries of `data` that one cell reads."""

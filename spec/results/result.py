@@ -3,19 +3,23 @@
 It holds no date and no event id, so that two clones that measured the same write the same bytes.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from ..model.base import Model, Scalar
+from ..release import FIRST_RELEASE
 from .analysis import Analysis
 
-Standing = Literal["registered", "deviated", "amended_after_results", "posthoc", "pilot"]
+Standing = Literal[
+    "registered", "deviated", "seen_before_lock", "amended_after_results", "posthoc", "pilot"
+]
 
 
 class Deviation(Model):
-    kind: Literal["deviation", "shrink", "invalidation", "libraries"] = Field(
-        description="A logged deviation, a shrink step, cells run again, or mixed library versions."
+    kind: Literal["deviation", "shrink", "invalidation", "libraries", "data", "limit"] = Field(
+        description="A logged deviation, a shrink step, cells run again, mixed library versions, "
+        "late data that changed, or a limit raised after a kill."
     )
     what: str = Field(description="What departed from the plan.")
     reason: str = Field(description="The reason that was logged.")
@@ -28,6 +32,28 @@ class CellNote(Model):
     reason: str = Field(description="What happened to it.")
 
 
+class Amendment(Model):
+    tag: str = Field(description="The lock that made the change.")
+    path: str = Field(description="What it changed.")
+    old: Any = Field(description="The value before.")
+    new: Any = Field(description="The value after.")
+    reason: str = Field(description="The reason that the addendum gives.")
+
+
+class EarlierResult(Model):
+    tag: str | None = Field(description="The lock in force when it was written.")
+    standing: str = Field(description="Its standing.")
+    verdicts: dict[str, str] = Field(description="Its verdicts, by what they are about.")
+
+
+class Correction(Model):
+    what: str = Field(description="A number, a verdict or the standing.")
+    earlier: Scalar | None = Field(description="Its value under the earlier release.")
+    now: Scalar | None = Field(description="Its value from the same record, under the later one.")
+    earlier_release: str = Field(description="The release that had computed it.")
+    release: str = Field(description="The release that corrected it.")
+
+
 class Original(Analysis):
     """The question as it stood before it was amended."""
 
@@ -36,6 +62,7 @@ class Original(Analysis):
 
 class Result(Analysis):
     format: Literal[1] = Field(1, description="The version of this format.")
+    release: str = Field(FIRST_RELEASE, description="The version of prereg that computed it.")
     question: str = Field(description="The question's name.")
     hypothesis: str | None = Field(description="The registered hypothesis.")
     tag: str | None = Field(description="The last tag that changed the question.")
@@ -47,3 +74,7 @@ class Result(Analysis):
     missing: list[CellNote] = Field([], description="Planned cells that have no measurement.")
     noted: list[CellNote] = Field([], description="Measured cells that were flagged or retried.")
     original: Original | None = Field(None, description="The verdicts before an amendment.")
+
+    changes: list[Amendment] = Field([], description="What addenda changed of this question.")
+    earlier: list[EarlierResult] = Field([], description="The results that this one replaced.")
+    corrections: list[Correction] = Field([], description="What a later release got otherwise.")

@@ -21,8 +21,8 @@ from prereg.engine.execution.schedule import execute
 from prereg.engine.execution.work import Reply, Setup
 from prereg.engine.execution.workers.failures import failure
 from prereg.engine.kinds import temporal
-from prereg.guard.standing.attempts import CellRecord
-from prereg.guard.standing.shrink import shrunk
+from prereg.guard.standing.cells.attempts import CellRecord
+from prereg.guard.standing.cells.shrink import shrunk
 from prereg.spec.addenda.decisions import mixed_experiments
 from prereg.spec.errors import BadInput
 from prereg.spec.expressions.deciding import decide

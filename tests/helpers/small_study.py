@@ -29,8 +29,11 @@ def small_documents(changes=None):
     return {name: read_document(name, files[name]).value for name in sorted(files)}
 
 
-def locked(folder, seeds, changes=None, versions=1):
-    """A repository with the first versions locked, and only those of the seeds."""
+def locked(folder, seeds, changes=None, versions=1, run=()):
+    """A repository with the first versions locked, and only those of the seeds.
+
+    Each question in `run` is run straight after a lock, before the next.
+    """
     documents = small_documents(changes)
     for document in documents.values():
         for experiment in document.get("experiments", {}).values():
@@ -41,6 +44,8 @@ def locked(folder, seeds, changes=None, versions=1):
     write_downloads(folder)
     wanted = {name: each for name, each in documents.items() if each["version"] <= versions}
     repo = Repo.create(folder, {name: dumped(each) for name, each in wanted.items()})
-    for _ in range(versions):
+    for version in range(versions):
         repo.prereg("lock", "--yes")
+        for question in run[version : version + 1]:
+            repo.prereg("run", question)
     return repo

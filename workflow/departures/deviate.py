@@ -7,13 +7,15 @@ from ...guard.check.rules.ledger import lost_files
 from ...guard.ledger.events import Deviated
 from ...guard.ledger.recording import recording
 from ...guard.locks.pins import Pins, covers, paths_of
-from ...guard.standing import shrink
-from ...guard.standing.registration import PinnedPlan, Registration
+from ...guard.standing.cells import shrink
+from ...guard.standing.cells.attempts import CellRecord, to_keep
+from ...guard.standing.registration import Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, Refused
 from ...spec.expressions.depends import code_for
 from ..checkout import Checkout, Observer, known, open_for_writing, stated
 from ..inputs import detect_dialects, pin_of
+from ..late_data import of_other_size
 
 
 def deviate(
@@ -24,8 +26,9 @@ def deviate(
     observer: Observer,
     *,
     shrinks: bool,
-) -> tuple[Deviated, bool]:
-    """Gives the event, and whether it changes pinned code."""
+    keeps: bool,
+) -> tuple[Deviated | None, int]:
+    """Gives the event, and how many measured cells now run again. `keeps` lets them count."""
     reason = stated(reason)
     with open_for_writing(study, observer) as checkout:
         lost = lost_files(checkout.evidence)
@@ -38,30 +41,55 @@ def deviate(
         if shrinks:
             event = shrinking(registration, named, reason)
         else:
-            pins = changed_pins(checkout, registration.pinned_plan(), paths)
-            event = departure(checkout, pins, named, reason)
+            pins = changed_pins(checkout, registration, paths, bool(named or lost))
+            event = None if keeps and not pins else departure(checkout, pins, named, reason)
+        cells = cells_with(registration, event.pins if event else {}, named if keeps else [])
+        kept = list(to_keep(cells, reason))
+        if keeps and not (kept or event):
+            raise BadInput(
+                "No pinned code has changed since a cell ran, so there is nothing to keep."
+            )
         checkout.restore()
         with recording(study, checkout.evidence, "deviate") as recorder:
-            recorder.log(event)
-    return event, any(registration.locks[-1].paths[path] == "code" for path in event.pins)
+            for each in filter(None, [event, *(kept if keeps else ())]):
+                recorder.log(each)
+    return event, 0 if keeps else sum(len(each.attempts) for each in kept)
 
 
-def changed_pins(checkout: Checkout, pinned_plan: PinnedPlan, given: Sequence[str]) -> Pins:
+def cells_with(
+    registration: Registration, pins: Pins, experiments: Sequence[str]
+) -> list[CellRecord]:
+    """As they will be with these pins."""
+    after, attempts = registration.pinned_plan().with_pins(pins), registration.attempts()
+    names = experiments or after.plan.experiments
+    return [record for name in names for record in after.cells(registration.events, attempts, name)]
+
+
+def changed_pins(
+    checkout: Checkout, registration: Registration, given: Sequence[str], is_explained: bool
+) -> Pins:
+    """With nothing else to explain the deviation, it is about late data of another size."""
+    old, late = registration.pinned_plan().pins, of_other_size(checkout, registration)
     changed = [f.subject for f in checkout.findings if f.topic == "pin" and f.code]
+    is_halted = any(
+        shrink.open_halts(registration.events, name) for name in registration.plan().experiments
+    )
     if given:
-        changed = [path for text in given for path in pins_named(checkout, pinned_plan, text)]
+        changed = [path for text in given for path in pins_named(checkout, old | late, text)]
+    elif not (changed or is_explained or is_halted):
+        changed = list(late)
     pins = {path: pin_of(checkout, path) for path in changed}
     if gone := [path for path, pin in pins.items() if not pin]:
         raise BadInput(
             f"{gone[0]} is gone, and the plan needs it. Put it, or what replaces it, there."
         )
-    return {path: pin for path, pin in pins.items() if pin != pinned_plan.pins[path]}
+    return {path: pin for path, pin in pins.items() if pin != old.get(path)}
 
 
-def pins_named(checkout: Checkout, pinned_plan: PinnedPlan, text: str) -> list[str]:
+def pins_named(checkout: Checkout, pins: Pins, text: str) -> list[str]:
     file = os.path.relpath(text, checkout.study.root).replace(os.sep, "/")
-    paths = [path for path in pinned_plan.pins if covers(path, file)]
-    return paths or [known(text, pinned_plan.pins, "pinned path")]
+    paths = [path for path in pins if covers(path, file)]
+    return paths or [known(text, pins, "pinned path")]
 
 
 def departure(checkout: Checkout, pins: Pins, named: Sequence[str], reason: str) -> Deviated:
@@ -71,8 +99,13 @@ def departure(checkout: Checkout, pins: Pins, named: Sequence[str], reason: str)
     # Where nothing shows whom it concerns, it concerns all.
     if lost or pins.keys() & set(plan.locks) or not (pins or named):
         experiments = list(plan.experiments)
-    files = sorted({file for path in pins for file, _ in pins[path].items() ^ old[path].items()})
+    files = sorted(
+        {file for path in pins.keys() & old for file, _ in pins[path].items() ^ old[path].items()}
+    )
     what = [f"{', '.join(files)} changed after the lock."] if files else []
+    what += [
+        f"{path} is used at another size than was registered." for path in pins if path not in old
+    ]
     what += [f"The ledger's {', '.join(lost)} was lost."] if lost else []
     halted = () if what else experiments
     halts = [halt for name in halted for halt in shrink.open_halts(registration.events, name)]

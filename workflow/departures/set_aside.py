@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ...guard.ledger.events import Ended, Failed, Retried, SetAside, of_type
+from ...guard.ledger.events import Ended, Failed, Invalidated, Retried, SetAside, of_type
 from ...guard.ledger.recording import recording
-from ...guard.standing.attempts import CellRecord
+from ...guard.standing.cells.attempts import CellRecord, to_keep
 from ...guard.study import Study
 from ...spec.addenda.diff import agree
 from ...spec.errors import BadInput
@@ -32,13 +32,21 @@ def set_aside(
     )
     with open_for_writing(study, observer) as checkout:
         checkout.require_sound(command)
-        records = chosen_cells(registered_answers(checkout), choice)
-        live = [attempt for record in records for attempt in of_type(record.live, kind)]
+        records = chosen_cells(answers := registered_answers(checkout), choice)
+        live = [
+            attempt for record in records for attempt in of_type(record.live or record.stale, kind)
+        ]
         if not (attempts := named_attempts(live, choice.attempts)):
             raise BadInput(f"No {states} cell matches. `prereg status` lists the cells.")
+        chosen = set(attempts)
         checkout.restore()
         with recording(study, checkout.evidence, command) as recorder:
             recorder.log(event(reason=reason, attempts=[attempt.id for attempt in attempts]))
+            # To name the cells that a change of code affects is to say that it spares the others.
+            for name in dict.fromkeys(each.experiment for each in attempts if event is Invalidated):
+                others = [r for r in answers.cells_of(name) if not chosen.intersection(r.stale)]
+                for kept in to_keep(others, reason):
+                    recorder.log(kept)
     return attempts
 
 

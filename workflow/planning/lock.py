@@ -27,6 +27,7 @@ from ..inputs import (
     require_untouched,
     setup_for,
 )
+from ..late_data import meetings, respelled
 
 
 def lock(
@@ -39,6 +40,7 @@ def lock(
         registration, evidence = checkout.registration(), checkout.evidence
         proposal = acceptable_proposal(checkout, registration)
         old = registration.pinned_plan().pins if registration.locks else {}
+        resized = registration.pinned_plan().any_size if registration.locks else ()
         pins = pins_now(checkout, proposal.plan, proposal.to_pin)
         if stale := list(proposals.stale_pin_changes(proposal, old, pins)):
             raise BadInput("\n".join(stale))
@@ -46,10 +48,14 @@ def lock(
         found = reviewed(
             checkout,
             proposal,
-            PinnedPlan(proposal.plan, old | pins),
+            PinnedPlan(proposal.plan, old | pins, any_size=resized),
             registration.dialects() | dialects,
         )
         record = lock_record(checkout, proposal, pins, dialects)
+        if met := [{"data": e.data, "table": e.table} for e in meetings(checkout, registration)]:
+            record["met"] = met
+        if questions := respelled(checkout, registration, proposal.plan, proposal.new_questions):
+            record["respelled"] = questions
         if not approve(proposal, record, found):
             raise Refused("Nothing was locked.")
         require_untouched(checkout, [*proposal.files, *files_of(pins)], "Nothing was locked.")

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
-from ...engine.data.measurements import decode
+from ...engine.data.measurements import columns_in, decode
 from ...engine.kinds import kind_of
-from ...guard.ledger.events import Failed, Retried, Wrote, of_type
-from ...guard.locks.pins import paths_of
-from ...guard.standing.attempts import Attempts, CellRecord
+from ...guard.ledger.events import Completed, Failed, Retried, Wrote, of_type
+from ...guard.locks.pins import inputs_of, paths_of
+from ...guard.standing.cells.attempts import Attempts, CellRecord
+from ...guard.standing.history import StudyHistory
+from ...guard.standing.matching import Columns
 from ...guard.standing.provenance import Provenance, provenance
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, experiments_for
 from ...spec.layout import REGISTERED, results_folder, tag_name
+from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.result import CellNote, Original, Result
 from ..checkout import Checkout
 from ..inputs import not_at_hand, setup_for
+from ..late_data import faults_of, with_way_out
+from .stored import corrections_in, earlier_results
 
 if TYPE_CHECKING:  # polars is slow to import, and `status` does without
     from ...engine.data.rows import Rows, RowSource
@@ -41,18 +46,54 @@ class Variant:
 
 @dataclass
 class Answers:
-    """A view of the ledger as it is now; make a new one after more cells have run."""
+    """A view of the ledger as it is now; renew it after more cells have run."""
 
     checkout: Checkout
     registration: Registration
     variant: Variant
     may_run_code: bool = True
+    reviewed: set[str] = field(default_factory=set)  # questions that passed the checks of `lock`
+    lacking: set[str] = field(default_factory=set)  # measurements that a standing needed in vain
+    _provenance: dict[str, Provenance] = field(default_factory=dict)
     _cells: dict[str, list[CellRecord]] = field(default_factory=dict)
     _measured: dict[str, dict] = field(default_factory=dict)
 
     @cached_property
     def attempts(self) -> Attempts:
-        return Attempts(self.registration.events, self.variant.name, self.variant.earlier)
+        return self.registration.attempts(self.variant.name, self.variant.earlier)
+
+    @cached_property
+    def history(self) -> StudyHistory:
+        return StudyHistory(self.registration, self.columns)
+
+    def renewed(self) -> Answers:
+        return replace(self, _cells={}, _measured={}, _provenance={})
+
+    def columns(self, attempts: Sequence[Completed]) -> dict[str, Columns]:
+        files = {a.measurement: a.files[a.measurement] for a in attempts}
+        found = {path: columns_in(text) for path, text in self.checkout.archive.find(files).items()}
+        self.lacking.update(files.keys() - found.keys())
+        return {a.id: found[a.measurement] for a in attempts if a.measurement in found}
+
+    def require_reviewed(self, question: str) -> None:
+        """A plan or data that have not been through `lock` get its checks now."""
+        locked, pinned_plan = self.registration.locks, self.variant.pinned_plan
+        at_lock = {path: pin for lock in locked for path, pin in lock.pins.items()}
+        data = {
+            path
+            for path in inputs_of(pinned_plan.plan, question)
+            if locked and locked[-1].paths.get(path) == "data"
+        }
+        is_locked = self.variant.name == REGISTERED and all(lock.record_blob for lock in locked)
+        if question in self.reviewed or (
+            is_locked and all(pinned_plan.pins.get(p) == at_lock.get(p) for p in data)
+        ):
+            return
+        if not not_at_hand(self.checkout, pinned_plan.pins, inputs_of(pinned_plan.plan, question)):
+            with setup_for(self.checkout, pinned_plan, self.registration.dialects()) as setup:
+                for error in faults_of(setup, [question]).values():
+                    raise with_way_out(setup, question, error) if is_locked else error
+        self.reviewed.add(question)
 
     def cells_of(self, experiment: str) -> list[CellRecord]:
         if experiment not in self._cells:
@@ -68,10 +109,11 @@ class Answers:
         return [record for name in names for record in self.cells_of(name)]
 
     def provenance(self, question: str) -> Provenance:
-        pinned_plan = self.variant.pinned_plan
-        return self.variant.provenance or provenance(
-            self.registration, pinned_plan, question, self.cells(question)
-        )
+        if question not in self._provenance:
+            self._provenance[question] = self.variant.provenance or provenance(
+                self.history, question, self.cells(question)
+            )
+        return self._provenance[question]
 
     def folder(self, question: str) -> str:
         return results_folder(self.variant.name, question)
@@ -131,10 +173,25 @@ class Answers:
         code = self.checkout.study.root if self.may_run_code else None
         return analyse(self.variant.pinned_plan.plan, question, self.rows(question), code)
 
-    def result(self, question: str) -> Result:
-        origin, cells = self.provenance(question), self.cells(question)
+    def analysis_or_fault(self, question: str) -> Analysis:
+        try:
+            return self.analysis(question)
+        except BadInput as error:
+            return Analysis(
+                strata=[], verdict=NOT_COMPUTED, reason=str(error), ruling=None, excluded=[]
+            )
+
+    def result(self, question: str, analysis: Analysis) -> Result:
+        origin, cells, folder = (
+            self.provenance(question),
+            self.cells(question),
+            self.folder(question),
+        )
+        events = self.registration.events
         return Result(
-            **dict(self.analysis(question)),
+            **dict(analysis),
+            format=1,
+            release=own_version(),
             question=question,
             hypothesis=self.variant.pinned_plan.plan.questions[question].hypothesis,
             tag=origin.tag,
@@ -146,23 +203,23 @@ class Answers:
             missing=missing_cells(cells),
             noted=[note for record in cells for note in cell_notes(record)],
             original=self.original(question, origin.original) if origin.original else None,
+            changes=origin.changes,
+            earlier=earlier_results(self.checkout, events, folder, analysis, origin.standing),
+            corrections=corrections_in(events, folder),
         )
 
     def original(self, question: str, version: int) -> Original | None:
         """Recomputed under the earlier plan or, if its inputs were replaced, as last written."""
         earlier = self.registration.pinned_plan(version)
         # Late data may have been pinned only after the amendment.
-        arm = Variant(
-            REGISTERED, PinnedPlan(earlier.plan, self.variant.pinned_plan.pins | earlier.pins)
+        earlier = replace(earlier, pins=self.variant.pinned_plan.pins | earlier.pins)
+        then = Answers(
+            self.checkout, self.registration, Variant(REGISTERED, earlier), self.may_run_code
         )
-        then = Answers(self.checkout, self.registration, arm, self.may_run_code)
         tag = tag_name(version)
         if not then.unavailable(question):
-            try:
-                return Original(**dict(then.analysis(question)), tag=tag)
-            except BadInput as error:  # the amendment may be what mended it
-                failed = {"strata": [], "verdict": NOT_COMPUTED, "reason": str(error), "tag": tag}
-                return Original(**failed)
+            # The amendment may be what mended a fault.
+            return Original(**dict(then.analysis_or_fault(question)), tag=tag)
         tags = {lock.tag.id for lock in self.registration.locks[:version]}
         path = f"{self.folder(question)}/result.json"
         for event in reversed(of_type(self.registration.events, Wrote)):
@@ -175,8 +232,10 @@ class Answers:
         return None
 
 
-def registered_answers(checkout: Checkout, *, may_run_code: bool = True) -> Answers:
-    registration = checkout.registration()
+def registered_answers(
+    checkout: Checkout, registration: Registration | None = None, *, may_run_code: bool = True
+) -> Answers:
+    registration = registration or checkout.registration()
     return Answers(
         checkout, registration, Variant(REGISTERED, registration.pinned_plan()), may_run_code
     )

@@ -5,15 +5,21 @@ from ...guard.ledger.journal import Journal
 from ...guard.ledger.recording import Recorder, last_written
 from ...guard.locks.pins import inputs_of
 from ...guard.standing.timeline import milestones
+from ...report.tables import all_verdicts
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, definition, experiments_for
 from ...spec.release import own_version
+from ...spec.results.analysis import Analysis
 from ...spec.results.result import Result
+from ...spec.stored import brief
 from ..inputs import files_of, require_at_hand, require_untouched
 from .answers import Answers, cell_notes, result_bytes
+from .corrections import correction_of
+from .stored import corrections_in, require_not_newer
 
 
 def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
+    require_not_newer(recorder.events, answers.folder(question))
     inputs = inputs_digest(answers, question)
     # The study's own code may have failed for a cause that has gone, such as a missing library.
     has_code = code_for(answers.variant.pinned_plan.plan, question)
@@ -23,13 +29,32 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
 
     pinned_plan = answers.variant.pinned_plan
     require_available(answers, question)
-    result = answers.result(question)
+    result = answers.result(question, corrected_analysis(answers, recorder, question))
     timeline = milestones(answers.registration, experiments_for(pinned_plan.plan, question))
     files = question_files(result, pinned_plan.plan, answers.rows(question), timeline)
     read = {path: pinned_plan.pins.get(path, {}) for path in inputs_of(pinned_plan.plan, question)}
     require_untouched(answers.checkout, files_of(read), "No result was written.")
-    recorder.write(answers.folder(question), files | {"result.json": result_bytes(result)}, inputs)
+    files["result.json"] = result_bytes(result)
+    recorder.write(
+        answers.folder(question),
+        files,
+        inputs,
+        standing=result.standing,
+        verdicts=all_verdicts(result),
+    )
     return result
+
+
+def corrected_analysis(answers: Answers, recorder: Recorder, question: str) -> Analysis:
+    """A result of an earlier release gives way, on record, even where this one can give none."""
+    if correction := correction_of(answers, question):
+        recorder.log(correction)
+    folder = answers.folder(question)
+    if corrections_in(recorder.events, folder):
+        return answers.analysis_or_fault(question)
+    if not last_written(recorder.events, folder):
+        answers.require_reviewed(question)
+    return answers.analysis(question)
 
 
 def require_available(answers: Answers, question: str) -> None:
@@ -54,7 +79,7 @@ def inputs_digest(answers: Answers, question: str) -> str:
     inputs = [
         own_version(),
         definition(plan, question),
-        plan.versions,
+        brief(plan.versions, "versions"),
         [pins.get(path) for path in sorted(inputs_of(plan, question))],
         cells,
         answers.provenance(question),

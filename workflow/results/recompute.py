@@ -1,7 +1,6 @@
 """Doing the work again, for `verify`: the analysis always, and the cells if asked."""
 
 import json
-import math
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
@@ -11,13 +10,15 @@ from ...spec.addenda.diff import differing, shown
 from ...spec.expressions.depends import code_for
 from ...spec.loading.tree import dotted
 from ...spec.model.base import Location
+from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED
+from ...spec.stored import without
 from ..inputs import not_at_hand, setup_for
 from ..running.measuring import Compute, outcomes
 from .answers import Answers, result_json
+from .corrections import changed_figures, is_same
+from .stored import parsed
 
-# Sums come out in another order on another processor.
-TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
 # Without the study's code these come out otherwise, and not merely as undefined.
 BYPRODUCTS = ("reason", "ruling", "flags", "flagged", "tables")
 
@@ -36,12 +37,6 @@ def mismatches(stored: Any, fresh: Any, *, partial: bool = False) -> Iterator[st
         yield f"{dotted(at)}: stored {shown(old)[:200]}, recomputed {shown(new)[:200]}"
 
 
-def is_same(stored: object, fresh: object) -> bool:
-    if isinstance(stored, float) and isinstance(fresh, float):
-        return math.isclose(stored, fresh, **TOLERANCE)
-    return stored == fresh
-
-
 def result_mismatches(answers: Answers, question: str, content: bytes) -> list[str]:
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
@@ -55,7 +50,14 @@ def result_mismatches(answers: Answers, question: str, content: bytes) -> list[s
     partial = not answers.may_run_code and bool(
         code_for(answers.variant.pinned_plan.plan, question)
     )
-    return list(mismatches(stored, result_json(answers.result(question)), partial=partial))
+    if stored.get("release") != own_version():  # its wording may differ, and its figures may not
+        figures = changed_figures(answers, question, parsed(content, answers.folder(question)))
+        return [
+            f"{name}: stored {shown(old)}, recomputed {shown(new)}" for name, old, new in figures
+        ]
+    fresh = result_json(answers.result(question, answers.analysis_or_fault(question)))
+    # The first release's earlier results are known only where their files are.
+    return list(mismatches(without(stored, ["earlier"]), fresh, partial=partial))
 
 
 def repeated_cells(answers: Answers, compute: Compute) -> tuple[int, list[str], list[str]]:

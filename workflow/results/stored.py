@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from ...guard.ledger.events import Event, Wrote, of_type
+from ...guard.ledger.events import Corrected, Event, Wrote, of_type
 from ...guard.ledger.recording import last_written
-from ...spec.errors import Refused
-from ...spec.results.result import Result
+from ...report.tables import all_verdicts
+from ...spec.errors import CannotVerify, Refused
+from ...spec.release import is_newer
+from ...spec.results.analysis import NOT_COMPUTED, Analysis
+from ...spec.results.result import Correction, EarlierResult, Result
 from ..checkout import Checkout
 
 
@@ -35,3 +38,42 @@ def parsed(content: bytes, folder: str) -> Result:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))
         raise Refused(f"{folder}/result.json is no result: {where}: {problem['msg']}.") from error
+
+
+def require_not_newer(events: Sequence[Event], folder: str) -> None:
+    for event in (event for event in last_written(events, folder) if is_newer(event.release)):
+        raise CannotVerify(f"prereg {event.release} wrote {folder}. Upgrade prereg to read it.")
+
+
+def earlier_results(
+    checkout: Checkout, events: Sequence[Event], folder: str, now: Analysis, standing: str
+) -> list[EarlierResult]:
+    """Those with a verdict or a standing that the present one lacks."""
+    found, path, verdicts = [], f"{folder}/result.json", all_verdicts(now)
+    for event in (e for e in of_type(events, Wrote) if e.folder == folder and path in e.files):
+        then = event.standing, event.verdicts
+        if event.standing is None:  # the first release put neither into the ledger
+            stored = [
+                parsed(text, folder)
+                for text in checkout.archive.find({path: event.files[path]}).values()
+            ]
+            then = (stored[0].standing, all_verdicts(stored[0])) if stored else (None, {})
+        given = {about: verdict for about, verdict in then[1].items() if verdict != NOT_COMPUTED}
+        entry = EarlierResult(tag=event.tag, standing=str(then[0]), verdicts=given)
+        if (
+            given
+            and (then[0] != standing or given.items() - verdicts.items())
+            and entry not in found
+        ):
+            found.append(entry)
+    return found
+
+
+def corrections_in(events: Sequence[Event], folder: str) -> list[Correction]:
+    figures = {
+        (*figure, event.earlier_release, event.release): None
+        for event in of_type(events, Corrected)
+        if event.folder == folder
+        for figure in event.figures
+    }
+    return [Correction(**dict(zip(Correction.model_fields, each, strict=True))) for each in figures]

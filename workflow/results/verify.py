@@ -11,16 +11,19 @@ from ...guard.locks.witnesses import witnesses
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
 from ...report.terminal.status import verdict_counts
+from ...spec.addenda.diff import shown
 from ...spec.errors import CannotVerify, Refused
 from ...spec.expressions.depends import code_for
-from ...spec.layout import LEDGER
+from ...spec.release import own_version
+from ...spec.results.result import Result
 from ..checkout import Checkout, Observer, chosen_questions, open_study
 from ..running.measuring import Compute
 from .answers import Answers, registered_answers
+from .corrections import correction_of
 from .recompute import repeated_cells, result_mismatches
-from .stored import parsed, result_folders, stored_content
+from .stored import parsed, require_not_newer, result_folders, stored_content
 
-SHOWN = 5  # mismatches per result
+SHOWN, CORRECTED = 5, 40  # mismatches and corrected figures per result
 
 
 class Verification(TypedDict):
@@ -32,6 +35,7 @@ class Verification(TypedDict):
     record: list[dict[str, Any]]
     problems: list[str]
     unchecked: list[str]
+    corrections: list[str]
     repeated: NotRequired[int]  # cells that gave the same measurements again
 
 
@@ -51,13 +55,20 @@ def verify(
         record=[],
         problems=[],
         unchecked=[],
+        corrections=[],
     )
     if not code:
         require_study(study, checkout.evidence)
         require_every_lock(checkout)
         examine_locks(checkout, remote, Path(root).read_bytes() if root else None, report)
         examine(checkout, rerun, report)
-        report["exit_code"] = Refused.exit_code if report["problems"] else 0
+        report["exit_code"] = (
+            Refused.exit_code
+            if report["problems"]
+            else CannotVerify.exit_code
+            if report["corrections"]
+            else 0
+        )
     report["ok"] = not report["exit_code"]
     return report
 
@@ -81,7 +92,7 @@ def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> 
         {*result_folders(answers.registration.events)} - {*map(answers.folder, questions)}
     ):
         report["unchecked"].append(f"{folder} is not registered: only its digests were compared.")
-    report["problems"] += edited_prose(checkout) + stray_ledgers(checkout)
+    report["problems"] += edited_prose(checkout)
     if rerun:
         report["repeated"], differing, skipped = repeated_cells(answers, rerun)
         report["problems"] += differing
@@ -101,25 +112,24 @@ def examine_locks(
 
 
 def examined(answers: Answers, question: str, report: Verification) -> dict[str, Any]:
+    answers.lacking.clear()
     origin, folder = answers.provenance(question), answers.folder(question)
     row = {"question": question, "tag": origin.tag, "standing": origin.standing, "verdicts": {}}
     row |= {"because": origin.because, "disclosures": origin.disclosures}
-    content = stored_content(answers.checkout, answers.registration.events, folder)
-    if content is None:
+    require_not_newer(answers.registration.events, folder)
+    if (content := stored_content(answers.checkout, answers.registration.events, folder)) is None:
         return row | {"state": "has no result"}
-    if absent := answers.unavailable(question):
-        if (stored := parsed(content, folder).standing) != origin.standing:
-            what = f"{folder}/result.json says {stored}, and the ledger gives {origin.standing}."
-            report["problems"].append(what)
+    if absent := [*answers.unavailable(question), *sorted(answers.lacking)]:
         report["unchecked"].append(
             f"{question} was not recomputed: {absent[0]} is not in this checkout."
         )
-        return row | {"state": "was not recomputed"}
+        return (
+            row
+            | {"state": "was not recomputed"}
+            | stored_standing(answers, question, parsed(content, folder), report)
+        )
     if differences := result_mismatches(answers, question, content):
-        lines = [f"{folder}/result.json does not recompute:", *differences[:SHOWN]]
-        advice = f"If the plan or the ledger has moved on since, `prereg run {question}` renews it."
-        report["problems"].append("\n".join([*lines, advice]))
-        return row | {"state": "does not recompute"}
+        return row | {"state": explained(answers, question, differences, report)}
     result = parsed(content, folder)
     row |= {"verdicts": verdict_counts(result), "missing": len(result.missing)}
     if not answers.may_run_code and (code := code_for(answers.variant.pinned_plan.plan, question)):
@@ -130,13 +140,49 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
     return row | {"state": "recomputes"}
 
 
-def stray_ledgers(checkout: Checkout) -> list[str]:
-    """A study that moved to another folder would leave its earlier runs behind."""
-    git = checkout.study.git
-    strays = [
-        p for p in git.ever_added(f"{LEDGER}/*.jsonl") if not p.startswith(git.prefix + LEDGER)
-    ]
-    return [f"History holds a ledger outside the study's: {path}" for path in strays[:SHOWN]]
+def stored_standing(
+    answers: Answers, question: str, stored: Result, report: Verification
+) -> dict[str, str]:
+    """The ledger gives the standing without the data, unless measurements must be compared."""
+    standing, path = (
+        answers.provenance(question).standing,
+        f"{answers.folder(question)}/result.json",
+    )
+    if answers.lacking:
+        return {"standing": stored.standing}
+    if stored.standing != standing:
+        kind = "problems" if stored.release == own_version() else "corrections"
+        report[kind].append(f"{path} says {stored.standing}, and the ledger gives {standing}.")
+    return {}
+
+
+def explained(answers: Answers, question: str, differences: list[str], report: Verification) -> str:
+    """The state of a result that comes out otherwise now."""
+    path = f"{answers.folder(question)}/result.json"
+    if fix := correction_of(answers, question):
+        lines = [
+            f"{name}: {shown(old)} under prereg {fix.earlier_release}, {shown(new)} under "
+            f"{fix.release}"
+            for name, old, new in fix.figures
+        ]
+        more = [f"and {len(lines) - CORRECTED:,} more"] if len(lines) > CORRECTED else []
+        advice = "`prereg report` puts the correction on record."
+        report["corrections"].append(
+            "\n".join(
+                [
+                    f"{path} is intact, but this release gets other figures:",
+                    *lines[:CORRECTED],
+                    *more,
+                    advice,
+                ]
+            )
+        )
+        return "needs a correction"
+    advice = f"If the plan or the ledger has moved on since, `prereg run {question}` renews it."
+    report["problems"].append(
+        "\n".join([f"{path} does not recompute:", *differences[:SHOWN], advice])
+    )
+    return "does not recompute"
 
 
 def edited_prose(checkout: Checkout) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -13,14 +13,15 @@ from ...engine.versions import library_versions
 from ...guard.files import content_digest
 from ...guard.ledger.events import Attempt, Completed, Failed, Interrupted, Started, of_type
 from ...guard.ledger.recording import Recorder
-from ...guard.standing import shrink
-from ...guard.standing.attempts import CellRecord
+from ...guard.standing.cells import shrink
+from ...guard.standing.cells.attempts import CellRecord
 from ...spec.errors import BadInput, Incomplete, PreregError, Refused
 from ...spec.layout import REGISTERED, results_folder
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
 from ..checkout import Checkout, Observer
 from ..inputs import files_of, require_untouched
+from ..late_data import table_digests
 
 STOPPED = (
     "The run was stopped, so that no result mixes two versions of it. Finished cells are kept; "
@@ -78,7 +79,11 @@ def measure(
     arm: str,
     records: Sequence[CellRecord],
     compute: Compute,
-) -> None:
+    *,
+    blind: bool = False,
+) -> list[str]:
+    """Gives why each cell that did not complete did not. `blind` records only the failures."""
+    unfinished = []
     by_key = {record.cell.key: record for record in records}
     experiments = {record.cell.experiment for record in records}
     libraries = {
@@ -101,8 +106,15 @@ def measure(
             name = outcome.cell.experiment
             if outcome.state != "started":
                 require_untouched(checkout, pinned, STOPPED)
+            if outcome.state in ("failed", "interrupted"):
+                unfinished.append(f"{outcome.cell}: {outcome.reason}")
+            if blind and outcome.state != "failed":
+                continue
             event = event_of(recorder, setup.plan, arm, by_key[outcome.cell.key], outcome)
             if isinstance(event, Completed):
+                if (spec := setup.plan.experiments[name]).rows_are_data:
+                    registration = replace(checkout.registration(), events=recorder.events)
+                    event.table = table_digests(setup, spec.data_names()[0], registration)
                 event.libraries, event.halt = (
                     libraries[name],
                     event.halt if name in halting else None,
@@ -112,6 +124,7 @@ def measure(
                 raise Incomplete(
                     f"{outcome.cell}: {halt}\n{after_halt(recorder, setup.plan, name)}"
                 )
+    return unfinished
 
 
 @contextmanager
@@ -145,6 +158,7 @@ def event_of(
     given: dict[str, Any] = vars(started) | {"files": recorder.keep(files)}
     if outcome.state == "interrupted":
         return Interrupted(**given, reason=reason)
+    given |= {"data": record.data, "code": record.code}
     given |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
     if measured is None:
         return Failed(**given, reason=reason)
@@ -154,8 +168,6 @@ def event_of(
     return Completed(
         **given,
         measurement=path,
-        data=record.data,
-        code=record.code,
         constants={name: plan.constants[name] for name in measured.constants},
         reads_all=measured.reads_all,
         flags=dict(measured.flags),

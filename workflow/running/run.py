@@ -1,73 +1,152 @@
 """Running the missing cells that some questions need, then deciding them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
 
-from ...guard.ledger.events import Pinned
+from ...guard.ledger.events import Pinned, Tried
 from ...guard.ledger.recording import Recorder, recording
 from ...guard.locks.pins import inputs_of, late_paths, pin_digest
-from ...guard.standing.attempts import TO_RUN
+from ...guard.standing.cells.attempts import TO_RUN, CellRecord
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.study import Study
-from ...spec.errors import BadInput
+from ...spec.errors import BadInput, PreregError
 from ...spec.expressions.depends import experiments_for
-from ...spec.layout import REGISTERED, arm_name
-from ...spec.results.result import Result
-from ..checkout import Checkout, Observer, chosen_questions, open_for_writing
+from ...spec.layout import REGISTERED
+from ..checkout import Checkout, Observer, open_for_writing
 from ..inputs import detect_dialects, environment, pins_now, require_at_hand, setup_for
+from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
-from .measuring import Compute, measure
+from .measuring import measure
+from .request import Ran, Request
 from .variants import (
-    pilot_variant,
-    posthoc_variant,
-    registered_variant,
-    unlocked_questions,
-    working_plan,
+    choose,
 )
 
-NOT_PINNED_YET = (
-    "The file is not pinned yet, so saving it anew keeps the result `registered`. An addendum "
-    "that changes how it is read comes after the data, and so stands as `amended_after_results`."
+PILOT_LOOKS = (
+    "A pilot is a look. If you then lock these very cells or rows, their results stand as "
+    "`seen_before_lock`. Pilot on other seeds or data, or add --blind to see only that it runs."
 )
 
 
-@dataclass(frozen=True)
-class Request:
-    questions: Sequence[str]  # none: all
-    compute: Compute = field(default_factory=Compute)
-    config: str | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    posthoc: str | None = None
-    reason: str | None = None
-    pilot: bool = False
-
-
-def run(request: Request, study: Study, observer: Observer) -> tuple[list[Result], list[str]]:
-    """The results, and the questions that wait for their data."""
+def run(request: Request, study: Study, observer: Observer) -> Ran:
     with open_for_writing(study, observer) as checkout:
         registration = checkout.registration()
-        variant, questions = choose(checkout, registration, request)
-        plan = variant.pinned_plan.plan
-        names = [name for question in questions for name in experiments_for(plan, question)]
-        request.compute.check(plan, names, registered=variant.name == REGISTERED)
+        try:
+            variant, questions = choose(checkout, registration, request)
+            plan = variant.pinned_plan.plan
+            names = [name for question in questions for name in experiments_for(plan, question)]
+            request.compute.check(plan, names, registered=variant.name == REGISTERED)
+        except PreregError:
+            note_late_data(checkout, registration)
+            raise
         checkout.restore()
-        with recording(
-            checkout.study, checkout.evidence, "run", **opening(request, variant)
-        ) as recorder:
+        with recording(study, checkout.evidence, "run", **opening(request, variant)) as recorder:
             registration.events = recorder.events
-            if variant.name == REGISTERED:
-                variant = pinned_at_first_use(checkout, registration, recorder, questions)
-            waiting = waiting_questions(
-                variant.pinned_plan, questions, bool(request.questions), observer
+            log_meetings(checkout, registration, recorder)
+            ran = run_questions(
+                Answers(checkout, registration, variant), recorder, questions, request
             )
-            questions = [question for question in questions if question not in waiting]
-            run_cells(
-                Answers(checkout, registration, variant), recorder, questions, request.compute
-            )
-            answers = Answers(checkout, registration, variant)
-            return [answer(answers, recorder, question) for question in questions], waiting
+    if ran.faults and not (ran.results or ran.tried):
+        raise BadInput("\n".join(dict.fromkeys(map(str, ran.faults.values()))))
+    return ran
+
+
+def note_late_data(checkout: Checkout, registration: Registration) -> None:
+    """A run that is refused has met them too. Without a sound record there is none to add to."""
+    evidence = checkout.evidence
+    is_sound = not any(f.code and f.topic in ("tag", "ledger") for f in checkout.findings)
+    if is_sound and evidence.in_force == evidence.locks:
+        with recording(checkout.study, evidence, "run") as recorder:
+            log_meetings(checkout, registration, recorder)
+
+
+def run_questions(
+    answers: Answers, recorder: Recorder, questions: list[str], request: Request
+) -> Ran:
+    ran, observer = Ran(), answers.checkout.observer
+    if answers.variant.name == REGISTERED:
+        answers = pinned_at_first_use(answers, recorder, questions, ran)
+    for question in ran.sound(questions):
+        with ran.apart(question):
+            if waits := waits_for(answers.variant.pinned_plan, question):
+                if request.questions:
+                    raise BadInput(waits)
+                observer.notice(waits)
+                ran.waiting.append(question)
+            else:
+                require_runnable(answers, question)
+    cells = {
+        r.cell.key: r for q in ran.sound(questions) for r in answers.cells(q) if r.state in TO_RUN
+    }
+    if cells and request.pilot and not request.blind:
+        observer.notice(PILOT_LOOKS)
+    if cells:
+        run_cells(answers, recorder, list(cells.values()), request, ran)
+    answers = answers.renewed()
+    for question in () if request.blind else ran.sound(questions):
+        with ran.apart(question):
+            ran.results.append(answer(answers, recorder, question))
+    return ran
+
+
+def pinned_at_first_use(
+    answers: Answers, recorder: Recorder, questions: Sequence[str], ran: Ran
+) -> Answers:
+    """A file is pinned only once a question can analyse it, so half-collected data never are."""
+    checkout, registration, locked = (
+        answers.checkout,
+        answers.registration,
+        answers.variant.pinned_plan,
+    )
+    plan, new = locked.plan, {}
+    for question in questions:
+        with ran.apart(question):
+            paths = {*inputs_of(plan, question), *plan.locks} - locked.pins.keys()
+            new[question] = pins_now(checkout, plan, sorted(paths))
+    if not (pins := {path: pin for each in new.values() for path, pin in each.items()}):
+        return answers
+    with trial_setup(checkout, registration, locked, pins) as setup:
+        for question, error in faults_of(setup, filter(new.get, new)).items():
+            ran.faults[question] = with_way_out(setup, question, error)
+    if pins := {path: pin for q in ran.sound(new) for path, pin in new[q].items()}:
+        recorder.log(Pinned(pins=pins, dialects=detect_dialects(checkout.study.root, plan, pins)))
+        checkout.observer.notice(f"Pinned at first use: {', '.join(pins)}")
+    reviewed = set(filter(new.get, ran.sound(new)))
+    return Answers(
+        checkout, registration, Variant(REGISTERED, registration.pinned_plan()), reviewed=reviewed
+    )
+
+
+def waits_for(pinned_plan: PinnedPlan, question: str) -> str | None:
+    plan = pinned_plan.plan
+    paths = sorted((inputs_of(plan, question) & late_paths(plan)) - pinned_plan.pins.keys())
+    return (
+        f"{question} waits for {paths[0]}. Put the file there when it is complete."
+        if paths
+        else None
+    )
+
+
+def require_runnable(answers: Answers, question: str) -> None:
+    if cells := [record for record in answers.cells(question) if record.state in TO_RUN]:
+        paths = sorted({path for record in cells for path in record.data | record.code})
+        require_at_hand(answers.checkout, answers.variant.pinned_plan, paths)
+        answers.require_reviewed(question)
+
+
+def run_cells(
+    answers: Answers, recorder: Recorder, cells: list[CellRecord], request: Request, ran: Ran
+) -> None:
+    checkout, variant = answers.checkout, answers.variant
+    with setup_for(checkout, variant.pinned_plan, answers.registration.dialects()) as setup:
+        if request.blind:
+            recorder.log(Tried(experiments=sorted({record.cell.experiment for record in cells})))
+        unfinished = measure(
+            checkout, recorder, setup, variant.name, cells, request.compute, blind=request.blind
+        )
+    if request.blind:
+        ran.tried, ran.unfinished = len(cells), unfinished
 
 
 def opening(request: Request, variant: Variant) -> dict[str, Any]:
@@ -79,107 +158,3 @@ def opening(request: Request, variant: Variant) -> dict[str, Any]:
         "label": request.posthoc,
         "reason": request.reason,
     }
-
-
-def choose(
-    checkout: Checkout, registration: Registration, request: Request
-) -> tuple[Variant, list[str]]:
-    if request.posthoc is not None and request.pilot:
-        raise BadInput("A run is a pilot or a post-hoc arm, not both.")
-    if request.posthoc is None and not request.pilot:
-        if request.reason is not None:
-            raise BadInput("--reason goes with --posthoc LABEL.")
-        variant = registered_variant(checkout, registration, request.config, request.settings)
-        return variant, chosen_questions(variant.pinned_plan.plan, request.questions)
-    # Any plan may run under such a label, but the record that it joins must be sound.
-    checkout.refuse("run", unless=lambda finding: finding.topic in ("plan", "pin"))
-    pinned_plan = working_plan(checkout, request.config, request.settings, request.questions)
-    questions = chosen_questions(pinned_plan.plan, request.questions)
-    if request.posthoc is not None:
-        return posthoc_variant(
-            checkout, registration, pinned_plan, request.posthoc, request.reason
-        ), questions
-    if not request.questions:
-        questions = unlocked_questions(registration, pinned_plan.plan) or questions
-    return pilot_variant(registration, pinned_plan, questions), questions
-
-
-def pinned_at_first_use(
-    checkout: Checkout, registration: Registration, recorder: Recorder, questions: Sequence[str]
-) -> Variant:
-    """A file is pinned only once it can be analysed, so half-collected data never are."""
-    pinned_plan = registration.pinned_plan()
-    plan = pinned_plan.plan
-    needed = {path for question in questions for path in inputs_of(plan, question)}
-    if pins := pins_now(checkout, plan, sorted({*needed, *plan.locks} - pinned_plan.pins.keys())):
-        from ...engine.design import review
-
-        dialects = detect_dialects(checkout.study.root, plan, pins)
-        with setup_for(
-            checkout, PinnedPlan(plan, pinned_plan.pins | pins), registration.dialects() | dialects
-        ) as setup:
-            try:
-                review(setup, [q for q in questions if inputs_of(plan, q) & pins.keys()])
-            except BadInput as error:
-                raise BadInput(f"{error}\n{NOT_PINNED_YET}") from error
-        recorder.log(Pinned(pins=pins, dialects=dialects))
-        checkout.observer.notice(f"Pinned at first use: {', '.join(pins)}")
-    return Variant(REGISTERED, registration.pinned_plan())
-
-
-def waiting_questions(
-    pinned_plan: PinnedPlan, questions: Sequence[str], were_named: bool, observer: Observer
-) -> list[str]:
-    waiting = []
-    for question in questions:
-        if paths := sorted(
-            (inputs_of(pinned_plan.plan, question) & late_paths(pinned_plan.plan))
-            - pinned_plan.pins.keys()
-        ):
-            message = f"{question} waits for {paths[0]}. Put the file there when it is complete."
-            if were_named:
-                raise BadInput(message)
-            observer.notice(message)
-            waiting.append(question)
-    return waiting
-
-
-def run_cells(
-    answers: Answers, recorder: Recorder, questions: Sequence[str], compute: Compute
-) -> None:
-    checkout, registration, variant = answers.checkout, answers.registration, answers.variant
-    cells = {r.cell.key: r for q in questions for r in answers.cells(q) if r.state in TO_RUN}
-    if not cells:
-        return
-    records = list(cells.values())
-    require_at_hand(
-        checkout, variant.pinned_plan, sorted({p for r in records for p in [*r.data, *r.code]})
-    )
-    with setup_for(checkout, variant.pinned_plan, registration.dialects()) as setup:
-        # A plan that has not been through `lock` has not been searched for what would fail.
-        if variant.name != REGISTERED or not all(lock.record_blob for lock in registration.locks):
-            from ...engine.design import review
-
-            review(
-                setup, [q for q in questions if any(r.state in TO_RUN for r in answers.cells(q))]
-            )
-        measure(checkout, recorder, setup, variant.name, records, compute)
-
-
-def what_is_missing(results: Sequence[Result]) -> str | None:
-    advice: dict[str, dict[str, None]] = {}
-    for result in results:
-        is_locked = arm_name(result.standing, result.label) == REGISTERED
-        for note in result.missing:
-            if note.state == "failed" and is_locked:
-                what = 'failed. They run again only after `prereg retry --reason "..."`.'
-            elif note.state == "conflicting":
-                what = "have attempts that differ. `prereg status` names them."
-            elif note.state != "dropped":
-                what = "failed or are missing. The same command runs them again."
-            else:
-                continue
-            advice.setdefault(what, {})[note.experiment] = None
-    return (
-        "\n".join(f"Cells of {', '.join(names)} {what}" for what, names in advice.items()) or None
-    )

@@ -1,13 +1,12 @@
 """Which plan a run uses: the locked one, or another that is labelled as such."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...guard.locks.pins import inputs_of
 from ...guard.locks.reading import locked_files
-from ...guard.standing.prior_results import identities, planned
 from ...guard.standing.provenance import Provenance
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...spec.addenda.diff import agree, diff_plans
@@ -16,10 +15,12 @@ from ...spec.expressions.depends import experiments_for
 from ...spec.layout import PILOT, REGISTERED, arm_name, plan_file
 from ...spec.loading.document import read_document
 from ...spec.loading.load import load_plan
+from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
 from ..checkout import Checkout, chosen_questions, stated
 from ..inputs import pins_now
 from ..results.answers import Variant
+from .request import Request
 
 LABEL = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
 
@@ -62,7 +63,11 @@ def working_plan(
     """The plan, data and code as they are on disk."""
     plan = load_plan(checkout.evidence.plan_files() | config_file(config), settings)
     paths = {path for name in chosen_questions(plan, questions) for path in inputs_of(plan, name)}
-    return PinnedPlan(plan, pins_now(checkout, plan, sorted(paths)))
+    registration = checkout.registration()
+    resized = registration.pinned_plan().any_size if registration.locks else ()
+    return PinnedPlan(
+        plan, pins_now(checkout, plan, sorted(paths)), registration.versions(), any_size=resized
+    )
 
 
 def posthoc_variant(
@@ -90,15 +95,15 @@ def pilot_variant(
     registration: Registration, pinned_plan: PinnedPlan, questions: Sequence[str]
 ) -> Variant:
     locked = list(registration.plan().experiments) if registration.locks else []
-    work: set[str] = set()
+    work: set[Hashable] = set()
     if locked:
         # Late data have no pin yet, and are known by what is on disk.
         on_disk = PinnedPlan(
             registration.plan(), pinned_plan.pins | registration.pinned_plan().pins
         )
-        work = identities(planned(on_disk, locked))
+        work = identities(on_disk, locked)
     for name in (name for q in questions for name in experiments_for(pinned_plan.plan, q)):
-        if name in locked or work & identities(planned(pinned_plan, [name])):
+        if name in locked or work & identities(pinned_plan, [name]):
             raise Refused(
                 f"Refusing to run: cells of {name} are locked, and a pilot comes before the "
                 'lock. Use `--posthoc LABEL --reason "..."` instead.'
@@ -107,6 +112,42 @@ def pilot_variant(
     return Variant(PILOT, pinned_plan, origin, len(registration.events))
 
 
+def identities(pinned_plan: PinnedPlan, experiments: Sequence[str]) -> set[Hashable]:
+    """What their cells measure, whatever they are called. A table's measurements are its files."""
+    return {
+        frozenset(each.data.values())
+        if pinned_plan.plan.experiments[name].rows_are_data and any(each.data.values())
+        else (Cell("", each.cell.factors).key, each.definition)
+        for name in experiments
+        for each in pinned_plan.planned(name)
+    }
+
+
 def unlocked_questions(registration: Registration, plan: Plan) -> list[str]:
     locked = registration.plan().questions if registration.locks else {}
     return [q for q in chosen_questions(plan, []) if q not in locked or not locked[q].is_defined]
+
+
+def choose(
+    checkout: Checkout, registration: Registration, request: Request
+) -> tuple[Variant, list[str]]:
+    if request.blind and not request.pilot:
+        raise BadInput("--blind goes with --pilot.")
+    if request.posthoc is not None and request.pilot:
+        raise BadInput("A run is a pilot or a post-hoc arm, not both.")
+    if request.posthoc is None and not request.pilot:
+        if request.reason is not None:
+            raise BadInput("--reason goes with --posthoc LABEL.")
+        variant = registered_variant(checkout, registration, request.config, request.settings)
+        return variant, chosen_questions(variant.pinned_plan.plan, request.questions)
+    # Any plan may run under such a label, but the record that it joins must be sound.
+    checkout.refuse("run", unless=lambda finding: finding.topic in ("plan", "pin"))
+    pinned_plan = working_plan(checkout, request.config, request.settings, request.questions)
+    questions = chosen_questions(pinned_plan.plan, request.questions)
+    if request.posthoc is not None:
+        return posthoc_variant(
+            checkout, registration, pinned_plan, request.posthoc, request.reason
+        ), questions
+    if not request.questions:
+        questions = unlocked_questions(registration, pinned_plan.plan) or questions
+    return pilot_variant(registration, pinned_plan, questions), questions

@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO, cast
 
-from ....spec.errors import BadInput
+from ....spec.errors import BadInput, Refused
 from ....spec.kinds.command import CommandExperiment
 from ....spec.model.cells import Cell
 from ...execution.work import CellFailed, Setup
@@ -29,6 +29,7 @@ from .output import read_rows
 LAST_LINES = 10  # of the log, searched for the name of a file that the program missed
 # A scheduler signals a job's processes one by one. If this worker is next, the cell has not failed.
 STOP_SECONDS = 0.5
+REACHED = "reached"  # beside the cell's folder; `site/sitecustomize.py` writes it
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -46,6 +47,7 @@ def run_program(
         )
         log = hide_paths(rename_folder(rename_folder(log, folder, "."), place, ".."), setup)
         check_data(setup, experiment, stamps)
+        require_pinned_code(cell, folder.with_name(REACHED))
         try:
             if code:
                 require_room(cell, code, log)
@@ -64,10 +66,24 @@ def search_path() -> str:
 def environment(setup: Setup, folder: Path) -> dict[str, str]:
     # Unbuffered, so that the log of a program that is killed holds its last words.
     variables = {"PYTHONUNBUFFERED": "1", **os.environ, "PATH": search_path(), "PWD": str(folder)}
-    if paths := variables.get("PYTHONPATH"):
-        # An entry inside the study would lead to code that is not pinned.
-        variables["PYTHONPATH"] = rename_folder(paths, setup.root, str(folder))
-    return variables
+    # An entry inside the study would lead to code that is not pinned.
+    paths = rename_folder(variables.get("PYTHONPATH", ""), setup.root, str(folder))
+    return variables | {
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).with_name("site")), paths])),
+        "PREREG_STUDY": str(setup.root.resolve()),
+        "PREREG_COPY": str(folder.resolve()),
+        "PREREG_REACHED": str(folder.with_name(REACHED)),
+    }
+
+
+def require_pinned_code(cell: Cell, report: Path) -> None:
+    if report.exists():
+        file = Path(os.fsdecode(report.read_bytes())).as_posix()
+        raise Refused(
+            f"The program of {cell.experiment} reaches {file}, which is in the study but not "
+            "pinned; `pip install -e` opens such a path. List the file or its folder under "
+            f"`experiments.{cell.experiment}.code`: in a locked plan, with `prereg addendum`."
+        )
 
 
 def call(arguments: list[str], folder: Path, variables: dict[str, str]) -> tuple[int, str]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -19,6 +19,7 @@ FORMATTED = re.compile(r"\{([\w-]+)[:!][^\s{}]+\}")
 
 class CommandExperiment(Experiment):
     rows_vary = sees_constants = True
+    idle_keys = (*Experiment.idle_keys, "timeout", "packages", "rows")
 
     kind: Literal["command"] = Field(description="The kind of experiment.")
     command: list[Scalar] = Field(
@@ -72,10 +73,8 @@ class CommandExperiment(Experiment):
     def sizes(self) -> list[int]:
         return [self.rows] if isinstance(self.rows, int) else self.rows or []
 
-    def settings(self, data: Mapping[str, Data], factors: Factors) -> dict[str, Any]:
-        # A limit decides whether a cell completes, never what it measures.
-        settings = super().settings(data, factors)
-        return {key: value for key, value in settings.items() if key not in ("timeout", "rows")}
+    def limits(self) -> dict[str, float | None]:
+        return super().limits() | {"time": self.timeout}
 
     def factors(self) -> set[str]:
         return {name for entry in self.cells for name in entry}

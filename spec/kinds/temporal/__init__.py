@@ -1,6 +1,6 @@
 """The `temporal` experiment: a classifier on a stream whose labels are scarce and late."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, Literal
 
 from pydantic import Field
@@ -28,6 +28,7 @@ DEFINED_IN = {
 class TemporalExperiment(Experiment):
     plots = ("delay_by_budget", "f1_over_time")
     fixed_rules = FIXED_RULES
+    idle_keys = (*Experiment.idle_keys, "max_fit_seconds")
 
     kind: Literal["temporal"] = Field(description="The kind of experiment.")
     data: list[str] = Field(min_length=1, description="Entries of `data` with slots and windows.")
@@ -117,11 +118,13 @@ class TemporalExperiment(Experiment):
             if (name := factors.get(factor)) in (defined := own.pop(key, {})):
                 own[key] = {name: defined[name]}
         unused = {
-            "max_fit_seconds": True,
             "alarms": "monitor" not in factors,
             "zero_reserved": factors.get("reserved") != 0,
         }
         return {key: value for key, value in own.items() if not unused.get(key)}
+
+    def settings_key(self, factors: Factors) -> Hashable:
+        return tuple(factors.get(name) for name in ("data", "reserved", *DEFINED_IN))
 
     def problems(self, data: Mapping[str, Data], constants: Factors) -> Iterator[Problem]:
         yield from self._data_problems(data)

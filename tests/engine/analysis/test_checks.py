@@ -11,7 +11,7 @@ from prereg.engine.analysis.dry_run import dry_run
 from prereg.engine.data.rows import Rows
 from prereg.spec.errors import BadInput
 from prereg.spec.expressions import depends
-from prereg.spec.expressions.evaluator import holds
+from prereg.spec.expressions.evaluator import truth_of
 
 CELLS = [{"arm": ["a", "b"], "seed": [0, 1, 2, 3, 4]}]
 ARMS = {"a": {"arm": "a"}, "b": {"arm": "b"}}
@@ -137,13 +137,13 @@ def test_arrays_and_single_values_agree(term, rows):
     table = pl.DataFrame(rows, schema={"x": pl.Float64, "y": pl.Float64}, orient="row")
     condition = f"{term} > 0 and (undefined(x) or x < 9)"  # `where` must read a column
     analysis = ask({"where": condition, "estimates": {"k": "n"}}, table)
-    assert analysis.strata[0].n == sum(holds(condition, {"x": x, "y": y}) for x, y in rows)
+    assert analysis.strata[0].n == sum(truth_of(condition, {"x": x, "y": y}) for x, y in rows)
 
 
 def test_conditions_on_factors():
     cell = {"batch-size": 8, "mode": "fast"}
-    assert holds("batch_size in [8, 16] and mode != 'slow' and undefined(delay)", cell)
-    assert not holds("delay == 0", cell) and not holds("not delay == 0", cell)
+    assert truth_of("batch_size in [8, 16] and mode != 'slow' and undefined(delay)", cell)
+    assert not truth_of("delay == 0", cell) and not truth_of("not delay == 0", cell)
 
 
 @pytest.mark.parametrize(

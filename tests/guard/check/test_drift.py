@@ -459,4 +459,4 @@ def test_study_cannot_leave_its_record_behind_by_moving(committed, tmp_path):
     assert "Move it back" in clone.prereg("lock", "--yes", expect=1).text
     clone.commit()
     clone.git("tag", "-a", "prereg-v1", "-m", "By hand")
-    assert "a ledger outside" in clone.prereg("verify", expect=1).text
+    assert "amended_after_results" in clone.prereg("verify").text

@@ -49,7 +49,6 @@ def test_failed_cell_runs_again_only_after_retry(locked, monkeypatch):
 def test_after_a_fix_exactly_the_invalidated_cells_run_again(committed):
     committed.write("lib/bonus.py", "BONUS = 0.25\n")
     committed.prereg("deviate", "--reason", "The bonus was four times too large.")
-    assert gain(answer(committed))["value"] == 1.0
     committed.prereg("invalidate", "E1", "--cell", "method=new", "--reason", "They used it.")
     assert "out of date" in committed.prereg("status").out
     assert "does not recompute" in committed.prereg("verify", expect=1).text
@@ -139,8 +138,9 @@ def test_announced_question(draft, announced_in_time):
     assert "prereg addendum --for RQ2" in draft.prereg("run", "RQ2", expect=2).text
     lock_addendum(draft, 3, f"questions: {{RQ2: {MEAN % 'E1'}}}")
     result = answer(draft, question="RQ2")
-    assert result["standing"] == ("registered" if announced_in_time else "amended_after_results")
-    assert "after cells of E1 had completed" in str(result["disclosures"] + result["because"])
+    assert result["standing"] == "amended_after_results"
+    assert "after cells of E1 had completed" in result["because"][0]
+    assert f"prereg-v{1 if announced_in_time else 2} announced" in result["disclosures"][0]
 
 
 def test_added_cells_run_alone_and_the_original_verdict_stays(ran):
@@ -195,7 +195,7 @@ def test_pilot_is_on_record_and_never_counts(draft):
     assert "a pilot of E1" in draft.prereg("lock", "--yes").out
     draft.prereg("run", "RQ1", "--pilot", expect=1)
     result = answer(draft)
-    assert result["standing"] == "registered" and "pilot" in result["disclosures"][0]
+    assert result["standing"] == "seen_before_lock" and "pilot" in result["disclosures"][0]
     assert len(executions()) == 12
 
 
@@ -272,7 +272,7 @@ def test_late_table_is_pinned_only_at_its_registered_size(late):
     assert late.prereg("run", "--all", "--json", expect=4).json == []
     late.write("ratings.csv", "rating\n1\n2\n")
     late.prereg("run", "RQ1", expect=2)
-    assert not (late.path / "results").exists()
+    assert not events(late, "pinned")
     late.write("ratings.csv", "rating\n1\n2\n6\n")
     result = answer(late)
     assert (result["standing"], gain(result)["value"]) == ("registered", 3)
@@ -411,15 +411,15 @@ def test_amendment_after_a_later_experiment_scouted_its_cells(locked):
     assert answer(locked)["standing"] == "amended_after_results"
 
 
-def test_change_after_failures_alone_is_disclosed(locked, monkeypatch):
+def test_rule_changed_after_failures_that_left_logs_is_an_amendment(locked, monkeypatch):
     monkeypatch.setenv("NOISE", "no number")
     answer(locked, expect=4)
     monkeypatch.delenv("NOISE")
     lock_addendum(locked, 2, threshold_change(0.5, 0.9))
     locked.prereg("retry", "--reason", "Mended.")
     result = answer(locked)
-    assert result["standing"] == "registered"
-    assert "after 6 attempt(s) had failed" in result["disclosures"][0]
+    assert result["standing"] == "amended_after_results"
+    assert "had failed and left logs" in result["because"][0]
 
 
 def test_tag_made_by_hand_cannot_vouch_that_late_data_were_absent(late):

@@ -18,7 +18,9 @@ APART |= {name: {"train": 3, "test": 4, "stride": 4} for name in ("bodmas", "bod
 def study(tmp_path_factory):
     changes = {"experiments.E2.models.lgbm": None, "experiments.E2.workers": None}
     changes |= {f"data.{name}.windows": each for name, each in APART.items()}
-    repo = locked(tmp_path_factory.mktemp("study"), SEEDS, changes, versions=4)
+    repo = locked(
+        tmp_path_factory.mktemp("study"), SEEDS, changes, versions=4, run=["RQ2", "RQ3", "RQ4"]
+    )
     repo.results = {each["question"]: each for each in repo.prereg("run", "--all", "--json").json}
     repo.commit()
     return repo
@@ -36,8 +38,10 @@ def estimates(analysis):
 def test_every_question_is_answered_and_verifies(study):
     versions = {name: int(result["tag"][-1]) for name, result in study.results.items()}
     assert versions == {"RQ1": 1, "RQ2": 1, "RQ3": 2, "RQ4": 3, "RQ5": 1, "RQ5_later": 4}
-    for result in study.results.values():
-        assert (result["standing"], result["missing"]) == ("registered", [])
+    for name, result in study.results.items():
+        # It is made of the estimates of RQ3 and RQ4, which had been seen.
+        standing = "amended_after_results" if name == "RQ5_later" else "registered"
+        assert (result["standing"], result["missing"]) == (standing, [])
         for analysis in [result, *result["parts"].values()]:
             verdicts = [each["verdict"] for each in [*analysis["strata"], *estimates(analysis)]]
             assert analysis["strata"] and "not_computed" not in verdicts

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...spec.expressions.evaluator import holds
-from ...spec.model.experiment import ShrinkStep
-from ...spec.model.plan import Plan
-from ..ledger.events import Completed, Deviated, Event, of_type
+from ....spec.expressions.evaluator import truth_of
+from ....spec.model.experiment import ShrinkStep
+from ....spec.model.plan import Plan
+from ...ledger.events import Completed, Deviated, Event, of_type
 from .attempts import CellRecord
 
 
@@ -25,7 +25,7 @@ def shrunk(record: CellRecord, steps: Sequence[ShrinkStep], plan: Plan) -> CellR
     """A cell that was measured before the step keeps its measurement."""
     for step in steps:
         values = {**plan.constants, **record.cell.factors}
-        if record.state != "complete" and step.drop and holds(step.drop, values):
+        if record.state != "complete" and step.drop and truth_of(step.drop, values):
             return replace(
                 record, state="dropped", reason=f"The shrink step '{step.name}' dropped it."
             )

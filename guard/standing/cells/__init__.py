@@ -1,0 +1,1 @@
+"""What makes a cell the same cell, and the state of each planned one."""

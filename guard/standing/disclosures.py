@@ -1,0 +1,123 @@
+"""What costs no standing, and a reviewer should know all the same."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...spec.layout import tag_name
+from ...spec.model.cells import Cell
+from ..ledger.events import Completed, Ended, Started, Tried, Withdrew, of_type
+from ..locks.pins import inputs_of, late_paths
+from .cells.attempts import ID_LENGTH, CellRecord
+from .departures import replaced_versions, size_of
+from .history import StudyHistory
+from .looks import Look, dated
+from .registration import Registration
+from .revisions import Revision
+from .rule import bends
+
+
+def of_revisions(
+    history: StudyHistory,
+    question: str,
+    revisions: Sequence[Revision],
+    looks: Sequence[Look],
+    baseline: Sequence[Look],
+) -> Iterator[str]:
+    registration, first = history.registration, revisions[0]
+    if baseline:
+        yield (
+            f"{first.what} after {listed(baseline)}. They are a baseline, from which none of its "
+            "verdicts follows."
+        )
+    announced = next(plan.version for plan in registration.versions() if question in plan.questions)
+    if announced < first.version:
+        yield (
+            f"{tag_name(announced)} announced the question, and {tag_name(first.version)} defined "
+            "it."
+        )
+    for revision in revisions:
+        before = [look for look in looks if look.locks < revision.version]
+        if before and not any(bends(look, revision) for look in before):
+            yield f"{revision.what} after {listed(before)}, but {revision.excuse}."
+        elif (
+            not before
+            and not (baseline and revision.is_first)
+            and (alike := lookalikes(history, question, revision.version))
+        ):
+            yield (
+                f"{revision.what} after {alike} had run the same factors on the same data, with "
+                "other settings or code."
+            )
+        if not revision.is_first and not registration.locks[revision.version - 1].record_blob:
+            plan = registration.plan(revision.version - 1)
+            for path in sorted(late_paths(plan) & inputs_of(plan, question)):
+                yield (
+                    f"{revision.what} by a tag made by hand, which cannot show that {path} had "
+                    "not arrived."
+                )
+
+
+def listed(looks: Iterable[Look]) -> str:
+    return " and ".join(dict.fromkeys(look.what for look in looks))
+
+
+def lookalikes(history: StudyHistory, question: str, version: int) -> str:
+    """Experiments whose settings or code differed from the question's, perhaps trivially."""
+    events = [look.event for look in history.looks if look.event and look.locks < version]
+    cells = history.cells_read(question) if events else ()
+    work = {
+        (Cell("", r.cell.factors).key, *sorted(r.data.values()), *sorted(r.code)) for r in cells
+    }
+    alike = (
+        e
+        for e in events
+        if (Cell("", e.factors).key, *sorted(e.data.values()), *sorted(e.code)) in work
+    )
+    return ", ".join(sorted({event.experiment for event in alike}))
+
+
+def of_the_record(registration: Registration, question: str, fixed: int) -> Iterator[str]:
+    plan, inputs = registration.plan(), inputs_of(registration.plan(), question)
+    for path in sorted(inputs - {path for lock in registration.locks for path in lock.pins}):
+        why = "did not exist at the lock" if path in late_paths(plan) else "was not in the tag"
+        yield f"{path} {why}, and was pinned at its first use."
+    if sizes := [
+        size_of(met) for met, is_full in replaced_versions(registration, inputs) if not is_full
+    ]:
+        yield f"While its data were coming in, `run` met them {', '.join(sizes)}."
+    if piloted := registration.locks[fixed - 1].pilots:
+        yield f"Before its lock, a pilot was run of {', '.join(sorted(piloted))}."
+    blind = [
+        event for event, locks in dated(registration) if isinstance(event, Tried) and locks < fixed
+    ]
+    if tried := sorted({name for event in blind for name in event.experiments}):
+        yield f"Before its lock, a blind pilot was run of {', '.join(tried)}."
+    for event in of_type(registration.events, Withdrew):
+        yield f"A tag {event.name} was withdrawn: {event.reason}"
+
+
+def of_cells(cells: Sequence[CellRecord]) -> Iterator[str]:
+    complete = [record for record in cells if record.state == "complete"]
+    unended = Counter(
+        r.cell.experiment
+        for r in complete
+        if len(of_type(r.history, Started)) > len(of_type(r.history, Ended))
+    )
+    for experiment, count in unended.items():
+        yield f"{count} cell(s) of {experiment} were interrupted, and ran again."
+    for experiment in dict.fromkeys(
+        r.cell.experiment
+        for r in complete
+        if any(e.code != r.code for e in of_type(r.history, Completed))
+    ):
+        ran = Counter(version_of(r) for r in complete if r.cell.experiment == experiment)
+        yield (
+            f"Of {experiment}, "
+            f"{' and '.join(f'{n} cell(s) ran on {code}' for code, n in ran.items())}."
+        )
+
+
+def version_of(record: CellRecord) -> str:
+    code = record.attempt.code
+    age = "the pinned" if code == record.code else "an earlier"
+    return f"{age} {', '.join(f'{path} ({digest[:ID_LENGTH]})' for path, digest in code.items())}"

@@ -1,0 +1,82 @@
+"""Every event after which someone could know outcomes, and the locks that it came before.
+
+The order comes from the tag that each event names, never from a date.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from ...spec.layout import PILOT, REGISTERED, TAG, version_in
+from ..ledger.events import Completed, Ended, Event, Failed, Met, Withdrew
+from .registration import Registration
+
+Shown = Literal["measurement", "log", "file"]
+
+
+class Look(NamedTuple):
+    locks: int  # it came after this many of the locks in force, and before all later ones
+    shows: Shown
+    what: str  # a clause: "cells of E1 had completed"
+    event: Ended | None = None  # the attempt; None for late data that had arrived
+    data: Mapping[str, str] = {}  # the paths that it saw, with their digests where they are known
+    table: Mapping[str, Any] = {}  # a `TableDigests`
+    withdrawn: bool = False  # it was made under a tag that is no longer a lock
+
+    @property
+    def is_pilot(self) -> bool:
+        return self.event is not None and self.event.arm == PILOT
+
+
+def looks_of(registration: Registration) -> list[Look]:
+    in_force = {None, *(lock.tag.id for lock in registration.locks)}
+    looks = [
+        look._replace(withdrawn=event.tag_id not in in_force)
+        for event, locks in dated(registration)
+        for look in looks_in(event, locks)
+    ]
+    for lock in registration.locks:
+        looks += [arrival(lock.version - 1, {path: ""}, {}) for path in lock.arrived]
+        looks += [arrival(lock.version - 1, met["data"], met["table"]) for met in lock.met]
+    return looks
+
+
+def dated(registration: Registration) -> list[tuple[Event, int]]:
+    """Each event, with the number of locks in force that came before it."""
+    versions = {lock.tag.id: lock.version for lock in registration.locks}
+    found, standing = [], registration.version
+    for event in reversed([*registration.apart, *registration.events]):
+        if isinstance(event, Withdrew):  # whatever took its number came later
+            standing = min(standing, (version_in(TAG, event.name) or 1) - 1)
+        if event.tag_id in versions and not isinstance(event, Withdrew):
+            found.append((event, versions[event.tag_id]))
+        else:
+            found.append((event, min(standing, (version_in(TAG, event.tag or "") or 1) - 1)))
+    return found[::-1]
+
+
+def looks_in(event: Event, locks: int) -> Iterator[Look]:
+    match event:
+        case Completed():
+            yield Look(
+                locks,
+                "measurement",
+                f"{cells(event)} had completed",
+                event,
+                event.data,
+                event.table,
+            )
+        case Failed() if event.files:
+            yield Look(locks, "log", f"{cells(event)} had failed and left logs", event, event.data)
+        case Met():
+            yield arrival(locks, event.data, event.table)
+        case Withdrew():
+            yield from (arrival(locks, {path: ""}, {}) for path in event.arrived)
+
+
+def arrival(locks: int, data: Mapping[str, str], table: Mapping[str, Any]) -> Look:
+    return Look(locks, "file", f"{', '.join(data)} had arrived", None, data, table)
+
+
+def cells(event: Ended) -> str:
+    arm = {REGISTERED: "", PILOT: "pilot "}.get(event.arm, "post-hoc ")
+    return f"{arm}cells of {event.experiment}"

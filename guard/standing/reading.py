@@ -1,0 +1,113 @@
+"""Which cells a question reads, and whether a verdict follows from some of them.
+
+It goes by factors alone. Where they cannot tell, a cell counts as read.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from ...spec.expressions.evaluator import truth_of
+from ...spec.expressions.names import Context, Reference, contexts_of
+from ...spec.expressions.syntax import BadExpression, parse
+from ...spec.expressions.uses import Use, rules_of, uses_of
+from ...spec.model.cells import Cell
+from ...spec.model.plan import Plan
+from ...spec.stored import without
+from .cells.attempts import CellRecord
+
+Reads = dict[tuple[str, str | None], list[CellRecord]]  # by question or part, and arm
+
+
+def cells_read(plan: Plan, question: str, cells_of: Callable[[str], Sequence[CellRecord]]) -> Reads:
+    reads: Reads = {}
+    for context in deciding_contexts(plan, question):
+        cells = [cell for name in context.question.experiments for cell in cells_of(name)]
+        kinds = {
+            (name, isinstance(v, str)) for each in cells for name, v in each.cell.factors.items()
+        }
+        # A factor with numbers and words is compared as text, which only the analysis does.
+        mixed = {name for name, is_text in kinds if (name, not is_text) in kinds}
+        kept = [cell for cell in cells if may_be_kept(context, cell.cell, mixed)]
+        for arm, wanted in (context.question.arms or {None: {}}).items():
+            reads[context.label, arm] = [cell for cell in kept if may_match(cell.cell, wanted)]
+    return reads
+
+
+def deciding_contexts(plan: Plan, question: str) -> list[Context]:
+    """The question, its parts and what it takes numbers from. A gate only says if it is asked."""
+    known = {context.label: context for context in contexts_of(plan)}
+    labels = [label for label, context in known.items() if context.root == question]
+    for label in labels:
+        context = known[label]
+        uses = [use for use in uses_of(context) if use.role != "gate"]
+        named = [r.owner for use in uses for r in reached(context, use) if r.kind != "column"]
+        source = context.question.from_ and context.question.from_.question
+        labels.extend(new for new in dict.fromkeys([source, *named]) if new and new not in labels)
+    return [known[label] for label in labels]
+
+
+def reached(context: Context, use: Use) -> list[Reference]:
+    return context.reached(parse(use.text), use.place)
+
+
+def may_be_kept(context: Context, cell: Cell, mixed: Collection[str]) -> bool:
+    if context.question.where is None:
+        return True
+    values = {**without(cell.factors, mixed), **context.plan.constants}
+    try:
+        return truth_of(context.question.where, values) is not False
+    except BadExpression:
+        return True
+
+
+def may_match(cell: Cell, wanted: Mapping[str, Any]) -> bool:
+    return all(
+        any(
+            cell.factors[name] == v or str(cell.factors[name]).lower() == str(v).lower()
+            for v in (values if isinstance(values, list) else [values])
+        )
+        for name, values in wanted.items()
+        if name in cell.factors
+    )
+
+
+def judged_inputs(context: Context, *, every: bool = False) -> list[list[Reference]]:
+    """What each estimate reads that a verdict rests on; where there is no rule, what each reads."""
+    question = context.question
+    cases = [use for use in uses_of(context) if use.role in ("case", "count")]
+    named = {
+        r.name
+        for use in cases
+        for r in reached(context, use)
+        if r.kind == "estimate" and not r.owner
+    }
+    judged = [
+        name
+        for name in context.expressions
+        if name in named or (name in question.estimates and question.rule_of(name))
+    ]
+    names = list(question.estimates) if every or not judged else judged
+    return [context.reached(parse(context.expressions[name]), "stratum") for name in names]
+
+
+def follows(plan: Plan, question: str, seen_arms: Collection[tuple[str, str | None]]) -> bool:
+    """Whether some verdict could be foreseen: each arm behind one of its estimates was seen."""
+    contexts = {context.label: context for context in contexts_of(plan)}
+
+    def is_seen(context: Context, reference: Reference) -> bool:
+        if reference.kind != "column":
+            return is_foreseen(contexts[str(reference.owner)], every=True)
+        if source := context.question.from_:
+            return is_foreseen(contexts[source.question], every=True)
+        arms = [reference.owner] if reference.owner else context.question.arms or [None]
+        return any((context.label, arm) in seen_arms for arm in arms)
+
+    def is_foreseen(context: Context, every: bool = False) -> bool:
+        estimates = judged_inputs(context, every=every)
+        inputs = [[r for r in each if r.kind == "column" or r.owner] for each in estimates]
+        # With no column to go by, as in `n`, any of its rows would tell.
+        inputs = [each for each in inputs if each] or [[Reference("column", "")]]
+        return any(all(is_seen(context, r) for r in each) for each in inputs)
+
+    whole, *parts = contexts[question].with_parts()
+    return any(map(is_foreseen, [whole, *(p for p in parts if any(rules_of(p.question)))]))

@@ -1,0 +1,142 @@
+"""The locks that fixed or changed a question, and the changes that cannot have bent a verdict."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ...spec.expressions.depends import code_for, constants_named, definition, experiments_for
+from ...spec.layout import PILOT, tag_name
+from ...spec.model.plan import Plan
+from ...spec.stored import without
+from ..ledger.events import Completed, Ended, Failed, of_type
+from ..locks.pins import inputs_of
+from .cells.attempts import CellRecord
+from .history import StudyHistory
+from .looks import Shown
+from .registration import Registration
+
+EVERY_LOOK: tuple[Shown, ...] = ("measurement", "log", "file")
+
+
+class Revision(NamedTuple):
+    version: int
+    is_first: bool = False
+    harmless_after: Collection[Shown] = ()  # it costs no standing after looks that show these
+    excuse: str = ""  # why
+
+    @property
+    def what(self) -> str:
+        return f"{tag_name(self.version)} {'defined' if self.is_first else 'changed'} the question"
+
+
+def revisions_of(history: StudyHistory, question: str) -> list[Revision]:
+    plans = enumerate(history.registration.versions(), 1)
+    first, *later = [
+        v for v, plan in plans if question in plan.questions and plan.questions[question].is_defined
+    ]
+    changes = (revision_by(history, question, version) for version in later)
+    return [Revision(first, is_first=True), *filter(None, changes)]
+
+
+def revision_by(history: StudyHistory, question: str, version: int) -> Revision | None:
+    registration, lock = history.registration, history.registration.locks[version - 1]
+    old, new = registration.plan(version - 1), registration.plan(version)
+    before, after = definition(old, question), definition(new, question)
+    repinned = lock.pins.keys() & {*inputs_of(new, question), *old.locks}
+    if (
+        before == after
+        and not repinned
+        and not reads_changed_constant(registration, question, version)
+    ):
+        return None
+    if asked(old, question) != asked(new, question) or repinned & {
+        *old.locks,
+        *code_for(new, question),
+    }:
+        return Revision(version)
+    was, cells = (history.cells_read(question, v) for v in (version - 1, version))
+    if {record.cell.key for record in was} != {record.cell.key for record in cells}:
+        return Revision(version)
+    is_same_input = not repinned and not reads_changed_constant(registration, question, version)
+    if (
+        is_same_input
+        and before["constants"] == after["constants"]
+        and work(old, cells) == work(new, cells)
+    ):
+        return None
+    if question in lock.respelled and is_same_input and only_spelling(before, after):
+        return Revision(version, False, EVERY_LOOK, "it only says how the data are spelled")
+    if any(
+        new.experiments[record.cell.experiment].rows_are_data
+        for record in cells
+        if touched(old, new, record, repinned)
+    ):
+        return Revision(version)
+    earlier = [event for event, locks in history.own_attempts(cells) if locks < version]
+    changed = [
+        r for r in history.cells_read(question) if touched(old, new, r, repinned)
+    ] or history.cells_read(question)
+    if history.reproduces(question, changed, earlier):
+        return Revision(version, False, EVERY_LOOK, "every cell gave the same measurement again")
+    is_same_data = before["data"] == after["data"] and all(
+        lock.paths.get(p) == "code" for p in repinned
+    )
+    if is_same_data and only_failed(changed, earlier):
+        return Revision(version, False, ("log", "file"), "it fixed cells that had only failed")
+    return Revision(version)
+
+
+def only_failed(cells: Sequence[CellRecord], earlier: Sequence[Ended]) -> bool:
+    experiments = {record.cell.experiment for record in cells}
+    return {type(event) for event in earlier if event.experiment in experiments} == {Failed}
+
+
+def asked(plan: Plan, question: str) -> list:
+    """The question, its rules and its registered sizes: all but how its cells are measured."""
+    whole = definition(plan, question)
+    sizes = {
+        (key, name): entry.get("rows")
+        for key in ("data", "experiments")
+        for name, entry in whole[key].items()
+        if "rows" in entry
+    }
+    named = {name: plan.constants[name] for name in constants_named(plan, question)}
+    return [without(whole, ("data", "experiments", "constants")), sizes, named]
+
+
+def work(plan: Plan, cells: Sequence[CellRecord]) -> list[dict | None]:
+    specs = ((plan.experiments.get(r.cell.experiment), r.cell.factors) for r in cells)
+    return [spec and spec.settings(plan.data, factors) for spec, factors in specs]
+
+
+def touched(old: Plan, new: Plan, record: CellRecord, repinned: Collection[str]) -> bool:
+    return any(path in repinned for path in record.data | record.code) or work(
+        old, [record]
+    ) != work(new, [record])
+
+
+def reads_changed_constant(registration: Registration, question: str, version: int) -> bool:
+    """A program may read a constant that no key names."""
+    old, new = registration.plan(version - 1).constants, registration.plan(version)
+    changed = {name for name in old if old[name] != new.constants.get(name)}
+    experiments = experiments_for(new, question)
+    attempts = of_type([*registration.events, *registration.apart], Completed) if changed else ()
+    return any(
+        e.experiment in experiments and changed & e.constants.keys()
+        for e in attempts
+        if e.arm != PILOT
+    )
+
+
+def only_spelling(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
+    """Of two definitions. Which values are missing is more than spelling."""
+
+    def unspelled(entry: Mapping[str, Any]) -> dict[str, Any]:
+        missing = {"missing": entry.get("dialect", {}).get("missing")}
+        join = {"join": unspelled(entry["join"])} if "join" in entry else {}
+        return without(entry, ("dialect", "rename")) | missing | join
+
+    old, new = (
+        {**each, "data": {n: unspelled(e) for n, e in each["data"].items()}}
+        for each in (before, after)
+    )
+    return old == new

@@ -1,0 +1,39 @@
+"""The one rule for a result's standing.
+
+A result is `registered` if its question was fixed before every look at its numbers, and those
+numbers come from the pinned code and data.
+
+`looks.py` lists the looks, `matching.py` picks those at the question's numbers, `revisions.py`
+finds the locks that fixed or changed it, and `departures.py` what did not run as pinned.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+
+from ...spec.results.result import Deviation, Standing
+from .looks import Look
+from .revisions import Revision
+
+ORDER: list[Standing] = ["registered", "deviated", "seen_before_lock", "amended_after_results"]
+
+
+def judge(
+    revisions: Sequence[Revision], looks: Sequence[Look], departures: Sequence[Deviation]
+) -> tuple[Standing, list[str]]:
+    """The standing, and the reasons why it is not `registered`."""
+    reasons: dict[str, Standing] = {}
+    for revision, look in product(revisions, looks):
+        if bends(look, revision):
+            reasons[f"{revision.what} after {look.what}."] = standing_after(look, revision)
+    for departure in departures:
+        reasons[departure.what] = "deviated"
+    return ORDER[max(map(ORDER.index, reasons.values()), default=0)], list(reasons)
+
+
+def bends(look: Look, revision: Revision) -> bool:
+    """Whether what the look showed could have shaped the revision."""
+    return look.locks < revision.version and look.shows not in revision.harmless_after
+
+
+def standing_after(look: Look, revision: Revision) -> Standing:
+    return "seen_before_lock" if look.is_pilot and revision.is_first else "amended_after_results"

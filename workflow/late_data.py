@@ -1,0 +1,167 @@
+"""Data that arrive after the lock: what is put on record of them, and when they are pinned."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ..engine.execution.work import Setup
+from ..engine.kinds import kind_of
+from ..guard.check.snapshots import POINTER
+from ..guard.files import content_digest
+from ..guard.ledger.events import Met, TableDigests, of_type
+from ..guard.ledger.recording import Recorder
+from ..guard.locks.pins import Pins, inputs_of, late_paths, pin_digest
+from ..guard.standing.looks import looks_of
+from ..guard.standing.matching import column_key
+from ..guard.standing.registration import PinnedPlan, Registration
+from ..guard.standing.revisions import only_spelling
+from ..spec.errors import BadInput
+from ..spec.expressions.depends import definition, experiments_for
+from ..spec.model.plan import Plan
+from .checkout import Checkout
+from .inputs import detect_dialects, not_at_hand, pin_of, setup_for
+
+SPELLING = (
+    "Leave the file as it is. If it is only spelled otherwise than the plan expects, an addendum "
+    "that sets its `dialect` or `rename` costs no standing."
+)
+OTHER_SIZE = (
+    "It is not pinned yet, and may still grow. To analyse it at this size, go on record with "
+    '`prereg deviate --reason "..."`.'
+)
+
+
+def unpinned(checkout: Checkout, registration: Registration) -> Pins:
+    """The late data that are here now, and have no pin yet."""
+    locked = registration.pinned_plan()
+    pins = {
+        path: pin_of(checkout, path)
+        for path in sorted(late_paths(locked.plan) - locked.pins.keys())
+    }
+    return {path: pin for path, pin in pins.items() if pin and POINTER not in pin.values()}
+
+
+@contextmanager
+def trial_setup(
+    checkout: Checkout, registration: Registration, locked: PinnedPlan, pins: Pins
+) -> Iterator[Setup]:
+    """As it would be with these pins."""
+    dialects = registration.dialects() | detect_dialects(checkout.study.root, locked.plan, pins)
+    with setup_for(checkout, locked.with_pins(pins), dialects) as setup:
+        yield setup
+
+
+def meetings(checkout: Checkout, registration: Registration) -> Iterator[Met]:
+    """An event for each entry of late data, as it is now."""
+    if not registration.locks or not (pins := unpinned(checkout, registration)):
+        return
+    locked, earlier = registration.pinned_plan(), of_type(registration.events, Met)
+    with trial_setup(checkout, registration, locked, pins) as setup:
+        for name, entry in locked.plan.data.items():
+            if data := {path: pin_digest(pins[path]) for path in entry.paths() if path in pins}:
+                files = [setup.root / file for path in data for file in pins[path]]
+                size, table = (
+                    sum(file.stat().st_size for file in files),
+                    table_digests(setup, name, registration),
+                )
+                grown = [e.id for e in earlier if not e.table and starts_with(files, e)]
+                yield Met(entry=name, data=data, size=size, table=table, extends=grown)
+
+
+def starts_with(files: Sequence[Path], earlier: Met) -> bool:
+    if len(files) != 1:
+        return False
+    with open(files[0], "rb") as file:
+        return content_digest(file.read(earlier.size)) in earlier.data.values()
+
+
+def table_digests(setup: Setup, entry: str, registration: Registration) -> dict:
+    """Empty where the entry cannot be read as a table."""
+    from ..engine.data.tables.contents import contents_of
+
+    sizes = {look.table["rows"] for look in looks_of(registration) if look.table}
+    try:
+        whole = contents_of(setup, entry)
+        columns = {column_key(name): digest for name, digest in whole.columns.items()}
+        starts = {
+            str(n): contents_of(setup, entry, n).digest for n in sorted(sizes) if 0 < n < whole.rows
+        }
+        return {
+            **TableDigests(rows=whole.rows, digest=whole.digest, columns=columns, starts=starts)
+        }
+    except BadInput:
+        return {}
+
+
+def log_meetings(checkout: Checkout, registration: Registration, recorder: Recorder) -> None:
+    """Each version goes on record once under a lock, whatever then becomes of the run."""
+    tag_id = recorder.writer.opening.tag_id
+    known = [(e.entry, e.data) for e in of_type(recorder.events, Met) if e.tag_id == tag_id]
+    for event in list(meetings(checkout, registration)):
+        if (event.entry, event.data) not in known:
+            recorder.log(event)
+
+
+def faults_of(setup: Setup, questions: Iterable[str]) -> dict[str, BadInput]:
+    """What `lock` would have refused of each question, had it had these data."""
+    from ..engine.design import review
+
+    faults = {}
+    for question in questions:
+        try:
+            review(setup, [question])
+        except BadInput as error:
+            faults[question] = error
+    return faults
+
+
+def with_way_out(setup: Setup, question: str, error: BadInput) -> BadInput:
+    if not inputs_of(setup.plan, question) & late_paths(setup.plan):
+        return error
+    any_size = replace(setup, any_size=setup.plan.data.keys())
+    is_size = str(faults_of(any_size, [question]).get(question)) != str(error)
+    return BadInput(f"{error}\n{OTHER_SIZE if is_size else SPELLING}")
+
+
+def of_other_size(checkout: Checkout, registration: Registration) -> Pins:
+    """The late data that `run` has met as they are now, at another size than registered."""
+    plan, pins = registration.plan(), unpinned(checkout, registration)
+    return {
+        path: pins[path]
+        for met in of_type(registration.events, Met)
+        if met.table and met.entry in plan.data and (sizes := plan.data[met.entry].sizes())
+        if not sizes[0] <= met.table["rows"] <= sizes[-1]
+        for path, digest in met.data.items()
+        if path in pins and pin_digest(pins[path]) == digest
+    }
+
+
+def respelled(
+    checkout: Checkout, registration: Registration, plan: Plan, questions: Sequence[str]
+) -> list[str]:
+    """Those whose data an addendum only spells anew: they were unreadable, or read the same."""
+    if not registration.locks:
+        return []
+    locked, pins = registration.pinned_plan(), unpinned(checkout, registration)
+    old = replace(locked, any_size=list(locked.plan.data))
+    known = [q for q in questions if q in old.plan.questions and old.plan.questions[q].is_defined]
+    known = [q for q in known if only_spelling(definition(old.plan, q), definition(plan, q))]
+    known = [q for q in known if not not_at_hand(checkout, old.pins | pins, inputs_of(plan, q))]
+    with (
+        trial_setup(checkout, registration, old, pins) as before,
+        trial_setup(checkout, registration, replace(old, plan=plan), pins) as after,
+    ):
+        faults = faults_of(before, known)
+        return [q for q in known if q in faults or reads_the_same(before, after, q)]
+
+
+def reads_the_same(before: Setup, after: Setup, question: str) -> bool:
+    specs = {name: after.plan.experiments[name] for name in experiments_for(after.plan, question)}
+    if not all(spec.rows_are_data for spec in specs.values()):
+        return False
+    frames = (
+        [kind_of(spec).read(s, name, question) for s in (before, after)]
+        for name, spec in specs.items()
+    )
+    return all(old.equals(new) for old, new in frames)

@@ -1,0 +1,85 @@
+"""Figures that a later release gets otherwise from the same record. That is no tampering."""
+
+import math
+from collections.abc import Iterator
+
+from ...guard.ledger.events import Corrected
+from ...guard.ledger.recording import last_written
+from ...report.numbers import named
+from ...spec.expressions.depends import code_for
+from ...spec.layout import REGISTERED
+from ...spec.model.base import Scalar
+from ...spec.release import own_version
+from ...spec.results.analysis import NOT_COMPUTED, Analysis
+from ...spec.results.result import Result
+from .answers import Answers, registered_answers
+from .stored import parsed
+
+FIGURES = {"standing", "verdict", "n", "value", "low", "high", "p", "p_adjusted"}
+# Sums come out in another order on another processor.
+TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
+
+
+def correction_of(answers: Answers, question: str) -> Corrected | None:
+    """Of a result that another release wrote, recomputed from the record as it was then."""
+    checkout, events, folder = (
+        answers.checkout,
+        answers.registration.events,
+        answers.folder(question),
+    )
+    written = [event for event in last_written(events, folder) if event.release != own_version()]
+    for event in written if answers.variant.name == REGISTERED else ():
+        path, then = f"{folder}/result.json", answers.registration.until(events.index(event))
+        found = checkout.archive.find({path: event.files[path]})
+        if not (found and then.locks and question in then.plan().questions):
+            continue
+        earlier = registered_answers(checkout, then, may_run_code=answers.may_run_code)
+        if not earlier.unavailable(question) and (
+            figures := changed_figures(earlier, question, parsed(found[path], folder))
+        ):
+            return Corrected(
+                folder=folder, earlier_release=event.release, release=own_version(), figures=figures
+            )
+    return None
+
+
+def changed_figures(answers: Answers, question: str, stored: Result) -> list[list]:
+    fresh = answers.result(question, answers.analysis_or_fault(question))
+    old, new = (
+        dict(figures_of(result)) | {"standing": result.standing} for result in (stored, fresh)
+    )
+    # Without the study's code, what rests on it is undefined, and no difference.
+    is_partial = not answers.may_run_code and code_for(answers.variant.pinned_plan.plan, question)
+    names = [
+        name for name in old | new if not (is_partial and new.get(name) in (None, NOT_COMPUTED))
+    ]
+    return [
+        [name, old.get(name), new.get(name)]
+        for name in names
+        if not is_same(old.get(name), new.get(name))
+    ]
+
+
+def figures_of(analysis: Analysis, prefix: str = "") -> Iterator[tuple[str, Scalar | None]]:
+    """Its numbers and verdicts, by name. Wording and later keys are no difference."""
+    yield f"{prefix}verdict", analysis.verdict
+    for stratum in analysis.strata:
+        where = f"{prefix}{named(stratum.by)}: " if stratum.by else prefix
+        yield from ((f"{where}n", stratum.n), (f"{where}stratum's verdict", stratum.verdict))
+        for name, estimate in stratum.estimates.items():
+            yield from (
+                (f"{where}{name}.{key}", value) for key, value in estimate if key in FIGURES
+            )
+        for name, rows in stratum.tables.items():
+            cells = ((number, *item) for number, row in enumerate(rows, 1) for item in row.items())
+            yield from (
+                (f"{where}{name}, row {number}, {key}", value) for number, key, value in cells
+            )
+    for name, part in analysis.parts.items():
+        yield from figures_of(part, f"part {name}, ")
+
+
+def is_same(stored: object, fresh: object) -> bool:
+    if isinstance(stored, float) and isinstance(fresh, float):
+        return math.isclose(stored, fresh, **TOLERANCE)
+    return stored == fresh
