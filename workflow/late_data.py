@@ -1,5 +1,7 @@
 """Data that arrive after the lock: what is put on record of them, and when they are pinned."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -153,7 +155,22 @@ def respelled(
         trial_setup(checkout, registration, replace(old, plan=plan), pins) as after,
     ):
         faults = faults_of(before, known)
-        return [q for q in known if q in faults or reads_the_same(before, after, q)]
+        return [
+            q
+            for q in known
+            if (hides_no_label(plan, q) if q in faults else reads_the_same(before, after, q))
+        ]
+
+
+def hides_no_label(plan: Plan, question: str) -> bool:
+    """To rename a label that the question names would undo what it says of those rows."""
+    whole = definition(plan, question)
+    entries = [plan.data[name] for name in whole["data"]]
+    text = json.dumps(
+        [whole["questions"], whole["constants"], [e.only for e in entries]], ensure_ascii=False
+    )
+    labels = (old for entry in entries for each in entry.renamed_labels().values() for old in each)
+    return not any(re.search(f"""['"]{re.escape(str(old))}['"]""", text) for old in labels)
 
 
 def reads_the_same(before: Setup, after: Setup, question: str) -> bool:

@@ -120,4 +120,7 @@ def of_cells(cells: Sequence[CellRecord]) -> Iterator[str]:
 def version_of(record: CellRecord) -> str:
     code = record.attempt.code
     age = "the pinned" if code == record.code else "an earlier"
-    return f"{age} {', '.join(f'{path} ({digest[:ID_LENGTH]})' for path, digest in code.items())}"
+    return (
+        f"{age} "
+        f"{', '.join(f'{path} ({digest[:ID_LENGTH]})' for path, digest in sorted(code.items()))}"
+    )

@@ -48,6 +48,9 @@ def revision_by(history: StudyHistory, question: str, version: int) -> Revision 
         and not reads_changed_constant(registration, question, version)
     ):
         return None
+    is_same_input = not repinned and not reads_changed_constant(registration, question, version)
+    if question in lock.respelled and is_same_input and only_spelling(before, after):
+        return Revision(version, False, EVERY_LOOK, "it only says how the data are spelled")
     if asked(old, question) != asked(new, question) or repinned & {
         *old.locks,
         *code_for(new, question),
@@ -56,15 +59,12 @@ def revision_by(history: StudyHistory, question: str, version: int) -> Revision 
     was, cells = (history.cells_read(question, v) for v in (version - 1, version))
     if {record.cell.key for record in was} != {record.cell.key for record in cells}:
         return Revision(version)
-    is_same_input = not repinned and not reads_changed_constant(registration, question, version)
     if (
         is_same_input
         and before["constants"] == after["constants"]
         and work(old, cells) == work(new, cells)
     ):
         return None
-    if question in lock.respelled and is_same_input and only_spelling(before, after):
-        return Revision(version, False, EVERY_LOOK, "it only says how the data are spelled")
     if any(
         new.experiments[record.cell.experiment].rows_are_data
         for record in cells
@@ -135,8 +135,9 @@ def only_spelling(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
         join = {"join": unspelled(entry["join"])} if "join" in entry else {}
         return without(entry, ("dialect", "rename")) | missing | join
 
-    old, new = (
-        {**each, "data": {n: unspelled(e) for n, e in each["data"].items()}}
-        for each in (before, after)
-    )
-    return old == new
+    def unspelled_whole(whole: Mapping[str, Any]) -> dict[str, Any]:
+        data = {name: unspelled(entry) for name, entry in whole["data"].items()}
+        questions = {name: without(each, ["verbatim"]) for name, each in whole["questions"].items()}
+        return {**whole, "data": data, "questions": questions}
+
+    return unspelled_whole(before) == unspelled_whole(after)

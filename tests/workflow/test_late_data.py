@@ -1,5 +1,7 @@
 """Data that arrive after the lock."""
 
+import json
+
 import pytest
 from support import Repo
 from sweep import ROWS, amend, awaiting, locked, result, standing, table, table_plan, value
@@ -120,3 +122,11 @@ def test_the_index_discloses_and_verify_counts(tmp_path):
     repo.commit()
     last = repo.clone(tmp_path / "clone").prereg("verify").out.splitlines()[-1]
     assert last.startswith("0 of 1 result recomputed")
+
+
+def test_renaming_a_label_that_a_question_names_is_more_than_spelling(tmp_path):
+    late = awaiting(tmp_path, R={"where": "group != 'b'", "estimates": {"gain": "mean(y)"}})
+    late.write("t.csv", ACCENTED.encode("cp1252"))
+    spelling = {"data.t.dialect": (None, {"encoding": "cp1252"})}
+    amend(late, spelling | {"data.t.rename": (None, {"group": {"a": "kept"}})})
+    assert json.loads(late.read("prereg/v2.lock"))["respelled"] == ["R"]

@@ -6,6 +6,7 @@ from ...guard.ledger.recording import recording
 from ...guard.standing.timeline import entries, milestones
 from ...guard.study import Study
 from ...report.pages.index import index_files
+from ...spec.errors import BadInput
 from ...spec.layout import RESULTS
 from ..checkout import Observer, chosen_questions, open_for_writing
 from .answers import registered_answers
@@ -26,7 +27,12 @@ def write_reports(study: Study, names: Sequence[str], observer: Observer) -> lis
             observer.notice(f"{question} has no measurement yet: `prereg run {question}`.")
         with recording(checkout.study, checkout.evidence, "report") as recorder:
             # The index shows them all, so all are brought up to date.
-            results = [answer(answers, recorder, question) for question in measured]
+            answers.registration.events, results, faults = recorder.events, [], []
+            for question in measured:
+                try:
+                    results.append(answer(answers, recorder, question))
+                except BadInput as error:
+                    faults.append(f"{question} has no report. {error}")
             for folder in result_folders(recorder.events):
                 if folder.count("/") > 1 and (
                     content := stored_content(checkout, recorder.events, folder)
@@ -36,6 +42,8 @@ def write_reports(study: Study, names: Sequence[str], observer: Observer) -> lis
             recorder.write(
                 RESULTS, index_files(plan, results, timeline, [*entries(checkout.evidence.ledger)])
             )
+    if faults:
+        raise BadInput("\n".join([*faults, "The other reports and the index are written."]))
     pages = [
         f"{answers.folder(question)}/report.html" for question in asked if question in measured
     ]

@@ -5,7 +5,7 @@ import pytest
 from asking import ask, estimate, two_groups
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from prereg.spec.expressions.evaluator import holds
+from prereg.guard.hooks.scripts import holds
 from pytest import approx
 from scipy import stats
 

@@ -65,7 +65,7 @@ def test_a_pilot_of_a_table_is_a_look_at_its_rows(tmp_path, path, content, expec
 def test_a_blind_pilot_shows_and_keeps_nothing(tmp_path):
     repo = sweep(tmp_path)
     assert result(repo, "Q", "--pilot", "--blind") == {"tried": 4, "failed": []}
-    assert [path.parent.name for path in repo.path.glob("results/**/*.*")] == ["ledger"]
+    assert [path.parent.name for path in repo.path.glob("results/*/**/*.*")] == ["ledger"]
     assert not events(repo, "complete") and not list(repo.path.glob(".git/prereg/objects/*"))
     found = result(locked(repo))
     assert found["standing"] == "registered" and "blind pilot" in found["disclosures"][0]

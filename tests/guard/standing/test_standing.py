@@ -261,7 +261,7 @@ questions: {RQ1: {hypothesis: H., experiment: E1, estimates: {gain: mean(rating)
 
 
 @pytest.fixture
-def late(tmp_path):
+def late(tmp_path, tally):
     repo = Repo.create(tmp_path / "late", {V1: LATE})
     repo.prereg("lock", "--yes")
     return repo
