@@ -57,8 +57,7 @@ def estimate_values(scope: Observed, estimations: Mapping[str, Estimation]) -> N
             if math.isnan(estimation.numbers["value"]):
                 raise Undefined(
                     f"{scope.context.expressions[name]} is undefined on these data: there are too "
-                    "few units, or it divides by zero, as a correlation or an effect size does "
-                    "where the values do not vary."
+                    "few units, or it divides by zero, as a correlation with a constant does."
                 )
 
 
