@@ -136,4 +136,6 @@ def _withhold(
         except Unavailable as error:
             errors[name] = error
     for name, error in errors.items():
+        if not isnan(estimations[name].numbers["bias"]):  # how its replicates fell is now moot
+            estimations[name].reasons.clear()
         estimations[name].give_up(INTERVAL, error)

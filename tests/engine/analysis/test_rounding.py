@@ -169,3 +169,8 @@ def test_an_own_function_sees_equal_values_as_equal(tmp_path):
     (tmp_path / "own.py").write_text("def levels(x, word): return len({*x, word})")
     functions = {"levels": "own.py:levels"}
     assert estimate("levels(a - b, 'w')", NOISY, code=tmp_path, functions=functions).value == 2
+
+
+def test_an_interval_that_the_plan_withholds_has_that_reason_alone():
+    found = estimate("mean(x)", {"x": [1.0] * 5}, interval=BOOTSTRAP | {"when": "n > 9"})
+    assert found.reason == "No interval is given unless n > 9."
