@@ -17,6 +17,7 @@ from ..methods.base import Undefined, sided
 from ..methods.two_stage import grid_of
 from .answer import QuestionAnalysis
 from .inference.samples import is_paired, shapes_of
+from .selection.equal import difference
 from .selection.frame import ABSENT, RowTable
 from .selection.listing import described
 from .stratum import StratumAnalysis
@@ -37,7 +38,10 @@ def hole_in(stratum: StratumAnalysis, name: str, table: RowTable) -> str | None:
         is_missing = table.is_file and "value" in stratum.estimations[name].missing
         if kind == "column" and is_missing and (hole := units.hole(arm, column)):
             return f"{hole} Say which units count with `eligible` or `where`."
-    return None
+    try:
+        return difference(units, context.arms_read(name))
+    except Unavailable:
+        return None
 
 
 def coarse(stratum: StratumAnalysis, interval: Interval) -> Iterator[str]:

@@ -26,6 +26,7 @@ from ..methods.base import implementation
 from ..methods.summaries import per_group
 from ..rounding import settled
 from .own_statistics import OwnCode
+from .selection.equal import objection
 from .selection.units import ArmName, Units
 
 _spelling = lru_cache(maxsize=4096)(ast.dump)
@@ -78,8 +79,16 @@ class Observed(Arrays):
         return self.rounded_estimate(name).value
 
     def rounded_estimate(self, name: str) -> Rounded:
-        node = estimated(self.context, name)
-        return self.remembered(("estimate", name), lambda: self.at("stratum").rounded_number(node))
+        def work() -> Rounded:
+            self.require_equal(name)
+            return self.at("stratum").rounded_number(estimated(self.context, name))
+
+        return self.remembered(("estimate", name), work)
+
+    def require_equal(self, estimate: str) -> None:
+        arms = self.context.arms_read(estimate) if self.context.question.equal else []
+        if why := objection(self.units, arms):
+            raise Unavailable(why)
 
     def number(self, node: ast.expr) -> np.ndarray:
         return self.rounded_number(node).value

@@ -9,13 +9,10 @@ import numpy as np
 
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.evaluator import plain
-from ...spec.expressions.syntax import Name, parse
-from ...spec.methods.intervals import Interval
-from ...spec.results.analysis import Estimate, Flagged, Record, Stratum
-from ..arrays import is_text, numbers
-from .estimating import Estimation
-from .scope import Observed
+from ...spec.expressions.syntax import parse
+from ...spec.results.analysis import Estimate, Record, Stratum
+from ..arrays import is_text
+from .flags import raise_flags
 from .selection.frame import records
 from .stratum import StratumAnalysis
 
@@ -23,11 +20,7 @@ MAX_TABLE_ROWS = 100_000
 
 
 def summarise(stratum: StratumAnalysis) -> Stratum:
-    flagged, tables = [], {}
-    for name, text in () if stratum.shut else stratum.question.flags.items():
-        with contextlib.suppress(Unavailable):
-            on_units = stratum.context.flag_place(text) == "unit"
-            flagged += (_flag_units if on_units else _flag_estimates)(stratum, name, text)
+    flagged, tables = raise_flags(stratum), {}
     for name, columns in () if stratum.shut else stratum.question.tables.items():
         with contextlib.suppress(Unavailable):  # ranks among fewer units would be other ranks
             tables[name] = _table(stratum, columns)
@@ -40,60 +33,22 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
         ruling=ruling,
         excluded=stratum.excluded,
         flagged=flagged,
-        estimates={
-            name: _estimate(estimation, stratum.question.interval_of(name))
-            for name, estimation in stratum.estimations.items()
-        },
+        estimates={name: _estimate(stratum, name) for name in stratum.question.by_rank()},
         tables=tables,
     )
 
 
-def _estimate(estimation: Estimation, interval: Interval | None) -> Estimate:
+def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
+    estimation, interval = stratum.estimations[name], stratum.question.interval_of(name)
     verdict, reason, ruling = estimation.decided
     reasons = " ".join(dict.fromkeys([*estimation.reasons, *([reason] if reason else [])]))
     # Adding zero turns -0.0 into 0.0.
     found: dict[str, Any] = {k: v + 0.0 for k, v in estimation.numbers.items() if math.isfinite(v)}
     found["level"] = interval.level if interval else None
+    found["primary"] = name in stratum.question.primary
     return Estimate(
         **found, verdict=verdict, reason=reasons or None, ruling=ruling, flags=estimation.flags
     )
-
-
-def _flag_units(stratum: StratumAnalysis, flag: str, text: str) -> list[Flagged]:
-    raised = np.flatnonzero(abs(numbers(stratum.scope.vector(parse(text)))) > 0)
-    pairs = zip(*stratum.listed(parse(text), raised), strict=True)
-    listed = [Flagged(flag=flag, unit=unit, values=values) for unit, values in pairs]
-    rest = len(raised) - len(listed)
-    return listed + ([Flagged(flag=flag, unit={}, values={}, count=rest)] if rest else [])
-
-
-class FlagScope(Observed):
-    """Sees `value`, `low` and the like as those of one estimate."""
-
-    def __init__(self, stratum: StratumAnalysis, estimate: str) -> None:
-        super().__init__(stratum.scope.units, stratum.scope.code, stratum.single)
-        self.stratum, self.subject, self.place = stratum, estimate, "estimate"
-
-    def lookup(self, name: Name) -> Any:
-        if self.place == "estimate":
-            return plain(self.stratum.value_of(name, self.subject))
-        return super().lookup(name)
-
-
-def _flag_estimates(stratum: StratumAnalysis, flag: str, text: str) -> list[Flagged]:
-    """Marks each estimate if it reads `value` or the like; else those named, or the stratum."""
-    node = parse(text)
-    references = list(stratum.context.references(node, "estimate"))
-    is_general = any(r.kind == "own" and r.name != "n" for r in references)
-    named = {r.name for r in references if r.kind == "estimate" and not r.owner}
-    subjects = [name for name in stratum.estimations if is_general or name in named]
-    for name in subjects:
-        with contextlib.suppress(Unavailable):
-            if FlagScope(stratum, name).number(node).item() == 1:
-                stratum.estimations[name].flags.append(flag)
-    if not subjects and stratum.scope.number(node).item() == 1:
-        return [Flagged(flag=flag, unit={}, values={"n": stratum.n})]
-    return []
 
 
 def _table(stratum: StratumAnalysis, columns: Mapping[str, str]) -> list[Record]:

@@ -4,17 +4,25 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...spec.results.analysis import Analysis
+from ...spec.results.analysis import Analysis, Estimate, Stratum
 from .findings import finding_lines
 
 
 def verdict_counts(analysis: Analysis) -> dict[str, int]:
-    """The verdicts at the highest level that has any."""
+    return dict(Counter(str(each.verdict) for each in leading(analysis)[1]))
+
+
+def leading(analysis: Analysis) -> tuple[str, list[Analysis | Stratum | Estimate]]:
+    """What has a verdict at the highest level that has any, and the level's name."""
     estimates = [estimate for stratum in analysis.strata for estimate in stratum.estimates.values()]
-    for level in [analysis], analysis.strata, estimates:
-        if counts := Counter(each.verdict for each in level if each.verdict):
-            return dict(counts)
-    return {}
+    levels = {
+        "questions": [analysis],
+        "strata": analysis.strata,
+        "primary estimates": [each for each in estimates if each.primary],
+        "estimates": [] if any(each.primary for each in estimates) else estimates,
+    }
+    judged = ((name, [each for each in level if each.verdict]) for name, level in levels.items())
+    return next((each for each in judged if each[1]), ("", []))
 
 
 def verdict_words(counts: Mapping[str, int]) -> str:

@@ -26,9 +26,10 @@ from ..model.base import Problem
 from ..model.questions import Question
 from ..results.analysis import NOT_TESTED
 from ..spelling import nearest
-from .rules import check_single_condition
+from .rules import check_single_condition, check_single_value
 
 _NUMBER = re.compile(r"\s*[-+]?(?!0\d)\d*[.,]?\d+\s*")  # `007` is a name
+IN_A_CASE = {"case": check_single_condition, "figure": check_single_value}
 _INTERVAL = ("low", "high", "lost")
 # What is known of the question's own estimates by the time that each kind of expression is read.
 _READABLE = {
@@ -42,20 +43,20 @@ _READABLE = {
 
 def use_problems(context: Context) -> Iterator[Problem]:
     for use in uses_of(context):
-        if use.role == "case" and not _is_sound(use.text):
+        if use.role in IN_A_CASE and not _is_sound(use):
             continue  # reported with the rule
         try:
             _check(context, use)
         except InvalidRead:
             continue
         except BadExpression as error:
-            where = f"In the rule's case '{use.text}': " if use.role == "case" else ""
+            where = f"In the rule's case '{use.text}': " if use.role in IN_A_CASE else ""
             yield Problem(use.location, f"{where}{error}")
 
 
-def _is_sound(case: str) -> bool:
+def _is_sound(use: Use) -> bool:
     try:
-        check_single_condition(case)
+        IN_A_CASE[use.role](use.text)
     except BadExpression:
         return False
     return True
@@ -97,7 +98,7 @@ def _check_order(use: Use, reference: Reference) -> None:
         return
     if use.role in _READABLE:
         is_known = kind == "estimate" and key in _READABLE[use.role]
-    elif use.role == "case":  # `decide` comes after the rules of the estimates
+    elif use.role in IN_A_CASE:  # `decide` comes after the rules of the estimates
         is_known = not is_verdict or (kind == "estimate" and use.place == "stratum")
     else:
         is_known = True

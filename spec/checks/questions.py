@@ -57,7 +57,7 @@ def _problems(context: Context) -> Iterator[Problem]:
     yield from until_invalid(_rule_problems(context))
     if any(location not in (("experiment",), ("rows",)) for location, _ in first):
         return
-    yield from until_invalid(_structure_problems(context))
+    yield from until_invalid(_structure_problems(context), _comparison_problems(context))
     expressions: set[Problem] = set()
     yield from _unseen(until_invalid(use_problems(context)), expressions)
     faulty = {location[1] for location, _ in expressions if location[0] == "estimates"}
@@ -151,6 +151,18 @@ def _structure_problems(context: Context) -> Iterator[Problem]:
             yield Problem(("tables", table, name), "The table already has a column of this name.")
     if question.adjust and not any(map(question.test_of, question.estimates)):
         yield Problem(("adjust",), "No estimate has a `test`, so there is nothing to adjust.")
+
+
+def _comparison_problems(context: Context) -> Iterator[Problem]:
+    question = context.question
+    for index, name in enumerate(question.primary):
+        if name not in question.estimates:
+            message = f"There is no estimate '{name}'.{nearest(name, question.estimates)}"
+            yield Problem(("primary", index), message)
+    if question.equal and context.is_independent:
+        yield Problem(("equal",), "`equal` compares the arms unit by unit. Pair them with `units`.")
+    if question.equal and not question.arms and context.parent is None:
+        yield Problem(("equal",), "`equal` compares arms, and there are none. Add `arms`.")
 
 
 def _rule_problems(context: Context) -> Iterator[Problem]:

@@ -45,15 +45,24 @@ def _case_problems(case: Case, *, is_last: bool) -> Iterator[Problem]:
             check_single_condition(case.when)
     except BadExpression as error:
         yield Problem(("when",), str(error))
+    for name, text in case.report.items():
+        try:
+            check_single_value(text)
+        except BadExpression as error:
+            yield Problem(("report", name), str(error))
 
 
-def check_single_condition(text: str) -> None:
+def check_single_value(text: str) -> None:
     for node in walk(parse(text)):
         check_call(node, set())
         if is_statistic(node):
             raise BadExpression(
                 f"{function_of(node)}() cannot stand here. Make it an estimate, and name that."
             )
+
+
+def check_single_condition(text: str) -> None:
+    check_single_value(text)
     if not is_condition(parse(text)):
         raise BadExpression(f"'{text}' is no condition. Compare it with something.")
 

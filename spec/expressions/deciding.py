@@ -1,5 +1,6 @@
 """Applying a rule. A condition that cannot be told never falls through to the next case."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -39,8 +40,22 @@ def decide(name: str, rule: Rule, value_of: Callable[[Name], Any]) -> Decided:
     if not holds:
         return Decided(NOT_COMPUTED, _why_undefined(str(case.when), value_of))
     given = {".".join(each): _shown(value_of, each) for each in names_read(rule)}
-    ruling = Ruling(rule=name, case=index, given=given, then=case.then, publish=case.publish)
+    figures = {label: _figure(text, value_of) for label, text in case.report.items()}
+    ruling = Ruling(
+        rule=name, case=index, given=given, then=case.then, publish=case.publish, figures=figures
+    )
     return Decided(case.verdict, None, ruling)
+
+
+def _figure(text: str, value_of: Callable[[Name], Any]) -> Scalar | None:
+    """The verdict does not rest on it, and stands without it."""
+    try:
+        value = Scalars(value_of).evaluate(parse(text))
+    except Unavailable:
+        return None
+    if isinstance(value, str):
+        return value
+    return float(value) + 0.0 if math.isfinite(value) else None
 
 
 def names_read(rule: Rule) -> list[Name]:

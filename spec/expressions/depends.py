@@ -55,7 +55,8 @@ def constants_named(plan: Plan, question: str) -> list[str]:
 def unused_constants(plan: Plan) -> list[str]:
     """Those that no expression and no argument of a command names."""
     used = set(_constants(contexts_of(plan), plan.experiments.values()))
-    conditions = [case.when for rule in plan.rules.values() for case in rule.cases]
+    cases = [case for rule in plan.rules.values() for case in rule.cases]
+    conditions = [text for case in cases for text in (case.when, *case.report.values())]
     conditions += [step.drop for each in plan.experiments.values() for step in each.shrink]
     named = {name[0] for text in conditions if text for name in names_in(parse(text))}
     return [name for name in plan.constants if name not in used and spelled(name) not in named]

@@ -148,14 +148,34 @@ class Context:
                 found.extend(new for new in dict.fromkeys(further) if new not in found)
         return found
 
+    def arms_read(self, estimate: str) -> list[str]:
+        """Those whose columns an estimate reads, itself or through the estimates that it names."""
+        reached = self.reached(parse(self.expressions[estimate]), "stratum")
+        owners = {reference.owner for reference in reached if reference.kind == "column"}
+        return [arm for arm in self.question.arms if arm in owners]
+
     def flag_place(self, text: str) -> Place:
-        """A flag that names a column outside any statistic marks units; any other, estimates."""
+        """A flag that names a column outside any statistic marks units; any other, estimates.
+
+        Where there are arms, one that names its columns without an arm marks the rows of each.
+        """
         try:
             outer = [n for n, place in placed_names(parse(text), "estimate") if place != "unit"]
             kinds = {self.resolve(name, "estimate").kind for name in outer}
         except BadExpression:
-            return "unit"
+            return "row" if self._is_about_rows(text) else "unit"
         return "unit" if "column" in kinds and not self.question.from_ else "estimate"
+
+    def _is_about_rows(self, text: str) -> bool:
+        try:
+            placed = list(placed_names(parse(text), "row"))
+        except BadExpression:
+            return False
+        on_units = {name for name, _ in self._meanings("unit")}
+        of_estimates = {name for name, _ in self._meanings("estimate")} - on_units
+        is_bare = all(len(n) == 1 and at == "row" and n not in of_estimates for n, at in placed)
+        has_arms = bool(self.question.arms) and not self.question.from_
+        return has_arms and is_bare and any(name not in on_units for name, _ in placed)
 
 
 def _by_spelling(meanings: Iterable[tuple[Name, Reference]]) -> dict[Name, set[Reference]]:

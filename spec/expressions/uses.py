@@ -22,7 +22,7 @@ class Use(NamedTuple):
     location: Location
     text: str
     place: Place
-    role: Role | Literal["case"]
+    role: Role | Literal["case", "figure"]
     estimate: str | None = None  # the one that a rule judges
 
 
@@ -55,6 +55,8 @@ def uses_of(context: Context) -> Iterator[Use]:
         for case in rule.cases if rule else ():
             if case.when is not None:
                 yield Use(use.location, case.when, use.place, "case", use.estimate)
+            for text in case.report.values():
+                yield Use(use.location, text, use.place, "figure", use.estimate)
 
 
 def _rule_meant(context: Context, name: str) -> Rule | None:
@@ -149,8 +151,8 @@ def _settings(question: Question) -> Iterator[tuple[Location, str]]:
 def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
     """Every column that the question names, and where."""
     question = context.question
-    for key, names in (("by", question.by), ("units", question.units)):
-        yield from (((key, index), name) for index, name in enumerate(names))
+    for key in ("by", "units", "equal"):
+        yield from (((key, index), name) for index, name in enumerate(getattr(question, key)))
     yield from ((("arms", arm, name), name) for arm, each in question.arms.items() for name in each)
     yield from _settings(question)
     for use in uses_of(context):

@@ -7,6 +7,7 @@ from ..spelling import nearest
 from .tree import Mistake, Node
 
 LIKE_SECTIONS = ("data", "experiments")
+OWN_KEYS = ("parts", "primary")  # of a question: its parts do not inherit them
 
 
 def lineage(name: str, entries: Mapping[str, Node]) -> list[str]:
@@ -56,7 +57,7 @@ def with_parts(question: Node) -> Node:
 def as_question(part: Node, parent: Node) -> Node:
     if not isinstance(part.content, dict):
         return part
-    keys = {key: node for key, node in parent.mapping.items() if key != "parts"} | part.mapping
+    keys = {key: node for key, node in parent.mapping.items() if key not in OWN_KEYS} | part.mapping
     if (picks := part.child("estimates")) and picks.items:
         offered = estimates_of(parent)
         names = [str(pick.value) for pick in picks.items]

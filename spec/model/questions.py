@@ -20,6 +20,9 @@ class Case(Model):
     when: str | None = Field(None, description="Its condition. The last case has none.")
     then: str | None = Field(None, description="What you commit to doing on this verdict.")
     publish: str | None = Field(None, description="The question's table to publish on it.")
+    report: dict[str, str] = Field(
+        default={}, description="Figures to show beside this verdict: names and expressions."
+    )
 
 
 class Example(Model):
@@ -93,10 +96,16 @@ class Question(Model):
         [], description="Columns whose labels differ wherever their spelling does, however little."
     )
     eligible: str | None = Field(None, description="A condition on units; the others are listed.")
+    equal: list[str] = Field(
+        default=[], description="Columns in which compared arms must agree, in every unit."
+    )
     functions: dict[str, str] = Field(
         {}, description="Your own statistics: a name for expressions, and `file.py:function`."
     )
     estimates: dict[str, str | Estimand] = Field({}, description="What to estimate, by name.")
+    primary: list[str] = Field(
+        default=[], description="The estimates that answer the question. Outputs lead with them."
+    )
     interval: Interval | None = Field(None, description="The interval of each estimate.")
     test: Test | None = Field(None, description="The test of each estimate.")
     adjust: Adjust | None = Field(None, description="The correction for multiple tests.")
@@ -121,6 +130,10 @@ class Question(Model):
     @property
     def experiments(self) -> list[str]:
         return [self.experiment] if isinstance(self.experiment, str) else self.experiment or []
+
+    def by_rank(self) -> list[str]:
+        """The estimates, with the primary ones first."""
+        return list(dict.fromkeys([*self.primary, *self.estimates]))
 
     def expression_of(self, estimate: str) -> str:
         return self._estimand(estimate).value

@@ -20,6 +20,7 @@ class Ruling(Model):
     given: Record = Field(description="Each name that the rule reads, with its value.")
     then: str | None = Field(None, description="The consequence registered for that case.")
     publish: str | None = Field(None, description="The table that the case publishes.")
+    figures: Record = Field(default={}, description="The figures that the case reports.")
 
 
 class Estimate(Model):
@@ -35,6 +36,7 @@ class Estimate(Model):
     lost: float | None = Field(None, description="The share of replicates undefined or not kept.")
     bias: float | None = Field(None, description="The mean of the replicates minus the value.")
     flags: list[str] = Field([], description="The flags that it raises.")
+    primary: bool = Field(default=False, description="Whether the plan marks it as primary.")
 
 
 class Excluded(Model):

@@ -30,6 +30,9 @@ class Replicated(Observed):
     def require_data(self, node: ast.expr) -> None:
         """An undefined replicate is only lost."""
 
+    def require_equal(self, estimate: str) -> None:
+        """The data have shown that."""
+
     def carried_into(self, node: ast.expr, value: np.ndarray) -> Any:
         """A statistic has as much rounding error on a replicate as on the data."""
         return 0.0 if per_of(node) else self.observed.statistic(node).noise
