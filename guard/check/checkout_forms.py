@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..files import content_digest
 from ..git.attributes import AS_IT_IS, as_checked_out, rewriting
-from ..git.repository import LINK, TreeEntry
+from ..git.repository import TreeEntry
 from ..study import Study
 from .snapshots import POINTER, Doubt, Snapshot
 
@@ -41,16 +41,12 @@ def rewritten(
 
 
 def flattened_links(
-    study: Study, entries: Mapping[str, TreeEntry], working: Snapshot
+    study: Study, links: Mapping[str, TreeEntry], working: Snapshot
 ) -> Iterator[Doubt]:
-    links = {
-        entry.id: path
-        for path, entry in entries.items()
-        if entry.mode == LINK and path in working.digests and not os.path.islink(study.root / path)
-    }
-    targets = {blob: content_digest(target) for blob, target in study.git.blobs(links)}
-    for path, entry in entries.items() if links else ():
-        if entry.id in targets and working.digests.get(path) == targets[entry.id]:
+    plain = {p: link.id for p, link in links.items() if not os.path.islink(study.root / p)}
+    targets = dict(study.git.blobs(plain.values()))
+    for path, blob in plain.items():
+        if working.digests.get(path) == content_digest(targets[blob]):
             yield Doubt(
                 path,
                 f"{path} is a symbolic link, which git has checked out as a plain file.",

@@ -69,7 +69,8 @@ def gather(hasher: Hasher, *, staged: bool = False) -> Evidence:
     working = [] if staged else [f for root in OWN_FOLDERS for f in files_under(study.root, root)]
     published = Journal(study).published()
     ledger = read_ledger(study, history)
-    offer_checkout(hasher, ledger, index, working)
+    committed = {(edit.path, edit.blob) for edit in history.ours}  # the ledger has read these
+    offer_checkout(hasher, ledger, dict(index.items() - committed), working)
     tags = lock_tags(study, ledger.withdrawn())
     ledger.set_apart({None, *(tag.id for tag in tags.values()), *ledger.withdrawn()})
     locks = read_locks(study, tags)

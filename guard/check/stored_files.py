@@ -1,7 +1,6 @@
 """The files of a commit or of the index, with those of its submodules."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..git.repository import LINK, Git, TreeEntry, blob_ids
@@ -21,8 +20,7 @@ class Subtree(NamedTuple):
     blobs: dict[str, str]
 
 
-@dataclass
-class BeyondBlobs:
+class BeyondBlobs(NamedTuple):
     """Pinned files that a tag holds, but not as blobs of its own."""
 
     links: set[str]
@@ -69,7 +67,7 @@ def trust_tags(
         sought = [p for p in lock.pins if has_submodules or lock.paths.get(p) != "data"]
         if rest := {file for path in sought for file in lock.pins[path]} - tree.keys():
             entries = git.tree_entries(lock.tag.id, roots)
-            beyond.links |= {f for f in rest & entries.keys() if entries[f].mode == LINK}
+            beyond.links.update(f for f in rest & entries.keys() if entries[f].mode == LINK)
             for part in subtrees(git, entries):
                 tree |= part.blobs
                 held = part.blobs if part.git else filter(within([part.folder]), rest)

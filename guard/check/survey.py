@@ -7,7 +7,7 @@ from posixpath import basename
 
 from ...spec.layout import LEDGER, LEDGER_FILE, PROSE, RECORD_FILE, RESULTS, VERDICT_FILES
 from ..files import content_digest
-from ..git.repository import TreeEntry
+from ..git.repository import LINK, TreeEntry
 from ..git.submodules import submodules
 from ..ledger.reading import Ledger
 from ..locks.in_force import pin_states
@@ -15,7 +15,6 @@ from ..locks.pins import covers
 from ..locks.reading import Lock
 from ..study import is_plan
 from .checkout_forms import flattened_links, outside_the_cone, rewritten, with_index_for
-from .pointers import PointerReader
 from .snapshots import Doubt, Hasher, Snapshot
 from .stored_files import moved_submodules, stored_snapshot, trust_tags
 
@@ -59,10 +58,16 @@ class Survey:
         """After the index."""
         index = self.snapshots[-1]
         working = self.identified(self.hasher.working(sorted({*files, *self.pinned})))
-        self.sparse = [p for p in outside_the_cone(self.study, self.index) if p in index.digests]
+        links = {
+            path: entry
+            for path, entry in self.index.items()
+            if entry.mode == LINK and self.matters(path) and not is_own(path)
+        }
+        outside = outside_the_cone(self.study, self.index)
+        self.sparse = [path for path in outside if path in index.digests or path in links]
         forms = [
             *rewritten(self.study, self.index, self.suspects(working, index)),
-            *flattened_links(self.study, self.index, working),
+            *flattened_links(self.study, links, working),
         ]
         working = with_index_for([*self.sparse, *(form.path for form in forms)], working, index)
         self.doubts += forms
@@ -84,6 +89,8 @@ class Survey:
     def identified(self, snapshot: Snapshot) -> Snapshot:
         if not snapshot.pointers:
             return snapshot
+        from .pointers import PointerReader
+
         reader = PointerReader(self.study.git, self.locks, self.vouched, self.pinned)
         return reader.identified(snapshot, self.doubts)
 

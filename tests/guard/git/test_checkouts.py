@@ -119,5 +119,8 @@ def test_pinned_code_behind_a_link(draft, tmp_path):
     draft.prereg("lock", "--yes")
     passes(draft.clone(tmp_path / "clone"))
     caught(draft.clone(tmp_path / "flat", "-c", "core.symlinks=false"), "core.symlinks", code=3)
+    sparse = draft.clone(tmp_path / "sparse")
+    sparse.git("sparse-checkout", "set", "--no-cone", "/prereg")
+    passes(sparse)
     (draft.path / "score.py").unlink()
     caught(draft, "score.py is missing")
