@@ -10,7 +10,7 @@ from .git.process import GitError
 from .git.repository import Git
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Study:
     git: Git
     common: Path  # our folder under .git that all worktrees share

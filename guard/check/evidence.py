@@ -1,5 +1,6 @@
 """Everything that `check` reads. The rules that judge it are in `rules`, and read nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 from os.path import lexists
@@ -23,11 +24,11 @@ from .survey import Survey
 OWN_FOLDERS = [PLANS, RESULTS, *(path.removesuffix("/") for path in PROSE)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evidence:
     prefix: str  # from the repository's top folder to the study's
     shallow: bool
-    remote: str | None  # one that missing tags may be fetched from
+    remotes: Callable[[], list[str]]  # asked only to word a remedy
     tags: dict[int, Tag]  # withdrawn ones left out
     seen_tags: set[tuple[str, str]]
     locks: list[Lock]
@@ -46,6 +47,11 @@ class Evidence:
     sparse: list[str]  # files outside a sparse checkout, which are judged as they are staged
     doubts: list[Doubt]
     staged: list[str] | None  # in a shallow clone, the paths that the next commit changes
+
+    @property
+    def remote(self) -> str | None:
+        """One that missing tags may be fetched from."""
+        return next(iter(self.remotes()), None)
 
     def plan_files(self) -> dict[str, bytes]:
         """As the user has them now, drafts included."""
@@ -87,7 +93,7 @@ def gather(hasher: Hasher, *, staged: bool = False) -> Evidence:
     return Evidence(
         prefix=git.prefix,
         shallow=study.shallow,
-        remote=next(iter(git.remotes()), None),
+        remotes=git.remotes,
         tags=tags,
         seen_tags=Journal(study).seen_tags(),
         locks=locks,

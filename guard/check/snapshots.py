@@ -19,7 +19,7 @@ READ_WHOLE = (f"{PLANS}/", f"{LEDGER}/", *PROSE)
 WORTH_REMEMBERING = 1 << 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Snapshot:
     name: str
     digests: dict[str, str]  # by path
@@ -35,7 +35,7 @@ class Doubt(NamedTuple):
     remedy: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Hasher:
     """Hashes each file or blob once."""
 

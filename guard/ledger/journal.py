@@ -20,7 +20,7 @@ from .chain import Damaged, line_id, parse
 from .events import Event, Opened, Started, as_json
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Journal:
     study: Study
 

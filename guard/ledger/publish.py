@@ -20,7 +20,7 @@ OWN_FILES = ["/ledger/*", *(f"{BY_DIGEST}.{kind}" for kind in ("json", "log", "t
 OWN_FILES += [*VERDICT_FILES, "/index.html", "/index.md"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Archive:
     """Finds a recorded file by its digest: in the checkout, the journal or git's history."""
 

@@ -15,7 +15,7 @@ from .events import Deviated, E, Event, Withdrew, of_type
 from .journal import Journal
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GitHistory:
     """What commits did to the plans and results."""
 
@@ -31,7 +31,7 @@ class GitHistory:
         return self.our_paths | {edit.path for edit in self.others}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Ledger:
     segments: dict[str, Segment] = field(default_factory=dict)  # whole files, by name
     unsealed: list[Segment] = field(default_factory=list)  # of a run that is going, or was killed
