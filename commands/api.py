@@ -52,10 +52,12 @@ def run(
     config = os.fspath(config) if config else None
     compute = Compute(workers, scheduler)
     request = Request([question], compute, config, set or {}, posthoc, reason, pilot)
-    results = running.run(request, find_study(folder), TERMINAL).results
-    if advice := what_is_missing(results):
-        raise Incomplete(advice)
-    return results[0]
+    ran = running.run(request, find_study(folder), TERMINAL)
+    if advice := what_is_missing(ran.results):
+        raise Incomplete(
+            "\n".join([*(f"{c} failed: {why}" for c, why in ran.failures.items()), advice])
+        )
+    return ran.results[0]
 
 
 def load(*, folder: AnyPath = ".") -> Plan:

@@ -5,11 +5,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from ..engine.design import Review
-from ..guard.locks.pins import pin_digest
+from ..guard.locks.pins import is_unlisted, pin_digest
+from ..guard.locks.privacy import private_entries
 from ..guard.locks.proposal import Proposal
 from ..guard.locks.record import LockRecord
 from ..guard.study import find_study
-from ..report.terminal.design import design_lines
+from ..report.terminal.design import design_lines, privacy_lines
 from ..report.text import counted, say
 from ..spec.addenda.diff import shown
 from ..spec.errors import BadInput
@@ -36,8 +37,16 @@ def summary(proposal: Proposal, record: LockRecord, found: Review) -> Iterator[s
     yield f"Locks {', '.join(proposal.files)}"
     for path in proposal.to_pin:
         pin = record["pins"].get(path)
-        how = f"{counted(len(pin), 'file')}, {pin_digest(pin)[:12]}" if pin else "when it arrives"
+        how = (
+            f"{'private files' if is_unlisted(pin) else counted(len(pin), 'file')}, "
+            f"{pin_digest(pin)[:12]}"
+            if pin
+            else "when it arrives"
+        )
         yield f"Pins {path} ({how})"
+    yield from privacy_lines(
+        proposal.plan, private_entries(proposal.plan, record.get("private", ()))
+    )
     for change in version.changes:
         yield f"Changes {change.path}: {shown(change.from_)} -> {shown(change.to)}. {change.reason}"
     yield from design_lines(proposal.plan, proposal.new_questions, found.experiments, found.flaws)

@@ -5,7 +5,7 @@ from argparse import Namespace
 from ..guard.study import find_study
 from ..report.text import counted, print_json, say, warn
 from ..spec.errors import BadInput, Incomplete
-from ..spec.layout import arm_name, results_folder
+from ..spec.layout import arm_name, in_private, results_folder
 from ..spec.results.result import Result
 from ..workflow.results.answers import result_json
 from ..workflow.running.measuring import Compute
@@ -35,6 +35,8 @@ def main(arguments: Namespace) -> int:
         print_json(documents[0] if len(arguments.questions) == 1 else documents)
     else:
         show_results(ran.results)
+    for cell, reason in ran.failures.items():
+        warn(f"{cell} failed: {reason}")
     if advice := what_is_missing(ran.results):
         warn(advice)
     for question, error in ran.faults.items():
@@ -50,7 +52,8 @@ def show_results(results: list[Result]) -> None:
     for result in results:
         show_result(result)
         folder = results_folder(arm_name(result.standing, result.label), result.question)
-        say(f"Report: {folder}/report.html\n")
+        private = f"\nWith single rows, for you alone: {in_private(folder)}/report.html"
+        say(f"Report: {folder}/report.html{private if result.private else ''}\n")
 
 
 def show_blind(ran: Ran, *, as_json: bool) -> None:

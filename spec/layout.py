@@ -6,6 +6,7 @@ PLANS = "prereg"
 DECISIONS = "prereg/decisions"
 RESULTS = "results"
 LEDGER = "results/ledger"
+PRIVATE = "results/private.local"  # git ignores it; no experiment or question can have this name
 PROSE = ("docs/PREREG.md", "docs/prereg/")
 VERDICT_FILES = ("result.json", "report.html", "report.md")
 
@@ -48,3 +49,8 @@ def results_folder(arm: str, name: str) -> str:
 
 def arm_name(standing: str, label: str | None) -> str:
     return {"pilot": PILOT, "posthoc": f"posthoc/{label}"}.get(standing, REGISTERED)
+
+
+def in_private(path: str) -> str:
+    """Where the detail of something under results/ is kept."""
+    return PRIVATE + path.removeprefix(RESULTS)

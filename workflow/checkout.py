@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from ..guard.ledger.events import Event
 from ..guard.ledger.journal import Journal
 from ..guard.ledger.publish import Archive
 from ..guard.ledger.strays import stray_events
+from ..guard.locks.privacy import private_entries, withheld_paths
 from ..guard.standing.registration import Registration
 from ..guard.study import Study
 from ..report.terminal.findings import finding_lines
@@ -45,6 +46,7 @@ class Checkout:
     hasher: Hasher
     evidence: Evidence
     observer: Observer
+    _withheld: dict[tuple, list[str]] = field(default_factory=dict)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -53,6 +55,16 @@ class Checkout:
     @property
     def archive(self) -> Archive:
         return Archive(self.study, self.evidence.history)
+
+    def withheld(self, plan: Plan) -> list[str]:
+        """The plan's paths of data that git would not commit."""
+        key = tuple((*data.paths(), data.private) for data in plan.data.values())
+        if key not in self._withheld:
+            self._withheld[key] = withheld_paths(self.study, plan, self.evidence.in_force)
+        return self._withheld[key]
+
+    def private(self, plan: Plan) -> set[str]:
+        return private_entries(plan, self.withheld(plan))
 
     def registration(self) -> Registration:
         ledger = self.evidence.ledger

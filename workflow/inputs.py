@@ -1,6 +1,7 @@
 """Data and code as they are on disk: pinning them, and handing them to the engine."""
 
 import platform
+import posixpath
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,7 +10,14 @@ from pathlib import Path
 from ..engine.execution.work import Setup
 from ..engine.versions import ANALYSIS, library_versions
 from ..guard.check.snapshots import POINTER
-from ..guard.locks.pins import Pin, Pins, late_paths, present_files, require_utf8_names
+from ..guard.locks.pins import (
+    UNLISTED,
+    Pin,
+    Pins,
+    late_paths,
+    pin_digest,
+    require_utf8_names,
+)
 from ..guard.standing.registration import PinnedPlan
 from ..spec.errors import BadInput, Refused
 from ..spec.model.plan import Plan
@@ -17,15 +25,20 @@ from ..spec.release import own_version
 from .checkout import Checkout
 
 
-def pin_of(checkout: Checkout, path: str) -> Pin:
-    digests = {file: checkout.hasher.digest(file) for file in present_files(checkout.study, path)}
-    require_utf8_names(digests)
-    return {file: digest for file, digest in digests.items() if digest}
+def pin_of(checkout: Checkout, plan: Plan, path: str) -> Pin:
+    pin = checkout.hasher.listing(path)
+    require_utf8_names(pin)
+    names_files = pin.keys() - {posixpath.normpath(path)} and POINTER not in pin.values()
+    return (
+        {path + UNLISTED: pin_digest(pin)}
+        if names_files and path in checkout.withheld(plan)
+        else pin
+    )
 
 
 def pins_now(checkout: Checkout, plan: Plan, paths: Iterable[str]) -> Pins:
     """Data that are yet to arrive are left out; anything else that is missing is an error."""
-    pins = {path: pin_of(checkout, path) for path in paths}
+    pins = {path: pin_of(checkout, plan, path) for path in paths}
     late = late_paths(plan)
     if absent := [
         missing(plan, path) for path, pin in pins.items() if not pin and path not in late
@@ -67,13 +80,13 @@ def require_untouched(checkout: Checkout, files: Iterable[str], consequence: str
         raise Refused(f"{touched[0]} was written to while this command was going. {consequence}")
 
 
-def files_of(pins: Pins) -> list[str]:
-    return [file for pin in pins.values() for file in pin]
+def files_of(checkout: Checkout, pins: Pins) -> list[str]:
+    return [file for pin in checkout.hasher.listed(pins).values() for file in pin]
 
 
-def detect_dialects(root: Path, plan: Plan, pins: Pins) -> dict[str, dict]:
+def detect_dialects(checkout: Checkout, plan: Plan, pins: Pins) -> dict[str, dict]:
     """How these files are to be read, by digest, to be stored with their pins."""
-    found = {}
+    found, pins, root = {}, checkout.hasher.listed(pins), checkout.study.root
     for data in plan.data.values():
         files = {file: d for path in data.paths() for file, d in pins.get(path, {}).items()}
         if unread := [file for file in files if files[file] not in found]:
@@ -88,10 +101,11 @@ def setup_for(
     checkout: Checkout, pinned_plan: PinnedPlan, dialects: Mapping[str, dict]
 ) -> Iterator[Setup]:
     """`dialects` are by digest, so that they follow a file's content."""
-    digests = {file: digest for pin in pinned_plan.pins.values() for file, digest in pin.items()}
+    pins = checkout.hasher.listed(pinned_plan.pins)
+    digests = {file: digest for pin in pins.values() for file, digest in pin.items()}
     by_file = {file: dialects[digest] for file, digest in digests.items() if digest in dialects}
     with tempfile.TemporaryDirectory(prefix="prereg-", ignore_cleanup_errors=True) as scratch:
-        given = pinned_plan.plan, pinned_plan.pins, by_file, Path(scratch), pinned_plan.unseen
+        given = pinned_plan.plan, pins, by_file, Path(scratch), pinned_plan.unseen
         yield Setup(checkout.study.root, *given, any_size=pinned_plan.any_size)
 
 

@@ -38,7 +38,7 @@ def unpinned(checkout: Checkout, registration: Registration) -> Pins:
     """The late data that are here now, and have no pin yet."""
     locked = registration.pinned_plan()
     pins = {
-        path: pin_of(checkout, path)
+        path: pin_of(checkout, locked.plan, path)
         for path in sorted(late_paths(locked.plan) - locked.pins.keys())
     }
     return {path: pin for path, pin in pins.items() if pin and POINTER not in pin.values()}
@@ -49,7 +49,7 @@ def trial_setup(
     checkout: Checkout, registration: Registration, locked: PinnedPlan, pins: Pins
 ) -> Iterator[Setup]:
     """As it would be with these pins."""
-    dialects = registration.dialects() | detect_dialects(checkout.study.root, locked.plan, pins)
+    dialects = registration.dialects() | detect_dialects(checkout, locked.plan, pins)
     with setup_for(checkout, locked.with_pins(pins), dialects) as setup:
         yield setup
 
@@ -62,7 +62,7 @@ def meetings(checkout: Checkout, registration: Registration) -> Iterator[Met]:
     with trial_setup(checkout, registration, locked, pins) as setup:
         for name, entry in locked.plan.data.items():
             if data := {path: pin_digest(pins[path]) for path in entry.paths() if path in pins}:
-                files = [setup.root / file for path in data for file in pins[path]]
+                files = [setup.root / file for path in data for file in setup.pins[path]]
                 size, table = (
                     sum(file.stat().st_size for file in files),
                     table_digests(setup, name, registration),

@@ -5,6 +5,8 @@ from typing import Any, TypedDict
 
 from ..guard.check.full_check import require_study
 from ..guard.check.rules import exit_code, judge_all
+from ..guard.ledger.events import Failed, of_type
+from ..guard.ledger.publish import Archive
 from ..guard.ledger.recording import last_written
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
@@ -14,6 +16,7 @@ from .checkout import Checkout, open_study
 from .results.answers import Answers, registered_answers
 from .results.outputs import inputs_digest
 from .results.stored import parsed, stored_content
+from .running.attempt_events import whole_reason
 
 
 class Status(TypedDict):
@@ -47,14 +50,14 @@ def status_of(study: Study) -> Status:
         answers = registered_answers(checkout)
         plan = answers.variant.pinned_plan.plan
         status["experiments"] = {
-            name: cell_counts(answers.cells_of(name)) for name in plan.experiments
+            name: cell_counts(checkout.archive, answers.cells_of(name)) for name in plan.experiments
         }
         status["questions"] = {name: question_status(answers, name) for name in plan.questions}
     status["next"] = next_step(checkout, status)
     return status
 
 
-def cell_counts(records: list[CellRecord]) -> dict[str, Any]:
+def cell_counts(archive: Archive, records: list[CellRecord]) -> dict[str, Any]:
     stuck = [record for record in records if record.state in ("failed", "conflicting")]
     return {
         "cells": dict(Counter(record.state for record in records)),
@@ -62,7 +65,9 @@ def cell_counts(records: list[CellRecord]) -> dict[str, Any]:
             {
                 "cell": str(record.cell),
                 "state": record.state,
-                "reason": record.reason,
+                "reason": next(
+                    (whole_reason(archive, e) for e in of_type(record.live, Failed)), record.reason
+                ),
                 "attempts": [attempt.id[:ID_LENGTH] for attempt in record.live],
             }
             for record in stuck

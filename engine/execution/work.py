@@ -55,7 +55,7 @@ class Measured:
 
 
 class CellFailed(Exception):
-    """Raised by a task or a job; the reason goes into the ledger, so it names no absolute path."""
+    """Raised by a task or a job. The reason goes into the public ledger, up to its first colon."""
 
     def __init__(self, reason: str, log: str | None = None) -> None:
         super().__init__(reason, log)

@@ -10,6 +10,7 @@ from ...spec.layout import LEDGER, PLANS, PROSE
 from ..files import content_digest, file_digest, signature, with_lf
 from ..git.lfs import LFS_POINTER, oid_of, unpacked
 from ..git.repository import Git
+from ..locks.pins import UNLISTED, Pin, Pins, is_unlisted, pin_digest, present_files
 from ..study import Study
 from .sealed import is_settled
 
@@ -46,6 +47,7 @@ class Hasher:
     contents: dict[str, bytes] = field(default_factory=dict)  # digest -> plan, ledger or prose
     blob_digests: dict[str, str] = field(default_factory=dict)
     hashed: dict[str, tuple[list[int], str]] = field(default_factory=dict)
+    listings: Pins = field(default_factory=dict)
     oids: dict[str, str | None] = field(default_factory=dict)  # of LFS pointers, by path or blob id
 
     def stored(self, name: str, blobs: Mapping[str, str], home: Git | None = None) -> Snapshot:
@@ -71,12 +73,29 @@ class Hasher:
 
     def digest(self, path: str) -> str | None:
         """The file itself is read, since `git status` can be told to overlook it."""
+        if path.endswith(UNLISTED):
+            listing = self.listing(path.removesuffix(UNLISTED))
+            return pin_digest(listing) if listing else None
         if path not in self.hashed:
             file = os.path.join(self.study.root, path)
             if (before := signature(file)) is None or os.path.isdir(file):
                 return None
             self.hashed[path] = before, self.read(path, file, before)
         return self.hashed[path][1]
+
+    def listing(self, path: str) -> Pin:
+        """Of the files that a registered path stands for."""
+        if path not in self.listings:
+            digests = {file: self.digest(file) for file in present_files(self.study, path)}
+            self.listings[path] = {file: digest for file, digest in digests.items() if digest}
+        return self.listings[path]
+
+    def listed(self, pins: Pins) -> Pins:
+        """With the names of private files, where they are here as they were pinned."""
+        unlisted = {path: self.listing(path) for path in pins if is_unlisted(pins[path])}
+        return pins | {
+            p: now for p, now in unlisted.items() if now and pin_digest(now) == pin_digest(pins[p])
+        }
 
     def read(self, path: str, file: str, before: list[int]) -> str:
         if before[0] > WORTH_REMEMBERING and not path.startswith(READ_WHOLE):

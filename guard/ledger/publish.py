@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ...spec.layout import LEDGER, RESULTS, VERDICT_FILES
+from ...spec.layout import LEDGER, PRIVATE, RESULTS, VERDICT_FILES
 from ..files import content_digest, with_lf, write_whole
 from ..git.attributes import ATTRIBUTES, protecting
 from ..git.lfs import unpacked_blobs
@@ -55,11 +55,18 @@ class Archive:
                 self.protect()
                 contents[f"{LEDGER}/{segment.name}"] = segment.content  # last: it vouches for them
             for path, content in contents.items():
-                write_whole(root / path, content, durable=False)
-            if absent.keys() <= contents.keys():  # what was never here cannot go missing
+                self.write(path, content)
+            # What was never here cannot go missing.
+            if all(path in contents or path.startswith(f"{PRIVATE}/") for path in absent):
                 Journal(self.study).mark_published(segment.name)
             written += contents
         return written
+
+    def write(self, path: str, content: bytes) -> None:
+        ignore = self.study.root / PRIVATE / ".gitignore"
+        if path.startswith(f"{PRIVATE}/") and not ignore.exists():
+            write_whole(ignore, b"# Written by prereg: logs, and single rows of private data.\n*\n")
+        write_whole(self.study.root / path, content, durable=False)
 
     def protect(self) -> None:
         """Before the first file only: git would no longer unpack what is in LFS already."""

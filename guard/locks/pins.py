@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 Pin = dict[str, str]  # file -> digest
 Pins = dict[str, Pin]  # path as registered -> its pin
+# File names can identify people. So a private folder or pattern is pinned as this one file in it,
+# whose digest is that of the listing.
+UNLISTED = "/(private files)"
 
 
 def registered_paths(plan: Plan) -> dict[str, str]:
@@ -53,6 +56,10 @@ def inputs_of(plan: Plan, question: str) -> set[str]:
 def pin_digest(pin: Mapping[str, str]) -> str:
     """One digest for a pin: that of the file, or of a folder's listing."""
     return next(iter(pin.values())) if len(pin) == 1 else digest_of(pin)
+
+
+def is_unlisted(pin: Pin) -> bool:
+    return len(pin) == 1 and min(pin).endswith(UNLISTED)
 
 
 def stem(path: str) -> str:

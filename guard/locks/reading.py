@@ -43,6 +43,7 @@ class Lock:
     libraries: dict[str, str] = field(default_factory=dict)
     resolved: dict[str, Any] = field(default_factory=dict)
     arrived: list[str] = field(default_factory=list)
+    private: list[str] = field(default_factory=list)
     met: list[dict] = field(default_factory=list)
     respelled: list[str] = field(default_factory=list)
     pilots: list[str] = field(default_factory=list)

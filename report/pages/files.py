@@ -71,7 +71,7 @@ class Report:
 
     def analysis(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
         analysis = only_published(self.plan, context.question, analysis)
-        plots = plots_of(context, analysis, self.rows)
+        plots = plots_of(context, analysis, None if self.result.private else self.rows)
         sections = {
             "The registered rule": rule_blocks(context, analysis),
             "Estimates": self.estimates(context, analysis, prefix),

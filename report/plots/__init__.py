@@ -19,14 +19,15 @@ FORESTS = 3
 OF_ROWS = {plot.__name__: plot for plot in (comparisons, delay_by_budget, f1_over_time)}
 
 
-def plots_of(context: Context, analysis: Analysis, rows: RowSource) -> Iterator[Plot]:
-    """A part is drawn only where it judges something, to keep the figures few."""
+def plots_of(context: Context, analysis: Analysis, rows: RowSource | None) -> Iterator[Plot]:
+    """Private `rows` are None. To keep the figures few, a part is drawn only if it judges."""
     question, is_part = context.question, context.parent is not None
     if not is_part or question.decide or any(map(question.rule_of, question.estimates)):
         yield from islice(forests(context.plan, question, analysis), 1 if is_part else FORESTS)
     # Behind a shut gate the outcome is not to be looked at.
     if (
-        not is_part
+        rows
+        and not is_part
         and analysis.strata
         and not any(is_shut(question, stratum) for stratum in analysis.strata)
     ):

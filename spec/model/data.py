@@ -62,13 +62,17 @@ class Id(Model):
 
 
 class Data(Model):
-    idle_keys: ClassVar = ("like", "source", "rows")  # they cannot change a measurement
+    idle_keys: ClassVar = ("like", "source", "rows", "private")  # they cannot change a measurement
 
     like: str | None = Field(None, description="Another entry whose keys this one inherits.")
     path: str | None = Field(None, description="A file or a pattern, from the study's folder.")
     source: str | None = Field(None, description="Where to get the file; shown if it is missing.")
     rows: int | list[int] | None = Field(
         None, description="The size, or lowest and highest size, of a file that is yet to arrive."
+    )
+    private: bool | None = Field(
+        None,
+        description="Whether its single rows are kept out of the record. Unset: if git ignores it.",
     )
     dialect: Dialect = Field(Dialect(), description="How the file is spelled, where it is unclear.")
     rename: dict[str, str | dict[str, str | int]] = Field(

@@ -68,6 +68,7 @@ class Result(Analysis):
     tag: str | None = Field(description="The last tag that changed the question.")
     standing: Standing = Field(description="Whether it ran as locked, and if not, how.")
     label: str | None = Field(None, description="The name of the post-hoc arm.")
+    private: bool = Field(False, description="Whether it leaves out single rows of private data.")
     because: list[str] = Field([], description="Why the standing is not `registered`.")
     disclosures: list[str] = Field([], description="What else a reviewer should know.")
     deviations: list[Deviation] = Field([], description="The deviations that apply.")

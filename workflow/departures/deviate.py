@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...guard.check.rules.ledger import lost_files
 from ...guard.ledger.events import Deviated
 from ...guard.ledger.recording import recording
-from ...guard.locks.pins import Pins, covers, paths_of
+from ...guard.locks.pins import Pin, Pins, covers, is_unlisted, paths_of, pin_digest
 from ...guard.standing.cells import shrink
 from ...guard.standing.cells.attempts import CellRecord, to_keep
 from ...guard.standing.registration import Registration
@@ -78,12 +78,16 @@ def changed_pins(
         changed = [path for text in given for path in pins_named(checkout, old | late, text)]
     elif not (changed or is_explained or is_halted):
         changed = list(late)
-    pins = {path: pin_of(checkout, path) for path in changed}
+    pins = {path: pin_of(checkout, registration.plan(), path) for path in changed}
     if gone := [path for path, pin in pins.items() if not pin]:
         raise BadInput(
             f"{gone[0]} is gone, and the plan needs it. Put it, or what replaces it, there."
         )
-    return {path: pin for path, pin in pins.items() if pin != old.get(path)}
+    return {
+        path: pin
+        for path, pin in pins.items()
+        if path not in old or pin_digest(pin) != pin_digest(old[path])
+    }
 
 
 def pins_named(checkout: Checkout, pins: Pins, text: str) -> list[str]:
@@ -100,7 +104,7 @@ def departure(checkout: Checkout, pins: Pins, named: Sequence[str], reason: str)
     if lost or pins.keys() & set(plan.locks) or not (pins or named):
         experiments = list(plan.experiments)
     files = sorted(
-        {file for path in pins.keys() & old for file, _ in pins[path].items() ^ old[path].items()}
+        {f for path in pins.keys() & old for f in changed_files(path, old[path], pins[path])}
     )
     what = [f"{', '.join(files)} changed after the lock."] if files else []
     what += [
@@ -114,13 +118,18 @@ def departure(checkout: Checkout, pins: Pins, named: Sequence[str], reason: str)
         reason=reason,
         what=" ".join(what) or "A departure from the plan; no pinned file changed.",
         pins=pins,
-        dialects=detect_dialects(checkout.study.root, plan, pins),
+        dialects=detect_dialects(checkout, plan, pins),
         experiments=experiments,
         questions=[name for name in plan.questions if pins.keys() & code_for(plan, name)],
         lost=lost,
         declines=sorted({halt.experiment for halt in halts}),
         answers=[halt.id for halt in halts],
     )
+
+
+def changed_files(path: str, old: Pin, new: Pin) -> list[str]:
+    is_private = is_unlisted(old) or is_unlisted(new)
+    return [path] if is_private else [file for file, _ in old.items() ^ new.items()]
 
 
 def shrinking(registration: Registration, named: Sequence[str], reason: str) -> Deviated:

@@ -101,8 +101,9 @@ def already_known(checkout: Checkout) -> list[str]:
 
 def changed_pins(checkout: Checkout) -> Iterator[Difference]:
     off_pin = {f.subject for f in checkout.findings if f.topic == "pin" and f.code}
-    for path, pin in checkout.registration().pinned_plan().pins.items():
-        now = pin_of(checkout, path) if path in off_pin else pin
+    locked = checkout.registration().pinned_plan()
+    for path, pin in locked.pins.items():
+        now = pin_of(checkout, locked.plan, path) if path in off_pin else pin
         if now and now != pin and POINTER not in now.values():
             yield Difference(f"pins.{path}", pin_digest(pin), pin_digest(now))
 

@@ -44,7 +44,7 @@ def lock(
         pins = pins_now(checkout, proposal.plan, proposal.to_pin)
         if stale := list(proposals.stale_pin_changes(proposal, old, pins)):
             raise BadInput("\n".join(stale))
-        dialects = detect_dialects(checkout.study.root, proposal.plan, pins)
+        dialects = detect_dialects(checkout, proposal.plan, pins)
         found = reviewed(
             checkout,
             proposal,
@@ -52,13 +52,17 @@ def lock(
             registration.dialects() | dialects,
         )
         record = lock_record(checkout, proposal, pins, dialects)
+        if withheld := checkout.withheld(proposal.plan):
+            record["private"] = withheld
         if met := [{"data": e.data, "table": e.table} for e in meetings(checkout, registration)]:
             record["met"] = met
         if questions := respelled(checkout, registration, proposal.plan, proposal.new_questions):
             record["respelled"] = questions
         if not approve(proposal, record, found):
             raise Refused("Nothing was locked.")
-        require_untouched(checkout, [*proposal.files, *files_of(pins)], "Nothing was locked.")
+        require_untouched(
+            checkout, [*proposal.files, *files_of(checkout, pins)], "Nothing was locked."
+        )
         paths = [*evidence.rendered(), *pinning(checkout, proposal).to_commit()]
         title = " ".join(proposal.plan.versions[-1].title.split())
         make_lock(checkout.study, record, proposal.files, paths, title)

@@ -17,9 +17,10 @@ from ...guard.standing.history import StudyHistory
 from ...guard.standing.matching import Columns
 from ...guard.standing.provenance import Provenance, provenance
 from ...guard.standing.registration import PinnedPlan, Registration
+from ...report.redaction import public_result
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, experiments_for
-from ...spec.layout import REGISTERED, results_folder, tag_name
+from ...spec.layout import PRIVATE, REGISTERED, results_folder, tag_name
 from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.result import CellNote, Original, Result
@@ -115,6 +116,17 @@ class Answers:
             )
         return self._provenance[question]
 
+    def is_private(self, question: str) -> bool:
+        """Whether its rows are those of private data, or were made from them one by one."""
+        plan = self.variant.pinned_plan.plan
+        private = self.checkout.private(plan)
+        specs = [plan.experiments[name] for name in experiments_for(plan, question)]
+        of_rows = [spec for spec in specs if spec.rows_are_data or spec.row_labels()]
+        measured = (r.attempt.measurement for r in self.cells(question) if r.state == "complete")
+        return any(private.intersection(spec.data_names()) for spec in of_rows) or any(
+            path.startswith(f"{PRIVATE}/") for path in measured
+        )
+
     def folder(self, question: str) -> str:
         return results_folder(self.variant.name, question)
 
@@ -182,6 +194,7 @@ class Answers:
             )
 
     def result(self, question: str, analysis: Analysis) -> Result:
+        """In full. `public` gives what may be stored."""
         origin, cells, folder = (
             self.provenance(question),
             self.cells(question),
@@ -204,9 +217,17 @@ class Answers:
             noted=[note for record in cells for note in cell_notes(record)],
             original=self.original(question, origin.original) if origin.original else None,
             changes=origin.changes,
-            earlier=earlier_results(self.checkout, events, folder, analysis, origin.standing),
+            earlier=[],
             corrections=corrections_in(events, folder),
         )
+
+    def public(self, result: Result, *, private: bool) -> Result:
+        found = public_result(result, self.variant.pinned_plan.plan, private=private)
+        folder = self.folder(result.question)
+        earlier = earlier_results(
+            self.checkout, self.registration.events, folder, found, found.standing
+        )
+        return found.model_copy(update={"earlier": earlier})
 
     def original(self, question: str, version: int) -> Original | None:
         """Recomputed under the earlier plan or, if its inputs were replaced, as last written."""

@@ -45,6 +45,8 @@ def correction_of(answers: Answers, question: str) -> Corrected | None:
 
 def changed_figures(answers: Answers, question: str, stored: Result) -> list[list]:
     fresh = answers.result(question, answers.analysis_or_fault(question))
+    if answers.is_private(question):  # a correction is public too
+        stored, fresh = (answers.public(result, private=True) for result in (stored, fresh))
     old, new = (
         dict(figures_of(result)) | {"standing": result.standing} for result in (stored, fresh)
     )

@@ -5,9 +5,11 @@ from ...guard.ledger.journal import Journal
 from ...guard.ledger.recording import Recorder, last_written
 from ...guard.locks.pins import inputs_of
 from ...guard.standing.timeline import milestones
+from ...report.redaction import own_errors
 from ...report.tables import all_verdicts
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, definition, experiments_for
+from ...spec.layout import in_private
 from ...spec.release import own_version
 from ...spec.results.analysis import Analysis
 from ...spec.results.result import Result
@@ -29,12 +31,22 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
 
     pinned_plan = answers.variant.pinned_plan
     require_available(answers, question)
-    result = answers.result(question, corrected_analysis(answers, recorder, question))
+    whole = answers.result(question, corrected_analysis(answers, recorder, question))
+    result = answers.public(whole, private=answers.is_private(question))
     timeline = milestones(answers.registration, experiments_for(pinned_plan.plan, question))
     files = question_files(result, pinned_plan.plan, answers.rows(question), timeline)
     read = {path: pinned_plan.pins.get(path, {}) for path in inputs_of(pinned_plan.plan, question)}
-    require_untouched(answers.checkout, files_of(read), "No result was written.")
+    require_untouched(answers.checkout, files_of(answers.checkout, read), "No result was written.")
     files["result.json"] = result_bytes(result)
+    for error in own_errors(whole):
+        answers.checkout.observer.notice(error)
+    if result.private:
+        folder = in_private(answers.folder(question))
+        page = question_files(whole, pinned_plan.plan, answers.rows(question), timeline)[
+            "report.html"
+        ]
+        for name, content in ("result.json", result_bytes(whole)), ("report.html", page):
+            answers.checkout.archive.write(f"{folder}/{name}", content)
     recorder.write(
         answers.folder(question),
         files,
@@ -78,6 +90,7 @@ def inputs_digest(answers: Answers, question: str) -> str:
     ]
     inputs = [
         own_version(),
+        answers.is_private(question),
         definition(plan, question),
         brief(plan.versions, "versions"),
         [pins.get(path) for path in sorted(inputs_of(plan, question))],

@@ -55,7 +55,8 @@ def result_mismatches(answers: Answers, question: str, content: bytes) -> list[s
         return [
             f"{name}: stored {shown(old)}, recomputed {shown(new)}" for name, old, new in figures
         ]
-    fresh = result_json(answers.result(question, answers.analysis_or_fault(question)))
+    whole = answers.result(question, answers.analysis_or_fault(question))
+    fresh = result_json(answers.public(whole, private=stored.get("private", False)))
     # The first release's earlier results are known only where their files are.
     return list(mismatches(without(stored, ["earlier"]), fresh, partial=partial))
 

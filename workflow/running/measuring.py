@@ -4,24 +4,22 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
 
-from ...engine.data.measurements import encode, file_stem
 from ...engine.execution.work import Outcome, Setup
 from ...engine.kinds import Kind, kind_of
 from ...engine.versions import library_versions
-from ...guard.files import content_digest
-from ...guard.ledger.events import Attempt, Completed, Failed, Interrupted, Started, of_type
+from ...guard.ledger.events import Attempt, Completed, Interrupted, Started, of_type
 from ...guard.ledger.recording import Recorder
 from ...guard.standing.cells import shrink
 from ...guard.standing.cells.attempts import CellRecord
 from ...spec.errors import BadInput, Incomplete, PreregError, Refused
-from ...spec.layout import REGISTERED, results_folder
+from ...spec.layout import REGISTERED
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
 from ..checkout import Checkout, Observer
 from ..inputs import files_of, require_untouched
 from ..late_data import table_digests
+from .attempt_events import event_of
 
 STOPPED = (
     "The run was stopped, so that no result mixes two versions of it. Finished cells are kept; "
@@ -90,7 +88,7 @@ def measure(
         name: library_versions(setup.plan.experiments[name].libraries()) for name in experiments
     }
     pinned = files_of(
-        {path: dict(setup.pins[path]) for r in records for path in {*r.data, *r.code}}
+        checkout, {path: dict(setup.pins[path]) for r in records for path in {*r.data, *r.code}}
     )
     halting = {
         name for name in experiments if arm == REGISTERED and shrink.may_halt(recorder.events, name)
@@ -110,7 +108,14 @@ def measure(
                 unfinished.append(f"{outcome.cell}: {outcome.reason}")
             if blind and outcome.state != "failed":
                 continue
-            event = event_of(recorder, setup.plan, arm, by_key[outcome.cell.key], outcome)
+            event = event_of(
+                recorder,
+                setup.plan,
+                checkout.private(setup.plan),
+                arm,
+                by_key[outcome.cell.key],
+                outcome,
+            )
             if isinstance(event, Completed):
                 if (spec := setup.plan.experiments[name]).rows_are_data:
                     registration = replace(checkout.registration(), events=recorder.events)
@@ -140,40 +145,6 @@ def noting_interruptions(recorder: Recorder) -> Iterator[None]:
         for event in of_type(last.values(), Started):
             recorder.log(Interrupted(**vars(event), reason="the run was stopped"))
         raise
-
-
-def event_of(
-    recorder: Recorder, plan: Plan, arm: str, record: CellRecord, outcome: Outcome
-) -> Attempt:
-    cell, measured, reason = record.cell, outcome.measured, outcome.reason or outcome.state
-    started = Started(
-        arm=arm, experiment=cell.experiment, factors=cell.factors, definition=record.definition
-    )
-    if outcome.state == "started":
-        return started
-    folder, files = results_folder(arm, cell.experiment), {}
-    if log := (measured.log if measured else outcome.log):
-        content = log.encode(errors="replace")
-        files[f"{folder}/logs/{file_stem(cell, content_digest(content))}.log"] = content
-    given: dict[str, Any] = vars(started) | {"files": recorder.keep(files)}
-    if outcome.state == "interrupted":
-        return Interrupted(**given, reason=reason)
-    given |= {"data": record.data, "code": record.code}
-    given |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
-    if measured is None:
-        return Failed(**given, reason=reason)
-    content = encode(cell, measured)
-    path = f"{folder}/{file_stem(cell, content_digest(content))}.json"
-    given["files"] |= recorder.keep({path: content})
-    return Completed(
-        **given,
-        measurement=path,
-        constants={name: plan.constants[name] for name in measured.constants},
-        reads_all=measured.reads_all,
-        flags=dict(measured.flags),
-        libraries={},
-        halt=measured.halt,
-    )
 
 
 def refuse_after_halt(recorder: Recorder, plan: Plan, experiments: set[str]) -> None:

@@ -28,6 +28,7 @@ class Ran:
     results: list[Result] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)  # questions whose data have not arrived
     faults: dict[str, BadInput] = field(default_factory=dict)  # what keeps a question from a result
+    failures: dict[str, str] = field(default_factory=dict)  # some failed cells, and all of why
     tried: int = 0  # the cells of a blind pilot
     unfinished: list[str] = field(default_factory=list)  # those of them that failed, and why
 

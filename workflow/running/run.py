@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...guard.ledger.events import Pinned, Tried
+from ...guard.ledger.events import Failed, Pinned, Tried, of_type
 from ...guard.ledger.recording import Recorder, recording
 from ...guard.locks.pins import inputs_of, late_paths, pin_digest
 from ...guard.standing.cells.attempts import TO_RUN, CellRecord
@@ -17,12 +17,14 @@ from ..inputs import detect_dialects, environment, pins_now, require_at_hand, se
 from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
+from .attempt_events import whole_reason
 from .measuring import measure
 from .request import Ran, Request
 from .variants import (
     choose,
 )
 
+EXPLAINED = 3  # failed cells of a question; `status` has them all
 PILOT_LOOKS = (
     "A pilot is a look. If you then lock these very cells or rows, their results stand as "
     "`seen_before_lock`. Pilot on other seeds or data, or add --blind to see only that it runs."
@@ -85,9 +87,16 @@ def run_questions(
         run_cells(answers, recorder, list(cells.values()), request, ran)
     answers = answers.renewed()
     for question in () if request.blind else ran.sound(questions):
+        ran.failures |= failures_of(answers, question)
+    for question in () if request.blind else ran.sound(questions):
         with ran.apart(question):
             ran.results.append(answer(answers, recorder, question))
     return ran
+
+
+def failures_of(answers: Answers, question: str) -> dict[str, str]:
+    failed = [(r.cell, e) for r in answers.cells(question) for e in of_type(r.live, Failed)[:1]]
+    return {str(cell): whole_reason(answers.checkout.archive, e) for cell, e in failed[:EXPLAINED]}
 
 
 def pinned_at_first_use(
@@ -110,7 +119,7 @@ def pinned_at_first_use(
         for question, error in faults_of(setup, filter(new.get, new)).items():
             ran.faults[question] = with_way_out(setup, question, error)
     if pins := {path: pin for q in ran.sound(new) for path, pin in new[q].items()}:
-        recorder.log(Pinned(pins=pins, dialects=detect_dialects(checkout.study.root, plan, pins)))
+        recorder.log(Pinned(pins=pins, dialects=detect_dialects(checkout, plan, pins)))
         checkout.observer.notice(f"Pinned at first use: {', '.join(pins)}")
     reviewed = set(filter(new.get, ran.sound(new)))
     return Answers(

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...guard.locks.pins import inputs_of
+from ...guard.locks.pins import inputs_of, pin_digest
 from ...guard.locks.reading import locked_files
 from ...guard.standing.provenance import Provenance
 from ...guard.standing.registration import PinnedPlan, Registration
@@ -85,7 +85,7 @@ def posthoc_variant(
     because += [
         f"{path} differs from its pin."
         for path, pin in pinned_plan.pins.items()
-        if locked.pins.get(path, pin) != pin
+        if pin_digest(locked.pins.get(path, pin)) != pin_digest(pin)
     ]
     origin = Provenance("posthoc", registration.locks[-1].name, because, label=label)
     return Variant(arm_name("posthoc", label), pinned_plan, origin, len(registration.events))

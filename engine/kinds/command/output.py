@@ -12,6 +12,7 @@ from ....spec.spelling import nearest
 from ...execution.work import CellFailed
 
 MAX_BYTES = 64 * 2**20
+INVALID = "the output is not as registered: "  # the rest quotes it, and stays out of the record
 
 
 def read_rows(path: Path, experiment: CommandExperiment) -> list[dict]:
@@ -23,7 +24,7 @@ def read_rows(path: Path, experiment: CommandExperiment) -> list[dict]:
         raise CellFailed(f"the output {problem}")
     for number, row in enumerate(rows, 1):
         if problem := row_problem(row, experiment):
-            raise CellFailed(f"{f'row {number} of ' if rows is value else ''}the output {problem}")
+            raise CellFailed(f"{INVALID}{f'row {number} of ' if rows is value else ''}it {problem}")
     names = experiment.labels + experiment.measures
     return [{name: row[name] for name in names} for row in rows]
 
@@ -43,7 +44,7 @@ def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     row = dict(pairs)
     if len(row) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise CellFailed(f"the output has the key {reprlib.repr(key)} twice")
+        raise CellFailed(f"{INVALID}it has the key {reprlib.repr(key)} twice")
     return row
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ....spec.layout import LEDGER
 from ...locks.in_force import pin_states
-from ...locks.pins import Pin, covers
+from ...locks.pins import Pin, covers, is_unlisted
 from ..evidence import Evidence
 from ..snapshots import POINTER, WORKING_TREE, Snapshot
 from ..stored_files import UPDATE, within
@@ -49,7 +49,9 @@ def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]
 def faults_in(
     evidence: Evidence, snapshot: Snapshot, path: str, allowed: Sequence[Pin]
 ) -> Iterator[tuple[str, str]]:
-    if snapshot.name == WORKING_TREE:
+    if any(map(is_unlisted, allowed)):
+        present = []
+    elif snapshot.name == WORKING_TREE:
         present = evidence.pinned_now[path]
     else:
         present = [file for file in snapshot.digests if covers(path, file)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ....spec.layout import LEDGER, RESULTS, VERDICT_FILES
+from ....spec.layout import LEDGER, PRIVATE, RESULTS, VERDICT_FILES
 from ...ledger.events import Wrote, of_type
 from ...ledger.publish import lasting_files
 from ..evidence import Evidence
@@ -44,7 +44,10 @@ def absent_measurements(evidence: Evidence) -> Iterator[Finding]:
     kept: dict[str, bool] = {}  # path -> was it written into this worktree?
     for name in sorted(ledger.own):
         for path in lasting_files(ledger.segments[name].events):
-            kept[path] = kept.get(path, False) or name in evidence.published
+            if not path.startswith(
+                f"{PRIVATE}/"
+            ):  # `git clean -x` may take it, and a run restores it
+                kept[path] = kept.get(path, False) or name in evidence.published
     unseen = 0
     for path, was_published in kept.items():
         where = [snapshot.name for snapshot in evidence.snapshots if path not in snapshot.digests]

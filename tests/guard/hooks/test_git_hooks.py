@@ -44,7 +44,14 @@ def environment(tmp_path, monkeypatch):
 def use_pre_commit(repo):
     """The shipped definition, run from this environment since building another is slow."""
     (hook,) = YAML().load(PROJECT / ".pre-commit-hooks.yaml")
-    config = {"repos": [{"repo": "local", "hooks": [{**hook, "language": "system"}]}]}
+    config = {
+        "repos": [
+            {
+                "repo": "local",
+                "hooks": [{**hook, "language": "system", "additional_dependencies": []}],
+            }
+        ]
+    }
     repo.write(".pre-commit-config.yaml", json.dumps(config))
     repo.git("add", ".pre-commit-config.yaml")
     pre_commit(repo, "install", "-t", "pre-commit", "-t", "pre-merge-commit")
@@ -59,6 +66,32 @@ def hooked(trial):
     repo = trial("locked")
     use_native(repo)
     return repo
+
+
+def test_the_real_pre_commit_builds_a_light_environment_that_checks(trial, tmp_path):
+    """It installs this project from a git repository, and so needs a package index."""
+    listed = (
+        Repo(PROJECT)
+        .git("ls-files", "-co", "--exclude-standard", ":!tests", ":!results")
+        .splitlines()
+    )
+    files = {name: (PROJECT / name).read_bytes() for name in listed if (PROJECT / name).is_file()}
+    source, repo = Repo.create(tmp_path / "source", files), trial("ran")
+    hook = {
+        "repo": str(source.path),
+        "rev": source.git("rev-parse", "HEAD"),
+        "hooks": [{"id": "prereg-check"}],
+    }
+    repo.write(".pre-commit-config.yaml", json.dumps({"repos": [hook]}))
+    repo.git("add", ".pre-commit-config.yaml")
+    pre_commit(repo, "install", "--install-hooks")
+    repo.write("prereg/v2.yaml", addendum(2))
+    repo.commit("Results, and a draft")
+    raise_threshold(repo)
+    stopped(repo, "commit", "-am", "Edit", saying="registered 0.5, now 2.5")
+    size = sum(path.lstat().st_size for path in (tmp_path / "pre-commit").glob("*/py_env-*/**/*"))
+    print(f"{size / 2**20:.1f} MiB")
+    assert 2**20 < size < 50 * 2**20
 
 
 def test_the_manifest_is_valid():

@@ -54,14 +54,14 @@ def watch(
     shown = map(Unlabelled, map(workspace.features, pair), probabilities)
     p = call(workspace, part, *shown, generator(*entropy))
     if p is not None and not 0 <= p <= 1:
-        raise CellFailed(f"{part.function} must return a p-value or None, and gave {p}")
+        raise CellFailed(f"{part.function} must return a p-value or None: it gave {p}")
     return None if p is None else float(p)
 
 
 def fires(workspace: Workspace, part: OwnFunction, history: History) -> bool:
     answer = call(workspace, part, history)
     if answer not in (True, False):
-        raise CellFailed(f"{part.function} must return True or False, and gave {answer!r}")
+        raise CellFailed(f"{part.function} must return True or False: it gave {answer!r}")
     return bool(answer)
 
 

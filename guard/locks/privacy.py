@@ -1,0 +1,42 @@
+"""Which data are private: those that the plan calls so, and those that git would not commit."""
+
+import os
+import posixpath
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from ...spec.model.plan import Plan
+from ..git.submodules import outermost, unignored
+from ..study import Study
+from .pins import present_files, stem
+from .reading import Lock
+
+
+def is_withheld(study: Study, path: str, *, was: bool = False) -> bool:
+    """Whether git would leave out any file of it. If it once `was`, only a commit ends that."""
+    git, root = study.git, study.root.resolve()
+    files = [Path(os.path.realpath(root / file)) for file in present_files(study, path)]
+    if not all(file.is_relative_to(root) for file in files):
+        return True  # a link leads out of the study
+    names = {file.relative_to(root).as_posix() for file in files}
+    folder = outermost(root, posixpath.commonpath(names) or "." if names else stem(path))
+    if not names:
+        return not git.index([folder]) and (was or git.ignores(path) or git.ignores(f"{path}/"))
+    return bool(names - set(git.index([folder]) if was else unignored(git, folder)))
+
+
+def withheld_paths(study: Study, plan: Plan, locks: Sequence[Lock]) -> list[str]:
+    """A colleague's clone may lack the line that ignored a file at the lock."""
+    before = {path for lock in locks for path in lock.private}
+    paths = {
+        path for data in plan.data.values() if data.private is not False for path in data.paths()
+    }
+    return [path for path in sorted(paths) if is_withheld(study, path, was=path in before)]
+
+
+def private_entries(plan: Plan, withheld: Collection[str]) -> set[str]:
+    return {
+        name
+        for name, data in plan.data.items()
+        if data.private or (data.private is None and any(path in withheld for path in data.paths()))
+    }

@@ -1,0 +1,103 @@
+"""A result as it may be published: without what code printed, and without single private rows."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from ..spec.expressions.names import Context
+from ..spec.model.plan import Plan
+from ..spec.results.analysis import Analysis, Estimate, Stratum
+from ..spec.results.result import Result
+from .published import only_published
+
+# The two ways in which a reason quotes more than the plan.
+FIRST_ROW = re.compile(r" \(first: .*\)", re.DOTALL)
+OWN_ERROR = re.compile(r"(\.py:\w+ failed(?: at line \d+)?: \w+): .*", re.DOTALL)
+WITHHELD = "It is a single row of private data."
+Judged = TypeVar("Judged", Analysis, Stratum, Estimate)
+
+
+def public_result(result: Result, plan: Plan, *, private: bool) -> Result:
+    context = Context(plan, result.question)
+    original = result.original and public(result.original, context, private)
+    return public(result, context, private).model_copy(
+        update={"private": private, "original": original}
+    )
+
+
+def public(analysis: Any, context: Context, private: bool) -> Any:
+    plan, parts = context.plan, {}
+    for name, part in analysis.parts.items():
+        # The analysis before an amendment may have a part that is gone.
+        label = f"{context.label}.{name}" if name in context.question.parts else context.label
+        parts[name] = public(part, Context(plan, label), private)
+    if private:
+        analysis = only_published(plan, context.question, analysis)
+    strata = [
+        public_stratum(each, number, context, private)
+        for number, each in enumerate(analysis.strata, 1)
+    ]
+    changes: dict[str, Any] = {"strata": strata, "parts": parts}
+    if private:
+        changes["excluded"] = totals(analysis.excluded)
+    if private and not strata and analysis.reason:  # it may be any error about the data
+        changes["reason"] = "The data could not be analysed."
+    return reworded(analysis, private).model_copy(update=changes)
+
+
+def public_stratum(stratum: Stratum, number: int, context: Context, private: bool) -> Stratum:
+    estimates = {name: reworded(each, private) for name, each in stratum.estimates.items()}
+    changes: dict[str, Any] = {"estimates": estimates}
+    if private:
+        changes |= {"excluded": totals(stratum.excluded), "flagged": totals(stratum.flagged)}
+    if private and stratum.n <= 1 and (labels := of_rows(context)):
+        by = {
+            name: f"(withheld {number})" if name in labels else value
+            for name, value in stratum.by.items()
+        }
+        bare = {
+            name: Estimate.model_validate({"verdict": each.verdict, "reason": WITHHELD})
+            for name, each in estimates.items()
+        }
+        changes |= {"by": by, "estimates": bare, "ruling": None}
+    return reworded(stratum, private).model_copy(update=changes)
+
+
+def of_rows(context: Context) -> set[str]:
+    """The `by` columns whose values come from the data, and not from the plan."""
+    plan, question = context.plan, context.question
+    if question.from_:
+        return set()  # its rows are estimates
+    factors = {
+        name
+        for each in question.experiments
+        for entry in plan.experiments[each].grid()
+        for name in entry
+    }
+    return set(question.by) - factors - {"experiment"}
+
+
+def totals(entries: Sequence[Any]) -> list[Any]:
+    """One entry for each reason or flag, which only counts."""
+    found = {}
+    for entry in entries:
+        bare = entry.model_copy(update={"unit": {}, "values": {}, "count": 0})
+        before = found.get(key := bare.model_dump_json(), bare)
+        found[key] = before.model_copy(update={"count": before.count + entry.count})
+    return list(found.values())
+
+
+def reworded(judged: Judged, private: bool) -> Judged:
+    if judged.reason is None:
+        return judged
+    reason = OWN_ERROR.sub(r"\1.", judged.reason)
+    return judged.model_copy(update={"reason": FIRST_ROW.sub("", reason) if private else reason})
+
+
+def own_errors(analysis: Analysis) -> list[str]:
+    """What the study's own functions raised, in full."""
+    reasons = (e.reason or "" for stratum in analysis.strata for e in stratum.estimates.values())
+    found = [reason for reason in reasons if OWN_ERROR.search(reason)]
+    return list(
+        dict.fromkeys([*found, *(e for part in analysis.parts.values() for e in own_errors(part))])
+    )

@@ -1,0 +1,190 @@
+"""Nothing about a single private row, and nothing that a program prints, goes where git commits."""
+
+import json
+import subprocess
+
+import pytest
+from support import Repo
+from sweep import HEAD, RULES, amend, locked, result
+
+# Each marker is planted in one kind of private place.
+ID, VALUE, FILE, HEADER, TOKEN, LABEL = MARKERS = [
+    "MRNq",
+    "98.7654",
+    "fileq",
+    "headq",
+    "tokq",
+    "labq",
+]
+PROGRAM = """\
+import csv, glob, json, os, sys
+rows = [row for file in sorted(glob.glob("visits/*.csv")) for row in csv.DictReader(open(file))]
+print(os.environ["API_TOKEN"], rows)
+if sys.argv[1] == "crash":
+    sys.exit(f"denied: {os.environ['API_TOKEN']} for {rows[0]}")
+output = {
+    "rows": [{"id": row["id"], "y": float(row["y"])} for row in rows],
+    "value": {"id": "a", "y": rows[0]["id"]},
+    "key": {rows[0]["id"]: 1},
+}
+json.dump(output[sys.argv[1]], open(os.environ["PREREG_OUTPUT"], "w"))
+"""
+OWN = "import os\ndef broken(ids):\n    raise ValueError(os.environ['API_TOKEN'] + ids[0])\n"
+PAIRED = {"units": ["id"], "estimates": {"gain": "mean(y - x)"}, "rule": "gain"}
+QUESTIONS = {
+    "Q": PAIRED | {"eligible": "y < 50", "flags": {"low": "x < 2"}, "interval": {"method": "t"}},
+    "rows": {"where": "y < 50 and site == 'a'", "estimates": {"m": "mean(y)"}},
+    "holes": PAIRED | {"estimates": {"m": "mean(z)"}},
+    "strata": {"by": ["site"], "estimates": {"m": "mean(y)"}},
+    "own": {"functions": {"broken": "own.py:broken"}, "estimates": {"m": "broken(id)"}},
+    "late": PAIRED | {"experiment": "L", "eligible": "y < 50"},
+    "made": {
+        "experiment": "P",
+        "where": "mode == 'rows'",
+        "units": ["id"],
+        "eligible": "y < 50",
+        "estimates": {"m": "mean(y)"},
+    },
+}
+PLAN = HEAD | {
+    "version": 1,
+    "constants": {"least": 1},
+    "rules": RULES,
+    "data": {"visits": {"path": "visits/*.csv"}, "late": {"path": "late/*.csv", "rows": 6}},
+    "experiments": {
+        "T": {"kind": "table", "data": "visits"},
+        "L": {"kind": "table", "data": "late"},
+        "P": {
+            "kind": "command",
+            "command": ["python", "make.py", "{mode}"],
+            "code": ["make.py"],
+            "data": ["visits"],
+            "measures": ["y"],
+            "labels": ["id"],
+            "cells": [{"mode": ["rows", "crash", "value", "key"]}],
+        },
+    },
+    "questions": {name: {"experiment": "T"} | each for name, each in QUESTIONS.items()},
+}
+
+
+def write_visits(repo, folder, numbers):
+    for n in numbers:
+        y, z, site = (VALUE, "", LABEL) if n == 0 else (n * n % 7 + 3, n, "a")
+        repo.write(
+            f"{folder}/{FILE}{n}.csv", f"id,x,y,z,site,{HEADER}\n{ID}{n},{n},{y},{z},{site},1\n"
+        )
+
+
+def everything_in_git(repo):
+    repo.commit()
+    command = ["git", "cat-file", "--batch-all-objects", "--batch"]
+    return subprocess.run(command, cwd=repo.path, capture_output=True, check=True).stdout
+
+
+def study(folder, plan=PLAN, ignored="visits/\nlate/\n"):
+    repo = Repo(folder / "study")
+    write_visits(repo, "visits", range(6))
+    files = {"prereg/v1.yaml": json.dumps(plan), "make.py": PROGRAM, "own.py": OWN}
+    return Repo.create(repo.path, files | {".gitignore": ignored})
+
+
+def only(question, **data):
+    entry = {"visits": {"path": "visits/*.csv"} | data}
+    questions = {"Q": {"experiment": "T"} | question}
+    return PLAN | {
+        "data": entry,
+        "experiments": {"T": PLAN["experiments"]["T"]},
+        "questions": questions,
+    }
+
+
+def test_no_command_puts_a_marker_where_git_would_commit_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", TOKEN)
+    repo, reason = study(tmp_path), ("--reason", "So it goes.")
+    repo.prereg("plan")
+    repo.prereg("run", "Q", "--pilot")
+    repo.prereg("run", "made", "--pilot", "--blind", expect=4)
+    assert "Private: data.late, data.visits." in repo.prereg("lock", "--yes").out
+    write_visits(repo, "late", range(3))
+    said = repo.prereg("run", "--all", expect=2).err
+    assert f"denied: {TOKEN}" in said and f"ValueError: {TOKEN}" in said
+    repo.commit()
+    write_visits(repo, "late", range(6))
+    repo.prereg("run", "Q", "--posthoc", "peek", *reason)
+    repo.prereg("retry", *reason)
+    write_visits(repo, "visits", [7])
+    assert "visits/*.csv" in repo.prereg("check", expect=1).text
+    repo.prereg("addendum")
+    assert not [marker for marker in MARKERS if marker in repo.read("prereg/v2.yaml")]
+    (repo.path / "prereg/v2.yaml").unlink()
+    repo.prereg("deviate", *reason)
+    amend(repo, {"constants.least": (1, 2)})
+    repo.prereg("run", "--all", expect=4)
+    for command in (
+        ["report"],
+        ["render"],
+        ["status"],
+        ["diff"],
+        ["check"],
+        ["verify"],
+        ["adr", "A"],
+    ):
+        repo.prereg(*command)
+    repo.commit()
+    assert "0 of 7" in repo.clone(tmp_path / "clone").prereg("verify").out
+    repo.prereg("withdraw", "prereg-v2", *reason)
+
+    public = everything_in_git(repo)
+    assert [marker for marker in MARKERS if marker.encode() in public] == []
+    assert not list(repo.path.glob("results/*/figures/compared*"))
+    kept = "".join(path.read_text() for path in repo.path.glob("results/private.local/**/*.*"))
+    assert [marker for marker in (ID, VALUE, TOKEN, LABEL) if marker not in kept] == []
+    stratum = json.loads(repo.read("results/Q/result.json"))["strata"][0]
+    assert (stratum["n"], [each["count"] for each in stratum["excluded"]]) == (6, [1])
+
+
+@pytest.mark.parametrize(
+    ("key", "ignored", "is_private"),
+    [
+        ({}, "", False),
+        ({"private": True}, "", True),
+        ({"private": False}, "visits/\n", False),
+        ({}, "*.csv\n", True),
+    ],
+)
+def test_what_is_private(tmp_path, key, ignored, is_private):
+    repo = locked(study(tmp_path, only(QUESTIONS["Q"], **key), ignored))
+    assert (ID not in json.dumps(found := result(repo))) == found["private"] == is_private
+    repo.prereg("verify")
+
+
+def test_data_stay_private_where_the_line_that_ignored_them_is_absent(tmp_path):
+    repo = locked(study(tmp_path, only(QUESTIONS["Q"])))
+    repo.write(".gitignore", "")
+    assert result(repo)["private"]
+
+
+def test_a_link_to_data_outside_the_study_is_private(tmp_path):
+    repo = study(tmp_path, only(QUESTIONS["Q"]), "visits/\n")
+    (repo.path / "visits").rename(tmp_path / "vault")
+    (repo.path / "visits").symlink_to(tmp_path / "vault")
+    assert result(locked(repo))["private"]
+    assert FILE.encode() not in everything_in_git(repo)
+
+
+def test_a_published_table_is_the_exception_and_lock_says_so(tmp_path):
+    repo = study(tmp_path, only(PAIRED | {"tables": {"scores": {"score": "y"}}}))
+    assert "publishes the table 'scores'" in repo.prereg("lock", "--yes").out
+    result(repo)
+    assert f"{ID}0,{VALUE}" in repo.read("results/Q/scores.csv")
+
+
+def test_cleaning_out_what_git_ignores_raises_no_alarm(tmp_path, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", TOKEN)
+    repo = locked(study(tmp_path))
+    before = result(repo, "made", expect=4)
+    repo.commit()
+    repo.git("clean", "-xfdq", "results")
+    repo.prereg("check")
+    assert result(repo, "made", expect=4) == before

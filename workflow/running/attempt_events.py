@@ -1,0 +1,76 @@
+"""What becomes public of an attempt. Logs, and rows made from private data, do not."""
+
+from collections.abc import Collection
+from typing import Any
+
+from ...engine.data.measurements import encode, file_stem
+from ...engine.execution.work import Outcome
+from ...guard.files import content_digest
+from ...guard.ledger.events import Attempt, Completed, Failed, Interrupted, Started
+from ...guard.ledger.publish import Archive
+from ...guard.ledger.recording import Recorder
+from ...guard.standing.cells.attempts import CellRecord
+from ...guard.standing.departures import KILLS
+from ...spec.layout import in_private, results_folder
+from ...spec.model.plan import Plan
+
+REASON = "\nprereg: "  # before the last line of a log, which gives the whole reason of a failure
+
+
+def event_of(
+    recorder: Recorder,
+    plan: Plan,
+    private: Collection[str],
+    arm: str,
+    record: CellRecord,
+    outcome: Outcome,
+) -> Attempt:
+    cell, measured, reason = record.cell, outcome.measured, outcome.reason or outcome.state
+    started = Started(
+        arm=arm, experiment=cell.experiment, factors=cell.factors, definition=record.definition
+    )
+    if outcome.state == "started":
+        return started
+    folder, files = results_folder(arm, cell.experiment), {}
+    log, kind = (measured.log if measured else outcome.log) or "", kind_of_failure(reason)
+    if log := log + (f"{REASON}{' '.join(reason.split())}\n" if kind != reason else ""):
+        content = log.encode(errors="replace")
+        files[in_private(f"{folder}/logs/{file_stem(cell, content_digest(content))}.log")] = content
+    given: dict[str, Any] = vars(started) | {"files": recorder.keep(files)}
+    if outcome.state == "interrupted":
+        return Interrupted(**given, reason=kind)
+    given |= {"data": record.data, "code": record.code}
+    given |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
+    if measured is None:
+        return Failed(**given, reason=kind)
+    content = encode(cell, measured)
+    path = f"{folder}/{file_stem(cell, content_digest(content))}.json"
+    spec = plan.experiments[cell.experiment]
+    if spec.rows_vary and any(name in private for name in spec.data_of(cell.factors)):
+        is_summary = not spec.row_labels() and all(
+            len(rows) == 1 for rows in measured.rows.values()
+        )
+        path = path if is_summary else in_private(path)
+    given["files"] |= recorder.keep({path: content})
+    return Completed(
+        **given,
+        measurement=path,
+        constants={name: plan.constants[name] for name in measured.constants},
+        reads_all=measured.reads_all,
+        flags=dict(measured.flags),
+        libraries={},
+        halt=measured.halt,
+    )
+
+
+def kind_of_failure(reason: str) -> str:
+    """What follows a colon may quote the program, and so a password or a patient."""
+    return reason if reason.startswith(tuple(KILLS)) else reason.partition(": ")[0]
+
+
+def whole_reason(archive: Archive, attempt: Failed) -> str:
+    """With what the record leaves out, where its log is at hand."""
+    for path, content in archive.find(attempt.files).items():
+        _, found, reason = content.decode(errors="replace").rpartition(REASON)
+        return f"{reason.strip() if found else attempt.reason} (log: {path})"
+    return attempt.reason
