@@ -21,7 +21,8 @@ BUNDLES = {
     | dict.fromkeys(["stability", "leakage"], "amended_after_results"),
 }
 # It was defined after its cells had run, and the first release let its announcement excuse that.
-CORRECTED = {"leakage"}
+# Its test is per window, while the first release's interval took each seed for a unit of its own.
+CORRECTED = {"leakage": {"standing", "gap.low", "gap.high", "gap.verdict"}}
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +51,7 @@ def cloned(bundle, folder):
 @pytest.mark.parametrize("bundle", BUNDLES)
 def test_study_written_by_format_1(tmp_path, bundle, with_more_keys, later_release):
     repo, env = cloned(bundle, tmp_path), later_release if with_more_keys else None
-    code = 3 if CORRECTED & BUNDLES[bundle].keys() else 0
+    code = 3 if CORRECTED.keys() & BUNDLES[bundle].keys() else 0
     report = repo.spawn("verify", "--json", env=env, expect=code).json
     assert {row["question"]: (row["state"], row["standing"]) for row in report["questions"]} == {
         question: ("needs a correction" if question in CORRECTED else "recomputes", standing)
@@ -59,8 +60,10 @@ def test_study_written_by_format_1(tmp_path, bundle, with_more_keys, later_relea
     started = len(events(repo, "started"))
     repo.spawn("run", "--all", env=env)
     assert len(events(repo, "started")) == started
-    assert {figure[0] for event in events(repo, "correction") for figure in event["figures"]} <= {
-        "standing"
+    corrections = events(repo, "correction")
+    assert {each["folder"]: {row[0] for row in each["figures"]} for each in corrections} == {
+        f"results/{question}": CORRECTED[question]
+        for question in CORRECTED.keys() & BUNDLES[bundle].keys()
     }
 
 

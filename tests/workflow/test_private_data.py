@@ -82,7 +82,7 @@ def everything_in_git(repo):
     return subprocess.run(command, cwd=repo.path, capture_output=True, check=True).stdout
 
 
-def study(folder, plan=PLAN, ignored="visits/\nlate/\n"):
+def study(folder, plan=PLAN, ignored="/visits/\n/late/\n"):
     repo = Repo(folder / "study")
     write_visits(repo, "visits", range(6))
     files = {"prereg/v1.yaml": json.dumps(plan), "make.py": PROGRAM, "own.py": OWN}

@@ -76,4 +76,7 @@ def corrections_in(events: Sequence[Event], folder: str) -> list[Correction]:
         if event.folder == folder
         for figure in event.figures
     }
-    return [Correction(**dict(zip(Correction.model_fields, each, strict=True))) for each in figures]
+    return [
+        Correction(what=what, earlier=earlier, now=now, earlier_release=then, release=release)
+        for what, earlier, now, then, release in figures
+    ]
