@@ -1,4 +1,4 @@
-"""Every random draw. Their entropy is part of format 1, so it never changes."""
+"""Every random draw. What seeds each one is part of format 1, so it never changes."""
 
 import zlib
 from fractions import Fraction
@@ -14,10 +14,6 @@ Entropy = tuple[int | str, ...]
 def generator(*entropy: int | str) -> np.random.Generator:
     words = [zlib.crc32(word.encode()) if isinstance(word, str) else word for word in entropy]
     return np.random.default_rng(words)
-
-
-def shuffled(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    return rows[rng.permutation(len(rows))]
 
 
 @cache
@@ -44,5 +40,5 @@ def at_ratio(
     if ratio is None:
         return rows
     positives = np.flatnonzero(labels)
-    surplus = shuffled(positives, generator(*entropy))[cap(len(rows) - len(positives), ratio) :]
+    surplus = generator(*entropy).permutation(positives)[cap(len(rows) - len(positives), ratio) :]
     return np.delete(rows, surplus)

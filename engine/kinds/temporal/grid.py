@@ -1,4 +1,4 @@
-"""Cells as jobs, in the order in which they share the most."""
+"""Turns cells into jobs, ordered so that those that share fits run next to each other."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -13,7 +13,7 @@ from .sharing import Memo, Shared, StreamId, side_by_side
 from .simulation.arm import ArmFactors, TemporalArm
 from .simulation.comparators import compare
 from .simulation.loop import simulate
-from .simulation.measures import Trace, summarise
+from .simulation.measures import summarise
 from .timeline import Timeline, timeline_of
 
 # Arms that are certain of what they will predict go first, and ask for it in few tasks.
@@ -30,7 +30,7 @@ class Planned(NamedTuple):
     timeline: Timeline
 
     def scopes(self) -> tuple[Any, ...]:
-        """What it has in common with those that share its stream, seed and family memos."""
+        """Three keys. Cells that agree on the first one, two or three share those memos."""
         factors, experiment = self.factors, self.experiment
         queries = (factors.budget, factors.reserved, factors.selector, factors.split != "time")
         family = (repr(self.recipe), experiment.holdout or 0, *queries)
@@ -38,23 +38,18 @@ class Planned(NamedTuple):
 
 
 def plan_cells(setup: Setup, cells: Sequence[Cell]) -> Iterator[Planned]:
-    memo = Memo()
+    opened: dict[tuple[str, str], tuple[StreamId, Stream, Timeline]] = {}
     for cell in cells:
         values: dict[str, Any] = cell.factors
         factors, experiment = ArmFactors(**values), setup.plan.experiments[cell.experiment]
         assert isinstance(experiment, TemporalExperiment)
-        key = (cell.experiment, factors.data)
-        if key not in memo.values:
-            memo.values[key] = open_data(setup, factors.data, experiment)
+        name = factors.data
+        if (key := (cell.experiment, name)) not in opened:
+            stream = open_stream(setup, name)
+            timeline = timeline_of(stream, name, setup.plan.data[name], experiment)
+            opened[key] = StreamId(name, stream.key), stream, timeline
         recipe = recipe_of(experiment.models[factors.model], factors.seed)
-        yield Planned(cell, factors, experiment, recipe, *memo.values[key])
-
-
-def open_data(
-    setup: Setup, name: str, experiment: TemporalExperiment
-) -> tuple[StreamId, Stream, Timeline]:
-    data, stream = setup.plan.data[name], open_stream(setup, name)
-    return StreamId(name, stream.key), stream, timeline_of(stream, name, data, experiment)
+        yield Planned(cell, factors, experiment, recipe, *opened[key])
 
 
 def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterator[Job]:
@@ -89,19 +84,14 @@ def steps(planned: Planned, shared: Shared) -> Steps:
         rows["windows"].append(summarise(trace, window, experiment) | {"window": window.id})
         rows["slots"] += [slot | {"window": window.id} for slot in trace.slots if trace.is_series]
     offered = {level: only(experiment.measures(level), found) for level, found in rows.items()}
-    slow = too_slow(traces, experiment.max_fit_seconds)
-    flags = flags_of(rows["windows"], planned.timeline) | ({"slow_fit": slow} if slow else {})
-    return Measured(offered, flags, halt=slow)
+    flags, limit = flags_of(rows["windows"], planned.timeline), experiment.max_fit_seconds
+    if limit and any(trace.slowest_fit > limit for trace in traces):
+        flags["slow_fit"] = f"a fit took longer than the registered {limit:g} s"
+    return Measured(offered, flags, halt=flags.get("slow_fit"))
 
 
 def only(columns: list[str], rows: list[Row]) -> list[Row]:
     return [{name: row.get(name) for name in columns} for row in rows]
-
-
-def too_slow(traces: list[Trace], limit: float | None) -> str | None:
-    if limit and any(trace.slowest_fit > limit for trace in traces):
-        return f"a fit took longer than the registered {limit:g} s"
-    return None
 
 
 def flags_of(windows: list[Row], timeline: Timeline) -> dict[str, str]:

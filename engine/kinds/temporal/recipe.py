@@ -26,7 +26,7 @@ class Recipe:
 
     @property
     def is_rowwise(self) -> bool:
-        """Whether a row's P has the same bits whatever is predicted with it; BLAS's has not."""
+        """Whether a row's probability has the same bits in any batch. With BLAS it has not."""
         return self.is_lightgbm
 
 
@@ -37,7 +37,7 @@ def recipe_of(model: Classifier, seed: int) -> Recipe:
 
 
 def takes_seed(model: Classifier) -> bool:
-    """True when in doubt, which costs only time."""
+    """Whether the cell's seed can change a fit. A wrong True only keeps seeds from sharing it."""
     seeds = LIGHTGBM_SEEDS if model.class_ in LIGHTGBM else ("random_state",)
     if any(model.params.get(name) is not None for name in seeds):
         return False

@@ -68,7 +68,7 @@ class Memo:
 
 @dataclass(frozen=True)
 class Shared:
-    """Three memos, from the longest-lived. Each goes with the last job that holds it."""
+    """What a job shares with others. Each memo is freed when the last job that holds it ends."""
 
     source: StreamId
     memory: int | None
@@ -80,6 +80,10 @@ class Shared:
         """`function` is `module.name` as text, so that only workers import its libraries."""
         key = key_of(function, self.source, *arguments)
         return Task(key, call, (function, self.source.name, *arguments), memory=self.memory)
+
+    def run(self, function: str, *arguments: object) -> Waits[Any]:
+        """The task's result, remembered for all arms of the seed."""
+        return self.seed.run(self.task(function, *arguments))
 
 
 def call(setup: Setup, function: str, data: str, *arguments: object) -> object:

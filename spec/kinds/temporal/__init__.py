@@ -14,7 +14,7 @@ from ...stored import brief
 from .arms import POLICIES, SELECTORS, Arms
 from .classifier import Classifier, OwnFunction, file_of
 from .measures import FIXED_RULES, SLOT_COLUMNS, WINDOW_COLUMNS
-from .monitors import Alarms, Drops, Monitor, OwnMonitor
+from .monitors import Alarms, Drops, Monitor
 
 # Factor -> the key under which its values are defined.
 DEFINED_IN = {
@@ -72,13 +72,10 @@ class TemporalExperiment(Experiment):
     def data_of(self, factors: Factors) -> list[str]:
         return [str(factors["data"])]
 
-    def own_functions(self) -> list[OwnFunction]:
-        monitors = [each for each in self.monitors.values() if isinstance(each, OwnMonitor)]
-        return [*self.selectors.values(), *self.policies.values(), *monitors]
-
     def code_paths(self) -> list[str]:
         named = [model.class_ for model in self.models.values()]
-        named += [part.function for part in self.own_functions()]
+        parts = [*self.selectors.values(), *self.policies.values(), *self.monitors.values()]
+        named += [part.function for part in parts if isinstance(part, OwnFunction)]
         return sorted({path for name in named if (path := file_of(name))})
 
     def libraries(self) -> list[str]:
@@ -97,7 +94,7 @@ class TemporalExperiment(Experiment):
         return ["windows", "slots"]
 
     def measures(self, level: str) -> list[str]:
-        """Those whose settings are registered."""
+        """The measure columns of a level. Some exist only if the plan has their settings."""
         offered = {
             "always": True,
             "drops": self.drops,
@@ -165,7 +162,9 @@ def faults(experiment: TemporalExperiment, cell: Factors) -> Iterator[tuple[str,
     for factor, applies, setting, present in _needs(experiment, cell):
         if factor in cell and applies and not present:
             yield factor, f"`{factor}: {cell[factor]}` needs {setting}."
-    for factor, used, when in _uses(cell):
+    uses = {"period": (cell["policy"] == "periodic", "under `policy: periodic`")}
+    uses |= dict.fromkeys(("delay", "selector", "reserved"), ("budget" in cell, "with a `budget`"))
+    for factor, (used, when) in uses.items():
         if factor in cell and not used:
             yield factor, f"`{factor}` has an effect only {when}. Remove it, or split this entry."
 
@@ -205,14 +204,4 @@ def _needs(experiment: TemporalExperiment, cell: Factors) -> list[tuple[str, boo
         ("monitor", True, "the experiment's `alarms`", experiment.alarms is not None),
         ("split", shuffled, "`policy: never` and no budget", "budget" not in cell),
         ("split", shuffled, "an experiment without `holdout`", not held_out),
-    ]
-
-
-def _uses(cell: Factors) -> list[tuple[str, bool, str]]:
-    return [
-        ("period", cell["policy"] == "periodic", "under `policy: periodic`"),
-        *(
-            (name, "budget" in cell, "with a `budget`")
-            for name in ("delay", "selector", "reserved")
-        ),
     ]

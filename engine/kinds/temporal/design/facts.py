@@ -1,4 +1,4 @@
-"""What can be said of a temporal experiment before it runs."""
+"""The dry run of a temporal experiment, and its counts of slots, windows and fits."""
 
 from collections.abc import Iterator
 

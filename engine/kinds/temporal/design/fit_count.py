@@ -14,11 +14,12 @@ class Refit(NamedTuple):
 
 
 def refits(cell: Planned, window: Window) -> Iterator[Refit]:
-    """Under a policy that reacts, every refit that it could make."""
+    """The arm's refits in one window. If its policy reacts, all that it could make."""
     factors, slots = cell.factors, len(window.test)
     events = fixed_events(factors, slots)
     # Any selector but the random one depends on the models that came before.
-    chooser = None if factors.selector == "random" else chosen_by(cell, window)
+    arm = (cell.cell.experiment, factors._replace(seed=0, model=""), window.key)
+    chooser = None if factors.selector == "random" else arm
     pool = fitted = ()
     for position in range(1 + factors.delay, slots) if factors.budget else ():
         slot = window.test[position - 1 - factors.delay]
@@ -27,10 +28,6 @@ def refits(cell: Planned, window: Window) -> Iterator[Refit]:
         if pool != fitted and (events is None or position in events):
             fitted = pool
             yield Refit(position, (window.initial, chooser, pool))
-
-
-def chosen_by(cell: Planned, window: Window) -> Hashable:
-    return cell.cell.experiment, cell.factors._replace(seed=0, model=""), window.key
 
 
 def trained(cell: Planned, reserved: int, selected: int) -> bool:
@@ -45,7 +42,7 @@ def is_fixed(cell: Planned) -> bool:
 
 
 def distinct_fits(cells: list[Planned]) -> tuple[int, bool]:
-    """Their number, and whether that is exact rather than an upper bound."""
+    """How many different fits the cells make, and whether that is exact or an upper bound."""
     fits, pools, numbers = set(), {}, {}
     for cell in cells:
         factors, model = cell.factors, (cell.source.key, repr(cell.recipe))

@@ -94,11 +94,8 @@ def label_copies(cell: Planned) -> np.ndarray:
 
 
 def thin_calibration(cell: Planned) -> Iterator[str]:
-    size, least, windows = (
-        cell.experiment.buffer,
-        cell.experiment.min_per_class,
-        cell.timeline.windows,
-    )
+    size, least = cell.experiment.buffer, cell.experiment.min_per_class
+    windows = cell.timeline.windows
     if size and least:
         buffers = (cell.stream.label[w.holdout.start : w.holdout.stop][-size:] for w in windows)
         if thin := sum(np.bincount(labels, minlength=2).min() < least for labels in buffers):

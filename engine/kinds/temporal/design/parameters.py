@@ -25,7 +25,7 @@ BAGGING = ("bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction")
 
 
 def known_names(class_: Any, model: Classifier) -> list[str] | None:
-    """None where the constructor takes any name."""
+    """The parameters that the model accepts; None if its constructor takes any name."""
     parameters = inspect.signature(class_).parameters.values()
     names = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
     if model.class_ in LIGHTGBM:  # it would silently ignore a misspelt one

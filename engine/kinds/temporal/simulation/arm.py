@@ -8,7 +8,7 @@ import numpy as np
 
 from .....spec.kinds.temporal import TemporalExperiment
 from ....data.streams import Stream
-from ..draws import PRESENTED, QUERIED, RESERVED, at_ratio, generator, portion, shuffled
+from ..draws import PRESENTED, QUERIED, RESERVED, at_ratio, generator, portion
 from ..recipe import Recipe
 from ..sharing import RowBlock, Shared
 from ..timeline import Slot
@@ -35,7 +35,7 @@ class ArmFactors(NamedTuple):
         return reserved, queries - reserved
 
     def selected_calibrate(self, experiment: TemporalExperiment) -> bool:
-        """The registered demonstration of contaminated calibration."""
+        """Whether selected rows calibrate, which a plan may ask for to show the bias of that."""
         return bool(self.budget) and not self.reserved and experiment.zero_reserved == "calibrate"
 
 
@@ -46,7 +46,7 @@ class Sample:
         self.slot, self.seed = slot, seed
         rows = np.arange(slot.rows.start, slot.rows.stop)
         kept = at_ratio(rows, labels[rows], ratio, seed, slot.id)
-        self.rows = shuffled(kept, generator(seed, slot.id, PRESENTED))
+        self.rows = generator(seed, slot.id, PRESENTED).permutation(kept)
         self.block = RowBlock(self.rows)
 
     @cached_property
@@ -58,7 +58,7 @@ class Sample:
         return generator(self.seed, self.slot.id, RESERVED).permutation(len(self.rows))
 
     def unreserved(self, reserved: int) -> np.ndarray:
-        """Positions in query order."""
+        """The positions of the rows that are not reserved, in the order of random queries."""
         if not reserved:
             return self.query_order
         free = np.ones(len(self.rows), bool)

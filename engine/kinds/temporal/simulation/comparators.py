@@ -1,12 +1,10 @@
 """Random splits of a window, with the size and class counts of its time-aware training set."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ....data.streams import Stream
 from ....execution.work import CellFailed, Row
-from ..draws import SPLIT, at_ratio, cap, generator, shuffled
+from ..draws import SPLIT, at_ratio, cap, generator
 from ..sharing import RowBlock, Waits
 from ..timeline import Window
 from .arm import ArmFactors, TemporalArm
@@ -17,39 +15,31 @@ from .measures import Trace, confusion
 NEVER_RETRAINED = {"queries": 0, "released": 0, "refit": 0, "noop": 0}
 
 
-class Split(NamedTuple):
-    train: np.ndarray
-    scored: list[np.ndarray]
-
-
 def random_split(
     factors: ArmFactors, labels: np.ndarray, window: Window, ratio: float | None
-) -> Split:
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The rows to train on, and the rows behind each score."""
     stack = np.arange(window.initial.start, window.test[-1].rows.stop)
     rng, chosen = generator(factors.seed, window.key, SPLIT, 1), np.zeros(len(stack), bool)
     for label in (1, 0):
         positions = np.flatnonzero(labels[stack] == label)
         count = np.count_nonzero(positions < len(window.initial))
-        chosen[shuffled(positions, rng)[:count]] = True
+        chosen[rng.permutation(positions)[:count]] = True
     rest = stack[~chosen]
     parts = {f"e0-random-matched:{window.key}": rest}
     if factors.split == "random_per_slot":
-        parts = {
-            f"e1-random:{window.key}:{slot.id}": rest[
-                slice(*np.searchsorted(rest, [slot.rows.start, slot.rows.stop]))
-            ]
-            for slot in window.test
-        }
-    scored = [
-        at_ratio(rows, labels[rows], ratio, factors.seed, text) for text, rows in parts.items()
-    ]
+        parts = {}
+        for slot in window.test:
+            start, stop = np.searchsorted(rest, [slot.rows.start, slot.rows.stop])
+            parts[f"e1-random:{window.key}:{slot.id}"] = rest[start:stop]
+    scored = [at_ratio(rows, labels[rows], ratio, factors.seed, key) for key, rows in parts.items()]
     if not all(0 < np.count_nonzero(labels[rows]) < len(rows) for rows in scored):
         raise CellFailed(
             f"data.{factors.data}: with seed {factors.seed}, the random split of the window from "
             f"{window.id} leaves a slot only one class to score. Use longer slots, or raise "
             "`min_positives`."
         )
-    return Split(stack[chosen], scored)
+    return stack[chosen], scored
 
 
 def compare(arm: TemporalArm, stream: Stream, window: Window) -> Waits[Trace]:

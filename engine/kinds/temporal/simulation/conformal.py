@@ -86,7 +86,7 @@ class Calibrator:
         return [self.forecast[position] for position in positions if foreseeable]
 
     def recalibrate(self, model: Fit) -> Waits[bool]:
-        """Whether a rebuild was due and had to be skipped."""
+        """Rebuild a stale calibration. True if that was skipped, for too few rows of a class."""
         is_due, self.is_stale = self.is_stale, False
         if not is_due:
             return False

@@ -1,4 +1,4 @@
-"""A fit as the loop sees it: something to ask for predictions, each made once for all who ask."""
+"""A fitted model as the loop sees it. Each of its predictions is made once, for all arms."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -33,10 +33,10 @@ class Fit:
         self.known: Predictions = {}
 
     def predict(self, block: RowBlock, soon: Iterable[RowBlock] = ()) -> Waits[np.ndarray]:
-        """`soon` will be asked for too, and so joins a task that has to run anyway."""
-        whole = self.unit(block)
+        """If a task has to run, it also predicts the blocks in `soon`, which are needed later."""
+        whole = self.enclosing(block)
         if whole.key not in self.known:
-            blocks = [whole, *map(self.unit, soon)]
+            blocks = [whole, *map(self.enclosing, soon)]
             if not self.fitted.pickled:
                 yield from self.await_fit(blocks)
             if whole.key not in self.known:
@@ -44,7 +44,7 @@ class Fit:
         values = self.known[whole.key]
         return values if whole is block else values[np.searchsorted(whole.rows, block.rows)]
 
-    def unit(self, block: RowBlock) -> RowBlock:
+    def enclosing(self, block: RowBlock) -> RowBlock:
         return block.among if block.among and self.recipe.is_rowwise else block
 
     def await_fit(self, blocks: list[RowBlock]) -> Waits[None]:

@@ -35,10 +35,6 @@ class Arrival(NamedTuple):
     selected: Batch = NOTHING
     queried_at: int = -1
 
-    @property
-    def size(self) -> int:
-        return len(self.reserved.rows) + len(self.selected.rows)
-
 
 class Oracle:
     """Holds back each label until its time.

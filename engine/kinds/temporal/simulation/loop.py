@@ -24,7 +24,7 @@ def simulate(arm: TemporalArm, stream: Stream, window: Window) -> Waits[Trace]:
     factors, slots = arm.factors, len(window.test)
     events = fixed_events(factors, slots)
     if factors.policy == "matched":
-        # Run again, not read from its cell: that may be of an earlier run. The work is shared.
+        # The monitor's arm is simulated here, as its cell may not be in this run. Fits are shared.
         twin = replace(arm, factors=factors._replace(policy="monitor"))
         refits = sum(row["refit"] for row in (yield from simulate(twin, stream, window)).slots)
         events = matched_events(refits, factors.delay, slots)
@@ -74,7 +74,7 @@ class Simulation:
         if self.calibrator:
             self.calibrator.receive(calibrate, position)
         return {
-            "released": arrival.size,
+            "released": len(arrival.reserved.rows) + len(arrival.selected.rows),
             "trained": len(train.rows),
             "trained_positives": int(np.count_nonzero(train.labels)),
             "pool_rows": len(self.pool),
@@ -82,9 +82,8 @@ class Simulation:
 
     def retrain(self, position: int) -> Waits[Row]:
         new_rows = len(self.pool) - len(self.model.pool)
-        fires = yield from self.policy.fires(
-            History(position, self.last_fit, new_rows, self.alarms)
-        )
+        history = History(position, self.last_fit, new_rows, self.alarms)
+        fires = yield from self.policy.fires(history)
         if fires and new_rows:
             self.model.retire()
             self.model = model_of(self.arm.shared, self.arm.recipe, self.pool)
@@ -92,7 +91,8 @@ class Simulation:
             if self.calibrator:
                 self.calibrator.is_stale = True
             if self.watcher:
-                self.watcher.refer_to(self.samples[self.newest_trained])
+                newest = self.samples[self.newest_trained]
+                self.watcher.refer_to(newest.rows, newest.slot.id)
         return {"refit": int(fires and new_rows > 0), "noop": int(fires and not new_rows)}
 
     def predict(self, position: int, sample: Sample, row: Row) -> Waits[Scored]:

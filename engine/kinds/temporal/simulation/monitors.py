@@ -14,7 +14,7 @@ from .....spec.kinds.temporal.monitors import (
 from ..draws import Entropy, generator
 from ..sharing import RowBlock, Waits
 from ..timeline import Window
-from .arm import Sample, TemporalArm
+from .arm import TemporalArm
 from .fit import Fit
 from .labels import Pool
 from .selectors import Scored
@@ -39,14 +39,11 @@ class Watcher:
         self.arm, self.window, self.initial, self.shared = arm, window, initial, arm.shared
         self.monitor = arm.experiment.monitors[arm.factors.monitor]
         self.holdout = np.arange(window.holdout.start, window.holdout.stop)
-        self.reference = RowBlock(
-            self.holdout[self.draw(len(self.holdout), "reference", "holdout")]
-        )
+        self.refer_to(self.holdout, "holdout")
 
-    def refer_to(self, sample: Sample) -> None:
-        self.reference = RowBlock(
-            sample.rows[self.draw(len(sample.rows), "reference", sample.slot.id)]
-        )
+    def refer_to(self, rows: np.ndarray, name: str) -> None:
+        """From now on, compare slots with a sample of these rows."""
+        self.reference = RowBlock(rows[self.draw(len(rows), "reference", name)])
 
     def entropy(self, *role: str) -> Entropy:
         return (self.arm.factors.seed, self.window.key, *role)
@@ -58,46 +55,33 @@ class Watcher:
         )
 
     def soon(self, buffers: list[RowBlock]) -> list[RowBlock]:
-        """What it will ask the model for."""
+        """The rows that the monitor will ask the model to predict."""
         if isinstance(self.monitor, UniformityMonitor):
             return buffers
         return [self.reference] if isinstance(self.monitor, MmdMonitor | OwnMonitor) else []
 
     def p_value(self, model: Fit, slot: Scored, buffer: RowBlock) -> Waits[float | None]:
         """None when the slot is undecided."""
-        id = slot.sample.slot.id
+        id, run = slot.sample.slot.id, self.shared.run
         picks = self.draw(len(slot.sample.rows), "sample", id)
         pair, probability = [self.reference.rows, slot.sample.rows[picks]], slot.probability[picks]
         match monitor := self.monitor:
             case KsMonitor():
-                return (yield from self.ks(monitor, pair))
+                ranking = self.shared.task("shifts.separating", self.initial, monitor.features)
+                columns = yield from self.shared.stream.run(ranking)
+                return (yield from run("shifts.ks", columns, pair))
             case DomainMonitor():
                 return (yield from self.domain(monitor, pair, id))
             case UniformityMonitor():
                 both = [(yield from model.predict(buffer)), probability]
                 threshold = self.arm.experiment.threshold
-                return (yield from self.run("shifts.uniformity", monitor, threshold, both))
+                return (yield from run("shifts.uniformity", monitor, threshold, both))
         both = [(yield from model.predict(self.reference)), probability]
         if isinstance(monitor, MmdMonitor):
-            return (yield from self.mmd(monitor, pair, both, id))
-        return (yield from self.run("own.watch", monitor, self.entropy("own", id), pair, both))
-
-    def run(self, function: str, *arguments: object) -> Waits:
-        return self.shared.seed.run(self.shared.task(function, *arguments))
-
-    def ks(self, monitor: KsMonitor, pair: list[np.ndarray]) -> Waits[float]:
-        ranking = self.shared.task("shifts.separating", self.initial, monitor.features)
-        columns = yield from self.shared.stream.run(ranking)
-        return (yield from self.run("shifts.ks", columns, pair))
-
-    def mmd(
-        self, monitor: MmdMonitor, pair: list[np.ndarray], both: list[np.ndarray], id: str
-    ) -> Waits[float]:
-        seed = self.arm.factors.seed
-        axes = yield from self.run("shifts.axes", self.initial, monitor.components, seed)
-        return (
-            yield from self.run("shifts.mmd", monitor, self.entropy("mmd", id), axes, pair, both)
-        )
+            seed, entropy = self.arm.factors.seed, self.entropy("mmd", id)
+            axes = yield from run("shifts.axes", self.initial, monitor.components, seed)
+            return (yield from run("shifts.mmd", monitor, entropy, axes, pair, both))
+        return (yield from run("own.watch", monitor, self.entropy("own", id), pair, both))
 
     def domain(
         self, monitor: DomainMonitor, pair: list[np.ndarray], id: str
@@ -106,5 +90,6 @@ class Watcher:
             return None
         null = self.shared.task("shifts.null_aucs", monitor, self.window.key, self.window.holdout)
         nulls = yield from self.shared.stream.run(null)
-        auc = yield from self.run("shifts.domain_auc", monitor, self.entropy("folds", id), pair)
+        entropy = self.entropy("folds", id)
+        auc = yield from self.shared.run("shifts.domain_auc", monitor, entropy, pair)
         return exceeded(nulls, auc)

@@ -48,8 +48,7 @@ class Policy:
             return position - 1 in history.alarms and position - history.last_fit >= self.gap
         if position == 0:
             return False
-        shared = self.arm.shared
-        return (yield from shared.seed.run(shared.task("own.fires", self.own, history)))
+        return (yield from self.arm.shared.run("own.fires", self.own, history))
 
     def next_chance(self, position: int, last_fit: int) -> int:
         """The model in force is certain to score every slot before this one."""

@@ -1,4 +1,4 @@
-"""Holds a slot's predictions against its true labels. Nothing here feeds back into the loop."""
+"""Compares a slot's predictions with its true labels. Nothing here feeds back into the loop."""
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Scorer:
         return {"seen_in_initial_train": initial, "seen_in_pool": initial + int(later.sum())}
 
     def new_vectors(self, sample: Sample) -> np.ndarray:
-        """Those of the slot's rows that no initial row has, sorted."""
+        """The ids of the slot's feature vectors that no initial training row has, sorted."""
         vectors, rows = np.sort(self.stream.vector[sample.rows]), self.initial
         known = self.shared.stream.get(
             rows, lambda: np.sort(self.stream.vector[rows.start : rows.stop])

@@ -1,6 +1,5 @@
 """Which rows to query. A selector gives each row a priority, and the smallest go first."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +17,6 @@ class Scored(NamedTuple):
     p_values: PValues | None
 
 
-# None leaves the random order as it is.
-PRIORITIES: dict[str, Callable[[Scored, float], np.ndarray | None]] = {
-    "random": lambda slot, threshold: None,
-    "uncertainty": lambda slot, threshold: np.abs(slot.probability - threshold),
-    "credibility": lambda slot, threshold: slot.p_values.credibility() if slot.p_values else None,
-}
-
-
 def select(arm: TemporalArm, window: str, slot: Scored) -> Waits[tuple[np.ndarray, np.ndarray]]:
     """The reserved rows and the selected rows."""
     sample = slot.sample
@@ -39,13 +30,18 @@ def select(arm: TemporalArm, window: str, slot: Scored) -> Waits[tuple[np.ndarra
 
 
 def priority_of(arm: TemporalArm, window: str, slot: Scored) -> Waits[np.ndarray | None]:
-    if (name := arm.factors.selector) in PRIORITIES:
-        return PRIORITIES[name](slot, arm.experiment.threshold)
+    """None leaves the random order as it is."""
+    match name := arm.factors.selector:
+        case "random":
+            return None
+        case "uncertainty":
+            return np.abs(slot.probability - arm.experiment.threshold)
+        case "credibility":
+            return slot.p_values.credibility() if slot.p_values else None
     entropy = (arm.factors.seed, window, "own", slot.sample.slot.id)
     shown = (slot.sample.block, slot.probability, slot.p_values and slot.p_values.by_class)
-    (priority,) = yield [
-        arm.shared.task("own.select", arm.experiment.selectors[name], entropy, *shown)
-    ]
+    task = arm.shared.task("own.select", arm.experiment.selectors[name], entropy, *shown)
+    (priority,) = yield [task]
     return priority
 
 

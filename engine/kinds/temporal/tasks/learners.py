@@ -55,10 +55,9 @@ def predict_blocks(workspace: Workspace, learner: "Learner", blocks: list[RowBlo
     rows = np.concatenate([block.rows for block in blocks])
     _, first, inverse = np.unique(workspace.vector[rows], return_index=True, return_inverse=True)
     chunks = np.split(rows[first], range(CHUNK_ROWS, len(first), CHUNK_ROWS))
-    values = np.concatenate([learner.predict(workspace.features(chunk)) for chunk in chunks])[
-        inverse
-    ]
-    parts = np.split(values, np.cumsum([len(block.rows) for block in blocks[:-1]], dtype=int))
+    values = np.concatenate([learner.predict(workspace.features(chunk)) for chunk in chunks])
+    ends = np.cumsum([len(block.rows) for block in blocks[:-1]], dtype=int)
+    parts = np.split(values[inverse], ends)
     return {block.key: part for block, part in zip(blocks, parts, strict=True)}
 
 

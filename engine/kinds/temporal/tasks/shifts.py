@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 from .....spec.kinds.temporal.monitors import DomainMonitor, MmdMonitor, UniformityMonitor
-from ..draws import Entropy, generator, shuffled
+from ..draws import Entropy, generator
 from ..sharing import Workspace, key_of
 from ..simulation.labels import Pool
 from ..simulation.monitors import Axes, exceeded
@@ -133,7 +133,7 @@ def null_aucs(
     size, aucs = min(monitor.sample, len(holdout) // 2), []
     for index in range(monitor.nulls):
         rng = generator(monitor.null_seed, window, "null", str(index))
-        rows = shuffled(np.arange(holdout.start, holdout.stop), rng)
+        rows = rng.permutation(np.arange(holdout.start, holdout.stop))
         aucs.append(cross_validated_auc(workspace, monitor, [rows[:size], rows[size:][:size]], rng))
     return np.array(aucs)
 

@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 @cache
 def thread_pools(user: str) -> ThreadpoolController:
-    """Looked up once for each user, since its import may have loaded another library."""
+    """Cached by `user`, a class or module, since importing it may have loaded another BLAS."""
     return ThreadpoolController()
 
 
