@@ -28,12 +28,8 @@ def schema(name: str) -> Schema:
     return {"$schema": DIALECT} | (Decision if name == "decision" else Result).model_json_schema()
 
 
-def schema_text(name: str) -> str:
-    return json.dumps(schema(name), indent=2) + "\n"
-
-
 def schema_files() -> dict[str, bytes]:
-    return {f"{name}.json": schema_text(name).encode() for name in NAMES}
+    return {f"{name}.json": (json.dumps(schema(name), indent=2) + "\n").encode() for name in NAMES}
 
 
 def modeline(name: str, folder: str = "schema") -> str:

@@ -6,7 +6,6 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from ..expressions.depends import experiments_for
-from ..loading.inherit import without_nulls
 from ..loading.paths import BadPath, spelling_hint
 from ..loading.tree import Mistake, Node, dotted
 from ..loading.validate import validated
@@ -26,8 +25,7 @@ DecisionRecords = dict[str, DecisionRecord]
 
 
 def read_record(node: Node) -> DecisionRecord:
-    written = node.holding(without_nulls(node.mapping)) if node.mapping else node
-    return DecisionRecord(validated(Decision, written), node)
+    return DecisionRecord(validated(Decision, node.without_nulls()), node)
 
 
 def record_mistakes(name: str, record: DecisionRecord) -> Iterator[Mistake]:
@@ -49,7 +47,7 @@ def record_mistakes(name: str, record: DecisionRecord) -> Iterator[Mistake]:
 
 
 def broken_fixes(records: DecisionRecords, folding: Folding) -> Iterator[Mistake]:
-    """A fix waits for its entry to be registered, and gives way to that of a later record."""
+    """Where the plan breaks a record's `fixes`. Later records win; absent entries are skipped."""
     draft = folding.draft
     later: list[tuple[str, Location]] = []
     for name, (decision, node) in reversed(records.items()):
@@ -108,7 +106,7 @@ def mixed_experiments(plan: Plan, question: str) -> Iterator[str]:
 
 
 def listed_ancestor(plan: Plan, experiment: str | None, listed: list[str]) -> str | None:
-    """The nearest decides: one listed experiment may itself be like another."""
+    """The first listed experiment up its `like` chain: a listed one may be like another."""
     while experiment is not None and experiment not in listed:
         experiment = plan.experiments[experiment].like
     return experiment

@@ -10,7 +10,7 @@ from ..model.plan import Plan
 
 
 class Difference(NamedTuple):
-    """None stands for a key that is absent, too."""
+    """One changed value. None stands for a null or an absent key."""
 
     path: str
     old: Any
@@ -30,9 +30,8 @@ def diff(old: Any, new: Any) -> list[Difference]:
 
 def every_key(old: dict, new: dict, at: Location) -> Iterable[str] | None:
     """A null that comes or goes can switch something off, and shows only in its whole mapping."""
-    return (
-        None if any(old.get(key) is new.get(key) for key in old.keys() ^ new.keys()) else old | new
-    )
+    lone_null = any(old.get(key) is new.get(key) for key in old.keys() ^ new.keys())
+    return None if lone_null else old | new
 
 
 def identical(old: Any, new: Any) -> bool:
@@ -59,7 +58,7 @@ def differing(
 
 
 def diff_plans(old: Plan, new: Plan) -> list[Difference]:
-    """Of the values in force, so writing out a default is no difference."""
+    """Compares the values in force, so writing out a default is no difference."""
     return diff(*(plan.model_dump(mode="json", by_alias=True) for plan in (old, new)))
 
 

@@ -5,7 +5,7 @@ from difflib import unified_diff
 
 from ..loading.document import read_document
 from ..loading.files import version_files
-from ..loading.inherit import lineage, without_nulls
+from ..loading.inherit import lineage
 from ..loading.tree import InvalidPlan, Node, dotted
 from ..model.base import Location
 from ..model.plan import SECTIONS
@@ -56,12 +56,9 @@ def entries_in_order(draft: Draft, target: Draft) -> Iterator[Location]:
 
 
 def unequal(draft: Draft, target: Draft, entry: Location) -> list[Location]:
-    """`like` comes first and parts last, because of what they inherit."""
+    """Where an entry differs. `like` comes first and parts last, because of what they inherit."""
     old, new = (plan.resolved(entry).at(entry) for plan in (draft, target))
-    before, after = [
-        node and (node.holding(without_nulls(node.mapping)) if node.mapping else node).value
-        for node in (old, new)
-    ]
+    before, after = (node and node.without_nulls().value for node in (old, new))
     # In `changes` a null removes the key, so a null that is to stay goes in with its mapping.
     found = [
         (*entry, *(at[:-1] if new and len(at) > 1 and new.at(at) and value is None else at))
@@ -71,7 +68,7 @@ def unequal(draft: Draft, target: Draft, entry: Location) -> list[Location]:
 
 
 def as_comments(path: str, locked: bytes, edited: bytes) -> str:
-    """Every line that was typed, be it a comment or no YAML at all."""
+    """The edits as a commented diff, so that comments and broken YAML are not lost either."""
     old, new = (text.decode(errors="backslashreplace").split("\n") for text in (locked, edited))
     lines = list(unified_diff(old, new, n=0, lineterm=""))[2:]
     heading = f"Your edits of {path}, as typed. Only values become `changes`. Delete this at will."

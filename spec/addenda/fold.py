@@ -17,7 +17,7 @@ PINS = "pins."
 
 
 class Draft(NamedTuple):
-    """Never altered in place, so an earlier state can be kept."""
+    """The plan as a tree of unvalidated values. Immutable, so an earlier state can be kept."""
 
     root: Node = Node.of({section: {} for section in SECTIONS} | {"locks": []}, Position("prereg"))
 
@@ -25,7 +25,7 @@ class Draft(NamedTuple):
         return self.root.mapping[section].mapping
 
     def entry(self, section: str, name: str) -> Node:
-        """With all that it inherits."""
+        """An entry with all that it inherits."""
         return resolved_entry(section, name, self.entries(section))
 
     def resolved(self, location: Location) -> Node:
@@ -51,7 +51,7 @@ class Draft(NamedTuple):
         return node.value if (node := self.resolved(location).at(location)) else None
 
     def in_force(self, location: Location) -> Any:
-        """With the defaults filled in, where the entry is sound enough to tell them."""
+        """The value at a location, with defaults filled in if its entry is valid."""
         if len(location) < 2 or location[0] == "locks" or not self.root.at(location[:2]):
             return self.written(location)
         section, name = map(str, location[:2])
@@ -67,7 +67,7 @@ class Draft(NamedTuple):
         return agree(self.written(location), value) or agree(self.in_force(location), value)
 
     def with_value(self, location: Location, value: Node) -> Draft:
-        """A null removes the key."""
+        """A copy with the value at that location. A null removes the key."""
         value = Node(value.content, value.place)  # its key is `to`, which says nothing of it
         root, new = self.root, None if value.content is None else value
         if len(location) > 2 and not root.at(location[:2]):
@@ -147,9 +147,8 @@ class Folding:
             location = self.draft.locate(path)
             # A new constant is read by nothing, so the run would ignore a misspelt one.
             if location[0] == "constants" and not self.draft.root.at(location):
-                raise BadPath(
-                    f"There is no such constant.{spelling_hint(location, self.draft.root)}"
-                )
+                hint = spelling_hint(location, self.draft.root)
+                raise BadPath(f"There is no such constant.{hint}")
             self.draft = self.draft.with_value(location, Node.of(value, place))
         except BadPath as error:
             self.note(place, str(error))
@@ -158,9 +157,8 @@ class Folding:
         if added is None or added.content is None:
             return
         if not isinstance(added.content, dict):
-            self.note(
-                added.place, "Expected names, each followed by `:` and its value.", (section,)
-            )
+            message = "Expected names, each followed by `:` and its value."
+            self.note(added.place, message, (section,))
         known, new = self.draft.entries(section), {}
         for name, entry in added.mapping.items():
             if name not in known:
@@ -204,7 +202,5 @@ class Folding:
             return
         if not isinstance(added.content, list):
             self.note(added.place, "Expected a list of paths, in [brackets].", ("locks",))
-        locks = self.draft.root.mapping["locks"]
-        self.draft = Draft(
-            put(self.draft.root, ("locks",), added.holding(locks.items + added.items))
-        )
+        locks = added.holding(self.draft.root.mapping["locks"].items + added.items)
+        self.draft = Draft(put(self.draft.root, ("locks",), locks))

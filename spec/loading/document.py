@@ -61,9 +61,8 @@ class Document:
             raise InvalidPlan([Mistake(place, message)]) from None
         except (AssertionError, ValueError, OverflowError) as error:
             # The parser's own reaction to `%YAML 1.9`, or to an escape past the end of Unicode.
-            raise InvalidPlan(
-                [Mistake(Position(name, 1, 1), f"Not valid YAML: {error}.")]
-            ) from None
+            message = f"Not valid YAML: {error}."
+            raise InvalidPlan([Mistake(Position(name, 1, 1), message)]) from None
 
     @property
     def value(self) -> Any:
@@ -85,9 +84,8 @@ class Document:
 
     def node(self, event: Any, depth: int, key_place: Position | None = None) -> Node:
         if isinstance(event, events.AliasEvent):
-            raise self.stop(
-                event, "Aliases (`*name`) are not allowed. Use `like`, or write it out."
-            )
+            message = "Aliases (`*name`) are not allowed. Use `like`, or write it out."
+            raise self.stop(event, message)
         if depth > MAX_DEPTH:
             raise self.stop(event, f"Nested more than {MAX_DEPTH} levels deep, which is the limit.")
         if event.anchor or event.ctag:

@@ -27,7 +27,7 @@ def decision_files(names: Iterable[str]) -> dict[str, str]:
 
 
 def check_format(file: Node) -> None:
-    """First and alone, so that a newer file gets advice to upgrade and no pile of unknown keys."""
+    """Checked first, so that a newer file gets advice to upgrade and no pile of unknown keys."""
     if not file.mapping:
         message = f"Expected a registration, starting `format: {FORMAT}`, not {found(file.value)}."
         raise InvalidPlan([Mistake(file.place, message)])

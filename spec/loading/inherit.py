@@ -44,7 +44,7 @@ def with_like(name: str, entries: Mapping[str, Node]) -> Node:
     keys: dict[str, Node] = {}
     for ancestor in reversed(lineage(name, entries)):
         keys |= entries[ancestor].mapping
-    return entry.holding(without_nulls(keys))
+    return entry.holding(keys).without_nulls()
 
 
 def with_parts(question: Node) -> Node:
@@ -62,7 +62,7 @@ def as_question(part: Node, parent: Node) -> Node:
         offered = estimates_of(parent)
         names = [str(pick.value) for pick in picks.items]
         keys["estimates"] = picks.holding({n: offered[n] for n in names if n in offered})
-    return part.holding(without_nulls(keys))
+    return part.holding(keys).without_nulls()
 
 
 def part_mistakes(name: str, question: Node) -> Iterator[Mistake]:
@@ -79,10 +79,6 @@ def part_mistakes(name: str, question: Node) -> Iterator[Mistake]:
 
 def estimates_of(question: Node) -> dict[str, Node]:
     return estimates.mapping if (estimates := question.child("estimates")) else {}
-
-
-def without_nulls(keys: dict[str, Node]) -> dict[str, Node]:
-    return {key: node for key, node in keys.items() if node.content is not None}
 
 
 def resolved_entry(section: str, name: str, entries: Mapping[str, Node]) -> Node:

@@ -68,7 +68,7 @@ def read_records(files: Mapping[str, bytes], mistakes: list[Mistake]) -> decisio
 
 
 def read_versions(files: Mapping[str, bytes], mistakes: list[Mistake]) -> list[Node]:
-    """All of them or none: with one unreadable, the others would be full of undefined names."""
+    """Every version's tree. One that is unreadable stops it: the rest would lack its names."""
     paths, roots = version_files(files), []
     gap = next(number for number in range(1, len(paths) + 2) if number not in paths)
     if gap <= max(paths, default=1):

@@ -75,17 +75,14 @@ def unknown_key(key: str, keys: list[str], node: Node | None = None) -> str:
 
 
 def objection(error: Any, node: Node, location: Location) -> Mistake:
-    """To a value of the right type."""
+    """The mistake in a value that has the right type, but is not allowed."""
     context: dict[str, Any] = {
         name: int(value) if isinstance(value, float) and value.is_integer() else value
         for name, value in error.get("ctx", {}).items()
     }
     if error["type"] == "union_tag_invalid":
-        key, tag, tags = (
-            context["discriminator"].strip("'"),
-            context["tag"],
-            context["expected_tags"],
-        )
+        key = context["discriminator"].strip("'")
+        tag, tags = context["tag"], context["expected_tags"]
         hint = nearest(tag, tags.replace("'", "").split(", "))
         message = f"Expected {either(tags.split(', '))}, not {found(tag)}.{hint}"
         return Mistake(node.place_of((key,)), message, (*location, key))

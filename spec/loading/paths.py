@@ -44,12 +44,9 @@ def locate(steps: list[str], node: Node, above: Location = ()) -> Location:
 
 
 def spelling_hint(location: Location, node: Node) -> str:
-    """For the first step that is not there."""
-    for step in location:
-        if (child := node.child(step)) is None:
-            return nearest(str(step), node.mapping)
-        node = child
-    return ""
+    """A "Did you mean" for the first step of the location that does not exist."""
+    last, missing = node.descend(location)
+    return nearest(str(missing[0]), last.mapping) if missing else ""
 
 
 def put(node: Node, location: Location, value: Node | None) -> Node:

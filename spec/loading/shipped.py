@@ -8,6 +8,8 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from .document import read_document
+from .paths import locate, put
+from .tree import Node
 
 STUDIES = resources.files("prereg") / "studies"
 
@@ -20,21 +22,12 @@ def variant_files(variant: Mapping[str, Any]) -> dict[str, bytes]:
         content = file.read_bytes()
         for old, new in variant["rename"].items():
             content = content.replace(old.encode(), new.encode())
-        document = read_document(file.name, content).value
+        root = read_document(file.name, content).root
         for path, value in variant["replace"].get(file.name, {}).items():
-            put(document, path.split("."), value)
-        files[f"prereg/{file.name}"] = dumped(document)
+            new = None if value is None else Node.of(value, root.place)
+            root = put(root, locate(path.split("."), root), new)
+        files[f"prereg/{file.name}"] = dumped(root.value)
     return files
-
-
-def put(node: Any, path: list[str], value: Any) -> None:
-    key: Any = int(path[0]) if isinstance(node, list) else path[0]
-    if path[1:]:
-        put(node[key], path[1:], value)
-    elif value is None:
-        del node[key]
-    else:
-        node[key] = value
 
 
 def dumped(document: Any) -> bytes:

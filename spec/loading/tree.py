@@ -85,25 +85,31 @@ class Node:
     def holding(self, content: dict[str, Node] | list[Node]) -> Node:
         return replace(self, content=content)
 
+    def without_nulls(self) -> Node:
+        kept = {key: node for key, node in self.mapping.items() if node.content is not None}
+        return self.holding(kept) if self.mapping else self
+
     def child(self, step: str | int) -> Node | None:
         if isinstance(step, int):
             return self.items[step] if 0 <= step < len(self.items) else None
         return self.mapping.get(step)
 
-    def at(self, location: Location) -> Node | None:
+    def descend(self, location: Location) -> tuple[Node, Location]:
+        """The last node that exists on the way to a location, and the steps that are left."""
         node = self
-        for step in location:
-            if (node := node.child(step)) is None:
-                return None
-        return node
+        for depth, step in enumerate(location):
+            if (child := node.child(step)) is None:
+                return node, location[depth:]
+            node = child
+        return node, ()
+
+    def at(self, location: Location) -> Node | None:
+        node, missing = self.descend(location)
+        return None if missing else node
 
     def place_of(self, location: Location) -> Position:
-        """Of the value there, or else of the nearest thing around it that was written."""
-        node = self
-        for step in location:
-            if (child := node.child(step)) is None:
-                break
-            node = child
+        """Where the value at a location was written, or else the nearest thing around it."""
+        node, _ = self.descend(location)
         return node.start if node.mapping else node.place
 
     def walk(self, location: Location = ()) -> Iterator[tuple[Location, Node]]:

@@ -32,7 +32,7 @@ INERT = ("level", "replicates", "seed", "digits", "exact", "alternative")
 
 
 class Error(NamedTuple):
-    """One of pydantic's, with the steps of its location that are still to be followed."""
+    """An error of pydantic's, with the steps of its location that are still to be followed."""
 
     steps: Location
     details: Any
@@ -141,7 +141,7 @@ class Explainer(NamedTuple):
 
 
 def sort_errors(errors: list[Error], node: Node) -> tuple[list[Error], dict, dict]:
-    """Those about the node itself, about each child, and about each member of a union."""
+    """The errors about the node itself, about each child, and about each member of a union."""
     here, inside, members = [], defaultdict(list), defaultdict(list)
     for steps, details in errors:
         names_key = details["type"] in ("missing", "extra_forbidden")
@@ -167,12 +167,9 @@ def likeliest(members: dict[Any, list[Error]]) -> tuple[Any, list[Error]]:
 
 def is_called(form: dict, label: Any) -> bool:
     """Pydantic labels a union's member by its class, or by its tag."""
-    tags = [[field.get("const"), *field.get("enum", ())] for field in fields_of(form)]
+    fields = form.get("properties", {}).values()
+    tags = [[field.get("const"), *field.get("enum", ())] for field in fields]
     return label is not None and any(label in names for names in [[form.get("title")], *tags])
-
-
-def fields_of(form: dict) -> list[dict]:
-    return list(form.get("properties", {}).values())
 
 
 def schema_below(form: dict, step: str | int) -> dict | None:
