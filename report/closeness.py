@@ -21,13 +21,10 @@ ENDS = ("value", "low", "high")
 class Threshold:
     """A measured quantity that a rule compares, and what it is compared with."""
 
+    name: str  # the quantity as text
     quantity: ast.expr
     other: ast.expr
     sign: int
-
-    @property
-    def name(self) -> str:
-        return ast.unparse(self.quantity)
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ class Replay(Scalars):
 
     def __init__(self, given: Record, moved: dict[ast.expr, float] | None = None) -> None:
         super().__init__(lambda name: given.get(".".join(name)))
-        self.given, self.moved = given, moved or {}
+        self.moved = moved or {}
 
     def rounded(self, node: ast.expr) -> Rounded:
         is_moved = node in self.moved
@@ -85,16 +82,8 @@ class Replay(Scalars):
         return None if isinstance(value, str) or math.isnan(value) else threshold.sign * value + 0
 
 
-def constants_of(plan: Plan) -> Record:
-    return {spelled(name): value for name, value in plan.constants.items()}
-
-
-def nodes_of(rule: Rule) -> list[ast.expr]:
-    return [node for case in rule.cases if case.when for node in walk(parse(case.when))]
-
-
-def thresholds(rule: Rule, constants: Record) -> Iterator[Threshold]:
-    for node in nodes_of(rule):
+def thresholds(nodes: list[ast.expr], constants: Record) -> Iterator[Threshold]:
+    for node in nodes:
         if isinstance(node, ast.Compare) and not isinstance(node.ops[0], ast.In | ast.NotIn):
             for pair in pairwise(operands(node)):
                 for side, other in (pair, pair[::-1]):
@@ -107,22 +96,23 @@ def is_measured(node: ast.expr, constants: Record) -> bool:
 
 
 def unwrapped(side: ast.expr, other: ast.expr) -> list[Threshold]:
-    if function_of(side) == "abs":
-        return [Threshold(operands(side)[0], other, sign) for sign in (1, -1)]
-    return [Threshold(side, other, 1)]
+    """`abs(x)` is compared with a limit on each side of zero."""
+    quantity, signs = (operands(side)[0], (1, -1)) if function_of(side) == "abs" else (side, (1,))
+    return [Threshold(ast.unparse(quantity), quantity, other, sign) for sign in signs]
 
 
 class Closeness:
     def __init__(self, plan: Plan, rule: str) -> None:
         self.rule = plan.rules[rule]
-        self.constants = constants_of(plan)
-        self.thresholds = [(t.name, t) for t in thresholds(self.rule, self.constants)]
-        self.nodes = [(ast.unparse(node), node) for node in nodes_of(self.rule)]
+        self.constants: Record = {spelled(name): value for name, value in plan.constants.items()}
+        nodes = [node for case in self.rule.cases if case.when for node in walk(parse(case.when))]
+        self.thresholds = list(thresholds(nodes, self.constants))
+        self.nodes = [(ast.unparse(node), node) for node in nodes]
 
     def margins(self, names: set[str]) -> dict[float, str]:
         """The fixed numbers that the rule compares these quantities with, and their names."""
         replay = Replay(self.constants)
-        found = ((replay.limit(t), t) for name, t in self.thresholds if name in names)
+        found = ((replay.limit(t), t) for t in self.thresholds if t.name in names)
         return {
             limit: "-" * (t.sign < 0) + ast.unparse(t.other) if names_in(t.other) else exact(limit)
             for limit, t in found
@@ -134,23 +124,17 @@ class Closeness:
         given, verdict = self.constants | ruling.given, self.rule.cases[ruling.case].verdict
         if Replay(given).verdict(self.rule) != verdict:
             return []
-        found = (
-            turn
-            for name, threshold in self.thresholds
-            for turn in self._turns(name, threshold, given)
-            if turn.verdict != verdict
-        )
+        tried = (turn for threshold in self.thresholds for turn in self._turns(threshold, given))
+        found = (turn for turn in tried if turn.verdict != verdict)
         nearest: dict[str, Turn] = {}
         for turn in sorted(found, key=lambda turn: abs(turn.probe - turn.value)):
             owner, _, field = turn.name.rpartition(".")
             nearest.setdefault(owner if field in ENDS else turn.name, turn)
         return list(nearest.values())
 
-    def _turns(self, name: str, threshold: Threshold, given: Record) -> Iterator[Turn]:
-        replay = Replay(given)
-        value = (
-            given.get(name) if name_of(threshold.quantity) else replay.evaluate(threshold.quantity)
-        )
+    def _turns(self, threshold: Threshold, given: Record) -> Iterator[Turn]:
+        replay, name, quantity = Replay(given), threshold.name, threshold.quantity
+        value = given.get(name) if name_of(quantity) else replay.evaluate(quantity)
         limit = replay.limit(threshold)
         if limit is None or isinstance(value, str | bool | None) or math.isnan(value):
             return
@@ -170,7 +154,7 @@ def probes(value: float, limit: float) -> list[float]:
 
 
 def pushed(name: str, probe: float, given: Record) -> list[str]:
-    """An end of an interval that reaches the other takes it along."""
+    """Both ends of an interval, if moving one to `probe` would take it past the other."""
     owner, dot, _ = name.rpartition(".")
     ends = [f"{owner}{dot}low", f"{owner}{dot}high"]
     low, high = map((given | {name: probe}).get, ends)

@@ -3,30 +3,18 @@
 from ..spec.expressions.uses import rules_of
 from ..spec.model.plan import Plan
 from ..spec.model.questions import Question
-from ..spec.results.analysis import Analysis, Record, Ruling, Stratum
-
-
-def published(plan: Plan, question: Question, analysis: Analysis, stratum: Stratum) -> list[str]:
-    """A table that a case names waits for that case; any other is always published."""
-    waiting = {case.publish for use in rules_of(question) for case in plan.rules[use.name].cases}
-    rulings: list[Ruling | None] = [analysis.ruling, stratum.ruling]
-    rulings += [estimate.ruling for estimate in stratum.estimates.values()]
-    released = {ruling.publish for ruling in rulings if ruling}
-    return [name for name in stratum.tables if name in released or name not in waiting]
+from ..spec.results.analysis import Analysis, Record
 
 
 def only_published(plan: Plan, question: Question, analysis: Analysis) -> Analysis:
-    """The analysis without the tables that must not be shown."""
-    strata = [
-        stratum.model_copy(
-            update={
-                "tables": {
-                    n: stratum.tables[n] for n in published(plan, question, analysis, stratum)
-                }
-            }
-        )
-        for stratum in analysis.strata
-    ]
+    """Without the tables that a rule's case names under `publish`, unless that case held."""
+    waiting = {case.publish for use in rules_of(question) for case in plan.rules[use.name].cases}
+    strata = []
+    for stratum in analysis.strata:
+        judged = [analysis, stratum, *stratum.estimates.values()]
+        withheld = waiting - {each.ruling.publish for each in judged if each.ruling}
+        tables = {name: rows for name, rows in stratum.tables.items() if name not in withheld}
+        strata.append(stratum.model_copy(update={"tables": tables}))
     return analysis.model_copy(update={"strata": strata})
 
 

@@ -60,7 +60,7 @@ def estimate_header(strata: Sequence[Stratum]) -> list[str]:
     return ["estimate", "value", f"{percents} interval".strip(), "p", "adj. p", "verdict", "flags"]
 
 
-def beside(by: Sequence[str], others: Sequence[str]) -> list[str]:
+def header_with(by: Sequence[str], others: Sequence[str]) -> list[str]:
     """A header in which a `by` column, such as `estimate`, is told from one of ours."""
     return [*(f"by_{name}" if name in others else name for name in by), *others]
 
@@ -74,7 +74,7 @@ def long_table(strata: Sequence[Stratum]) -> Table:
         for name, *rest in table.rows
     ]
     first, *others = estimate_header(strata)
-    return Table(beside(by, [first, "n", *others]), rows, len(by) + 1).pruned()
+    return Table(header_with(by, [first, "n", *others]), rows, len(by) + 1).pruned()
 
 
 def figures(estimate: Estimate, apart: Sequence[Scalar | None] = ()) -> list[str]:
@@ -97,7 +97,7 @@ def overview_table(strata: Sequence[Stratum]) -> Table:
         ]
         for stratum in strata
     ]
-    return Table(beside(by, ["n", *names]), rows, len(by)).pruned()
+    return Table(header_with(by, ["n", *names]), rows, len(by)).pruned()
 
 
 def summary(estimate: Estimate | None) -> str:

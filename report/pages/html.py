@@ -49,13 +49,11 @@ def grouped(table: Table) -> tuple[Table, dict[int, str]]:
     """Leading columns that repeat become headings, by the row they stand above, to save width."""
     for width in range(table.keys - 1, 0, -1):
         leading = [row[:width] for row in table.rows]
-        starts = [
-            (at, keys) for at, keys in enumerate(leading) if not at or keys != leading[at - 1]
-        ]
+        starts = {at: keys for at, keys in enumerate(leading) if not at or keys != leading[at - 1]}
         if len(starts) < len(table.rows):
             headings = {
                 at: named({k: cell or None for k, cell in zip(table.header, keys, strict=False)})
-                for at, keys in starts
+                for at, keys in starts.items()
             }
             return Table(table.header[width:], [row[width:] for row in table.rows]), headings
     return table, {}

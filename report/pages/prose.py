@@ -61,7 +61,7 @@ def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator
 
 
 def fixed_rules(plan: Plan, experiments: list[str]) -> list[str]:
-    """Each is stated once, on the page of the first experiment that it applies to."""
+    """The rules that have no key. Each is on the page of the first experiment that has it."""
     rules = {name: spec.fixed_rules for name, spec in plan.experiments.items()}
     earlier = {rule for name in rules if name not in experiments for rule in rules[name]}
     new = dict.fromkeys(rule for name in experiments for rule in rules[name] if rule not in earlier)

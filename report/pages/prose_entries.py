@@ -12,7 +12,7 @@ from ...spec.model.cells import cells_of
 from ...spec.model.data import Data
 from ...spec.model.plan import Plan
 from ...spec.model.questions import Question, Rule
-from ..tables import Table
+from ..tables import Table, columns_of
 from ..text import counted
 from .document import Block, Heading, Paragraph
 
@@ -93,7 +93,7 @@ def question_blocks(name: str, question: Question) -> Iterator[Block]:
 
 
 def analysis_of(question: Question) -> dict[str, str]:
-    """Methods come with the defaults that a reader would ask about."""
+    """The question's settings in words. An interval or a test also shows its main defaults."""
     keys = written(question) | {
         key: method_of(method) for key in ("interval", "test") if (method := getattr(question, key))
     }
@@ -132,7 +132,7 @@ def experiment_blocks(plan: Plan, name: str) -> Iterator[Block]:
     if entries := [entry for entry in written(experiment).get("cells", []) if entry]:
         size = counted(len(cells_of(plan, name)), "cell")
         yield Paragraph(f"The grid has {size}. Each row stands for all its combinations.")
-        factors = list(dict.fromkeys(factor for entry in entries for factor in entry))
+        factors = columns_of(entries)
         rows = [[phrase(entry[f]) if f in entry else "" for f in factors] for entry in entries]
         yield Table(factors, rows)
 

@@ -93,7 +93,7 @@ def filled_in(rule: Closeness, case: Case, given: Record) -> str:
     if case.when is None:
         return ""
     replay = Replay(given)
-    apart = [replay.limit(threshold) for _, threshold in rule.thresholds]
+    apart = [replay.limit(threshold) for threshold in rule.thresholds]
     values = {
         name: literal(value, exact(value) if name in rule.constants else shown(value, apart))
         for name, value in given.items()

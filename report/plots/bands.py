@@ -1,19 +1,14 @@
 """The band of ranks that each unit can claim, from a published table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ...spec.expressions.syntax import function_of, parse, walk
 from ...spec.model.questions import Question
 from ...spec.results.analysis import Analysis, Record
 from ..numbers import exact, named
-from .canvas import ACCENT, LINE, Box, Drawing, Plot, as_rows, beside, label, room, telling
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .canvas import ACCENT, LINE, Axes, Box, Drawing, Plot, abridged, as_rows, beside, label, room
 
 ROWS = 60
 PANELS = 4
@@ -64,7 +59,7 @@ def bands_of(records: list[Record], columns: dict[str, str], best: str, worst: s
 
 
 def drawing(title: str, bands: list[Band]) -> Drawing:
-    units = telling([band.unit for band in bands], 34)
+    units = abridged([band.unit for band in bands], 34)
     box = Box(2.8, 0.145 * len(bands) + 0.1, left=room(units) + 0.1, top=0.3 if title else 0.1)
     return Drawing(f"Rank bands {title}", box, partial(draw, title, bands, units))
 

@@ -1,7 +1,5 @@
 """A figure that gives the same SVG everywhere. Only this module imports Matplotlib."""
 
-from __future__ import annotations
-
 import io
 import logging
 import re
@@ -15,6 +13,8 @@ from ..numbers import one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+else:
+    Axes = object  # only for annotations: Matplotlib is slow to import, so `as_svg` does that
 
 INK, SOFT, LINE, ACCENT, MARGIN = "#1c2330", "#566072", "#d6dae2", "#1d5c9e", "#b45309"
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -90,7 +90,7 @@ def label(text: str, most: int = 46) -> str:
     return line if len(line) <= most else f"{line[: most // 2]}\u2026{line[-((most - 1) // 2) :]}"
 
 
-def telling(names: list[str], most: int) -> list[str]:
+def abridged(names: list[str], most: int) -> list[str]:
     """Labels for long names that are alike, such as paths, from where they start to differ."""
     if max(map(len, names)) <= most:
         return [label(name, most) for name in names]
@@ -108,9 +108,9 @@ def room(labels: list[str]) -> float:
     return 0.15 + CHARACTER * max(map(len, labels), default=0)
 
 
-def beside(axes: Axes, y: float, text: str, side: str = "left", colour: str = INK) -> None:
-    """A row's label. A tick would cost five times as much."""
-    x, align = (-0.02, "right") if side == "left" else (1.03, "left")
+def beside(axes: Axes, y: float, text: str, side: str = "left") -> None:
+    """Write a row's label beside the axes. A tick label would take five times as long."""
+    x, align, colour = (-0.02, "right", INK) if side == "left" else (1.03, "left", SOFT)
     axes.text(x, y, text, transform=axes.get_yaxis_transform(), ha=align, va="center", color=colour)
 
 

@@ -1,11 +1,9 @@
 """The values that a question compares: one column against another, or arms side by side."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -18,10 +16,7 @@ from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.names import Context, Reference
 from ...spec.expressions.syntax import function_of, parse, walk
 from ..numbers import named
-from .canvas import ACCENT, INK, SOFT, Box, Drawing, Plot, as_rows, beside, label, room
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .canvas import ACCENT, INK, SOFT, Axes, Box, Drawing, Plot, as_rows, beside, label, room
 
 PANELS = 4
 POINTS = 1000  # past this many units, neighbours share a dot

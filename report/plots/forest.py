@@ -1,10 +1,8 @@
 """Estimates with their intervals, against zero and the numbers that their rule compares."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ...spec.expressions.syntax import spelled
 from ...spec.model.plan import Plan
@@ -13,10 +11,7 @@ from ...spec.results.analysis import Analysis, Estimate
 from ..closeness import ENDS, Closeness
 from ..numbers import UNDEFINED, exact, named
 from ..tables import estimate_names
-from .canvas import ACCENT, INK, MARGIN, SOFT, Box, Drawing, Plot, as_rows, beside, label, room
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .canvas import ACCENT, INK, MARGIN, Axes, Box, Drawing, Plot, as_rows, beside, label, room
 
 ROWS = 80
 FACTORS_IN_ROW = 2
@@ -65,11 +60,8 @@ def forest(
     right = room([row.verdict for row in shown])
     box = Box(max(2.6, 5.0 - left - right), ROW_HEIGHT * len(shown) + 0.2, left, right + 0.1, 0.1)
     title = label(", ".join(names))
-    drawing = Drawing(
-        f"Forest plot of {title}",
-        box,
-        partial(draw, shown, list(marks), "estimate" if len(names) > 1 else title),
-    )
+    axis = "estimate" if len(names) > 1 else title
+    drawing = Drawing(f"Forest plot of {title}", box, partial(draw, shown, list(marks), axis))
     caption = [f"{', '.join(names)}: estimates with {levels(question, names)} intervals."]
     if len(names) == 1 and question.by:
         caption.append(f"Rows are {' and '.join(question.by[-FACTORS_IN_ROW:])}.")
@@ -128,7 +120,7 @@ def draw(rows: list[Row], margins: list[float], title: str, axes: Axes) -> None:
 def draw_labels(axes: Axes, y: int, row: Row) -> None:
     if row.estimate:
         beside(axes, y, row.label)
-        beside(axes, y, row.verdict, "right", SOFT)
+        beside(axes, y, row.verdict, "right")
         return
     cover = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
     place = ("figure fraction", "data")

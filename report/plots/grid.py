@@ -1,10 +1,7 @@
 """AUT for each label delay and budget of a temporal experiment."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -16,10 +13,7 @@ from ...engine.data.rows import RowSource
 from ...spec.expressions.names import Context
 from ...spec.expressions.syntax import parse
 from ..numbers import exact, named
-from .canvas import INK, Box, Drawing, Plot, label
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .canvas import INK, Axes, Box, Drawing, Plot, label
 
 AXES = ["delay", "budget"]
 PANELS = 8
@@ -53,7 +47,7 @@ def kept_rows(context: Context, rows: RowSource) -> pl.DataFrame:
 
 
 def other_factors(context: Context, frame: pl.DataFrame) -> list[str]:
-    """Each gets panels of its own, so that nothing is averaged but windows and seeds."""
+    """The factors that split the plot into panels, so that only windows and seeds are averaged."""
     grids = (context.plan.experiments[e].grid() for e in context.question.experiments)
     names = dict.fromkeys(["experiment", *(n for grid in grids for entry in grid for n in entry)])
     present = [name for name in names if name in frame.columns and name not in ["seed", *AXES]]

@@ -1,10 +1,7 @@
 """F1 in each slot after training, with the slots in which each arm refitted or alarmed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +10,7 @@ from ...engine.analysis.selection.strata import Selection, split
 from ...engine.data.rows import RowSource
 from ...spec.expressions.names import Context
 from ..numbers import exact, named
-from .canvas import COLOURS, SOFT, Box, Drawing, Plot, label, room
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from .canvas import COLOURS, SOFT, Axes, Box, Drawing, Plot, label, room
 
 PANEL = ("data", "model")
 PANELS = 6
@@ -88,9 +82,7 @@ def draw_events(axes: Axes, table: RowTable, members: np.ndarray, y: float, colo
         positions, shares = by_position(table, event, members)
         if (seen := shares > 0).any():
             x, sizes = positions[seen] + shift, 9 + 24 * shares[seen]
-            axes.scatter(
-                x, np.full(len(x), y), sizes, colour, marker=marker, linewidths=0.9, **below
-            )
+            axes.scatter(x, [y] * len(x), sizes, colour, marker=marker, linewidths=0.9, **below)
 
 
 def by_position(table: RowTable, column: str, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
