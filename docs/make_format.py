@@ -67,12 +67,16 @@ def page() -> str:
     return "\n".join([OPENING, *sections, statistics()])
 
 
+def calls(name: str, ways: tuple[str, ...]) -> str:
+    return " or ".join(f"`{name}({COMMA.join(way)})`" for way in ways).replace("+", "...")
+
+
 def statistics() -> str:
-    rows = [
-        f"| {' or '.join(f'`{name}({COMMA.join(way)})`' for way in entry.ways)} | {entry.words} |"
-        for name, entry in STATISTICS.items()
-    ]
-    about = "`x` is a column and `k` a number. [Statistics](statistics.md) has the details."
+    rows = [f"| {calls(name, entry.ways)} | {entry.words} |" for name, entry in STATISTICS.items()]
+    about = (
+        "`x` is a column, `g` one of labels, `b` one of 0 and 1, `s` one of an independent arm, "
+        "and `k` a number. [Statistics](statistics.md) has the details."
+    )
     return "\n".join(["## Statistics\n", about, "\n| Call | Gives |", "|---|---|", *rows, ""])
 
 

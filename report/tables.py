@@ -8,6 +8,8 @@ from ..spec.model.base import Scalar
 from ..spec.results.analysis import Analysis, Estimate, Stratum
 from .numbers import UNDEFINED, exact, named, shown
 
+DETAILS = ("SE", "statistic", "df")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -48,7 +50,7 @@ def estimate_names(strata: Sequence[Stratum]) -> list[str]:
 def estimates_table(stratum: Stratum) -> Table:
     apart = list(stratum.ruling.given.values()) if stratum.ruling else []
     rows = [
-        [name, *figures(estimate, apart), estimate.verdict or "", ", ".join(estimate.flags)]
+        [name, *with_details(estimate, apart), estimate.verdict or "", ", ".join(estimate.flags)]
         for name, estimate in stratum.estimates.items()
     ]
     return Table(estimate_header([stratum]), rows)
@@ -57,7 +59,8 @@ def estimates_table(stratum: Stratum) -> Table:
 def estimate_header(strata: Sequence[Stratum]) -> list[str]:
     levels = {each.level for stratum in strata for each in stratum.estimates.values() if each.level}
     percents = " or ".join(f"{100 * level:.6g}%" for level in sorted(levels))
-    return ["estimate", "value", f"{percents} interval".strip(), "p", "adj. p", "verdict", "flags"]
+    interval = f"{percents} interval".strip()
+    return ["estimate", "value", interval, *DETAILS, "p", "adj. p", "verdict", "flags"]
 
 
 def header_with(by: Sequence[str], others: Sequence[str]) -> list[str]:
@@ -84,6 +87,15 @@ def figures(estimate: Estimate, apart: Sequence[Scalar | None] = ()) -> list[str
     interval = "" if ends == [None, None] else "[{}, {}]".format(*(shown(e, apart) for e in ends))
     tests = ["" if p is None else shown(p, apart) for p in (estimate.p, estimate.p_adjusted)]
     return [shown(estimate.value, apart), interval, *tests]
+
+
+def with_details(estimate: Estimate, apart: Sequence[Scalar | None]) -> list[str]:
+    """The figures, with the standard error, the statistic and its df before a p."""
+    value, interval, *tests = figures(estimate, apart)
+    apart = [*apart, *(estimate.ruling.given.values() if estimate.ruling else ())]
+    groups = [[estimate.se], [estimate.statistic], [estimate.df, estimate.df2]]
+    details = [", ".join(shown(x, apart) for x in group if x is not None) for group in groups]
+    return [value, interval, *(each if tests[0] else "" for each in details), *tests]
 
 
 def overview_table(strata: Sequence[Stratum]) -> Table:

@@ -6,7 +6,7 @@ from collections import Counter
 from graphlib import TopologicalSorter
 
 import pytest
-from prereg.engine.methods.base import implementation
+from prereg.engine.methods.base import function_at
 from prereg.spec.kinds import KINDS
 from prereg.spec.methods.adjustments import ADJUSTMENTS
 from prereg.spec.methods.intervals import INTERVALS
@@ -107,4 +107,7 @@ def test_general_code_compares_no_name(key, names, homes):
 
 def test_every_method_has_its_function():
     entries = [e for table in (STATISTICS, INTERVALS, TESTS, ADJUSTMENTS) for e in table.values()]
-    assert all(callable(implementation(entry)) and entry.words for entry in entries)
+    for entry in entries:
+        paths = [entry.function, getattr(entry, "test", ""), *getattr(entry, "forms", {}).values()]
+        assert entry.words and any(paths)
+        assert all(callable(function_at(path)) for path in paths if path)

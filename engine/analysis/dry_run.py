@@ -8,6 +8,7 @@ from ...spec.checks.dead_cases import dead_cases
 from ...spec.errors import BadInput
 from ...spec.expressions import unit
 from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.forms import COMPARISON, form_of
 from ...spec.expressions.names import Context, Place
 from ...spec.expressions.syntax import parse
 from ...spec.expressions.uses import DERIVED, columns_of, rules_of, uses_of
@@ -83,8 +84,12 @@ def _check_units(context: Context) -> None:
 def _check_pairing(stratum: StratumAnalysis, name: str) -> None:
     context = stratum.context
     interval, test = stratum.question.interval_of(name), stratum.question.test_of(name)
-    methods = [(TESTS[test.method], unit.test_per(context, name))] if test else []
-    if interval and not interval.resamples:
+    methods = (
+        [(TESTS[test.method], unit.test_per(context, name))]
+        if test and form_of(context, name, test) == COMPARISON
+        else []
+    )
+    if interval and form_of(context, name, interval) == COMPARISON:
         methods.append((INTERVALS[str(interval.method)], unit.interval_per(context, name)))
     for method, per in methods:
         try:

@@ -9,13 +9,13 @@ import numpy as np
 
 from ...spec.expressions.deciding import Decided, Unavailable
 from ...spec.expressions.syntax import parse
-from ..methods.base import Undefined
+from ..methods.base import Figures, Undefined
 from .scope import Observed
 from .selection.units import ArmName
 
 INTERVAL = ("low", "high", "lost", "bias")
-P_VALUES = ("p", "p_adjusted")
-NUMBERS = ("value", *INTERVAL, *P_VALUES)
+P_VALUES = ("p", "p_adjusted", "statistic")
+NUMBERS = ("value", *INTERVAL, *P_VALUES, "se", "df", "df2")
 
 
 @dataclass
@@ -33,6 +33,9 @@ class Estimation:
         if key in self.missing:
             raise Unavailable(self.missing[key])
         return self.numbers[key]
+
+    def take(self, figures: Figures) -> None:
+        self.numbers |= {k: float(v) for k, v in figures._asdict().items() if math.isfinite(v)}
 
     def give_up(self, keys: Sequence[str], error: Unavailable | Undefined) -> None:
         self.numbers |= dict.fromkeys(keys, math.nan)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...spec.checks.dead_cases import significance_level
 from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.forms import COMPARISON, form_of
 from ...spec.expressions.syntax import parse
 from ...spec.expressions.unit import averaged, test_per
 from ...spec.methods.intervals import Interval
@@ -14,7 +15,7 @@ from ...spec.methods.tests import TESTS, Test
 from ...spec.results.analysis import Record
 from ..methods.adjustments import adjusted
 from ..methods.base import Undefined, sided
-from ..methods.two_stage import grid_of
+from ..methods.resampling.two_stage import grid_of
 from .answer import QuestionAnalysis
 from .inference.samples import is_paired, shapes_of
 from .selection.equal import difference
@@ -82,7 +83,8 @@ def powerless(answer: QuestionAnalysis, table: RowTable) -> Flaws:
 def _least_p(stratum: StratumAnalysis, name: str, table: RowTable) -> tuple[float, str]:
     context, units = stratum.context, stratum.scope.units
     test = stratum.question.test_of(name)
-    assert test
+    if not test or form_of(context, name, test) != COMPARISON:
+        return 0.0, ""
     comparison = averaged(context, name, test_per(context, name))
     shapes = shapes_of(stratum.scope, comparison)
     # A program may write any number of rows for a cell.

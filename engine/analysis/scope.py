@@ -11,7 +11,7 @@ import numpy as np
 from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.evaluator import Rounded, plain
 from ...spec.expressions.names import Place, Reference
-from ...spec.expressions.shapes import Vector, shape_of
+from ...spec.expressions.shapes import Vector, shape_of, way_of
 from ...spec.expressions.syntax import (
     BadExpression,
     Name,
@@ -25,6 +25,7 @@ from ..arrays import Arrays, finite, numbers, undefined
 from ..methods.base import implementation
 from ..methods.summaries import per_group
 from ..rounding import settled
+from .arguments import on_complete, typed
 from .own_statistics import OwnCode
 from .selection.equal import objection
 from .selection.units import ArmName, Units
@@ -130,11 +131,14 @@ class Observed(Arrays):
         self._require_rows(node)
         if function_of(node) in self.context.question.functions:
             return self.own(node, self.own_arguments(node))
-        entry = STATISTICS[str(function_of(node))]
+        return self._applied(node, *self.arguments(node))
+
+    def arguments(self, call: ast.expr) -> list[Any]:
+        """As the function of one of our statistics takes them."""
+        entry, way = STATISTICS[str(function_of(call))], way_of(self.context, call)
         is_settled = entry.numeric and not entry.monotone
-        return self._applied(
-            node, *(self.argument(x, is_settled=is_settled) for x in operands(node))
-        )
+        found = [self.argument(x, is_settled=is_settled) for x in operands(call)]
+        return typed(call, way, found) if entry.numeric else found
 
     def _require_rows(self, node: ast.expr) -> None:
         """Absent is not zero, for a sum or a count either."""
@@ -159,7 +163,7 @@ class Observed(Arrays):
     def _applied(self, node: ast.expr, *arguments: Any) -> np.ndarray:
         entry = STATISTICS[str(function_of(node))]
         function = implementation(entry)
-        first, *rest = map(numbers, arguments) if entry.numeric else arguments
+        first, *rest = arguments
         shape = shape_of(self.context, operands(node)[0], "unit") or Vector(None)
         if entry.ties:
             rest.append(np.arange(first.shape[-1]) if shape.per else self.tie_order(shape.sample))
@@ -167,6 +171,8 @@ class Observed(Arrays):
             if per := per_of(node):
                 labels, count = self.groups(shape.sample, per)
                 return per_group(lambda x: function(x, *rest), first, labels, count)
+            if entry.paired and not entry.ties:
+                return on_complete(function, way_of(self.context, node), arguments)
             result = function(first, *rest)
         # With no unit eligible there are none to count, and nothing else can be said of them.
         return result * np.nan if entry.numeric and not self.units.size(shape.sample) else result

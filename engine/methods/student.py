@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ...spec.methods.intervals import Interval
 from ...spec.methods.tests import Test
-from .base import Compared, Samples, Undefined, sided
+from .base import Compared, Figures, Samples, Undefined, around, ratio_test
 from .summaries import in_range, magnitude, var
 
 
@@ -18,17 +19,18 @@ def t_parts(samples: Samples) -> tuple[float, float, float]:
     return centre, np.sqrt(squares.sum()) * magnitude(*samples), freedom
 
 
-def interval(samples: Samples, level: float) -> tuple[float, float]:
-    from scipy.special import stdtrit  # scipy.stats would take three times as long to import
-
+def _parts(samples: Samples, test_share: float | None) -> tuple[float, float, float]:
+    """Folds that share training data vary less than new data would (Nadeau and Bengio)."""
     centre, error, freedom = t_parts(samples)
-    half = stdtrit(freedom, (1 + level) / 2) * error
-    return centre - half, centre + half
+    if test_share:
+        error *= np.sqrt(1 + len(samples[0]) * test_share / (1 - test_share))
+    return centre, error, freedom
 
 
-def test(test: Test, compared: Compared) -> float:
-    from scipy.special import stdtr
+def interval(interval: Interval, samples: Samples) -> Figures:
+    centre, error, freedom = _parts(samples, interval.test_share)
+    return around(centre, interval.level, error, freedom)
 
-    centre, error, freedom = t_parts(compared.samples)
-    t = centre / error
-    return sided(test, stdtr(freedom, t), stdtr(freedom, -t))
+
+def test(test: Test, compared: Compared) -> Figures:
+    return ratio_test(test, *_parts(compared.samples, test.test_share))

@@ -106,3 +106,11 @@ def lowest(x: Array) -> Array:
 
 def highest(x: Array) -> Array:
     return x.max(-1, keepdims=True, initial=-np.inf)
+
+
+def mode(x: Array) -> Array:
+    from scipy import stats
+
+    if not x.shape[-1]:
+        return mean(x)
+    return unless_undefined(stats.mode(np.nan_to_num(x), -1, keepdims=True).mode, x)

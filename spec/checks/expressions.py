@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ..expressions.evaluator import TRUTHS
+from ..expressions.forms import method_of
 from ..expressions.names import Context, Reference, fixed_value, inside
 from ..expressions.shapes import shape_of
 from ..expressions.syntax import (
@@ -22,6 +23,7 @@ from ..expressions.syntax import (
 )
 from ..expressions.uses import Use, uses_of
 from ..loading.invalid import InvalidRead
+from ..methods.entry import DETAILS
 from ..model.base import Problem
 from ..model.questions import Question
 from ..results.analysis import NOT_TESTED
@@ -35,6 +37,7 @@ _INTERVAL = ("low", "high", "lost")
 _READABLE = {
     "gate": (),
     "eligible": (),
+    "against": (),
     "estimate": (None, "value"),
     "keep": (None, "value"),
     "when": (None, "value", *_INTERVAL),
@@ -135,6 +138,16 @@ def _lacks(question: Question, name: str, key: str | None) -> str | None:
         return "`interval`"
     if key in ("p", "p_adjusted") and not question.test_of(name):
         return "`test`"
+    methods = map(
+        method_of,
+        (m for m in (question.test_of(name), question.interval_of(name)) if m and m.method),
+    )
+    if key == "statistic" and (
+        not (test := question.test_of(name)) or key in method_of(test).lacks
+    ):
+        return "`test` that gives one"
+    if key in DETAILS and all(key in method.lacks for method in methods):
+        return "`test` or `interval` that gives one"
     if key == "p_adjusted" and not question.adjust:
         return "`adjust`"
     return "`rule`" if key == "verdict" and not question.rule_of(name) else None

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 
+from ..expressions.forms import COMPARISON, FORMS, form_of
 from ..expressions.names import Context
-from ..expressions.shapes import Comparison, comparison_of, shape_of
-from ..expressions.syntax import parse
+from ..expressions.unit import averaged, group_of
 from ..expressions.uses import location_of
 from ..methods.entry import Method
 from ..methods.intervals import INTERVALS, Interval
 from ..methods.tests import TESTS, Test
 from ..model.base import Problem
+from .nulls import null_objection
 
 _ONE, _TWO = "{0}(x)", "{0}(a.x) - {0}(b.x) on independent arms"
 
 
 def method_problems(context: Context, name: str) -> Iterator[Problem]:
     question = context.question
-    comparison = comparison_of(context, parse(question.expression_of(name)))
     interval, test = question.interval_of(name), question.test_of(name)
     for key, method in (("interval", interval), ("test", test)):
         if method is None:
@@ -24,8 +24,10 @@ def method_problems(context: Context, name: str) -> Iterator[Problem]:
         location = location_of(question, name, key)
         for where, message in _setting_problems(context, method):
             yield Problem((*location, *where), message)
-        if message := _misfit(context, name, key, method, comparison):
+        if message := _misfit(context, name, key, method):
             yield Problem(("estimates", name), message)
+        elif isinstance(method, Test) and (message := null_objection(context, name, method)):
+            yield Problem(location if method.against is None else (*location, "against"), message)
     own = getattr(question.estimates[name], "interval", None)
     if isinstance(own, Interval) and own.method is None and not question.from_:
         for key in sorted(own.model_fields_set - {"method", "when", "keep"}):
@@ -47,6 +49,10 @@ def _setting_problems(context: Context, settings: Interval | Test) -> Iterator[P
         ):
             methods = " and ".join(owners)
             yield Problem((key,), f"`{key}` has no effect here; it belongs to {methods}.")
+    for key in entries[settings.method].needs if settings.method else ():
+        if getattr(settings, key) is None:
+            about = type(settings).model_fields[key].description
+            yield Problem((), f"The key `{key}` is missing. {about}")
     if isinstance(settings, Interval) and "blocks" in obeyed:
         yield from _two_stage_problems(context, settings)
     if settings.method is None and not context.question.from_:
@@ -68,20 +74,26 @@ def _two_stage_problems(context: Context, interval: Interval) -> Iterator[Proble
         yield Problem(("block_length",), "`overlap` needs data with `windows`. Give a number.")
 
 
-def _misfit(
-    context: Context, name: str, key: str, settings: Interval | Test, found: Comparison | None
-) -> str | None:
-    if not (entry := _entries(settings).get(settings.method or "")) or not entry.centres:
+def _misfit(context: Context, name: str, key: str, settings: Interval | Test) -> str | None:
+    entry = _entries(settings).get(settings.method or "")
+    if not entry or not (entry.centres or entry.forms):
         return None
-    centres, counts = entry.centres, entry.samples
-    if found and found.centre in centres and len(found.samples) in counts:
-        shapes = [shape_of(context, sample, "unit") for sample in found.samples]
-        if getattr(settings, "per", None) and any(shape and shape.per for shape in shapes):
-            return f"{name} is already per group, so its test takes no `per`."
-        return None
-    ways = [(_ONE if count == 1 else _TWO).format(c) for count in counts for c in centres]
-    other = "use a bootstrap, or " if key == "interval" else ""
+    if form := form_of(context, name, settings):
+        return _idle_per(context, name, form) if getattr(settings, "per", None) else None
+    ways = [(_ONE if n == 1 else _TWO).format(c) for n in entry.samples for c in entry.centres]
+    ways += [FORMS[form].written for form in entry.forms]
+    other = "use a bootstrap" if key == "interval" else "use `permutation`"
     return (
         f"The {key} `{settings.method}` needs an estimate written as {' or '.join(ways)}. "
-        f"Rewrite {name}, or {other}give it `{key}: null`."
+        f"Rewrite {name}, or {other}, or give it `{key}: null`."
     )
+
+
+def _idle_per(context: Context, name: str, form: str) -> str | None:
+    if form == COMPARISON and any(
+        group_of(context, x) for x in averaged(context, name, None).samples
+    ):
+        return f"{name} is already per group, so its test takes no `per`."
+    if form != COMPARISON and FORMS[form].counts_rows:
+        return f"The test of {name} takes no `per`. Write each of its columns as mean(x, per=...)."
+    return None

@@ -9,7 +9,7 @@ from ..expressions.names import Context, contexts_of, placed_names
 from ..expressions.syntax import ELEMENTWISE, BadExpression, parse, spelled
 from ..expressions.uses import DERIVED, columns_of, read_by, rules_of, uses_of
 from ..loading.invalid import until_invalid
-from ..methods.statistics import STATISTICS
+from ..methods.statistics import RESERVED
 from ..model.base import Location, Problem
 from ..model.plan import Plan
 from ..model.questions import Question
@@ -101,7 +101,7 @@ def _name_problems(question: Question) -> Iterator[Problem]:
     yield from _collisions(("arms",), question.arms, ())
     yield from _collisions(("estimates",), question.estimates, ("n", "verdict"))
     yield from _collisions(("overall", "count"), counts, ("n",))
-    yield from _collisions(("functions",), question.functions, (*STATISTICS, *ELEMENTWISE))
+    yield from _collisions(("functions",), question.functions, (*RESERVED, *ELEMENTWISE))
     for key, names in (("tables", question.tables), ("parts", question.parts)):
         yield from _collisions((key,), map(str.casefold, names), ())
         for name in names:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from ..methods.entry import DETAILS
 from ..model.plan import Plan
 from ..model.questions import Question
 from ..spelling import nearest
@@ -88,6 +89,11 @@ class Context:
             return found.pop()
         if column := self._column(name, place):
             return column
+        # Last, since a column, a constant or an estimate may well be called `se`.
+        *owner, last = list(name)
+        for p in (own | others).get((*owner, "p"), ()) if last in DETAILS else ():
+            if p.kind == "own" or p.key == "p":
+                return p._replace(key=last) if p.key else p._replace(name=last)
         hint = nearest(text, map(".".join, [*own, *others]))
         if not hint and len(name) > 1:
             hint = nearest(name[0], map(spelled, [*self.question.arms, *self.plan.questions]))
@@ -154,6 +160,12 @@ class Context:
         owners = {reference.owner for reference in reached if reference.kind == "column"}
         return [arm for arm in self.question.arms if arm in owners]
 
+    def _in_flag(self, name: Name) -> Reference:
+        reference = self.resolve(name, "estimate")
+        if reference.kind == "own" and reference.name in DETAILS:
+            raise BadExpression(f"In a flag, '{reference.name}' is a column.")
+        return reference
+
     def flag_place(self, text: str) -> Place:
         """A flag that names a column outside any statistic marks units; any other, estimates.
 
@@ -161,7 +173,7 @@ class Context:
         """
         try:
             outer = [n for n, place in placed_names(parse(text), "estimate") if place != "unit"]
-            kinds = {self.resolve(name, "estimate").kind for name in outer}
+            kinds = {self._in_flag(name).kind for name in outer}
         except BadExpression:
             return "row" if self._is_about_rows(text) else "unit"
         return "unit" if "column" in kinds and not self.question.from_ else "estimate"

@@ -1,10 +1,11 @@
 """Whether an expression is one value or one per unit, known before there are any data."""
 
 import ast
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..methods.statistics import STATISTICS
+from ..methods.statistics import ARGUMENTS, STATISTICS, Statistic
 from ..spelling import nearest
 from .evaluator import TRUTHS
 from .names import Context, Place, inside
@@ -45,7 +46,7 @@ def shape_of(context: Context, node: ast.expr, place: Place) -> Vector | None:
         return Vector(reference.owner if context.is_independent else None)
     check_call(node, set(context.question.functions))
     shapes = [shape_of(context, child, inside(node, place)) for child in operands(node)]
-    return _statistic_shape(node, shapes) if is_statistic(node) else _common(shapes)
+    return _statistic_shape(context, node, shapes) if is_statistic(node) else _common(shapes)
 
 
 def check_call(node: ast.expr, own: set[str]) -> None:
@@ -55,20 +56,26 @@ def check_call(node: ast.expr, own: set[str]) -> None:
         raise BadExpression(f"There is no function '{function}'.{nearest(function, known)}")
     if function in ELEMENTWISE and len(operands(node)) != 1:
         raise BadExpression(f"{function}() takes one argument.")
-    entry = STATISTICS.get(function or "")
+    entry = None if function in own else STATISTICS.get(function or "")
     if per_of(node) and not (entry and entry.per and is_statistic(node)):
         raise BadExpression(f"This {function}() takes no `per=`; only summaries of a column do.")
 
 
-def _statistic_shape(node: ast.expr, shapes: list[Vector | None]) -> Vector | None:
-    function = str(function_of(node))
-    entry = STATISTICS.get(function)  # None for a function of the study's own
-    _check_arguments(function, "".join("x" if shape else "k" for shape in shapes))
+def entry_of(context: Context, node: ast.expr) -> Statistic | None:
+    """None for a function of the study's own."""
+    function = function_of(node) or ""
+    return None if function in context.question.functions else STATISTICS.get(function)
+
+
+def _statistic_shape(
+    context: Context, node: ast.expr, shapes: list[Vector | None]
+) -> Vector | None:
+    function, entry, way = function_of(node), entry_of(context, node), way_of(context, node)
     if entry and not entry.numeric and is_condition(operands(node)[0]):
         raise BadExpression(
             f"{function}() counts all values. For how many meet a condition, use sum()."
         )
-    if entry and entry.paired:
+    if entry and entry.paired and "s" not in way:
         _common(shapes)
     first = shapes[0]
     if first and (per := per_of(node)):
@@ -78,13 +85,30 @@ def _statistic_shape(node: ast.expr, shapes: list[Vector | None]) -> Vector | No
     return first if entry and entry.by_unit else None
 
 
-def _check_arguments(function: str, given: str) -> None:
-    ways = STATISTICS[function].ways if function in STATISTICS else None
-    if ways is None and "x" not in given:
+@lru_cache(maxsize=4096)
+def way_of(context: Context, call: ast.expr) -> str:
+    """What each argument of a statistic is, in the letters of ARGUMENTS."""
+    function, entry = function_of(call), entry_of(context, call)
+    shapes = [shape_of(context, child, "unit") for child in operands(call)]
+    given = "".join("x" if shape else "k" for shape in shapes)
+    if entry is None and "x" not in given:
         raise BadExpression(f"{function}() needs at least one column.")
-    if ways and given not in ways:
-        words = [", ".join("column" if kind == "x" else "number" for kind in way) for way in ways]
-        raise BadExpression(f"Write {' or '.join(f'{function}({way})' for way in words)}.")
+    if entry is None:
+        return given
+    are_apart = len({shape.sample for shape in shapes if shape}) == len(shapes)
+    for way in sorted(entry.ways, key=lambda way: "s" not in way):
+        if re.fullmatch(re.sub("[gbs]", "x", way), given) and (are_apart or "s" not in way):
+            return (letters := way.rstrip("+")).ljust(len(given), letters[-1])
+    words = [", ".join(map(ARGUMENTS.__getitem__, way)) for way in entry.ways]
+    raise BadExpression(f"Write {' or '.join(f'{function}({way})' for way in words)}.")
+
+
+def arguments_of(context: Context, call: ast.expr, letters: str) -> list[ast.expr]:
+    """Those of a statistic of ours that are one of these kinds."""
+    if not is_statistic(call) or not entry_of(context, call):
+        return []
+    pairs = zip(operands(call), way_of(context, call), strict=False)
+    return [argument for argument, letter in pairs if letter in letters]
 
 
 def _common(shapes: list[Vector | None]) -> Vector | None:

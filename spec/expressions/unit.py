@@ -11,6 +11,7 @@ from functools import lru_cache
 from ..methods.intervals import INTERVALS, Interval
 from ..methods.statistics import STATISTICS
 from ..methods.tests import TESTS
+from .forms import COMPARISON, FORMS, form_of, terms_of
 from .names import Context, Reference
 from .shapes import Comparison, comparison_of, shape_of
 from .syntax import function_of, is_statistic, operands, parse, per_of, spelled
@@ -89,7 +90,7 @@ def test_per(context: Context, name: str) -> str | None:
 def interval_per(context: Context, name: str) -> str | None:
     """The same for an interval from a formula."""
     interval = context.question.interval_of(name)
-    columns = unit_columns(context, name) if interval and not interval.resamples else []
+    columns = unit_columns(context, name) if form_of(context, name, interval) == COMPARISON else []
     return columns[0] if columns else None
 
 
@@ -122,6 +123,11 @@ def estimated(context: Context, name: str) -> ast.expr:
     return written(averaged(context, name, per)) if per else parse(context.expressions[name])
 
 
+def _columns_per(context: Context, name: str) -> str | None:
+    """The groups of which an estimate's statistic is given one value each."""
+    return group_of(context, operands(terms_of(parse(context.expressions[name]))[0])[0])
+
+
 def open_interval(context: Context, name: str) -> str | None:
     """Why the plan does not say what the interval counts."""
     interval, columns = context.question.interval_of(name), unit_columns(context, name)
@@ -131,6 +137,14 @@ def open_interval(context: Context, name: str) -> str | None:
         return (
             f"{name} is per '{columns[0]}' and per '{columns[1]}'. "
             "Say which of them is resampled, with `cluster` in its interval."
+        )
+    form = form_of(context, name, interval)
+    if form in FORMS and FORMS[form].counts_rows and not _columns_per(context, name):
+        if context.question.units == columns:
+            return None
+        return (
+            f"The test of {name} is per '{columns[0]}', and `{interval.method}` would count every "
+            f"row. Use `bootstrap` with `cluster: {columns[0]}`."
         )
     counts_rows = INTERVALS[interval.method].binary and context.question.units != columns
     if counts_rows and not group_of(context, averaged(context, name, None).samples[0]):
@@ -146,13 +160,18 @@ def open_test(context: Context, name: str) -> str | None:
     test, interval = context.question.test_of(name), context.question.interval_of(name)
     if not test or not interval or not (drawn := interval.cluster or interval.blocks):
         return None
-    per = group_of(context, averaged(context, name, test_per(context, name)).samples[0])
+    if (form := form_of(context, name, test)) == COMPARISON:
+        per = group_of(context, averaged(context, name, test_per(context, name)).samples[0])
+    elif form and FORMS[form].counts_rows:
+        per = _columns_per(context, name)
+    else:
+        return None
     counted = [per] if per else context.question.units
     if (interval.blocks and per) or [*map(spelled, counted)] == [spelled(drawn)]:
         return None
-    takes_per = "per" in TESTS[test.method].keys
+    takes_per = "per" in TESTS[test.method].keys and form == COMPARISON
     remedy = f"Give the test `per: {drawn}`" if takes_per else "Use a test that takes `per`"
-    if per and not test.per:
+    if (per and not test.per) or form != COMPARISON:
         remedy = f"Write the estimate with `per={drawn}`"
     return (
         f"The interval of {name} resamples '{drawn}', and its test counts "

@@ -9,9 +9,12 @@ from ..model.base import Location
 from ..model.questions import Question, Rule
 from ..spelling import closest
 from .names import Context, Place, Reference, placed_names
-from .syntax import BadExpression, parse, per_of, walk
+from .shapes import arguments_of
+from .syntax import BadExpression, name_of, parse, per_of, walk
 
-Role = Literal["gate", "where", "eligible", "estimate", "when", "keep", "flag", "table", "count"]
+Role = Literal[
+    "gate", "where", "eligible", "estimate", "when", "keep", "flag", "table", "count", "against"
+]
 
 # The columns that `from` gives, besides the `by` columns of its source.
 DERIVED = ("estimate", "value", "low", "high", "lost", "bias", "p", "p_adjusted", "verdict", "n")
@@ -71,6 +74,10 @@ def _estimate_uses(question: Question, name: str) -> Iterator[Use]:
         yield Use((*location, "when"), interval.when, "stratum", "when")
     if interval and interval.keep is not None:
         yield Use((*location, "keep"), interval.keep, "stratum", "keep")
+    if (test := question.test_of(name)) and isinstance(test.against, str):
+        yield Use(
+            (*location_of(question, name, "test"), "against"), test.against, "stratum", "against"
+        )
 
 
 def rules_of(question: Question) -> Iterator[RuleUse]:
@@ -137,6 +144,9 @@ def grouping_columns(context: Context) -> Iterator[str]:
     yield from (name for _, name in _settings(question))
     texts = dict.fromkeys(use.text for use in uses_of(context))
     yield from (per for text in texts for node in walk(parse(text)) if (per := per_of(node)))
+    nodes = (node for text in texts for node in walk(parse(text)))
+    labels = (name_of(each) for node in nodes for each in arguments_of(context, node, "g"))
+    yield from (context.resolve(name, "unit").name for name in labels if name)
 
 
 def _settings(question: Question) -> Iterator[tuple[Location, str]]:

@@ -7,9 +7,17 @@ from pydantic import GetPydanticSchema
 from pydantic_core.core_schema import literal_schema
 
 MAX_REPLICATES = 1_000_000
+TEST_SHARE = "For `corrected_t`: the share of the data that a fold tests on, 0.2 for five folds."
+DETAILS = ("se", "statistic", "df")  # what a method may give besides an interval or a p
 
 
 class Method(NamedTuple):
+    """`function` serves means and medians, if there are `centres`, and else any estimate.
+
+    Each of `forms` is another way to write the estimate (`spec/expressions/forms.py`), with its
+    own function `(scope, estimate, settings) -> Figures`. With those alone, `function` is empty.
+    """
+
     function: str  # `module.name` under engine/methods; text, since spec/ imports no NumPy
     words: str  # what it is, for the manual and the schema
     keys: tuple[str, ...] = ()  # the settings that it obeys, besides those that all methods do
@@ -17,6 +25,11 @@ class Method(NamedTuple):
     samples: tuple[int, ...] = (1, 2)  # it takes one sample, two independent ones, or either
     binary: bool = False  # it refuses values other than 0 and 1
     spread: bool = True  # it needs values that vary. False: it counts signs, ranks or successes
+    forms: Mapping[str, str] = {}
+    needs: tuple[str, ...] = ()  # the keys that the plan must set
+    nulls: tuple[float, float] | None = None  # a test's `against` lies strictly between these
+    only_zero: str = ""  # an exact test that has no other null value says what to use for one
+    lacks: tuple[str, ...] = ()  # the DETAILS that it never gives
 
 
 def one_of(methods: Mapping[str, Method]) -> GetPydanticSchema:

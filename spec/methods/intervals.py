@@ -1,7 +1,7 @@
 """The intervals that a plan can name.
 
 One with `replicates` is a bootstrap, and its function is `(units, interval, samples) -> draws`.
-Any other is `(samples, level) -> (low, high)`.
+Any other is `(interval, samples) -> Figures`.
 """
 
 from typing import Annotated, Literal
@@ -9,17 +9,21 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from ..model.base import Model
-from .entry import MAX_REPLICATES, Method, in_words, one_of
+from .entry import DETAILS, MAX_REPLICATES, TEST_SHARE, Method, in_words, one_of
 
 DRAWN = ("replicates", "seed", "keep")
 INTERVALS = {
     "bootstrap": Method(
-        "bootstrap.by_unit", "percentiles over resampled units", (*DRAWN, "cluster")
+        "resampling.bootstrap.by_unit",
+        "percentiles over resampled units",
+        (*DRAWN, "cluster"),
+        lacks=("df",),
     ),
     "two_stage_bootstrap": Method(
-        "two_stage.draws",
+        "resampling.two_stage.draws",
         "percentiles over moving blocks, resampled again within",
         (*DRAWN, "blocks", "within", "block_length"),
+        lacks=("df",),
     ),
     "t": Method("student.interval", "Student's t, or Welch's for two samples", centres=("mean",)),
     "wilson": Method(
@@ -28,6 +32,7 @@ INTERVALS = {
         centres=("mean",),
         binary=True,
         spread=False,
+        lacks=DETAILS,
     ),
     "clopper_pearson": Method(
         "proportions.clopper_pearson",
@@ -36,6 +41,27 @@ INTERVALS = {
         samples=(1,),
         binary=True,
         spread=False,
+        lacks=DETAILS,
+    ),
+    "corrected_t": Method(
+        "student.interval",
+        "Nadeau and Bengio's t, for folds that share training data",
+        ("test_share",),
+        ("mean",),
+        (1,),
+        needs=("test_share",),
+    ),
+    "fisher_z": Method(
+        "",
+        "for a correlation",
+        forms={"correlation": "correlations.fisher_interval"},
+        lacks=("df",),
+    ),
+    "delong": Method(
+        "",
+        "for an AUC, or the difference of two",
+        forms={"auc": "scores.delong.interval"},
+        lacks=("df",),
     ),
 }
 
@@ -59,6 +85,7 @@ class Interval(Model):
     block_length: int | Literal["overlap"] = Field(
         1, description="Picks per block; `overlap` is ceil(test / stride) of the data's windows."
     )
+    test_share: float | None = Field(default=None, gt=0, lt=1, description=TEST_SHARE)
     when: str | None = Field(None, description="A condition; unless it holds there is no interval.")
     keep: str | None = Field(None, description="A condition that a replicate must meet to count.")
 

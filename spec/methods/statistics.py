@@ -2,11 +2,21 @@
 
 from typing import NamedTuple
 
+# The letters of a way to call one. A `+` after the last means that more of it may follow.
+ARGUMENTS = {
+    "x": "column",
+    "k": "number",
+    "g": "labels",  # a column of numbers or of text
+    "b": "0 or 1",
+    "s": "arm.column",  # of independent arms; the function gets them stacked, as `gx`
+    "+": "...",
+}
+
 
 class Statistic(NamedTuple):
     function: str  # `module.name` under engine/methods; it reduces the last axis to length one
     words: str
-    ways: tuple[str, ...] = ("x",)  # to call it: `x` is a column, and `k` a single number
+    ways: tuple[str, ...] = ("x",)  # to call it, in the letters of ARGUMENTS
     per: bool = False  # it takes `per=`
     paired: bool = False  # its columns are matched unit by unit
     numeric: bool = True  # False: it takes text too
@@ -14,9 +24,21 @@ class Statistic(NamedTuple):
     by_unit: bool = False  # it gives one value for each unit
     monotone: bool = False  # it never falls when a value rises, so near ties cannot mislead it
     extreme: bool = False  # over groups it is about those very groups, not a sample of them
+    test: str = ""  # `(scope, call) -> Figures`, if it brings its own p
 
 
-STATISTICS = {
+def _matched(function: str, words: str, *ways: str) -> Statistic:
+    return Statistic(function, words, ways, paired=True)
+
+
+def _omnibus(name: str, words: str, *ways: str) -> Statistic:
+    return _matched(f"omnibus.{name}", f"{words}, with its p", *ways)._replace(
+        test=f"omnibus.{name}_test"
+    )
+
+
+# A study's own function cannot take one of these names. It hides any other statistic.
+RESERVED = {
     "mean": Statistic("summaries.mean", "The mean", per=True, monotone=True),
     "median": Statistic("summaries.median", "The median", per=True, monotone=True),
     "sd": Statistic("summaries.sd", "The standard deviation, with n - 1", per=True),
@@ -38,4 +60,27 @@ STATISTICS = {
     "rank": Statistic("ranks.rank", "Each unit's rank, highest first", ties=True, by_unit=True),
     "cohen_d": Statistic("effect_sizes.cohen_d", "The standardised mean difference", ("x", "xx")),
     "hedges_g": Statistic("effect_sizes.hedges_g", "Cohen's d without its bias", ("x", "xx")),
+}
+STATISTICS = RESERVED | {
+    "mode": Statistic(
+        "summaries.mode", "The most frequent value; of several, the lowest", per=True
+    ),
+    "kendall": _matched("correlations.kendall", "Kendall's tau-b", "xx"),
+    "auc": _matched("scores.prediction.auc", "The area under a score's ROC curve", "xb"),
+    "concordance": _matched(
+        "scores.prediction.concordance", "Harrell's C of a risk, a time and an event", "xxb"
+    ),
+    "ece": _matched(
+        "scores.prediction.ece", "Expected calibration error, in k or 10 bins", "xb", "xbk"
+    ),
+    "kappa": _matched(
+        "scores.agreement.kappa", "Cohen's kappa; k is the weights' power", "gg", "xxk"
+    ),
+    "cronbach": _matched("scores.agreement.cronbach", "Cronbach's alpha of items", "xx+"),
+    "friedman": _omnibus("friedman", "Friedman's chi-square of paired columns", "xx+"),
+    "kruskal": _omnibus("kruskal", "Kruskal and Wallis's H", "gx", "ss+"),
+    "chi_square": _omnibus("chi_square", "Pearson's chi-square of independence", "gg"),
+    "log_rank": _omnibus(
+        "log_rank", "The log-rank chi-square of groups, a time and an event", "gxb"
+    ),
 }

@@ -1,60 +1,119 @@
-"""The tests that a plan can name. Each function is `(test, compared) -> p`."""
+"""The tests that a plan can name. Each function is `(test, compared) -> Figures`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from ..model.base import Model
-from .entry import MAX_REPLICATES, Method, in_words, one_of
+from .entry import DETAILS, MAX_REPLICATES, TEST_SHARE, Method, in_words, one_of
 
 MEAN, CENTRES, RANKS = ("mean",), ("mean", "median"), ("per", "exact", "digits")
+DIFFERENCE, SHARE = (-1.0, 1.0), (0.0, 1.0)
+
+
+def _on_ranks(function: str, words: str, samples: int) -> Method:
+    return Method(function, words, RANKS, CENTRES, (samples,), spread=False, lacks=("se", "df"))
+
+
+def _on_successes(function: str, words: str, samples: int, **others: Any) -> Method:
+    usual = Method(function, words, (), MEAN, (samples,), binary=True, spread=False)
+    return usual._replace(**{"nulls": DIFFERENCE, "lacks": ("se", "df")} | others)
+
+
 TESTS = {
-    "wilcoxon": Method("rank_tests.wilcoxon", "signed ranks", RANKS, CENTRES, (1,), spread=False),
-    "t": Method("student.test", "Student's t, or Welch's for two samples", ("per",), MEAN),
-    "z": Method("proportions.z_test", "two proportions", (), MEAN, (2,), binary=True, spread=False),
-    "mann_whitney": Method(
-        "rank_tests.mann_whitney", "rank sums", RANKS, CENTRES, (2,), spread=False
+    "wilcoxon": _on_ranks("rank_tests.wilcoxon", "signed ranks", 1),
+    "t": Method(
+        "student.test",
+        "Student's t, Welch's for two samples, or that of a correlation",
+        ("per",),
+        MEAN,
+        forms={"pearson": "correlations.t_test"},
     ),
-    "mcnemar": Method(
+    "z": _on_successes("proportions.z_test", "two proportions", 2, lacks=("df",)),
+    "mann_whitney": _on_ranks("rank_tests.mann_whitney", "rank sums", 2),
+    "mcnemar": _on_successes(
         "proportions.mcnemar",
         "paired proportions",
-        ("exact",),
-        MEAN,
-        (1,),
-        binary=True,
-        spread=False,
+        1,
+        keys=("exact",),
+        only_zero="set `exact: false`",
     ),
     "permutation": Method(
-        "permutation.test",
+        "resampling.permutation.test",
         "flipped signs, or shuffled arms",
         ("per", "replicates", "seed"),
         CENTRES,
         spread=False,
+        lacks=DETAILS,
+    ),
+    "binomial": _on_successes("proportions.binomial", "exact, for a proportion", 1, nulls=SHARE),
+    "fisher_exact": _on_successes(
+        "proportions.fisher_exact",
+        "exact, for two proportions",
+        2,
+        lacks=DETAILS,
+        only_zero="use `z`",
+    ),
+    "corrected_t": Method(
+        "student.test",
+        "Nadeau and Bengio's t, for folds that share training data",
+        ("per", "test_share"),
+        MEAN,
+        (1,),
+        needs=("test_share",),
+    ),
+    "fisher_z": Method(
+        "",
+        "for a correlation",
+        forms={"correlation": "correlations.fisher_test"},
+        lacks=("se", "df"),
+    ),
+    "delong": Method(
+        "",
+        "for an AUC, or the difference of two",
+        forms={"auc": "scores.delong.test"},
+        lacks=("df",),
+    ),
+    "own": Method(
+        "",
+        "the p that the estimate's statistic or function brings",
+        forms={"omnibus": "own.statistics_test"},
     ),
 }
 
 
 class Test(Model):
     method: Annotated[str, one_of(TESTS)] = Field(
-        description=f"The test of the hypothesis that the estimate is zero. {in_words(TESTS)}"
+        description=f"The test of the hypothesis that the estimate is `against`. {in_words(TESTS)}"
+    )
+    against: float | str | None = Field(
+        default=None,
+        description="The null value: a number, or an expression of constants. Unset: no effect.",
     )
     alternative: Literal["two_sided", "greater", "less"] = Field(
-        "two_sided", description="The direction, always of the estimate as written."
+        default="two_sided", description="The direction, always of the estimate as written."
     )
     per: str | None = Field(
-        None,
+        default=None,
         description="The unit of analysis: a column within which values are averaged first. "
         "Unset: the interval's `cluster`.",
     )
     exact: bool = Field(
-        True,
+        default=True,
         description="Whether `wilcoxon` and `mann_whitney` on small samples, and `mcnemar`, "
         "use the exact distribution.",
     )
     digits: int = Field(
-        13, ge=1, le=17, description="Significant digits to which rank tests compare values."
+        default=13,
+        ge=1,
+        le=17,
+        description="Significant digits to which rank tests compare values.",
     )
     replicates: int = Field(
-        10_000, ge=1, le=MAX_REPLICATES, description="Random permutations, unless all are fewer."
+        default=10_000,
+        ge=1,
+        le=MAX_REPLICATES,
+        description="Random permutations, unless all are fewer.",
     )
-    seed: int = Field(0, ge=0, description="The seed of the random permutations.")
+    seed: int = Field(default=0, ge=0, description="The seed of the random permutations.")
+    test_share: float | None = Field(default=None, gt=0, lt=1, description=TEST_SHARE)

@@ -6,8 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from ..expressions.syntax import BadExpression, function_of, parse
 from ..methods.adjustments import Adjust
 from ..methods.intervals import Interval
+from ..methods.statistics import STATISTICS
 from ..methods.tests import Test
 from .base import Model, Scalar
 
@@ -148,7 +150,16 @@ class Question(Model):
 
     def test_of(self, estimate: str) -> Test | None:
         own = self._estimand(estimate).test
-        return self.test if own == INHERIT else own
+        if own != INHERIT:
+            return own
+        return self.test or (Test(method="own") if self._brings_p(estimate) else None)
+
+    def _brings_p(self, estimate: str) -> bool:
+        try:
+            function = function_of(parse(self.expression_of(estimate))) or ""
+        except BadExpression:
+            return False
+        return function in STATISTICS.keys() - self.functions and bool(STATISTICS[function].test)
 
     def rule_of(self, estimate: str) -> str | None:
         own = self._estimand(estimate).rule

@@ -30,6 +30,14 @@ class Estimate(Model):
     level: float | None = Field(default=None, description="The interval's confidence level.")
     p: float | None = Field(None, description="The test's p-value.")
     p_adjusted: float | None = Field(None, description="The p-value adjusted for its family.")
+    se: float | None = Field(
+        default=None, description="The standard error: the test's, or else the interval's."
+    )
+    statistic: float | None = Field(default=None, description="The test's statistic, such as t.")
+    df: float | None = Field(
+        default=None, description="Degrees of freedom; of an F, the numerator's."
+    )
+    df2: float | None = Field(default=None, description="Those of the denominator of an F.")
     verdict: str | None = Field(None, description="The verdict of the estimate's rule.")
     reason: str | None = Field(None, description="Why a number or the verdict is missing.")
     ruling: Ruling | None = Field(None, description="How the verdict came about.")

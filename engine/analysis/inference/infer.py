@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from math import isnan
+from math import isnan, nan
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from ....spec.checks.dead_cases import significance_level
 from ....spec.expressions import unit
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.evaluator import Rounded
+from ....spec.expressions.forms import COMPARISON, form_of
+from ....spec.expressions.null import null_value
 from ....spec.expressions.syntax import parse
 from ....spec.methods.entry import Method
 from ....spec.methods.intervals import INTERVALS, Interval
 from ....spec.methods.statistics import STATISTICS
 from ....spec.methods.tests import TESTS, Test
-from ...methods.base import Compared, Undefined, implementation
+from ...methods.base import Compared, Figures, Undefined, function_at, implementation
 from ...rounding import is_constant
 from ..estimating import INTERVAL, P_VALUES, Estimation, samples_of
 from ..scope import Observed
@@ -38,18 +40,22 @@ def infer(scope: Observed, estimations: Mapping[str, Estimation]) -> None:
                 design = interval.model_copy(update={"when": None, "keep": None, "level": 0})
                 alike[design, samples_of(scope, name, interval.keep)][name] = interval
             else:
-                valued[name].numbers |= closed_form(scope, name, interval)
+                valued[name].take(closed_form(scope, name, interval))
     for (design, samples), group in alike.items():
         bootstrap(scope, design, samples, group, valued)
     _withhold(scope, intervals, valued)
     for name, estimation in valued.items():
         if test := context.question.test_of(name):
             with estimation.attempting(P_VALUES):
-                estimation.numbers["p"] = tested(scope, name, test)
+                estimation.take(tested(scope, name, test))
 
 
-def closed_form(scope: Observed, name: str, interval: Interval) -> dict[str, float]:
+def closed_form(scope: Observed, name: str, interval: Interval) -> Figures:
     context, method = scope.context, INTERVALS[str(interval.method)]
+    if (form := form_of(context, name, interval) or "") in method.forms:
+        if why := unit.open_interval(context, name):
+            raise UnclearUnit(why)
+        return function_at(method.forms[form])(scope, name, interval)
     comparison = unit.averaged(context, name, unit.interval_per(context, name))
     samples = samples_for(scope, comparison, method)
     why, shape = unit.open_interval(context, name), shapes_of(scope, comparison)[0]
@@ -58,30 +64,43 @@ def closed_form(scope: Observed, name: str, interval: Interval) -> dict[str, flo
     if _lack_spread(samples, method):
         if not agree_exactly(scope, name):
             raise Undefined(NO_VARIATION)
-        return dict.fromkeys(("low", "high"), scope.estimate(name).item())
-    low, high = implementation(method)([each.value for each in samples], interval.level)
-    return {"low": float(low), "high": float(high)}
+        return Figures(value := scope.estimate(name).item(), value, se=0.0)
+    return implementation(method)(interval, [each.value for each in samples])
 
 
-def tested(scope: Observed, name: str, test: Test) -> float:
+def tested(scope: Observed, name: str, test: Test) -> Figures:
+    method = TESTS[test.method]
+    if (form := form_of(scope.context, name, test) or "") not in method.forms:
+        return _compared(scope, name, test)
+    if why := unit.open_test(scope.context, name):
+        raise UnclearUnit(why)
+    return function_at(method.forms[form])(scope, name, test)
+
+
+def _compared(scope: Observed, name: str, test: Test) -> Figures:
     context, method = scope.context, TESTS[test.method]
+    null = null_value(context, test)
     comparison = unit.averaged(context, name, unit.test_per(context, name))
     if (why := unit.open_test(context, name)) and _finer(scope, name) == "test":
         raise UnclearUnit(why)
-    samples = samples_for(scope.to_digits(test.digits), comparison, method)
+    samples = samples_for(
+        scope.to_digits(test.digits), comparison, method, 0 if method.binary else null
+    )
     if _lack_spread(samples, method):
         raise Undefined(NO_VARIATION)
     values, noise = zip(*samples, strict=True)
     centre = implementation(STATISTICS[comparison.centre])
-    p = implementation(method)(test, Compared(centre, values, noise))
-    is_opposed = np.sign(scope.number(unit.written(comparison))) * np.sign(scope.estimate(name)) < 0
-    if is_opposed and p <= significance_level(context):  # a rule would read it as the value's
+    found = implementation(method)(test, Compared(centre, values, noise, null))
+    sides = np.sign([scope.number(unit.written(comparison)) - null, scope.estimate(name) - null])
+    if sides.prod() < 0 and found.p <= significance_level(
+        context
+    ):  # a rule would read it as the value's
         per = unit.test_per(context, name)
         raise Undefined(
             f"Averaged per '{per}' the estimate has the other sign, so the test is not about it. "
             f"To give each '{per}' the same weight, write mean(mean(x, per={per}))."
         )
-    return p
+    return found
 
 
 def _lack_spread(samples: Sequence[Rounded], method: Method) -> bool:
@@ -94,8 +113,9 @@ def _require_clear_draws(scope: Observed, name: str, interval: Interval) -> None
         _require_separate_strata(scope, name)
     if why := unit.open_interval(scope.context, name):
         raise UnclearUnit(why)
-    why = unit.open_test(scope.context, name)
-    if why and interval.cluster and _finer(scope, name) == "interval":
+    why, test = unit.open_test(scope.context, name), scope.context.question.test_of(name)
+    is_compared = form_of(scope.context, name, test) == COMPARISON
+    if why and interval.cluster and is_compared and _finer(scope, name) == "interval":
         raise UnclearUnit(why)
 
 
@@ -139,3 +159,4 @@ def _withhold(
         if not isnan(estimations[name].numbers["bias"]):  # how its replicates fell is now moot
             estimations[name].reasons.clear()
         estimations[name].give_up(INTERVAL, error)
+        estimations[name].numbers |= {"se": nan, "df": nan}

@@ -10,10 +10,6 @@ from ...arrays import is_text
 from ..scope import Observed
 
 
-def codes_of(values: np.ndarray) -> np.ndarray:
-    return np.unique(values.astype(str) if is_text(values) else values, return_inverse=True)[1]
-
-
 def renamed(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     if not is_text(values):
         return labels.astype(float)

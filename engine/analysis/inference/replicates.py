@@ -13,11 +13,12 @@ from ....spec.expressions.shapes import shape_of
 from ....spec.expressions.syntax import is_condition, is_statistic, name_of, operands, per_of, walk
 from ...arrays import is_text
 from ...methods.base import Undefined
-from ...methods.bootstrap import Draw
+from ...methods.labels import codes_of
+from ...methods.resampling.bootstrap import Draw
 from ...rounding import settled
 from ..scope import Observed
 from ..selection.units import ArmName
-from .own_labels import codes_of, is_label, renamed
+from .own_labels import is_label, renamed
 
 
 class Replicated(Observed):

@@ -11,8 +11,8 @@ from ....spec.expressions.syntax import parse, per_of, walk
 from ....spec.expressions.unit import columns_read, varying
 from ....spec.methods.intervals import INTERVALS, Interval
 from ...methods.base import Undefined, implementation
-from ...methods.summaries import quantile
-from ...methods.two_stage import grid_of
+from ...methods.resampling.two_stage import grid_of
+from ...methods.summaries import quantile, sd
 from ...rounding import is_constant
 from ..estimating import INTERVAL, Estimation
 from ..scope import Observed
@@ -105,7 +105,7 @@ def _percentiles(
         raise Undefined("All replicates are the same, so they show nothing of the uncertainty.")
     ordered, shares = np.sort(kept), ((1 - interval.level) / 2, (1 + interval.level) / 2)
     low, high = (scope.cleaned(Rounded(quantile(ordered, s), noise)).item() for s in shares)
-    estimation.numbers |= {"low": low, "high": high}
+    estimation.numbers |= {"low": low, "high": high, "se": 0.0 if is_flat else sd(kept).item()}
     estimation.replicates = replicates
 
 

@@ -44,12 +44,21 @@ def is_paired(scope: Observed, comparison: Comparison, method: Method) -> bool:
     return True
 
 
-def samples_for(scope: Observed, comparison: Comparison, method: Method) -> list[Rounded]:
-    """Values that differ by rounding alone are equal in them, also across the two."""
+def samples_for(
+    scope: Observed, comparison: Comparison, method: Method, shift: float = 0
+) -> list[Rounded]:
+    """Values that differ by rounding alone are equal in them, also across the two.
+
+    `shift` is taken off the first, which makes a test against 0 one against that value.
+    """
     samples = [_sample(scope, node) for node in comparison.samples]
     if is_paired(scope, comparison, method):
         a, b = samples
         samples = [Rounded(a.value - b.value, np.maximum(a.noise, b.noise))]
+    if shift:
+        samples[0] = scope.with_noise(
+            samples[0].value - shift, np.fmax(samples[0].noise, scope.with_noise(shift).noise)
+        )
     return _settled_together(samples)
 
 

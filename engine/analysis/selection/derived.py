@@ -7,6 +7,7 @@ import numpy as np
 from ....spec.digest import digest_of
 from ....spec.expressions.names import Context
 from ....spec.expressions.unit import columns_read
+from ....spec.expressions.uses import DERIVED
 from ....spec.results.analysis import NOT_COMPUTED, Record
 from ...data.rows import tidy
 from ..estimating import Estimation
@@ -44,7 +45,8 @@ def _controls(stratum: StratumAnalysis, name: str) -> frozenset[int]:
 
 def _numbers(estimation: Estimation) -> Record:
     verdict = estimation.decided.verdict
-    return {**estimation.numbers, "verdict": None if verdict == NOT_COMPUTED else verdict}
+    numbers = {key: value for key, value in estimation.numbers.items() if key in DERIVED}
+    return {**numbers, "verdict": None if verdict == NOT_COMPUTED else verdict}
 
 
 def _shuffled(

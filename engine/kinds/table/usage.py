@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 
 from ....spec.expressions.evaluator import TRUTHS
 from ....spec.expressions.names import Context, Place, contexts_of, fixed_value, inside
+from ....spec.expressions.shapes import arguments_of, entry_of
 from ....spec.expressions.syntax import (
     function_of,
     name_of,
@@ -16,12 +17,11 @@ from ....spec.expressions.syntax import (
     spelled,
 )
 from ....spec.expressions.uses import bare_constants, references_of, uses_of
-from ....spec.methods.statistics import STATISTICS
 from ....spec.model.plan import Plan
 from ....spec.model.questions import Question
 from ...data.tables.typed import Usage
 
-ON_NUMBERS = {"abs", "sqrt", "log", *(name for name in STATISTICS if STATISTICS[name].numeric)}
+ON_NUMBERS = {"abs", "sqrt", "log", "min", "max"}
 
 
 class Usages:
@@ -76,6 +76,11 @@ class Usages:
             compared(usage, fixed_value(context.plan, other))
             usage.truth |= name_of(other) in TRUTHS
             usage.computed |= isinstance(other, ast.BinOp | ast.UnaryOp | ast.Call)
+        entry = entry_of(context, node)
+        for child in arguments_of(context, node, "xkbs") if entry and entry.numeric else ():
+            self.named(context, child, "unit").computed = True
+        for child in arguments_of(context, node, "g"):
+            self.named(context, child, "unit").key = True
         for child in operands(node):
             if isinstance(node, ast.BoolOp):
                 self.named(context, child, place).truth = True

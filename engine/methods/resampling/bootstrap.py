@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...spec.methods.intervals import Interval
-from ..analysis.selection.units import ArmName, Units, is_nested
-from .base import BATCH, Undefined
+from ....spec.methods.intervals import Interval
+from ...analysis.selection.units import ArmName, Units, is_nested
+from ..base import BATCH, Undefined
 
 CLUSTER_BATCH = 2**21
 

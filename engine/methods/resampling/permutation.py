@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ...spec.methods.tests import Test
-from .base import BATCH, Compared, Undefined
+from ....spec.methods.tests import Test
+from ..base import BATCH, Compared, Figures, Undefined, side_of
 
 
-def test(test: Test, compared: Compared) -> float:
+def test(test: Test, compared: Compared) -> Figures:
     from scipy.stats import permutation_test
 
-    centre, samples, noise = compared
+    centre, samples, noise, _ = compared
 
     def difference(a: np.ndarray, b: np.ndarray | None = None) -> np.ndarray:
         return (centre(a) if b is None else centre(a) - centre(b))[..., 0]
@@ -29,7 +29,7 @@ def test(test: Test, compared: Compared) -> float:
         vectorized=True,
         n_resamples=test.replicates,
         batch=max(16 * BATCH // sum(map(len, samples)), 1),
-        alternative=test.alternative.replace("_", "-"),
+        alternative=side_of(test),
         rng=np.random.default_rng(test.seed),
     )
-    return float(result.pvalue)
+    return Figures(p=float(result.pvalue))

@@ -8,11 +8,11 @@ from math import ceil
 
 import numpy as np
 
-from ...spec.errors import BadInput
-from ...spec.expressions.dates import period
-from ...spec.methods.intervals import Interval
-from ..analysis.selection.units import ArmName, Units
-from .base import Undefined
+from ....spec.errors import BadInput
+from ....spec.expressions.dates import period
+from ....spec.methods.intervals import Interval
+from ...analysis.selection.units import ArmName, Units
+from ..base import Undefined
 from .bootstrap import Draw, batches_of
 
 KEPT = 2**21  # a grid's draws up to this size are kept for the next stratum

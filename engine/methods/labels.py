@@ -1,0 +1,18 @@
+"""Columns of labels, and the table that counts two of them."""
+
+import numpy as np
+
+from ..arrays import is_text
+from .summaries import Array
+
+
+def codes_of(values: Array) -> Array:
+    """From 0, in sorted order."""
+    return np.unique(values.astype(str) if is_text(values) else values, return_inverse=True)[1]
+
+
+def cross_table(rows: Array, columns: Array) -> Array:
+    """Of one replicate. A label that it lacks has no row or column."""
+    rows, columns = codes_of(rows), codes_of(columns)
+    shape = rows.max(initial=-1) + 1, columns.max(initial=-1) + 1
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)

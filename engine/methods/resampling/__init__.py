@@ -1,0 +1,1 @@
+"""Bootstraps and permutations: which units each replicate holds."""

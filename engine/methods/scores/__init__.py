@@ -1,0 +1,1 @@
+"""How well scores predict outcomes, and how well raters or items agree."""

@@ -1,0 +1,65 @@
+"""The ways to write an estimate that an interval or a test can be about."""
+
+import ast
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..methods.entry import Method
+from ..methods.intervals import INTERVALS, Interval
+from ..methods.tests import TESTS, Test
+from .names import Context
+from .shapes import comparison_of, entry_of
+from .syntax import function_of, operands, parse
+
+COMPARISON = "comparison"  # means or medians: the method is given their samples
+
+
+class Form(NamedTuple):
+    fits: Callable[[Context, ast.expr], bool]
+    written: str  # for the message where it does not
+    counts_rows: bool = False  # it takes the values of its columns to be independent
+
+
+def terms_of(node: ast.expr) -> list[ast.expr]:
+    """The two sides of a difference, or the node alone."""
+    is_difference = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub)
+    return operands(node) if is_difference else [node]
+
+
+def _call_of(*names: str) -> Callable[[Context, ast.expr], bool]:
+    return lambda context, node: function_of(node) in names and bool(entry_of(context, node))
+
+
+def _is_auc(context: Context, node: ast.expr) -> bool:
+    return all(_call_of("auc")(context, term) for term in terms_of(node))
+
+
+def _brings_p(context: Context, node: ast.expr) -> bool:
+    return bool((entry := entry_of(context, node)) and entry.test)
+
+
+FORMS = {
+    "pearson": Form(_call_of("pearson", "spearman"), "pearson(x, y) or spearman(x, y)", True),
+    "correlation": Form(
+        _call_of("pearson", "spearman", "kendall"),
+        "pearson(x, y), spearman(x, y) or kendall(x, y)",
+        True,
+    ),
+    "auc": Form(_is_auc, "auc(x, label) or auc(x, label) - auc(y, label)", True),
+    "omnibus": Form(_brings_p, "a statistic with its own p, such as kruskal(group, x)", True),
+}
+
+
+def method_of(settings: Interval | Test) -> Method:
+    return (INTERVALS if isinstance(settings, Interval) else TESTS)[str(settings.method)]
+
+
+def form_of(context: Context, name: str, settings: Interval | Test | None) -> str | None:
+    """In which form the method takes the estimate. None for a bootstrap, or if in none."""
+    if settings is None or settings.method is None:
+        return None
+    method, node = method_of(settings), parse(context.expressions[name])
+    found = comparison_of(context, node)
+    if found and found.centre in method.centres and len(found.samples) in method.samples:
+        return COMPARISON
+    return next((form for form in method.forms if FORMS[form].fits(context, node)), None)
