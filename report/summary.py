@@ -84,6 +84,7 @@ def methods(question: Question, parent: Question | None) -> list[str]:
 def definitions(question: Question) -> Iterator[str]:
     yield from (f"{name} = {question.expression_of(name)}" for name in question.estimates)
     source = question.from_.question if question.from_ else ", ".join(question.experiments)
+    source = f"the sample {question.sample}" if question.sample else source
     yield f"Rows of {source}" + (f", where {question.where}" if question.where else "")
     if question.arms:
         arms = (f"{name} ({selection(arm)})" for name, arm in question.arms.items())

@@ -27,6 +27,11 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean {match!r}?" if match else ""
 
 
+def loosely(name: str) -> str:
+    """A column's name, but for letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
 def slips(word: str, other: str) -> int | None:
     """How many letters off a label is, case and spacing aside; None if it is another label.
 

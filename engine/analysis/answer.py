@@ -20,8 +20,9 @@ from ..methods.adjustments import adjusted
 from .estimating import Estimation
 from .inference.infer import infer
 from .own_statistics import NEEDS_CODE, OwnCode
+from .samples.table import table_of
 from .selection.derived import derived_table
-from .selection.frame import RowTable, measured_table
+from .selection.frame import RowTable
 from .selection.listing import described
 from .selection.short_cells import ShortCells
 from .selection.spellings import check_spellings
@@ -78,7 +79,7 @@ class StudyAnalysis:
             strata = self.answer(source.question).strata
             table = derived_table(context, strata, source.independent.seed)
         else:
-            table = measured_table(context, self.rows)
+            table = table_of(context, self.rows, self.code)
         check_spellings(context, table)
         return table
 
@@ -95,6 +96,7 @@ class StudyAnalysis:
 class QuestionAnalysis:
     def __init__(self, study: StudyAnalysis, context: Context, table: RowTable) -> None:
         self.study, self.context, self.question = study, context, context.question
+        self.flow = list(table.flow)
         selections, self.excluded = split(context, table)
         self.short, self.decided = ShortCells(context, table), Decided()
         selections = [replace(each, dropped=self.short.dropped(each)) for each in selections]
@@ -187,5 +189,10 @@ class QuestionAnalysis:
             ]
         verdict, reason, ruling = self.decided
         return Analysis(
-            strata=strata, verdict=verdict, reason=reason, ruling=ruling, excluded=self.excluded
+            strata=strata,
+            verdict=verdict,
+            reason=reason,
+            ruling=ruling,
+            excluded=self.excluded,
+            flow=self.flow,
         )

@@ -4,18 +4,20 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+import polars as pl
+
 from ...spec.checks.dead_cases import dead_cases
 from ...spec.errors import BadInput
 from ...spec.expressions import unit
 from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.forms import COMPARISON, form_of
 from ...spec.expressions.names import Context, Place
+from ...spec.expressions.steps import functions_behind
 from ...spec.expressions.syntax import parse
 from ...spec.expressions.uses import DERIVED, columns_of, rules_of, uses_of
 from ...spec.methods.intervals import INTERVALS
 from ...spec.methods.tests import TESTS
 from ...spec.model.plan import Plan
-from ...spec.spelling import nearest
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis
 from .flaws import Flaws, coarse, hole_in, powerless, worded
@@ -24,7 +26,7 @@ from .inference.samples import UnclearUnit, is_paired
 from .own_statistics import OwnCode
 from .selection.frame import RowTable
 from .selection.listing import described
-from .selection.spellings import words_in
+from .selection.spellings import no_such_value, words_in
 from .selection.strata import matching
 from .stratum import StratumAnalysis
 from .summary import summarise
@@ -36,7 +38,8 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
         return []
     trial, flaws = DryRun(plan, rows, OwnCode(None)), []
     for context in Context(plan, question).with_parts():
-        for target in context.question.functions.values():
+        steps = functions_behind(plan, context.question.sample)
+        for target in (*context.question.functions.values(), *steps):
             OwnCode(code).inspect(target)
         _check_units(context)
         trial.answer(context.label)
@@ -54,14 +57,22 @@ class DryRun(StudyAnalysis):
         self.flaws: dict[str, list[str]] = {}
         self.unknowable: set[str] = set()
 
+    def table(self, context: Context) -> RowTable:
+        experiments = (self.plan.experiments[name] for name in context.question.experiments)
+        if context.question.sample and not all(each.rows_are_data for each in experiments):
+            return RowTable(f"questions.{context.label}", pl.DataFrame())  # steps need outcomes
+        return super().table(context)
+
     def work_out(self, context: Context) -> QuestionAnalysis:
         table, source = self.table(context), context.question.from_
         for _, name in columns_of(context):
             table.series(name)
+        _check_flow(table)
         has_rows = table.frame.height and not table.gaps
         has_rows = has_rows and not (source and source.question in self.unknowable)
         unmatched = list(_unmatched_words(context, table)) if has_rows else []
         self.flaws[context.label] = [*_check_arms(context, table), *unmatched] if has_rows else []
+        self.flaws[context.label] += table.flaws
         if not has_rows or not _is_knowable(context, table):
             self.unknowable.add(context.label)
             return QuestionAnalysis(self, context, RowTable(table.label, table.frame.clear()))
@@ -73,6 +84,12 @@ class DryRun(StudyAnalysis):
         for stratum in answer.strata:
             summarise(stratum)
         return answer
+
+
+def _check_flow(table: RowTable) -> None:
+    for step in (step for step in table.flow if not step.rows):
+        message = f"samples.{step.sample}: no row is left after this step: {step.step}."
+        raise BadInput("\n".join([message, *table.flaws]))
 
 
 def _check_units(context: Context) -> None:
@@ -123,7 +140,7 @@ def _check_arms(context: Context, table: RowTable) -> Iterator[str]:
     for arm, wanted in context.question.arms.items():
         known = {name: values for name, values in wanted.items() if _is_known(context, table, name)}
         absent = [
-            _no_such_value(table, name, value)
+            no_such_value(table, name, value)
             for name, values in known.items()
             for value in (values if isinstance(values, list) else [values])
             if not matching(table, {name: value}).any()
@@ -142,13 +159,7 @@ def _unmatched_words(context: Context, table: RowTable) -> Iterator[str]:
         for name, word in words_in(context, parse(use.text), use.place):
             has_values = _is_known(context, table, name) and not table.nulls(name).all()
             if has_values and not matching(table, {name: word}).any():
-                yield f"{context.label}: in `{use.role}`, {_no_such_value(table, name, word)}"
-
-
-def _no_such_value(table: RowTable, name: str, value: object) -> str:
-    values = table.series(name).drop_nulls().unique(maintain_order=True).head(1000).to_list()
-    hint = nearest(str(value), map(str, values)) or f" Its values include {values[:8]}."
-    return f"'{name}' is never {value!r}.{hint}"
+                yield f"{context.label}: in `{use.role}`, {no_such_value(table, name, word)}"
 
 
 def _check_strata(answer: QuestionAnalysis, table: RowTable, unmatched: list[str]) -> None:

@@ -29,16 +29,21 @@ class OwnCode:
 
     def apply(self, target: str, arguments: Sequence[Any], is_column: Sequence[bool]) -> np.ndarray:
         """Call `file.py:function` on the data, or once on each replicate."""
-        if self.folder is None:
-            raise Unavailable(f"{target} was not run: it {NEEDS_CODE}.")
-        file, _, name = target.rpartition(":")
         replicates = max((len(a) for a in arguments if np.ndim(a) == 2), default=0)
-        with self._guarded(self.folder, target):
-            function = getattr(self._module(self.folder, file), name)
+        with self.calling(target) as function:
             if not replicates:
                 return np.array([_call(function, arguments, is_column)])
             drawn = ([a[i] if np.ndim(a) == 2 else a for a in arguments] for i in range(replicates))
             return np.array([[_try(function, each, is_column)] for each in drawn])
+
+    @contextlib.contextmanager
+    def calling(self, target: str) -> Iterator[Callable]:
+        """Gives `file.py:function`. Whatever fails inside becomes Unavailable."""
+        if self.folder is None:
+            raise Unavailable(f"{target} was not run: it {NEEDS_CODE}.")
+        file, _, name = target.rpartition(":")
+        with self._guarded(self.folder, target):
+            yield getattr(self._module(self.folder, file), name)
 
     def _module(self, folder: Path, file: str) -> types.ModuleType:
         if file not in self._modules:

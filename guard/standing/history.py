@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
+from ...spec.expressions.names import Context
+from ...spec.expressions.steps import columns_read, functions_behind, sources_of, steps_behind
 from ...spec.expressions.uses import columns_of
 from ...spec.layout import REGISTERED
 from ...spec.model.cells import Cell
@@ -48,22 +50,29 @@ class StudyHistory:
         arms = self.reads(question, version).values()
         return list({record.cell.key: record for cells in arms for record in cells}.values())
 
-    def columns(self, question: str, version: int | None = None) -> set[str]:
-        contexts = deciding_contexts(self.registration.plan(version), question)
-        return {plain_name(name) for context in contexts for _, name in columns_of(context)}
+    def columns(self, question: str, version: int | None = None) -> set[str] | None:
+        """Those that the question and the steps of its samples read. None: it may be any."""
+        plan, names = self.registration.plan(version), []
+        for context in deciding_contexts(plan, question):
+            if functions_behind(plan, context.question.sample):
+                return None
+            steps = steps_behind(plan, context.question.sample)
+            names += [*columns_of(context), *(n for s in steps for n in columns_read(plan, s.step))]
+        return {plain_name(name) for _, name in names}
 
     def sights(self, question: str, version: int, looks: Sequence[Look]) -> dict[bytes, list[Look]]:
         """Which of these looks saw each cell that the question reads at that version."""
         plan, cells = self.registration.plan(version), self.cells_read(question, version)
         tables = [r for r in cells if plan.experiments[r.cell.experiment].rows_are_data]
         outcomes = [
-            {plain_name(each.name) for each in inputs if each.kind == "column"}
+            outcome
             for context in deciding_contexts(plan, question)
             for inputs in judged_inputs(context, every=context.root != question)
+            for outcome in outcomes_of(context, [r.name for r in inputs if r.kind == "column"])
         ]
         found = sighted([r for r in cells if r not in tables], looks, outcomes, self.read)
         columns = self.columns(question, version)
-        return found | {r.cell.key: table_looks(r, looks, columns) for r in tables}
+        return found | {r.cell.key: table_looks(r, looks, columns or ()) for r in tables}
 
     def own_attempts(self, cells: Sequence[CellRecord]) -> Iterator[tuple[Ended, int]]:
         """The registered attempts at these cells, with any settings, and the locks before each."""
@@ -90,3 +99,16 @@ class StudyHistory:
             and is_reproduced([*before, *of_type(record.history, Completed)], columns, self.read)
             for record in cells
         )
+
+
+def outcomes_of(context: Context, columns: list[str]) -> list[set[str]]:
+    """Sets of measured columns, any of which gives an estimate of these columns away."""
+    plan, question = context.plan, context.question
+    if question.sample is None:
+        return [set(map(plain_name, columns))]
+    if (names := sources_of(plan, question.sample, columns)) is None:
+        specs = [plan.experiments[name] for name in question.experiments]
+        names = {n for s in specs for n in s.columns(question.start.rows or s.levels()[0]) or ()}
+    labels = {plain_name(n) for e in question.experiments for n in plan.experiments[e].row_labels()}
+    measures = set(map(plain_name, names)) - labels
+    return [{name} for name in sorted(measures)] + [set(map(plain_name, names))]

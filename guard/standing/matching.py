@@ -145,7 +145,7 @@ def has_outcome(ours: Columns, theirs: Columns, outcomes: Sequence[Collection[st
 
 
 def is_reproduced(
-    attempts: Sequence[Completed], columns: Collection[str], read: ReadColumns
+    attempts: Sequence[Completed], columns: Collection[str] | None, read: ReadColumns
 ) -> bool:
     """Whether all these attempts gave the same values in the columns that a question reads."""
     if len({event.files[event.measurement] for event in attempts}) == 1:
@@ -155,7 +155,7 @@ def is_reproduced(
         {
             key: [rounded(v, EQUAL) for v in values]
             for key, values in each.items()
-            if plain_name(key[1]) in columns
+            if columns is None or plain_name(key[1]) in columns
         }
         for each in measured.values()
     ]

@@ -122,7 +122,7 @@ def entries_of(plan: Plan, question: str) -> Iterator[str]:
     if any(plan.experiments[name].sees_constants for name in whole["experiments"]):
         whole["constants"] = plan.constants.keys() - other_constants(plan, question)
     for section in SECTIONS:
-        for name in whole[section]:
+        for name in whole.get(section, ()):
             while name:
                 yield f"{section}.{name}"
                 name = getattr(getattr(plan, section).get(name), "like", None)

@@ -29,7 +29,9 @@ def cells_read(plan: Plan, question: str, cells_of: Callable[[str], Sequence[Cel
         mixed = {name for name, is_text in kinds if (name, not is_text) in kinds}
         kept = [cell for cell in cells if may_be_kept(context, cell.cell, mixed)]
         for arm, wanted in (context.question.arms or {None: {}}).items():
-            reads[context.label, arm] = [cell for cell in kept if may_match(cell.cell, wanted)]
+            chosen = [cell for cell in kept if may_match(cell.cell, wanted)]
+            # A step may rewrite a factor, and a summary carries any cell into any arm.
+            reads[context.label, arm] = chosen if context.question.sample is None else cells
     return reads
 
 

@@ -41,5 +41,6 @@ def is_shut(question: Question, stratum: Stratum) -> bool:
 
 def plots_of_rows(context: Context, rows: RowSource) -> Iterator[Plot]:
     asked = {context.plan.experiments[name].plots for name in context.question.experiments}
-    for name in Experiment.plots if len(asked) > 1 else next(iter(asked), ()):
+    is_plain = len(asked) > 1 or context.question.sample is not None
+    for name in Experiment.plots if is_plain else next(iter(asked), ()):
         yield from OF_ROWS[name](context, rows)

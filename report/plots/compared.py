@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from ...engine.analysis.own_statistics import OwnCode
-from ...engine.analysis.selection.frame import measured_table
+from ...engine.analysis.samples.table import table_of
 from ...engine.analysis.selection.strata import split
 from ...engine.analysis.stratum import StratumAnalysis
 from ...engine.data.rows import RowSource
@@ -38,7 +38,7 @@ class Pair(NamedTuple):
 def comparisons(context: Context, rows: RowSource) -> Iterator[Plot]:
     if not (pairs := pairs_of(context)):
         return
-    table = measured_table(context, rows)
+    table = table_of(context, rows)
     selections, _ = split(context, table)
     drawings = []
     for selection in selections[:PANELS]:

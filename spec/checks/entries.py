@@ -14,12 +14,14 @@ from ..model.plan import Plan
 from .filenames import outside_study
 from .questions import question_problems
 from .rules import rule_problems
+from .samples import sample_problems
 
 MAX_CELLS = 100_000
 # By section. Each gives locations that are relative to the entry.
 PROBLEMS: dict[str, Callable[[Any, Plan], Iterator[Problem]]] = {
     "data": lambda data, _: data.problems(),
     "experiments": lambda experiment, plan: experiment.problems(plan.data, plan.constants),
+    "samples": sample_problems,
     "rules": rule_problems,
     "questions": question_problems,
 }

@@ -34,6 +34,12 @@ def path_objection(path: str) -> str | None:
     return None
 
 
+def function_objection(target: str) -> str | None:
+    written = re.fullmatch(r"([^*?\[]+\.py):[^\W\d]\w*", target)
+    message = "Write the file and the function, such as `stats.py:slope`."
+    return path_objection(written[1]) if written else message
+
+
 def name_mistakes(draft: Draft) -> Iterator[Mistake]:
     """Experiments and questions share one folder, perhaps on a disk that ignores letter case."""
     taken = {name: f"prereg's own results/{name}" for name in OUR_FOLDERS}

@@ -2,7 +2,6 @@
 
 import contextlib
 import keyword
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from ..expressions.names import Context, contexts_of, placed_names
@@ -15,8 +14,9 @@ from ..model.plan import Plan
 from ..model.questions import Question
 from ..spelling import nearest
 from .expressions import use_problems
-from .filenames import FOLDER_NAME, path_objection
+from .filenames import FOLDER_NAME, function_objection
 from .methods import method_problems
+from .samples import experiment_problems, finished_columns, no_sample, starting_columns
 
 MAX_CHAIN = 20  # estimates that name estimates, or questions that read questions
 
@@ -44,7 +44,8 @@ def _unseen(problems: Iterable[Problem], seen: set[Problem]) -> Iterator[Problem
 def _announcement_problems(question: Question) -> Iterator[Problem]:
     if question.defined_in is None or question.estimates or question.parts:
         message = (
-            "A question needs `experiment` or `from`; one that is only announced, `defined_in`."
+            "A question needs `experiment`, `sample` or `from`; one that is only announced, "
+            "`defined_in`."
         )
         yield Problem((), message)
 
@@ -55,7 +56,7 @@ def _problems(context: Context) -> Iterator[Problem]:
     stage = _name_problems(context.question), _source_problems(context)
     yield from _unseen(until_invalid(*stage), first)
     yield from until_invalid(_rule_problems(context))
-    if any(location not in (("experiment",), ("rows",)) for location, _ in first):
+    if any(location not in (("experiment",), ("sample",), ("rows",)) for location, _ in first):
         return
     yield from until_invalid(_structure_problems(context), _comparison_problems(context))
     expressions: set[Problem] = set()
@@ -75,14 +76,16 @@ def _estimate_problems(context: Context, faulty: set[str | int]) -> Iterator[Pro
 
 def _source_problems(context: Context) -> Iterator[Problem]:
     question, plan = context.question, context.plan
-    if bool(question.from_) == bool(question.experiments):
-        yield Problem((), "Give either `experiment` or `from`. In a part, null removes the other.")
-    for name in question.experiments:
-        if name not in plan.experiments:
-            message = f"There is no experiment '{name}'.{nearest(name, plan.experiments)}"
-            yield Problem(("experiment",), message)
-        elif question.rows and question.rows not in (levels := plan.experiments[name].levels()):
-            yield Problem(("rows",), f"{name} has no such rows. It has: {', '.join(levels)}.")
+    if sum(map(bool, (question.experiment, question.sample is not None, question.from_))) != 1:
+        other = "`from`" if question.sample is None else "`sample`" if question.experiment else None
+        either = f"`experiment` or {other}" if other else "`sample` or `from`"
+        yield Problem((), f"Give either {either}. In a part, null removes the other.")
+    if question.sample is None:
+        yield from experiment_problems(question.experiments, question.rows, plan)
+    elif question.sample not in plan.samples:
+        yield no_sample(question.sample, plan)
+    elif question.rows:
+        yield Problem(("rows",), "`rows` belongs to the sample that names the experiment.")
     if question.from_:
         source, known = question.from_.question, {c.label: c for c in contexts_of(plan)}
         if source not in known:
@@ -108,9 +111,7 @@ def _name_problems(question: Question) -> Iterator[Problem]:
             if not FOLDER_NAME.fullmatch(name):
                 yield Problem((key, name), "It names a file: use letters, digits, `_` and `-`.")
     for name, target in question.functions.items():
-        written = re.fullmatch(r"([^*?\[]+\.py):[^\W\d]\w*", target)
-        message = "Write the file and the function, such as `stats.py:slope`."
-        if objection := path_objection(written[1]) if written else message:
+        if objection := function_objection(target):
             yield Problem(("functions", name), objection)
         if not name.isidentifier() or keyword.iskeyword(name):
             yield Problem(("functions", name), "Use letters, digits and `_` in a function's name.")
@@ -199,12 +200,11 @@ def _known_columns(context: Context) -> set[str] | None:
     question, plan = context.question, context.plan
     if question.from_:
         return {*Context(plan, question.from_.question).question.by, *DERIVED}
-    known = set() if isinstance(question.experiment, str) else {"experiment"}
-    for experiment in (plan.experiments[name] for name in question.experiments):
-        if (columns := experiment.columns(question.rows or experiment.levels()[0])) is None:
-            return None
-        known |= columns
-    return known
+    if question.sample is None:
+        known = starting_columns(plan, question)
+    else:
+        known = finished_columns(plan, question.sample)
+    return None if known is None else set(known)
 
 
 def _circle_problems(context: Context) -> Iterator[Problem]:

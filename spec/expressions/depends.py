@@ -6,8 +6,10 @@ from typing import Any
 from ..model.base import Model
 from ..model.experiment import Experiment
 from ..model.plan import Plan
+from ..model.samples import chain_of
 from ..stored import brief, without
 from .names import Context, contexts_of
+from .steps import constants_in, functions_behind, steps_behind
 from .syntax import names_in, parse, spelled
 from .uses import read_by, references_of, rules_of
 
@@ -24,9 +26,15 @@ def experiments_for(plan: Plan, question: str) -> list[str]:
 
 
 def code_for(plan: Plan, question: str) -> list[str]:
-    """The files of the researcher's own statistics."""
+    """The files of the researcher's own statistics and steps."""
     targets = (t for each in _reached(plan, question) for t in each.question.functions.values())
-    return _distinct(target.rpartition(":")[0] for target in targets)
+    steps = step_functions(plan, question)
+    return _distinct(target.rpartition(":")[0] for target in (*targets, *steps))
+
+
+def step_functions(plan: Plan, question: str) -> list[str]:
+    """Without running these, not even its rows are known."""
+    return [t for c in _reached(plan, question) for t in functions_behind(plan, c.question.sample)]
 
 
 def definition(plan: Plan, question: str) -> dict[str, Any]:
@@ -37,7 +45,10 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
     rules = (use.name for each in questions.values() for use in rules_of(each))
     data = (name for experiment in experiments.values() for name in experiment.data_names())
     parents = {c.label: _inherited(c) for c in contexts if _inherited(c)}
+    names = (name for each in questions.values() for name in chain_of(plan.samples, each.sample))
+    samples = _dumped(_picked(plan.samples, names), "samples")
     return {
+        **({"samples": samples} if samples else {}),
         "questions": _dumped(questions, "questions", "defined_in", "parts"),
         "inherited": parents,
         "rules": _dumped(_picked(plan.rules, rules), "rules", "examples"),
@@ -78,8 +89,15 @@ def _inherited(context: Context) -> dict[str, str]:
 
 
 def _constants(contexts: Iterable[Context], experiments: Iterable[Experiment]) -> list[str]:
-    named = [r.name for each in contexts for r in references_of(each) if r.kind == "constant"]
+    named = [name for each in contexts for name in _own_constants(each)]
     return named + sorted(name for each in experiments for name in each.constant_names())
+
+
+def _own_constants(context: Context) -> list[str]:
+    steps = steps_behind(context.plan, context.question.sample)
+    trees = (parse(text) for each in steps for _, text in each.step.expressions())
+    in_steps = [name for tree in trees for name in constants_in(context.plan, tree)]
+    return [r.name for r in references_of(context) if r.kind == "constant"] + in_steps
 
 
 def _picked(entries: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:

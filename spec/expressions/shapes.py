@@ -49,7 +49,7 @@ def shape_of(context: Context, node: ast.expr, place: Place) -> Vector | None:
     return _statistic_shape(context, node, shapes) if is_statistic(node) else _common(shapes)
 
 
-def check_call(node: ast.expr, own: set[str]) -> None:
+def check_call(node: ast.expr, own: set[str], *, in_step: bool = False) -> None:
     function = function_of(node)
     known = [*STATISTICS, *ELEMENTWISE, *own]
     if function and function not in known:
@@ -57,7 +57,10 @@ def check_call(node: ast.expr, own: set[str]) -> None:
     if function in ELEMENTWISE and len(operands(node)) != 1:
         raise BadExpression(f"{function}() takes one argument.")
     entry = None if function in own else STATISTICS.get(function or "")
-    if per_of(node) and not (entry and entry.per and is_statistic(node)):
+    has_per = any(each.arg == "per" for each in getattr(node, "keywords", ()))
+    if has_per and not per_of(node) and not in_step:
+        raise BadExpression("Here `per=` takes one column. A list belongs in a step of a sample.")
+    if has_per and not (entry and entry.per and is_statistic(node)):
         raise BadExpression(f"This {function}() takes no `per=`; only summaries of a column do.")
 
 

@@ -81,6 +81,8 @@ def _is_allowed(node: ast.expr) -> bool:
             return all(isinstance(op, COMPARISONS[:6]) for op in ops)
         case ast.Call(func=ast.Name(), keywords=[] | [ast.keyword(arg="per", value=ast.Name())]):
             return True
+        case ast.Call(func=ast.Name(), keywords=[ast.keyword(arg="per", value=ast.List() as per)]):
+            return bool(per.elts) and all(isinstance(each, ast.Name) for each in per.elts)
     return name_of(node) is not None
 
 

@@ -52,7 +52,11 @@ def _tested_per(context: Context, name: str) -> list[str]:
     question, parent = context.question, context.parent
     if own := question.test_of(name):
         return [own.per] if own.per else []
-    owners = [question, *([parent] if parent and parent.experiment == question.experiment else [])]
+    is_alike = parent and (parent.experiment, parent.sample) == (
+        question.experiment,
+        question.sample,
+    )
+    owners = [question, *([parent] if parent and is_alike else [])]
     tests = [
         next((each.test_of(part) for each in owners if part in each.estimates), None)
         for part in varying(context, name)

@@ -13,7 +13,7 @@ from ..model.plan import SECTIONS, Plan, Version
 from .document import parsed
 from .files import check_format, decision_files, header, respelt, top_mistakes, version_files
 from .inherit import inheritance_mistakes
-from .invalid import InvalidEntry
+from .invalid import InvalidEntry, InvalidRead
 from .tree import InvalidPlan, Mistake, Node, Position
 from .validate import ENTRY_TYPES, as_meant, partly_typed, validated, validated_entry
 
@@ -39,6 +39,7 @@ def load_plan(files: Mapping[str, bytes], overrides: Mapping[str, Any] | None = 
         decisions={name: record.decision for name, record in records.items()},
         **{section: typed_entries(draft, section, mistakes) for section in SECTIONS},
     )
+    follow_samples(plan)
     mistakes += name_mistakes(draft)
     if not overrides:
         mistakes += decisions.broken_fixes(records, folding)
@@ -46,6 +47,15 @@ def load_plan(files: Mapping[str, bytes], overrides: Mapping[str, Any] | None = 
     if mistakes:
         raise InvalidPlan(mistakes)
     return plan
+
+
+def follow_samples(plan: Plan) -> None:
+    questions = list(plan.questions.values())
+    for question in questions:
+        with suppress(InvalidRead):
+            question.follow(plan.samples)
+        with suppress(InvalidRead):
+            questions += question.parts.values()
 
 
 @contextmanager

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from ..expressions.syntax import BadExpression, function_of, parse
 from ..methods.adjustments import Adjust
@@ -12,6 +13,7 @@ from ..methods.intervals import Interval
 from ..methods.statistics import STATISTICS
 from ..methods.tests import Test
 from .base import Model, Scalar
+from .samples import Sample, chain_of
 
 # A word and not an absent key, so that a dump without defaults still tells it from null.
 INHERIT = "inherit"
@@ -78,6 +80,7 @@ class Question(Model):
     experiment: str | list[str] | None = Field(
         None, description="The experiment to analyse. A list adds the column `experiment`."
     )
+    sample: str | None = Field(None, description="The sample to analyse, in place of `experiment`.")
     from_: Source | None = Field(
         None, alias="from", description="Another question, whose estimates are the rows."
     )
@@ -124,14 +127,26 @@ class Question(Model):
         {}, description="Secondary analyses. Each inherits the question and replaces whole keys."
     )
 
+    _start: Sample | None = PrivateAttr(None)
+
+    def follow(self, samples: Mapping[str, Sample]) -> None:
+        """Called by the loader, so that `experiments` also holds those behind a sample."""
+        self._start = next(iter(chain_of(samples, self.sample).values()), None)
+
+    @property
+    def start(self) -> Question | Sample:
+        """What names its `experiment` and `rows`: itself, or the first sample behind it."""
+        return self if self.sample is None or self._start is None else self._start
+
     @property
     def is_defined(self) -> bool:
         """False while the question is only announced."""
-        return self.experiment is not None or self.from_ is not None
+        return any(source is not None for source in (self.experiment, self.sample, self.from_))
 
     @property
     def experiments(self) -> list[str]:
-        return [self.experiment] if isinstance(self.experiment, str) else self.experiment or []
+        named = self.start.experiment
+        return [named] if isinstance(named, str) else named or []
 
     def by_rank(self) -> list[str]:
         """The estimates, with the primary ones first."""

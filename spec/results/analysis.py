@@ -62,6 +62,17 @@ class Flagged(Model):
     count: int = Field(default=1, description="How many rows or units this entry stands for.")
 
 
+class FlowStep(Model):
+    sample: str = Field(description="The sample that the step belongs to.")
+    step: str = Field(description="What it does, in words.")
+    reason: str | None = Field(None, description="The reason that the plan gives for it.")
+    rows_before: int = Field(description="The number of rows before it.")
+    rows: int = Field(description="The number of rows after it.")
+    units_before: int | None = Field(None, description="The units before it, if any are named.")
+    units: int | None = Field(None, description="The units after it, if any are named.")
+    undecided: int = Field(0, description="Of the rows left out, those with a blank condition.")
+
+
 class Stratum(Model):
     by: Record = Field(description="The values of the question's `by` columns.")
     n: int = Field(description="The number of eligible units.")
@@ -80,4 +91,5 @@ class Analysis(Model):
     reason: str | None = Field(None, description="Why that verdict is `not_computed` or gated.")
     ruling: Ruling | None = Field(None, description="How that verdict came about.")
     excluded: list[Excluded] = Field([], description="What `where` left out of no stratum above.")
+    flow: list[FlowStep] = Field(default=[], description="What each step of the sample left.")
     parts: dict[str, "Analysis"] = Field(default={}, description="Secondary analyses by name.")

@@ -1,6 +1,5 @@
 """The rows that a question starts from, with a stand-in row for each cell that is missing."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,9 +10,9 @@ import polars as pl
 
 from ....spec.errors import BadInput
 from ....spec.expressions.names import Context
-from ....spec.results.analysis import Record
+from ....spec.results.analysis import FlowStep, Record
 from ....spec.results.result import CellNote
-from ....spec.spelling import nearest
+from ....spec.spelling import loosely, nearest
 from ...data.rows import RowSource, tidy
 
 ABSENT = -1  # in place of a row's number, where an arm has no row for a unit
@@ -35,6 +34,11 @@ class RowTable:
     replicates: Sequence[np.ndarray | None] = ()  # with `from`: those of each row's `value`
     # With `from`: each row's stratum, and the first rows of the shared arms that it rests on.
     controls: Sequence[tuple[int, frozenset[int]]] = ()
+    # Of a sample: each row's number in the experiment, until a step merges rows; what each step
+    # left; and the flaws that the steps met.
+    numbers: np.ndarray | None = None
+    flow: Sequence[FlowStep] = ()
+    flaws: Sequence[str] = ()
     _series: dict[str, pl.Series] = field(default_factory=dict)
     _nulls: dict[str, np.ndarray] = field(default_factory=dict)
     _arrays: dict[Any, np.ndarray] = field(default_factory=dict)
@@ -109,10 +113,6 @@ def records(columns: Mapping[str, Sequence[Any]], count: int) -> list[Record]:
     return [{name: values[i] for name, values in columns.items()} for i in range(count)]
 
 
-def loosely(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
-
-
 def _plain(series: pl.Series) -> pl.Series:
     """Whole numbers, finite floats, truths or text. Dates become ISO text, which sorts by time."""
     if series.dtype.is_integer() or series.dtype == pl.Boolean:
@@ -131,7 +131,7 @@ def measured_table(context: Context, source: RowSource) -> RowTable:
     question, experiments = context.question, context.plan.experiments
     frames, gaps = [], {}
     for name in question.experiments:
-        rows = source(name, question.rows or experiments[name].levels()[0])
+        rows = source(name, question.start.rows or experiments[name].levels()[0])
         factors = frozenset().union(*experiments[name].grid(), ["experiment"])
         start = sum(frame.height for frame in frames) + rows.frame.height
         for row, note in enumerate(rows.missing, start):
@@ -148,7 +148,7 @@ def _stand_ins(missing: Sequence[CellNote]) -> pl.DataFrame:
 
 
 def _labelled(context: Context, frame: pl.DataFrame, experiment: str) -> pl.DataFrame:
-    if isinstance(context.question.experiment, str) or not frame.width:
+    if isinstance(context.question.start.experiment, str) or not frame.width:
         return frame
     if "experiment" in frame.columns:
         raise BadInput(

@@ -41,6 +41,7 @@ def identities(context: Context, table: RowTable, rows: np.ndarray) -> list[Reco
         grids = (context.plan.experiments[name].grid() for name in question.experiments)
         factors = dict.fromkeys(name for grid in grids for entry in grid for name in entry)
         return table.records(question.units or list(factors), rows)
+    rows = rows if table.numbers is None else table.numbers[rows]
     return [{"row": row + 1} for row in rows.tolist()]
 
 
@@ -69,7 +70,8 @@ def _rest(reason: str, count: int) -> list[Excluded]:
 def called(context: Context, table: RowTable, identity: Record) -> str:
     """One of `identities`, in words. A row's number leaves out the header, so it is no line's."""
     is_numbered = table.is_file and not context.question.units and not context.question.from_
-    return f"data row {identity['row']}" if is_numbered else described(identity)
+    origin = "sample" if context.question.sample and table.numbers is None else "data"
+    return f"{origin} row {identity['row']}" if is_numbered else described(identity)
 
 
 def described(record: Mapping[str, object]) -> str:

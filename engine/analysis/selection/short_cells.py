@@ -19,10 +19,12 @@ FEWER_ROWS = "fewer_rows_than_other_cells"
 class ShortCells:
     """A cell is known by its first row. Only factors choose cells: rows may be what is lacking."""
 
-    def __init__(self, context: Context, table: RowTable) -> None:
+    def __init__(self, context: Context, table: RowTable, *, is_source: bool = False) -> None:
+        """A sample's steps drop rows on purpose, so its cells are judged at its source."""
         self.context, self.question, self.table = context, context.question, table
         experiments = [context.plan.experiments[name] for name in self.question.experiments]
         is_program = any(each.rows_vary for each in experiments)
+        is_program = is_program and (is_source or self.question.sample is None)
         entries = (entry for each in experiments if is_program for entry in each.grid())
         names = dict.fromkeys(name for entry in entries for name in entry)
         if is_program and len(experiments) > 1:
@@ -88,6 +90,10 @@ class ShortCells:
             for arm in (stratum.rows if reasons else ())
         }
         return {arm: reasons[short[0]] for arm, short in found.items() if len(short)}
+
+    def among_all(self) -> list[str]:
+        cells = np.flatnonzero(self.sizes) if self.is_program else []
+        return list(self._reasons(np.asarray(cells)).values()) if len(cells) else []
 
     def _reasons(self, cells: np.ndarray) -> dict[int, str]:
         reasons, fuller = {}, self._fuller(cells)

@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
@@ -12,25 +12,40 @@ from ....spec.expressions.evaluator import TRUTHS
 from ....spec.expressions.names import Context, Place, fixed_value, inside
 from ....spec.expressions.syntax import is_ordering, name_of, operands, parse, sides_of
 from ....spec.expressions.uses import bare_constants, grouping_columns, uses_of
-from ....spec.spelling import slips
-from .frame import RowTable, loosely
+from ....spec.spelling import loosely, nearest, slips
+from .frame import RowTable
 
 
 def check_spellings(context: Context, table: RowTable) -> None:
-    for name in bare_constants(context):
+    check_constants(table, bare_constants(context))
+    check_columns(context, table, _labels(context, table), grouping_columns(context))
+
+
+def check_constants(table: RowTable, names: Iterable[str]) -> None:
+    for name in names:
         if column := table.find(name):
             raise BadInput(
                 f"{table.label}: '{name}' is a constant, and the data have a column '{column}' "
                 "(letter case and spacing aside). Rename the constant."
             )
-    labels = _labels(context, table)
+
+
+def check_columns(
+    context: Context, table: RowTable, labels: Mapping[str, set[str]], groups: Iterable[str]
+) -> None:
     verbatim = set(map(table.find, context.question.verbatim))
     for column, words in labels.items():
         if column not in verbatim and table.series(column).dtype == pl.String:
             _check_labels(context, table, column, words)
-    for column in dict.fromkeys(map(table.find, grouping_columns(context))):
+    for column in dict.fromkeys(map(table.find, groups)):
         if column and column not in verbatim and table.series(column).dtype == pl.String:
             _check_case(context, table, column, labels.get(column, set()))
+
+
+def no_such_value(table: RowTable, name: str, value: object) -> str:
+    values = table.series(name).drop_nulls().unique(maintain_order=True).head(1000).to_list()
+    hint = nearest(str(value), map(str, values)) or f" Its values include {values[:8]}."
+    return f"'{name}' is never {value!r}.{hint}"
 
 
 def words_in(context: Context, node: ast.expr, place: Place) -> Iterator[tuple[str, str]]:

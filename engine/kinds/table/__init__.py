@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from ....spec.errors import BadInput
 from ....spec.expressions.depends import questions_for
 from ....spec.model.cells import Cell
+from ....spec.spelling import loosely, nearest
+from ...data.tables.column import Column
 from ...data.tables.source import DataSet
-from ...data.tables.typed import typed
+from ...data.tables.typed import Usage, typed
 from ...execution.work import Design, Job, Measured, Setup, Steps
-from .usage import Usages
+from .traced import FileUsages
 
 
 def inspect(setup: Setup, experiment: str) -> Design:
@@ -43,7 +46,7 @@ def read(setup: Setup, experiment: str, question: str | None = None) -> pl.DataF
         return pl.DataFrame()
     questions = questions_for(setup.plan, question) if question else setup.plan.questions
     source = DataSet(setup, data_of(setup, experiment))
-    return rows_of(source, Usages(setup.plan, experiment, questions))
+    return rows_of(source, FileUsages(setup.plan, experiment, questions))
 
 
 def is_awaited(setup: Setup, experiment: str) -> bool:
@@ -55,10 +58,29 @@ def data_of(setup: Setup, experiment: str) -> str:
     return setup.plan.experiments[experiment].data_names()[0]
 
 
-def rows_of(source: DataSet, used: Usages) -> pl.DataFrame:
+def rows_of(source: DataSet, used: FileUsages) -> pl.DataFrame:
+    for key, place in used.places.items():
+        if (name := used.names[key]) not in source:
+            hint = nearest(name, used.made)
+            why = f"There is no column {name!r}.{hint}" if hint else source.headers[0].lacks(name)
+            raise BadInput(f"{place}: {why}")
     keys = [key for key, name in used.names.items() if key in used.required or name in source]
     columns = source.columns([used.names[key] for key in keys], source.rows)
-    return pl.DataFrame(
-        {c.name: typed(c, used.usage[key]) for key, c in zip(keys, columns, strict=True)},
-        height=len(source.rows),
-    )
+    found = {c.name: typed(c, used.usage[key]) for key, c in zip(keys, columns, strict=True)}
+    others = source.columns(other_names(source, found), source.rows) if used.every else []
+    return pl.DataFrame(found | {c.name: as_it_is(c) for c in others}, height=len(source.rows))
+
+
+def other_names(source: DataSet, read: Iterable[str]) -> list[str]:
+    """Without those that are nameless or stand twice."""
+    files, taken = [*source.headers, *filter(None, [source.joined])], {"", *map(loosely, read)}
+    names = (n.strip() for h in files for n in h.table.names if len(h.positions(n.strip())) == 1)
+    return list({loosely(name): name for name in names if loosely(name) not in taken}.values())
+
+
+def as_it_is(column: Column) -> pl.Series:
+    """The plan does not say how a function uses a column, so one of mixed values stays text."""
+    try:
+        return typed(column, Usage())
+    except BadInput:
+        return column.text

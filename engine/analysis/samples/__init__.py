@@ -1,0 +1,1 @@
+"""A sample is made from its experiment, step by step."""

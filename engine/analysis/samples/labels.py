@@ -1,0 +1,41 @@
+"""The names and labels of a step against the rows that it meets."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ....spec.expressions.dates import is_dated
+from ....spec.expressions.names import Context, fixed_value
+from ....spec.expressions.steps import constants_in, groups_of, values_in
+from ....spec.expressions.syntax import is_ordering, name_of, parse, sides_of, walk
+from ....spec.model.plan import Plan
+from ....spec.model.samples import AnyStep
+from ..selection.spellings import check_columns, check_constants, no_such_value
+from ..selection.strata import matching
+from .stage import Stage
+
+
+def check_step(context: Context, stage: Stage, step: AnyStep) -> list[str]:
+    """Refuses labels that nearly collide. Returns, as flaws, those that never occur."""
+    table, plan = stage.table, stage.plan
+    trees = [parse(text) for _, text in step.expressions()]
+    check_constants(table, [name for tree in trees for name in constants_in(plan, tree)])
+    nodes, labels = [node for tree in trees for node in walk(tree)], defaultdict(set)
+    for name, word in (pair for node in nodes for pair in _words(plan, node)):
+        if column := table.find(name):
+            labels[column].add(word)
+    groups = [*getattr(step, "by", ()), *getattr(step, "per", ())]
+    check_columns(context, table, labels, [*groups, *(n for x in nodes for n in groups_of(x))])
+    return [
+        f"{table.label}: {no_such_value(table, column, word)}"
+        for column, words in labels.items()
+        for word in sorted(words)
+        if not table.nulls(column).all() and not matching(table, {column: word}).any()
+    ]
+
+
+def _words(plan: Plan, node: ast.expr) -> Iterator[tuple[str, str]]:
+    for side, other in () if is_ordering(node) else sides_of(node):
+        word = fixed_value(plan, other)
+        if name_of(side) and isinstance(word, str) and not is_dated(word):
+            yield from ((name, word) for name in values_in(plan, side))

@@ -1,0 +1,157 @@
+"""The rows between two steps, and the steps' expressions on them."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ....spec.checks.samples import no_column
+from ....spec.expressions.evaluator import EXACT, Rounded, plain
+from ....spec.expressions.steps import groups_of, values_in
+from ....spec.expressions.syntax import BadExpression, Name, function_of, operands, spelled
+from ....spec.methods.statistics import STATISTICS
+from ....spec.model.plan import Plan
+from ...arrays import Arrays, finite, is_text, numbers, undefined
+from ...methods.base import implementation
+from ...methods.summaries import per_group
+from ...rounding import settled
+from ..selection.frame import RowTable
+
+
+@dataclass(frozen=True)
+class Stage:
+    plan: Plan
+    table: RowTable
+    # Columns in which a summary left blanks, with the cause. One blank answer voids a whole
+    # group's mean, and that must not cost the group its rows.
+    voids: Mapping[str, str] = field(default_factory=dict)
+    undecided: int = 0  # the rows that the last step left out for a blank
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        return self.table.frame
+
+    def column(self, name: str) -> str:
+        if (found := self.table.find(name)) is None:
+            raise BadExpression(no_column(name, self.frame.columns))
+        return found
+
+    def series(self, name: str) -> pl.Series:
+        return self.table.series(self.column(name))
+
+    def with_frame(self, frame: pl.DataFrame, numbers: np.ndarray | None) -> "Stage":
+        table = RowTable(self.table.label, frame, is_file=self.table.is_file, numbers=numbers)
+        return replace(self, table=table)
+
+    def with_rows(self, rows: np.ndarray) -> "Stage":
+        numbers = self.table.numbers
+        return self.with_frame(self.frame[rows], None if numbers is None else numbers[rows])
+
+    def with_column(self, name: str, values: pl.Series, void: str | None = None) -> "Stage":
+        name = self.table.find(name) or name
+        voids = {key: why for key, why in {**self.voids, name: void}.items() if why}
+        frame = self.frame.with_columns(values.alias(name))
+        return replace(self.with_frame(frame, self.table.numbers), voids=voids)
+
+    def require_whole(self, names: Sequence[str], purpose: str) -> None:
+        for name in names:
+            if blanks := self.series(name).null_count():
+                raise BadExpression(
+                    f"'{name}' is blank in {blanks:,} of {self.frame.height:,} rows, so they have "
+                    f"no {purpose}. Leave them out first: `keep: not undefined({spelled(name)})`."
+                )
+
+    def groups(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's first row, and each row's group."""
+        codes = np.zeros(self.frame.height, np.intp)
+        codes = self.table.codes(*map(self.column, names)) if names else codes
+        is_first = codes == np.arange(len(codes))
+        return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[codes]
+
+
+class StepScope(Arrays):
+    """Every value is one per row: a summary is spread over the rows of its group."""
+
+    def __init__(self, stage: Stage, by: Sequence[str] = ()) -> None:
+        self.stage, self.by = stage, by
+        self.constants = {spelled(name): value for name, value in stage.plan.constants.items()}
+        self.voids: list[tuple[np.ndarray, str]] = []  # rows that a summary left blank, and why
+
+    def lookup(self, name: Name) -> Any:
+        if name[0] in self.constants:
+            return plain(self.constants[name[0]])
+        column = self.stage.column(name[0])
+        if column in self.stage.voids:
+            self.voids.append((self.stage.table.nulls(column), self.stage.voids[column]))
+        return self.stage.table.values(column)[:-1]
+
+    def statistic(self, node: ast.expr) -> Rounded:
+        entry, names = STATISTICS[str(function_of(node))], groups_of(node) or self.by
+        parts = [self.rounded(child) for child in operands(node)]
+        is_settled = entry.numeric and not entry.monotone
+        first, *rest = (settled(part) if is_settled else part.value for part in parts)
+        value, noise = self._spread(node, names, first, *rest), 0.0
+        if entry.monotone and np.any(parts[0].noise):
+            noise = np.fmax(
+                abs(self._spread(node, names, first + parts[0].noise, *rest) - value), 0
+            )
+        for name in names:  # two blanks are not one group
+            value = np.where(self.stage.table.nulls(self.stage.column(name)), np.nan, value)
+        if (blank := undefined(value)).any():
+            self.voids.append((blank, self._why_blank(node, names)))
+        result = self.with_noise(value, noise)
+        return result._replace(value=self.cleaned(result))
+
+    def _spread(self, node: ast.expr, names: Sequence[str], *arguments: Any) -> np.ndarray:
+        entry = STATISTICS[str(function_of(node))]
+        function, (firsts, labels) = implementation(entry), self.stage.groups(names)
+        values = [numbers(each) if entry.numeric else each for each in arguments]
+
+        def of_rows(rows: np.ndarray) -> np.ndarray:
+            return function(*(each[rows] if np.ndim(each) else each for each in values))
+
+        with np.errstate(all="ignore"):
+            return finite(per_group(of_rows, np.arange(len(labels)), labels, len(firsts)))[labels]
+
+    def _why_blank(self, node: ast.expr, names: Sequence[str]) -> str:
+        read = [*values_in(self.stage.plan, node), *names]
+        for name in (name for name in read if self.stage.series(name).null_count()):
+            return (
+                f"{ast.unparse(node)} is undefined, since '{name}' has blanks. "
+                f"Leave those rows out first: `keep: not undefined({name})`."
+            )
+        return (
+            f"{ast.unparse(node)} is undefined for a group that is too small or does not vary. "
+            f"Say what becomes of it: `undefined({ast.unparse(node)}) or ...` keeps it."
+        )
+
+    def void_at(self, rows: np.ndarray) -> str | None:
+        return next((why for blank, why in self.voids if (blank & rows).any()), None)
+
+    def new_column(self, node: ast.expr) -> tuple[pl.Series, str | None]:
+        """With why it has blanks, if that comes of a summary."""
+        self.voids, height = [], self.stage.frame.height
+        value, noise = self.rounded(node)
+        if is_text(value):
+            return pl.Series(np.broadcast_to(value, height).tolist(), dtype=pl.String), None
+        value = np.broadcast_to(value, height)
+        value = settled(Rounded(_shortened(value, noise), noise))
+        return as_series(value), self.void_at(undefined(value))
+
+
+def _shortened(value: np.ndarray, noise: Any) -> np.ndarray:
+    """A column keeps no noise, so 1000.3 - 1000.2 must be stored as 0.1."""
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** np.clip(-np.ceil(np.log10(noise)) - 3, 0, 22)
+        short = np.round(value * scale) / scale
+        return np.where(abs(short - value) <= noise, short, value)
+
+
+def as_series(values: np.ndarray) -> pl.Series:
+    """Whole numbers as such, since they may name strata and levels."""
+    series = pl.Series(values + 0.0, nan_to_null=True)
+    is_whole = series.count() and ((series == series.floor()) & (series.abs() < EXACT)).all()
+    return series.cast(pl.Int64) if is_whole else series

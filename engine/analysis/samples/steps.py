@@ -1,0 +1,116 @@
+"""What each step does to the rows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ....spec.expressions.syntax import BadExpression, parse
+from ....spec.model.base import Scalar
+from ....spec.model.samples import (
+    AddStep,
+    FirstStep,
+    KeepStep,
+    RecodeStep,
+    StackStep,
+    SummariseStep,
+)
+from ....spec.spelling import nearest
+from ...arrays import numbers, undefined
+from .stage import Stage, StepScope, as_series
+
+
+def keep(step: KeepStep, stage: Stage) -> Stage:
+    scope = StepScope(stage)
+    truth = numbers(scope.evaluate(parse(step.keep)))
+    undecided = undefined(truth)
+    if why := scope.void_at(undecided):
+        raise BadExpression(f"It cannot be told for {undecided.sum():,} rows: {why}")
+    return replace(stage.with_rows(np.flatnonzero(abs(truth) > 0)), undecided=int(undecided.sum()))
+
+
+def first(step: FirstStep, stage: Stage) -> Stage:
+    """The rows that stay keep their order."""
+    stage.require_whole(step.by, "place in the order")
+    stage.require_whole(step.per, "group")
+    keys = {str(i): stage.series(name) for i, name in enumerate(step.by)}
+    rows = pl.DataFrame(keys | {"group": stage.groups(step.per)[1]}).with_row_index("row")
+    ordered = rows.sort([*keys, "row"])
+    chosen = ordered.filter(pl.col("row").cum_count().over("group") <= step.first)
+    return stage.with_rows(chosen["row"].sort().to_numpy())
+
+
+def recode(step: RecodeStep, stage: Stage) -> Stage:
+    for name in step.recode:
+        values = _recoded(name, stage.series(name), step.values)
+        stage = stage.with_column(name, values, stage.voids.get(stage.column(name)))
+    return stage
+
+
+def _recoded(name: str, column: pl.Series, values: Mapping[str, Scalar | None]) -> pl.Series:
+    labels = pl.Series(list(values))
+    if column.dtype.is_numeric():
+        column, labels = column.cast(pl.Float64), labels.cast(pl.Float64, strict=False)
+    else:
+        column = column.cast(pl.String)
+    if labels.drop_nulls().is_duplicated().any():
+        raise BadExpression(f"'{name}' holds numbers, and `values` lists one of them twice.")
+    place = {label: index for index, label in enumerate(labels) if label is not None}
+    strays = column.filter(column.is_in(list(place)).not_())
+    if len(strays):
+        label = strays[0] if column.dtype == pl.String else f"{strays[0]:.15g}"
+        raise BadExpression(
+            f"'{name}' holds {label[:60]!r}, which is not under `values`.{nearest(label, values)} "
+            "List every label; null makes one blank."
+        )
+    new = list(values.values())
+    is_text = any(isinstance(value, str) for value in new)
+    targets = pl.Series(new) if is_text else as_series(np.array(new, float))
+    return targets.gather(column.replace_strict(place, default=None, return_dtype=pl.UInt32))
+
+
+def add(step: AddStep, stage: Stage) -> Stage:
+    for name, text in step.add.items():
+        stage = stage.with_column(name, *StepScope(stage).new_column(parse(text)))
+    return stage
+
+
+def summarise(step: SummariseStep, stage: Stage) -> Stage:
+    stage.require_whole(step.by, "group")
+    scope, (firsts, _) = StepScope(stage, step.by), stage.groups(step.by)
+    keys = [stage.series(name).gather(firsts) for name in step.by]
+    groups = stage.with_frame(pl.DataFrame(keys, height=len(firsts)), None)
+    for name, text in step.summarise.items():
+        values, void = scope.new_column(parse(text))
+        groups = groups.with_column(name, values.gather(firsts), void)
+    return groups
+
+
+def stack(step: StackStep, stage: Stage) -> Stage:
+    """Each row becomes several that follow one another, blanks included."""
+    columns = [stage.series(name) for name in step.stack]
+    kinds = {each.dtype == pl.String: each.name for each in columns if each.count()}
+    if len(kinds) > 1:
+        raise BadExpression(
+            f"'{kinds[True]}' is text and '{kinds[False]}' is not. Recode it first."
+        )
+    values = pl.concat([each.cast(pl.String if True in kinds else pl.Float64) for each in columns])
+    values = values if True in kinds else as_series(values.to_numpy())
+    height = stage.frame.height
+    rows, which = np.divmod(np.arange(height * len(columns)), len(columns))
+    others = stage.frame.drop(each.name for each in columns)
+    rest = pl.DataFrame(others[rows].get_columns(), height=len(rows))
+    numbers = stage.table.numbers
+    long = stage.with_frame(rest, None if numbers is None else numbers[rows])
+    for name in filter(long.table.find, step.into):
+        raise BadExpression(f"There is a column '{name}' already. Name another under `into`.")
+    void = next((stage.voids[each.name] for each in columns if each.name in stage.voids), None)
+    long = long.with_column(step.into[0], pl.Series(step.stack).gather(which))
+    return long.with_column(step.into[1], values.gather(which * height + rows), void)
+
+
+ACTIONS: dict[str, Callable[[Any, Stage], Stage]] = {
+    action.__name__: action for action in (keep, first, recode, add, summarise, stack)
+}

@@ -1,0 +1,98 @@
+"""A question's rows: its experiments' as they are, or after the steps of its sample."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from ....spec.errors import BadInput
+from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.names import Context
+from ....spec.expressions.steps import PlacedStep, steps_behind, unit_names
+from ....spec.expressions.syntax import BadExpression
+from ....spec.loading.tree import dotted
+from ....spec.model.samples import FunctionStep
+from ....spec.results.analysis import FlowStep
+from ...data.rows import RowSource
+from ..own_statistics import OwnCode
+from ..selection.frame import Gap, RowTable, measured_table
+from ..selection.short_cells import ShortCells
+from .frames import from_pandas, to_pandas
+from .labels import check_step
+from .stage import Stage
+from .steps import ACTIONS
+
+
+def table_of(context: Context, source: RowSource, code: OwnCode | None = None) -> RowTable:
+    table = measured_table(context, source)
+    if context.question.sample is None or not table.frame.width:
+        return table
+    try:
+        _require_every_cell(context, table)
+        return _sampled(context, table, code or OwnCode(None))
+    except Unavailable as error:
+        nothing = pl.DataFrame({"": [None]})
+        return RowTable(table.label, nothing, {0: Gap(str(error), frozenset())}, table.is_file)
+
+
+def _require_every_cell(context: Context, table: RowTable) -> None:
+    """Through a summary or an order, any row can change what becomes of any other."""
+    for gap in table.gaps.values():
+        raise Unavailable(gap.reason)
+    for reason in ShortCells(context, table, is_source=True).among_all():
+        raise Unavailable(reason)
+
+
+def _sampled(context: Context, table: RowTable, code: OwnCode) -> RowTable:
+    plan, question = context.plan, context.question
+    units = unit_names(plan, question.sample) or question.units
+    stage = Stage(plan, replace(table, numbers=np.arange(table.frame.height)))
+    flow, flaws, size = [], [], _size(stage, units)
+    for placed in steps_behind(plan, question.sample):
+        with _naming(placed) as label:
+            before = Stage(plan, replace(stage.table, label=label), stage.voids)
+            flaws += check_step(context, before, placed.step)
+            stage = _applied(placed, before, code)
+        earlier, size = size, _size(stage, units)
+        flow.append(_flow_step(placed, earlier, size, stage.undecided))
+    return replace(stage.table, label=table.label, flow=flow, flaws=flaws)
+
+
+def _applied(placed: PlacedStep, stage: Stage, code: OwnCode) -> Stage:
+    if not isinstance(step := placed.step, FunctionStep):
+        return ACTIONS[step.action](step, stage)
+    with code.calling(step.function) as function:
+        frame = from_pandas(function(to_pandas(stage.frame)))
+    return Stage(stage.plan, stage.with_frame(frame, None).table)
+
+
+@contextlib.contextmanager
+def _naming(placed: PlacedStep) -> Iterator[str]:
+    label = dotted((*placed.location, placed.step.action))
+    try:
+        yield label
+    except BadExpression as error:
+        raise BadInput(f"{label}: {error}") from None
+
+
+def _size(stage: Stage, units: list[str]) -> tuple[int, int | None]:
+    """Rows, and units where the rows have those columns."""
+    if not units or not all(map(stage.table.find, units)):
+        return stage.frame.height, None
+    keys = pl.DataFrame({str(i): stage.series(name) for i, name in enumerate(units)})
+    return stage.frame.height, keys.drop_nulls().n_unique()
+
+
+def _flow_step(placed: PlacedStep, before: tuple, after: tuple, undecided: int) -> FlowStep:
+    return FlowStep(
+        sample=placed.sample,
+        step=placed.step.words(),
+        reason=placed.step.reason,
+        rows_before=before[0],
+        rows=after[0],
+        units_before=before[1],
+        units=after[1],
+        undecided=undecided,
+    )

@@ -1,0 +1,238 @@
+"""Mistakes in a sample that can be told from the plan alone."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from ..expressions.names import fixed_value
+from ..expressions.shapes import check_arguments, check_call
+from ..expressions.steps import (
+    columns_in,
+    columns_read,
+    functions_behind,
+    groups_of,
+    steps_behind,
+    values_in,
+)
+from ..expressions.syntax import (
+    BadExpression,
+    function_of,
+    is_condition,
+    is_ordering,
+    is_statistic,
+    name_of,
+    operands,
+    parse,
+    spelled,
+    walk,
+)
+from ..methods.statistics import STATISTICS
+from ..model.base import Location, Problem
+from ..model.plan import Plan
+from ..model.samples import (
+    AddStep,
+    AnyStep,
+    FunctionStep,
+    KeepStep,
+    RecodeStep,
+    Sample,
+    SummariseStep,
+    chain_of,
+)
+from ..spelling import loosely, nearest
+from .filenames import function_objection
+
+CORRELATIONS = ("pearson", "spearman")  # beside the summaries of one column
+
+
+def sample_problems(sample: Sample, plan: Plan) -> Iterator[Problem]:
+    name = next(name for name, each in plan.samples.items() if each is sample)
+    found = list(_start_problems(name, sample, plan))
+    for number, step in enumerate(sample.steps):
+        found += (Problem(("steps", number, *at), text) for at, text in _step_problems(step, plan))
+    yield from found or _column_problems(name, plan)
+
+
+def experiment_problems(names: list[str], rows: str | None, plan: Plan) -> Iterator[Problem]:
+    for name in names:
+        if name not in plan.experiments:
+            message = f"There is no experiment '{name}'.{nearest(name, plan.experiments)}"
+            yield Problem(("experiment",), message)
+        elif rows and rows not in (levels := plan.experiments[name].levels()):
+            yield Problem(("rows",), f"{name} has no such rows. It has: {', '.join(levels)}.")
+
+
+def no_sample(name: str, plan: Plan) -> Problem:
+    hint = " It is an experiment: write `experiment`." if name in plan.experiments else ""
+    return Problem(
+        ("sample",), f"There is no sample '{name}'.{hint or nearest(name, plan.samples)}"
+    )
+
+
+def _start_problems(name: str, sample: Sample, plan: Plan) -> Iterator[Problem]:
+    if (sample.sample is None) != bool(sample.experiments):
+        yield Problem((), "A sample starts from either an `experiment` or another `sample`.")
+    yield from experiment_problems(sample.experiments, sample.rows, plan)
+    if sample.sample is None:
+        return
+    if sample.sample not in plan.samples:
+        yield no_sample(sample.sample, plan)
+    elif next(iter((chain := chain_of(plan.samples, name)).values())).sample == name:
+        yield Problem(("sample",), f"`sample` goes in a circle: {', '.join(sorted(chain))}.")
+    if sample.rows:
+        yield Problem(("rows",), "`rows` belongs to the sample that names the experiment.")
+
+
+def _step_problems(step: AnyStep, plan: Plan) -> Iterator[Problem]:
+    found = []
+    for location, text in step.expressions():
+        try:
+            _check(parse(text), plan)
+        except BadExpression as error:
+            found.append(Problem(location, str(error)))
+    for key in ("by", "per", "recode", "stack", "into", "add", "summarise"):
+        yield from _repeats((key,), getattr(step, key, ()))
+    for name in step.made():
+        if spelled(name) in (*map(spelled, plan.constants), "true", "false"):
+            yield Problem((step.action,), f"'{name}' is a constant. Give the column another name.")
+    yield from found or OWN_PROBLEMS.get(type(step), lambda *_: ())(step, plan)
+
+
+def _repeats(at: Location, names: Iterable[str]) -> Iterator[Problem]:
+    seen: set[str] = set()
+    for name in names:
+        if loosely(name) in seen:
+            yield Problem(at, f"'{name}' stands twice, letter case and spacing aside. Keep one.")
+        seen.add(loosely(name))
+
+
+def _check(expression: ast.expr, plan: Plan) -> None:
+    for node in walk(expression):
+        if len(name := name_of(node) or ()) > 1:
+            raise BadExpression(f"A step sees columns and constants. Write {'_'.join(name)}.")
+        check_call(node, set(), in_step=True)
+        if is_statistic(node):
+            _check_summary(node, plan)
+        words = [v for child in operands(node) if isinstance(v := fixed_value(plan, child), str)]
+        if words and not isinstance(node, ast.Compare):
+            raise BadExpression("Text can be compared, but it is not a number.")
+        if is_ordering(node) and any(re.fullmatch(r"[-+]?\d*\.?\d+", word) for word in words):
+            raise BadExpression("Text is ordered letter by letter. Remove the number's quotes.")
+
+
+def _check_summary(node: ast.expr, plan: Plan) -> None:
+    function, arguments = str(function_of(node)), operands(node)
+    entry = STATISTICS[function]
+    if not entry.per and function not in CORRELATIONS:
+        raise BadExpression(f"{function}() belongs in an estimate, and not in a step.")
+    if arguments and columns_in(plan, arguments[0]) and not _bare(arguments[0], plan):
+        raise BadExpression(
+            f"This {function}() would count each group once for each of its rows. "
+            "Make one row of each group first, with `summarise`."
+        )
+    check_arguments(function, "".join("x" if values_in(plan, x) else "k" for x in arguments))
+    if function == "count" and is_condition(arguments[0]):
+        raise BadExpression("count() counts all values. For how many meet a condition, use sum().")
+
+
+def _bare(node: ast.expr, plan: Plan) -> list[str]:
+    """The columns that stand outside any summary."""
+    if name_of(node):
+        return values_in(plan, node)
+    return [] if is_statistic(node) else [n for x in operands(node) for n in _bare(x, plan)]
+
+
+def _keep_problems(step: KeepStep, plan: Plan) -> Iterator[Problem]:
+    node = parse(step.keep)
+    if not values_in(plan, node):
+        yield Problem(("keep",), "This reads no column. A constant hides one of the same name.")
+    elif not is_condition(node) and not name_of(node):
+        yield Problem(("keep",), f"'{step.keep}' is no condition. Compare it with something.")
+
+
+def _recode_problems(step: RecodeStep, _: Plan) -> Iterator[Problem]:
+    if len({isinstance(value, str) for value in step.values.values() if value is not None}) > 1:
+        yield Problem(("values",), "The new values are all numbers or all text. Blank is null.")
+
+
+def _add_problems(step: AddStep, plan: Plan) -> Iterator[Problem]:
+    """The order of a mapping's keys is no part of the plan, so it must not change a result."""
+    for place, (name, text) in enumerate(step.add.items(), 1):
+        later = {loosely(each) for each in list(step.add)[place:]}
+        for column in (each for each in columns_in(plan, parse(text)) if loosely(each) in later):
+            message = f"This step makes '{column}' further down. Move that up, or to a later step."
+            yield Problem(("add", name), message)
+
+
+def _summarise_problems(step: SummariseStep, plan: Plan) -> Iterator[Problem]:
+    by = set(map(loosely, step.by))
+    for location, text in step.expressions():
+        if loosely(str(location[1])) in by:
+            yield Problem(location, "This is a column of `by` already. Rename it.")
+        elif any(map(groups_of, walk(parse(text)))):
+            yield Problem(location, "Here `by` makes the groups. Remove `per=`.")
+        elif bare := [name for name in _bare(parse(text), plan) if loosely(name) not in by]:
+            message = f"A group has many '{bare[0]}'. Write mean({bare[0]}), or add it to `by`."
+            yield Problem(location, message)
+
+
+def _function_problems(step: FunctionStep, _: Plan) -> Iterator[Problem]:
+    if objection := function_objection(step.function):
+        yield Problem(("function",), objection)
+
+
+OWN_PROBLEMS: dict[type, Callable[[Any, Plan], Iterable[Problem]]] = {
+    KeepStep: _keep_problems,
+    RecodeStep: _recode_problems,
+    AddStep: _add_problems,
+    SummariseStep: _summarise_problems,
+    FunctionStep: _function_problems,
+}
+
+
+def _column_problems(name: str, plan: Plan) -> Iterator[Problem]:
+    known = starting_columns(plan, next(iter(chain_of(plan.samples, name).values())))
+    steps = steps_behind(plan, name)
+    if known is not None and not functions_behind(plan, name):
+        ever = [*known, *(made for each in steps for made in each.step.made())]
+        for index, unit in enumerate(plan.samples[name].units):
+            if message := no_column(unit, ever):
+                yield Problem(("units", index), message)
+    for sample, number, step in steps:
+        for at, column in columns_read(plan, step) if sample == name else ():
+            above = step.made()[: step.made().index(str(at[1]))] if at[0] == "add" else []
+            if known is not None and (message := no_column(column, [*known, *above])):
+                yield Problem(("steps", number, *at), message)
+        known = _after(step, known)
+
+
+def no_column(name: str, known: list[str]) -> str | None:
+    if loosely(name) in map(loosely, known):
+        return None
+    hint = nearest(name, known) or f" There are: {', '.join(sorted(known)[:30])}."
+    return f"There is no column '{name}'.{hint}"
+
+
+def starting_columns(plan: Plan, start: Any) -> list[str] | None:
+    """Of a question or a sample that names experiments. None where only the data can tell."""
+    known = set() if isinstance(start.experiment, str) else {"experiment"}
+    for experiment in (plan.experiments.get(name) for name in start.experiments):
+        columns = experiment and experiment.columns(start.rows or experiment.levels()[0])
+        if columns is None:
+            return None
+        known |= columns
+    return sorted(known) if start.experiments else None
+
+
+def finished_columns(plan: Plan, name: str) -> list[str] | None:
+    known = starting_columns(plan, next(iter(chain_of(plan.samples, name).values())))
+    for each in steps_behind(plan, name):
+        known = _after(each.step, known)
+    return known
+
+
+def _after(step: AnyStep, known: list[str] | None) -> list[str] | None:
+    if isinstance(step, FunctionStep) or (known is None and not isinstance(step, SummariseStep)):
+        return None
+    return list(dict.fromkeys([*step.left(known or []), *step.made()]))

@@ -1,0 +1,83 @@
+"""What the steps of a sample read. A bare name in them is a constant, or else a column."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ..model.base import Location
+from ..model.plan import Plan
+from ..model.samples import AnyStep, FunctionStep, StackStep, chain_of
+from ..spelling import loosely
+from .evaluator import TRUTHS
+from .syntax import names_in, parse, spelled, walk
+
+
+class PlacedStep(NamedTuple):
+    sample: str
+    number: int  # from 0
+    step: AnyStep
+
+    @property
+    def location(self) -> Location:
+        return "samples", self.sample, "steps", self.number
+
+
+def steps_behind(plan: Plan, sample: str | None) -> list[PlacedStep]:
+    """From the experiment to the finished sample."""
+    return [
+        PlacedStep(name, number, step)
+        for name, each in chain_of(plan.samples, sample).items()
+        for number, step in enumerate(each.steps)
+    ]
+
+
+def functions_behind(plan: Plan, sample: str | None) -> list[str]:
+    steps = (each.step for each in steps_behind(plan, sample))
+    return [step.function for step in steps if isinstance(step, FunctionStep)]
+
+
+def unit_names(plan: Plan, sample: str | None) -> list[str]:
+    """Those of the last sample that names any."""
+    named = [each.units for each in chain_of(plan.samples, sample).values() if each.units]
+    return named[-1] if named else []
+
+
+def groups_of(node: ast.expr) -> list[str]:
+    """The columns of a call's `per=`, which may be a list here."""
+    values = [each.value for each in getattr(node, "keywords", ()) if each.arg == "per"]
+    names = (name for value in values for name in getattr(value, "elts", [value]))
+    return [name.id for name in names]
+
+
+def constants_in(plan: Plan, node: ast.expr) -> list[str]:
+    return [name for name in plan.constants if (spelled(name),) in names_in(node)]
+
+
+def values_in(plan: Plan, node: ast.expr) -> list[str]:
+    """The columns that an expression computes with."""
+    constants = {(spelled(name),) for name in plan.constants}
+    return [name[0] for name in names_in(node) if name not in TRUTHS and name not in constants]
+
+
+def columns_in(plan: Plan, node: ast.expr) -> list[str]:
+    return [*values_in(plan, node), *(name for part in walk(node) for name in groups_of(part))]
+
+
+def columns_read(plan: Plan, step: AnyStep) -> Iterator[tuple[Location, str]]:
+    yield from step.listed()
+    for location, text in step.expressions():
+        yield from ((location, name) for name in columns_in(plan, parse(text)))
+
+
+def sources_of(plan: Plan, sample: str | None, columns: Iterable[str]) -> set[str] | None:
+    """The experiment's columns whose values these are made of. None: it may be any."""
+    names = set(map(loosely, columns))
+    for _, _, step in reversed(steps_behind(plan, sample)):
+        if isinstance(step, FunctionStep):
+            return None
+        if isinstance(step, StackStep) and loosely(step.into[1]) in names:
+            names.update(map(loosely, step.stack))
+        for (_, *made), text in reversed(list(step.expressions())):
+            if made and loosely(str(made[0])) in names:
+                names.update(map(loosely, values_in(plan, parse(text))))
+    return names

@@ -1,0 +1,193 @@
+"""Samples: the rows of an experiment after exclusions, scoring and reshaping."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from pydantic import Field
+
+from .base import Location, Model, Scalar
+
+Written = Iterator[tuple[Location, str]]  # texts of a step, each with its place in the step
+
+
+class SampleStep(Model):
+    action: ClassVar[str]  # the key that names the step
+
+    reason: str | None = Field(None, description="Why, as the flow of the report states it.")
+
+    def expressions(self) -> Written:
+        yield from ()
+
+    def listed(self) -> Written:
+        """The columns that it names outside expressions."""
+        yield from ()
+
+    def made(self) -> list[str]:
+        """The columns that it adds or replaces."""
+        return []
+
+    def left(self, columns: list[str]) -> list[str]:
+        """Of the columns before it, those that it hands on."""
+        return columns
+
+    def words(self) -> str:
+        raise NotImplementedError
+
+
+class KeepStep(SampleStep):
+    action = "keep"
+
+    keep: str = Field(description="A condition on rows. Summaries are spread over their rows.")
+
+    def expressions(self) -> Written:
+        yield ("keep",), self.keep
+
+    def words(self) -> str:
+        return f"Keep the rows where {self.keep}"
+
+
+class FirstStep(SampleStep):
+    action = "first"
+
+    first: int = Field(ge=1, description="How many rows to keep.")
+    by: list[str] = Field([], description="The columns to order by. Ties stay in the file's order.")
+    per: list[str] = Field([], description="Columns whose groups each keep that many.")
+
+    def listed(self) -> Written:
+        yield from (*_each("by", self.by), *_each("per", self.per))
+
+    def words(self) -> str:
+        rows = "row" if self.first == 1 else f"{self.first:,} rows"
+        groups = f" of each {_joined(self.per)}" if self.per else ""
+        return f"Keep the first {rows}{groups}, in the order of {_joined(self.by) or 'the data'}"
+
+
+class RecodeStep(SampleStep):
+    action = "recode"
+
+    recode: list[str] = Field(min_length=1, description="The columns whose labels are replaced.")
+    values: dict[str, Scalar | None] = Field(
+        min_length=1, description="Every label with its value; null makes it blank."
+    )
+
+    def listed(self) -> Written:
+        return _each("recode", self.recode)
+
+    def made(self) -> list[str]:
+        return self.recode
+
+    def words(self) -> str:
+        pairs = (f"{old} as {'blank' if new is None else new}" for old, new in self.values.items())
+        return f"Recode {_joined(self.recode)}: {'; '.join(pairs)}"
+
+
+class AddStep(SampleStep):
+    action = "add"
+
+    add: dict[str, str] = Field(min_length=1, description="New columns, and their expressions.")
+
+    def expressions(self) -> Written:
+        return ((("add", name), text) for name, text in self.add.items())
+
+    def made(self) -> list[str]:
+        return list(self.add)
+
+    def words(self) -> str:
+        return f"Work out {_equations(self.add)}"
+
+
+class SummariseStep(SampleStep):
+    action = "summarise"
+
+    summarise: dict[str, str] = Field(
+        min_length=1, description="The columns of each group's row, and their expressions."
+    )
+    by: list[str] = Field([], description="The columns that make the groups.")
+
+    def expressions(self) -> Written:
+        return ((("summarise", name), text) for name, text in self.summarise.items())
+
+    def listed(self) -> Written:
+        return _each("by", self.by)
+
+    def made(self) -> list[str]:
+        return list(self.summarise)
+
+    def left(self, columns: list[str]) -> list[str]:
+        return self.by
+
+    def words(self) -> str:
+        groups = f"for each {_joined(self.by)}" if self.by else "of all"
+        return f"Make one row {groups}, with {_equations(self.summarise)}"
+
+
+class StackStep(SampleStep):
+    action = "stack"
+
+    stack: list[str] = Field(min_length=1, description="The columns that become rows.")
+    into: list[str] = Field(
+        min_length=2, max_length=2, description="The new columns: for their names, and values."
+    )
+
+    def listed(self) -> Written:
+        return _each("stack", self.stack)
+
+    def made(self) -> list[str]:
+        return self.into
+
+    def left(self, columns: list[str]) -> list[str]:
+        return [name for name in columns if name not in self.stack]
+
+    def words(self) -> str:
+        names, values = self.into
+        return f"Stack {_joined(self.stack)}, with their names in {names} and values in {values}"
+
+
+class FunctionStep(SampleStep):
+    action = "function"
+
+    function: str = Field(description="`file.py:function`, from a pandas data frame to another.")
+
+    def words(self) -> str:
+        return f"Pass the rows through {self.function}"
+
+
+STEPS = (KeepStep, FirstStep, RecodeStep, AddStep, SummariseStep, StackStep, FunctionStep)
+AnyStep = KeepStep | FirstStep | RecodeStep | AddStep | SummariseStep | StackStep | FunctionStep
+
+
+class Sample(Model):
+    experiment: str | list[str] | None = Field(
+        None, description="The experiment to start from. A list adds the column `experiment`."
+    )
+    sample: str | None = Field(None, description="Another sample to start from.")
+    rows: str | None = Field(None, description="Which of the experiment's rows, such as `slots`.")
+    units: list[str] = Field(
+        [], description="The columns that name a participant, for the flow to count them."
+    )
+    steps: list[AnyStep] = Field([], description="What is done to the rows, in order.")
+
+    @property
+    def experiments(self) -> list[str]:
+        return [self.experiment] if isinstance(self.experiment, str) else self.experiment or []
+
+
+def chain_of(samples: Mapping[str, Sample], name: str | None) -> dict[str, Sample]:
+    """A sample and those that it starts from, the first first, as far as the chain is sound."""
+    chain: dict[str, Sample] = {}
+    while name is not None and name in samples and name not in chain:
+        chain[name] = samples[name]
+        name = chain[name].sample
+    return dict(reversed(chain.items()))
+
+
+def _each(key: str, names: list[str]) -> Written:
+    return (((key, index), name) for index, name in enumerate(names))
+
+
+def _joined(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _equations(columns: Mapping[str, str]) -> str:
+    return "; ".join(f"{name} = {text}" for name, text in columns.items())
