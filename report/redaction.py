@@ -68,6 +68,8 @@ def of_rows(context: Context) -> set[str]:
     plan, question = context.plan, context.question
     if question.from_:
         return set()  # its rows are estimates
+    if question.sample:
+        return set(question.by)  # a step may put anything under a factor's name
     factors = {
         name
         for each in question.experiments

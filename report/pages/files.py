@@ -19,6 +19,7 @@ from ..summary import estimate_records, methods, opening, remarks, standing_of, 
 from ..tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
 from .document import Block, Bullets, Facts, Figure, Heading, Links, Panel, Paragraph, cut
 from .export import as_csv, as_latex
+from .flow import flow_table
 from .html import as_html
 from .markdown import as_markdown
 from .record import flags, record, timeline
@@ -75,6 +76,7 @@ class Report:
         sections = {
             "The registered rule": rule_blocks(context, analysis),
             "Estimates": self.estimates(context, analysis, prefix),
+            "Flow of the sample": self.flow(context, analysis, prefix),
             "Plots": (self.figure(plot, prefix) for plot in plots if plot.drawings),
         }
         for name, records in records_of(analysis).items():
@@ -99,6 +101,12 @@ class Report:
         yield Bullets(remarks(analysis))
         yield Bullets(methods(context.question, context.parent))
         yield Links("This table as", paths)
+
+    def flow(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
+        if analysis.flow and not (context.parent and analysis.flow == self.result.flow):
+            table, records = flow_table(analysis), [step.model_dump() for step in analysis.flow]
+            yield table
+            yield Links("This table as", self.export(f"tables/{safe(prefix)}flow", records, table))
 
     def published(
         self, records: list[Record], measured: Container[str], name: str

@@ -15,10 +15,12 @@ from ...spec.model.questions import Question, Rule
 from ..tables import Table, columns_of
 from ..text import counted
 from .document import Block, Heading, Paragraph
+from .flow import sample_blocks
 
 # A key without a label goes by its own name.
 LABELS = {
     "experiment": "Experiment",
+    "sample": "Sample",
     "from": "Built on",
     "rows": "Rows",
     "gate": "Tested only if",
@@ -47,6 +49,9 @@ def entry_sections(plan: Plan, added: dict[str, list[str]]) -> Iterator[Block]:
         yield overview(questions)
         for name, question in questions.items():
             yield from question_blocks(name, question) if question.is_defined else ()
+    yield from [Heading("Samples")] if added["samples"] else []
+    for name in added["samples"]:
+        yield from sample_blocks(name, plan.samples[name])
     yield from [Heading("Decision rules")] if added["rules"] else []
     for name in added["rules"]:
         yield from rule_blocks(name, plan.rules[name])

@@ -50,7 +50,9 @@ def privacy_lines(plan: Plan, private: Collection[str]) -> Iterator[str]:
         labels = [
             name
             for name in question.by
-            if any(spec.rows_are_data or name in spec.row_labels() for spec in specs)
+            if any(
+                spec.rows_are_data or question.sample or name in spec.row_labels() for spec in specs
+            )
         ]
         if labels:
             yield (

@@ -67,6 +67,9 @@ def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str,
         show_left_out(screen, [stratum])
     if rest := analysis.strata[most:]:
         show_summed_up(screen, rest, "more strata" if most else "strata")
+    for step in (step for step in analysis.flow if step.excludes and step.rows < step.rows_before):
+        rows = f"{step.rows_before - step.rows:,} of {counted(step.rows_before, 'row')}"
+        screen.line(f"The sample leaves out {rows}:", step.reason or step.step, indent=2)
     for line in exclusion_lines(analysis.excluded):
         screen.line("Outside these strata:", line, indent=2)
     show_verdict(screen, analysis, name)

@@ -32,11 +32,11 @@ NO_CHANGES = """\
 #   - {path: constants.margin, from: 0.01, to: 0.02, reason: Why it changes.}
 """
 NO_QUESTION = """\
-# New entries go under constants, data, experiments, rules and questions, as in v1.yaml.
+# New entries go under constants, data, experiments, samples, rules and questions, as in v1.yaml.
 # An experiment may be `like` an earlier one, and replace whole keys.
 """
 QUESTION = """\
-# New constants, data, experiments and rules go under their keys, as in v1.yaml.
+# New constants, data, experiments, samples and rules go under their keys, as in v1.yaml.
 questions:
   {name}:
     {hypothesis}    experiment: <FILL IN one of {experiments}>

@@ -36,7 +36,7 @@ from ..model.samples import (
     FunctionStep,
     KeepStep,
     RecodeStep,
-    Sample,
+    SamplePlan,
     SummariseStep,
     chain_of,
 )
@@ -46,7 +46,7 @@ from .filenames import function_objection
 CORRELATIONS = ("pearson", "spearman")  # beside the summaries of one column
 
 
-def sample_problems(sample: Sample, plan: Plan) -> Iterator[Problem]:
+def sample_problems(sample: SamplePlan, plan: Plan) -> Iterator[Problem]:
     name = next(name for name, each in plan.samples.items() if each is sample)
     found = list(_start_problems(name, sample, plan))
     for number, step in enumerate(sample.steps):
@@ -70,7 +70,7 @@ def no_sample(name: str, plan: Plan) -> Problem:
     )
 
 
-def _start_problems(name: str, sample: Sample, plan: Plan) -> Iterator[Problem]:
+def _start_problems(name: str, sample: SamplePlan, plan: Plan) -> Iterator[Problem]:
     if (sample.sample is None) != bool(sample.experiments):
         yield Problem((), "A sample starts from either an `experiment` or another `sample`.")
     yield from experiment_problems(sample.experiments, sample.rows, plan)

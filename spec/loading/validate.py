@@ -14,7 +14,7 @@ from ..kinds import KINDS
 from ..model.base import Location, Scalar
 from ..model.data import Data
 from ..model.questions import Question, Rule
-from ..model.samples import Sample
+from ..model.samples import SamplePlan
 from ..spelling import closest, nearest
 from .invalid import InvalidEntry, InvalidValue
 from .messages import EXPECTED, mismatch, objection, unknown_key
@@ -24,7 +24,7 @@ from .tree import InvalidPlan, Mistake, Node
 ENTRY_TYPES: dict[str, Any] = {
     "constants": Scalar,
     "data": Data,
-    "samples": Sample,
+    "samples": SamplePlan,
     "rules": Rule,
     "questions": Question,
     "locks": list[str],

@@ -8,7 +8,7 @@ from .base import Model, Scalar
 from .data import Data
 from .experiment import Experiment
 from .questions import Question, Rule
-from .samples import Sample
+from .samples import SamplePlan
 
 SECTIONS = ("constants", "data", "experiments", "samples", "rules", "questions")
 
@@ -57,7 +57,7 @@ class Plan(Model):
     experiments: dict[str, SerializeAsAny[Experiment]] = Field(
         {}, description="Experiments by name."
     )
-    samples: dict[str, Sample] = Field({}, description="Prepared rows, by name.")
+    samples: dict[str, SamplePlan] = Field({}, description="Prepared rows, by name.")
     rules: dict[str, Rule] = Field({}, description="Decision rules by name.")
     questions: dict[str, Question] = Field({}, description="Questions by name.")
     locks: list[str] = Field([], description="Further files to put under the lock.")

@@ -13,7 +13,7 @@ from ..methods.intervals import Interval
 from ..methods.statistics import STATISTICS
 from ..methods.tests import Test
 from .base import Model, Scalar
-from .samples import Sample, chain_of
+from .samples import SamplePlan, chain_of
 
 # A word and not an absent key, so that a dump without defaults still tells it from null.
 INHERIT = "inherit"
@@ -127,14 +127,14 @@ class Question(Model):
         {}, description="Secondary analyses. Each inherits the question and replaces whole keys."
     )
 
-    _start: Sample | None = PrivateAttr(None)
+    _start: SamplePlan | None = PrivateAttr(None)
 
-    def follow(self, samples: Mapping[str, Sample]) -> None:
+    def follow(self, samples: Mapping[str, SamplePlan]) -> None:
         """Called by the loader, so that `experiments` also holds those behind a sample."""
         self._start = next(iter(chain_of(samples, self.sample).values()), None)
 
     @property
-    def start(self) -> Question | Sample:
+    def start(self) -> Question | SamplePlan:
         """What names its `experiment` and `rows`: itself, or the first sample behind it."""
         return self if self.sample is None or self._start is None else self._start
 

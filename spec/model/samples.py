@@ -12,6 +12,7 @@ Written = Iterator[tuple[Location, str]]  # texts of a step, each with its place
 
 class SampleStep(Model):
     action: ClassVar[str]  # the key that names the step
+    excludes: ClassVar[bool] = False  # it can leave rows out
 
     reason: str | None = Field(None, description="Why, as the flow of the report states it.")
 
@@ -36,6 +37,7 @@ class SampleStep(Model):
 
 class KeepStep(SampleStep):
     action = "keep"
+    excludes = True
 
     keep: str = Field(description="A condition on rows. Summaries are spread over their rows.")
 
@@ -48,6 +50,7 @@ class KeepStep(SampleStep):
 
 class FirstStep(SampleStep):
     action = "first"
+    excludes = True
 
     first: int = Field(ge=1, description="How many rows to keep.")
     by: list[str] = Field([], description="The columns to order by. Ties stay in the file's order.")
@@ -145,6 +148,7 @@ class StackStep(SampleStep):
 
 class FunctionStep(SampleStep):
     action = "function"
+    excludes = True
 
     function: str = Field(description="`file.py:function`, from a pandas data frame to another.")
 
@@ -152,11 +156,10 @@ class FunctionStep(SampleStep):
         return f"Pass the rows through {self.function}"
 
 
-STEPS = (KeepStep, FirstStep, RecodeStep, AddStep, SummariseStep, StackStep, FunctionStep)
 AnyStep = KeepStep | FirstStep | RecodeStep | AddStep | SummariseStep | StackStep | FunctionStep
 
 
-class Sample(Model):
+class SamplePlan(Model):
     experiment: str | list[str] | None = Field(
         None, description="The experiment to start from. A list adds the column `experiment`."
     )
@@ -172,9 +175,9 @@ class Sample(Model):
         return [self.experiment] if isinstance(self.experiment, str) else self.experiment or []
 
 
-def chain_of(samples: Mapping[str, Sample], name: str | None) -> dict[str, Sample]:
+def chain_of(samples: Mapping[str, SamplePlan], name: str | None) -> dict[str, SamplePlan]:
     """A sample and those that it starts from, the first first, as far as the chain is sound."""
-    chain: dict[str, Sample] = {}
+    chain: dict[str, SamplePlan] = {}
     while name is not None and name in samples and name not in chain:
         chain[name] = samples[name]
         name = chain[name].sample

@@ -66,6 +66,7 @@ class FlowStep(Model):
     sample: str = Field(description="The sample that the step belongs to.")
     step: str = Field(description="What it does, in words.")
     reason: str | None = Field(None, description="The reason that the plan gives for it.")
+    excludes: bool = Field(description="Whether it can leave rows out, and not only reshape them.")
     rows_before: int = Field(description="The number of rows before it.")
     rows: int = Field(description="The number of rows after it.")
     units_before: int | None = Field(None, description="The units before it, if any are named.")

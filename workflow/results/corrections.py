@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...guard.ledger.events import Corrected
 from ...guard.ledger.recording import last_written
 from ...report.numbers import named
-from ...spec.expressions.depends import code_for
+from ...spec.expressions.depends import code_for, step_functions
 from ...spec.layout import REGISTERED
 from ...spec.model.base import Scalar
 from ...spec.release import own_version
@@ -52,6 +52,8 @@ def changed_figures(answers: Answers, question: str, stored: Result) -> list[lis
     )
     # Without the study's code, what rests on it is undefined, and no difference.
     is_partial = not answers.may_run_code and code_for(answers.variant.pinned_plan.plan, question)
+    if is_partial and step_functions(answers.variant.pinned_plan.plan, question):
+        old, new = {"standing": stored.standing}, {"standing": fresh.standing}
     names = [
         name for name in old | new if not (is_partial and new.get(name) in (None, NOT_COMPUTED))
     ]

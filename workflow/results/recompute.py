@@ -7,11 +7,11 @@ from typing import Any
 
 from ...engine.data.measurements import decode, encode
 from ...spec.addenda.diff import differing, shown
-from ...spec.expressions.depends import code_for
+from ...spec.expressions.depends import code_for, step_functions
 from ...spec.loading.tree import dotted
 from ...spec.model.base import Location
 from ...spec.release import own_version
-from ...spec.results.analysis import NOT_COMPUTED
+from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.stored import without
 from ..inputs import not_at_hand, setup_for
 from ..running.measuring import Compute, outcomes
@@ -57,6 +57,8 @@ def result_mismatches(answers: Answers, question: str, content: bytes) -> list[s
         ]
     whole = answers.result(question, answers.analysis_or_fault(question))
     fresh = result_json(answers.public(whole, private=stored.get("private", False)))
+    if partial and step_functions(answers.variant.pinned_plan.plan, question):
+        stored = without(stored, [*Analysis.model_fields, "original"])
     # The first release's earlier results are known only where their files are.
     return list(mismatches(without(stored, ["earlier"]), fresh, partial=partial))
 

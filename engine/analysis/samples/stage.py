@@ -48,7 +48,8 @@ class Stage:
 
     def with_rows(self, rows: np.ndarray) -> "Stage":
         numbers = self.table.numbers
-        return self.with_frame(self.frame[rows], None if numbers is None else numbers[rows])
+        frame = pl.DataFrame({each.name: each.gather(rows) for each in self.frame}, height=len(rows))
+        return self.with_frame(frame, None if numbers is None else numbers[rows])
 
     def with_column(self, name: str, values: pl.Series, void: str | None = None) -> "Stage":
         name = self.table.find(name) or name

@@ -27,7 +27,7 @@ from .steps import ACTIONS
 
 def table_of(context: Context, source: RowSource, code: OwnCode | None = None) -> RowTable:
     table = measured_table(context, source)
-    if context.question.sample is None or not table.frame.width:
+    if context.question.sample is None or table.frame.shape == (0, 0):  # data still to come
         return table
     try:
         _require_every_cell(context, table)
@@ -90,6 +90,7 @@ def _flow_step(placed: PlacedStep, before: tuple, after: tuple, undecided: int) 
         sample=placed.sample,
         step=placed.step.words(),
         reason=placed.step.reason,
+        excludes=placed.step.excludes,
         rows_before=before[0],
         rows=after[0],
         units_before=before[1],
