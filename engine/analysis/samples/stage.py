@@ -48,7 +48,9 @@ class Stage:
 
     def with_rows(self, rows: np.ndarray) -> "Stage":
         numbers = self.table.numbers
-        frame = pl.DataFrame({each.name: each.gather(rows) for each in self.frame}, height=len(rows))
+        frame = pl.DataFrame(
+            {each.name: each.gather(rows) for each in self.frame} or None, height=len(rows)
+        )
         return self.with_frame(frame, None if numbers is None else numbers[rows])
 
     def with_column(self, name: str, values: pl.Series, void: str | None = None) -> "Stage":

@@ -81,7 +81,7 @@ def summarise(step: SummariseStep, stage: Stage) -> Stage:
     stage.require_whole(step.by, "group")
     scope, (firsts, _) = StepScope(stage, step.by), stage.groups(step.by)
     keys = {stage.column(name): stage.series(name).gather(firsts) for name in step.by}
-    groups = stage.with_frame(pl.DataFrame(keys, height=len(firsts)), None)
+    groups = stage.with_frame(pl.DataFrame(keys or None, height=len(firsts)), None)
     for name, text in step.summarise.items():
         values, void = scope.new_column(parse(text))
         groups = groups.with_column(name, values.gather(firsts), void)
@@ -101,7 +101,7 @@ def stack(step: StackStep, stage: Stage) -> Stage:
     height = stage.frame.height
     rows, which = np.divmod(np.arange(height * len(columns)), len(columns))
     others = stage.frame.drop(each.name for each in columns)
-    rest = pl.DataFrame({each.name: each.gather(rows) for each in others}, height=len(rows))
+    rest = pl.DataFrame({each.name: each.gather(rows) for each in others} or None, height=len(rows))
     numbers = stage.table.numbers
     long = stage.with_frame(rest, None if numbers is None else numbers[rows])
     for name in filter(long.table.find, step.into):
