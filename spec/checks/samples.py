@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..expressions.names import fixed_value
-from ..expressions.shapes import check_arguments, check_call
+from ..expressions.shapes import check_call
 from ..expressions.steps import (
     columns_in,
     columns_read,
@@ -131,7 +131,9 @@ def _check_summary(node: ast.expr, plan: Plan) -> None:
             f"This {function}() would count each group once for each of its rows. "
             "Make one row of each group first, with `summarise`."
         )
-    check_arguments(function, "".join("x" if values_in(plan, x) else "k" for x in arguments))
+    if "".join("x" if values_in(plan, each) else "k" for each in arguments) not in entry.ways:
+        words = ", ".join("column" if kind == "x" else "number" for kind in entry.ways[0])
+        raise BadExpression(f"Write {function}({words}).")
     if function == "count" and is_condition(arguments[0]):
         raise BadExpression("count() counts all values. For how many meet a condition, use sum().")
 

@@ -13,9 +13,10 @@ from ....spec.expressions.steps import (
     steps_behind,
     unit_names,
 )
-from ....spec.expressions.syntax import name_of, parse, spelled, walk
+from ....spec.expressions.syntax import function_of, name_of, operands, parse, spelled, walk
 from ....spec.expressions.uses import columns_of
 from ....spec.loading.tree import dotted
+from ....spec.methods.statistics import STATISTICS
 from ....spec.model.base import Location
 from ....spec.model.plan import Plan
 from ....spec.model.samples import (
@@ -87,6 +88,13 @@ class Traced(Usages):
         if name and name not in TRUTHS and fixed_value(context.plan, node) is None:
             return self.column(name[0])
         return Usage()
+
+    def note_arguments(self, context: Context, node: ast.expr) -> None:
+        if not self.in_steps:
+            super().note_arguments(context, node)
+        elif (entry := STATISTICS.get(function_of(node) or "")) and entry.numeric:
+            for child in operands(node):
+                self.named(context, child, "row").computed = True
 
     def column(self, name: str) -> Usage:
         return self.of(self.context.question, name)

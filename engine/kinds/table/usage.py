@@ -76,17 +76,20 @@ class Usages:
             compared(usage, fixed_value(context.plan, other))
             usage.truth |= name_of(other) in TRUTHS
             usage.computed |= isinstance(other, ast.BinOp | ast.UnaryOp | ast.Call)
-        entry = entry_of(context, node)
-        for child in arguments_of(context, node, "xkbs") if entry and entry.numeric else ():
-            self.named(context, child, "unit").computed = True
-        for child in arguments_of(context, node, "g"):
-            self.named(context, child, "unit").key = True
+        self.note_arguments(context, node)
         for child in operands(node):
             if isinstance(node, ast.BoolOp):
                 self.named(context, child, place).truth = True
             if isinstance(node, ast.BinOp | ast.UnaryOp) or function_of(node) in ON_NUMBERS:
                 self.named(context, child, inside(node, place)).computed = True
             self.visit(context, child, inside(node, place))
+
+    def note_arguments(self, context: Context, node: ast.expr) -> None:
+        entry = entry_of(context, node)
+        for child in arguments_of(context, node, "xkbs") if entry and entry.numeric else ():
+            self.named(context, child, "unit").computed = True
+        for child in arguments_of(context, node, "g"):
+            self.named(context, child, "unit").key = True
 
 
 def keys_of(question: Question) -> Iterator[str]:
