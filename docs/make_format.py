@@ -75,7 +75,7 @@ def statistics() -> str:
     rows = [f"| {calls(name, entry.ways)} | {entry.words} |" for name, entry in STATISTICS.items()]
     about = (
         "`x` is a column, `g` one of labels, `b` one of 0 and 1, `s` one of an independent arm, "
-        "and `k` a number. [Statistics](statistics.md) has the details."
+        "`e` an estimate and `k` a number. [Statistics](statistics.md) has the details."
     )
     return "\n".join(["## Statistics\n", about, "\n| Call | Gives |", "|---|---|", *rows, ""])
 

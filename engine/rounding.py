@@ -1,5 +1,7 @@
 """Values that are equal but for rounding are made equal, so that no method needs a tolerance."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..spec.expressions.evaluator import Rounded
@@ -18,6 +20,19 @@ def settled(rounded: Rounded) -> np.ndarray:
     result = np.empty(values.shape)
     np.put_along_axis(result, order, _tied(sizes, noise), -1)
     return np.copysign(result, values) + 0.0
+
+
+def settled_together(parts: Sequence[Rounded]) -> list[np.ndarray]:
+    """Also across columns, of any lengths."""
+    replicates = np.broadcast_shapes(*(part.value.shape[:-1] for part in parts))
+    sizes = [part.value.shape[-1] for part in parts]
+    values, noise = (
+        np.concatenate(
+            [np.broadcast_to(x, (*replicates, n)) for x, n in zip(each, sizes, strict=True)], -1
+        )
+        for each in zip(*parts, strict=True)
+    )
+    return np.split(settled(Rounded(values, noise)), np.cumsum(sizes)[:-1], -1)
 
 
 def _tied(ordered: np.ndarray, noise: np.ndarray) -> np.ndarray:

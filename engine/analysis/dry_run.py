@@ -8,21 +8,15 @@ import polars as pl
 
 from ...spec.checks.dead_cases import dead_cases
 from ...spec.errors import BadInput
-from ...spec.expressions import unit
-from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.forms import COMPARISON, form_of
 from ...spec.expressions.names import Context, Place
 from ...spec.expressions.steps import functions_behind
 from ...spec.expressions.syntax import parse
 from ...spec.expressions.uses import DERIVED, columns_of, rules_of, uses_of
-from ...spec.methods.intervals import INTERVALS
-from ...spec.methods.tests import TESTS
 from ...spec.model.plan import Plan
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis
-from .flaws import Flaws, coarse, hole_in, powerless, worded
-from .inference.infer import closed_form, tested
-from .inference.samples import UnclearUnit, is_paired
+from .flaws import Flaws, coarse, hole_in, powerless, short_series, worded
+from .inference.trials import check_draws, check_functions, check_units, try_methods
 from .own_statistics import OwnCode
 from .selection.frame import RowTable
 from .selection.listing import described
@@ -38,10 +32,10 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
         return []
     trial, flaws = DryRun(plan, rows, OwnCode(None)), []
     for context in Context(plan, question).with_parts():
-        steps = functions_behind(plan, context.question.sample)
-        for target in (*context.question.functions.values(), *steps):
+        for target in functions_behind(plan, context.question.sample):
             OwnCode(code).inspect(target)
-        _check_units(context)
+        check_functions(context, OwnCode(code))
+        check_units(context)
         trial.answer(context.label)
         flaws += trial.flaws[context.label]
         for name in dict.fromkeys(use.name for use in rules_of(context.question)):
@@ -90,31 +84,6 @@ def _check_flow(table: RowTable) -> None:
     for step in (step for step in table.flow if not step.rows):
         message = f"samples.{step.sample}: no row is left after this step: {step.step}."
         raise BadInput("\n".join([message, *table.flaws]))
-
-
-def _check_units(context: Context) -> None:
-    for name in context.question.estimates:
-        if why := unit.open_interval(context, name) or unit.open_test(context, name):
-            raise BadInput(f"questions.{context.label}: {why}")
-
-
-def _check_pairing(stratum: StratumAnalysis, name: str) -> None:
-    context = stratum.context
-    interval, test = stratum.question.interval_of(name), stratum.question.test_of(name)
-    methods = (
-        [(TESTS[test.method], unit.test_per(context, name))]
-        if test and form_of(context, name, test) == COMPARISON
-        else []
-    )
-    if interval and form_of(context, name, interval) == COMPARISON:
-        methods.append((INTERVALS[str(interval.method)], unit.interval_per(context, name)))
-    for method, per in methods:
-        try:
-            is_paired(stratum.scope, unit.averaged(context, name, per), method)
-        except UnclearUnit as error:
-            raise BadInput(f"questions.{context.label}: {error}") from None
-        except Unavailable:  # the groups are among the outcomes
-            continue
 
 
 def _is_known(context: Context, table: RowTable, column: str) -> bool:
@@ -182,22 +151,13 @@ def _try_out(stratum: StratumAnalysis, table: RowTable) -> Flaws:
         stratum.apply_eligible()
     stratum.estimate(gated=False)
     for name, estimation in stratum.estimations.items():
-        _check_pairing(stratum, name)
+        check_draws(stratum.scope, name)
         if is_settled and (hole := hole_in(stratum, name, table)):
             yield f"estimates will be not_computed. {hole}", by
+        yield from ((flaw, by) for flaw in short_series(stratum, name))
         if table.is_file and not math.isnan(estimation.numbers["value"]):
-            _try_methods(stratum, name)
+            try_methods(stratum, name)
         estimation.missing.clear()  # outcomes are still to come; `from` needs a row for each
     for interval in dict.fromkeys(map(question.interval_of, question.estimates)):
         if interval and interval.blocks and table.find(interval.blocks):
             yield from ((flaw, by) for flaw in coarse(stratum, interval))
-
-
-def _try_methods(stratum: StratumAnalysis, name: str) -> None:
-    """Methods for proportions refuse other values."""
-    interval, test = stratum.question.interval_of(name), stratum.question.test_of(name)
-    with stratum.estimations[name].attempting([]):
-        if interval and interval.method and INTERVALS[interval.method].binary:
-            closed_form(stratum.scope, name, interval)
-        if test and TESTS[test.method].binary:
-            tested(stratum.scope, name, test)

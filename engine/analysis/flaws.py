@@ -8,15 +8,17 @@ import numpy as np
 from ...spec.checks.dead_cases import significance_level
 from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.forms import COMPARISON, form_of
-from ...spec.expressions.syntax import parse
-from ...spec.expressions.unit import averaged, test_per
+from ...spec.expressions.syntax import function_of, parse, walk
+from ...spec.expressions.unit import averaged, test_per, varying
 from ...spec.methods.intervals import Interval
 from ...spec.methods.tests import TESTS, Test
 from ...spec.results.analysis import Record
 from ..methods.adjustments import adjusted
 from ..methods.base import Undefined, sided
+from ..methods.resampling.bootstrap import by_unit
 from ..methods.resampling.two_stage import grid_of
 from .answer import QuestionAnalysis
+from .estimating import samples_of
 from .inference.samples import is_paired, shapes_of
 from .selection.equal import difference
 from .selection.frame import ABSENT, RowTable
@@ -30,13 +32,18 @@ Flaws = Iterator[tuple[str, Record]]  # each with the stratum that has it
 
 def hole_in(stratum: StratumAnalysis, name: str, table: RowTable) -> str | None:
     context, units = stratum.context, stratum.scope.units
+    called = (function_of(node) for root in varying(context, name).values() for node in walk(root))
+    own = [
+        context.question.own(each) for each in called if each and each in context.question.functions
+    ]
+    is_strict = table.is_file and not any(each.blanks for each in own)
     for kind, column, arm, _ in context.reached(parse(context.expressions[name]), "stratum"):
         if kind == "column" and arm and not units.size(arm):
             return f"The arm '{arm}' is empty."
         if kind == "column" and (units.rows[arm] == ABSENT).any():
             first = units.identities(None, np.flatnonzero(units.rows[arm] == ABSENT)[:1])[0]
             return f"The arm '{arm}' has no row for the unit {described(first)}."
-        is_missing = table.is_file and "value" in stratum.estimations[name].missing
+        is_missing = is_strict and "value" in stratum.estimations[name].missing
         if kind == "column" and is_missing and (hole := units.hole(arm, column)):
             return f"{hole} Say which units count with `eligible` or `where`."
     try:
@@ -59,6 +66,17 @@ def coarse(stratum: StratumAnalysis, interval: Interval) -> Iterator[str]:
                 f"'{interval.blocks}' hold fewer than two blocks of {grid.block_length}, so the "
                 "intervals will be coarse and too narrow. Add windows, or widen the stride."
             )
+
+
+def short_series(stratum: StratumAnalysis, name: str) -> Iterator[str]:
+    interval, scope = stratum.question.interval_of(name), stratum.scope
+    if interval and interval.block and scope.units.table.is_file:
+        try:
+            next(by_unit(scope.units, interval, samples_of(scope, name, interval.keep)))
+        except Undefined as error:
+            yield f"there will be no interval. {error}"
+        except Unavailable:
+            return
 
 
 def powerless(answer: QuestionAnalysis, table: RowTable) -> Flaws:

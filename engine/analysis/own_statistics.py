@@ -6,7 +6,7 @@ import sys
 import traceback
 import types
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ import numpy as np
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Unavailable
 from ...spec.spelling import nearest
-from ..arrays import undefined
 from ..execution.workers.failures import FOLDERS
 from ..own_code import UnpinnedImport, compiled, pinned_alone
+from .own_calls import OwnCall
 
 NEEDS_CODE = "needs the study's own code"
 
@@ -27,14 +27,18 @@ class OwnCode:
         self.folder = folder and folder.resolve()
         self._modules: dict[str, types.ModuleType] = {}
 
-    def apply(self, target: str, arguments: Sequence[Any], is_column: Sequence[bool]) -> np.ndarray:
-        """Call `file.py:function` on the data, or once on each replicate."""
+    def figures(self, call: OwnCall, arguments: Sequence[Any]) -> dict[str, float]:
+        with self.calling(call.own.function) as function:
+            return call.figures(function, arguments)
+
+    def apply(self, call: OwnCall, arguments: Sequence[Any]) -> np.ndarray:
+        """Its value on the data, or on each replicate."""
         replicates = max((len(a) for a in arguments if np.ndim(a) == 2), default=0)
-        with self.calling(target) as function:
-            if not replicates:
-                return np.array([_call(function, arguments, is_column)])
+        if not replicates:
+            return np.array([self.figures(call, arguments)["value"]])
+        with self.calling(call.own.function) as function:
             drawn = ([a[i] if np.ndim(a) == 2 else a for a in arguments] for i in range(replicates))
-            return np.array([[_try(function, each, is_column)] for each in drawn])
+            return np.array([[_try(call, function, each)] for each in drawn])
 
     @contextlib.contextmanager
     def calling(self, target: str) -> Iterator[Callable]:
@@ -84,7 +88,7 @@ class OwnCode:
             (home / f).is_file() for home in homes for f in (f"{head}.py", f"{head}/__init__.py")
         )
 
-    def inspect(self, target: str) -> None:
+    def inspect(self, target: str, options: Collection[str] = ()) -> None:
         """Refuse what is sure to fail, by reading the file and not running it."""
         file, _, name = target.rpartition(":")
         if self.folder is None:
@@ -99,6 +103,7 @@ class OwnCode:
                 raise BadInput(_unpinned(target, module))
         if name not in (defined := _defined(nodes)):
             raise BadInput(f"{file} defines no function '{name}'.{nearest(name, defined)}")
+        _check_options(target, nodes, options)
 
 
 def _unpinned(target: str, module: str) -> str:
@@ -119,20 +124,21 @@ def _defined(nodes: Sequence[ast.AST]) -> list[str]:
     return names + [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
 
 
-def _call(function: Callable, arguments: Sequence[Any], is_column: Sequence[bool]) -> float:
-    if any(undefined(argument).any() for argument in arguments):
-        return np.nan
-    # Copies, so that a function that sorts in place disturbs no other estimate.
-    pairs = zip(arguments, is_column, strict=True)
-    result = function(*(np.array(a) if column else np.asarray(a).item() for a, column in pairs))
-    if result is None or isinstance(result, str) or np.size(result) != 1:
-        raise TypeError(f"it must return one number, and gave a {type(result).__name__}")
-    return float(np.asarray(result).item())
+def _check_options(target: str, nodes: Sequence[ast.AST], options: Collection[str]) -> None:
+    name = target.rpartition(":")[2]
+    found = [n.args for n in nodes if isinstance(n, ast.FunctionDef) and n.name == name]
+    for signature in (each for each in found[:1] if not each.kwarg):
+        taken = {each.arg for each in (*signature.args, *signature.kwonlyargs)}
+        if lacking := sorted(set(options) - taken):
+            raise BadInput(
+                f"The plan sets `{lacking[0]}`, and {target} would not know. Give the function a "
+                f"parameter `{lacking[0]}` with a default, or remove the key."
+            )
 
 
-def _try(function: Callable, arguments: Sequence[Any], is_column: Sequence[bool]) -> float:
+def _try(call: OwnCall, function: Callable, arguments: Sequence[Any]) -> float:
     """A replicate on which the function fails, say a singular fit, is counted as lost."""
     try:
-        return _call(function, arguments, is_column)
+        return call.figures(function, arguments)["value"]
     except Exception:
         return np.nan

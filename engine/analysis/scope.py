@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 from copy import copy
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,16 +16,18 @@ from ...spec.expressions.syntax import (
     BadExpression,
     Name,
     function_of,
+    left_out_of,
     operands,
     per_of,
 )
 from ...spec.expressions.unit import estimated
 from ...spec.methods.statistics import STATISTICS
-from ..arrays import Arrays, finite, numbers, undefined
+from ..arrays import Arrays, finite, is_text, numbers, undefined
 from ..methods.base import implementation
 from ..methods.summaries import per_group
-from ..rounding import settled
+from ..rounding import settled, settled_together
 from .arguments import on_complete, typed
+from .own_calls import call_of
 from .own_statistics import OwnCode
 from .selection.equal import objection
 from .selection.units import ArmName, Units
@@ -125,12 +127,25 @@ class Observed(Arrays):
             result = self.with_noise(value, self.carried_into(node, value))
             return result._replace(value=self.cleaned(result))
 
-        return self.remembered(_spelling(node), work)
+        return self.remembered(
+            _spelling(node), partial(self.left_out, node) if left_out_of(node) else work
+        )
+
+    def left_out(self, node: ast.expr) -> Rounded:
+        """An extreme of an estimate, worked out afresh without each group in turn."""
+        [estimate], found = operands(node), []
+        self.at("stratum").rounded_number(estimate)  # a hole in the data is one here too
+        for units in self.units.each_without(str(left_out_of(node))):
+            value, noise = _Reduced(units, self.code, self.single).rounded_number(estimate)
+            found.append((value.item(), np.max(noise)))
+        values, noises = np.array(found).reshape(-1, 2).T
+        extreme = implementation(STATISTICS[str(function_of(node))])(values)
+        return Rounded(finite(extreme), noises.max(initial=0))
 
     def _statistic(self, node: ast.expr) -> np.ndarray:
         self._require_rows(node)
         if function_of(node) in self.context.question.functions:
-            return self.own(node, self.own_arguments(node))
+            return self.own_value(node)
         return self._applied(node, *self.arguments(node))
 
     def arguments(self, call: ast.expr) -> list[Any]:
@@ -138,6 +153,9 @@ class Observed(Arrays):
         entry, way = STATISTICS[str(function_of(call))], way_of(self.context, call)
         is_settled = entry.numeric and not entry.monotone
         found = [self.argument(x, is_settled=is_settled) for x in operands(call)]
+        columns = operands(call)[: len(way.rstrip("k"))]
+        if (entry.across or "s" in way) and not any(map(is_text, found)):
+            found[: len(columns)] = settled_together([self.on_units(x) for x in columns])
         return typed(call, way, found) if entry.numeric else found
 
     def _require_rows(self, node: ast.expr) -> None:
@@ -181,15 +199,29 @@ class Observed(Arrays):
         return [self.argument(child, is_settled=True) for child in operands(node)]
 
     def own(self, node: ast.expr, arguments: list[Any]) -> np.ndarray:
-        is_column = [shape_of(self.context, each, "unit") is not None for each in operands(node)]
-        target = self.context.question.functions[str(function_of(node))]
-        return self.code.apply(target, arguments, is_column)
+        return self.code.apply(call_of(self.context, node), arguments)
+
+    def own_value(self, node: ast.expr) -> np.ndarray:
+        return np.array([self.own_figures(node)["value"]])
+
+    def own_figures(self, node: ast.expr, **options: Any) -> dict[str, float]:
+        """One call serves the value, the interval and the test."""
+        call = call_of(self.context, node)._replace(options=options)
+        key = ("own", _spelling(node), *options.items())
+        return self.remembered(key, lambda: self.code.figures(call, self.own_arguments(node)))
 
     def groups(self, sample: ArmName, column: str) -> tuple[np.ndarray, int]:
         return self.remembered(("per", sample, column), lambda: self.units.groups(sample, column))
 
     def tie_order(self, sample: ArmName) -> np.ndarray:
         return self.remembered(("ties", sample), lambda: self.units.tie_order(sample))
+
+
+class _Reduced(Observed):
+    def referent(self, reference: Reference) -> Any:
+        if reference == Reference("stratum", "n"):
+            return float(sum(map(self.units.size, self.units.samples)))
+        return super().referent(reference)
 
 
 def _only(values: np.ndarray, arm: ArmName) -> np.ndarray:

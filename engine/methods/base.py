@@ -14,6 +14,7 @@ from ...spec.methods.tests import Test
 
 Samples = Sequence[np.ndarray]  # one sample, or two that are independent
 BATCH = 2**16  # values per batch: few enough to stay in the processor's cache
+MOST_LOST = 0.5  # the share of replicates or permutations that may be undefined
 
 
 class Undefined(Exception):

@@ -81,7 +81,10 @@ def unless_undefined(result: Any, x: Array) -> Array:
 def per_group(reduce: Callable[[Array], Array], x: Array, labels: Array, groups: int) -> Array:
     """Reduce each group of the last axis. Labels count from 0, and may differ by replicate."""
     if labels.ndim == 2:
-        apart = labels + groups * np.arange(len(labels))[:, None]
+        x, apart = (
+            np.broadcast_to(x, labels.shape),
+            labels + groups * np.arange(len(labels))[:, None],
+        )
         return per_group(reduce, x.ravel(), apart.ravel(), groups * len(x)).reshape(-1, groups)
     order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels, minlength=groups)
     starts, result = np.cumsum(sizes) - sizes, np.empty((*x.shape[:-1], groups))

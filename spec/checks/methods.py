@@ -11,6 +11,7 @@ from ..methods.intervals import INTERVALS, Interval
 from ..methods.tests import TESTS, Test
 from ..model.base import Problem
 from .nulls import null_objection
+from .resampling import block_problems, leaving_objection, shuffle_objection
 
 _ONE, _TWO = "{0}(x)", "{0}(a.x) - {0}(b.x) on independent arms"
 
@@ -55,12 +56,18 @@ def _setting_problems(context: Context, settings: Interval | Test) -> Iterator[P
             yield Problem((), f"The key `{key}` is missing. {about}")
     if isinstance(settings, Interval) and "blocks" in obeyed:
         yield from _two_stage_problems(context, settings)
+    if isinstance(settings, Interval) and "block" in obeyed:
+        yield from block_problems(settings)
     if settings.method is None and not context.question.from_:
         yield Problem((), "This interval needs a `method`, such as bootstrap or t.")
 
 
 def _two_stage_problems(context: Context, interval: Interval) -> Iterator[Problem]:
-    if not interval.blocks or not interval.within or interval.blocks == interval.within:
+    if (
+        not interval.blocks
+        or not isinstance(interval.within, str)
+        or interval.blocks == interval.within
+    ):
         yield Problem((), "It needs two columns, such as `blocks: window` and `within: seed`.")
     if context.is_independent:
         yield Problem((), "A two-stage bootstrap needs paired arms. List its columns in `units`.")
@@ -75,10 +82,14 @@ def _two_stage_problems(context: Context, interval: Interval) -> Iterator[Proble
 
 
 def _misfit(context: Context, name: str, key: str, settings: Interval | Test) -> str | None:
+    if message := leaving_objection(context, name, key):
+        return message
     entry = _entries(settings).get(settings.method or "")
     if not entry or not (entry.centres or entry.forms):
         return None
-    if form := form_of(context, name, settings):
+    if (form := form_of(context, name, settings)) == "any" and isinstance(settings, Test):
+        return shuffle_objection(context, name, settings)
+    if form:
         return _idle_per(context, name, form) if getattr(settings, "per", None) else None
     ways = [(_ONE if n == 1 else _TWO).format(c) for n in entry.samples for c in entry.centres]
     ways += [FORMS[form].written for form in entry.forms]

@@ -18,6 +18,8 @@ def null_objection(context: Context, name: str, test: Test) -> str | None:
     form, method = form_of(context, name, test), method_of(test)
     if form == "omnibus" and (test.against is not None or test.alternative != "two_sided"):
         return f"{name} tests for any difference, so it takes no `against` and no `alternative`."
+    if form == "any" and test.against is not None:
+        return f"The null hypothesis of {name} is that shuffling changes nothing. Remove `against`."
     if null and (only_zero := method.only_zero) and (test.exact or "exact" not in method.keys):
         return f"`{test.method}` is exact only against 0. For another value, {only_zero}."
     bounds = method.nulls if form == COMPARISON else _RANGES.get(str(form))

@@ -110,7 +110,7 @@ def _name_problems(question: Question) -> Iterator[Problem]:
         for name in names:
             if not FOLDER_NAME.fullmatch(name):
                 yield Problem((key, name), "It names a file: use letters, digits, `_` and `-`.")
-    for name, target in question.functions.items():
+    for name, target in question.targets.items():
         if objection := function_objection(target):
             yield Problem(("functions", name), objection)
         if not name.isidentifier() or keyword.iskeyword(name):

@@ -27,7 +27,7 @@ def experiments_for(plan: Plan, question: str) -> list[str]:
 
 def code_for(plan: Plan, question: str) -> list[str]:
     """The files of the researcher's own statistics and steps."""
-    targets = (t for each in _reached(plan, question) for t in each.question.functions.values())
+    targets = (t for each in _reached(plan, question) for t in each.question.targets.values())
     steps = step_functions(plan, question)
     return _distinct(target.rpartition(":")[0] for target in (*targets, *steps))
 

@@ -34,11 +34,17 @@ def _is_auc(context: Context, node: ast.expr) -> bool:
     return all(_call_of("auc")(context, term) for term in terms_of(node))
 
 
-def _brings_p(context: Context, node: ast.expr) -> bool:
+def brings_p(context: Context, node: ast.expr) -> bool:
     return bool((entry := entry_of(context, node)) and entry.test)
 
 
+def _is_own(context: Context, node: ast.expr) -> bool:
+    return function_of(node) in context.question.functions
+
+
 FORMS = {
+    "any": Form(lambda *_: True, "anything"),
+    "own": Form(_is_own, "one call of a function under `functions`"),
     "pearson": Form(_call_of("pearson", "spearman"), "pearson(x, y) or spearman(x, y)", True),
     "correlation": Form(
         _call_of("pearson", "spearman", "kendall"),
@@ -46,7 +52,7 @@ FORMS = {
         True,
     ),
     "auc": Form(_is_auc, "auc(x, label) or auc(x, label) - auc(y, label)", True),
-    "omnibus": Form(_brings_p, "a statistic with its own p, such as kruskal(group, x)", True),
+    "omnibus": Form(brings_p, "a statistic with its own p, such as kruskal(group, x)", True),
 }
 
 
@@ -59,7 +65,8 @@ def form_of(context: Context, name: str, settings: Interval | Test | None) -> st
     if settings is None or settings.method is None:
         return None
     method, node = method_of(settings), parse(context.expressions[name])
-    found = comparison_of(context, node)
+    is_shuffled = isinstance(settings, Test) and (settings.shuffle or settings.within)
+    found = None if is_shuffled and "any" in method.forms else comparison_of(context, node)
     if found and found.centre in method.centres and len(found.samples) in method.samples:
         return COMPARISON
     return next((form for form in method.forms if FORMS[form].fits(context, node)), None)

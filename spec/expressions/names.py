@@ -13,7 +13,16 @@ from ..model.plan import Plan
 from ..model.questions import Question
 from ..spelling import nearest
 from .evaluator import TRUTHS
-from .syntax import BadExpression, Name, is_statistic, name_of, operands, parse, spelled
+from .syntax import (
+    BadExpression,
+    Name,
+    is_statistic,
+    left_out_of,
+    name_of,
+    operands,
+    parse,
+    spelled,
+)
 
 # Where an expression stands decides what its bare names mean.
 #   row: `where`                          unit: `eligible`, tables, and inside a statistic
@@ -226,6 +235,8 @@ def placed_names(node: ast.expr, place: Place) -> Iterator[tuple[Name, Place]]:
 
 
 def inside(node: ast.expr, place: Place) -> Place:
+    if left_out_of(node):
+        return "stratum"
     return "unit" if is_statistic(node) else place
 
 

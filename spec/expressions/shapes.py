@@ -15,6 +15,7 @@ from .syntax import (
     function_of,
     is_condition,
     is_statistic,
+    left_out_of,
     name_of,
     operands,
     per_of,
@@ -46,6 +47,10 @@ def shape_of(context: Context, node: ast.expr, place: Place) -> Vector | None:
         return Vector(reference.owner if context.is_independent else None)
     check_call(node, set(context.question.functions))
     shapes = [shape_of(context, child, inside(node, place)) for child in operands(node)]
+    if left_out_of(node):
+        if shapes[0]:
+            raise BadExpression(f"{function_of(node)}() needs an estimate, such as mean(x), first.")
+        return None
     return _statistic_shape(context, node, shapes) if is_statistic(node) else _common(shapes)
 
 
@@ -57,6 +62,8 @@ def check_call(node: ast.expr, own: set[str], *, in_step: bool = False) -> None:
     if function in ELEMENTWISE and len(operands(node)) != 1:
         raise BadExpression(f"{function}() takes one argument.")
     entry = None if function in own else STATISTICS.get(function or "")
+    if entry and entry.leaves_out and not left_out_of(node):
+        raise BadExpression(f"Write {function}(estimate, column), with no arm before the column.")
     has_per = any(each.arg == "per" for each in getattr(node, "keywords", ()))
     if has_per and not per_of(node) and not in_step:
         raise BadExpression("Here `per=` takes one column. A list belongs in a step of a sample.")
@@ -79,6 +86,8 @@ def _statistic_shape(
             f"{function}() counts all values. For how many meet a condition, use sum()."
         )
     if entry and entry.paired and "s" not in way:
+        _common(shapes)
+    if not entry and context.question.own(str(function)).frame:
         _common(shapes)
     first = shapes[0]
     if first and (per := per_of(node)):
@@ -108,7 +117,7 @@ def way_of(context: Context, call: ast.expr) -> str:
 
 def arguments_of(context: Context, call: ast.expr, letters: str) -> list[ast.expr]:
     """Those of a statistic of ours that are one of these kinds."""
-    if not is_statistic(call) or not entry_of(context, call):
+    if not is_statistic(call) or left_out_of(call) or not entry_of(context, call):
         return []
     pairs = zip(operands(call), way_of(context, call), strict=False)
     return [argument for argument, letter in pairs if letter in letters]

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ..errors import BadInput
+from ..methods.statistics import STATISTICS
 
 MAX_LENGTH = 5_000
 MAX_DEPTH = 150  # a sum of 100 items is 100 deep
@@ -89,6 +90,8 @@ def _is_allowed(node: ast.expr) -> bool:
 @lru_cache(maxsize=16384)
 def operands(node: ast.expr) -> list[ast.expr]:
     match node:
+        case ast.Call(args=[estimate, _]) if left_out_of(node):
+            return [estimate]
         case ast.BinOp(left=left, right=right):
             return [left, right]
         case ast.UnaryOp(operand=operand):
@@ -141,6 +144,18 @@ def per_of(node: ast.expr) -> str | None:
         case ast.Call(keywords=[ast.keyword(value=ast.Name(id=column))]):
             return column
     return None
+
+
+def left_out_of(node: ast.expr) -> str | None:
+    """The column of `lowest_without(x, column)`. Like that of `per=`, it is no operand."""
+    match node:
+        case ast.Call(func=ast.Name(id=name), args=[_, ast.Name(id=column)]) if name in STATISTICS:
+            return column if STATISTICS[name].leaves_out else None
+    return None
+
+
+def grouping_of(node: ast.expr) -> str | None:
+    return per_of(node) or left_out_of(node)
 
 
 def is_statistic(node: ast.expr) -> bool:

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from ..methods.intervals import INTERVALS, Interval
 from ..methods.statistics import STATISTICS
-from ..methods.tests import TESTS
+from ..methods.tests import TESTS, Test
 from .forms import COMPARISON, FORMS, form_of, terms_of
 from .names import Context, Reference
 from .shapes import Comparison, comparison_of, shape_of
@@ -78,6 +78,8 @@ def unit_columns(context: Context, name: str) -> list[str]:
 def interval_for(context: Context, name: str) -> Interval | None:
     """The registered interval, with the `cluster` that the plan implies."""
     interval = context.question.interval_of(name)
+    if interval and interval.order:  # its values are what is drawn
+        return interval
     if interval and interval.obeys("cluster") and (columns := unit_columns(context, name)):
         return interval.model_copy(update={"cluster": columns[0]})
     return interval
@@ -89,6 +91,12 @@ def test_per(context: Context, name: str) -> str | None:
     if not test or "per" not in TESTS[test.method].keys:
         return None
     return test.per or (interval.cluster if interval else None)
+
+
+def shuffled_per(context: Context, name: str, test: Test) -> list[str]:
+    """The columns whose groups a permutation moves as a whole."""
+    columns = [test.per] if test.per else unit_columns(context, name)
+    return [each for each in columns if spelled(each) != spelled(test.shuffle or "")]
 
 
 def interval_per(context: Context, name: str) -> str | None:
@@ -137,6 +145,11 @@ def open_interval(context: Context, name: str) -> str | None:
     interval, columns = context.question.interval_of(name), unit_columns(context, name)
     if not interval or not interval.method or not columns:
         return None
+    if interval.order and [*map(spelled, columns)] != [spelled(interval.order)]:
+        return (
+            f"{name} counts '{columns[0]}', and its interval draws blocks of '{interval.order}'. "
+            "Summarise the rows in a sample first, or drop `block`."
+        )
     if interval.obeys("cluster") and len(columns) > 1:
         return (
             f"{name} is per '{columns[0]}' and per '{columns[1]}'. "

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from ..methods.entry import listed
 from ..model.base import Location
 from ..model.questions import Question, Rule
 from ..spelling import closest
 from .names import Context, Place, Reference, placed_names
 from .shapes import arguments_of
-from .syntax import BadExpression, name_of, parse, per_of, walk
+from .syntax import BadExpression, grouping_of, name_of, parse, walk
 
 Role = Literal[
     "gate", "where", "eligible", "estimate", "when", "keep", "flag", "table", "count", "against"
@@ -18,7 +19,10 @@ Role = Literal[
 
 # The columns that `from` gives, besides the `by` columns of its source.
 DERIVED = ("estimate", "value", "low", "high", "lost", "bias", "p", "p_adjusted", "verdict", "n")
-_GROUPINGS = [*(("interval", key) for key in ("cluster", "blocks", "within")), ("test", "per")]
+_GROUPINGS = [
+    *(("interval", key) for key in ("cluster", "blocks", "within", "order")),
+    *(("test", key) for key in ("per", "within", "shuffle")),
+]
 
 
 class Use(NamedTuple):
@@ -143,7 +147,7 @@ def grouping_columns(context: Context) -> Iterator[str]:
     yield from (*question.by, *question.units)
     yield from (name for _, name in _settings(question))
     texts = dict.fromkeys(use.text for use in uses_of(context))
-    yield from (per for text in texts for node in walk(parse(text)) if (per := per_of(node)))
+    yield from (per for text in texts for node in walk(parse(text)) if (per := grouping_of(node)))
     nodes = (node for text in texts for node in walk(parse(text)))
     labels = (name_of(each) for node in nodes for each in arguments_of(context, node, "g"))
     yield from (context.resolve(name, "unit").name for name in labels if name)
@@ -154,7 +158,7 @@ def _settings(question: Question) -> Iterator[tuple[Location, str]]:
     for name in question.estimates:
         methods = {"interval": question.interval_of(name), "test": question.test_of(name)}
         for key, setting in _GROUPINGS:
-            if column := getattr(methods[key], setting, None):
+            for column in listed(getattr(methods[key], setting, None)):
                 yield (*location_of(question, name, key), setting), column
 
 
@@ -169,4 +173,6 @@ def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
         with contextlib.suppress(BadExpression):
             reached = context.reached(parse(use.text), use.place)
             yield from ((use.location, r.name) for r in reached if r.kind == "column")
-            yield from ((use.location, per) for n in walk(parse(use.text)) if (per := per_of(n)))
+            yield from (
+                (use.location, per) for n in walk(parse(use.text)) if (per := grouping_of(n))
+            )

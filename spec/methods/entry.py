@@ -6,6 +6,8 @@ from typing import NamedTuple
 from pydantic import GetPydanticSchema
 from pydantic_core.core_schema import literal_schema
 
+from ..model.base import Model
+
 MAX_REPLICATES = 1_000_000
 TEST_SHARE = "For `corrected_t`: the share of the data that a fold tests on, 0.2 for five folds."
 DETAILS = ("se", "statistic", "df")  # what a method may give besides an interval or a p
@@ -30,6 +32,17 @@ class Method(NamedTuple):
     nulls: tuple[float, float] | None = None  # a test's `against` lies strictly between these
     only_zero: str = ""  # an exact test that has no other null value says what to use for one
     lacks: tuple[str, ...] = ()  # the DETAILS that it never gives
+
+
+class Settings(Model):
+    """What a plan sets of an interval or a test."""
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())  # a list has no hash
+
+
+def listed(columns: str | list[str] | None) -> list[str]:
+    return [columns] if isinstance(columns, str) else columns or []
 
 
 def one_of(methods: Mapping[str, Method]) -> GetPydanticSchema:

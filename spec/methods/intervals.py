@@ -8,15 +8,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from ..model.base import Model
-from .entry import DETAILS, MAX_REPLICATES, TEST_SHARE, Method, in_words, one_of
+from .entry import DETAILS, MAX_REPLICATES, TEST_SHARE, Method, Settings, in_words, one_of
 
 DRAWN = ("replicates", "seed", "keep")
 INTERVALS = {
     "bootstrap": Method(
         "resampling.bootstrap.by_unit",
         "percentiles over resampled units",
-        (*DRAWN, "cluster"),
+        (*DRAWN, "cluster", "within", "block", "order", "kind"),
         lacks=("df",),
     ),
     "two_stage_bootstrap": Method(
@@ -63,10 +62,13 @@ INTERVALS = {
         forms={"auc": "scores.delong.interval"},
         lacks=("df",),
     ),
+    "own": Method(
+        "", "the ends that the estimate's function returns", forms={"own": "own.interval"}
+    ),
 }
 
 
-class Interval(Model):
+class Interval(Settings):
     method: Annotated[str, one_of(INTERVALS)] | None = Field(
         None,
         description=f"{in_words(INTERVALS)} Unset in an estimate: the question's, with this `when` "
@@ -81,7 +83,18 @@ class Interval(Model):
         "`per=` or its test's `per`.",
     )
     blocks: str | None = Field(None, description="The ordered column that is drawn in blocks.")
-    within: str | None = Field(None, description="The column that is redrawn in each pick.")
+    within: str | list[str] | None = Field(
+        None,
+        description="For `bootstrap`, columns whose groups are drawn apart and keep their sizes. "
+        "For `two_stage_bootstrap`, the column that is redrawn in each pick.",
+    )
+    block: int | None = Field(
+        default=None, ge=1, description="`bootstrap` draws runs of so many values of `order`."
+    )
+    order: str | None = Field(default=None, description="The column of times, for `block`.")
+    kind: Literal["percentile", "bca"] = Field(
+        default="percentile", description="`bca` corrects a `bootstrap` for bias and skew."
+    )
     block_length: int | Literal["overlap"] = Field(
         1, description="Picks per block; `overlap` is ceil(test / stride) of the data's windows."
     )

@@ -9,6 +9,7 @@ ARGUMENTS = {
     "g": "labels",  # a column of numbers or of text
     "b": "0 or 1",
     "s": "arm.column",  # of independent arms; the function gets them stacked, as `gx`
+    "e": "estimate",
     "+": "...",
 }
 
@@ -24,15 +25,17 @@ class Statistic(NamedTuple):
     by_unit: bool = False  # it gives one value for each unit
     monotone: bool = False  # it never falls when a value rises, so near ties cannot mislead it
     extreme: bool = False  # over groups it is about those very groups, not a sample of them
+    across: bool = False  # it compares values of one column with those of another
+    leaves_out: bool = False  # it is given an estimate's values without each group in turn
     test: str = ""  # `(scope, call) -> Figures`, if it brings its own p
 
 
-def _matched(function: str, words: str, *ways: str) -> Statistic:
-    return Statistic(function, words, ways, paired=True)
+def _matched(function: str, words: str, *ways: str, across: bool = False) -> Statistic:
+    return Statistic(function, words, ways, paired=True, across=across)
 
 
-def _omnibus(name: str, words: str, *ways: str) -> Statistic:
-    return _matched(f"omnibus.{name}", f"{words}, with its p", *ways)._replace(
+def _omnibus(name: str, words: str, *ways: str, across: bool = False) -> Statistic:
+    return _matched(f"omnibus.{name}", f"{words}, with its p", *ways, across=across)._replace(
         test=f"omnibus.{name}_test"
     )
 
@@ -65,6 +68,15 @@ STATISTICS = RESERVED | {
     "mode": Statistic(
         "summaries.mode", "The most frequent value; of several, the lowest", per=True
     ),
+    "lowest_without": Statistic(
+        "summaries.lowest",
+        "An estimate's lowest value with one group left out",
+        ("eg",),
+        leaves_out=True,
+    ),
+    "highest_without": Statistic(
+        "summaries.highest", "Its highest value", ("eg",), leaves_out=True
+    ),
     "kendall": _matched("correlations.kendall", "Kendall's tau-b", "xx"),
     "auc": _matched("scores.prediction.auc", "The area under a score's ROC curve", "xb"),
     "concordance": _matched(
@@ -74,10 +86,10 @@ STATISTICS = RESERVED | {
         "scores.prediction.ece", "Expected calibration error, in k or 10 bins", "xb", "xbk"
     ),
     "kappa": _matched(
-        "scores.agreement.kappa", "Cohen's kappa; k is the weights' power", "gg", "xxk"
+        "scores.agreement.kappa", "Cohen's kappa; k is the weights' power", "gg", "xxk", across=True
     ),
     "cronbach": _matched("scores.agreement.cronbach", "Cronbach's alpha of items", "xx+"),
-    "friedman": _omnibus("friedman", "Friedman's chi-square of paired columns", "xx+"),
+    "friedman": _omnibus("friedman", "Friedman's chi-square of paired columns", "xx+", across=True),
     "kruskal": _omnibus("kruskal", "Kruskal and Wallis's H", "gx", "ss+"),
     "chi_square": _omnibus("chi_square", "Pearson's chi-square of independence", "gg"),
     "log_rank": _omnibus(

@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..model.base import Model
-from .entry import DETAILS, MAX_REPLICATES, TEST_SHARE, Method, in_words, one_of
+from .entry import DETAILS, MAX_REPLICATES, TEST_SHARE, Method, Settings, in_words, one_of
 
 MEAN, CENTRES, RANKS = ("mean",), ("mean", "median"), ("per", "exact", "digits")
 DIFFERENCE, SHARE = (-1.0, 1.0), (0.0, 1.0)
@@ -40,10 +39,11 @@ TESTS = {
     ),
     "permutation": Method(
         "resampling.permutation.test",
-        "flipped signs, or shuffled arms",
-        ("per", "replicates", "seed"),
+        "flipped signs, shuffled arms or a shuffled column",
+        ("per", "replicates", "seed", "shuffle", "within"),
         CENTRES,
         spread=False,
+        forms={"any": "resampling.shuffles.test"},
         lacks=DETAILS,
     ),
     "binomial": _on_successes("proportions.binomial", "exact, for a proportion", 1, nulls=SHARE),
@@ -77,12 +77,12 @@ TESTS = {
     "own": Method(
         "",
         "the p that the estimate's statistic or function brings",
-        forms={"omnibus": "own.statistics_test"},
+        forms={"omnibus": "own.statistics_test", "own": "own.test"},
     ),
 }
 
 
-class Test(Model):
+class Test(Settings):
     method: Annotated[str, one_of(TESTS)] = Field(
         description=f"The test of the hypothesis that the estimate is `against`. {in_words(TESTS)}"
     )
@@ -116,4 +116,10 @@ class Test(Model):
         description="Random permutations, unless all are fewer.",
     )
     seed: int = Field(default=0, ge=0, description="The seed of the random permutations.")
+    shuffle: str | None = Field(
+        default=None, description="The column that `permutation` shuffles. Unset: the arms."
+    )
+    within: str | list[str] | None = Field(
+        default=None, description="Columns within whose groups `permutation` shuffles."
+    )
     test_share: float | None = Field(default=None, gt=0, lt=1, description=TEST_SHARE)

@@ -54,6 +54,18 @@ class Estimand(Model):
     )
 
 
+class OwnStatistic(Model):
+    """A function of the study's own, with settings."""
+
+    function: str = Field(description="`file.py:function`.")
+    blanks: bool = Field(
+        default=False, description="Whether it is given blanks, as NaN or None, to deal with."
+    )
+    frame: bool = Field(
+        default=False, description="Whether its columns come as one pandas data frame."
+    )
+
+
 class Independent(Model):
     seed: int = Field(
         default=0, ge=0, description="The seed that shuffles each stratum's replicates."
@@ -104,7 +116,7 @@ class Question(Model):
     equal: list[str] = Field(
         default=[], description="Columns in which compared arms must agree, in every unit."
     )
-    functions: dict[str, str] = Field(
+    functions: dict[str, str | OwnStatistic] = Field(
         {}, description="Your own statistics: a name for expressions, and `file.py:function`."
     )
     estimates: dict[str, str | Estimand] = Field({}, description="What to estimate, by name.")
@@ -151,6 +163,15 @@ class Question(Model):
     def by_rank(self) -> list[str]:
         """The estimates, with the primary ones first."""
         return list(dict.fromkeys([*self.primary, *self.estimates]))
+
+    def own(self, name: str) -> OwnStatistic:
+        entry = self.functions[name]
+        return OwnStatistic(function=entry) if isinstance(entry, str) else entry
+
+    @property
+    def targets(self) -> dict[str, str]:
+        """The `file.py:function` of each function of the study's own."""
+        return {name: self.own(name).function for name in self.functions}
 
     def expression_of(self, estimate: str) -> str:
         return self._estimand(estimate).value

@@ -6,14 +6,16 @@ import math
 import numpy as np
 
 from ....spec.expressions.syntax import name_of, operands
-from ...arrays import is_text
+from ...arrays import is_text, undefined
 from ..scope import Observed
 
 
 def renamed(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     if not is_text(values):
         return labels.astype(float)
-    return values + np.array([f"#{label}" for label in range(labels.max() + 1)], object)[labels]
+    marks = np.array([f"#{label}" for label in range(labels.max() + 1)], object)[labels]
+    is_blank = undefined(values)
+    return np.where(is_blank, values, np.where(is_blank, "", values) + marks)
 
 
 def is_label(

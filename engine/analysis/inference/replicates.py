@@ -1,6 +1,7 @@
 """Evaluating a question's expressions on bootstrap replicates."""
 
 import ast
+from collections.abc import Mapping
 from copy import copy
 from functools import lru_cache
 from typing import Any
@@ -14,11 +15,12 @@ from ....spec.expressions.syntax import is_condition, is_statistic, name_of, ope
 from ...arrays import is_text
 from ...methods.base import Undefined
 from ...methods.labels import codes_of
-from ...methods.resampling.bootstrap import Draw
+from ...methods.resampling.draw import Draw
 from ...rounding import settled
 from ..scope import Observed
 from ..selection.units import ArmName
 from .own_labels import is_label, renamed
+from .samples import UnclearUnit
 
 
 class Replicated(Observed):
@@ -33,6 +35,12 @@ class Replicated(Observed):
 
     def require_equal(self, estimate: str) -> None:
         """The data have shown that."""
+
+    def own_value(self, node: ast.expr) -> np.ndarray:
+        return self.own(node, self.own_arguments(node))
+
+    def left_out(self, node: ast.expr) -> Rounded:
+        raise Undefined("Groups are not left out of replicates.")
 
     def carried_into(self, node: ast.expr, value: np.ndarray) -> Any:
         """A statistic has as much rounding error on a replicate as on the data."""
@@ -117,6 +125,43 @@ class Resampled(Replicated):
 
     def tie_order(self, sample: ArmName) -> np.ndarray:
         return self.observed.tie_order(sample)[self.draw.index[sample]]
+
+
+class Permuted(Replicated):
+    """`places` gives each arm's units as positions among all of theirs, one arm after the other.
+
+    With `shuffle` only that column comes from there, and otherwise every column.
+    """
+
+    def __init__(
+        self, observed: Observed, places: Mapping[ArmName, np.ndarray], shuffle: str | None
+    ) -> None:
+        super().__init__(observed)
+        self.places, self.shuffle = places, shuffle and self.units.table.find(shuffle)
+
+    def moves(self, column: str) -> bool:
+        return self.shuffle is None or self.units.table.find(column) == self.shuffle
+
+    def column(self, arm: ArmName, name: str) -> np.ndarray:
+        if not self.moves(name) or not self.places.keys() & {arm, None}:
+            return super().column(arm, name)
+        if None in self.places:
+            return super().column(arm, name)[self.places[None]]
+        pooled = np.concatenate([self.observed.column(each, name) for each in self.places])
+        return pooled[self.places[arm]]
+
+    def argument(self, node: ast.expr, *, is_settled: bool) -> Any:
+        read = [r.name for r in self.context.references(node, "unit") if r.kind == "column"]
+        is_moved = _has_statistic(node) or any(map(self.moves, read))
+        return (super() if is_moved else self.observed).argument(node, is_settled=is_settled)
+
+    def groups(self, sample: ArmName, column: str) -> tuple[np.ndarray, int]:
+        labels, count = self.observed.groups(sample, column)
+        if sample is not None and self.moves(column):
+            raise UnclearUnit(
+                f"Shuffling would mix up the groups of '{column}'. Summarise by it in a sample."
+            )
+        return labels[self.places[None]] if self.shuffle and self.moves(column) else labels, count
 
 
 class Inherited(Replicated):

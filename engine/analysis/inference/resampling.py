@@ -10,17 +10,18 @@ from ....spec.expressions.shapes import shape_of
 from ....spec.expressions.syntax import parse, per_of, walk
 from ....spec.expressions.unit import columns_read, varying
 from ....spec.methods.intervals import INTERVALS, Interval
-from ...methods.base import Undefined, implementation
+from ...methods.base import MOST_LOST, Undefined, implementation
+from ...methods.resampling import bca
+from ...methods.resampling.bootstrap import Urn
+from ...methods.resampling.draw import Draw
 from ...methods.resampling.two_stage import grid_of
 from ...methods.summaries import quantile, sd
 from ...rounding import is_constant
-from ..estimating import INTERVAL, Estimation
+from ..estimating import INTERVAL, Estimation, samples_of
 from ..scope import Observed
 from ..selection.units import ArmName
 from .replicates import Inherited, Replicated, Resampled
 from .variation import agree_exactly
-
-MOST_LOST = 0.5
 
 
 def bootstrap(
@@ -55,9 +56,16 @@ def _replicated(
     if design.method is None:
         yield slice(None), Inherited(scope)
         return
+    draws = implementation(INTERVALS[design.method])(scope.units, design, samples)
+    yield from _on(scope, draws, intervals)
+
+
+def _on(
+    scope: Observed, draws: Iterator[Draw], intervals: Mapping[str, Interval]
+) -> Iterator[tuple[slice | np.ndarray, Replicated]]:
     groups = {key: scope.groups(*key)[0] for key in _groupings(scope, intervals)}
     inside = None
-    for draw in implementation(INTERVALS[design.method])(scope.units, design, samples):
+    for draw in draws:
         inside = draw.inside(scope.units, groups) if inside is None else inside
         yield from ((each.replicates, Resampled(scope, each)) for each in draw.keeping(inside))
 
@@ -104,9 +112,26 @@ def _percentiles(
     if is_flat and not _is_exact(scope, name, interval):
         raise Undefined("All replicates are the same, so they show nothing of the uncertainty.")
     ordered, shares = np.sort(kept), ((1 - interval.level) / 2, (1 + interval.level) / 2)
+    if interval.kind == "bca" and not is_flat:
+        gaps = scope.cleaned(Rounded(kept - estimation.numbers["value"], noise))
+        shares = bca.corrected(
+            shares, (1 - np.sign(gaps).mean()) / 2, _acceleration(scope, name, interval)
+        )
     low, high = (scope.cleaned(Rounded(quantile(ordered, s), noise)).item() for s in shares)
     estimation.numbers |= {"low": low, "high": high, "se": 0.0 if is_flat else sd(kept).item()}
     estimation.replicates = replicates
+
+
+def _acceleration(scope: Observed, name: str, interval: Interval) -> float:
+    def evaluate(draws: Iterator[Draw], count: int) -> np.ndarray:
+        values = np.empty(count)
+        for which, replicated in _on(scope, draws, {name: interval}):
+            values[which] = replicated.estimate(name).ravel()
+        return values
+
+    return bca.acceleration(
+        Urn(scope.units, interval, samples_of(scope, name, interval.keep)), evaluate
+    )
 
 
 def _is_exact(scope: Observed, name: str, interval: Interval) -> bool:

@@ -1,7 +1,6 @@
 """The samples that a test or a formula is given: one value for each unit of analysis."""
 
 import ast
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ....spec.expressions.evaluator import Rounded
 from ....spec.expressions.shapes import Comparison, Vector, shape_of
 from ....spec.methods.entry import Method
 from ...arrays import numbers
-from ...rounding import settled
+from ...rounding import settled_together
 from ..scope import Observed
 
 
@@ -59,15 +58,11 @@ def samples_for(
         samples[0] = scope.with_noise(
             samples[0].value - shift, np.fmax(samples[0].noise, scope.with_noise(shift).noise)
         )
-    return _settled_together(samples)
+    return [
+        Rounded(x, each.noise) for x, each in zip(settled_together(samples), samples, strict=True)
+    ]
 
 
 def _sample(scope: Observed, node: ast.expr) -> Rounded:
     values, noise = scope.on_units(node)
     return Rounded(numbers(values), np.broadcast_to(noise, np.shape(values)))
-
-
-def _settled_together(samples: Sequence[Rounded]) -> list[Rounded]:
-    joined = settled(Rounded(*map(np.concatenate, zip(*samples, strict=True))))
-    parts = np.split(joined, np.cumsum([len(each.value) for each in samples])[:-1])
-    return [Rounded(part, each.noise) for part, each in zip(parts, samples, strict=True)]

@@ -1,6 +1,6 @@
 """A stratum's units: its arms joined on the `units` columns, or side by side if there are none."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,6 +47,13 @@ class Units:
 
     def only(self, chosen: np.ndarray) -> "Units":
         return replace(self, rows={arm: rows[chosen] for arm, rows in self.rows.items()})
+
+    def each_without(self, name: str) -> Iterator["Units"]:
+        """Without each value of a column in turn."""
+        labels = {sample: self.labels(sample, name) for sample in self.samples}
+        for label in np.unique(np.concatenate(list(labels.values()))):
+            kept = {arm: labels[arm if arm in labels else None] != label for arm in self.rows}
+            yield replace(self, rows={arm: rows[kept[arm]] for arm, rows in self.rows.items()})
 
     def identities(self, sample: ArmName, positions: np.ndarray) -> list[Record]:
         return identities(self.context, self.table, self.rows[sample][positions])

@@ -9,14 +9,15 @@ from ....spec.expressions.names import Context, Place, contexts_of, fixed_value,
 from ....spec.expressions.shapes import arguments_of, entry_of
 from ....spec.expressions.syntax import (
     function_of,
+    grouping_of,
     name_of,
     operands,
     parse,
-    per_of,
     sides_of,
     spelled,
 )
 from ....spec.expressions.uses import bare_constants, references_of, uses_of
+from ....spec.methods.entry import listed
 from ....spec.model.plan import Plan
 from ....spec.model.questions import Question
 from ...data.tables.typed import Usage
@@ -69,7 +70,7 @@ class Usages:
 
     def visit(self, context: Context, node: ast.expr, place: Place) -> None:
         self.named(context, node, place)
-        if per := per_of(node):
+        if per := grouping_of(node):
             self.of(context.question, per).key = True
         for side, other in sides_of(node):
             usage = self.named(context, side, place)
@@ -96,9 +97,9 @@ def keys_of(question: Question) -> Iterator[str]:
     names: list[str | None] = [*question.by, *question.units]
     for estimate in question.estimates:
         if interval := question.interval_of(estimate):
-            names += [interval.cluster, interval.blocks, interval.within]
+            names += [interval.cluster, interval.blocks, interval.order, *listed(interval.within)]
         if test := question.test_of(estimate):
-            names.append(test.per)
+            names += [test.per, *listed(test.within)]
     return filter(None, names)
 
 

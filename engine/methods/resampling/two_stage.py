@@ -1,6 +1,5 @@
 """The two-stage bootstrap: moving blocks of one column, then the values of another within."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,11 +8,12 @@ from math import ceil
 import numpy as np
 
 from ....spec.errors import BadInput
-from ....spec.expressions.dates import period
 from ....spec.methods.intervals import Interval
 from ...analysis.selection.units import ArmName, Units
 from ..base import Undefined
-from .bootstrap import Draw, batches_of
+from .bootstrap import batches_of
+from .draw import Draw
+from .picks import places_of
 
 KEPT = 2**21  # a grid's draws up to this size are kept for the next stratum
 
@@ -44,16 +44,8 @@ def grid_of(units: Units, interval: Interval) -> Grid:
 
 
 def _ordered(units: Units, name: str) -> np.ndarray:
-    """Labels from 0: ascending for numbers and numbered text, else in order of appearance."""
     first, labels = np.unique(units.labels(None, name), return_inverse=True)
-    keys = units.table.cells(name, first)
-    if keys and all(isinstance(key, str) and period(key) for key in keys):
-        keys = [str(period(key)) for key in keys]
-    elif keys and isinstance(keys[0], str):
-        if len({re.sub(r"\d+", "0", key) for key in keys}) > 1:
-            return labels
-        keys = [[int(digits) for digits in re.findall(r"\d{1,99}", key)] for key in keys]
-    return np.argsort(np.array(sorted(range(len(keys)), key=keys.__getitem__), int))[labels]
+    return places_of(units, name, first)[labels]
 
 
 def _overlap(units: Units) -> int:
