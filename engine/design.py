@@ -10,6 +10,7 @@ from ..spec.expressions.depends import experiments_for, unused_constants
 from ..spec.model.base import Scalar
 from ..spec.model.cells import cells_of
 from .analysis.dry_run import dry_run
+from .analysis.inference.repeats import names_people
 from .data.rows import Rows, tidy
 from .execution.work import Design, Setup
 from .kinds import kind_of
@@ -29,7 +30,8 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
 
     def outline(question: str, experiment: str, level: str) -> Rows:
         if plan.experiments[experiment].rows_are_data:
-            return Rows(kind_of(plan.experiments[experiment]).read(setup, experiment, question))
+            kind = kind_of(plan.experiments[experiment])
+            return Rows(kind.read(setup, experiment, question, names_people))
         rows = designs[experiment].outline or [c.factors for c in cells_of(plan, experiment)]
         return Rows(tidy((row, [{}]) for row in rows))
 

@@ -118,9 +118,10 @@ def selection(arm: dict) -> str:
 
 def described(method: Model) -> str:
     """The method, what the plan sets, and the level or the direction even where it does not."""
-    keys = method.model_fields_set | {"level", "alternative"}
-    settings = named(method.model_dump(include=keys - {"method"}))
     name = getattr(method, "method", None) or "percentiles of the replicates"
+    keys = method.model_fields_set | ({"level"} if name == "own" else {"level", "alternative"})
+    values = method.model_dump(include=keys - {"method"})
+    settings = named({k: " and ".join(v) if isinstance(v, list) else v for k, v in values.items()})
     return f"{name} ({settings})" if settings else name
 
 

@@ -11,11 +11,12 @@ from ...spec.errors import BadInput
 from ...spec.expressions.names import Context, Place
 from ...spec.expressions.steps import functions_behind
 from ...spec.expressions.syntax import parse
-from ...spec.expressions.uses import DERIVED, columns_of, rules_of, uses_of
+from ...spec.expressions.uses import columns_of, derived_columns, rules_of, uses_of
 from ...spec.model.plan import Plan
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis
 from .flaws import Flaws, coarse, hole_in, powerless, short_series, worded
+from .inference.repeats import repeated_people
 from .inference.trials import check_draws, check_functions, check_units, try_methods
 from .own_statistics import OwnCode
 from .selection.frame import RowTable
@@ -88,7 +89,7 @@ def _check_flow(table: RowTable) -> None:
 
 def _is_known(context: Context, table: RowTable, column: str) -> bool:
     """Whether a column has its values before any outcome exists."""
-    is_outcome = context.question.from_ and column in DERIVED[1:]
+    is_outcome = context.question.from_ and column in derived_columns(context)[1:]
     return table.find(column) is not None and not is_outcome
 
 
@@ -154,7 +155,8 @@ def _try_out(stratum: StratumAnalysis, table: RowTable) -> Flaws:
         check_draws(stratum.scope, name)
         if is_settled and (hole := hole_in(stratum, name, table)):
             yield f"estimates will be not_computed. {hole}", by
-        yield from ((flaw, by) for flaw in short_series(stratum, name))
+        weak = (*short_series(stratum, name), *repeated_people(stratum.scope, name))
+        yield from ((flaw, by) for flaw in weak)
         if table.is_file and not math.isnan(estimation.numbers["value"]):
             try_methods(stratum, name)
         estimation.missing.clear()  # outcomes are still to come; `from` needs a row for each

@@ -18,7 +18,7 @@ class Kind(Protocol):
         """One job per cell, of any experiments of this kind; those that share tasks adjacent."""
         ...
 
-    def read(self, setup: Setup, experiment: str, question: str) -> Any:
+    def read(self, setup: Setup, experiment: str, question: str, also: Any = None) -> Any:
         """Only of a kind with `rows_are_data`: the columns that the question uses, as a frame."""
         ...
 

@@ -45,7 +45,9 @@ def chi_square(rows: Array, columns: Array) -> Array:
 
 
 def log_rank(groups: Array, time: Array, event: Array) -> Array:
-    return each_replicate(lambda *one: _log_rank(*one)[0], _few(groups, "log_rank"), time, event)
+    groups = _few(groups, "log_rank")
+    _require_room(groups, codes_of(time), "log_rank")
+    return each_replicate(lambda *one: _log_rank(*one)[0], groups, time, event)
 
 
 def _log_rank(groups: Array, time: Array, event: Array) -> tuple[float, int]:
@@ -72,7 +74,7 @@ def _few(labels: Array, function: str) -> Array:
     if labels.ndim == 1 and (count := codes.max(initial=0) + 1) > max(len(labels) / 2, 10):
         raise BadExpression(
             f"{function}() is given {count:,} groups for {len(labels):,} units. "
-            "Its first argument is the column of groups, and not a measure or an id."
+            "Check the order of its arguments: a measure or an id makes no groups."
         )
     return codes
 

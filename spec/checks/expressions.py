@@ -138,19 +138,20 @@ def _lacks(question: Question, name: str, key: str | None) -> str | None:
         return "`interval`"
     if key in ("p", "p_adjusted") and not question.test_of(name):
         return "`test`"
-    methods = map(
-        method_of,
-        (m for m in (question.test_of(name), question.interval_of(name)) if m and m.method),
-    )
-    if key == "statistic" and (
-        not (test := question.test_of(name)) or key in method_of(test).lacks
-    ):
-        return "`test` that gives one"
-    if key in DETAILS and all(key in method.lacks for method in methods):
+    if key in DETAILS and not _gives(question, name, key):
         return "`test` or `interval` that gives one"
     if key == "p_adjusted" and not question.adjust:
         return "`adjust`"
     return "`rule`" if key == "verdict" and not question.rule_of(name) else None
+
+
+def _gives(question: Question, name: str, detail: str) -> bool:
+    test, interval = question.test_of(name), question.interval_of(name)
+    if test and detail not in method_of(test).lacks:
+        return True
+    if not interval or detail == "statistic" or (test and detail == "df"):
+        return False
+    return detail not in method_of(interval).lacks if interval.method else detail == "se"
 
 
 def _check_strata(context: Context, other: Context, use: Use, reference: Reference) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ..expressions.names import Context, contexts_of, placed_names
 from ..expressions.syntax import ELEMENTWISE, BadExpression, parse, spelled
-from ..expressions.uses import DERIVED, columns_of, read_by, rules_of, uses_of
+from ..expressions.uses import DERIVED, columns_of, derived_columns, read_by, rules_of, uses_of
 from ..loading.invalid import until_invalid
 from ..methods.statistics import RESERVED
 from ..model.base import Location, Problem
@@ -199,7 +199,7 @@ def _column_problems(context: Context) -> Iterator[Problem]:
 def _known_columns(context: Context) -> set[str] | None:
     question, plan = context.question, context.plan
     if question.from_:
-        return {*Context(plan, question.from_.question).question.by, *DERIVED}
+        return {*Context(plan, question.from_.question).question.by, *derived_columns(context)}
     if question.sample is None:
         known = starting_columns(plan, question)
     else:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ..methods.entry import listed
+from ..methods.entry import DETAILS, listed
 from ..model.base import Location
 from ..model.questions import Question, Rule
-from ..spelling import closest
+from ..spelling import closest, loosely
 from .names import Context, Place, Reference, placed_names
 from .shapes import arguments_of
 from .syntax import BadExpression, grouping_of, name_of, parse, walk
@@ -38,6 +38,14 @@ class RuleUse(NamedTuple):
     name: str
     place: Place
     estimate: str | None = None
+
+
+def derived_columns(context: Context) -> list[str]:
+    """With `se` and its like, unless a constant or a `by` column of the source has that name."""
+    source = context.question.from_
+    by = Context(context.plan, source.question).question.by if source else []
+    taken = set(map(loosely, [*by, *context.plan.constants]))
+    return [*DERIVED, *(name for name in DETAILS if name not in taken)]
 
 
 def uses_of(context: Context) -> Iterator[Use]:

@@ -46,6 +46,7 @@ def infer(scope: Observed, estimations: Mapping[str, Estimation]) -> None:
     _withhold(scope, intervals, valued)
     for name, estimation in valued.items():
         if test := context.question.test_of(name):
+            estimation.numbers["df"] = nan  # those of the interval would pass for the test's
             with estimation.attempting(P_VALUES):
                 estimation.take(tested(scope, name, test))
 

@@ -7,7 +7,7 @@ import numpy as np
 from ....spec.digest import digest_of
 from ....spec.expressions.names import Context
 from ....spec.expressions.unit import columns_read
-from ....spec.expressions.uses import DERIVED
+from ....spec.expressions.uses import derived_columns
 from ....spec.results.analysis import NOT_COMPUTED, Record
 from ...data.rows import tidy
 from ..estimating import Estimation
@@ -31,7 +31,7 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
             if reason := next(iter(estimation.missing.values()), None):
                 known = frozenset([*by, "estimate"]) - stratum.selection.unknown
                 gaps[len(rows)] = Gap(reason, known)
-            rows.append(by | {"estimate": name} | _numbers(estimation) | {"n": stratum.n})
+            rows.append(by | {"estimate": name} | _numbers(context, estimation) | {"n": stratum.n})
             replicates.append(_shuffled(estimation.replicates, count, seed, by))
             controls.append((number, _controls(stratum, name)))
     frame = tidy([({}, rows)])
@@ -43,9 +43,10 @@ def _controls(stratum: StratumAnalysis, name: str) -> frozenset[int]:
     return frozenset(row for arm in arms for row in stratum.selection.rows[arm][:1].tolist())
 
 
-def _numbers(estimation: Estimation) -> Record:
+def _numbers(context: Context, estimation: Estimation) -> Record:
     verdict = estimation.decided.verdict
-    numbers = {key: value for key, value in estimation.numbers.items() if key in DERIVED}
+    columns = derived_columns(context)
+    numbers = {key: value for key, value in estimation.numbers.items() if key in columns}
     return {**numbers, "verdict": None if verdict == NOT_COMPUTED else verdict}
 
 

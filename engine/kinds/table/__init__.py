@@ -1,6 +1,6 @@
 """The `table` experiment. It stores no measurement, because its file may be private."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
@@ -13,6 +13,8 @@ from ...data.tables.source import DataSet
 from ...data.tables.typed import Usage, typed
 from ...execution.work import Design, Job, Measured, Setup, Steps
 from .traced import FileUsages
+
+Wanted = Callable[[str], bool]
 
 
 def inspect(setup: Setup, experiment: str) -> Design:
@@ -37,16 +39,19 @@ def opened() -> Steps:
     return Measured({})
 
 
-def read(setup: Setup, experiment: str, question: str | None = None) -> pl.DataFrame:
+def read(
+    setup: Setup, experiment: str, question: str | None = None, also: Wanted | None = None
+) -> pl.DataFrame:
     """The columns that a question uses, or all of them do. Empty until the file arrives.
 
     A column's type can follow its use, so a question that is added later must have no say in it.
+    `also` chooses more columns by their names.
     """
     if is_awaited(setup, experiment):
         return pl.DataFrame()
     questions = questions_for(setup.plan, question) if question else setup.plan.questions
     source = DataSet(setup, data_of(setup, experiment))
-    return rows_of(source, FileUsages(setup.plan, experiment, questions))
+    return rows_of(source, FileUsages(setup.plan, experiment, questions), also)
 
 
 def is_awaited(setup: Setup, experiment: str) -> bool:
@@ -58,7 +63,7 @@ def data_of(setup: Setup, experiment: str) -> str:
     return setup.plan.experiments[experiment].data_names()[0]
 
 
-def rows_of(source: DataSet, used: FileUsages) -> pl.DataFrame:
+def rows_of(source: DataSet, used: FileUsages, also: Wanted | None = None) -> pl.DataFrame:
     for key, place in used.places.items():
         if (name := used.names[key]) not in source:
             hint = nearest(name, used.made)
@@ -67,7 +72,9 @@ def rows_of(source: DataSet, used: FileUsages) -> pl.DataFrame:
     keys = [key for key, name in used.names.items() if key in used.required or name in source]
     columns = source.columns([used.names[key] for key in keys], source.rows)
     found = {c.name: typed(c, used.usage[key]) for key, c in zip(keys, columns, strict=True)}
-    others = source.columns(other_names(source, found), source.rows) if used.every else []
+    spare = other_names(source, [*found, *used.made]) if also else []
+    names = other_names(source, found) if used.every else list(filter(also, spare))
+    others = source.columns(names, source.rows) if names else []
     return pl.DataFrame(found | {c.name: as_it_is(c) for c in others}, height=len(source.rows))
 
 

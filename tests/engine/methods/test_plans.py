@@ -143,7 +143,7 @@ def test_impossible_or_absent_figures_are_not_taken(code, name):
 
 
 def test_a_data_frame_with_blanks(code):
-    columns = DATA | {"x": [None, *X[1:].tolist()]}
+    columns = {"x": [None, *X[1:].tolist()], "g": DATA["g"]}
     functions = {"f": {"function": "f.py:seen", "frame": True, "blanks": True}}
     question = {"functions": functions} | with_interval("bootstrap", replicates=20, within="g")
     found = estimate("f(x, g, 2)", columns, code=code, **question)
@@ -188,3 +188,41 @@ def test_from_the_lock_to_the_report(tmp_path):
     assert "| SE | statistic | df | p |" in report and f"| {stats.sem(X):.4f} |" in report
     repo.commit()
     repo.prereg("verify")
+
+
+def test_the_errors_of_another_question_are_rows():
+    source = {"by": ["g"], "estimates": {"m": "mean(x)"}} | with_interval("t")
+    found = estimate_of({"from": {"question": "A"}, "estimates": {"e": "max(se)"}}, {"A": source})
+    assert found.value == pytest.approx(max(stats.sem(X[::2]), stats.sem(X[1::2])))
+
+
+def estimate_of(question, others):
+    return ask(question, DATA, questions=others).strata[0].estimates["e"]
+
+
+@pytest.mark.parametrize(
+    ("value", "question", "warns"),
+    [
+        ("mean(x)", with_test("t"), True),
+        ("kruskal(g, x)", {}, True),
+        (GAP, with_interval("bootstrap") | ARMS, True),
+        ("mean(x)", with_test("t", per="x"), True),
+        ("mean(x)", {}, False),
+        ("mean(x)", with_test("t", per="id"), False),
+        ("mean(x)", with_test("t") | {"by": ["g"]}, False),
+        ("mean(mean(x, per=id))", with_interval("t"), False),
+        ("pearson(x, y)", with_interval("bootstrap", cluster="id"), False),
+        (GAP, with_test("t") | ARMS | {"units": ["id"]}, False),
+        (GAP, with_test("permutation", within="id") | ARMS, False),
+    ],
+)
+def test_rows_that_repeat_a_person(value, question, warns):
+    found = flaws(plan_of({"estimates": {"e": value}} | question), DATA)
+    assert any("rows repeat a 'id'" in flaw for flaw in found) == warns
+
+
+def test_plan_finds_people_in_a_column_that_it_does_not_name(tmp_path):
+    rows = "".join(f"{x},s{i % 3},{i // 2}\n" for i, x in enumerate(X))
+    files = {"prereg/v1.yaml": PLAN.replace("own, against: 1", "own"), "f.py": OWN}
+    repo = Repo.create(tmp_path, files | {"d.csv": "x,site,Subject ID\n" + rows})
+    assert "rows repeat a 'Subject ID'" in repo.prereg("plan").text

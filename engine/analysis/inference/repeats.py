@@ -1,0 +1,68 @@
+"""People who have several rows, in an analysis that takes its rows to be independent."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ....spec.expressions.forms import form_of
+from ....spec.expressions.names import Context
+from ....spec.expressions.steps import unit_names
+from ....spec.expressions.syntax import spelled
+from ....spec.expressions.unit import unit_columns
+from ....spec.methods.entry import listed
+from ....spec.spelling import loosely
+from ..estimating import samples_of
+from ..scope import Observed
+from ..selection.units import is_nested
+
+_PEOPLE = "participant|subject|subj|person|patient|respondent|user|worker|student|child|animal"
+_PERSON = re.compile(rf"({_PEOPLE}|ppt)_?(id|no|nr|num|number|code)?|(prolific_)?p?id")
+FEWEST = 4  # with fewer values, `patient` or `student` is an answer and no id
+
+
+def names_people(column: str) -> bool:
+    return bool(_PERSON.fullmatch(loosely(column)))
+
+
+def repeated_people(scope: Observed, name: str) -> Iterator[str]:
+    context, table = scope.context, scope.units.table
+    if not table.is_file or not _counts_rows(context, name):
+        return
+    declared = map(table.find, unit_names(context.plan, context.question.sample))
+    columns = [*filter(None, declared), *filter(names_people, table.frame.columns)]
+    for column in dict.fromkeys(columns):
+        if _repeats(scope, name, column):
+            yield (
+                f"rows repeat a '{column}', and the analysis takes them to be independent, so its "
+                "intervals and p-values may mislead. Summarise by it in a sample, or name it in a "
+                f"test's `per`, an interval's `cluster` or a model's (1 | {spelled(column)})."
+            )
+            return
+
+
+def _counts_rows(context: Context, name: str) -> bool:
+    """Blocks allow for dependence, and what the study's own method does is not known."""
+    interval, test = context.question.interval_of(name), context.question.test_of(name)
+    methods = [each for each in (interval, test) if each and form_of(context, name, each) != "own"]
+    return bool(methods) and not (interval and (interval.blocks or interval.block))
+
+
+def _groupings(context: Context, name: str) -> list[str]:
+    """The columns whose groups the analysis knows of."""
+    test = context.question.test_of(name)
+    return [*unit_columns(context, name), *(listed(test.per) if test else ())]
+
+
+def _repeats(scope: Observed, name: str, column: str) -> bool:
+    table, test = scope.units.table, scope.context.question.test_of(name)
+    rows = np.concatenate([scope.units.rows[sample] for sample in samples_of(scope, name)])
+    rows = rows[~table.nulls(column)[rows]]
+    people = table.codes(column)[rows]
+    if not FEWEST <= len(np.unique(people)) < len(people):
+        return False
+    if test and table.find(column) in map(table.find, listed(test.within)):
+        return False
+    # Groups that cut across people, as items do, are the plan's own choice of unit.
+    groups = (table.codes(each)[rows] for each in _groupings(scope.context, name))
+    return all(is_nested(each, people) and not is_nested(people, each) for each in groups)
