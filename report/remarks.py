@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ..spec.results.analysis import IN_AN_ARM, Analysis, Excluded, Record, Stratum
 from .numbers import UNDEFINED, shown, valued
+from .tables import reported, summary
 from .terminal.status import verdict_counts
 from .text import counted
 
@@ -44,16 +45,48 @@ def strays(group: Sequence[Excluded]) -> str:
     return f". Found: {'; '.join(found[:STRAYS])}{more}" if found else ""
 
 
+def flag_counts(strata: Sequence[Stratum]) -> dict[str, int]:
+    """A flag on rows also marks the estimates that read them. Those are not counted again."""
+    rows: Counter[str] = Counter()
+    for each in (each for stratum in strata for each in stratum.flagged):
+        rows[each.flag] += each.count
+    estimates = (each for stratum in strata for each in stratum.estimates.values())
+    return {**Counter(flag for each in estimates for flag in each.flags), **rows}
+
+
 def flag_lines(strata: Sequence[Stratum]) -> list[str]:
-    counts: Counter[str] = Counter()
-    for stratum in strata:
-        for each in stratum.flagged:
-            counts[each.flag] += each.count
-        counts.update(flag for each in stratum.estimates.values() for flag in each.flags)
     return [
         f"Flag {flag} was raised {counted(count, 'time')}; what it marks is kept."
-        for flag, count in counts.items()
+        for flag, count in flag_counts(strata).items()
     ]
+
+
+def raised_flags(analysis: Analysis) -> list[str]:
+    """Each flag once, also one that only a part raises."""
+    counts = flag_counts(analysis.strata)
+    lines = {flag: f"{flag}, {counted(count, 'time')}" for flag, count in counts.items()}
+    for name, part in analysis.parts.items():
+        for flag, count in flag_counts(part.strata).items():
+            lines.setdefault(flag, f"{flag}, {counted(count, 'time')} in the part {name}")
+    return list(lines.values())
+
+
+def primary_names(analysis: Analysis) -> list[str]:
+    pairs = (pair for stratum in analysis.strata for pair in stratum.estimates.items())
+    return list(dict.fromkeys(name for name, estimate in pairs if estimate.primary))
+
+
+def primary_lines(analysis: Analysis) -> list[str]:
+    """With their figures where there is one stratum, and then those of the parts."""
+    names = primary_names(analysis)
+    if len(analysis.strata) == 1:
+        names = [f"{name} = {summary(analysis.strata[0].estimates[name])}" for name in names]
+    parts = (
+        f"{', '.join(own)}, in the part {name}" + (f" ({said})" if (said := headline(part)) else "")
+        for name, part in analysis.parts.items()
+        if (own := primary_names(part))
+    )
+    return list(filter(None, [", ".join(names), *parts]))
 
 
 def reasons(stratum: Stratum) -> list[str]:
@@ -79,4 +112,5 @@ def consequences(stratum: Stratum) -> list[str]:
         if estimate.ruling and estimate.ruling.then:
             names.setdefault(estimate.ruling.then, []).append(name)
     own = [f"Then: {stratum.ruling.then}"] if stratum.ruling and stratum.ruling.then else []
+    own += [f"With: {said}"] if (said := reported(stratum.ruling)) else []
     return own + [f"Then, for {', '.join(group)}: {then}" for then, group in names.items()]

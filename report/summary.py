@@ -8,7 +8,9 @@ from ..spec.results.analysis import Analysis, Record
 from ..spec.results.result import Result
 from .numbers import exact, named
 from .pages.document import Fact, Facts
-from .remarks import all_reasons, headline
+from .remarks import all_reasons, headline, primary_lines, raised_flags
+from .tables import reported
+from .terminal.status import leading
 from .text import counted
 
 STANDINGS = {
@@ -31,6 +33,8 @@ def opening(result: Result) -> Facts:
     facts += verdict_facts(result) or [
         Fact("Verdict", "None: the plan gives this question no rule.")
     ]
+    facts += [Fact("Primary", line) for line in primary_lines(result)]
+    facts += [Fact("Flagged and kept", line, "warning") for line in raised_flags(result)]
     if original := result.original:
         facts.append(
             Fact("Originally", f"{headline(original) or 'no verdict'}, under {original.tag}")
@@ -47,19 +51,15 @@ def opening(result: Result) -> Facts:
 
 
 def verdict_facts(analysis: Analysis) -> list[Fact]:
-    estimates = [each for stratum in analysis.strata for each in stratum.estimates.values()]
-    for level, noun in ([analysis], ""), (analysis.strata, "strata"), (estimates, "estimates"):
-        match [each for each in level if each.verdict]:
-            case [only]:
-                then = only.ruling and only.ruling.then
-                notes = {"Reason": only.reason, "Consequence": then}
-                facts = [Fact(name, text) for name, text in notes.items() if text]
-                return [Fact("Verdict", str(only.verdict), "verdict"), *facts]
-            case [_, *others]:
-                return [
-                    Fact(f"Verdicts on {len(others) + 1} {noun}", headline(analysis), "verdict")
-                ]
-    return []
+    noun, judged = leading(analysis)
+    if len(judged) != 1:
+        title = f"Verdicts on {len(judged)} {noun}"
+        return [Fact(title, headline(analysis), "verdict")] if judged else []
+    (only,) = judged
+    then = only.ruling and only.ruling.then
+    notes = {"With": reported(only.ruling), "Reason": only.reason, "Consequence": then}
+    facts = [Fact(name, text) for name, text in notes.items() if text]
+    return [Fact("Verdict", str(only.verdict), "verdict"), *facts]
 
 
 def remarks(analysis: Analysis) -> list[str]:
@@ -90,6 +90,8 @@ def definitions(question: Question) -> Iterator[str]:
         arms = (f"{name} ({selection(arm)})" for name, arm in question.arms.items())
         pairing = f", paired on {', '.join(question.units)}" if question.units else ""
         yield f"Arms{pairing}: {'; '.join(arms)}"
+    if question.equal and question.arms:
+        yield f"Required to be equal in the arms compared: {', '.join(question.equal)}"
     for title, condition in (("Eligible", question.eligible), ("Gate", question.gate)):
         if condition:
             yield f"{title}: {condition}"
@@ -131,9 +133,11 @@ def estimate_records(analysis: Analysis, result: Result) -> list[Record]:
     for stratum in analysis.strata:
         for name, estimate in stratum.estimates.items():
             own = {"estimate": name, "n": stratum.n}
-            own |= estimate.model_dump(exclude={"ruling", "flags"})
+            own |= estimate.model_dump(exclude={"ruling", "flags", "primary"})
             own |= {"flags": " ".join(estimate.flags), "stratum_verdict": stratum.verdict}
-            own |= {"standing": result.standing, "tag": result.tag}
+            own |= {"standing": result.standing, "tag": result.tag, "primary": estimate.primary}
+            figures = estimate.ruling.figures if estimate.ruling else {}
+            own |= {f"with_{label}": value for label, value in figures.items()}
             records.append({apart(key, own): value for key, value in stratum.by.items()} | own)
     return records
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..spec.model.base import Scalar
-from ..spec.results.analysis import Analysis, Estimate, Stratum
+from ..spec.results.analysis import Analysis, Estimate, Ruling, Stratum
 from .numbers import UNDEFINED, exact, named, shown
 
 DETAILS = ("SE", "statistic", "df")
+PRIMARY = " (primary)"
 
 
 @dataclass(frozen=True)
@@ -47,20 +48,31 @@ def estimate_names(strata: Sequence[Stratum]) -> list[str]:
     return columns_of(stratum.estimates for stratum in strata)
 
 
-def estimates_table(stratum: Stratum) -> Table:
+def estimates_table(stratum: Stratum, *, marked: bool = True) -> Table:
+    """`marked` says of each primary estimate that it is one."""
     apart = list(stratum.ruling.given.values()) if stratum.ruling else []
     rows = [
-        [name, *with_details(estimate, apart), estimate.verdict or "", ", ".join(estimate.flags)]
-        for name, estimate in stratum.estimates.items()
+        [name + PRIMARY * (marked and each.primary), *with_details(each, apart), *judgement(each)]
+        for name, each in stratum.estimates.items()
     ]
     return Table(estimate_header([stratum]), rows)
+
+
+def judgement(estimate: Estimate) -> list[str]:
+    return [estimate.verdict or "", reported(estimate.ruling), ", ".join(estimate.flags)]
+
+
+def reported(ruling: Ruling | None) -> str:
+    """The figures that a verdict's case reports."""
+    pairs = ruling.figures.items() if ruling else ()
+    return "; ".join(f"{name.replace('_', ' ')} {shown(value)}" for name, value in pairs)
 
 
 def estimate_header(strata: Sequence[Stratum]) -> list[str]:
     levels = {each.level for stratum in strata for each in stratum.estimates.values() if each.level}
     percents = " or ".join(f"{100 * level:.6g}%" for level in sorted(levels))
     interval = f"{percents} interval".strip()
-    return ["estimate", "value", interval, *DETAILS, "p", "adj. p", "verdict", "flags"]
+    return ["estimate", "value", interval, *DETAILS, "p", "adj. p", "verdict", "with", "flags"]
 
 
 def header_with(by: Sequence[str], others: Sequence[str]) -> list[str]:

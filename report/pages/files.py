@@ -63,7 +63,7 @@ class Report:
             yield from self.part(Context(plan, f"{result.question}.{name}"), part, name)
 
     def part(self, context: Context, analysis: Analysis, name: str) -> Iterator[Block]:
-        yield Heading(f"Secondary analysis: {name}")
+        yield Heading(f"{'Primary' if context.question.primary else 'Secondary'} analysis: {name}")
         if facts := verdict_facts(analysis):
             yield Facts(facts)
         yield from self.analysis(context, analysis, f"{name}.")

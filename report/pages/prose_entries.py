@@ -30,6 +30,8 @@ LABELS = {
     "shared": "Controls in every stratum",
     "units": "Paired on",
     "eligible": "Eligible units",
+    "equal": "Equal in the arms compared",
+    "primary": "Primary estimates",
     "functions": "Own statistics",
     "interval": "Interval",
     "test": "Test",
@@ -72,13 +74,16 @@ def overview(questions: dict[str, Question]) -> Table:
         [
             name,
             question.hypothesis or "",
-            ", ".join(question.estimates),
+            ", ".join(question.primary),
+            ", ".join(name for name in question.estimates if name not in question.primary),
             ", ".join(filter(None, [question.rule, question.decide])),
             "" if question.is_defined else f"addendum {question.defined_in}",
         ]
         for name, question in questions.items()
     ]
-    return Table(["Question", "Hypothesis", "Estimates", "Rule", "To be defined in"], rows).pruned()
+    others = "Other estimates" if any(q.primary for q in questions.values()) else "Estimates"
+    header = ["Question", "Hypothesis", "Primary estimates", others, "Rule", "To be defined in"]
+    return Table(header, rows).pruned()
 
 
 def question_blocks(name: str, question: Question) -> Iterator[Block]:
@@ -88,9 +93,9 @@ def question_blocks(name: str, question: Question) -> Iterator[Block]:
     yield Table(["Item", "Value"], [[LABELS.get(key, key), text] for key, text in own.items()])
     yield estimates(question)
     for label, part in question.parts.items():
-        yield Heading(f"{name}, secondary analysis {label}", 4)
+        yield Heading(f"{name}, {'primary' if part.primary else 'secondary'} analysis {label}", 4)
         yield Paragraph(part.hypothesis or "" if part.hypothesis != question.hypothesis else "")
-        its = dict.fromkeys(own, "none") | analysis_of(part)
+        its = {key: "none" for key in own if key != "primary"} | analysis_of(part)
         if rows := [[LABELS.get(k, k), text] for k, text in its.items() if text != own.get(k)]:
             yield Paragraph(f"As {name}, except:")
             yield Table(["Item", "Value"], rows)
@@ -113,7 +118,8 @@ def method_of(method: Any) -> dict[str, Any]:
 
 def estimates(question: Question) -> Table:
     rows = []
-    for name, estimate in question.estimates.items():
+    for name in question.by_rank():
+        estimate = question.estimates[name]
         own = {} if isinstance(estimate, str) else written(estimate)
         own.pop("value", None)
         rows.append([name, question.expression_of(name), phrase(own) if own else ""])
@@ -123,8 +129,11 @@ def estimates(question: Question) -> Table:
 def rule_blocks(name: str, rule: Rule) -> Iterator[Block]:
     yield Heading(f"Rule {name}", 3)
     yield Paragraph("The first case that holds gives the verdict.")
-    rows = [[c.verdict, c.when or "otherwise", c.then or "", c.publish or ""] for c in rule.cases]
-    yield Table(["Verdict", "When", "Then", "Table to publish"], rows).pruned()
+    rows = [
+        [c.verdict, c.when or "otherwise", c.then or "", phrase(c.report or ""), c.publish or ""]
+        for c in rule.cases
+    ]
+    yield Table(["Verdict", "When", "Then", "Reported with it", "Table to publish"], rows).pruned()
     if rule.examples:
         rows = [[phrase(example.given), example.verdict] for example in rule.examples]
         yield Table(["For example", "Verdict"], rows)

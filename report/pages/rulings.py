@@ -27,7 +27,8 @@ class Application(NamedTuple):
 
 
 def rule_blocks(context: Context, analysis: Analysis) -> Iterator[Block]:
-    applied = list(rulings(analysis))
+    primary = context.question.primary
+    applied = sorted(rulings(analysis), key=lambda use: use.subject not in primary)
     quoted = {use.name for use in rules_of(context.parent)} if context.parent else set()
     for name in dict.fromkeys(use.name for use in reversed(list(rules_of(context.question)))):
         rule = Closeness(context.plan, name)
@@ -73,8 +74,12 @@ def step(rule: Closeness, case: Case, given: Record, state: str) -> Step:
         condition=f"if {condition}" if condition else "otherwise",
         numbers="" if numbers == condition else numbers,
         state=state,
-        then=case.then or "",
+        then=" ".join(filter(None, [case.then, *reports(case)])),
     )
+
+
+def reports(case: Case) -> list[str]:
+    return [f"Report {name} = {text}." for name, text in case.report.items()]
 
 
 def uses_table(rule: Closeness, uses: list[Application]) -> Table:

@@ -25,13 +25,16 @@ class Row(NamedTuple):
 
 
 def forests(plan: Plan, question: Question, analysis: Analysis) -> Iterator[Plot]:
-    """Estimates share an axis where their rules give them the same margins, and so one scale."""
+    """Estimates share an axis where their rules give them the same margins, and so one scale.
+
+    The primary ones come first, on an axis of their own.
+    """
     names = [name for name in estimate_names(analysis.strata) if has_interval(analysis, name)]
     margins = {name: margins_of(plan, question, name) for name in names}
     groups: dict[object, list[str]] = {}
     for name in [name for name in names if margins[name] or question.rule_of(name)] or names:
         scale = frozenset(margins[name]) or question.rule_of(name) or (name,)
-        groups.setdefault(scale, []).append(name)
+        groups.setdefault((name in question.primary, scale), []).append(name)
     for group in groups.values():
         yield forest(question, analysis, group, margins[group[0]])
 

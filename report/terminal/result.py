@@ -8,11 +8,29 @@ from ...spec.addenda.diff import shown
 from ...spec.results.analysis import NOT_COMPUTED, Analysis, Stratum
 from ...spec.results.result import CellNote, Result
 from ..numbers import named
-from ..remarks import all_reasons, consequences, exclusion_lines, flag_lines, headline, reasons
+from ..remarks import (
+    all_reasons,
+    consequences,
+    exclusion_lines,
+    flag_lines,
+    headline,
+    primary_lines,
+    raised_flags,
+    reasons,
+)
 from ..summary import corrected, standing_of
-from ..tables import Table, amended_table, estimate_names, estimates_table, factors, verdicts
+from ..tables import (
+    Table,
+    amended_table,
+    estimate_names,
+    estimates_table,
+    factors,
+    reported,
+    verdicts,
+)
 from ..text import counted
 from .console import Screen
+from .status import leading
 
 STRATA = 48  # the most that get a table
 STRATA_IN_PART, ESTIMATES_IN_PART = 4, 16  # a larger part is summed up
@@ -51,6 +69,10 @@ def show_heading(screen: Screen, result: Result) -> None:
         screen.line(reason, indent=2)
     for disclosure in result.disclosures:
         screen.line(("Disclosed:", "yellow"), disclosure, indent=2)
+    for line in primary_lines(result):
+        screen.line("Primary:", line)
+    for line in raised_flags(result):
+        screen.line(("Flagged and kept:", "yellow"), line)
 
 
 def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str, most: int) -> None:
@@ -59,7 +81,7 @@ def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str,
         screen.line()
         title = named(stratum.by) or "All data"
         screen.line((title, "bold"), f"(n = {stratum.n:,})", standing(result))
-        show_estimates(screen, estimates_table(stratum), styles)
+        show_estimates(screen, estimates_table(stratum, marked=False), styles)
         if stratum.verdict:
             screen.line("Verdict:", (stratum.verdict, style_of(stratum.verdict)), indent=2)
         for line in filter(None, [stratum.reason, *consequences(stratum), *reasons(stratum)]):
@@ -85,11 +107,22 @@ def show_summed_up(screen: Screen, strata: Sequence[Stratum], noun: str) -> None
 
 
 def show_estimates(screen: Screen, table: Table, styles: dict[str, str]) -> None:
-    """Where one table is too wide, estimates that are only described go below the others."""
+    """Where one table is too wide, notes become lines, and what is only described goes below."""
+    if screen.fits(table.pruned()):
+        screen.table(table.pruned(), styles)
+        return
+    notes = [
+        (name, "; ".join(filter(None, [figures, flags and f"flagged {flags}"])))
+        for name, *_, figures, flags in table.rows
+    ]
+    table = Table(table.header[:-2], [row[:-2] for row in table.rows])
     judged = [row for row in table.rows if row[table.header.index("verdict")]]
     described = [row for row in table.rows if row not in judged]
     for rows in [table.rows] if screen.fits(table.pruned()) else [judged, described]:
         screen.table(Table(table.header, rows).pruned(), styles)
+    for name, note in notes:
+        if note:
+            screen.line(f"{name}: {note}", indent=2)
 
 
 def show_left_out(screen: Screen, strata: Sequence[Stratum]) -> None:
@@ -107,9 +140,12 @@ def show_verdict(screen: Screen, analysis: Analysis, name: str) -> None:
         screen.line(f"Verdict on {name}:", (analysis.verdict, style_of(analysis.verdict)))
     elif len(analysis.strata) > 1 and (counts := headline(analysis)):
         screen.line()
-        screen.line(f"Verdicts in {name}:", (counts, "bold"))
+        on = " on the primary estimates" if leading(analysis)[0].startswith("primary") else ""
+        screen.line(f"Verdicts{on} in {name}:", (counts, "bold"))
     if analysis.ruling and analysis.ruling.then:
         screen.line(f"Then: {analysis.ruling.then}", indent=2)
+    if said := reported(analysis.ruling):
+        screen.line(f"With: {said}", indent=2)
     if analysis.reason:
         screen.line(analysis.reason, indent=2)
 

@@ -5,6 +5,7 @@ import re
 import sys
 
 import pytest
+from prereg.report.summary import opening
 from prereg.report.terminal import progress as progress_module
 from prereg.report.terminal.progress import progress
 from prereg.report.terminal.result import show_result
@@ -151,3 +152,24 @@ def test_a_terminal_gets_a_bar_and_stdout_is_left_alone(monkeypatch, capsys):
         print("{}")
     assert re.search(r"\[/E2\].*1/2.*left", terminal.getvalue())
     assert capsys.readouterr().out == "{}\n"
+
+
+def test_primary_estimates_figures_and_flags_stand_with_the_verdicts(capsys):
+    ruling = Ruling(rule="r", case=1, given={}, figures={"half_width": 0.0271})
+    main = Estimate(value=0.01, verdict="unclear", ruling=ruling, primary=True, flags=["high"])
+    rows = [Flagged(flag="high", unit={}, values={}, count=3)]
+    own = stratum(estimates={"gain": main, "other": Estimate(verdict="clear")}, flagged=rows)
+    part = Analysis(strata=[stratum(flagged=[Flagged(flag="low", unit={}, values={})])])
+    whole = result(strata=[own], parts={"rest": part})
+    facts = [(fact.name, fact.text) for fact in opening(whole).facts][1:6]
+    assert facts == [
+        ("Verdict", "unclear"),
+        ("With", "half width 0.0271"),
+        ("Primary", "gain = 0.01 high"),
+        ("Flagged and kept", "high, 3 times"),
+        ("Flagged and kept", "low, 1 time in the part rest"),
+    ]
+    show_result(whole)
+    said = " ".join(capsys.readouterr().out.split())
+    assert "gain 0.01 unclear half width 0.0271 high" in said
+    assert "Flagged and kept: low, 1 time in the part rest" in said
