@@ -7,23 +7,37 @@ from statistics import pstdev
 from ....spec.digest import digest_of
 from ....spec.kinds.scan import MEASURES, RUNS, SKIPS, ScanExperiment
 from ...execution.work import Measured, Row
+from .blame import require_location
 from .lattice import balanced_order, deal
 from .sample import Run, Sampler
 from .score import combine, points, rounded_score
-from .sources import open_source
-from .volume import Unreadable, Volume
+from .sources import Denied, open_source
+from .volume import Missing, Unreadable, Volume
 
 
 def resample(
     root: Path, scan: ScanExperiment, volume: str, sizes: Sequence[int]
 ) -> dict[int, Measured]:
     """The volume's cell for each number of chunks per run."""
+    arms, doubt = attempt(root, scan, volume, sizes)
+    if doubt:
+        require_location(root, scan, volume, doubt)
+    if isinstance(doubt, Denied):  # the location may have recovered in the meantime
+        arms, _ = attempt(root, scan, volume, sizes)
+    return {size: cell(a, b, size, scan) for size, (a, b) in arms.items()}
+
+
+def attempt(
+    root: Path, scan: ScanExperiment, volume: str, sizes: Sequence[int]
+) -> tuple[dict[int, list[Run]], Denied | Missing | None]:
+    """The runs, and a fault that could be the location's as well as the volume's."""
     with open_source(root, scan, volume) as source:
         try:
             arms = sample_arms(Volume(source), scan, sizes)
-        except Unreadable as error:
+        except (Unreadable, Denied) as error:
             arms = {size: [Run(error=str(error))] * 2 for size in sizes}
-    return {size: cell(a, b, size, scan) for size, (a, b) in arms.items()}
+            return arms, error if isinstance(error, Denied | Missing) else None
+    return arms, next((run.denied for runs in arms.values() for run in runs if run.denied), None)
 
 
 def sample_arms(volume: Volume, scan: ScanExperiment, sizes: Sequence[int]) -> dict[int, list[Run]]:

@@ -11,6 +11,7 @@ import numpy as np
 from ....spec.kinds.scan import ScanExperiment
 from .lattice import Point, pick
 from .score import Values, measure
+from .sources import Denied
 from .volume import ABSENT, Volume
 
 
@@ -20,6 +21,7 @@ class Run:
     skipped: Counter[str] = field(default_factory=Counter)
     read: list[tuple[str, str | None]] = field(default_factory=list)  # name and digest, in order
     error: str | None = None
+    denied: Denied | None = None
 
 
 class Sampler:
@@ -33,8 +35,12 @@ class Sampler:
     def run(self, shards: Sequence[Point], size: int) -> Run:
         run = Run(read=[("zarr.json", self.volume.digest)])
         visits = (islice(self.visit(shard, run), self.sampling.per_shard) for shard in shards)
-        run.chunks = dict(islice(chain.from_iterable(visits), size))
-        if not run.chunks:
+        try:
+            for name, values in islice(chain.from_iterable(visits), size):
+                run.chunks[name] = values
+        except Denied as denied:  # to go on without that shard would give another sample
+            run.error, run.denied = str(denied), denied
+        if not (run.chunks or run.error):
             skipped = [f"{name.replace('_', ' ')}: {n}" for name, n in run.skipped.items()]
             run.error = ", ".join(["no chunk decoded", *skipped])
         return run

@@ -2,7 +2,8 @@
 
 `None` means that the file does not exist, and a short answer that the file ends there. Whatever
 leaves either in doubt fails the cell: a shard skipped by mistake would change the sample. zarr's
-own HTTP store is not used, since it cannot be held to that.
+own HTTP store is not used, since it cannot be held to that. A file that is there and is not given
+is `Denied`, which may be the fault of this volume alone.
 """
 
 import os
@@ -24,6 +25,15 @@ TIMEOUT = 60  # seconds of silence
 RECONNECTS = 2  # servers close kept connections when they like
 UNSATISFIABLE = 416
 AS_STORED = {"Accept-Encoding": "identity"}
+DENIALS = (400, 401, 403, 423, 451, 500)  # unlike 429 or 503, these may be about one file
+
+
+class Denied(Exception):
+    """`what` is the same on every machine; `failure` is for when no volume can be read."""
+
+    def __init__(self, what: str, failure: CellFailed) -> None:
+        super().__init__(what)
+        self.failure = failure
 
 
 class ByteSource(Protocol):
@@ -60,10 +70,12 @@ class Folder:
             absent = isinstance(error, FileNotFoundError | NotADirectoryError)
             if absent and not self.is_cut_off(file):
                 return None
-            raise CellFailed(
+            failure = CellFailed(
                 f"Cannot read {self.path}/{key}: {error.strerror}. Check the disk, its links and "
                 "its permissions, then `prereg retry`."
-            ) from error
+            )
+            why = "a link to it is broken" if absent else error.strerror
+            raise Denied(f"{key} cannot be read: {why}", failure) from error
 
     def is_cut_off(self, file: Path) -> bool:
         """A disk that is not mounted leaves a broken link, or no volumes at all."""
@@ -88,11 +100,14 @@ class Server:
             with self.get(url, exact.start, len(exact)) as response:
                 return body_of(response, exact.start, len(exact))
         except (requests.RequestException, BadAnswer) as error:
-            raise CellFailed(
+            failure = CellFailed(
                 f"Cannot read {url}: {cause_of(error)}. Once the network or the server is mended, "
                 "`prereg retry`.",
                 log=str(error),
-            ) from error
+            )
+            if isinstance(error, Refusal):
+                raise Denied(f"{key} cannot be read: {error}", failure) from error
+            raise failure from error
 
     def get(self, url: str, start: int, length: int) -> requests.Response:
         wanted = f"{start}" if start < 0 else f"{start}-{start + length - 1}"
@@ -112,13 +127,17 @@ class BadAnswer(Exception):
     """The server answered, but not with the bytes asked for."""
 
 
+class Refusal(BadAnswer):
+    """With one of the `DENIALS`."""
+
+
 def body_of(response: requests.Response, start: int, length: int) -> bytes | None:
     status = response.status_code
     if status in (404, 410):
         response.raw.drain_conn()  # keeps the connection for the next request
         return None
     if status not in (200, 206):
-        raise BadAnswer(f"the server answered HTTP {status}")
+        raise (Refusal if status in DENIALS else BadAnswer)(f"the server answered HTTP {status}")
     if response.headers.get("Content-Type", "").startswith("text/html"):
         raise BadAnswer("the server sent a web page, such as a login form")
     sent, size = span_sent(response)

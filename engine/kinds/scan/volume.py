@@ -24,6 +24,10 @@ class Unreadable(Exception):
     """The volume itself is at fault, so any machine would find the same."""
 
 
+class Missing(Unreadable):
+    """Unless the whole location is wrong."""
+
+
 class ByteRange(NamedTuple):
     digest: str | None  # of the stored bytes; None if the file is missing
     values: np.ndarray | None  # None if the bytes are corrupt
@@ -34,7 +38,7 @@ class Volume:
         self.source = source
         content = source.read("zarr.json", 0, MAX_METADATA)
         if content is None:
-            raise Unreadable("zarr.json is missing")
+            raise Missing("zarr.json is missing")
         self.digest = digest_of_bytes(content)
         try:
             self.configure(spelled_out(json.loads(content)))

@@ -2,7 +2,8 @@
 # The design is Sven Hardy Benson's (MIT): see data/README.md.
 #
 # This study reads the volumes. They are compressed with `volcomp`, a codec that stock zarr-python
-# lacks: until an installed package registers it with zarr, every cell fails and says so.
+# lacks. It comes from the `python/` folder of github.com/SuperOptimizer/volume-compressor, which
+# needs its C library built. Until it is registered with zarr, every cell fails and says so.
 # For your own volumes, change `location`, `volumes` and `min_eligible` (with the rule's examples)
 # before you lock. `prereg init --from stability` starts from the published scores.
 format: 1
@@ -22,6 +23,9 @@ known_limits:
   - >-
     The original reader seems to have addressed other chunks in shards at the array's edge, and
     did not verify an index's checksum. This one follows Zarr v3, so scores may differ.
+  - >-
+    The volumes are stored with the lossy codec volcomp. Reading them needs the `python/` folder of
+    github.com/SuperOptimizer/volume-compressor, with its C library built.
   - >-
     The volumes are too large to pin. Each run records a digest of the bytes that it read,
     which `prereg verify --rerun` compares.
@@ -173,6 +177,8 @@ questions:
       shift: mean(B.score - A.score)
       shift_sd: sd(B.score - A.score)
       top10: top_overlap(A.score, B.score, 10)
+      secondary_rho: H2.rho  # reported whatever the verdict
+    primary: [rho]
     tables:  # one row per eligible volume; the verdict says which table is published
       ranking:
         rank: rank(pooled.score)

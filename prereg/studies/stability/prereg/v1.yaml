@@ -68,6 +68,8 @@ questions:
       shift: mean(B.score - A.score)
       shift_sd: sd(B.score - A.score)
       top10: top_overlap(A.score, B.score, 10)
+      secondary_rho_as_published: published_secondary_rho
+    primary: [rho]
     tables:  # one row per eligible volume; the verdict says which table is published
       ranking:
         rank: rank(pooled.score)

@@ -216,6 +216,50 @@ def test_a_network_fault_fails_the_cell(small, reason, stage):
         read(small, location=server.url)
 
 
+@pytest.fixture
+def two(small):
+    shutil.copytree(small / "v", small / "w")
+    return small
+
+
+@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("status", [401, 403, 500])
+def test_a_volume_that_is_refused_alone_is_a_result(two, status, stage):
+    with serve(two) as server:
+        server.fault = lambda h: h.answer(status)
+        server.when = lambda path, wanted: path.startswith("v/") and STAGES[stage](path, wanted)
+        a = runs_of(read(two, location=server.url, volumes="vw")[4])["A"]
+    assert f"cannot be read: the server answered HTTP {status}" in a["error"]
+    assert a["decoded"] == (stage == "chunk")
+
+
+@pytest.mark.parametrize(
+    ("status", "stage", "whose"),
+    [(403, "metadata", "vw"), (403, "index", "vw"), (404, "metadata", "vw"), (503, "index", "v")],
+)
+def test_a_fault_of_the_server_is_not_blamed_on_a_volume(two, status, stage, whose):
+    with serve(two) as server, pytest.raises(CellFailed, match="`prereg retry`"):
+        server.fault = lambda h: h.answer(status)
+        server.when = lambda path, wanted: path[0] in whose and STAGES[stage](path, wanted)
+        read(two, location=server.url, volumes="vw")
+
+
+def test_a_refusal_that_passes_leaves_no_trace(two):
+    with serve(two) as server:
+        server.fault, server.when = lambda h: h.answer(403), lambda *_: len(server.requests) == 3
+        assert read(two, location=server.url, volumes="vw") == read(two)
+
+
+def test_a_broken_link_is_the_volumes_fault_while_another_can_be_read(small):
+    (small / "v").rename(small / "w")
+    (small / "v").symlink_to("moved")
+    error = runs_of(read(small, volumes="vw")[4])["B"]["error"]
+    assert error == "zarr.json cannot be read: a link to it is broken"
+    (small / "w").rename(small / "gone")
+    with pytest.raises(CellFailed, match="Check the disk"):
+        read(small, volumes="vw")
+
+
 def test_a_server_that_ignores_range_fails_the_cell(small):
     with serve(small) as server, pytest.raises(CellFailed, match="does not honour Range"):
         server.fault, server.when = lambda h: h.answer(200, h.content), lambda *request: True

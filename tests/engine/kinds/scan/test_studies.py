@@ -148,7 +148,8 @@ def test_the_scan_study_over_http_through_an_outage(tmp_path, volumes):
         server.when = lambda path, wanted: path == "full 2.zarr/0/c/1/1/1"
         assert run(repo, "H1", expect=4)["H1"]["verdict"] == "not_computed"
         server.fault = None
-        assert len(server.requests) == len(set(server.requests))  # once for both arms
+        again = len(server.requests) - len(set(server.requests))
+        assert again == 2  # once for both arms; a zarr.json and an index vouch for the server
 
         server.requests.clear()
         repo.prereg("retry", "resample", "--reason", "The server was down.")
@@ -211,9 +212,15 @@ def test_the_manuals_example_with_no_readable_volume(tmp_path):
     study = registration(".", [])
     study["experiments"] |= YAML(typ="safe").load(example[1])["experiments"]
     (tmp_path / "volumes" / "a.zarr").mkdir(parents=True)
-    found = run(locked(tmp_path, "scan", json.dumps(study, indent=1)), "H1")["H1"]
+    repo = locked(tmp_path, "scan", json.dumps(study, indent=1))
+    assert run(repo, "H1", expect=4)["H1"]["verdict"] == "not_computed"
+
+    write_volume(tmp_path / "volumes" / "a.zarr", voxels((8, 8, 8)))
+    repo.prereg("retry", "resample", "--reason", "One volume is there now.")
+    found = run(repo, "H1")["H1"]
     assert (found["verdict"], found["n"], found["rho"]) == ("INSUFFICIENT", 0, None)
-    assert [unit["values"]["B.error"] for unit in found["excluded"]] == ["zarr.json is missing"] * 3
+    errors = [unit["values"]["B.error"] for unit in found["excluded"]]
+    assert errors.count("zarr.json is missing") == 2
 
 
 PLUGIN = {
