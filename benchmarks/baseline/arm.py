@@ -85,7 +85,8 @@ class Arm:
         self.counts["seen_in_pool"] += int(np.isin(vector[slot.rows], vector[self.pool]).sum())
         if self.calibration is None:
             return None
-        p = p_values(self.calibration, self.model.scores(self.factors.get("score"), X, P))
+        kind = self.factors.get("score")
+        p = p_values(self.calibration, self.model.scores(kind, X, P), kind)
         self.coverage.append((np.choose(y, p) > self.experiment["set_alpha"]).mean())
         return p
 

@@ -43,7 +43,7 @@ class Model:
         """How strange each row is as a negative, and as a positive."""
         if kind == "centroid":
             distances = euclidean_distances(self.inputs(X).astype(float), self.centroids)
-            return distances.T.astype(np.float32)
+            return distances.T
         return np.array([P, 1 - P])
 
 
@@ -51,7 +51,8 @@ def calibrate(scores, y):
     return [np.sort(scores[label][y == label]) for label in (0, 1)]
 
 
-def p_values(calibration, scores):
+def p_values(calibration, scores, kind):
+    scores = scores * (1 - 1e-12) if kind == "centroid" else scores  # equal but for rounding
     return np.array(
         [
             (1 + len(known) - np.searchsorted(known, new)) / (len(known) + 1)

@@ -12,15 +12,15 @@ from .fit import Fit, model_of
 from .labels import Batch
 
 NO_P_VALUES = ("random", "uncertainty")  # selectors that read none
+# Counts give many equal distances, which must tie however their sums were rounded.
+DISTANCE_ROUNDING = 1e-12
 
 
 def scores_of(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Nonconformity with each class, from P or from the distances to the class means."""
     if values.ndim == 1:
         return values, 1 - values
-    # Counts give many equal distances, which must tie however their sums were rounded.
-    distances = values.astype(np.float32)
-    return distances[:, 0], distances[:, 1]
+    return values[:, 0], values[:, 1]
 
 
 class Calibration:
@@ -31,7 +31,8 @@ class Calibration:
 
     def p_values(self, values: np.ndarray) -> np.ndarray:
         """One row per class."""
-        pairs = zip(self.scores, scores_of(values), strict=True)
+        lowered = values if values.ndim == 1 else values * (1 - DISTANCE_ROUNDING)
+        pairs = zip(self.scores, scores_of(lowered), strict=True)
         return np.array([(1 + len(c) - np.searchsorted(c, s)) / (len(c) + 1) for c, s in pairs])
 
 

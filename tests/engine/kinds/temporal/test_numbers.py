@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from lightgbm import LGBMClassifier
 from prereg.engine.kinds.temporal.draws import at_ratio, cap, generator, portion
 from prereg.engine.kinds.temporal.recipe import Recipe, recipe_of
-from prereg.engine.kinds.temporal.simulation.conformal import Calibration, scores_of
+from prereg.engine.kinds.temporal.simulation.conformal import Calibration
 from prereg.engine.kinds.temporal.simulation.labels import Pool
 from prereg.engine.kinds.temporal.simulation.measures import Drop, alarm_quality, aut, drops_in
 from prereg.engine.kinds.temporal.simulation.policies import matched_events
@@ -218,5 +218,11 @@ def test_equal_centroid_distances_tie():
     features, centroids = sparse.csr_array(counts.astype(np.float32)), Centroids()
     centroids.fit(features, labels)
     exact = (((labels == 0).sum() * counts - counts[labels == 0].sum(0)) ** 2).sum(1)
-    scores, _ = scores_of(centroids.distances(features))
-    assert np.array_equal(stats.rankdata(scores), stats.rankdata(exact))
+    distances, own = centroids.distances(features), exact[labels == 0]
+    expected = (1 + (own >= exact[:, None]).sum(1)) / (len(own) + 1)
+    assert np.array_equal(Calibration(distances, labels).p_values(distances)[0], expected)
+
+
+def test_centroid_distances_that_nearly_tie_do_not():
+    calibration = Calibration(np.array([[1.0, 5.0], [5.0, 1.0]]), np.array([0, 1]))
+    assert calibration.p_values(np.array([[1 + 1e-9, 1.0]])).tolist() == [[0.5], [1.0]]
