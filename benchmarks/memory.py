@@ -1,9 +1,9 @@
-"""Peak resident memory on synthetic data of the shapes of LAMDA and BODMAS.
+"""Peak resident memory of the shipped DriftWatch study, on synthetic data of its data's shapes.
 
-    python benchmarks/memory.py [SHARE]
+    python benchmarks/memory.py [SHARE [EXPERIMENT ...]]
 
-SHARE scales the rows, and is 1 by default. Each data set is loaded whole; one window of one
-retraining cell then runs with each model.
+SHARE scales the rows, and is 1 by default. Each data set is loaded whole. One window of E1 to E4
+then runs with each model, in the cells that need the most, with the settings and cap as registered.
 """
 
 import json
@@ -14,49 +14,57 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from prereg.guard.study import is_plan
+from prereg.spec.loading.load import load_plan
+from prereg.workflow.planning.init import study_files
 from processes import ENV, PREREG, call
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/helpers"))
 
-from data_studies import documented_entries
 from downloads import REAL_BODMAS, REAL_LAMDA, write_bodmas, write_lamda
 from support import Repo
 
-CAP = 1.5 * 2**30
+SHIPPED = load_plan({p: text for p, text in study_files("driftwatch").items() if is_plan(p)})
+CAP = SHIPPED.experiments["E2"].memory_bytes()
+CELLS_FAILED = 4  # the exit code of a run with a cap-limited cell
 ONE_WINDOW = {
     "lamda": {"start": "2018-11-01", "end": "2020-03-01"},
     "bodmas": {"start": "2019-08-26", "end": "2019-12-30"},
 }
-MODELS = {
-    "lr": {
-        "class": "sklearn.linear_model.LogisticRegression",
-        "scale": True,
-        "params": {"max_iter": 1000},
-    },
-    "lgbm": {
-        "class": "lightgbm.LGBMClassifier",
-        "params": {
-            **{"max_bin": 63, "colsample_bytree": 0.5, "subsample": 0.8, "subsample_freq": 1},
-            **{"deterministic": True, "force_col_wise": True, "n_jobs": 4},
-        },
-    },
+PERIODIC = {"policy": "periodic", "period": 3, "delay": 0, "seed": 0}
+SELECTING = {"selector": "credibility", "score": ["probability", "centroid"]}
+ALARMED = {"policy": "monitor", "monitor": [*SHIPPED.experiments["E4"].monitors], "delay": 0}
+CELLS = {
+    "E1": {"policy": "never", "split": ["time", "random_per_slot", "random_window"], "seed": 0},
+    "E2": PERIODIC | {"budget": 5},
+    "E3": PERIODIC | SELECTING | {"budget": 2, "reserved": 0.2},
+    "E4": ALARMED | {"budget": 1, "reserved": 0.2, "seed": 0},
 }
 
 
-def plan_for(name):
-    data = documented_entries()[name]
+def written(entry, *left_out):
+    return entry.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={*left_out})
+
+
+def experiments_on(data, names):
+    """One for each model. The size gate is open, so that a small SHARE still has its window."""
+    for name in names:
+        keys = written(SHIPPED.experiments[name], "like", "shrink", "max_fit_seconds")
+        keys |= {"data": [data], "cells": [CELLS[name]], "min_positives": 1}
+        for model, settings in keys["models"].items():
+            yield f"{name}_{model}", keys | {"models": {model: settings}}
+
+
+def plan_for(name, names):
+    data = written(SHIPPED.data[name], "rows")
     data["slots"] |= ONE_WINDOW[name]
-    experiment = {
-        **{"kind": "temporal", "data": [name], "workers": 1, "memory": "1.5 GiB"},
-        **{"ratio": 0.1, "min_positives": 1, "threshold": 0.5},
-        "cells": [{"policy": "periodic", "period": 3, "delay": 0, "budget": 5, "seed": 0}],
-    }
-    question = {"hypothesis": "The cell completes.", "estimates": {"score": "mean(aut)"}}
+    experiments = dict(experiments_on(name, names))
+    question = {"hypothesis": "The cells complete.", "estimates": {"score": "mean(f1)"}}
     return {
         **{"format": 1, "version": 1, "title": "Memory", "known_at_lock": "Synthetic data."},
         "data": {name: data},
-        "experiments": {f"E_{m}": experiment | {"models": {m: MODELS[m]}} for m in MODELS},
-        "questions": {model: question | {"experiment": f"E_{model}"} for model in MODELS},
+        "experiments": experiments,
+        "questions": {f"Q_{each}": question | {"experiment": each} for each in experiments},
     }
 
 
@@ -75,43 +83,53 @@ def watched(root, *arguments):
                 largest, together = max(largest, *sizes), max(together, sum(sizes))
             time.sleep(0.02)
         out.seek(0), err.seek(0)
-        if command.returncode:
+        if command.returncode not in (0, CELLS_FAILED):
             sys.exit(f"prereg {' '.join(arguments)} failed:\n{(out.read() + err.read()).decode()}")
         return out.read(), time.perf_counter() - start, largest, together
 
 
-def measure(name, write, shape):
-    """Whether every step stays under the cap."""
+def failures_in(output):
+    result = json.loads(output)
+    score = result["strata"][0]["estimates"]["score"]["value"]
+    assert result["missing"] or 0 < score <= 1
+    return [f"{cell['factors']}: {cell['reason']}" for cell in result["missing"]]
+
+
+def measure(name, write, shape, names):
+    """Whether every step completes under the cap."""
+    plan, is_under = plan_for(name, names), True
     with tempfile.TemporaryDirectory() as root:
-        files = {"prereg/v1.yaml": json.dumps(plan_for(name)), ".gitignore": "data/\n"}
         call(root, "git", "init")
         repo = Repo(root)
         repo.git("config", "user.name", "Benchmark")
         repo.git("config", "user.email", "benchmark@example.org")
-        Repo.create(root, files)
+        Repo.create(root, {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "data/\n"})
         write(root, **shape)
-        peaks = []
-        for arguments in (["lock", "--yes"], *(["run", model, "--json"] for model in MODELS)):
+        size = f"{shape['rows']:,} x {shape['features']:,}"
+        runs = {each: ["run", f"Q_{each}", "--json"] for each in plan["experiments"]}
+        for step, arguments in ({"lock": ["lock", "--yes"]} | runs).items():
             out, seconds, largest, together = watched(root, *arguments)
-            if arguments[0] == "run":
-                [stratum] = json.loads(out)["strata"]
-                assert stratum["n"] == 1 and 0 < stratum["estimates"]["score"]["value"] <= 1
-            size, step = f"{shape['rows']:,} x {shape['features']:,}", " ".join(arguments[:2])
+            failures = failures_in(out) if step in runs else []
+            figures = f"{largest / 2**20:12.0f}{together / 2**20:12.0f}{CAP / 2**20:8.0f}"
             print(
-                f"{name:8}{size:20}{step:12}{largest / 2**20:12.0f}{together / 2**20:12.0f}"
-                f"{CAP / 2**20:8.0f}{seconds:9.1f}",
+                f"{name:8}{size:20}{step:12}{figures}{seconds:9.1f}",
+                *failures,
+                sep="\n  ",
                 flush=True,
             )
-            peaks.append(together)
-        return max(peaks) < CAP
+            is_under &= together < CAP and not failures
+    return is_under
 
 
 if __name__ == "__main__":
-    share = float(sys.argv[1]) if sys.argv[1:] else 1
+    share, names = float(sys.argv[1]) if sys.argv[1:] else 1, sys.argv[2:] or list(CELLS)
     print("Synthetic data; resident MiB, sampled every 20 ms.")
     print(
         f"{'data':8}{'shape':20}{'step':12}{'one process':>12}{'all':>12}{'cap':>8}{'seconds':>9}"
     )
     sets = [("lamda", write_lamda, REAL_LAMDA), ("bodmas", write_bodmas, REAL_BODMAS)]
-    under = [measure(n, w, real | {"rows": round(share * real["rows"])}) for n, w, real in sets]
+    under = [
+        measure(name, write, real | {"rows": round(share * real["rows"])}, names)
+        for name, write, real in sets
+    ]
     sys.exit(0 if all(under) else "Over the cap.")
