@@ -52,7 +52,7 @@ COMMANDS = {
                 metavar="STUDY",
                 help="table (default), command, driftwatch, stability or scan",
             ),
-            flag("--hooks", "install the git hooks without asking"),
+            flag("--hooks", "install the hooks without asking"),
         ],
     ),
     "check": (

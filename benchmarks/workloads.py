@@ -34,7 +34,7 @@ def plan_files(name, data, seeds, more=None):
     replace = {file: fewer_seeds(file, seeds) for file in ("v1.yaml", "v2.yaml", "v3.yaml")}
     replace["v1.yaml"] |= {
         "title": f"Benchmark on {name}",
-        **{f"data.{name}.{key}": value for key, value in data.items()},
+        **{f"data.{name}.{key}": value for key, value in ({"rows": None} | data).items()},
         **dict.fromkeys(["data.bodmas", "data.bodmas_chow", "data.bodmas_single"]),
         **dict.fromkeys(["questions.RQ5", "questions.RQ5_later"]),  # they compare two streams
         "experiments.E2.data": [name],

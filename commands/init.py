@@ -20,8 +20,8 @@ def main(arguments: Namespace) -> int:
     if new.made_repository:
         say("Made this folder a git repository.")
     say("\n".join(f"Wrote {path}" for path in new.paths))
-    if arguments.hooks or wants_hooks():
-        install(editor=False)
+    if arguments.hooks or wants_hooks(new.wants_editor_guard):
+        install(editor=new.wants_editor_guard)
     else:
         say("`prereg hooks install` adds git hooks that stop an edit of a locked plan.")
     for source, path in new.absent_data.items():
@@ -30,8 +30,9 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
-def wants_hooks() -> bool:
+def wants_hooks(editor: bool) -> bool:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         return False
-    say("Install git hooks that stop an edit of a locked plan? [Y/n]")
+    hooks = "git hooks and the editor guard, which" if editor else "git hooks that"
+    say(f"Install {hooks} stop an edit of a locked plan? [Y/n]")
     return sys.stdin.readline().lower().strip(" ") in ("\n", "y\n", "yes\n")

@@ -3,9 +3,10 @@ study: driftwatch
 rename: {lamda: synthetic_monthly, bodmas: synthetic_biweekly}
 legend: |  # shown while RQ2 runs
   Two classifiers are retrained on a few labels, which may arrive late. AUT is their F1 over time.
-    C-D1, C-D2  AUT lost when labels come three slots late, with 1% and with 5% of the rows labelled
-    C-P         AUT gained by retraining at all
-    C-B         AUT gained by labelling 5% of the rows instead of 0.5%
+    C-D1, C-D2      AUT lost when labels come three slots late, at budgets of 1% and 5% of the rows
+    C-P             AUT gained by retraining at all
+    C-B             AUT gained by labelling 5% of the rows instead of 0.5%
+    _b05, _b1, _b5  How many labels budgets of 0.5%, 1% and 5% come to
 streams:  # what engine/synthetic.py generates
   data/synthetic_monthly.csv: {start: 2020-01-01, days: 730, rows: 19200, families: 6, seed: 1}
   data/synthetic_biweekly.csv: {start: 2020-01-06, days: 252, rows: 14400, families: 5, seed: 2}

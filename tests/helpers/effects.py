@@ -34,6 +34,7 @@ from small_study import small_documents, write_downloads
 # Values that cannot change a cell, a measurement or a result here, and why.
 UNSHOWN = {
     "*.source": "Shown only when the file is missing; test_registration.py reads that message.",
+    "*.private": "Only what is published; test_private_data.py has both settings.",
     "*.workers": "Results must not depend on it; test_operating.py counts the workers.",
     "*.memory": "Only a worker process is capped; test_operating.py exceeds the cap.",
     "*.params.n_jobs": "Speed only, at this size; test_fields.py sees it reach LightGBM.",
@@ -41,6 +42,7 @@ UNSHOWN = {
     "*.params.force_col_wise": "As n_jobs.",
     "*ADR-0009.yaml.version": "Decides which tag locks the record; see test_registration.py.",
 }
+FOUND = ("value", "low", "high", "p", "p_adjusted", "verdict", "flags", "primary")
 PROBES = 8  # cells that are run before a value counts as without effect
 WINDOWS = 7  # of the made-up measurements; more than any block holds
 ENDS = (-0.1, -0.012, -0.008, -0.002, 0, 0.002, 0.008, 0.012, 0.04, 0.06, 0.1)
@@ -152,7 +154,7 @@ class Trial:
 
     def cells(self, _, plan, experiment):
         """Those that would run at first, and after each shrink step."""
-        records = [CellRecord(cell, "", {}, {}) for cell in cells_of(plan, experiment)]
+        records = [CellRecord(cell, "", frozenset(), {}, {}) for cell in cells_of(plan, experiment)]
         steps = plan.experiments[experiment].shrink
         return [
             {r.cell.key for r in records if shrunk(r, steps[:taken], plan).state == "planned"}
@@ -184,7 +186,7 @@ class Trial:
     def verdicts(self, _, plan):
         """Of every rule, on intervals around each bound that the rules name."""
         return [
-            decide(name, rule, partial(value_of, plan, low, high, is_alike)).verdict
+            outcome(decide(name, rule, partial(value_of, plan, low, high, is_alike)))
             for name, rule in plan.rules.items()
             for low, high in combinations(ENDS, 2)
             for is_alike in (0, 1)
@@ -211,6 +213,10 @@ class Trial:
         return found
 
 
+def outcome(decided):
+    return decided.verdict, decided.ruling and decided.ruling.figures
+
+
 def value_of(plan, low, high, is_alike, name):
     if name[0] == "bodmas" and not is_alike:
         low, high = -high, -low
@@ -221,7 +227,7 @@ def value_of(plan, low, high, is_alike, name):
 def findings(stratum):
     """Without rulings and the words of reasons, which quote the plan."""
     estimates = {
-        name: (e.value, e.low, e.high, e.p, e.p_adjusted, e.verdict, e.flags, bool(e.reason))
+        name: (*(getattr(e, key) for key in FOUND), bool(e.reason))
         for name, e in stratum.estimates.items()
     }
     return stratum.by, stratum.n, stratum.verdict, estimates, sum(f.count for f in stratum.flagged)
@@ -234,6 +240,7 @@ def made_up(plan, experiment, level):
     frame = tidy((cell.factors, units) for cell in cells_of(plan, experiment))
     measures = [m for m in plan.experiments[experiment].measures(level) if m not in frame.columns]
     counts = {measure: rng.integers(0, 4, len(frame)) for measure in measures}
+    counts |= {"queries_by_slot": pl.lit("1 1")} if "queries_by_slot" in counts else {}
     # Each arm has a level of its own, so that some contrasts are clear and others are not.
     first = pl.col("index").min().over(frame.drop("seed", "window").columns)
     level_of = rng.normal(0.87, 0.02, len(frame))[frame.with_row_index().select(first)["index"]]

@@ -25,6 +25,7 @@ OTHERS = {
     "verdict": ["another"],
     "like": ["E0_ratio"],
     "rows": ["windows"],
+    "equal": ["aut"],
 }
 
 

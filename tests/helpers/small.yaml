@@ -3,6 +3,8 @@ study: driftwatch
 rename: {}
 replace:
   v1.yaml:
+    data.lamda.rows: null
+    data.bodmas.rows: null
     data.bodmas.slots.end: 2020-02-10
     experiments.E2.min_positives: 8
     experiments.E2.models.lgbm.params.n_estimators: 5

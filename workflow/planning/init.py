@@ -7,19 +7,24 @@ from typing import NamedTuple
 from ...guard.files import files_under, shown_path, write_whole
 from ...guard.git.repository import Git
 from ...guard.git.writing import initialise, is_repository
+from ...guard.hooks.settings import SETTINGS
 from ...guard.study import find_study, is_plan
 from ...spec.errors import BadInput
 from ...spec.layout import DECISION_FILE, PLAN_FILE, PLANS, plan_file
+from ...spec.loading.document import read_document
 from ...spec.loading.load import load_plan
 from ...spec.loading.shipped import STUDIES
 from ...spec.schema import modeline, schema_files
 from ...spec.spelling import nearest
+
+OPTIONS = "init.yaml"  # of a shipped study
 
 
 class NewStudy(NamedTuple):
     made_repository: bool
     paths: list[str]
     absent_data: dict[str, str | None]
+    wants_editor_guard: bool
 
 
 def start_study(name: str) -> NewStudy:
@@ -31,7 +36,14 @@ def start_study(name: str) -> NewStudy:
     # The registration comes last: without it, an interrupted init can be repeated.
     for path in (paths := sorted(files, key=lambda path: path == plan_file(1))):
         write_whole(path, files[path])
-    return NewStudy(not in_repository, paths, absent_data(files))
+    return NewStudy(not in_repository, paths, absent_data(files), wants_editor_guard(name))
+
+
+def wants_editor_guard(name: str) -> bool:
+    """Where the editor is in use already, or the shipped study asks for it."""
+    file = STUDIES / name / OPTIONS
+    options = read_document(OPTIONS, file.read_bytes()).value if file.is_file() else {}
+    return options.get("editor_guard") or (find_study().git.top / SETTINGS).parent.is_dir()
 
 
 def absent_data(files: dict[str, bytes]) -> dict[str, str | None]:
@@ -46,9 +58,8 @@ def study_files(name: str) -> dict[str, bytes]:
         hint = nearest(name, studies) or f" There are: {', '.join(sorted(studies))}."
         raise BadInput(f"There is no study {name!r} to start from.{hint}")
     folder = studies[name]
-    files = {
-        path: opening(path) + (folder / path).read_bytes() for path in files_under(folder, ".")
-    }
+    paths = (path for path in files_under(folder, ".") if path != OPTIONS)
+    files = {path: opening(path) + (folder / path).read_bytes() for path in paths}
     return files | {f"{PLANS}/schema/{file}": text for file, text in schema_files().items()}
 
 

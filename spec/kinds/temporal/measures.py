@@ -3,8 +3,8 @@
 # Feature -> the measures that it gives.
 WINDOW_COLUMNS = {
     "always": "window test_slots aut f1 train_rows evaluated positives below_target_slots queries "
-    "queries_per_slot released ignored refits noops refit_slots not_converged seen_in_pool "
-    "seen_in_initial_train",
+    "queries_per_slot queries_by_slot released ignored refits noops refit_slots not_converged "
+    "seen_in_pool seen_in_initial_train",
     "drops": "drops recovered recovery_slots",
     "holdout": "holdout_rows calibration_skips fallback_slots",
     "sets": "coverage set_size empty_share credibility",

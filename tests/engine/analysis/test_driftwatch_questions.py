@@ -30,6 +30,7 @@ def measure(cell):
     noise = np.random.default_rng(cell["seed"]).normal(1, 0.1, 6)
     differs = cell["policy"] == "matched" and cell["monitor"] != "ks"
     fixed = dict.fromkeys(COUNTS, 1) | {"refit_slots": "4" if differs else "3 6"}
+    fixed |= {"queries_by_slot": f"{cell['budget']} 7", "queries": 8, "queries_per_slot": 4}
     return [
         fixed | {"window": window, "aut": 0.5 + SIZE[cell["data"]] * effect(cell) * factor}
         for window, factor in enumerate(noise)

@@ -55,6 +55,24 @@ def test_the_holm_families_are_full(study):
     assert sizes == [8, 8, 16, 16]  # for one of the two models
 
 
+def test_the_labels_spent_stand_beside_each_budget(study):
+    for question, name in {"RQ2": "_b1", "RQ3": "", "RQ4": ""}.items():
+        for stratum in study.results[question]["strata"]:
+            per_slot, per_window = (
+                stratum["estimates"][count + name]["value"]
+                for count in ("queries_per_slot", "labels_per_window")
+            )
+            assert per_window == pytest.approx(per_slot * APART[stratum["by"]["data"]]["test"])
+            assert per_slot > 0
+
+
+def test_the_reports_open_with_the_primary_estimates(study):
+    for question, names in {"RQ1": "gap", "RQ3": "interaction", "RQ4": "M-P"}.items():
+        opening = study.read(f"results/{question}/report.md").partition("\n## ")[0]
+        assert f"**Primary:** {names}\n" in opening
+    assert "M-C, in the part matched" in opening
+
+
 def test_rq5_is_the_ratio_of_the_contrasts(study):
     rq2 = {
         stratum["by"]["data"]: stratum["estimates"] for stratum in study.results["RQ2"]["strata"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from .....spec.errors import BadInput
 from .....spec.model.base import Scalar
 from .....spec.model.cells import cells_of
+from ....data.streams import open_stream
 from ....execution.work import CellFailed, Design, Setup
 from ..grid import Planned, plan_cells
 from ..simulation.comparators import random_split
@@ -17,6 +18,7 @@ from .parameters import ignores_seed
 def inspect(setup: Setup, experiment: str) -> Design:
     from .dry_run import try_parts
 
+    open_streams(setup, experiment)
     cells = list(plan_cells(setup, cells_of(setup.plan, experiment)))
     flaws = [*try_parts(setup, experiment, cells), *flaws_of(setup, cells)]
     try_splits(cells)
@@ -26,6 +28,18 @@ def inspect(setup: Setup, experiment: str) -> Design:
         for window in cell.timeline.windows
     ]
     return Design(dict(facts_of(setup, cells)), list(dict.fromkeys(flaws)), outline)
+
+
+def open_streams(setup: Setup, experiment: str) -> None:
+    """Names every data set that is missing or partial, and not only the first."""
+    errors = []
+    for name in setup.plan.experiments[experiment].data_names():
+        try:
+            open_stream(setup, name)
+        except BadInput as error:
+            errors.append(error)
+    if errors:
+        raise type(errors[0])("\n".join(map(str, errors)))
 
 
 def try_splits(cells: list[Planned]) -> None:

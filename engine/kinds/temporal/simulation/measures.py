@@ -88,6 +88,7 @@ def summarise(trace: Trace, window: Window, experiment: TemporalExperiment) -> R
         "train_rows": trace.train_rows,
         "holdout_rows": len(window.holdout),
         "queries_per_slot": row["queries"] / len(window.test),
+        "queries_by_slot": " ".join(str(slot["queries"]) for slot in slots),
         "ignored": row["queries"] - row["released"],
         "refit_slots": " ".join(str(slot["position"]) for slot in slots if slot["refit"]) or "none",
     }

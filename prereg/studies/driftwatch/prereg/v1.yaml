@@ -11,7 +11,8 @@ known_at_lock: >-
 known_limits:
   - >-
     A BODMAS window holds one useful refit, before slot 3. At delay 3 no label has arrived by then,
-    so that arm equals never and C-D2 equals C-P. Its delay axis delays one refit and is no curve.
+    so that arm equals never: C-D1 and C-D2 compare delay 0 with never, and C-D2 equals C-P. At
+    delay 2 only the labels of slot 0 have arrived. The delay axis delays one refit and is no curve.
   - The 16 LAMDA windows overlap, and amount to about four independent years. Intervals are wide.
   - Logistic regression is deterministic, so its seeds vary only the ratio and query draws.
   - >-
@@ -24,12 +25,14 @@ known_limits:
   - >-
     The two-stage bootstrap counts variance within a window twice. Where seed noise dominates, its
     intervals are about 1.4 times too wide.
-  - In RQ1, gap is primary and gap_window_level secondary. Wilcoxon only supports, and decides nothing.
+  - Wilcoxon only supports, and decides nothing. No claim rests on one cell, and no strata are pooled.
   - >-
     RQ3 will estimate each selector's lead over random at equal labels, its interaction with delay, and
     a reserved-slice ablation. RQ4 will compare AUT at matched labels and at matched refits, and give
     alarm precision, recall and delay for every monitor.
-  - The verdict `reversed` is not in the original's prose plan, but in its published analysis.
+  - >-
+    A contrast whose interval is not above 0 is not detected, whatever else its verdict says. The
+    word `reversed`, for one below 0, is from the original's published analysis.
   - >-
     The original names RQ5 but gives no rule for it. The ratio, its interval and the rule `signs`
     are ours, as are the sizes of the last two shrink steps.
@@ -44,6 +47,8 @@ data:
     path: data/lamda/Baseline/*/*.parquet
     source: >-
       Hugging Face dataset IQSeC-Lab/LAMDA, revision ad9614bdd5556767f97ced2fce797c2f06408ebf
+    rows: 1008381  # a partial download does not lock
+    private: false  # a public download, also where git ignores it
     join: {path: data/lamda/metadata.csv, key: hash, its_key: sha256}
     time: {column: added, within_month: year_month}
     label: {column: label, positive: 1, negative: 0}
@@ -56,6 +61,8 @@ data:
   bodmas:
     path: data/bodmas/bodmas.npz
     source: Google Drive folder 1Uf-LebLWyi9eCv97iBal7kL1NgiGEsv_
+    rows: 134435
+    private: false
     join: {path: data/bodmas/bodmas_metadata.csv}
     time: timestamp
     label: {column: y, positive: 1, negative: 0}
@@ -146,11 +153,19 @@ rules:
       - {verdict: below_band}
   contrast:
     cases:
-      - {verdict: reversed, when: high < 0}
-      - {verdict: detected_within_margin, when: low > 0 and high <= margin}
+      - verdict: detected_within_margin
+        when: low > 0 and high <= margin
+        report: {no_change_larger_than: margin}
       - {verdict: detected, when: low > 0}
-      - {verdict: equivalent, when: low >= -margin and high <= margin}
-      - {verdict: not_detected, then: Report half the interval's width as the resolution.}
+      # All else is not detected. `reversed` names the direction: the interval lies below 0.
+      - verdict: equivalent_reversed
+        when: low >= -margin and high < 0
+        report: {no_change_larger_than: margin, resolution: (high - low) / 2}
+      - verdict: equivalent
+        when: low >= -margin and high <= margin
+        report: {no_change_larger_than: margin, resolution: (high - low) / 2}
+      - {verdict: not_detected_reversed, when: high < 0, report: {resolution: (high - low) / 2}}
+      - {verdict: not_detected, report: {resolution: (high - low) / 2}}
   signs:  # ours
     cases:
       - {verdict: unresolved, when: lamda.low <= 0 <= lamda.high or bodmas.low <= 0 <= bodmas.high}
@@ -159,7 +174,9 @@ rules:
 
 questions:
   RQ1:
-    hypothesis: A random split scores far above time-aware evaluation.
+    hypothesis: >-
+      A random split scores far above time-aware evaluation. That this is mostly leakage is not
+      tested, and will not be claimed.
     experiment: E1
     by: [data, model]
     units: [window, seed]
@@ -168,9 +185,10 @@ questions:
       per_slot: {split: random_per_slot}
       pooled: {split: random_window}
     estimates:
-      gap: mean(per_slot.aut - aware.aut)                # primary
-      gap_window_level: mean(pooled.f1 - aware.aut)      # secondary
+      gap: mean(per_slot.aut - aware.aut)
+      gap_window_level: mean(pooled.f1 - aware.aut)
       time_aware: {value: mean(aware.aut), rule: null}
+    primary: [gap]
     interval:
       method: two_stage_bootstrap
       blocks: window
@@ -180,7 +198,7 @@ questions:
       level: 0.95
       seed: 20261215
     rule: band
-    flags: {leakage_alarm: aware.aut > leakage_alarm}
+    flags: {leakage_alarm: aut > leakage_alarm}
     parts:
       by_position:
         rows: slots
@@ -198,7 +216,6 @@ questions:
           a_aut: mean(aut)
           spread: mean(sd(aut, per=seed))
           below_target: sum(below_target_slots) / sum(test_slots)
-        flags: {leakage_alarm: aut > leakage_alarm}
         interval: null
         rule: null
 
@@ -220,6 +237,14 @@ questions:
       C-D2: mean(d0_b5.aut - d3_b5.aut)
       C-P: mean(d0_b5.aut - never.aut)
       C-B: mean(d0_b5.aut - d0_b05.aut)
+      # What each budget comes to, in labels.
+      queries_per_slot_b05: {value: mean(d0_b05.queries_per_slot), interval: null, test: null, rule: null}
+      labels_per_window_b05: {value: mean(d0_b05.queries), interval: null, test: null, rule: null}
+      queries_per_slot_b1: {value: mean(d0_b1.queries_per_slot), interval: null, test: null, rule: null}
+      labels_per_window_b1: {value: mean(d0_b1.queries), interval: null, test: null, rule: null}
+      queries_per_slot_b5: {value: mean(d0_b5.queries_per_slot), interval: null, test: null, rule: null}
+      labels_per_window_b5: {value: mean(d0_b5.queries), interval: null, test: null, rule: null}
+    primary: [C-D1, C-D2, C-P, C-B]
     interval:
       method: two_stage_bootstrap
       blocks: window
@@ -231,6 +256,7 @@ questions:
     test: {method: wilcoxon, per: seed}  # a supporting check; no p-value decides a verdict
     adjust: {method: holm, family: 16}
     rule: contrast
+    flags: {leakage_alarm: aut > leakage_alarm}
     parts:
       five_seeds: {where: seed <= 4, adjust: null}
       chow:
@@ -242,7 +268,8 @@ questions:
           d0_b5: {delay: 0, budget: 5}
           d3_b1: {delay: 3, budget: 1}
           d3_b5: {delay: 3, budget: 5}
-        estimates: [C-D1, C-D2, C-P]
+        estimates: [C-D1, C-D2, C-P, queries_per_slot_b1, labels_per_window_b1, queries_per_slot_b5,
+                    labels_per_window_b5]
         adjust: null
       plain_units:
         estimates:
@@ -250,6 +277,10 @@ questions:
           q1: {value: mean(d0_b1.queries_per_slot), interval: null}
           q2: {value: mean(d0_b2.queries_per_slot), interval: null}
           q5: {value: mean(d0_b5.queries_per_slot), interval: null}
+          labels_per_window_b05: {value: mean(d0_b05.queries), interval: null}
+          labels_per_window_b1: {value: mean(d0_b1.queries), interval: null}
+          labels_per_window_b2: {value: mean(d0_b2.queries), interval: null}
+          labels_per_window_b5: {value: mean(d0_b5.queries), interval: null}
           lost_per_slot_b1: C_D1 / 3
           lost_per_slot_b5: C_D2 / 3
           # AUT gained per 100 more labels per slot.
@@ -259,6 +290,7 @@ questions:
           gain_1_2: 100 * mean(d0_b2.aut - d0_b1.aut) / (q2.value - q1.value)
           gain_2_5: 100 * mean(d0_b5.aut - d0_b2.aut) / (q5.value - q2.value)
           concavity: gain_05_1 - gain_2_5
+        flags: null
         test: null
         adjust: null
         rule: null
@@ -269,6 +301,9 @@ questions:
         estimates:
           slope: mean(-0.3 * d0.aut - 0.1 * d1.aut + 0.1 * d2.aut + 0.3 * d3.aut)  # least squares
           lost_per_slot: -slope
+          queries_per_slot: {value: mean(d0.queries_per_slot), interval: null}
+          labels_per_window: {value: mean(d0.queries), interval: null}
+        flags: null
         test: null
         adjust: null
         rule: null
@@ -285,17 +320,18 @@ questions:
           share_recovered: {value: sum(recovered) / sum(drops), interval: null}
           recovery_time: {value: sum(recovery_slots) / sum(recovered), interval: null}
           pool_repeats: {value: sum(seen_in_pool) / sum(evaluated), interval: null}
+        flags: null
         test: null
         adjust: null
         rule: null
-      flagged:
+      flagged:  # every cell, also those that no contrast reads
         experiment: [E2, E2_chow]
         units: null
         arms: null
         estimates:
           highest_aut: max(aut)
           below_target: sum(below_target_slots) / sum(test_slots)
-        flags: {leakage_alarm: aut > leakage_alarm}
+        flags: {leakage_alarm: aut > leakage_alarm, below_target_ratio: below_target_slots > 0}
         interval: null
         test: null
         adjust: null
@@ -313,7 +349,9 @@ questions:
     hypothesis: The two platforms agree in direction and differ in size.
     from: {question: RQ2, independent: {seed: 20261216}}
     by: [model, estimate]
-    arms: {lamda: {data: lamda}, bodmas: {data: bodmas}}
+    arms:
+      lamda: {data: lamda, estimate: [C-D1, C-D2, C-P, C-B]}
+      bodmas: {data: bodmas, estimate: [C-D1, C-D2, C-P, C-B]}
     estimates:
       ratio: {value: lamda / bodmas, interval: {when: bodmas.low > 0 or bodmas.high < 0}}
     decide: signs

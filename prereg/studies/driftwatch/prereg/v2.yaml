@@ -1,7 +1,9 @@
 format: 1
 version: 2
 title: "RQ3: selection under delay"
-known_at_lock: E2 had been run and read. No cell of E3 had run.
+known_at_lock: >-  # add what you have seen by the time that you lock this
+  What v1 states, and ADR-0009, which was accepted on 15 October 2026. The original's plan and that
+  record do not say which results had been read when its addendum was locked.
 known_limits:
   - Every arm of E3 trains on fewer rows than in E2, so its values compare only within E3.
   - With nothing reserved, the ablation trains on no new row. That arm shows a trap, not a method.
@@ -43,10 +45,14 @@ questions:
       r0: {delay: 0, selector: random}
       r3: {delay: 3, selector: random}
     shared: [r0, r3]
+    equal: [queries_by_slot]  # ADR-0009: the same labels spent in every slot
     estimates:
       advantage_d0: {value: mean(s0.aut - r0.aut), test: null}
       advantage_d3: {value: mean(s3.aut - r3.aut), test: null}
-      interaction: mean((s0.aut - r0.aut) - (s3.aut - r3.aut))  # primary
+      interaction: mean((s0.aut - r0.aut) - (s3.aut - r3.aut))
+      queries_per_slot: {value: mean(s0.queries_per_slot), interval: null, test: null, rule: null}
+      labels_per_window: {value: mean(s0.queries), interval: null, test: null, rule: null}
+    primary: [interaction]
     interval:
       method: two_stage_bootstrap
       blocks: window
@@ -58,6 +64,9 @@ questions:
     test: {method: wilcoxon, per: seed}
     adjust: {method: holm, family: 16}
     rule: contrast
+    flags:
+      leakage_alarm: aut > leakage_alarm
+      no_advantage_at_any_delay: advantage_d0.low <= 0 and advantage_d3.low <= 0
     parts:
       ablation:
         where: seed <= 4 and delay == 0 and budget == 2
@@ -66,7 +75,11 @@ questions:
           credibility: {selector: credibility}
           random: {selector: random, reserved: 0.2, score: probability}
         shared: [random]
-        estimates: {advantage: mean(credibility.aut - random.aut)}
+        estimates:
+          advantage: mean(credibility.aut - random.aut)
+          queries_per_slot: {value: mean(credibility.queries_per_slot), interval: null, rule: null}
+          labels_per_window: {value: mean(credibility.queries), interval: null, rule: null}
+        flags: {leakage_alarm: aut > leakage_alarm}
         test: null
         adjust: null
       diagnostics:
@@ -94,6 +107,8 @@ questions:
         arms: null
         shared: null
         estimates: {malware_share: sum(trained_positives) / sum(trained)}
+        equal: null
+        flags: null
         interval: null
         test: null
         adjust: null

@@ -1,9 +1,11 @@
 format: 1
 version: 3
 title: "RQ4: drift monitors against periodic retraining"
-known_at_lock: E2 and E3 had been run and read. No cell of E4 had run.
+known_at_lock: >-  # add what you have seen by the time that you lock this
+  What v1 and v2 state. The original's plan puts this addendum a phase after that of RQ3, and does
+  not say which results had been read by then.
 known_limits:
-  - The thresholds of the monitors are frozen here. Every monitor is reported, whatever it shows.
+  - The thresholds of the monitors are frozen here. Every monitor is reported, and a negative result is a result.
 
 experiments:
   E4:
@@ -23,23 +25,21 @@ experiments:
          reserved: 0.2, seed: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]}
 
 rules:
-  versus_periodic:
-    cases:
-      - {verdict: reversed_within_margin, when: high < 0 and low >= -margin}
-      - {verdict: reversed, when: high < 0}
-      - {verdict: detected_within_margin, when: low > 0 and high <= margin}
-      - {verdict: detected, when: low > 0}
-      - {verdict: equivalent, when: low >= -margin and high <= margin}
-      - {verdict: not_detected}
-  versus_matched:
+  versus_matched:  # `contrast`, after one more case
     cases:
       - {verdict: not_informative_identical_schedule, when: same_schedule == 1}
-      - {verdict: reversed_within_margin, when: high < 0 and low >= -margin}
-      - {verdict: reversed, when: high < 0}
-      - {verdict: detected_within_margin, when: low > 0 and high <= margin}
+      - verdict: detected_within_margin
+        when: low > 0 and high <= margin
+        report: {no_change_larger_than: margin}
       - {verdict: detected, when: low > 0}
-      - {verdict: equivalent, when: low >= -margin and high <= margin}
-      - {verdict: not_detected}
+      - verdict: equivalent_reversed
+        when: low >= -margin and high < 0
+        report: {no_change_larger_than: margin, resolution: (high - low) / 2}
+      - verdict: equivalent
+        when: low >= -margin and high <= margin
+        report: {no_change_larger_than: margin, resolution: (high - low) / 2}
+      - {verdict: not_detected_reversed, when: high < 0, report: {resolution: (high - low) / 2}}
+      - {verdict: not_detected, report: {resolution: (high - low) / 2}}
 
 questions:
   RQ4:
@@ -48,8 +48,12 @@ questions:
     units: [window, seed]
     arms: {alarmed: {policy: monitor}, matched: {policy: matched}, periodic: {policy: periodic}}
     shared: [periodic]
+    equal: [queries_by_slot]
     estimates:
       M-P: mean(alarmed.aut - periodic.aut)  # at equal labels spent
+      queries_per_slot: {value: mean(alarmed.queries_per_slot), interval: null, test: null, rule: null}
+      labels_per_window: {value: mean(alarmed.queries), interval: null, test: null, rule: null}
+    primary: [M-P]
     interval:
       method: two_stage_bootstrap
       blocks: window
@@ -60,7 +64,8 @@ questions:
       seed: 20261215
     test: {method: wilcoxon, per: seed}
     adjust: {method: holm, family: 32}
-    rule: versus_periodic
+    rule: contrast
+    flags: {leakage_alarm: aut > leakage_alarm}
     parts:
       matched:
         estimates:
@@ -70,6 +75,9 @@ questions:
             interval: null
             test: null
             rule: null
+          queries_per_slot: {value: mean(alarmed.queries_per_slot), interval: null, test: null, rule: null}
+          labels_per_window: {value: mean(alarmed.queries), interval: null, test: null, rule: null}
+        primary: [M-C]
         rule: versus_matched
       quality:  # the never arm is primary
         where: policy == 'never' or policy == 'monitor'
@@ -82,6 +90,7 @@ questions:
           detection_delay: sum(alarm_lag) / sum(matched_drops)
           alarm_rate: sum(alarms) / sum(watched_slots)
           undecided_slots: {value: sum(undecided), interval: null}
+        primary: [precision, recall, detection_delay]
         interval:
           method: two_stage_bootstrap
           blocks: window
@@ -102,7 +111,6 @@ questions:
         arms: null
         shared: null
         estimates: {highest_aut: max(aut)}
-        flags: {leakage_alarm: aut > leakage_alarm}
         interval: null
         test: null
         adjust: null

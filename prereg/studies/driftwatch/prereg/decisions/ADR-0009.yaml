@@ -16,7 +16,10 @@ options:
 choice: A
 consequences:
   - No timestamp is split between the hold-out and the training rows.
-  - A row that a selector chose never calibrates, and all arms spend the same number of labels.
+  - Later calibration labels come only from the reserved slice, which is 20% of each slot's budget (0, 10, 20 and 40% in the ablation).
+  - A row that a selector chose never calibrates, and all arms spend the same number of labels in every slot.
+  - The monitors of E4 read the same p-values, so these rules hold there too.
+  - No sensitivity cell is registered. Option B can be run as a stated check, outside the plan.
   - A slot recalibrates after a refit or new calibration rows; with too few, the skip is counted.
   - No value of E3 is set beside one of E2, and what E2 showed of label influence does not carry over.
   - The pool of E2 is unchanged.
@@ -24,4 +27,14 @@ fixes:
   experiments.E3.calibration_in_pool: false
   experiments.E3.holdout: 0.20
   experiments.E3.min_per_class: 20
+  experiments.E3.cells.0.reserved: 0.2
+  experiments.E3.cells.1.reserved: [0, 0.1, 0.4]
+  experiments.E3.cells.2.reserved: 0.2
+  questions.RQ3.equal: [queries_by_slot]
+  experiments.E4.calibration_in_pool: false
+  experiments.E4.holdout: 0.20
+  experiments.E4.min_per_class: 20
+  experiments.E4.cells.0.reserved: 0.2
+  experiments.E4.cells.1.reserved: 0.2
+  experiments.E4.cells.2.reserved: 0.2
 incomparable: [E2, E3]  # and the experiments that are `like` them
