@@ -1,8 +1,12 @@
 """The versions of the libraries that a result depends on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import metadata
+
+from ..spec.expressions.models.fits import is_mixed
+from ..spec.expressions.names import contexts_of
+from ..spec.model.plan import Plan
 
 ANALYSIS = ["numpy", "polars", "scipy"]
 
@@ -14,3 +18,9 @@ def library_versions(names: Iterable[str]) -> dict[str, str]:
         with suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
     return versions
+
+
+def model_libraries(plan: Plan) -> Iterator[str]:
+    for context in contexts_of(plan):
+        for model in context.question.models.values():
+            yield from ("statsmodels", "mixedlm") if is_mixed(model) else ("statsmodels",)

@@ -7,14 +7,16 @@ from typing import Any, TypeVar
 from ..spec.expressions.names import Context
 from ..spec.model.plan import Plan
 from ..spec.results.analysis import Analysis, Estimate, Stratum
+from ..spec.results.models import ModelFit
 from ..spec.results.result import Result
+from .models.private import public_fit
 from .published import only_published
 
 # The two ways in which a reason quotes more than the plan.
 FIRST_ROW = re.compile(r" \(first: .*\)", re.DOTALL)
 OWN_ERROR = re.compile(r"(\.py:\w+ failed(?: at line \d+)?: \w+): .*", re.DOTALL)
 WITHHELD = "It is a single row of private data."
-Judged = TypeVar("Judged", Analysis, Stratum, Estimate)
+Judged = TypeVar("Judged", Analysis, Stratum, Estimate, ModelFit)
 
 
 def public_result(result: Result, plan: Plan, *, private: bool) -> Result:
@@ -50,6 +52,8 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
     changes: dict[str, Any] = {"estimates": estimates}
     if private:
         changes |= {"excluded": totals(stratum.excluded), "flagged": totals(stratum.flagged)}
+        fits = stratum.models.items()
+        changes["models"] = {n: reworded(public_fit(fit, context), private) for n, fit in fits}
     if private and stratum.n <= 1 and (labels := of_rows(context)):
         by = {
             name: f"(withheld {number})" if name in labels else value

@@ -103,7 +103,8 @@ def _stored(value: Any, under: str, with_defaults: bool) -> Any:
     listed, found = FORMAT_1.get(under, {}) | FORMAT_1.get(subtype, {}), {}
     for name, field in type(value).model_fields.items():
         if (key := field.alias or name) in listed or getattr(value, name) != field.default:
-            found[key] = _stored(getattr(value, name), key, with_defaults)
+            # A later key takes nothing from a namesake, as a question's `models` might.
+            found[key] = _stored(getattr(value, name), key if key in listed else "", with_defaults)
     if with_defaults:
         return found | {key: listed[key] for key in listed if key not in found}
     return {key: item for key, item in found.items() if key not in listed or item != listed[key]}

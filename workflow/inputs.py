@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..engine.execution.work import Setup
-from ..engine.versions import ANALYSIS, library_versions
+from ..engine.versions import ANALYSIS, library_versions, model_libraries
 from ..guard.check.snapshots import POINTER
 from ..guard.locks.pins import (
     UNLISTED,
@@ -113,4 +113,4 @@ def environment(plan: Plan) -> dict[str, str]:
     """The versions that go on record with a lock and a run."""
     own = {"prereg": own_version(), "python": platform.python_version()}
     names = (name for spec in plan.experiments.values() for name in spec.libraries())
-    return own | library_versions([*ANALYSIS, *names])
+    return own | library_versions([*ANALYSIS, *names, *model_libraries(plan)])

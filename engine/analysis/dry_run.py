@@ -18,6 +18,7 @@ from .answer import QuestionAnalysis, StudyAnalysis
 from .flaws import Flaws, coarse, hole_in, powerless, short_series, worded
 from .inference.repeats import repeated_people
 from .inference.trials import check_draws, check_functions, check_units, try_methods
+from .models.trial import model_flaws, unfitted
 from .own_statistics import OwnCode
 from .selection.frame import RowTable
 from .selection.listing import described
@@ -74,6 +75,7 @@ class DryRun(StudyAnalysis):
         answer = QuestionAnalysis(self, context, table)
         _check_strata(answer, table, unmatched)
         found = [flaw for stratum in answer.strata for flaw in _try_out(stratum, table)]
+        found += model_flaws([(each.scope, each.selection.by) for each in answer.strata])
         self.flaws[context.label] += worded([*found, *powerless(answer, table)], answer)
         answer.judge()
         for stratum in answer.strata:
@@ -150,6 +152,7 @@ def _try_out(stratum: StratumAnalysis, table: RowTable) -> Flaws:
     is_settled = _knows(context, table, question.eligible, "unit")
     if is_settled:
         stratum.apply_eligible()
+    unfitted(stratum.scope)
     stratum.estimate(gated=False)
     for name, estimation in stratum.estimations.items():
         check_draws(stratum.scope, name)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.evaluator import Rounded, plain
+from ...spec.expressions.models.fits import Reading, reading_of
 from ...spec.expressions.names import Place, Reference
 from ...spec.expressions.shapes import Vector, shape_of, way_of
 from ...spec.expressions.syntax import (
@@ -27,6 +28,7 @@ from ..methods.base import implementation
 from ..methods.summaries import per_group
 from ..rounding import settled, settled_together
 from .arguments import on_complete, typed
+from .models.fit import StratumFit
 from .own_calls import call_of
 from .own_statistics import OwnCode
 from .selection.equal import objection
@@ -123,8 +125,11 @@ class Observed(Arrays):
 
     def statistic(self, node: ast.expr) -> Rounded:
         def work() -> Rounded:
-            value = finite(self._statistic(node))
-            result = self.with_noise(value, self.carried_into(node, value))
+            if reading := reading_of(node, self.context.question.models):
+                result = self.with_noise(*self.modelled(reading))
+            else:
+                value = finite(self._statistic(node))
+                result = self.with_noise(value, self.carried_into(node, value))
             return result._replace(value=self.cleaned(result))
 
         return self.remembered(
@@ -141,6 +146,12 @@ class Observed(Arrays):
         values, noises = np.array(found).reshape(-1, 2).T
         extreme = implementation(STATISTICS[str(function_of(node))])(values)
         return Rounded(finite(extreme), noises.max(initial=0))
+
+    def fit(self, model: str) -> StratumFit:
+        return self.remembered(("fit", model), lambda: StratumFit(self.units, model))
+
+    def modelled(self, reading: Reading) -> Rounded:
+        return self.fit(reading.model).read(reading)
 
     def _statistic(self, node: ast.expr) -> np.ndarray:
         self._require_rows(node)

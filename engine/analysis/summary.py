@@ -13,6 +13,7 @@ from ...spec.expressions.syntax import parse
 from ...spec.results.analysis import Estimate, Record, Stratum
 from ..arrays import is_text
 from .flags import raise_flags
+from .models.results import fit_results
 from .selection.frame import records
 from .stratum import StratumAnalysis
 
@@ -24,6 +25,7 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
     for name, columns in () if stratum.shut else stratum.question.tables.items():
         with contextlib.suppress(Unavailable):  # ranks among fewer units would be other ranks
             tables[name] = _table(stratum, columns)
+    models = {} if stratum.shut else fit_results(stratum.scope, stratum.estimations)
     verdict, reason, ruling = stratum.shut or stratum.decided
     return Stratum(
         by=stratum.selection.by,
@@ -34,6 +36,7 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
         excluded=stratum.excluded,
         flagged=flagged,
         estimates={name: _estimate(stratum, name) for name in stratum.question.by_rank()},
+        models=models,
         tables=tables,
     )
 

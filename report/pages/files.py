@@ -10,6 +10,7 @@ from ...spec.expressions.names import Context
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import Analysis, Record
 from ...spec.results.result import Result
+from ..models.pages import model_blocks
 from ..numbers import exact, shown
 from ..plots import plots_of
 from ..plots.canvas import Plot, as_svg
@@ -77,6 +78,7 @@ class Report:
             "The registered rule": rule_blocks(context, analysis),
             "Estimates": self.estimates(context, analysis, prefix),
             "Flow of the sample": self.flow(context, analysis, prefix),
+            "Models": model_blocks(context.question, analysis),
             "Plots": (self.figure(plot, prefix) for plot in plots if plot.drawings),
         }
         for name, records in records_of(analysis).items():

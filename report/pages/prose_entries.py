@@ -12,6 +12,7 @@ from ...spec.model.cells import cells_of
 from ...spec.model.data import Data
 from ...spec.model.plan import Plan
 from ...spec.model.questions import Question, Rule
+from ..models.pages import model_words
 from ..tables import Table, columns_of
 from ..text import counted
 from .document import Block, Heading, Paragraph
@@ -42,7 +43,7 @@ LABELS = {
     "flags": "Flags (marked and kept)",
     "tables": "Tables",
 }
-SHOWN_APART = ("hypothesis", "defined_in", "estimates", "parts")
+SHOWN_APART = ("hypothesis", "defined_in", "models", "estimates", "parts")
 
 
 def entry_sections(plan: Plan, added: dict[str, list[str]]) -> Iterator[Block]:
@@ -107,7 +108,8 @@ def analysis_of(question: Question) -> dict[str, str]:
     keys = written(question) | {
         key: method_of(method) for key in ("interval", "test") if (method := getattr(question, key))
     }
-    return {key: phrase(value) for key, value in keys.items() if value and key not in SHOWN_APART}
+    items = {key: phrase(value) for key, value in keys.items() if value and key not in SHOWN_APART}
+    return items | model_words(question)
 
 
 def method_of(method: Any) -> dict[str, Any]:

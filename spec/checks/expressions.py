@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..expressions.evaluator import TRUTHS
 from ..expressions.forms import method_of
+from ..expressions.models.fits import reading_of
 from ..expressions.names import Context, Reference, fixed_value, inside
 from ..expressions.shapes import shape_of
 from ..expressions.syntax import (
@@ -28,6 +29,7 @@ from ..model.base import Problem
 from ..model.questions import Question
 from ..results.analysis import NOT_TESTED
 from ..spelling import nearest
+from .readings import check_reading
 from .rules import check_single_condition, check_single_value
 
 _NUMBER = re.compile(r"\s*[-+]?(?!0\d)\d*[.,]?\d+\s*")  # `007` is a name
@@ -74,6 +76,10 @@ def _check(context: Context, use: Use) -> None:
     own = [name for name in map(function_of, walk(node)) if name in context.question.functions]
     if own and use.role != "estimate":  # so that `verify` can check all else without running it
         raise BadExpression(f"{own[0]}() can stand only in an estimate. Make one, and name that.")
+    for reading in filter(None, (reading_of(n, context.question.models) for n in walk(node))):
+        if use.role != "estimate":
+            raise BadExpression(f"{reading.function}() can stand only in an estimate. Name that.")
+        check_reading(context, reading)
     shape = shape_of(context, node, use.place)
     if use.role in ("where", "eligible") and not shape:
         raise BadExpression("This reads no column. A constant hides a column of the same name.")
@@ -87,11 +93,24 @@ def _check(context: Context, use: Use) -> None:
     if use.role in ("gate", "when", "keep") and not is_condition(node):
         raise BadExpression(f"'{use.text}' is no condition. Compare it with something.")
     for reference in context.reached(node, use.place):
+        _check_inherited(context, reference)
         _check_order(use, reference)
         _check_exists(context, use, reference)
     if use.role != "table" and _text(context, node) is not None:
         raise BadExpression("This is only text. Remove the inner quotes.")
     _check_text(context, use, node)
+
+
+def _check_inherited(context: Context, reference: Reference) -> None:
+    """A part works its parent's estimate out with its own models, which may be others."""
+    kind, name, owner, _ = reference
+    if kind == "estimate" and not owner and name not in context.question.estimates:
+        node, models = parse(context.expressions[name]), context.question.models
+        for each in walk(node) if context.parent and context.parent.models else ():
+            if reading := reading_of(each, models):
+                check_reading(context, reading)
+            elif context.parent and reading_of(each, context.parent.models):
+                raise BadExpression(f"{name} reads a model that this part does not have.")
 
 
 def _check_order(use: Use, reference: Reference) -> None:
@@ -179,7 +198,7 @@ def _verdict_rule(owner: Context, reference: Reference) -> str | None:
 
 def _check_text(context: Context, use: Use, node: ast.expr) -> None:
     """Text is only compared; a misspelt verdict would otherwise be a condition that never holds."""
-    children = operands(node)
+    children = [] if reading_of(node, context.question.models) else operands(node)
     words = [word for child in children if (word := _text(context, child)) is not None]
     takes_text = isinstance(node, ast.Compare) or function_of(node) in context.question.functions
     if words and not takes_text:

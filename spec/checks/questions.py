@@ -16,6 +16,8 @@ from ..spelling import nearest
 from .expressions import use_problems
 from .filenames import FOLDER_NAME, function_objection
 from .methods import method_problems
+from .models import model_problems
+from .readings import refit_objections
 from .samples import experiment_problems, finished_columns, no_sample, starting_columns
 
 MAX_CHAIN = 20  # estimates that name estimates, or questions that read questions
@@ -53,7 +55,8 @@ def _announcement_problems(question: Question) -> Iterator[Problem]:
 def _problems(context: Context) -> Iterator[Problem]:
     """In stages, since each would only repeat the mistakes of the one before."""
     first: set[Problem] = set()
-    stage = _name_problems(context.question), _source_problems(context)
+    question = context.question
+    stage = _name_problems(question), _source_problems(context), model_problems(question)
     yield from _unseen(until_invalid(*stage), first)
     yield from until_invalid(_rule_problems(context))
     if any(location not in (("experiment",), ("sample",), ("rows",)) for location, _ in first):
@@ -72,6 +75,8 @@ def _estimate_problems(context: Context, faulty: set[str | int]) -> Iterator[Pro
     for name in context.question.estimates:
         if name not in faulty:
             yield from until_invalid(method_problems(context, name))
+            objections = until_invalid(refit_objections(context, name))
+            yield from (Problem(("estimates", name), each) for each in objections)
 
 
 def _source_problems(context: Context) -> Iterator[Problem]:

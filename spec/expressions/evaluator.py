@@ -52,6 +52,7 @@ _CALCULATE: dict[str, Callable[..., Any]] = {
     "abs": abs,
     "sqrt": math.sqrt,
     "log": math.log,
+    "exp": math.exp,
     "min": min,
     "max": max,
 }

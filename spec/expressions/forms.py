@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ..methods.entry import Method
 from ..methods.intervals import INTERVALS, Interval
 from ..methods.tests import TESTS, Test
+from .models.combinations import combination_in
+from .models.fits import reading_of
 from .names import Context
 from .shapes import comparison_of, entry_of
 from .syntax import function_of, operands, parse
@@ -35,16 +37,25 @@ def _is_auc(context: Context, node: ast.expr) -> bool:
 
 
 def brings_p(context: Context, node: ast.expr) -> bool:
-    return bool((entry := entry_of(context, node)) and entry.test)
+    return _is_term(context, node) or bool((entry := entry_of(context, node)) and entry.test)
 
 
 def _is_own(context: Context, node: ast.expr) -> bool:
     return function_of(node) in context.question.functions
 
 
+def _is_term(context: Context, node: ast.expr) -> bool:
+    return function_of(node) == "anova" and bool(reading_of(node, context.question.models))
+
+
 FORMS = {
     "any": Form(lambda *_: True, "anything"),
     "own": Form(_is_own, "one call of a function under `functions`"),
+    "combination": Form(
+        lambda context, node: bool(combination_in(context, node)),
+        "a weighted sum of one model's coef() and marginal(), or exp() of that",
+    ),
+    "term": Form(_is_term, "anova(model, 'a')"),
     "pearson": Form(_call_of("pearson", "spearman"), "pearson(x, y) or spearman(x, y)", True),
     "correlation": Form(
         _call_of("pearson", "spearman", "kendall"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
@@ -13,6 +13,7 @@ from ..model.plan import Plan
 from ..model.questions import Question
 from ..spelling import nearest
 from .evaluator import TRUTHS
+from .models.fits import model_columns, reading_of
 from .syntax import (
     BadExpression,
     Name,
@@ -22,6 +23,7 @@ from .syntax import (
     operands,
     parse,
     spelled,
+    walk,
 )
 
 # Where an expression stands decides what its bare names mean.
@@ -150,9 +152,12 @@ class Context:
                     yield (*prefix, key), Reference("stratum", key, other.label)
 
     def references(self, node: ast.expr, place: Place) -> Iterator[Reference]:
-        """What an expression names directly."""
-        for name, inner in placed_names(node, place):
+        """What an expression names directly, and the columns of the models that it reads."""
+        models = self.question.models
+        for name, inner in placed_names(node, place, models):
             yield self.resolve(name, inner)
+        for reading in filter(None, (reading_of(each, models) for each in walk(node))):
+            yield from (Reference("column", n) for _, n in model_columns(models[reading.model]))
 
     def reached(self, node: ast.expr, place: Place) -> list[Reference]:
         """What it names, and what the estimates among those name in turn."""
@@ -227,11 +232,14 @@ def fixed_value(plan: Plan, node: ast.expr) -> object:
     return node.value if isinstance(node, ast.Constant) else None
 
 
-def placed_names(node: ast.expr, place: Place) -> Iterator[tuple[Name, Place]]:
+def placed_names(
+    node: ast.expr, place: Place, models: Container[str] = ()
+) -> Iterator[tuple[Name, Place]]:
+    reading = reading_of(node, models)
     if (name := name_of(node)) and name not in TRUTHS:
         yield name, place
-    for child in operands(node):
-        yield from placed_names(child, inside(node, place))
+    for child in reading.settings.values() if reading else operands(node):
+        yield from placed_names(child, inside(node, place), models)
 
 
 def inside(node: ast.expr, place: Place) -> Place:

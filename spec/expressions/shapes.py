@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..methods.statistics import ARGUMENTS, STATISTICS, Statistic
 from ..spelling import nearest
 from .evaluator import TRUTHS
+from .models.fits import READINGS, reading_of
 from .names import Context, Place, inside
 from .syntax import (
     ELEMENTWISE,
@@ -45,6 +46,10 @@ def shape_of(context: Context, node: ast.expr, place: Place) -> Vector | None:
         if reference.kind != "column" or (context.question.from_ and place not in ("row", "unit")):
             return None
         return Vector(reference.owner if context.is_independent else None)
+    if reading_of(node, context.question.models):
+        return None
+    if function_of(node) in READINGS.keys() - context.question.functions.keys():
+        raise BadExpression(_no_model(context, node))
     check_call(node, set(context.question.functions))
     shapes = [shape_of(context, child, inside(node, place)) for child in operands(node)]
     if left_out_of(node):
@@ -54,9 +59,15 @@ def shape_of(context: Context, node: ast.expr, place: Place) -> Vector | None:
     return _statistic_shape(context, node, shapes) if is_statistic(node) else _common(shapes)
 
 
+def _no_model(context: Context, node: ast.expr) -> str:
+    written, models = [*map(ast.unparse, operands(node)), ""][0], context.question.models
+    hint = nearest(written, models) or f" Write {READINGS[str(function_of(node))]}."
+    return f"There is no model '{written}' under `models`.{hint}"
+
+
 def check_call(node: ast.expr, own: set[str], *, in_step: bool = False) -> None:
     function = function_of(node)
-    known = [*STATISTICS, *ELEMENTWISE, *own]
+    known = [*STATISTICS, *ELEMENTWISE, *READINGS, *own]
     if function and function not in known:
         raise BadExpression(f"There is no function '{function}'.{nearest(function, known)}")
     if function in ELEMENTWISE and len(operands(node)) != 1:
@@ -64,6 +75,8 @@ def check_call(node: ast.expr, own: set[str], *, in_step: bool = False) -> None:
     entry = None if function in own else STATISTICS.get(function or "")
     if entry and entry.leaves_out and not left_out_of(node):
         raise BadExpression(f"Write {function}(estimate, column), with no arm before the column.")
+    if function in READINGS and getattr(node, "keywords", None):
+        raise BadExpression(f"This {function}() takes no named arguments.")
     has_per = any(each.arg == "per" for each in getattr(node, "keywords", ()))
     if has_per and not per_of(node) and not in_step:
         raise BadExpression("Here `per=` takes one column. A list belongs in a step of a sample.")

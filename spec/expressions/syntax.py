@@ -14,7 +14,7 @@ MAX_DEPTH = 150  # a sum of 100 items is 100 deep
 
 Name = tuple[str, ...]  # `trust.low` is ("trust", "low")
 
-ELEMENTWISE = ("abs", "sqrt", "log", "undefined")
+ELEMENTWISE = ("abs", "sqrt", "log", "exp", "undefined")
 ARITHMETIC = {
     ast.Add: "add",
     ast.Sub: "subtract",
@@ -84,6 +84,8 @@ def _is_allowed(node: ast.expr) -> bool:
             return True
         case ast.Call(func=ast.Name(), keywords=[ast.keyword(arg="per", value=ast.List() as per)]):
             return bool(per.elts) and all(isinstance(each, ast.Name) for each in per.elts)
+        case ast.Call(func=ast.Name(id="marginal" | "predicted"), keywords=keywords):
+            return all(each.arg for each in keywords)
     return name_of(node) is not None
 
 
@@ -141,7 +143,7 @@ def function_of(node: ast.expr) -> str | None:
 def per_of(node: ast.expr) -> str | None:
     """The column of a call's `per=`."""
     match node:
-        case ast.Call(keywords=[ast.keyword(value=ast.Name(id=column))]):
+        case ast.Call(keywords=[ast.keyword(arg="per", value=ast.Name(id=column))]):
             return column
     return None
 

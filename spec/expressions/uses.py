@@ -9,6 +9,8 @@ from ..methods.entry import DETAILS, listed
 from ..model.base import Location
 from ..model.questions import Question, Rule
 from ..spelling import closest, loosely
+from .models.fits import model_columns
+from .models.formula import parse_formula
 from .names import Context, Place, Reference, placed_names
 from .shapes import arguments_of
 from .syntax import BadExpression, grouping_of, name_of, parse, walk
@@ -125,8 +127,7 @@ def references_of(context: Context) -> tuple[Reference, ...]:
 
 def _readable(context: Context, text: str, place: Place) -> Iterator[Reference]:
     try:
-        for name, inner in placed_names(parse(text), place):
-            yield context.resolve(name, inner)
+        yield from context.references(parse(text), place)
     except BadExpression:
         return
 
@@ -154,6 +155,9 @@ def grouping_columns(context: Context) -> Iterator[str]:
     question = context.question
     yield from (*question.by, *question.units)
     yield from (name for _, name in _settings(question))
+    for model in question.models.values():
+        for formula in map(parse_formula, model.formulas):
+            yield from (*formula.predictors, *formula.groups, *filter(None, [model.cluster]))
     texts = dict.fromkeys(use.text for use in uses_of(context))
     yield from (per for text in texts for node in walk(parse(text)) if (per := grouping_of(node)))
     nodes = (node for text in texts for node in walk(parse(text)))
@@ -177,10 +181,17 @@ def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
         yield from (((key, index), name) for index, name in enumerate(getattr(question, key)))
     yield from ((("arms", arm, name), name) for arm, each in question.arms.items() for name in each)
     yield from _settings(question)
+    modelled = set()
+    for name, model in question.models.items():
+        with contextlib.suppress(BadExpression):
+            for location, column in model_columns(model):
+                modelled.add(column)
+                yield ("models", name, *location), column
     for use in uses_of(context):
         with contextlib.suppress(BadExpression):
             reached = context.reached(parse(use.text), use.place)
-            yield from ((use.location, r.name) for r in reached if r.kind == "column")
             yield from (
                 (use.location, per) for n in walk(parse(use.text)) if (per := grouping_of(n))
             )
+            read = (r.name for r in reached if r.kind == "column")
+            yield from ((use.location, name) for name in read if name not in modelled)

@@ -14,7 +14,7 @@ from .document import parsed
 from .files import check_format, decision_files, header, respelt, top_mistakes, version_files
 from .inherit import inheritance_mistakes
 from .invalid import InvalidEntry, InvalidRead
-from .tree import InvalidPlan, Mistake, Node, Position
+from .tree import InvalidPlan, Mistake, Node, PlanMistake, Position
 from .validate import ENTRY_TYPES, as_meant, partly_typed, validated, validated_entry
 
 MAX_ENTRIES = 1000
@@ -56,6 +56,18 @@ def follow_samples(plan: Plan) -> None:
             question.follow(plan.samples)
         with suppress(InvalidRead):
             questions += question.parts.values()
+
+
+@contextmanager
+def located(files: Mapping[str, bytes]) -> Iterator[None]:
+    """Says where in these files a PlanMistake stands."""
+    try:
+        yield
+    except PlanMistake as mistake:
+        section, name, *within = mistake.location
+        node = fold_versions(read_versions(files, []), [])[1].draft.entry(str(section), str(name))
+        place = node.place_of(tuple(within))
+        raise InvalidPlan([Mistake(place, mistake.message, mistake.location)]) from None
 
 
 @contextmanager

@@ -31,6 +31,14 @@ class Mistake(NamedTuple):
         return ": ".join(filter(None, [str(self.place), dotted(self.location), self.message]))
 
 
+class PlanMistake(BadInput):
+    """One that only the data show. `located` of load.py adds its file, line and column."""
+
+    def __init__(self, location: Location, message: str) -> None:
+        super().__init__(f"{dotted(location)}: {message}")
+        self.location, self.message = location, message
+
+
 class InvalidPlan(BadInput):
     """Every mistake that was found. One that several entries inherit is listed once."""
 

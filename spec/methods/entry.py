@@ -1,7 +1,7 @@
 """What the entry of an interval, test or adjustment says."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import GetPydanticSchema
 from pydantic_core.core_schema import literal_schema
@@ -45,9 +45,9 @@ def listed(columns: str | list[str] | None) -> list[str]:
     return [columns] if isinstance(columns, str) else columns or []
 
 
-def one_of(methods: Mapping[str, Method]) -> GetPydanticSchema:
+def one_of(methods: Mapping[str, Any]) -> GetPydanticSchema:
     return GetPydanticSchema(lambda *_: literal_schema(list(methods)))
 
 
-def in_words(methods: Mapping[str, Method]) -> str:
+def in_words(methods: Mapping[str, Any]) -> str:
     return " ".join(f"`{name}`: {method.words}." for name, method in methods.items())

@@ -25,6 +25,9 @@ INTERVALS = {
         lacks=("df",),
     ),
     "t": Method("student.interval", "Student's t, or Welch's for two samples", centres=("mean",)),
+    "wald": Method(
+        "", "from a model's standard errors", forms={"combination": "models.wald.interval"}
+    ),
     "wilson": Method(
         "proportions.wilson",
         "Wilson's for a proportion, Newcombe's for a difference",

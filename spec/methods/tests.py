@@ -74,10 +74,15 @@ TESTS = {
         forms={"auc": "scores.delong.test"},
         lacks=("df",),
     ),
+    "wald": Method("", "by a model's standard errors", forms={"combination": "models.wald.test"}),
     "own": Method(
         "",
         "the p that the estimate's statistic or function brings",
-        forms={"omnibus": "own.statistics_test", "own": "own.test"},
+        forms={
+            "term": "models.wald.term_test",
+            "omnibus": "own.statistics_test",
+            "own": "own.test",
+        },
     ),
 }
 
@@ -123,3 +128,8 @@ class Test(Settings):
         default=None, description="Columns within whose groups `permutation` shuffles."
     )
     test_share: float | None = Field(default=None, gt=0, lt=1, description=TEST_SHARE)
+
+    @property
+    def is_of_coefficients(self) -> bool:
+        """A statistic that stands beside those in a question keeps its own p."""
+        return "combination" in TESTS[self.method].forms

@@ -10,6 +10,7 @@ from pydantic import Field, PrivateAttr
 from ..expressions.syntax import BadExpression, function_of, parse
 from ..methods.adjustments import Adjust
 from ..methods.intervals import Interval
+from ..methods.models import Regression
 from ..methods.statistics import STATISTICS
 from ..methods.tests import Test
 from .base import Model, Scalar
@@ -119,6 +120,9 @@ class Question(Model):
     functions: dict[str, str | OwnStatistic] = Field(
         {}, description="Your own statistics: a name for expressions, and `file.py:function`."
     )
+    models: dict[str, Regression] = Field(
+        {}, description="Models by name, for `coef`, `marginal`, `predicted` and `anova`."
+    )
     estimates: dict[str, str | Estimand] = Field({}, description="What to estimate, by name.")
     primary: list[str] = Field(
         default=[], description="The estimates that answer the question. Outputs lead with them."
@@ -188,13 +192,17 @@ class Question(Model):
         own = self._estimand(estimate).test
         if own != INHERIT:
             return own
-        return self.test or (Test(method="own") if self._brings_p(estimate) else None)
+        if self.test and not (self.test.is_of_coefficients and self._brings_p(estimate)):
+            return self.test
+        return Test(method="own") if self._brings_p(estimate) else None
 
     def _brings_p(self, estimate: str) -> bool:
         try:
             function = function_of(parse(self.expression_of(estimate))) or ""
         except BadExpression:
             return False
+        if function == "anova" and function not in self.functions:
+            return True
         return function in STATISTICS.keys() - self.functions and bool(STATISTICS[function].test)
 
     def rule_of(self, estimate: str) -> str | None:

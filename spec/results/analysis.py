@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..model.base import Model, Scalar
+from .models import ModelFit
 
 NOT_COMPUTED = "not_computed"
 NOT_TESTED = "not_tested"  # the question's gate was shut
@@ -83,6 +84,7 @@ class Stratum(Model):
     excluded: list[Excluded] = Field([], description="What `where` and `eligible` left out.")
     flagged: list[Flagged] = Field([], description="Rows that raised a flag.")
     estimates: dict[str, Estimate] = Field(description="The estimates by name.")
+    models: dict[str, ModelFit] = Field(default={}, description="The fit of each model by name.")
     tables: dict[str, list[Record]] = Field({}, description="Per-unit tables by name.")
 
 

@@ -16,6 +16,7 @@ from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, Refused
 from ...spec.layout import plan_file
+from ...spec.loading.load import located
 from ...spec.stored import resolved
 from ..checkout import Checkout, open_for_writing, refuse
 from ..inputs import (
@@ -98,7 +99,8 @@ def reviewed(
     absent |= proposal.paths.keys() - pinned_plan.pins.keys() - late_paths(plan)
     questions = [q for q in proposal.new_questions if not absent & inputs_of(plan, q)]
     experiments = [e for e in proposal.new_experiments() if not absent & set(paths_of(plan, e))]
-    with setup_for(checkout, pinned_plan, dialects) as setup:
+    files = checkout.evidence.plan_files()
+    with located(files), setup_for(checkout, pinned_plan, dialects) as setup:
         found = review(setup, questions, experiments)
     skipped = [q for q in proposal.new_questions if q not in questions]
     unseen = [f"{q}: its design was not examined, since its data are not here." for q in skipped]

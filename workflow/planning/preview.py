@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...engine.design import Review, review
 from ...guard.check.full_check import require_study
 from ...guard.study import Study
+from ...spec.loading.load import located
 from ...spec.model.plan import Plan
 from ..checkout import chosen_questions, open_study
 from ..inputs import setup_for
@@ -17,5 +18,6 @@ def preview(study: Study, names: Sequence[str]) -> tuple[Plan, list[str], Review
     require_study(study, checkout.evidence)
     draft = working_plan(checkout, None, {}, names)
     questions = chosen_questions(draft.plan, names)
-    with setup_for(checkout, draft, checkout.registration().dialects()) as setup:
+    files, dialects = checkout.evidence.plan_files(), checkout.registration().dialects()
+    with located(files), setup_for(checkout, draft, dialects) as setup:
         return draft.plan, questions, review(setup, questions)

@@ -1,6 +1,5 @@
 """Figures that a later release gets otherwise from the same record. That is no tampering."""
 
-import math
 from collections.abc import Iterator
 
 from ...guard.ledger.events import Corrected
@@ -14,10 +13,9 @@ from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.result import Result
 from .answers import Answers, registered_answers
 from .stored import parsed
+from .tolerance import tolerance_for
 
 FIGURES = {"standing", "verdict", "n", "value", "low", "high", "p", "p_adjusted"}
-# Sums come out in another order on another processor.
-TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
 
 
 def correction_of(answers: Answers, question: str) -> Corrected | None:
@@ -57,6 +55,7 @@ def changed_figures(answers: Answers, question: str, stored: Result) -> list[lis
     names = [
         name for name in old | new if not (is_partial and new.get(name) in (None, NOT_COMPUTED))
     ]
+    is_same = tolerance_for(answers.variant.pinned_plan.plan, question).is_same
     return [
         [name, old.get(name), new.get(name)]
         for name in names
@@ -74,6 +73,10 @@ def figures_of(analysis: Analysis, prefix: str = "") -> Iterator[tuple[str, Scal
             yield from (
                 (f"{where}{name}.{key}", value) for key, value in estimate if key in FIGURES
             )
+        for name, fit in stratum.models.items():
+            yield f"{where}model {name}", fit.formula
+            for term, found in fit.coefficients.items():
+                yield from ((f"{where}model {name}, {term}.{key}", value) for key, value in found)
         for name, rows in stratum.tables.items():
             cells = ((number, *item) for number, row in enumerate(rows, 1) for item in row.items())
             yield from (
@@ -81,9 +84,3 @@ def figures_of(analysis: Analysis, prefix: str = "") -> Iterator[tuple[str, Scal
             )
     for name, part in analysis.parts.items():
         yield from figures_of(part, f"part {name}, ")
-
-
-def is_same(stored: object, fresh: object) -> bool:
-    if isinstance(stored, float) and isinstance(fresh, float):
-        return math.isclose(stored, fresh, **TOLERANCE)
-    return stored == fresh

@@ -16,14 +16,17 @@ from ...spec.stored import without
 from ..inputs import not_at_hand, setup_for
 from ..running.measuring import Compute, outcomes
 from .answers import Answers, result_json
-from .corrections import changed_figures, is_same
+from .corrections import changed_figures
 from .stored import parsed
+from .tolerance import EXACT, Tolerance, tolerance_for
 
 # Without the study's code these come out otherwise, and not merely as undefined.
 BYPRODUCTS = ("reason", "ruling", "flags", "flagged", "tables")
 
 
-def mismatches(stored: Any, fresh: Any, *, partial: bool = False) -> Iterator[str]:
+def mismatches(
+    stored: Any, fresh: Any, *, partial: bool = False, tolerance: Tolerance = EXACT
+) -> Iterator[str]:
     """With `partial`, what could not be recomputed without the study's code is passed over."""
 
     def keys(old: dict, new: dict, at: Location) -> list[str]:
@@ -33,7 +36,7 @@ def mismatches(stored: Any, fresh: Any, *, partial: bool = False) -> Iterator[st
         added = [key for key in new if key not in old and at[-1:] in (("estimates",), ("parts",))]
         return [key for key in old if key not in unknown] + added
 
-    for at, old, new in differing(stored, fresh, keys, is_same):
+    for at, old, new in differing(stored, fresh, keys, tolerance.is_same):
         yield f"{dotted(at)}: stored {shown(old)[:200]}, recomputed {shown(new)[:200]}"
 
 
@@ -59,8 +62,10 @@ def result_mismatches(answers: Answers, question: str, content: bytes) -> list[s
     fresh = result_json(answers.public(whole, private=stored.get("private", False)))
     if partial and step_functions(answers.variant.pinned_plan.plan, question):
         stored = without(stored, [*Analysis.model_fields, "original"])
+    tolerance = tolerance_for(answers.variant.pinned_plan.plan, question)
     # The first release's earlier results are known only where their files are.
-    return list(mismatches(without(stored, ["earlier"]), fresh, partial=partial))
+    old = without(stored, ["earlier"])
+    return list(mismatches(old, fresh, partial=partial, tolerance=tolerance))
 
 
 def repeated_cells(answers: Answers, compute: Compute) -> tuple[int, list[str], list[str]]:

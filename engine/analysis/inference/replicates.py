@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ....spec.expressions.evaluator import Rounded
+from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.names import Reference
 from ....spec.expressions.shapes import shape_of
 from ....spec.expressions.syntax import is_condition, is_statistic, name_of, operands, per_of, walk
@@ -17,6 +18,7 @@ from ...methods.base import Undefined
 from ...methods.labels import codes_of
 from ...methods.resampling.draw import Draw
 from ...rounding import settled
+from ..models.refit import Refits
 from ..scope import Observed
 from ..selection.units import ArmName
 from .own_labels import is_label, renamed
@@ -45,6 +47,21 @@ class Replicated(Observed):
     def carried_into(self, node: ast.expr, value: np.ndarray) -> Any:
         """A statistic has as much rounding error on a replicate as on the data."""
         return 0.0 if per_of(node) else self.observed.statistic(node).noise
+
+    def modelled(self, reading: Reading) -> Rounded:
+        fit = self.observed.fit(reading.model)
+        refits = self.remembered(
+            ("refits", reading.model), lambda: Refits(fit.used, self.rows_of, self.labels_of)
+        )
+        return Rounded(refits.read(reading), fit.noise(reading))
+
+    def rows_of(self, column: str, values: np.ndarray) -> np.ndarray:
+        """A model's column on these replicates, given its numbers or its levels on the data."""
+        return values
+
+    def labels_of(self, column: str, labels: np.ndarray) -> np.ndarray:
+        """The same for a column that groups a model's rows."""
+        return self.rows_of(column, labels)
 
 
 class Resampled(Replicated):
@@ -84,6 +101,12 @@ class Resampled(Replicated):
     def _drawn(self, node: ast.expr, values: Any) -> Any:
         shape = shape_of(self.context, node, "unit")
         return values.take(self.draw.index[shape.sample]) if shape and np.ndim(values) else values
+
+    def rows_of(self, column: str, values: np.ndarray) -> np.ndarray:
+        return values.take(self.draw.index[None])
+
+    def labels_of(self, column: str, labels: np.ndarray) -> np.ndarray:
+        return self.draw.apart(None, labels, self.draw.holding(self.units, None, labels))
 
     def own_arguments(self, node: ast.expr) -> list[Any]:
         """A cluster that was drawn twice gets two names, and so does each group inside it."""
@@ -149,6 +172,9 @@ class Permuted(Replicated):
             return super().column(arm, name)[self.places[None]]
         pooled = np.concatenate([self.observed.column(each, name) for each in self.places])
         return pooled[self.places[arm]]
+
+    def rows_of(self, column: str, values: np.ndarray) -> np.ndarray:
+        return values[self.places[None]] if self.moves(column) else values
 
     def argument(self, node: ast.expr, *, is_settled: bool) -> Any:
         read = [r.name for r in self.context.references(node, "unit") if r.kind == "column"]

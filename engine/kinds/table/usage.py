@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from ....spec.expressions.evaluator import TRUTHS
+from ....spec.expressions.models.fits import reading_of
+from ....spec.expressions.models.formula import parse_formula
 from ....spec.expressions.names import Context, Place, contexts_of, fixed_value, inside
 from ....spec.expressions.shapes import arguments_of, entry_of
 from ....spec.expressions.syntax import (
@@ -18,11 +20,12 @@ from ....spec.expressions.syntax import (
 )
 from ....spec.expressions.uses import bare_constants, references_of, uses_of
 from ....spec.methods.entry import listed
+from ....spec.methods.models import Regression
 from ....spec.model.plan import Plan
 from ....spec.model.questions import Question
 from ...data.tables.typed import Usage
 
-ON_NUMBERS = {"abs", "sqrt", "log", "min", "max"}
+ON_NUMBERS = {"abs", "sqrt", "log", "exp", "min", "max"}
 
 
 class Usages:
@@ -45,6 +48,8 @@ class Usages:
         for name, wanted in (item for arm in question.arms.values() for item in arm.items()):
             for value in wanted if isinstance(wanted, list) else [wanted]:
                 compared(self.of(question, name), value)
+        for model in question.models.values():
+            self.add_model(question, model)
         for use in uses_of(context):
             self.visit(context, parse(use.text), use.place)
             if use.role in ("where", "eligible"):
@@ -52,6 +57,21 @@ class Usages:
         for reference in references_of(context):
             if reference.kind == "estimate" and not reference.owner:  # perhaps the parent's
                 self.visit(context, parse(context.expressions[reference.name]), "stratum")
+
+    def add_model(self, question: Question, model: Regression) -> None:
+        for formula in map(parse_formula, model.formulas):
+            is_number = model.entry.outcome not in ("binary", "ordered")
+            self.of(question, formula.outcome).computed |= is_number
+            for name in formula.predictors:
+                self.of(question, name)
+            for name in formula.groups:
+                self.of(question, name).key = True
+        for key, name in model.named_columns.items():
+            self.of(question, name).key |= key == "cluster"
+            self.of(question, name).computed |= key in ("offset", "se")
+        for name, levels in model.levels.items():
+            for level in levels:
+                compared(self.of(question, name), level)
 
     def of(self, question: Question, name: str) -> Usage:
         if name != spelled(name) or name not in self.names:
@@ -69,6 +89,8 @@ class Usages:
         return Usage()
 
     def visit(self, context: Context, node: ast.expr, place: Place) -> None:
+        if reading_of(node, context.question.models):
+            return
         self.named(context, node, place)
         if per := grouping_of(node):
             self.of(context.question, per).key = True

@@ -6,6 +6,8 @@ import numpy as np
 
 from ....spec.checks.resampling import shuffles_arms
 from ....spec.expressions.forms import brings_p
+from ....spec.expressions.models.combinations import readings_in
+from ....spec.expressions.models.fits import model_groups
 from ....spec.expressions.syntax import parse
 from ....spec.expressions.unit import shuffled_per
 from ....spec.methods.entry import listed
@@ -48,13 +50,25 @@ def permutations(scope: Observed, name: str, test: Test) -> Iterator[tuple[Permu
     arms: list[ArmName] = [*context.arms_read(name)]
     if not context.is_independent and not moves_rows:
         arms = [None]
-    per = next(iter(shuffled_per(context, name, test)), None)
+    per = next(iter(shuffled_per(context, name, test)), None) or _model_unit(scope, name, test)
     picker = (_between_arms if moves_rows else _of_column)(scope, arms, test, per)
     sizes, generator = [units.size(arm) for arm in arms], np.random.default_rng(test.seed)
     for batch in batches_of(test.replicates, sum(sizes)):
         index = picker(generator, count := batch.stop - batch.start)
         places = dict(zip(arms, np.split(index, np.cumsum(sizes)[:-1], -1), strict=True))
         yield Permuted(scope, places, None if moves_rows else test.shuffle), count
+
+
+def _model_unit(scope: Observed, name: str, test: Test) -> str | None:
+    """Of a model's groups: the largest with one value to shuffle, else one to shuffle inside."""
+    models = [scope.context.question.models[r.model] for r in readings_in(scope.context, name)]
+    groups = {g: scope.groups(None, g) for model in models for g in model_groups(model)}
+    if not groups:
+        return None
+    values = strata_of(scope.units, [None], listed(test.shuffle))
+    whole = [group for group, (labels, _) in groups.items() if is_nested(labels, values)]
+    inside = [group for group in groups if group in listed(test.within)]
+    return min(whole, key=lambda group: groups[group][1]) if whole else [*inside, *groups][0]
 
 
 def _of_column(scope: Observed, arms: list[ArmName], test: Test, per: str | None) -> Picker:

@@ -1,0 +1,102 @@
+"""Speed of models, on synthetic data: python benchmarks/regression.py
+
+The comparison with lme4 needs Rscript and lmerTest.
+"""
+
+import json
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import statsmodels.formula.api as smf
+from prereg.engine.analysis.answer import analyse
+from prereg.engine.data.rows import Rows
+from prereg.spec.loading.load import load_plan
+from processes import PREREG, call
+
+REPLICATES, LOOPED, ROWS = 10_000, 300, 300
+MIXED = "y ~ a + (1 + a | person) + (1 | item)"
+LME4 = f"""suppressMessages(library(lmerTest)); d <- read.csv("d.csv")
+cat(sum(system.time(m <- lme4::lmer({MIXED}, d))[1:2]), coef(summary(lmer({MIXED}, d)))[2, 1:3])"""
+
+
+def plan_text(method, formula, **settings):
+    question = {
+        "experiment": "E",
+        "models": {"m": {"method": method, "formula": formula}},
+        "estimates": {"e": "coef(m, 'a[new]')"},
+    }
+    return json.dumps(
+        {"format": 1, "version": 1, "title": "Synthetic benchmark", "known_at_lock": "Nothing."}
+        | {"data": {"d": {"path": "d.csv"}}, "experiments": {"E": {"kind": "table", "data": "d"}}}
+        | {"questions": {"Q": question | settings}}
+    )
+
+
+def timed(text, frame):
+    plan, start = load_plan({"prereg/v1.yaml": text.encode()}), time.process_time()
+    analysis = analyse(plan, "Q", lambda *_: Rows(frame), None)
+    return time.process_time() - start, analysis.strata[0].estimates["e"]
+
+
+def refits(method, outcome, fit):
+    generator = np.random.default_rng(1)
+    a, (x, z, noise) = generator.random(ROWS) < 0.5, generator.normal(size=(3, ROWS))
+    y = 0.3 * a + 0.5 * x + noise
+    frame = pl.DataFrame({"a": np.where(a, "new", "care"), "x": x, "z": z, "y": y, "b": y > 0})
+    frame, formula = frame.cast({"b": int}), f"{outcome} ~ a + x + z"
+    timed(plan_text(method, formula), frame)  # imports
+    table, start = pd.DataFrame(frame.to_dict(as_series=False)), time.process_time()
+    for _ in range(LOOPED):
+        fit(formula, table.iloc[generator.integers(0, ROWS, ROWS)])
+    loop = (time.process_time() - start) * REPLICATES / LOOPED
+    for key, settings in (
+        ("interval", {"method": "bootstrap"}),
+        ("test", {"method": "permutation", "shuffle": "a"}),
+    ):
+        ours, found = timed(plan_text(method, formula, **{key: settings}), frame)
+        assert found.reason is None, found.reason
+        print(
+            f"{method}, {REPLICATES:,} refits by {settings['method']}: {ours:.2f} s; a statsmodels "
+            f"formula loop {loop:.0f} s (scaled from {LOOPED}); {loop / ours:.0f} times as fast"
+        )
+
+
+def crossed(people=500, items=100):
+    generator = np.random.default_rng(2)
+    person, item = np.divmod(np.arange(people * items), items)
+    a, own = generator.random(len(item)) < 0.5, generator.normal(size=(3, people))
+    y = own[0, person] + (0.1 + 0.4 * own[1, person]) * a + 0.6 * own[2, item]
+    y += generator.normal(size=len(y))
+    return pl.DataFrame({"person": person, "item": item, "a": np.where(a, "new", "care"), "y": y})
+
+
+def mixed(folder):
+    frame, text = crossed(), plan_text("linear", MIXED, test={"method": "wald"})
+    timed(text, crossed(20, 10))  # imports
+    ours, found = timed(text, frame)
+    print(f"crossed model on {frame.height:,} rows, with Satterthwaite's df: {ours:.2f} s")
+    print(f"  value, se and df: {found.value:.6f} {found.se:.6f} {found.df:.2f}")
+    frame.write_csv(folder / "d.csv")
+    if shutil.which("Rscript"):
+        seconds, *figures = subprocess.check_output(["Rscript", "-e", LME4], cwd=folder).split()
+        print(f"  lme4, the fit alone: {float(seconds):.2f} s; lmerTest: {[*map(float, figures)]}")
+    (folder / "prereg").mkdir()
+    (folder / "prereg/v1.yaml").write_text(text)
+    for command in (["init", "-q"], ["add", "-A"]):
+        call(folder, "git", *command)
+    call(folder, PREREG, "lock", "--yes")
+    seconds, peak = call(folder, PREREG, "run")
+    print(f"  all of `prereg run`: {seconds:.1f} s, at most {peak:.0f} MiB")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        mixed(Path(scratch))
+    refits("linear", "y", lambda formula, rows: smf.ols(formula, rows).fit())
+    refits("logistic", "b", lambda formula, rows: smf.logit(formula, rows).fit(disp=False))

@@ -1,0 +1,107 @@
+"""One model in one stratum: its formulas in turn, until one of them fits."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.evaluator import Rounded
+from ....spec.expressions.models.fits import Reading
+from ....spec.expressions.models.formula import label, parse_formula, parts_of
+from ...methods.base import Figures, Undefined
+from ...methods.models.base import Solution
+from ...methods.models.fitting import fit
+from ..selection.strata import kept_rows
+from ..selection.units import Units
+from .columns import read_columns
+from .layout import Layout
+from .reading import anova, value_of
+
+SINGULAR = "Its fit is singular."
+NOISE = 1e-9  # of a standard error: differences below it come of the arithmetic of the fit
+
+
+class Used(NamedTuple):
+    formula: str
+    layout: Layout
+    fitted: Solution
+
+
+class StratumFit:
+    def __init__(self, units: Units, name: str) -> None:
+        self.units, self.name, self.model = units, name, units.context.question.models[name]
+        self.failures: dict[str, str] = {}  # by formula
+        self._tests: dict[str, Figures] = {}
+
+    def layout(self, text: str) -> Layout:
+        formula = parse_formula(text)
+        columns = read_columns(self.units, self.model, formula)
+        return Layout(self.units.context, self.model, formula, columns)
+
+    @cached_property
+    def outcome(self) -> Used | Unavailable:
+        """The first fit that is not singular; failing that, the last that is."""
+        used = None
+        try:
+            for text in self.model.formulas:
+                used = self._tried(text) or used
+                if text not in self.failures:
+                    break
+        except Unavailable as error:  # no simpler formula mends the data
+            return used or error
+        causes = " ".join(dict.fromkeys(self.failures.values()))
+        return used or Unavailable(f"The model {self.name} has no fit. {causes}")
+
+    def _tried(self, text: str) -> Used | None:
+        layout = self.layout(text)
+        try:
+            layout.require_estimable()
+            fitted = fit(layout.whole())
+        except Undefined as error:
+            self.failures[text] = str(error)
+            return None
+        self.failures |= {text: SINGULAR} if fitted.is_singular else {}
+        return Used(text, layout, fitted)
+
+    @property
+    def used(self) -> Used:
+        if isinstance(self.outcome, Unavailable):
+            raise self.outcome
+        return self.outcome
+
+    def read(self, reading: Reading) -> Rounded:
+        _, layout, fitted = self.used
+        if reading.function == "anova":
+            return Rounded(np.array([self.term_test(reading).statistic]), self.noise(reading))
+        question = self.units.context.question
+        if reading.function == "coef" and (question.by or not question.eligible):
+            self._require_references(layout, reading)
+        return Rounded(value_of(layout, fitted, reading).reshape(1), self.noise(reading))
+
+    def noise(self, reading: Reading) -> float:
+        _, layout, fitted = self.used
+        if reading.function == "anova":
+            return NOISE * max(self.term_test(reading).statistic, 1)
+        if reading.function == "predicted":
+            return NOISE * float(layout.y.std())
+        contrast = layout.contrast(reading)
+        return NOISE * float(abs(contrast @ fitted.covariance @ contrast)) ** 0.5
+
+    def term_test(self, reading: Reading) -> Figures:
+        _, layout, fitted = self.used
+        try:
+            if reading.term not in self._tests:
+                self._tests[reading.term] = anova(layout, fitted, reading)
+        except Undefined as error:
+            raise Unavailable(f"'{reading.term}' of {self.name} has no test. {error}") from None
+        return self._tests[reading.term]
+
+    def _require_references(self, layout: Layout, reading: Reading) -> None:
+        """A coefficient must not stand for another comparison in each stratum."""
+        table, term = self.units.table, layout.formula.term(dict(parts_of(reading.term))) or ()
+        related = {name for each in layout.formula.terms if {*term} <= {*each} for name in each}
+        for name in sorted(related & layout.columns.levels.keys() - self.model.levels.keys()):
+            first = table.series(name).filter(kept_rows(self.units.context, table)).min()
+            if label(first) != layout.columns.levels[name][0]:
+                raise Unavailable(f"The reference level of '{name}' has no row in this stratum.")

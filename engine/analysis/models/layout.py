@@ -1,0 +1,156 @@
+"""One formula on one stratum's columns: its matrices, and the contrast behind each reading."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+
+import numpy as np
+
+from ....spec.expressions.models.combinations import setting_value
+from ....spec.expressions.models.fits import Reading
+from ....spec.expressions.models.formula import (
+    Formula,
+    Parts,
+    RandomTerm,
+    coefficient_name,
+    label,
+    parts_of,
+    term_name,
+)
+from ....spec.expressions.names import Context
+from ....spec.expressions.syntax import spelled
+from ....spec.methods.models import Regression
+from ....spec.spelling import nearest
+from ...methods.base import Undefined
+from ...methods.models.base import Matrices, RandomBlock
+from ...methods.models.design import Coding
+from ...methods.models.fitting import first_aliased, orthogonal
+from .columns import Mismatch, ModelColumns, Values
+
+MAX_CELLS = 2**27  # of a design matrix: one GiB
+
+
+@dataclass(frozen=True)
+class Layout:
+    context: Context
+    model: Regression
+    formula: Formula
+    columns: ModelColumns
+
+    @cached_property
+    def coding(self) -> Coding:
+        return Coding(self.formula.terms, self.columns.levels)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.columns.values[self.formula.outcome]
+
+    @cached_property
+    def matrices(self) -> Matrices:
+        """Without the random terms, which `whole` adds for one set of rows."""
+        if self.coding.width * self.y.shape[-1] > MAX_CELLS:
+            raise Undefined(f"It has {self.coding.width:,} coefficients, too many for these rows.")
+        columns = self.columns
+        clusters = {"cluster": columns.groups[self.model.cluster]} if self.model.cluster else {}
+        x = self.coding.matrix(columns.values, self.y.shape)
+        return Matrices(self.model, self.y, x, {**columns.keyed, **clusters})
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """What makes the design orthogonal."""
+        return orthogonal(self.matrices.x)[1]
+
+    def whole(self) -> Matrices:
+        blocks = [self.block(term, self.columns.values) for term in self.formula.random]
+        return replace(self.matrices, random=blocks)
+
+    def block(self, term: RandomTerm, values: Values) -> RandomBlock:
+        def crossed(labels: np.ndarray, name: str) -> np.ndarray:
+            own = self.columns.groups[name]
+            return np.unique(labels * (own.max() + 1) + own, return_inverse=True)[1]
+
+        coding = Coding(term.terms, self.columns.levels)
+        labels = reduce(crossed, term.group, np.zeros(len(self.y), int))
+        if coding.width * len(labels) > MAX_CELLS:
+            raise Undefined(f"'{term_name(term.group)}' has too many random effects.")
+        names = list(map(coefficient_name, coding.parts))
+        return RandomBlock(
+            term_name(term.group), names, coding.matrix(values, self.y.shape), labels
+        )
+
+    def require_estimable(self) -> None:
+        for name, levels in self.columns.levels.items():
+            if len(levels) < 2:
+                raise Undefined(f"The term '{name}' is aliased: it has only one level.")
+        if self.coding.width >= len(self.y):
+            raise Undefined(f"It has {self.coding.width:,} coefficients, and needs more rows.")
+        if (position := first_aliased(self.matrices.x)) is not None:
+            raise Undefined(
+                f"The term '{term_name(self.coding.term_at(position))}' is aliased: it follows "
+                "from other terms, or some of its cells have no row."
+            )
+
+    def contrast(self, reading: Reading) -> np.ndarray:
+        """The weight of each coefficient in a `coef` or a `marginal`."""
+        if reading.function == "coef":
+            return (np.arange(self.coding.width) == self._position(reading.term)).astype(float)
+        settings = self.settings(reading)
+
+        def coded(name: str, contrasts: np.ndarray) -> np.ndarray:
+            if name in settings:
+                return self.coding.coded(name, contrasts, np.array(settings[name]))
+            return contrasts.mean(0) if name in self.columns.levels else self._typical(name)
+
+        return self.coding.built(coded, self.y.shape[:-1])
+
+    def shift(self, reading: Reading) -> np.ndarray | float:
+        """What a reading has besides its contrast."""
+        offset = self.columns.keyed.get("offset")
+        return offset.mean(-1) if offset is not None and reading.function == "marginal" else 0.0
+
+    def _typical(self, name: str) -> np.ndarray:
+        """As in emmeans: the mean, but the two values of an indicator count equally."""
+        values = self.columns.values[name]
+        low, high = values.min(-1, keepdims=True), values.max(-1, keepdims=True)
+        is_indicator = ((values == low) | (values == high)).all(-1, keepdims=True)
+        return np.where(is_indicator, (low + high) / 2, values.mean(-1, keepdims=True))
+
+    def _position(self, coefficient: str) -> int:
+        wanted = _key(parts_of(coefficient))
+        if wanted in self._positions:
+            return self._positions[wanted]
+        names = list(map(coefficient_name, self.coding.parts))
+        columns = {name for name, _ in wanted}
+        alike = [
+            n for n, key in zip(names, self._positions, strict=True) if columns == {*dict(key)}
+        ]
+        hint = nearest(coefficient, alike) or f" It has: {', '.join(alike[:8])}."
+        if any(level and name not in map(spelled, self.columns.levels) for name, level in wanted):
+            hint += " A column of numbers has categories only if `levels` lists them."
+        raise Mismatch(f"The model has no coefficient '{coefficient}'.", hint=hint)
+
+    @cached_property
+    def _positions(self) -> dict[frozenset, int]:
+        return {_key(parts): at for at, parts in enumerate(self.coding.parts)}
+
+    def settings(self, reading: Reading) -> dict[str, float]:
+        """A number for each column that is set, or the position of its level."""
+        names = {str(self.formula.predictor(key)): x for key, x in reading.settings.items()}
+        return {n: self._setting(n, setting_value(self.context, x)) for n, x in names.items()}
+
+    def _setting(self, name: str, value: object) -> float:
+        if (levels := self.columns.levels.get(name)) is None:
+            if not isinstance(value, int | float):
+                raise Mismatch(f"'{name}' holds numbers, and is set to the text {value!r}.")
+            return float(value)
+        if label(value) not in levels:
+            hint = nearest(label(value), levels) or f" Its values include {levels[:8]}."
+            raise Mismatch(f"'{name}' is never '{label(value)}'.", hint=hint)
+        return levels.index(label(value))
+
+    def set_to(self, reading: Reading) -> Values:
+        settings = self.settings(reading).items()
+        return {**self.columns.values, **{n: np.full(self.y.shape, x) for n, x in settings}}
+
+
+def _key(parts: Parts) -> frozenset[tuple[str, str | None]]:
+    return frozenset((spelled(name), level) for name, level in parts)

@@ -1,0 +1,43 @@
+"""The value of `coef`, `marginal`, `predicted` and `anova`, given a fit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ....spec.expressions.models.fits import Reading
+from ....spec.expressions.models.formula import parts_of
+from ...methods.base import Figures
+from ...methods.models.base import Solution
+from ...methods.models.refits import INVERSE_LINKS
+from ...methods.models.terms import term_test
+from .layout import Layout
+
+
+def value_of(layout: Layout, fitted: Solution, reading: Reading) -> np.ndarray:
+    if reading.function == "anova":
+        return np.array(anova(layout, fitted, reading).statistic)
+    return from_coefficients(layout, reading, fitted.coefficients, fitted.effects)
+
+
+def from_coefficients(
+    layout: Layout, reading: Reading, coefficients: np.ndarray, effects: Sequence[np.ndarray] = ()
+) -> np.ndarray:
+    """A prediction holds each group's own effects, as that of R's `predict` does."""
+    if reading.function != "predicted":
+        return np.vecdot(layout.contrast(reading), coefficients) + layout.shift(reading)
+    values = layout.set_to(reading)
+    x = layout.coding.matrix(values, layout.y.shape)
+    linear = (x @ coefficients[..., None])[..., 0] + layout.matrices.offset
+    for term, own in zip(layout.formula.random, effects, strict=True):
+        block = layout.block(term, values)
+        linear += np.vecdot(block.z, own[block.labels])
+    return INVERSE_LINKS[str(layout.model.entry.link)](linear).mean(-1)
+
+
+def anova(layout: Layout, fitted: Solution, reading: Reading) -> Figures:
+    coding = replace(layout.coding, is_centred=True)
+    term = layout.formula.term(name for name, _ in parts_of(reading.term))
+    own = np.array([coding.term_at(at) == term for at in range(coding.width)])
+    centred = coding.matrix(layout.columns.values, layout.y.shape)
+    return term_test(layout.whole(), fitted, centred, own)

@@ -1,0 +1,81 @@
+"""A model's fit as a plain result."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.models.combinations import readings_in
+from ....spec.expressions.models.formula import coefficient_name
+from ....spec.methods.tests import Test
+from ....spec.results.models import Coefficient, FailedFormula, ModelFit
+from ...methods.base import Undefined, ratio_test
+from ...methods.models.base import Solution
+from ..estimating import Estimation
+from ..scope import Observed
+from .fit import NOISE, StratumFit
+from .layout import Layout
+
+
+def fit_results(scope: Observed, estimations: Mapping[str, Estimation]) -> dict[str, ModelFit]:
+    """Also flags the estimates that rest on a singular fit or on a fallback."""
+    models = scope.context.question.models
+    fits = {name: _fit_result(scope.fit(name)) for name in models}
+    for name, estimation in estimations.items():
+        read = {reading.model for reading in readings_in(scope.context, name)}
+        if any(fits[each].singular for each in read):
+            estimation.flags.append("singular")
+        if any(fits[each].formula not in (None, models[each].formula) for each in read):
+            estimation.flags.append("fallback")
+    return fits
+
+
+def _fit_result(fit: StratumFit) -> ModelFit:
+    outcome, method = fit.outcome, fit.model.method
+    used = None if isinstance(outcome, Unavailable) else outcome.formula
+    others = [FailedFormula(formula=f, reason=why) for f, why in fit.failures.items() if f != used]
+    if isinstance(outcome, Unavailable):
+        return ModelFit(method=method, reason=str(outcome), passed_over=others)
+    _, layout, fitted = outcome
+    return ModelFit(
+        method=method,
+        formula=used,
+        passed_over=others,
+        singular=fitted.is_singular,
+        saturated=_is_saturated(layout),
+        groups=_groups(layout),
+        references={name: levels[0] for name, levels in layout.columns.levels.items()},
+        coefficients={
+            coefficient_name(parts): _coefficient(fitted, at)
+            for at, parts in enumerate(layout.coding.parts)
+            if parts or layout.model.entry.link
+        },
+        parameters={name: float(value) for name, value in fitted.parameters.items()},
+    )
+
+
+def _coefficient(fitted: Solution, position: int) -> Coefficient:
+    value = float(fitted.coefficients[position])
+    contrast = np.eye(1, len(fitted.coefficients), position)[0]
+    try:
+        se = fitted.error(contrast)
+    except Undefined:
+        return Coefficient(value=value)
+    value, df = value if abs(value) > NOISE * se else 0.0, float(fitted.df(contrast))
+    p = ratio_test(Test(method="wald"), value, se, df).p
+    return Coefficient(
+        value=value, se=se, statistic=value / se, df=df if math.isfinite(df) else None, p=p
+    )
+
+
+def _is_saturated(layout: Layout) -> bool:
+    """Then the coefficients give that row's outcome away."""
+    x = layout.matrices.x @ layout.basis
+    return bool(np.vecdot(x, x).max() > (1 - 1e-6) * len(x))
+
+
+def _groups(layout: Layout) -> dict[str, int]:
+    labels = {block.group: block.labels for block in layout.whole().random}
+    labels |= {name: layout.columns.groups[name] for name in filter(None, [layout.model.cluster])}
+    return {name: int(each.max()) + 1 for name, each in labels.items()}

@@ -1,0 +1,78 @@
+"""A question's models before the lock: their columns and their design, but no fit."""
+
+from collections.abc import Iterator, Sequence
+
+from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.models.combinations import readings_in
+from ....spec.expressions.names import Context
+from ....spec.loading.tree import PlanMistake
+from ....spec.model.base import Location
+from ....spec.results.analysis import Record
+from ...methods.base import Undefined
+from ..scope import Observed
+from .columns import Mismatch
+from .fit import StratumFit
+from .layout import Layout
+
+
+def unfitted(scope: Observed) -> None:
+    """A fit can be slow, and whether it converges tells of the outcomes."""
+    for name in scope.context.question.models:
+        scope.fit(name).outcome = Unavailable("A model is not fitted before the lock.")
+
+
+def model_flaws(strata: Sequence[tuple[Observed, Record]]) -> Iterator[tuple[str, Record]]:
+    for name in strata[0][0].context.question.models if strata else ():
+        yield from _flaws([(scope.fit(name), by) for scope, by in strata])
+
+
+def _flaws(fits: Sequence[tuple[StratumFit, Record]]) -> Iterator[tuple[str, Record]]:
+    """Of one model in each stratum. What is wrong in all of them is a mistake of the plan."""
+    found = [(_tried(fit), by) for fit, by in fits]
+    if all(isinstance(error, Mismatch) for error, _ in found):
+        error, context = found[0][0], fits[0][0].units.context
+        assert isinstance(error, Mismatch)
+        raise PlanMistake((*_question_at(context), *error.location), f"{error}{error.hint}")
+    for error, by in found:
+        if error:
+            yield f"the model {fits[0][0].name} will be not_computed. {error}", by
+
+
+def _tried(fit: StratumFit) -> Mismatch | Undefined | None:
+    errors = []
+    for text in fit.model.formulas:
+        try:
+            layout = _laid_out(fit, text)
+            _check_readings(fit, layout)
+            layout.require_estimable()
+        except Mismatch as error:
+            return error
+        except Unavailable:  # outcomes are still to come, or the blank is reported on its own
+            return None
+        except Undefined as error:
+            errors.append(error)
+    return errors[-1] if len(errors) == len(fit.model.formulas) else None
+
+
+def _laid_out(fit: StratumFit, text: str) -> Layout:
+    try:
+        return fit.layout(text)
+    except Mismatch as error:
+        error.location = ("models", fit.name, *error.location)
+        raise
+
+
+def _check_readings(fit: StratumFit, layout: Layout) -> None:
+    context = layout.context
+    for name in context.question.estimates:
+        try:
+            for reading in (each for each in readings_in(context, name) if each.model == fit.name):
+                (layout.contrast if reading.function == "coef" else layout.settings)(reading)
+        except Mismatch as error:
+            error.location = ("estimates", name)
+            raise
+
+
+def _question_at(context: Context) -> Location:
+    part = ("parts", context.label[len(context.root) + 1 :]) if context.parent else ()
+    return ("questions", context.root, *part)

@@ -1,0 +1,73 @@
+"""What a model's function is given, and what it returns."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ....spec.methods.models import Regression
+from ..base import Undefined
+
+NO_CONVERGENCE = "It did not converge."
+SEPARATION = (
+    "It shows separation: some terms predict the outcome perfectly, so a coefficient is infinite."
+)
+NO_RESIDUAL = "It fits every row exactly, so nothing shows its uncertainty."
+MAX_ERROR = 1e3  # of a linear predictor. Past it the likelihood has no peak, only a plateau
+
+
+class RandomBlock(NamedTuple):
+    """The design of one random term."""
+
+    group: str
+    names: list[str]
+    z: np.ndarray  # rows x effects
+    labels: np.ndarray  # each row's group, from 0 and without gaps
+
+
+@dataclass(frozen=True)
+class Matrices:
+    model: Regression
+    y: np.ndarray
+    x: np.ndarray  # rows x coefficients; a method gets it with orthogonal columns of unit size
+    columns: Mapping[str, np.ndarray]  # by the key that names them: `event`, `cluster` and so on
+    random: Sequence[RandomBlock] = ()
+
+    @property
+    def offset(self) -> np.ndarray:
+        return self.columns.get("offset", np.zeros(self.y.shape))
+
+
+def fixed_df(df: float) -> Callable[[np.ndarray], float]:
+    return lambda _: df
+
+
+@dataclass(frozen=True)
+class Solution:
+    coefficients: np.ndarray
+    covariance: np.ndarray
+    df: Callable[[np.ndarray], float] = field(default=fixed_df(math.inf))  # of a contrast
+    log_likelihood: float | None = None  # only where terms are tested by its ratio
+    classical: np.ndarray | None = None  # the covariance that a sandwich replaced
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    effects: Sequence[np.ndarray] = ()  # for each random term, groups x effects
+    is_singular: bool = False
+
+    def error(self, contrast: np.ndarray) -> float:
+        variance = contrast @ self.covariance @ contrast
+        least = 0 if self.classical is None else 1e-12 * contrast @ self.classical @ contrast
+        if not variance > least:
+            raise Undefined("Its standard error is zero, so nothing shows its uncertainty.")
+        return math.sqrt(variance)
+
+
+def peak_covariance(information: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The inverse information, whose first columns are those of `x`. Refuses a plateau."""
+    if not np.isfinite(information).all() or (np.linalg.eigvalsh(information) <= 0).any():
+        raise Undefined(SEPARATION)
+    covariance, count = np.linalg.inv(information), x.shape[1]
+    if not (abs((x @ covariance[:count, :count] * x).sum(1)) < MAX_ERROR**2).all():
+        raise Undefined(SEPARATION)
+    return covariance

@@ -1,0 +1,157 @@
+"""Mixed models, by mixedlm. It is handed our matrices, and never a formula."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from mixedlm import families
+from mixedlm.estimation.laplace import GLMMOptimizer
+from mixedlm.estimation.reml import LMMOptimizer
+from mixedlm.inference.ddf import _vcov_derivatives
+from mixedlm.matrices.design import ModelMatrices, RandomEffectStructure
+from mixedlm.models.lmer import LmerResult
+from scipy import sparse
+from statsmodels.tools.numdiff import approx_fprime, approx_hess3
+
+from ..base import Undefined
+from . import linear as fixed
+from .base import NO_CONVERGENCE, NO_RESIDUAL, Matrices, RandomBlock, Solution, peak_covariance
+from .fitting import first_aliased, orthogonal
+
+FAMILIES = {"logit": families.Binomial, "log": families.Poisson}
+SINGULAR = 1e-4  # as lme4's isSingular
+MAX_RATIO = 1e5  # of a random effect's SD to the residual's
+
+
+def linear(matrices: Matrices) -> Solution:
+    for block in matrices.random:
+        if block.z.shape[1] * (block.labels.max() + 1) >= len(matrices.y):
+            raise Undefined(f"'{block.group}' has as many random effects as there are rows.")
+    start = fixed.least_squares(matrices)
+    scale = start.parameters["sd(residual)"]
+    residuals = (matrices.y - matrices.x @ start.coefficients) / scale
+    given = _given(replace(matrices, y=residuals))
+    try:
+        found = LMMOptimizer(given).optimize(method="auto", maxiter=5000)
+    except RuntimeError:
+        raise Undefined(NO_CONVERGENCE) from None
+    if abs(found.theta).max() > MAX_RATIO or found.sigma < 1 / MAX_RATIO:
+        raise Undefined(NO_RESIDUAL)
+    if not found.converged:
+        raise Undefined(NO_CONVERGENCE)
+    numbers = found.theta, found.beta, found.sigma, found.u, found.deviance
+    result = LmerResult(None, given, *numbers, True, True, found.n_iter)  # pyright: ignore
+    fitted = Solution(
+        start.coefficients + scale * found.beta,
+        scale**2 * result.vcov(),
+        _satterthwaite(result),
+        parameters={"sd(residual)": scale * found.sigma},
+    )
+    return _with_random(fitted, matrices.random, found.theta, scale * found.u, scale * found.sigma)
+
+
+def _satterthwaite(result: Any) -> Callable[[np.ndarray], float]:
+    """The library gives the df of single coefficients only; these are those of any contrast."""
+    parts = cache(lambda: (result.vcov(), *_vcov_derivatives(result)))
+    residual_df = result.matrices.n_obs - result.matrices.n_fixed
+
+    def df(contrast: np.ndarray) -> float:
+        covariance, gradients, of_theta = parts()
+        slopes = np.array(gradients) @ contrast @ contrast / (contrast @ covariance @ contrast)
+        return 2 / (slopes @ of_theta @ slopes + 2 / residual_df)
+
+    return df
+
+
+def generalised(matrices: Matrices) -> Solution:
+    fixed.generalised(matrices)  # refuses separation
+    family = FAMILIES[str(matrices.model.entry.link)]()
+    optimiser = GLMMOptimizer(_given(matrices), family, pirls_tol=1e-10, pirls_maxiter=200)
+    try:
+        found = optimiser.optimize(options={"ftol": 1e-13})
+    except RuntimeError:
+        raise Undefined(NO_CONVERGENCE) from None
+    objective, count = optimiser.joint_objective(), len(found.theta)
+    peak, covariance = _polished(objective, np.r_[found.theta, found.beta], count, matrices.x)
+    deviance, beta, u, _ = objective.evaluate(peak)
+    fitted = Solution(beta, covariance, log_likelihood=-deviance / 2)
+    return _with_random(fitted, matrices.random, peak[:count], u, 1)
+
+
+def _polished(deviance: Any, near: np.ndarray, count: int, x: np.ndarray) -> tuple:
+    """The peak after a Newton step, and its coefficients' covariance, from the Hessian as in lme4.
+
+    Convergence is judged by the length of that step, and not by what the optimiser says.
+    """
+    information = approx_hess3(near, deviance, 1e-3) / 2
+    if not np.isfinite(information).all() or np.linalg.eigvalsh(information)[0] < -1e-2:
+        raise Undefined(NO_CONVERGENCE)
+    gradient = approx_fprime(near, deviance, 1e-4, centered=True).ravel() / 2
+    step = _inverse(information) @ gradient
+    if not step @ gradient < 1e-4:
+        raise Undefined(NO_CONVERGENCE)
+    across = information[count:, :count]
+    shared = across @ _inverse(information[:count, :count]) @ across.T
+    return near - step, peak_covariance(information[count:, count:] - shared, x)
+
+
+def _inverse(information: np.ndarray) -> np.ndarray:
+    """A singular fit has directions in which nothing changes."""
+    values, vectors = np.linalg.eigh(information)
+    return vectors[:, values > 1e-2] / values[values > 1e-2] @ vectors[:, values > 1e-2].T
+
+
+def _given(matrices: Matrices) -> ModelMatrices:
+    x, (rows, width) = matrices.x, matrices.x.shape
+    z: Any = sparse.hstack([_sparse(block, x) for block in matrices.random], "csc")
+    structures = [
+        RandomEffectStructure(group, names, labels.max() + 1, len(names), True, {}, "us", labels)
+        for group, names, _, labels in matrices.random
+    ]
+    names, weights = [str(at) for at in range(width)], np.ones(rows)
+    sizes = rows, width, z.shape[1]
+    return ModelMatrices(matrices.y, x, z, names, structures, *sizes, weights, matrices.offset)
+
+
+def _sparse(block: RandomBlock, x: np.ndarray) -> Any:
+    rows, width = block.z.shape
+    if not block.labels.max():
+        raise Undefined(f"'{block.group}' has only one group.")
+    if first_aliased(block.z) is not None:
+        raise Undefined(f"A random effect of '{block.group}' is aliased with the others.")
+    columns = (block.labels[:, None] * width + np.arange(width)).ravel()
+    starts = np.arange(rows + 1) * width
+    z = sparse.csr_matrix((orthogonal(block.z)[0].ravel(), columns, starts))
+    if ((z.T @ x) ** 2).sum() > (1 - 1e-9) * rows * rows * width:
+        raise Undefined(f"The random term of '{block.group}' is aliased with the fixed terms.")
+    return z
+
+
+def _with_random(
+    fitted: Solution, blocks: Sequence[RandomBlock], theta: np.ndarray, u: np.ndarray, sd: float
+) -> Solution:
+    """`theta` holds each term's Cholesky factor by rows, and `u` its groups' effects."""
+    parameters, effects, is_singular = {}, [], False
+    for block in blocks:
+        width, basis = len(block.names), orthogonal(block.z)[1]
+        factor, lower = np.zeros((width, width)), np.tril_indices(width)
+        factor[lower], theta = np.split(theta, [len(lower[0])])
+        own, u = np.split(u, [width * (block.labels.max() + 1)])
+        factor[abs(factor) < SINGULAR] = 0
+        is_singular |= not np.diag(factor).all()
+        parameters |= dict(_spreads(block, sd * basis @ factor))
+        effects.append(own.reshape(-1, width) @ basis.T)
+    parameters |= fitted.parameters
+    return replace(fitted, parameters=parameters, effects=effects, is_singular=is_singular)
+
+
+def _spreads(block: RandomBlock, factor: np.ndarray) -> Iterator[tuple[str, float]]:
+    names, sds = block.names, np.linalg.norm(factor, axis=1)
+    for name, sd in zip(names, sds.tolist(), strict=True):
+        yield f"sd({name} | {block.group})", sd
+    for a, b in combinations(np.flatnonzero(sds), 2):
+        correlation = float(factor[a] @ factor[b] / sds[a] / sds[b])
+        yield f"cor({names[a]}, {names[b]} | {block.group})", correlation

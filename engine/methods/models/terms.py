@@ -1,0 +1,52 @@
+"""The test of a whole term: type III, with contrasts that sum to zero."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..base import Figures, Undefined
+from .base import Matrices, Solution
+from .fitting import first_aliased, fit, orthogonal
+
+
+def term_test(
+    matrices: Matrices, fitted: Solution, centred: np.ndarray, own: np.ndarray
+) -> Figures:
+    """`centred` is the design with such contrasts, and `own` marks the term's columns in it."""
+    if first_aliased(centred) is not None:
+        raise Undefined("A type III test needs the lower terms of each interaction.")
+    q, basis = orthogonal(centred)
+    recoded = q.T @ matrices.x / len(q)
+    if (abs(q @ recoded - matrices.x) > 1e-8 * abs(matrices.x).max(0)).any():
+        raise Undefined("A type III test needs the lower terms of each interaction.")
+    if fitted.log_likelihood is None:
+        return _wald(fitted, (basis @ recoded)[own])
+    without = fit(replace(matrices, x=centred[:, ~own])).log_likelihood
+    ratio, count = max(2 * (fitted.log_likelihood - float(without or 0)), 0), int(own.sum())
+    return _referred(ratio, count, math.inf)
+
+
+def _wald(fitted: Solution, contrasts: np.ndarray) -> Figures:
+    """The sum of the squared t of uncorrelated contrasts, as in lmerTest."""
+    apart = np.linalg.eigh(contrasts @ fitted.covariance @ contrasts.T)[1].T @ contrasts
+    total = sum((each @ fitted.coefficients / fitted.error(each)) ** 2 for each in apart)
+    return _referred(total, len(apart), _joint_df(np.array([fitted.df(each) for each in apart])))
+
+
+def _referred(total: float, count: int, df: float) -> Figures:
+    from scipy.special import chdtrc, fdtrc
+
+    if math.isinf(df):
+        return Figures(p=chdtrc(count, total), statistic=total, df=count)
+    return Figures(p=fdtrc(count, df, total / count), statistic=total / count, df=count, df2=df)
+
+
+def _joint_df(dfs: np.ndarray) -> float:
+    """Fai and Cornelius's: that of the F with the same mean."""
+    if np.allclose(dfs, dfs[0], rtol=1e-9):
+        return float(dfs[0])
+    if (dfs <= 2).any():
+        return 2
+    expected = (dfs / (dfs - 2)).sum()
+    return float(2 * expected / (expected - len(dfs)))

@@ -1,0 +1,1 @@
+"""Models on a page, and what of them may be published."""

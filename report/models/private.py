@@ -1,0 +1,42 @@
+"""A model of private data as it may be published."""
+
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from typing import TypeVar
+
+from ...spec.expressions.models.combinations import readings_in
+from ...spec.expressions.models.formula import label, parts_of
+from ...spec.expressions.names import Context
+from ...spec.results.models import ModelFit
+
+SATURATED = "Its coefficients are withheld: they would give away a single row of private data."
+UNNAMED = "Terms are withheld whose levels only the private data name. List those in `levels`."
+T = TypeVar("T")
+
+
+def public_fit(fit: ModelFit, context: Context) -> ModelFit:
+    """A label that the plan does not hold may be somebody's id."""
+    known = set(_planned_levels(context))
+    references = {n: level for n, level in fit.references.items() if f"{n}[{level}]" in known}
+    coefficients, parameters = _named(fit.coefficients, known), _named(fit.parameters, known)
+    changes = {"references": references, "coefficients": coefficients, "parameters": parameters}
+    if fit.saturated:
+        changes |= {"coefficients": {}, "reason": SATURATED}
+    elif coefficients != fit.coefficients:
+        changes |= {"reason": UNNAMED}
+    return fit.model_copy(update=changes)
+
+
+def _planned_levels(context: Context) -> Iterator[str]:
+    for model in context.question.models.values():
+        yield from (f"{name}[{label(x)}]" for name, each in model.levels.items() for x in each)
+    readings = (r for name in context.question.estimates for r in readings_in(context, name))
+    for reading in (each for each in readings if each.function == "coef"):
+        yield from (f"{name}[{level}]" for name, level in parts_of(reading.term) if level)
+
+
+def _named(entries: Mapping[str, T], known: set[str]) -> dict[str, T]:
+    def rest(name: str) -> str:
+        return reduce(lambda text, part: text.replace(part, ""), sorted(known), name)
+
+    return {name: entry for name, entry in entries.items() if "[" not in rest(name)}

@@ -1,0 +1,116 @@
+"""Whether `coef`, `marginal`, `predicted` and `anova` ask for what their model has."""
+
+from collections.abc import Iterator
+
+from ..expressions.forms import form_of
+from ..expressions.models.combinations import readings_in, setting_value
+from ..expressions.models.fits import READINGS, Reading, model_groups
+from ..expressions.models.formula import Formula, Term, label, parse_formula, parts_of, term_name
+from ..expressions.names import Context
+from ..expressions.syntax import BadExpression, spelled
+from ..methods.models import Regression
+from ..spelling import nearest
+
+
+def check_reading(context: Context, reading: Reading) -> None:
+    model, takes_term = (
+        context.question.models[reading.model],
+        reading.function in ("coef", "anova"),
+    )
+    texts = [isinstance(getattr(each, "value", None), str) for each in reading.arguments]
+    if texts != [True] * takes_term or (takes_term and reading.settings):
+        raise BadExpression(f"Write {READINGS[reading.function]}.")
+    if reading.function == "predicted" and not model.entry.link:
+        raise BadExpression(f"A {model.method} model predicts no mean. Use coef() or marginal().")
+    for index, text in enumerate(model.formulas):
+        whose = f"The {'fallback' if index else 'formula'} '{text}'"
+        if takes_term:
+            _check_term(model, parse_formula(text), whose, reading)
+        for name, node in reading.settings.items():
+            _check_setting(model, parse_formula(text), whose, name, setting_value(context, node))
+
+
+def _check_term(model: Regression, formula: Formula, whose: str, reading: Reading) -> None:
+    parts = parts_of(reading.term)
+    written = tuple(name for name, _ in parts)
+    if (term := formula.term(written)) is None or not (term or model.entry.link):
+        names = [term_name(each) for each in formula.terms if each or model.entry.link]
+        hint = nearest(term_name(written), names) or f" It has: {', '.join(names[:12])}."
+        raise BadExpression(f"{whose} has no term '{term_name(written)}'.{hint}")
+    if reading.function == "anova":
+        _check_anova(model, term, [level for _, level in parts])
+        return
+    for name, level in parts:
+        if not (levels := _levels(model, name)):
+            continue
+        if level is None:
+            raise BadExpression(f"'{name}' has levels. Say which, as in '{name}[{levels[1]}]'.")
+        _check_level(name, level, levels)
+        if level == levels[0] and formula.term(set(written) - {name}) is not None:
+            raise BadExpression(
+                f"'{level}' is the reference of '{name}', so it has no coefficient. "
+                f"Did you mean '{name}[{levels[1]}]'?"
+            )
+
+
+def _check_anova(model: Regression, term: Term, levels: list[str | None]) -> None:
+    if any(levels):
+        raise BadExpression(f"anova() tests a whole term. Write '{term_name(term)}'.")
+    if not term:
+        raise BadExpression("Test the intercept with coef() or marginal(), and `wald`.")
+    if model.entry.outcome != "number" and model.errors != "classical":
+        raise BadExpression(
+            f"anova() of a {model.method} model is a likelihood ratio, which would ignore "
+            f"`errors: {model.errors}`. Test coef() with `wald`."
+        )
+
+
+def _check_setting(
+    model: Regression, formula: Formula, whose: str, name: str, value: object
+) -> None:
+    if formula.predictor(name) is None:
+        raise BadExpression(f"{whose} has no predictor '{name}'.{nearest(name, formula.fixed)}")
+    if value is None:
+        raise BadExpression(f"Set '{name}' to a number, a constant, or a level in quotes.")
+    if levels := _levels(model, str(formula.predictor(name))):
+        _check_level(name, label(value), levels)
+
+
+def _levels(model: Regression, name: str) -> list[str]:
+    return [
+        label(x) for key in model.levels if spelled(key) == spelled(name) for x in model.levels[key]
+    ]
+
+
+def _check_level(name: str, level: str, levels: list[str]) -> None:
+    if level not in levels:
+        hint = nearest(level, levels) or f" It has: {', '.join(levels[:12])}."
+        raise BadExpression(f"'{name}' has no level '{level}'.{hint}")
+
+
+def refit_objections(context: Context, name: str) -> Iterator[str]:
+    """Resampling may not take for independent the rows that the model itself says are not."""
+    interval, test = context.question.interval_of(name), context.question.test_of(name)
+    is_wald = form_of(context, name, test) in ("combination", "term")
+    for fit in dict.fromkeys(reading.model for reading in readings_in(context, name)):
+        model = context.question.models[fit]
+        groups = model_groups(model)
+        is_drawn = interval and interval.resamples and not (interval.cluster or interval.blocks)
+        if interval and interval.method is None and context.question.from_:
+            yield f"The model {fit} is not fitted on inherited replicates. Use the interval `wald`."
+        elif is_drawn and groups:
+            yield (
+                f"The model {fit} groups its rows by '{groups[0]}', and the bootstrap of {name} "
+                f"would draw single rows. Give it `cluster: {groups[0]}`."
+            )
+        elif is_wald and interval and interval.cluster and interval.cluster not in groups:
+            yield (
+                f"The interval of {name} resamples '{interval.cluster}', and the model {fit}, "
+                f"which gives its test, counts every row. Add (1 | {interval.cluster}) or "
+                "`errors: cluster` to it, or set `test: null`."
+            )
+        elif is_drawn and model.order and interval and not interval.block:
+            yield (
+                f"The model {fit} takes its rows for a series, and the bootstrap of {name} would "
+                f"draw single rows. Give it `block`, and `order: {model.order}`."
+            )

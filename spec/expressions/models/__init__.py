@@ -1,0 +1,1 @@
+"""Formulas, and the calls by which an estimate reads a model."""

@@ -1,0 +1,62 @@
+"""The calls by which an estimate reads one of its question's models."""
+
+import ast
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from ...methods.models import Regression
+from ..syntax import function_of
+from .formula import parse_formula
+
+# Each with the way to write it.
+READINGS = {
+    "coef": "coef(model, 'a[level]:b')",
+    "marginal": "marginal(model, a='level')",
+    "predicted": "predicted(model, a='level')",
+    "anova": "anova(model, 'a')",
+}
+
+
+class Reading(NamedTuple):
+    function: str
+    model: str
+    arguments: list[ast.expr]  # after the model
+    settings: dict[str, ast.expr]  # columns, and the values that they are set to
+
+    @property
+    def term(self) -> str:
+        """That of `coef` and `anova`."""
+        return str(getattr(self.arguments[0], "value", ""))
+
+
+def reading_of(node: ast.expr, models: Container[str]) -> Reading | None:
+    """None also for a function of the study's own that has one of these names."""
+    match node:
+        case ast.Call(args=[ast.Name(id=model), *rest], keywords=keywords) if (
+            function_of(node) in READINGS and model in models
+        ):
+            settings = {str(each.arg): each.value for each in keywords}
+            return Reading(str(function_of(node)), model, rest, settings)
+    return None
+
+
+def model_columns(model: Regression) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    """Every column that a model may read, and where it is named."""
+    for location, text in placed_formulas(model):
+        yield from ((location, name) for name in parse_formula(text).columns)
+    yield from (((key,), name) for key, name in model.named_columns.items())
+
+
+def placed_formulas(model: Regression) -> list[tuple[tuple[str | int, ...], str]]:
+    fallbacks = [(("fallback", index), text) for index, text in enumerate(model.fallback)]
+    return [(("formula",), model.formula), *fallbacks]
+
+
+def model_groups(model: Regression) -> list[str]:
+    """The columns within whose groups it allows rows to be alike."""
+    groups = (name for text in model.formulas for name in parse_formula(text).groups)
+    return list(dict.fromkeys(filter(None, [*groups, model.cluster])))
+
+
+def is_mixed(model: Regression) -> bool:
+    return any(parse_formula(text).random for text in model.formulas)

@@ -1,0 +1,124 @@
+"""The models that a question can fit. Each function is `(matrices) -> fitted`."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from ..model.base import Model, Scalar
+from .entry import in_words, one_of
+
+SANDWICH = ("classical", "hc3", "cluster", "hac")
+MIXED_TOLERANCE = 1e-3
+
+
+class ModelMethod(NamedTuple):
+    function: str  # `module.name` under engine/methods
+    words: str
+    outcome: Literal["number", "binary", "count", "ordered", "time"]
+    errors: tuple[str, ...] = SANDWICH
+    needs: tuple[str, ...] = ()  # keys that name a column, and must be there
+    allows: tuple[str, ...] = ()  # keys that may be
+    mixed: str | None = None  # the function for a formula with `(x | g)`
+    refit: str | None = None  # a function that fits many replicates at once
+    link: str | None = "identity"  # None: it has no intercept, and predicts no response
+    tolerance: float = 1e-5  # how far its figures may differ on another machine
+
+
+MODELS = {
+    "linear": ModelMethod(
+        "models.linear.least_squares",
+        "linear regression",
+        "number",
+        mixed="models.mixed.linear",
+        refit="models.refits.least_squares",
+        tolerance=0,
+    ),
+    "logistic": ModelMethod(
+        "models.linear.generalised",
+        "logistic regression",
+        "binary",
+        mixed="models.mixed.generalised",
+        refit="models.refits.generalised",
+        link="logit",
+    ),
+    "poisson": ModelMethod(
+        "models.linear.generalised",
+        "Poisson regression",
+        "count",
+        allows=("offset",),
+        mixed="models.mixed.generalised",
+        refit="models.refits.generalised",
+        link="log",
+    ),
+    "ordinal": ModelMethod(
+        "models.ordinal.fit",
+        "proportional odds regression",
+        "ordered",
+        ("classical", "cluster"),
+        link=None,
+        tolerance=1e-4,
+    ),
+    "cox": ModelMethod(
+        "models.cox.fit",
+        "Cox regression with Efron's ties",
+        "time",
+        ("classical", "cluster"),
+        needs=("event",),
+        link=None,
+    ),
+    "meta": ModelMethod(
+        "models.meta.fit",
+        "random-effects meta-analysis by REML",
+        "number",
+        ("classical", "hartung_knapp"),
+        needs=("se",),
+    ),
+}
+
+
+class Errors(NamedTuple):
+    words: str
+    needs: tuple[str, ...] = ()
+
+
+ERRORS = {
+    "classical": Errors("classical standard errors"),
+    "hc3": Errors("heteroskedasticity-consistent standard errors (HC3)"),
+    "cluster": Errors("cluster-robust standard errors (CR1, G - 1 df)", ("cluster",)),
+    "hac": Errors("Newey-West standard errors", ("lags", "order")),
+    "hartung_knapp": Errors("Hartung-Knapp standard errors"),
+}
+COLUMN_KEYS = ("cluster", "order", "event", "offset", "se")
+
+
+class Regression(Model):
+    """A model that is fitted once in each stratum."""
+
+    method: Annotated[str, one_of(MODELS)] = Field(description=in_words(MODELS))
+    formula: str = Field(description="As in R: `y ~ a * b + x + (1 + a | person)`.")
+    levels: dict[str, list[Scalar]] = Field(
+        {}, description="A column's categories, the reference first. Unset: text is sorted."
+    )
+    errors: Annotated[str, one_of(ERRORS)] = Field("classical", description=in_words(ERRORS))
+    cluster: str | None = Field(None, description="The column of `errors: cluster`.")
+    lags: int | None = Field(None, ge=0, description="How many lags `errors: hac` allows for.")
+    order: str | None = Field(None, description="The column that orders rows for `errors: hac`.")
+    event: str | None = Field(None, description="For `cox`: 1 at an event, and 0 if censored.")
+    offset: str | None = Field(None, description="For `poisson`: the log of each row's exposure.")
+    se: str | None = Field(None, description="For `meta`: each effect's standard error.")
+    fallback: list[str] = Field(
+        [], description="Simpler formulas, tried in order while the fit fails or is singular."
+    )
+
+    @property
+    def entry(self) -> ModelMethod:
+        return MODELS[self.method]
+
+    @property
+    def formulas(self) -> list[str]:
+        return [self.formula, *self.fallback]
+
+    @property
+    def named_columns(self) -> dict[str, str]:
+        """Those outside the formula, by key."""
+        return {key: column for key in COLUMN_KEYS if (column := getattr(self, key))}

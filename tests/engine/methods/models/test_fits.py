@@ -1,0 +1,170 @@
+"""Fits that must give no verdict, fallbacks, and refits. The data are synthetic."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from asking import SIGN, ask, estimate
+
+RNG = np.random.default_rng(5)
+N = 60
+X, NOISE = RNG.normal(size=(2, N))
+G = np.arange(N) // 5
+ROWS = {
+    "x": X,
+    "a": ["u", "v"] * (N // 2),
+    "g": G,
+    "y": X / 2 + NOISE + RNG.normal(size=12)[G],
+    "flat": NOISE - NOISE.reshape(-1, 5).mean(1)[G],
+    "b": (X + 2 * NOISE > 0) * 1,
+    "k": RNG.poisson(np.exp(X / 3 + 1)),
+    "t": RNG.exponential(size=N),
+    "twice": 2 * X,
+    "sign": (X > 0) * 1,
+    "falling": np.exp(-X),
+    "thirds": np.digitize(X, [-0.5, 0.5]),
+    "only_v": np.arange(N) % 2 * (NOISE > 0),
+    "one": np.ones(N),
+    "id": np.arange(N),
+    "alone": (np.arange(N) == 0) * 1,
+    "of_g": RNG.normal(size=12)[G],
+    "holed": [None, *X[1:]],
+    "site": ["first", *["big"] * 29, *["large"] * 30],
+}
+
+
+def fitted(method, formula, value="coef(m, 'x')", **keys):
+    question = {
+        "models": {"m": {"method": method, "formula": formula} | keys},
+        "estimates": {"e": value},
+        "test": {"method": "wald"},
+        "rule": "sign",
+    }
+    (stratum,) = ask(question, ROWS, rules={"sign": SIGN}).strata
+    return stratum.estimates["e"], stratum.models["m"]
+
+
+@pytest.mark.parametrize(
+    ("method", "formula", "keys", "cause"),
+    [
+        ("linear", "y ~ x + holed", {}, "holed is missing for 1 of 60"),
+        ("linear", "y ~ x + twice", {}, "'twice' is aliased"),
+        ("linear", "y ~ x + one", {}, "'one' is aliased"),
+        ("linear", "y ~ x + a * site", {}, "'a:site' is aliased"),
+        ("linear", "twice ~ x", {}, "fits every row exactly"),
+        ("linear", "one ~ x", {}, "fits every row exactly"),
+        ("linear", "y ~ x + alone", {"errors": "hc3"}, "HC3 is not defined"),
+        ("linear", "y ~ x", {"errors": "cluster", "cluster": "one"}, "two clusters"),
+        ("linear", "y ~ x", {"errors": "hac", "lags": 2, "order": "g"}, "not one series"),
+        ("linear", "y ~ x + (1 | id)", {}, "as many random effects"),
+        ("linear", "y ~ x + (1 | one)", {}, "only one group"),
+        ("linear", "y ~ x + a + (1 | a)", {}, "aliased with the fixed"),
+        ("linear", "of_g ~ x + (1 | g)", {}, "has no fit"),
+        ("linear", "y ~ x + a", {"levels": {"a": ["u", "v", "w"]}}, "'a' is never 'w'"),
+        ("logistic", "sign ~ x", {}, "separation"),
+        ("logistic", "only_v ~ x + a", {}, "separation"),
+        ("logistic", "b ~ x + alone", {}, "separation"),
+        ("logistic", "one ~ x", {}, "separation"),
+        ("logistic", "only_v ~ x + a + (1 | g)", {}, "separation"),
+        ("logistic", "k ~ x", {}, "only 0 and 1"),
+        ("poisson", "only_v ~ x + a", {}, "separation"),
+        ("poisson", "t ~ x", {}, "whole numbers"),
+        ("ordinal", "thirds ~ x", {}, "separation"),
+        ("ordinal", "only_v ~ x + a", {}, "separation"),
+        ("ordinal", "one ~ x", {}, "does not vary"),
+        ("cox", "falling ~ x", {"event": "one"}, "separation"),
+        ("cox", "t ~ x + a", {"event": "only_v"}, "separation"),
+        ("meta", "y ~ x", {"se": "sign"}, "above 0"),
+    ],
+)
+def test_a_failed_fit_gives_no_verdict(method, formula, keys, cause):
+    found, fit = fitted(method, formula, **keys)
+    assert (found.verdict, found.value, found.p, fit.formula) == ("not_computed", None, None, None)
+    assert cause in found.reason
+
+
+def test_one_cluster_for_each_arm_gives_no_p():
+    found, _ = fitted("linear", "y ~ a", "coef(m, 'a[v]')", errors="cluster", cluster="a")
+    assert found.p is None
+    assert "standard error is zero" in found.reason
+
+
+def test_fallbacks_are_tried_in_order():
+    fallback = ["flat ~ x + (1 | g)", "flat ~ x + a", "flat ~ x"]
+    found, fit = fitted("linear", "flat ~ x + twice", fallback=fallback)
+    assert (fit.formula, found.flags) == ("flat ~ x + a", ["fallback"])
+    assert ["singular" in each.reason for each in fit.passed_over] == [False, True]
+    assert found.p == pytest.approx(smf.ols(fit.formula, pd.DataFrame(ROWS)).fit().pvalues["x"])
+
+
+def test_a_blank_is_no_reason_for_a_fallback():
+    found, _ = fitted("linear", "y ~ x + holed", fallback=["y ~ x"])
+    assert found.verdict == "not_computed"
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + a", "y ~ x + (1 + x | g)"])
+def test_units_of_a_column_do_not_matter(formula):
+    def p_of(rows):
+        models = {"m": {"method": "linear", "formula": formula}}
+        return estimate("coef(m, 'x')", rows, models=models, test={"method": "wald"}).p
+
+    moved = ROWS | {"x": 1e8 + 1e5 * X, "y": ROWS["y"] * 1e-9}
+    assert p_of(moved) == pytest.approx(p_of(ROWS), rel=1e-4)
+
+
+def test_a_ratio_is_tested_against_one_or_the_given_ratio():
+    expected = smf.logit("b ~ x", pd.DataFrame(ROWS)).fit(disp=False)
+    for against, null in ((None, 0), (1, 0), (1.5, np.log(1.5))):
+        found = estimate(
+            "exp(2 * coef(m, 'x'))",
+            ROWS,
+            models={"m": {"method": "logistic", "formula": "b ~ x"}},
+            test={"method": "wald", "against": against},
+        )
+        assert found.p == pytest.approx(expected.t_test(([0, 2], null)).pvalue)
+
+
+def test_a_stratum_does_not_take_another_reference():
+    rows = ROWS | {"half": np.arange(N) // 30, "arm": [*"abc" * 10, *"bc" * 15]}
+    models = {"m": {"method": "linear", "formula": "y ~ arm"}}
+    question = {"by": ["half"], "models": models, "estimates": {"e": "coef(m, 'arm[c]')"}}
+    first, second = (each.estimates["e"] for each in ask(question, rows).strata)
+    assert first.value is not None
+    assert (second.value, "reference level" in second.reason) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("method", "formula", "library"),
+    [
+        ("linear", "y ~ x + site", smf.ols),  # a third of the replicates lack one site
+        ("logistic", "b ~ x + a", smf.logit),
+        ("poisson", "k ~ x + a", smf.poisson),
+    ],
+)
+def test_bootstrap_refits_each_replicate(method, formula, library):
+    table, draws = pd.DataFrame(ROWS), np.random.default_rng(0).integers(0, N, (40, N))
+    slopes = [library(formula, table.iloc[rows]).fit(disp=False).params["x"] for rows in draws]
+    models = {"m": {"method": method, "formula": formula}}
+    interval = {"method": "bootstrap", "replicates": 40}
+    found = estimate("coef(m, 'x')", ROWS, models=models, interval=interval)
+    assert [found.low, found.high] == pytest.approx(np.quantile(slopes, [0.025, 0.975]))
+    assert found.lost == 0
+
+
+def test_a_replicate_without_the_level_is_lost():
+    draws = np.random.default_rng(0).integers(0, N, (40, N))
+    models = {"m": {"method": "linear", "formula": "y ~ site"}}
+    interval = {"method": "bootstrap", "replicates": 40}
+    found = estimate("coef(m, 'site[first]')", ROWS, models=models, interval=interval)
+    assert found.lost == np.mean(draws.min(1) > 0) > 0
+
+
+def test_a_cluster_that_is_drawn_twice_counts_as_two():
+    table, slopes = pd.DataFrame(ROWS), []
+    for picks in np.random.default_rng(0).integers(0, 12, (5, 12)):
+        rows = pd.concat(table[table.g == g].assign(g=at) for at, g in enumerate(picks))
+        slopes.append(smf.mixedlm("y ~ x", rows, groups="g").fit().params["x"])
+    models = {"m": {"method": "linear", "formula": "y ~ x + (1 | g)"}}
+    interval = {"method": "bootstrap", "replicates": 5, "cluster": "g"}
+    found = estimate("coef(m, 'x')", ROWS, models=models, interval=interval)
+    assert [found.low, found.high] == pytest.approx(np.quantile(slopes, [0.025, 0.975]), rel=1e-4)
