@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ..expressions.names import Context
-from ..expressions.syntax import left_out_of, per_of, spelled, walk
+from ..expressions.shapes import entry_of
+from ..expressions.syntax import left_out_of, parse, per_of, spelled, walk
 from ..expressions.unit import columns_read, shuffled_per, varying
 from ..methods.entry import listed
 from ..methods.intervals import Interval
@@ -37,20 +38,41 @@ def shuffles_arms(context: Context, test: Test) -> bool:
 
 
 def shuffle_objection(context: Context, name: str, test: Test) -> str | None:
-    read, shuffle = [r.name for r in columns_read(context, name)], test.shuffle or ""
     if len(per := shuffled_per(context, name, test)) > 1:
         return f"{name} is per '{per[0]}' and per '{per[1]}'. Give its test the `per` to shuffle."
-    if shuffle and _key(shuffle) in map(_key, listed(test.within)):
-        return f"'{shuffle}' cannot be shuffled within itself. Take it out of `within`."
-    if shuffles_arms(context, test):
-        if len(context.arms_read(name)) < 2:
-            return f"{name} compares no arms. Name one of its columns in its test's `shuffle`."
-        if test.within and not context.is_independent:
-            return "Paired arms are swapped within each unit already. Remove `within`."
-    elif _key(shuffle) not in map(_key, read + _groupings(context, name)):
-        hint = nearest(shuffle, read)
-        return f"{name} does not read '{shuffle}', so shuffling it tests nothing.{hint}"
+    arm, column = context.question.shuffled_by(test)
+    if column and _key(column) in map(_key, listed(test.within)):
+        return f"'{column}' cannot be shuffled within itself. Take it out of `within`."
+    if column is None or shuffles_arms(context, test):
+        return _arms_objection(context, name, test)
+    read = [(r.owner, r.name) for r in columns_read(context, name)]
+    read += [(None, each) for each in _groupings(context, name)]
+    moved = [_key(each) == _key(column) and arm in (None, owner) for owner, each in read]
+    if not any(moved):
+        hint = nearest(column, [each for _, each in read])
+        return f"{name} does not read '{test.shuffle}', so shuffling it tests nothing.{hint}"
+    if all(moved) and (arm or not context.is_independent or len(context.arms_read(name)) < 2):
+        other = ", or name one arm's column" if len(read) > 1 else ""
+        return f"{name} reads only '{test.shuffle}', so its order is moot. Remove `shuffle`{other}."
     return None
+
+
+def _arms_objection(context: Context, name: str, test: Test) -> str | None:
+    if len(arms := context.arms_read(name)) < 2:
+        return f"{name} compares no arms. Name one of its columns in its test's `shuffle`."
+    if context.is_independent:
+        return None
+    entry = entry_of(context, parse(context.expressions[name]))
+    if entry and entry.paired and not (entry.test and entry.across):
+        return (
+            f"{name} is about how columns go together, which swapping arms does not test. Name one "
+            f"to shuffle, such as `shuffle: {spelled(arms[0])}.x`."
+        )
+    return (
+        "Paired arms are swapped within each unit already. Remove `within`."
+        if test.within
+        else None
+    )
 
 
 def _groupings(context: Context, name: str) -> list[str]:

@@ -102,6 +102,8 @@ def _statistic_shape(
         _common(shapes)
     if not entry and context.question.own(str(function)).frame:
         _common(shapes)
+    if entry and "s" not in way and "s" in "".join(entry.ways) and _arm_count(context, node) > 1:
+        raise BadExpression(f"{function}() is for independent arms. With `units`, use friedman().")
     first = shapes[0]
     if first and (per := per_of(node)):
         if first.per:
@@ -134,6 +136,10 @@ def arguments_of(context: Context, call: ast.expr, letters: str) -> list[ast.exp
         return []
     pairs = zip(operands(call), way_of(context, call), strict=False)
     return [argument for argument, letter in pairs if letter in letters]
+
+
+def _arm_count(context: Context, call: ast.expr) -> int:
+    return len({r.owner for r in context.references(call, "unit") if r.kind == "column"} - {None})
 
 
 def _common(shapes: list[Vector | None]) -> Vector | None:

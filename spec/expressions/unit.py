@@ -179,6 +179,8 @@ def open_test(context: Context, name: str) -> str | None:
         return None
     if (form := form_of(context, name, test)) == COMPARISON:
         per = group_of(context, averaged(context, name, test_per(context, name)).samples[0])
+    elif form == "any":
+        per = next(iter(shuffled_per(context, name, test)), None)
     elif form and FORMS[form].counts_rows:
         per = _columns_per(context, name)
     else:
@@ -186,9 +188,9 @@ def open_test(context: Context, name: str) -> str | None:
     counted = [per] if per else context.question.units
     if (interval.blocks and per) or [*map(spelled, counted)] == [spelled(drawn)]:
         return None
-    takes_per = "per" in TESTS[test.method].keys and form == COMPARISON
+    takes_per = "per" in TESTS[test.method].keys
     remedy = f"Give the test `per: {drawn}`" if takes_per else "Use a test that takes `per`"
-    if (per and not test.per) or form != COMPARISON:
+    if (per and not test.per) or form not in (COMPARISON, "any"):
         remedy = f"Write the estimate with `per={drawn}`"
     return (
         f"The interval of {name} resamples '{drawn}', and its test counts "

@@ -23,7 +23,7 @@ Role = Literal[
 DERIVED = ("estimate", "value", "low", "high", "lost", "bias", "p", "p_adjusted", "verdict", "n")
 _GROUPINGS = [
     *(("interval", key) for key in ("cluster", "blocks", "within", "order")),
-    *(("test", key) for key in ("per", "within", "shuffle")),
+    *(("test", key) for key in ("per", "within")),
 ]
 
 
@@ -169,6 +169,8 @@ def _settings(question: Question) -> Iterator[tuple[Location, str]]:
     """The columns that intervals and tests name."""
     for name in question.estimates:
         methods = {"interval": question.interval_of(name), "test": question.test_of(name)}
+        if (test := question.test_of(name)) and (shuffled := question.shuffled_by(test)[1]):
+            yield (*location_of(question, name, "test"), "shuffle"), shuffled
         for key, setting in _GROUPINGS:
             for column in listed(getattr(methods[key], setting, None)):
                 yield (*location_of(question, name, key), setting), column

@@ -122,7 +122,8 @@ class Test(Settings):
     )
     seed: int = Field(default=0, ge=0, description="The seed of the random permutations.")
     shuffle: str | None = Field(
-        default=None, description="The column that `permutation` shuffles. Unset: the arms."
+        default=None,
+        description="The column that `permutation` shuffles: `x`, or `arm.x`. Unset: the arms.",
     )
     within: str | list[str] | None = Field(
         default=None, description="Columns within whose groups `permutation` shuffles."

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, PrivateAttr
 
-from ..expressions.syntax import BadExpression, function_of, parse
+from ..expressions.syntax import BadExpression, function_of, parse, spelled
 from ..methods.adjustments import Adjust
 from ..methods.intervals import Interval
 from ..methods.models import Regression
@@ -204,6 +204,12 @@ class Question(Model):
         if function == "anova" and function not in self.functions:
             return True
         return function in STATISTICS.keys() - self.functions and bool(STATISTICS[function].test)
+
+    def shuffled_by(self, test: Test) -> tuple[str | None, str | None]:
+        """The arm, if it names one, and the column of a test's `shuffle`."""
+        head, _, column = (test.shuffle or "").partition(".")
+        arms = [arm for arm in self.arms if column and spelled(arm) == spelled(head)]
+        return (arms[0], column) if arms else (None, test.shuffle)
 
     def rule_of(self, estimate: str) -> str | None:
         own = self._estimand(estimate).rule

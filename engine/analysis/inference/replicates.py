@@ -183,7 +183,7 @@ class Permuted(Replicated):
 
     def groups(self, sample: ArmName, column: str) -> tuple[np.ndarray, int]:
         labels, count = self.observed.groups(sample, column)
-        if sample is not None and self.moves(column):
+        if (sample is not None or self.shuffle) and None not in self.places and self.moves(column):
             raise UnclearUnit(
                 f"Shuffling would mix up the groups of '{column}'. Summarise by it in a sample."
             )

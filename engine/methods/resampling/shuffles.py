@@ -48,8 +48,10 @@ def permutations(scope: Observed, name: str, test: Test) -> Iterator[tuple[Permu
     context, units = scope.context, scope.units
     moves_rows = shuffles_arms(context, test)
     arms: list[ArmName] = [*context.arms_read(name)]
-    if not context.is_independent and not moves_rows:
-        arms = [None]
+    only, column = context.question.shuffled_by(test)
+    if only or not (context.is_independent or moves_rows):
+        arms = [only]
+    test = test.model_copy(update={"shuffle": column})
     per = next(iter(shuffled_per(context, name, test)), None) or _model_unit(scope, name, test)
     picker = (_between_arms if moves_rows else _of_column)(scope, arms, test, per)
     sizes, generator = [units.size(arm) for arm in arms], np.random.default_rng(test.seed)

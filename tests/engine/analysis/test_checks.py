@@ -137,7 +137,9 @@ def test_arrays_and_single_values_agree(term, rows):
     table = pl.DataFrame(rows, schema={"x": pl.Float64, "y": pl.Float64}, orient="row")
     condition = f"{term} > 0 and (undefined(x) or x < 9)"  # `where` must read a column
     analysis = ask({"where": condition, "estimates": {"k": "n"}}, table)
-    assert analysis.strata[0].n == sum(truth_of(condition, {"x": x, "y": y}) for x, y in rows)
+    assert analysis.strata[0].n == [truth_of(condition, {"x": x, "y": y}) for x, y in rows].count(
+        True
+    )
 
 
 def test_conditions_on_factors():

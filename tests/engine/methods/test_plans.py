@@ -10,6 +10,7 @@ from support import Repo
 X = np.random.default_rng(2).normal(0.5, 1, 12).round(2)
 DATA = {"x": X, "y": X**2, "g": list("ab") * 6, "id": np.arange(12) // 2, "se": X + 9}
 ARMS = {"arms": {"a": {"g": "a"}, "b": {"g": "b"}}}
+PAIRED = ARMS | {"units": ["id"]}
 GAP = "mean(a.x) - mean(b.x)"
 
 
@@ -51,6 +52,16 @@ def with_interval(method, **settings):
         ("pearson(x, y)", with_test("permutation", shuffle="x", per="id"), "varies inside one"),
         ("pearson(x, y)", with_test("permutation", shuffle="x", within="idd"), "no column 'idd'"),
         ("cohen_d(a.x, b.x)", with_test("permutation", per="id") | ARMS, "tear one apart"),
+        ("pearson(a.x, b.x)", with_test("permutation") | PAIRED, "`shuffle: a.x`"),
+        ("pearson(a.x, b.x)", with_test("permutation", shuffle="x") | PAIRED, "one arm's column"),
+        ("mean(x)", with_test("permutation", shuffle="x"), "reads only 'x'"),
+        (
+            "pearson(x, y)",
+            with_test("permutation", shuffle="x", per="y")
+            | with_interval("bootstrap", cluster="id"),
+            "its test counts 'y'",
+        ),
+        ("kruskal(a.x, b.x)", PAIRED, "use friedman"),
         ("mean(x)", with_interval("bootstrap", block=3), "their length and a column"),
         ("mean(x)", with_interval("bootstrap", cluster="id", within="g"), "several groups"),
         ("mean(x)", with_interval("t", kind="bca"), "no effect here"),
@@ -212,7 +223,7 @@ def estimate_of(question, others):
         ("mean(x)", with_test("t") | {"by": ["g"]}, False),
         ("mean(mean(x, per=id))", with_interval("t"), False),
         ("pearson(x, y)", with_interval("bootstrap", cluster="id"), False),
-        (GAP, with_test("t") | ARMS | {"units": ["id"]}, False),
+        (GAP, with_test("t") | PAIRED, False),
         (GAP, with_test("permutation", within="id") | ARMS, False),
     ],
 )

@@ -136,3 +136,24 @@ def test_an_omnibus_statistic_has_one_tail():
     columns = {"x": np.concatenate(groups), "g": list("aaabbbcc")}
     test = SHUFFLE | {"shuffle": "g", "replicates": 20_000}
     assert estimate("kruskal(g, x)", columns, test=test).p == near(expected.pvalue)
+
+
+def test_the_column_of_one_paired_arm():
+    a, b = X[:6], X[:6] + Y[:6]
+    every = [np.corrcoef(each, b)[0, 1] for each in permutations(a)]
+    columns = {"x": [*a, *b], "g": list("a" * 6 + "b" * 6), "id": [*range(6)] * 2}
+    test = SHUFFLE | {"shuffle": "a.x"}
+    found = estimate("pearson(a.x, b.x)", columns, arms=ARMS, units=["id"], test=test)
+    assert found.p == near(exact_p(every[0], every))
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_crossed_design_holds_its_other_factor(paired):
+    """All of the variation goes with `h`, so no shuffle of `g` inside it changes anything."""
+    cells = list(product("ab", "uv"))
+    arms = {g + h: {"g": g, "h": h} for g, h in cells}
+    rows = [{"g": g, "h": h, "id": i, "x": 1 + 9 * (h == "u")} for g, h in cells for i in range(4)]
+    value = "mean(au.x) + mean(bu.x) - mean(av.x) - mean(bv.x)"
+    question = {"arms": arms, "units": ["id"] if paired else []}
+    p = {k: estimate(value, rows, test=SHUFFLE | {"shuffle": k}, **question).p for k in "gh"}
+    assert p["g"] == 1 and p["h"] == near(2 / 2**8 if paired else 2 / 70**2)
