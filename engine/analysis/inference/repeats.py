@@ -6,11 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....spec.expressions.forms import form_of
+from ....spec.expressions.models.combinations import readings_in
+from ....spec.expressions.models.fits import model_groups
+from ....spec.expressions.models.formula import parse_formula
 from ....spec.expressions.names import Context
 from ....spec.expressions.steps import unit_names
 from ....spec.expressions.syntax import spelled
 from ....spec.expressions.unit import unit_columns
 from ....spec.methods.entry import listed
+from ....spec.methods.models import Regression
 from ....spec.spelling import loosely
 from ..estimating import samples_of
 from ..scope import Observed
@@ -54,6 +58,21 @@ def _groupings(context: Context, name: str) -> list[str]:
     return [*unit_columns(context, name), *(listed(test.per) if test else ())]
 
 
+def _is_modelled(scope: Observed, name: str, rows: np.ndarray, column: str) -> bool:
+    """Whether each model that it reads has a term for people, or groups that hold them."""
+    table, context = scope.units.table, scope.context
+
+    def allows(model: Regression) -> bool:
+        terms = map(table.find, parse_formula(model.formula).predictors)
+        holders = (table.codes(group)[rows] for group in model_groups(model))
+        return table.find(column) in terms or any(
+            is_nested(table.codes(column)[rows], each) for each in holders
+        )
+
+    models = [context.question.models[each.model] for each in readings_in(context, name)]
+    return bool(models) and all(map(allows, models))
+
+
 def _repeats(scope: Observed, name: str, column: str) -> bool:
     table, test = scope.units.table, scope.context.question.test_of(name)
     rows = np.concatenate([scope.units.rows[sample] for sample in samples_of(scope, name)])
@@ -62,6 +81,8 @@ def _repeats(scope: Observed, name: str, column: str) -> bool:
     if not FEWEST <= len(np.unique(people)) < len(people):
         return False
     if test and table.find(column) in map(table.find, listed(test.within)):
+        return False
+    if _is_modelled(scope, name, rows, column):
         return False
     # Groups that cut across people, as items do, are the plan's own choice of unit.
     groups = (table.codes(each)[rows] for each in _groupings(scope.context, name))

@@ -22,6 +22,12 @@ def with_test(method, **settings):
     return {"test": {"method": method, **settings}}
 
 
+def with_model(formula, **settings):
+    return with_test("wald") | {
+        "models": {"m": {"method": "linear", "formula": formula, **settings}}
+    }
+
+
 def with_interval(method, **settings):
     return {"interval": {"method": method, **settings}}
 
@@ -218,6 +224,10 @@ def estimate_of(question, others):
         ("kruskal(g, x)", {}, True),
         (GAP, with_interval("bootstrap") | ARMS, True),
         ("mean(x)", with_test("t", per="x"), True),
+        ("coef(m, 'y')", with_model("x ~ y"), True),
+        ("coef(m, 'y')", with_model("x ~ y + (1 | g)"), True),
+        ("coef(m, 'y')", with_model("x ~ y + (1 | id)"), False),
+        ("coef(m, 'y')", with_model("x ~ y", errors="cluster", cluster="id"), False),
         ("mean(x)", {}, False),
         ("mean(x)", with_test("t", per="id"), False),
         ("mean(x)", with_test("t") | {"by": ["g"]}, False),
