@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench results
+.PHONY: install demo test lint floors bench results
 
 install: .venv/installed
 
@@ -21,6 +21,15 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+
+# The tests on the lowest version of each dependency that pyproject.toml allows.
+floors: install
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/floors
+	$(BIN)/uv pip install --quiet --python .venv/floors --resolution lowest-direct \
+	  --editable '.[dask,readstat,scan,timestamp]'
+	$(BIN)/uv pip install --quiet --python .venv/floors --editable '.[test]'
+	.venv/floors/bin/python -m pytest -n auto
 
 bench: install
 	$(BIN)/python benchmarks/grid.py

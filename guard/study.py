@@ -7,6 +7,7 @@ from ..spec.errors import BadInput
 from ..spec.layout import DECISION_FILE, PLAN_FILE, PLANS, plan_file
 from .files import AnyPath, files_under, with_lf
 from .git.process import GitError
+from .git.quick import locked_of
 from .git.repository import Git
 
 
@@ -54,7 +55,7 @@ def find_prefix(git: Git, here: Path) -> str:
         if folder.is_relative_to(git.top) and (folder / plan_file(1)).exists():
             return "".join(f"{part}/" for part in folder.relative_to(git.top).parts)
     plan = plan_file(1)
-    found = git.named(plan) or git.ever_added(plan)
+    found = locked_of(str(git.top), git.named(plan) or git.ever_added(plan))
     if len(found) > 1:
         raise BadInput(
             f"A repository holds one study, and this one has {' and '.join(found)}. "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from .process import LOCATE, asking
+from .process import LOCATE, asking, objects
 
 
 def location_and_refs(folder: str) -> list[str] | None:
@@ -30,3 +30,11 @@ def touching(
 ) -> Callable[[], list[str] | None]:
     """For each range of commits, one that touches these paths, or nothing."""
     return asking(top, *(["rev-list", "-1", "--full-history", r, "--", *paths] for r in ranges))
+
+
+def locked_of(top: str, plans: list[str]) -> list[str]:
+    """Of several first plans, those that the first lock holds. The others are copies made later."""
+    if len(plans) < 2:
+        return plans
+    held = objects(top, [f"refs/tags/prereg-v1:{path}" for path in plans])
+    return [path for path, content in zip(plans, held, strict=True) if content] or plans

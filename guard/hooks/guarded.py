@@ -9,7 +9,7 @@ from ...spec.errors import CannotVerify
 from ...spec.layout import LEDGER, TAG, plan_file, record_file, tag_name, version_in, withdrawn_ref
 from ..files import content_digest, files_under, with_lf
 from ..git.process import objects
-from ..git.quick import lock_refs_and_plans
+from ..git.quick import lock_refs_and_plans, locked_of
 from .changes import TAGS, read
 
 
@@ -26,7 +26,8 @@ class Repository:
         lines = map(str.split, answers[0].splitlines())
         self.refs = {ref: tag_id for ref, tag_id, kind in lines if kind == "tag"}
         self.tracked = answers[1].split("\0")
-        first = next((path for path in self.tracked if path.endswith(plan_file(1))), "")
+        plans = [path for path in self.tracked if path.endswith(plan_file(1))]
+        first = next(iter(locked_of(top, plans)), "")
         self.has_study, self.prefix = bool(first), first.removesuffix(plan_file(1))
 
     @cached_property

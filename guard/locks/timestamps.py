@@ -14,7 +14,7 @@ try:
     from cryptography import x509
 except ImportError as error:
     raise BadInput(
-        "Timestamps need the `timestamp` extra. Run `pip install 'rfc3161-client>=1.0.6'`."
+        "Timestamps need the `timestamp` extra. Run `pip install 'rfc3161-client>=1.0.9'`."
     ) from error
 
 PATIENCE = 30  # seconds

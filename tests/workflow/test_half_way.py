@@ -52,7 +52,7 @@ def state(repo):
         repo.git("log", "--format=%s"),
         hooks,
         drafts,
-        len(events(repo, "withdrawal")),
+        [len(events(repo, kind)) for kind in ("withdrawal", "deviation", "invalidation")],
     )
 
 
@@ -68,6 +68,8 @@ def with_foreign_hook(repo):
         ("locked", None, "withdraw prereg-v1 --reason Wrong"),
         ("locked", raise_threshold, "addendum --from-edits"),
         ("committed", None, "report"),
+        ("committed", None, "deviate --reason Late"),
+        ("committed", None, "invalidate --reason Wrong"),
         ("locked", None, "render"),
         ("draft", with_foreign_hook, "hooks uninstall"),
     ],

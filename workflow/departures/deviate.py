@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ...guard.check.rules.ledger import lost_files
-from ...guard.ledger.events import Deviated
-from ...guard.ledger.recording import recording
+from ...guard.ledger.events import Deviated, of_type
+from ...guard.ledger.recording import cut_short, recording
 from ...guard.locks.pins import Pin, Pins, covers, is_unlisted, paths_of, pin_digest
 from ...guard.standing.cells import shrink
 from ...guard.standing.cells.attempts import CellRecord, to_keep
@@ -36,6 +37,10 @@ def deviate(
             "deviate", unless=lambda f: f.topic == "pin" or f.subject.endswith(tuple(lost))
         )
         checkout.require_lock("deviate")
+        for event in of_type(cut_short(checkout.evidence, "deviate"), Deviated):
+            if event.reason == reason:  # on record already, and only its publication is missing
+                checkout.restore()
+                return event, 0
         registration = checkout.registration()
         named = [known(name, registration.plan().experiments, "experiment") for name in experiments]
         if shrinks:
@@ -91,8 +96,10 @@ def changed_pins(
 
 
 def pins_named(checkout: Checkout, pins: Pins, text: str) -> list[str]:
-    file = os.path.relpath(text, checkout.study.root).replace(os.sep, "/")
-    paths = [path for path in pins if covers(path, file)]
+    paths = []
+    with suppress(ValueError):  # it is on another drive
+        file = os.path.relpath(text, checkout.study.root).replace(os.sep, "/")
+        paths = [path for path in pins if covers(path, file)]
     return paths or [known(text, pins, "pinned path")]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...guard.ledger.events import Ended, Failed, Invalidated, Retried, SetAside, of_type
-from ...guard.ledger.recording import recording
+from ...guard.ledger.recording import cut_short, recording
 from ...guard.standing.cells.attempts import CellRecord, to_keep
 from ...guard.study import Study
 from ...spec.addenda.diff import agree
@@ -32,6 +32,12 @@ def set_aside(
     )
     with open_for_writing(study, observer) as checkout:
         checkout.require_sound(command)
+        for earlier in of_type(cut_short(checkout.evidence, command), event):
+            if earlier.reason == reason:  # on record already, and only its publication is missing
+                checkout.restore()
+                return [
+                    e for e in checkout.evidence.ledger.of_type(Ended) if e.id in earlier.attempts
+                ]
         records = chosen_cells(answers := registered_answers(checkout), choice)
         live = [
             attempt for record in records for attempt in of_type(record.live or record.stale, kind)

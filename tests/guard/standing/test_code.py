@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+from support import Repo
 from sweep import (
     PROGRAM,
     amend,
@@ -16,7 +17,7 @@ from sweep import (
     sweep,
     value,
 )
-from trial import events
+from trial import FILES, events
 
 FIXED = PROGRAM.replace("BONUS=2", "BONUS=4")
 REASON = "--reason", "A fix."
@@ -181,3 +182,13 @@ def test_no_honest_history_blocks_verify_or_the_next_lock(ran, tmp_path, history
     report = ran.clone(tmp_path / "clone").prereg("verify", "--json").json
     assert [row["state"] for row in report["questions"]] == ["recomputes"]
     assert [lock["witnesses"] for lock in report["locks"]] == [[], []]
+
+
+def test_a_copy_of_a_study_in_a_subfolder_is_not_a_second_study(tmp_path):
+    repo = Repo.create(tmp_path, {f"work/{path}": text for path, text in FILES.items()})
+    Repo(tmp_path / "work").prereg("lock", "--yes")
+    shutil.copytree(tmp_path / "work/prereg", tmp_path / "backup/prereg")
+    repo.commit()
+    repo.prereg("check")
+    repo.edit("work/prereg/v1.yaml", "A synthetic trial", "Another title")
+    assert "title" in repo.prereg("check", expect=1).text
