@@ -69,7 +69,7 @@ def with_foreign_hook(repo):
         ("locked", raise_threshold, "addendum --from-edits"),
         ("committed", None, "report"),
         ("committed", None, "deviate --reason Late"),
-        ("committed", None, "invalidate --reason Wrong"),
+        ("committed", None, "invalidate E1 --reason Wrong"),
         ("locked", None, "render"),
         ("draft", with_foreign_hook, "hooks uninstall"),
     ],
