@@ -73,10 +73,11 @@ def propose(evidence: Evidence, study: Registration) -> Proposal:
 
 
 def objections(study: Study, evidence: Evidence, proposal: Proposal) -> Iterator[str]:
-    if study.git.ignores(f"{LEDGER}/run.jsonl"):
+    results = [f"{RESULTS}/{question}/result.json" for question in proposal.plan.questions]
+    if path := next(filter(study.git.ignores, [f"{LEDGER}/run.jsonl", *results]), None):
         yield (
-            f"git ignores {LEDGER}, so no reviewer would see the runs. Remove that pattern; "
-            f"`git check-ignore -v {LEDGER}/run.jsonl` shows where it is."
+            f"git ignores {path}, so no reviewer would see it. Narrow that pattern, as `/data/` "
+            f"narrows `data/`; `git check-ignore -v {path}` shows where it is."
         )
     if proposal.before and (
         what := dropped_questions(proposal.before.questions, proposal.plan.questions)

@@ -58,6 +58,7 @@ def test_lock_in_a_repository_with_no_commit(tmp_path):
     [
         (lambda repo: (repo.path / "score.py").unlink(), 2, "score.py"),
         (lambda repo: repo.write(".gitignore", "results/\n"), 1, "git ignores results/ledger"),
+        (lambda repo: repo.write(".gitignore", "*.json\n"), 1, "/result.json, so no reviewer"),
         (lambda repo: repo.edit(V1, "new.score -", "new.scor -"), 2, "'score'"),
         (
             lambda repo: (

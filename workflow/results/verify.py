@@ -118,7 +118,12 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
     row |= {"because": origin.because, "disclosures": origin.disclosures}
     require_not_newer(answers.registration.events, folder)
     if (content := stored_content(answers.checkout, answers.registration.events, folder)) is None:
-        return row | {"state": "has no result"}
+        if folder not in result_folders(answers.registration.events):
+            return row | {"state": "has no result"}
+        report["unchecked"].append(
+            f"{question} was answered, but {folder}/result.json was never committed."
+        )
+        return row | {"state": "was not recomputed"}
     if absent := [*answers.unavailable(question), *sorted(answers.lacking)]:
         report["unchecked"].append(
             f"{question} was not recomputed: {absent[0]} is not in this checkout."

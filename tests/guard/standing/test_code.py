@@ -192,3 +192,10 @@ def test_a_copy_of_a_study_in_a_subfolder_is_not_a_second_study(tmp_path):
     repo.prereg("check")
     repo.edit("work/prereg/v1.yaml", "A synthetic trial", "Another title")
     assert "title" in repo.prereg("check", expect=1).text
+
+
+def test_a_result_that_was_left_out_of_the_commit_is_named(ran, tmp_path):
+    ran.write(".gitignore", "result.json\n")
+    ran.commit()
+    said = ran.clone(tmp_path / "clone").prereg("verify").out
+    assert "Q was answered, but" in said and "0 of 1 result" in said
