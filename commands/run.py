@@ -67,3 +67,5 @@ def show_blind(ran: Ran, *, as_json: bool) -> None:
     )
     for failure in ran.unfinished:
         say(f"  {failure}")
+    if ran.unfinished:
+        say("Numbers show as #, so this was no look. Without --blind, a pilot keeps whole logs.")

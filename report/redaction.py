@@ -15,7 +15,7 @@ from .published import only_published
 # The two ways in which a reason quotes more than the plan.
 FIRST_ROW = re.compile(r" \(first: .*\)", re.DOTALL)
 OWN_ERROR = re.compile(r"(\.py:\w+ failed(?: at line \d+)?: \w+): .*", re.DOTALL)
-WITHHELD = "It is a single row of private data."
+WITHHELD = "It would show a single row of private data."
 Judged = TypeVar("Judged", Analysis, Stratum, Estimate, ModelFit)
 
 
@@ -55,15 +55,17 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
         fits = stratum.models.items()
         changes["models"] = {n: reworded(public_fit(fit, context), private) for n, fit in fits}
     if private and stratum.n <= 1 and (labels := of_rows(context)):
-        by = {
+        changes["by"] = {
             name: f"(withheld {number})" if name in labels else value
             for name, value in stratum.by.items()
         }
-        bare = {
-            name: Estimate.model_validate({"verdict": each.verdict, "reason": WITHHELD})
-            for name, each in estimates.items()
-        }
-        changes |= {"by": by, "estimates": bare, "ruling": None}
+    bare = {
+        name: Estimate.model_validate({"verdict": each.verdict, "reason": WITHHELD})
+        for name, each in estimates.items()
+        if each.fewest == 1
+    }
+    if bare and private and not context.question.from_:
+        changes |= {"estimates": estimates | bare, "ruling": None}
     return reworded(stratum, private).model_copy(update=changes)
 
 

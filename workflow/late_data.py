@@ -26,7 +26,7 @@ from .inputs import detect_dialects, not_at_hand, pin_of, setup_for
 
 SPELLING = (
     "Leave the file as it is. If it is only spelled otherwise than the plan expects, an addendum "
-    "that sets its `dialect` or `rename` costs no standing."
+    "that sets its `dialect` or `rename` costs no standing, unless it adds to `missing`."
 )
 OTHER_SIZE = (
     "It is not pinned yet, and may still grow. To analyse it at this size, go on record with "

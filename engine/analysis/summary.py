@@ -12,6 +12,7 @@ from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.syntax import parse
 from ...spec.results.analysis import Estimate, Record, Stratum
 from ..arrays import is_text
+from .estimating import samples_of
 from .flags import raise_flags
 from .models.results import fit_results
 from .selection.frame import records
@@ -49,6 +50,7 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     found: dict[str, Any] = {k: v + 0.0 for k, v in estimation.numbers.items() if math.isfinite(v)}
     found["level"] = interval.level if interval else None
     found["primary"] = name in stratum.question.primary
+    found["fewest"] = min(map(stratum.scope.units.size, samples_of(stratum.scope, name)))
     return Estimate(
         **found, verdict=verdict, reason=reasons or None, ruling=ruling, flags=estimation.flags
     )

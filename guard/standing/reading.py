@@ -3,16 +3,16 @@
 It goes by factors alone. Where they cannot tell, a cell counts as read.
 """
 
+import ast
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from ...spec.expressions.evaluator import truth_of
+from ...spec.expressions.evaluator import UNDEFINED, Rounded, Scalars
 from ...spec.expressions.names import Context, Reference, contexts_of
-from ...spec.expressions.syntax import BadExpression, parse
+from ...spec.expressions.syntax import BadExpression, function_of, names_in, parse, spelled
 from ...spec.expressions.uses import Use, rules_of, uses_of
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
-from ...spec.stored import without
 from .cells.attempts import CellRecord
 
 Reads = dict[tuple[str, str | None], list[CellRecord]]  # by question or part, and arm
@@ -27,11 +27,16 @@ def cells_read(plan: Plan, question: str, cells_of: Callable[[str], Sequence[Cel
         }
         # A factor with numbers and words is compared as text, which only the analysis does.
         mixed = {name for name, is_text in kinds if (name, not is_text) in kinds}
-        kept = [cell for cell in cells if may_be_kept(context, cell.cell, mixed)]
+        own = {(each.cell.experiment, name) for each in cells for name in each.cell.factors}
+        factors = {e: {name for of, name in own if of == e} - mixed for e, _ in own}
+        kept = [
+            r for r in cells if may_be_kept(context, r.cell, factors.get(r.cell.experiment, ()))
+        ]
         for arm, wanted in (context.question.arms or {None: {}}).items():
             chosen = [cell for cell in kept if may_match(cell.cell, wanted)]
             # A step may rewrite a factor, and a summary carries any cell into any arm.
-            reads[context.label, arm] = chosen if context.question.sample is None else cells
+            is_clear = chosen and context.question.sample is None
+            reads[context.label, arm] = chosen if is_clear else cells
     return reads
 
 
@@ -52,14 +57,33 @@ def reached(context: Context, use: Use) -> list[Reference]:
     return context.reached(parse(use.text), use.place)
 
 
-def may_be_kept(context: Context, cell: Cell, mixed: Collection[str]) -> bool:
+def may_be_kept(context: Context, cell: Cell, factors: Collection[str]) -> bool:
+    """`factors` are those whose values decide here; in a cell without one, it is undefined."""
     if context.question.where is None:
         return True
-    values = {**without(cell.factors, mixed), **context.plan.constants}
+    values = {name: cell.factors.get(name) for name in factors} | context.plan.constants
     try:
-        return truth_of(context.question.where, values) is not False
+        return BeforeMeasuring(values).truth(context.question.where) is not False
     except BadExpression:
         return True
+
+
+class BeforeMeasuring(Scalars):
+    """What only the rows can tell is undefined, and so is whether it is undefined."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self.known = {(spelled(name),): value for name, value in values.items()}
+        super().__init__(self.known.get)
+
+    def rounded(self, node: ast.expr) -> Rounded:
+        if function_of(node) == "undefined" and set(names_in(node)) - self.known.keys():
+            return Rounded(UNDEFINED, 0.0)
+        return super().rounded(node)
+
+    def compare(self, comparison: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
+        if self.is_text(a) != self.is_text(b) and not (self.undefined(a) or self.undefined(b)):
+            raise BadExpression("Only the analysis compares a number with text.")
+        return super().compare(comparison, a, b)
 
 
 def may_match(cell: Cell, wanted: Mapping[str, Any]) -> bool:

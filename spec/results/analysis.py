@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from ..model.base import Model, Scalar
 from .models import ModelFit
@@ -46,6 +47,8 @@ class Estimate(Model):
     bias: float | None = Field(None, description="The mean of the replicates minus the value.")
     flags: list[str] = Field([], description="The flags that it raises.")
     primary: bool = Field(default=False, description="Whether the plan marks it as primary.")
+    # The size of the smallest sample that it reads: not stored, but it decides what is published.
+    fewest: SkipJsonSchema[int | None] = Field(default=None, exclude=True)
 
 
 class Excluded(Model):

@@ -188,3 +188,17 @@ def test_cleaning_out_what_git_ignores_raises_no_alarm(tmp_path, monkeypatch):
     repo.git("clean", "-xfdq", "results")
     repo.prereg("check")
     assert result(repo, "made", expect=4) == before
+
+
+def test_an_arm_of_one_row_keeps_its_value(tmp_path):
+    arms = {"arms": {"a": {"site": "a"}, "b": {"site": LABEL}}}
+    estimates = {"estimates": {"a": "mean(a.y)", "b": "mean(b.y)", "gap": "mean(b.y) - mean(a.y)"}}
+    repo = locked(study(tmp_path, only(arms | estimates)))
+    repo.prereg("run", "Q")
+    found = json.loads(repo.read("results/Q/result.json"))["strata"][0]["estimates"]
+    assert {name: each["value"] for name, each in found.items()} == {
+        "a": 5.6,
+        "b": None,
+        "gap": None,
+    }
+    assert VALUE.encode() not in everything_in_git(repo)

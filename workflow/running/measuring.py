@@ -1,5 +1,6 @@
 """Running cells, with every attempt on record."""
 
+import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -25,6 +26,11 @@ STOPPED = (
     "The run was stopped, so that no result mixes two versions of it. Finished cells are kept; "
     "`prereg check` tells whether the file still matches its pin."
 )
+
+
+LOG_LINES = 20
+# The group is what stays: a line number, an exit code, or a digit in a word such as float32.
+NUMBER = re.compile(r"(\bline \d+|exited with code \d+|[A-Za-z]\d+\b(?!\.\d))|\d+")
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ def measure(
     *,
     blind: bool = False,
 ) -> list[str]:
-    """Gives why each cell that did not complete did not. `blind` records only the failures."""
+    """Gives why each cell that did not complete did not. `blind` records nothing."""
     unfinished = []
     by_key = {record.cell.key: record for record in records}
     experiments = {record.cell.experiment for record in records}
@@ -105,8 +111,9 @@ def measure(
             if outcome.state != "started":
                 require_untouched(checkout, pinned, STOPPED)
             if outcome.state in ("failed", "interrupted"):
-                unfinished.append(f"{outcome.cell}: {outcome.reason}")
-            if blind and outcome.state != "failed":
+                said = masked(outcome, with_log=not unfinished) if blind else outcome.reason
+                unfinished.append(f"{outcome.cell}: {said}")
+            if blind:
                 continue
             event = event_of(
                 recorder,
@@ -130,6 +137,12 @@ def measure(
                     f"{outcome.cell}: {halt}\n{after_halt(recorder, setup.plan, name)}"
                 )
     return unfinished
+
+
+def masked(outcome: Outcome, *, with_log: bool) -> str:
+    """A program may print its outcome before it fails."""
+    lines = (outcome.log or "").splitlines()[-LOG_LINES:] if with_log else []
+    return NUMBER.sub(lambda found: found[1] or "#", "\n    ".join([str(outcome.reason), *lines]))
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """A look at a question's numbers is found by content, whatever it was called."""
 
+import re
+
 import pytest
 from support import Repo
 from sweep import (
@@ -72,11 +74,23 @@ def test_a_blind_pilot_shows_and_keeps_nothing(tmp_path):
     repo.prereg("run", "Q", "--blind", expect=2)
 
 
-def test_a_blind_pilot_shows_its_failures_and_they_are_looks(tmp_path, monkeypatch):
+def test_a_blind_pilot_shows_its_failures_without_their_numbers(tmp_path, monkeypatch):
     repo = sweep(tmp_path)
     monkeypatch.setenv("CHATTY", "1")
-    assert "score 2" in repo.prereg("run", "Q", "--pilot", "--blind", expect=4).out
+    said = repo.prereg("run", "Q", "--pilot", "--blind", expect=4).text
+    assert "score #" in said and not re.search(r"score \d", said)
+    assert [path.parent.name for path in repo.path.glob("results/*/**/*.*")] == ["ledger"]
     monkeypatch.delenv("CHATTY")
+    assert standing(locked(repo)) == "registered"
+
+
+@pytest.mark.parametrize(
+    "where",
+    ["not undefined(score)", "not undefined(score + seed)", "seed < 9 and not undefined(score)"],
+)
+def test_cells_count_as_read_where_only_their_rows_can_tell(tmp_path, where):
+    repo = sweep(tmp_path, questions={"Q": question(where=where)})
+    result(repo, "Q", "--pilot")
     assert standing(locked(repo)) == SEEN
 
 
