@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ..spec.expressions.names import Context
 from ..spec.model.plan import Plan
-from ..spec.results.analysis import Analysis, Estimate, Stratum
+from ..spec.results.analysis import Analysis, Descriptive, Estimate, Stratum
 from ..spec.results.models import ModelFit
 from ..spec.results.result import Result
 from .models.private import public_fit
@@ -16,6 +16,7 @@ from .published import only_published
 FIRST_ROW = re.compile(r" \(first: .*\)", re.DOTALL)
 OWN_ERROR = re.compile(r"(\.py:\w+ failed(?: at line \d+)?: \w+): .*", re.DOTALL)
 WITHHELD = "It would show a single row of private data."
+FEWEST = 3  # the mean and SD of two rows give both away
 Judged = TypeVar("Judged", Analysis, Stratum, Estimate, ModelFit)
 
 
@@ -52,6 +53,7 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
     changes: dict[str, Any] = {"estimates": estimates}
     if private:
         changes |= {"excluded": totals(stratum.excluded), "flagged": totals(stratum.flagged)}
+        changes["descriptives"] = public_descriptives(stratum.descriptives, context)
         fits = stratum.models.items()
         changes["models"] = {n: reworded(public_fit(fit, context), private) for n, fit in fits}
     if private and stratum.n <= 1 and (labels := of_rows(context)):
@@ -67,6 +69,13 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
     if bare and private and not context.question.from_:
         changes |= {"estimates": estimates | bare, "ruling": None}
     return reworded(stratum, private).model_copy(update=changes)
+
+
+def public_descriptives(entries: Sequence[Descriptive], context: Context) -> list[Descriptive]:
+    """With one arm's mean withheld, an estimate and the other means would still tell it."""
+    planned = {name for model in context.question.models.values() for name in model.levels}
+    bare = {"mean": None, "sd": None} if any(each.n < FEWEST for each in entries) else {}
+    return [each.model_copy(update=bare) for each in entries if each.levels.keys() <= planned]
 
 
 def of_rows(context: Context) -> set[str]:

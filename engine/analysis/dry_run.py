@@ -9,9 +9,10 @@ import polars as pl
 from ...spec.checks.dead_cases import dead_cases
 from ...spec.errors import BadInput
 from ...spec.expressions.names import Context, Place
-from ...spec.expressions.steps import functions_behind
+from ...spec.expressions.steps import functions_behind, steps_behind
 from ...spec.expressions.syntax import parse
 from ...spec.expressions.uses import columns_of, derived_columns, rules_of, uses_of
+from ...spec.loading.tree import PlanMistake
 from ...spec.model.plan import Plan
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis
@@ -63,7 +64,7 @@ class DryRun(StudyAnalysis):
         table, source = self.table(context), context.question.from_
         for _, name in columns_of(context):
             table.series(name)
-        _check_flow(table)
+        _check_flow(context, table)
         has_rows = table.frame.height and not table.gaps
         has_rows = has_rows and not (source and source.question in self.unknowable)
         unmatched = list(_unmatched_words(context, table)) if has_rows else []
@@ -83,10 +84,12 @@ class DryRun(StudyAnalysis):
         return answer
 
 
-def _check_flow(table: RowTable) -> None:
-    for step in (step for step in table.flow if not step.rows):
-        message = f"samples.{step.sample}: no row is left after this step: {step.step}."
-        raise BadInput("\n".join([message, *table.flaws]))
+def _check_flow(context: Context, table: RowTable) -> None:
+    steps = steps_behind(context.plan, context.question.sample)
+    for placed, left in zip(steps, table.flow, strict=False):
+        if not left.rows:
+            message = " ".join(["After this step no row is left. Correct it.", *table.flaws])
+            raise PlanMistake(placed.action, message)
 
 
 def _is_known(context: Context, table: RowTable, column: str) -> bool:

@@ -15,6 +15,7 @@ from ..arrays import is_text
 from .estimating import samples_of
 from .flags import raise_flags
 from .models.results import fit_results
+from .samples.describing import descriptives
 from .selection.frame import records
 from .stratum import StratumAnalysis
 
@@ -38,6 +39,7 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
         flagged=flagged,
         estimates={name: _estimate(stratum, name) for name in stratum.question.by_rank()},
         models=models,
+        descriptives=[] if stratum.shut else descriptives(stratum.scope.units),
         tables=tables,
     )
 

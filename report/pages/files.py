@@ -20,7 +20,7 @@ from ..summary import estimate_records, methods, opening, remarks, standing_of, 
 from ..tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
 from .document import Block, Bullets, Facts, Figure, Heading, Links, Panel, Paragraph, cut
 from .export import as_csv, as_latex
-from .flow import flow_table
+from .flow import arm_figures, flow_table
 from .html import as_html
 from .markdown import as_markdown
 from .record import flags, record, timeline
@@ -78,6 +78,7 @@ class Report:
             "The registered rule": rule_blocks(context, analysis),
             "Estimates": self.estimates(context, analysis, prefix),
             "Flow of the sample": self.flow(context, analysis, prefix),
+            "Each arm": self.arms(context, analysis),
             "Models": model_blocks(context.question, analysis),
             "Plots": (self.figure(plot, prefix) for plot in plots if plot.drawings),
         }
@@ -103,6 +104,13 @@ class Report:
         yield Bullets(remarks(analysis))
         yield Bullets(methods(context.question, context.parent))
         yield Links("This table as", paths)
+
+    def arms(self, context: Context, analysis: Analysis) -> Iterator[Block]:
+        records, table = arm_figures(analysis)
+        if records and not context.parent:
+            paths = self.export("tables/arms", records, table)
+            yield from cut(table, LONG, rest=paths[0])
+            yield Links("This table as", paths)
 
     def flow(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
         if analysis.flow and not (context.parent and analysis.flow == self.result.flow):

@@ -1,10 +1,11 @@
-"""How a sample came about: its steps as the plan states them, and what each left."""
+"""Who was analysed: a sample's steps in words, what each left, and each arm's figures."""
 
 from collections.abc import Iterator
 
 from ...spec.model.samples import SamplePlan
-from ...spec.results.analysis import Analysis, FlowStep
-from ..tables import Table
+from ...spec.results.analysis import Analysis, FlowStep, Record
+from ..numbers import exact, named, shown
+from ..tables import Table, factors, header_with
 from .document import Block, Heading, Paragraph
 
 
@@ -28,6 +29,21 @@ def lost(before: int | None, after: int | None) -> str:
 
 def count(number: int | None) -> str:
     return "" if number is None else f"{number:,}"
+
+
+def arm_figures(analysis: Analysis) -> tuple[list[Record], Table]:
+    """n, mean and SD, in full and as shown."""
+    by = factors(analysis.strata)
+    header = header_with(by, ["column", "arm", "n", "mean", "SD"])
+    rows = [
+        [*map(stratum.by.get, by), e.column, e.arm or named(e.levels) or "all", e.n, e.mean, e.sd]
+        for stratum in analysis.strata
+        for e in stratum.descriptives
+    ]
+    texts = [
+        [*map(exact, row[:-2]), *("" if x is None else shown(x) for x in row[-2:])] for row in rows
+    ]
+    return [dict(zip(header, row, strict=True)) for row in rows], Table(header, texts, len(by) + 2)
 
 
 def sample_blocks(name: str, sample: SamplePlan) -> Iterator[Block]:

@@ -123,8 +123,8 @@ def _check(expression: ast.expr, plan: Plan) -> None:
 
 def _check_summary(node: ast.expr, plan: Plan) -> None:
     function, arguments = str(function_of(node)), operands(node)
-    entry = STATISTICS[function]
-    if not entry.per and function not in CORRELATIONS:
+    entry = STATISTICS.get(function)
+    if not entry or not (entry.per or function in CORRELATIONS):
         raise BadExpression(f"{function}() belongs in an estimate, and not in a step.")
     if arguments and columns_in(plan, arguments[0]) and not _bare(arguments[0], plan):
         raise BadExpression(

@@ -67,6 +67,11 @@ class Context:
     def root(self) -> str:
         return self.label if self.parent is None else self.label.rpartition(".")[0]
 
+    @property
+    def location(self) -> tuple[str, ...]:
+        part = ("parts", self.label[len(self.root) + 1 :]) if self.parent else ()
+        return "questions", self.root, *part
+
     @cached_property
     def expressions(self) -> dict[str, str]:
         """Each estimate that can be named. A part works its parent's out on its own rows."""

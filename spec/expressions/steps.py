@@ -21,6 +21,11 @@ class PlacedStep(NamedTuple):
     def location(self) -> Location:
         return "samples", self.sample, "steps", self.number
 
+    @property
+    def action(self) -> Location:
+        """That of the key which names the step."""
+        return *self.location, self.step.action
+
 
 def steps_behind(plan: Plan, sample: str | None) -> list[PlacedStep]:
     """From the experiment to the finished sample."""

@@ -78,6 +78,15 @@ class FlowStep(Model):
     undecided: int = Field(0, description="Of the rows left out, those with a blank condition.")
 
 
+class Descriptive(Model):
+    column: str = Field(description="The column that is described.")
+    arm: str | None = Field(description="The arm, if the question has arms.")
+    levels: Record = Field(description="Otherwise, the values of a model's categories.")
+    n: int = Field(description="The number of units.")
+    mean: float | None = Field(description="Their mean; undefined if one is blank.")
+    sd: float | None = Field(description="Their standard deviation, with n - 1.")
+
+
 class Stratum(Model):
     by: Record = Field(description="The values of the question's `by` columns.")
     n: int = Field(description="The number of eligible units.")
@@ -88,6 +97,7 @@ class Stratum(Model):
     flagged: list[Flagged] = Field([], description="Rows that raised a flag.")
     estimates: dict[str, Estimate] = Field(description="The estimates by name.")
     models: dict[str, ModelFit] = Field(default={}, description="The fit of each model by name.")
+    descriptives: list[Descriptive] = Field(default=[], description="n, mean and SD per arm.")
     tables: dict[str, list[Record]] = Field({}, description="Per-unit tables by name.")
 
 

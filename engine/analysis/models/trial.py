@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.models.combinations import readings_in
-from ....spec.expressions.names import Context
 from ....spec.loading.tree import PlanMistake
-from ....spec.model.base import Location
 from ....spec.results.analysis import Record
 from ...methods.base import Undefined
 from ..scope import Observed
@@ -32,7 +30,7 @@ def _flaws(fits: Sequence[tuple[StratumFit, Record]]) -> Iterator[tuple[str, Rec
     if all(isinstance(error, Mismatch) for error, _ in found):
         error, context = found[0][0], fits[0][0].units.context
         assert isinstance(error, Mismatch)
-        raise PlanMistake((*_question_at(context), *error.location), f"{error}{error.hint}")
+        raise PlanMistake((*context.location, *error.location), f"{error}{error.hint}")
     for error, by in found:
         if error:
             yield f"the model {fits[0][0].name} will be not_computed. {error}", by
@@ -71,8 +69,3 @@ def _check_readings(fit: StratumFit, layout: Layout) -> None:
         except Mismatch as error:
             error.location = ("estimates", name)
             raise
-
-
-def _question_at(context: Context) -> Location:
-    part = ("parts", context.label[len(context.root) + 1 :]) if context.parent else ()
-    return ("questions", context.root, *part)

@@ -11,8 +11,7 @@ from ....spec.errors import BadInput
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.names import Context
 from ....spec.expressions.steps import PlacedStep, steps_behind, unit_names
-from ....spec.expressions.syntax import BadExpression
-from ....spec.loading.tree import dotted
+from ....spec.loading.tree import PlanMistake, dotted
 from ....spec.model.samples import FunctionStep
 from ....spec.results.analysis import FlowStep
 from ...data.rows import RowSource
@@ -70,11 +69,11 @@ def _applied(placed: PlacedStep, stage: Stage, code: OwnCode) -> Stage:
 
 @contextlib.contextmanager
 def _naming(placed: PlacedStep) -> Iterator[str]:
-    label = dotted((*placed.location, placed.step.action))
+    label = dotted(placed.action)
     try:
         yield label
-    except BadExpression as error:
-        raise BadInput(f"{label}: {error}") from None
+    except BadInput as error:
+        raise PlanMistake(placed.action, str(error).removeprefix(f"{label}: ")) from None
 
 
 def _size(stage: Stage, units: list[str]) -> tuple[int, int | None]:

@@ -6,6 +6,7 @@ import polars as pl
 
 from ....spec.errors import BadInput
 from ....spec.expressions.depends import questions_for
+from ....spec.loading.tree import PlanMistake
 from ....spec.model.cells import Cell
 from ....spec.spelling import loosely, nearest
 from ...data.tables.column import Column
@@ -68,7 +69,7 @@ def rows_of(source: DataSet, used: FileUsages, also: Wanted | None = None) -> pl
         if (name := used.names[key]) not in source:
             hint = nearest(name, used.made)
             why = f"There is no column {name!r}.{hint}" if hint else source.headers[0].lacks(name)
-            raise BadInput(f"{place}: {why}")
+            raise PlanMistake(place, str(why))
     keys = [key for key, name in used.names.items() if key in used.required or name in source]
     columns = source.columns([used.names[key] for key in keys], source.rows)
     found = {c.name: typed(c, used.usage[key]) for key, c in zip(keys, columns, strict=True)}

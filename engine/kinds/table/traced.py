@@ -15,7 +15,6 @@ from ....spec.expressions.steps import (
 )
 from ....spec.expressions.syntax import function_of, name_of, operands, parse, spelled, walk
 from ....spec.expressions.uses import columns_of
-from ....spec.loading.tree import dotted
 from ....spec.methods.statistics import STATISTICS
 from ....spec.model.base import Location
 from ....spec.model.plan import Plan
@@ -38,7 +37,7 @@ class FileUsages(Usages):
     """Of all these questions, with or without a sample."""
 
     def __init__(self, plan: Plan, experiment: str, questions: Collection[str]) -> None:
-        self.places: dict[str, str] = {}  # where a sample or its question names a column
+        self.places: dict[str, Location] = {}  # where the plan names a column that must be there
         self.made: list[str] = []  # the columns that steps make
         self.every = False  # a function is given all columns
         super().__init__(plan, experiment, questions)
@@ -46,6 +45,8 @@ class FileUsages(Usages):
     def add(self, context: Context) -> None:
         if context.question.sample is None:
             super().add(context)
+            named = {spelled(name): (*context.location, *at) for at, name in columns_of(context)}
+            self.places = {key: named[key] for key in named if key in self.required} | self.places
             return
         traced = Traced(context)
         for key, name in traced.names.items():
@@ -66,10 +67,9 @@ class Traced(Usages):
         self.context, self.in_steps, self.every = context, False, False
         super().__init__(plan, "", ())
         self.add(context)
-        at = ("questions", *context.label.replace(".", ".parts.", 1).split("."))
-        self.places: dict[str, str] = {}
+        self.places: dict[str, Location] = {}
         for where, name in columns_of(context):
-            self.note(name, (*at, *where))
+            self.note(name, (*context.location, *where))
         self.in_steps, steps = True, steps_behind(plan, question.sample)
         self.made = [name for each in steps for name in each.step.made()]
         for placed in reversed(steps):
@@ -155,7 +155,7 @@ class Traced(Usages):
 
     def note(self, name: str, location: Location) -> None:
         if spelled(name) in self.names:
-            self.places[spelled(name)] = dotted(location)
+            self.places[spelled(name)] = location
 
 
 def labels_of(step: RecodeStep) -> set[str]:

@@ -38,7 +38,7 @@ def changes(repo):
     return [(change["path"], change["from"], change["to"]) for change in written.get("changes", [])]
 
 
-@pytest.mark.parametrize("starter", ["table", "command"])
+@pytest.mark.parametrize("starter", ["table", "command", "survey", "trial"])
 def test_a_starter_runs_as_it_stands(starter, tmp_path):
     repo = Repo(tmp_path)
     repo.prereg("init", "--from", starter)

@@ -135,9 +135,7 @@ def test_steps_go_on_with_no_rows_and_lock_refuses_that():
     plan, columns = planned(steps), {"x": [1.5], "g": ["a"]}
     (stratum,) = analyse(plan, "Q", lambda *_: Rows(pl.DataFrame(columns)), None).strata
     assert (stratum.n, stratum.estimates["e"].value) == (0, None)
-    with pytest.raises(
-        BadInput, match=r"no row is left after this step: Keep the rows where x > 9"
-    ):
+    with pytest.raises(BadInput, match=r"steps.0.keep: After this step no row is left"):
         flaws(plan, columns)
 
 
@@ -168,6 +166,7 @@ def test_a_sample_of_a_program_needs_every_cell_and_item():
         ([{"kep": "x > 1"}], "Did you mean 'keep'"),
         ([{"first": 2, "bye": ["x"]}], "Did you mean 'by'"),
         ([{"recode": ["x"]}], "`values` is missing"),
+        ([{"keep": "coef(x, 1) > 1"}], "belongs in an estimate"),
         ([{"keep": "x + 1"}], "is no condition"),
         ([{"keep": "maen(x) > 1"}], "Did you mean 'mean'"),
         ([{"keep": "seeed > 1"}], r"steps.0.keep: There is no column 'seeed'. Did you mean"),

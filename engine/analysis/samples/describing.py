@@ -1,0 +1,66 @@
+"""n, mean and SD of the outcome in each arm, and in each cell of a model's categories."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.models.formula import parse_formula
+from ....spec.expressions.syntax import parse
+from ....spec.methods.models import Regression
+from ....spec.results.analysis import Descriptive, Record
+from ...arrays import is_text
+from ...methods import summaries
+from ..selection.units import Units
+
+MAX_CELLS = 24
+
+
+def descriptives(units: Units) -> list[Descriptive]:
+    question = units.context.question
+    found = [] if question.from_ else [*_of_arms(units)]
+    for model in question.models.values() if not question.arms and not question.from_ else ():
+        with contextlib.suppress(Unavailable):
+            found += [each for each in _of_model(units, model) if each not in found]
+    return found
+
+
+def _of_arms(units: Units) -> Iterator[Descriptive]:
+    context, question = units.context, units.context.question
+    nodes = (parse(question.expression_of(name)) for name in question.estimates)
+    read = [r for node in nodes for r in context.reached(node, "stratum") if r.kind == "column"]
+    pairs = {(r.name, r.owner) for r in read}
+    for name in dict.fromkeys(r.name for r in read):
+        for arm in (arm for arm in question.arms if (name, arm) in pairs and arm not in units.gaps):
+            if not is_text(values := units.column(arm, name)):
+                yield _described(name, arm, {}, values)
+
+
+def _of_model(units: Units, model: Regression) -> Iterator[Descriptive]:
+    """The mean of censored times, or of studies' effects, would mislead."""
+    formula, table = parse_formula(model.formula), units.table
+    values, rows = units.column(None, formula.outcome), units.rows[None]
+    if model.event or model.se or is_text(values) or not len(rows):
+        return
+    names = [name for name in formula.fixed if name in model.levels]
+    names = names or [name for name in formula.fixed if is_text(table.values(name))]
+    codes = table.codes(*names)[rows] if names else np.zeros_like(rows)
+    if len(firsts := np.unique(codes)) > MAX_CELLS:
+        return
+    cells = zip(table.records(names, firsts), firsts, strict=True)
+    for levels, code in sorted(cells, key=lambda cell: _place(model, cell[0])):
+        yield _described(formula.outcome, None, levels, values[codes == code])
+
+
+def _place(model: Regression, cell: Record) -> list[tuple[int, str]]:
+    """In the order of `levels`, and else of the alphabet."""
+    listed = ((model.levels.get(name, []), value) for name, value in cell.items())
+    return [(each.index(v) if v is not None and v in each else 0, str(v)) for each, v in listed]
+
+
+def _described(column: str, arm: str | None, levels: Record, values: np.ndarray) -> Descriptive:
+    with np.errstate(all="ignore"):
+        figures = [each(values).item() for each in (summaries.mean, summaries.sd) if len(values)]
+    mean, sd = (x + 0.0 if np.isfinite(x) else None for x in figures or [np.nan] * 2)
+    return Descriptive(column=column, arm=arm, levels=levels, n=len(values), mean=mean, sd=sd)
