@@ -14,7 +14,7 @@ from ..kinds import KINDS
 from ..model.base import Location, Scalar
 from ..model.data import Data
 from ..model.questions import Question, Rule
-from ..model.samples import SamplePlan
+from ..model.samples import STEP_NAMES, SamplePlan
 from ..spelling import closest, nearest
 from .invalid import InvalidEntry, InvalidValue
 from .messages import EXPECTED, mismatch, objection, unknown_key
@@ -62,7 +62,20 @@ def validated(model: Any, node: Node, location: Location = ()) -> Any:
 
 def validated_entry(section: str, name: str, node: Node) -> Any:
     model = model_of(node, (section, name)) if section == "experiments" else ENTRY_TYPES[section]
+    if section == "samples" and (unnamed := list(step_mistakes(node, (section, name, "steps")))):
+        raise InvalidPlan(unnamed)
     return validated(model, node, (section, name))
+
+
+def step_mistakes(sample: Node, at: Location) -> Iterator[Mistake]:
+    """Which keys a step may have follows from the one that names it."""
+    steps = sample.child("steps")
+    for number, step in enumerate(steps.items if steps else ()):
+        if len(named := [key for key in step.mapping if key in STEP_NAMES]) != 1:
+            hints = (nearest(key, STEP_NAMES) for key in step.mapping if key != "reason")
+            hint = " Make a step of each." if named else next(filter(None, hints), "")
+            message = f"A step has exactly one of the keys {', '.join(STEP_NAMES)}.{hint}"
+            yield Mistake(step.start, message, (*at, number))
 
 
 def as_meant(entry: Node, mistakes: list[Mistake]) -> Node:

@@ -1,7 +1,7 @@
 """Samples: the rows of an experiment after exclusions, scoring and reshaping."""
 
 from collections.abc import Iterator, Mapping
-from typing import ClassVar
+from typing import ClassVar, get_args
 
 from pydantic import Field
 
@@ -157,6 +157,7 @@ class FunctionStep(SampleStep):
 
 
 AnyStep = KeepStep | FirstStep | RecodeStep | AddStep | SummariseStep | StackStep | FunctionStep
+STEP_NAMES = [step.action for step in get_args(AnyStep)]
 
 
 class SamplePlan(Model):

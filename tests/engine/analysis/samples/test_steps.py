@@ -167,6 +167,8 @@ def test_a_sample_of_a_program_needs_every_cell_and_item():
         ([{"first": 2, "bye": ["x"]}], "Did you mean 'by'"),
         ([{"recode": ["x"]}], "`values` is missing"),
         ([{"keep": "coef(x, 1) > 1"}], "belongs in an estimate"),
+        ([{"summarize": {"x": "mean(x)"}}], "Did you mean 'summarise'"),
+        ([{"keep": "x > 1", "first": 2}], "Make a step of each"),
         ([{"keep": "x + 1"}], "is no condition"),
         ([{"keep": "maen(x) > 1"}], "Did you mean 'mean'"),
         ([{"keep": "seeed > 1"}], r"steps.0.keep: There is no column 'seeed'. Did you mean"),
