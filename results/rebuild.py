@@ -46,6 +46,7 @@ OPENING = """# Results
 locked, run and verified in a throwaway repository. A question keeps its `report.md`, without plots,
 table files and timeline, and its `result.json`, without the lists of excluded and flagged rows and
 of noted cells. The scan study is not here, because it reads its volumes over the network.
+Where a question has primary estimates, the tables below count only their verdicts.
 """
 
 
