@@ -5,7 +5,7 @@ import pytest
 from asking import ask, estimate, two_groups
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from prereg.guard.hooks.scripts import holds
+from prereg.spec.expressions.evaluator import truth_of
 from pytest import approx
 from scipy import stats
 
@@ -71,8 +71,10 @@ def test_ranks_tie_values_that_differ_by_rounding_alone():
 def test_a_threshold_is_met_by_what_equals_it_but_for_rounding():
     assert estimate("sum(a - b >= 0.1)", NOISY).value == 6
     assert estimate("sum(a - b > 0.1)", NOISY).value == 0
-    assert holds("value >= 0.8", {"value": 0.1 + 0.7}) and not holds("x > 0.3", {"x": 0.1 + 0.2})
-    assert holds("p > 0", {"p": 1e-300}) and holds("a > b", {"a": 10**15 + 1, "b": 10**15})
+    assert truth_of("value >= 0.8", {"value": 0.1 + 0.7}) and not truth_of(
+        "x > 0.3", {"x": 0.1 + 0.2}
+    )
+    assert truth_of("p > 0", {"p": 1e-300}) and truth_of("a > b", {"a": 10**15 + 1, "b": 10**15})
 
 
 def test_an_end_that_is_zero_but_for_rounding_is_zero():

@@ -34,7 +34,7 @@ def test_second_run_repeats_nothing_and_writes_nothing(committed):
 
 def test_failed_cell_runs_again_only_after_retry(locked, monkeypatch):
     monkeypatch.setenv("BREAK", "new 1")
-    assert "the instrument broke" in answer(locked, expect=4)["missing"][0]["reason"]
+    assert "the instrument broke" in locked.prereg("run", "RQ1", expect=4).err
     monkeypatch.delenv("BREAK")
     answer(locked, expect=4)
     assert "prereg retry" in locked.prereg("status").out
@@ -387,7 +387,7 @@ def test_no_addendum_removes_a_question(draft):
 
 def test_pilot_shows_why_a_cell_failed_and_tries_it_again(draft, monkeypatch):
     monkeypatch.setenv("BREAK", "new 1")
-    assert "the instrument broke" in answer(draft, "--pilot", expect=4)["missing"][0]["reason"]
+    assert "the instrument broke" in draft.prereg("run", "RQ1", "--pilot", expect=4).err
     monkeypatch.delenv("BREAK")
     assert gain(answer(draft, "--pilot"))["value"] == 1
     assert len(executions()) == 7

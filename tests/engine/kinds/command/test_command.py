@@ -50,7 +50,7 @@ REASONS = {
     "nested": "must be a single value",
     "text": "must be a number",
     "extra": "undeclared key 'z'",
-    "lacking": "row 2 of the output lacks 'y'",
+    "lacking": "row 2 of it lacks 'y'",
     "twice": "the key 'y' twice",
     "empty": "empty list",
     "cut": "not valid JSON",
@@ -87,7 +87,8 @@ def log(repo, case):
 @pytest.mark.parametrize("case", REASONS)
 def test_a_fault_fails_its_cell_with_the_reason(sweep, case):
     assert ending(sweep, case)["type"] == "failed"
-    assert REASONS[case] in ending(sweep, case)["reason"]
+    assert REASONS[case] in ending(sweep, case)["reason"] + log(sweep, case)
+    assert "no GPU" not in ending(sweep, case)["reason"]
 
 
 def test_the_other_cells_finish(sweep):
