@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from ...spec.expressions.names import Context
 from ...spec.expressions.steps import columns_read, functions_behind, sources_of, steps_behind
-from ...spec.expressions.uses import columns_of
+from ...spec.expressions.uses import columns_of, rules_of
 from ...spec.layout import REGISTERED
 from ...spec.model.cells import Cell
 from ..ledger.events import Completed, Ended, of_type
@@ -67,6 +67,10 @@ class StudyHistory:
         outcomes = [
             outcome
             for context in deciding_contexts(plan, question)
+            # A part that only describes, as by a count of skipped steps, gives no verdict away.
+            if context.label == question
+            or context.root != question
+            or any(rules_of(context.question))
             for inputs in judged_inputs(context, every=context.root != question)
             for outcome in outcomes_of(context, [r.name for r in inputs if r.kind == "column"])
         ]
