@@ -6,7 +6,9 @@ import pytest
 from support import Repo, shared
 
 
-@pytest.mark.parametrize("name", ["classifiers"])
+@pytest.mark.parametrize(
+    "name", ["survey", "reaction", "trial", "classifiers", "cpi", "forecasts", "pooled"]
+)
 def test_gives_the_expected_figures(tmp_path, name):
     folder = shared(f"examples/{name}")
     repo = Repo.create(tmp_path, copy=folder)
