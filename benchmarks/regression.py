@@ -91,7 +91,7 @@ def mixed(folder):
     for command in (["init", "-q"], ["add", "-A"]):
         call(folder, "git", *command)
     call(folder, PREREG, "lock", "--yes")
-    seconds, peak = call(folder, PREREG, "run")
+    seconds, peak = call(folder, PREREG, "run", "Q")
     print(f"  all of `prereg run`: {seconds:.1f} s, at most {peak:.0f} MiB")
 
 

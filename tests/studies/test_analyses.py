@@ -20,6 +20,8 @@ def test_gives_the_expected_figures(tmp_path, name):
         assert stratum["verdict"] == wanted.get("verdict", stratum["verdict"])
         for estimate, figures in wanted["estimates"].items():
             tolerance = figures.pop("tolerance", wanted["tolerance"])
+            verdict = stratum["estimates"][estimate]["verdict"]
+            assert verdict == figures.pop("verdict", verdict)
             found = {key: stratum["estimates"][estimate][key] for key in figures}
             assert found == pytest.approx(figures, rel=tolerance), f"{question}.{estimate}"
     repo.commit()

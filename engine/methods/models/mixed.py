@@ -14,12 +14,12 @@ from mixedlm.inference.ddf import _vcov_derivatives
 from mixedlm.matrices.design import ModelMatrices, RandomEffectStructure
 from mixedlm.models.lmer import LmerResult
 from scipy import sparse
-from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 
 from ..base import Undefined
 from . import linear as fixed
 from .base import NO_CONVERGENCE, NO_RESIDUAL, Matrices, RandomBlock, Solution, peak_covariance
 from .fitting import first_aliased, orthogonal
+from .newton import inverse, polished
 
 FAMILIES = {"logit": families.Binomial, "log": families.Poisson}
 SINGULAR = 1e-4  # as lme4's isSingular
@@ -75,33 +75,12 @@ def generalised(matrices: Matrices) -> Solution:
     except RuntimeError:
         raise Undefined(NO_CONVERGENCE) from None
     objective, count = optimiser.joint_objective(), len(found.theta)
-    peak, covariance = _polished(objective, np.r_[found.theta, found.beta], count, matrices.x)
+    peak, information = polished(objective, np.r_[found.theta, found.beta])
+    across = information[count:, :count]  # as in lme4, the errors allow for the variances'
+    own = information[count:, count:] - across @ inverse(information[:count, :count]) @ across.T
     deviance, beta, u, _ = objective.evaluate(peak)
-    fitted = Solution(beta, covariance, log_likelihood=-deviance / 2)
+    fitted = Solution(beta, peak_covariance(own, matrices.x), log_likelihood=-deviance / 2)
     return _with_random(fitted, matrices.random, peak[:count], u, 1)
-
-
-def _polished(deviance: Any, near: np.ndarray, count: int, x: np.ndarray) -> tuple:
-    """The peak after a Newton step, and its coefficients' covariance, from the Hessian as in lme4.
-
-    Convergence is judged by the length of that step, and not by what the optimiser says.
-    """
-    information = approx_hess3(near, deviance, 1e-3) / 2
-    if not np.isfinite(information).all() or np.linalg.eigvalsh(information)[0] < -1e-2:
-        raise Undefined(NO_CONVERGENCE)
-    gradient = approx_fprime(near, deviance, 1e-4, centered=True).ravel() / 2
-    step = _inverse(information) @ gradient
-    if not step @ gradient < 1e-4:
-        raise Undefined(NO_CONVERGENCE)
-    across = information[count:, :count]
-    shared = across @ _inverse(information[:count, :count]) @ across.T
-    return near - step, peak_covariance(information[count:, count:] - shared, x)
-
-
-def _inverse(information: np.ndarray) -> np.ndarray:
-    """A singular fit has directions in which nothing changes."""
-    values, vectors = np.linalg.eigh(information)
-    return vectors[:, values > 1e-2] / values[values > 1e-2] @ vectors[:, values > 1e-2].T
 
 
 def _given(matrices: Matrices) -> ModelMatrices:

@@ -63,6 +63,7 @@ def study(path, *edits, files=None):
         ("[usual, novel]", "[usul, novel]", "15:24", "never 'usul'. Did you mean 'usual'?"),
         ("novel]}", "novel], mood: [calm, happy]}", "15:45", "does not list"),
         ("{arm: [", "{amr: [", "15:23", "Did you mean 'arm'?"),
+        ("+ age", "+ agee", "14:18", "Did you mean 'age'?"),
         ("+ age", "+ log(age)", "14:18", "calls no function"),
         ("+ age", "+ age ^ 2", "14:18", "'^' out of place"),
         ("+ age", "+ (age", "14:18", "ends too soon"),
@@ -81,6 +82,13 @@ def test_lock_places_a_mistake(tmp_path, old, new, place, words):
 def test_a_bootstrap_may_not_ignore_the_groups(tmp_path):
     repo = study(tmp_path, MIXED, ("wald", "bootstrap"))
     assert "cluster: person" in " ".join(repo.prereg("lock", "--yes", expect=2).text.split())
+
+
+@pytest.mark.parametrize(
+    ("terms", "warns"), [("age", True), ("age + (1 | person)", False), ("person", False)]
+)
+def test_plan_warns_of_people_that_the_model_ignores(tmp_path, terms, warns):
+    assert ("rows repeat" in study(tmp_path, ("age + mood", terms)).prereg("plan").text) == warns
 
 
 def test_plan_warns_of_an_aliased_term(tmp_path):

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from asking import SIGN, ask, estimate
+from mixedlm.estimation.laplace import GLMMOptimizer
+from scipy import stats
 
 RNG = np.random.default_rng(5)
 N = 60
@@ -168,3 +170,35 @@ def test_a_cluster_that_is_drawn_twice_counts_as_two():
     interval = {"method": "bootstrap", "replicates": 5, "cluster": "g"}
     found = estimate("coef(m, 'x')", ROWS, models=models, interval=interval)
     assert [found.low, found.high] == pytest.approx(np.quantile(slopes, [0.025, 0.975]), rel=1e-4)
+
+
+def shuffled_p(formula, value, column, **keys):
+    test = {"method": "permutation", "shuffle": column, "replicates": 4000} | keys
+    return estimate(value, ROWS, models={"m": {"method": "linear"} | formula}, test=test).p
+
+
+def test_permutation_refits_and_agrees_with_t():
+    expected = smf.ols("flat ~ x + a", pd.DataFrame(ROWS)).fit().pvalues["x"]
+    found = shuffled_p({"formula": "flat ~ x + a"}, "coef(m, 'x')", "x")
+    assert found == pytest.approx(expected, abs=0.04)
+
+
+def test_an_f_is_extreme_only_when_large():
+    expected = smf.ols("flat ~ a", pd.DataFrame(ROWS)).fit().f_pvalue
+    found = shuffled_p({"formula": "flat ~ a"}, "anova(m, 'a')", "a", replicates=300)
+    assert found == pytest.approx(expected, abs=0.1)
+
+
+def test_what_is_given_to_whole_clusters_is_shuffled_so():
+    means = pd.DataFrame(ROWS).groupby("g")[["y", "of_g"]].mean()
+    model = {"formula": "y ~ of_g", "errors": "cluster", "cluster": "g"}
+    expected = stats.pearsonr(means.y, means.of_g, method=stats.PermutationMethod(rng=0)).pvalue
+    assert shuffled_p(model, "coef(m, 'of_g')", "of_g") == pytest.approx(expected, abs=0.04)
+
+
+def test_a_laplace_fit_goes_on_where_the_optimiser_stops_short(monkeypatch):
+    expected, _ = fitted("poisson", "k ~ x + (1 | id)")
+    whole = GLMMOptimizer.optimize
+    monkeypatch.setattr(GLMMOptimizer, "optimize", lambda self, **_: whole(self, maxiter=1))
+    found, _ = fitted("poisson", "k ~ x + (1 | id)")
+    assert (found.value, found.se) == pytest.approx((expected.value, expected.se), rel=1e-3)
