@@ -62,7 +62,9 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
             for name, value in stratum.by.items()
         }
     bare = {
-        name: Estimate.model_validate({"verdict": each.verdict, "reason": WITHHELD})
+        name: Estimate.model_validate(
+            each.model_dump(include={"verdict", "primary"}) | {"reason": WITHHELD}
+        )
         for name, each in estimates.items()
         if each.fewest == 1
     }
