@@ -16,7 +16,7 @@ from ...spec.loading.tree import PlanMistake
 from ...spec.model.plan import Plan
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis
-from .flaws import Flaws, coarse, hole_in, powerless, short_series, worded
+from .flaws import Flaws, coarse, hole_in, powerless, undrawable, worded
 from .inference.repeats import repeated_people
 from .inference.trials import check_draws, check_functions, check_units, try_methods
 from .models.trial import model_flaws, placing_columns, unfitted
@@ -162,7 +162,7 @@ def _try_out(stratum: StratumAnalysis, table: RowTable) -> Flaws:
         check_draws(stratum.scope, name)
         if is_settled and (hole := hole_in(stratum, name, table)):
             yield f"estimates will be not_computed. {hole}", by
-        weak = (*short_series(stratum, name), *repeated_people(stratum.scope, name))
+        weak = (*undrawable(stratum, name), *repeated_people(stratum.scope, name))
         yield from ((flaw, by) for flaw in weak)
         if table.is_file and not math.isnan(estimation.numbers["value"]):
             try_methods(stratum, name)

@@ -68,9 +68,10 @@ def coarse(stratum: StratumAnalysis, interval: Interval) -> Iterator[str]:
             )
 
 
-def short_series(stratum: StratumAnalysis, name: str) -> Iterator[str]:
+def undrawable(stratum: StratumAnalysis, name: str) -> Iterator[str]:
     interval, scope = stratum.question.interval_of(name), stratum.scope
-    if interval and interval.block and scope.units.table.is_file:
+    is_structured = interval and interval.obeys("block") and (interval.block or interval.within)
+    if interval and is_structured and scope.units.table.is_file:
         try:
             next(by_unit(scope.units, interval, samples_of(scope, name, interval.keep)))
         except Undefined as error:

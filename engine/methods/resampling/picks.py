@@ -10,6 +10,8 @@ from ....spec.expressions.dates import period
 from ...analysis.selection.units import ArmName, Units
 from ..base import Undefined
 
+MOST_ALONE = 0.1  # the share of items that may have a stratum to themselves, and so add no variance
+
 Picker = Callable[[np.random.Generator, int], np.ndarray]  # so many replicates x their picks
 
 
@@ -20,6 +22,10 @@ def freely(count: int) -> Picker:
 def stratified(strata: np.ndarray) -> Picker:
     """Each item is replaced by one of its own stratum."""
     order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
+    if (alone := (sizes == 1).sum()) > MOST_ALONE * len(strata):
+        raise Undefined(
+            f"{alone:,} of {len(strata):,} are alone in their group of `within`, and never vary."
+        )
     starts, bounds = (np.cumsum(sizes) - sizes)[strata], sizes[strata]
     return lambda generator, n: order[starts + generator.integers(0, bounds, (n, len(strata)))]
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from asking import ask, estimate, flaws, plan_of
 from prereg.spec.errors import BadInput
+from prereg.spec.expressions.depends import definition
 from scipy import stats
 from support import Repo
 
@@ -247,3 +248,17 @@ def test_plan_finds_people_in_a_column_that_it_does_not_name(tmp_path):
     files = {"prereg/v1.yaml": PLAN.replace("own, against: 1", "own"), "f.py": OWN}
     repo = Repo.create(tmp_path, files | {"d.csv": "x,site,Subject ID\n" + rows})
     assert "rows repeat a 'Subject ID'" in repo.prereg("plan").text
+
+
+def test_strata_of_one_give_no_interval():
+    question = with_interval("bootstrap", within="s")
+    columns = {"x": X, "s": [*range(6), *[9] * 6]}
+    assert estimate("mean(x)", columns, **question).low is None
+    [flaw] = flaws(plan_of(question | {"estimates": {"e": "mean(x)"}}), columns)
+    assert "6 of 12 are alone" in flaw
+
+
+def test_the_constant_of_a_null_value_is_part_of_the_question():
+    question = {"estimates": {"e": "mean(x)"}} | with_test("t", against="margin")
+    first, second = (definition(plan_of(question, constants={"margin": m}), "Q") for m in (1, 2))
+    assert first != second
