@@ -55,9 +55,7 @@ def _counts_rows(context: Context, name: str) -> bool:
 def _groupings(context: Context, name: str) -> list[str]:
     """The columns whose groups the analysis knows of."""
     test = context.question.test_of(name)
-    models = (context.question.models[reading.model] for reading in readings_in(context, name))
-    modelled = (group for model in models for group in model_groups(model))
-    return [*unit_columns(context, name), *(listed(test.per) if test else ()), *modelled]
+    return [*unit_columns(context, name), *(listed(test.per) if test else ())]
 
 
 def _is_modelled(scope: Observed, name: str, rows: np.ndarray, column: str) -> bool:
@@ -75,12 +73,6 @@ def _is_modelled(scope: Observed, name: str, rows: np.ndarray, column: str) -> b
     return bool(models) and all(map(allows, models))
 
 
-def _modelled(context: Context, name: str) -> Iterator[str]:
-    """A model may give each person a fixed term."""
-    for reading in readings_in(context, name):
-        yield from parse_formula(context.question.models[reading.model].formula).fixed
-
-
 def _repeats(scope: Observed, name: str, column: str) -> bool:
     table, test = scope.units.table, scope.context.question.test_of(name)
     rows = np.concatenate([scope.units.rows[sample] for sample in samples_of(scope, name)])
@@ -88,8 +80,7 @@ def _repeats(scope: Observed, name: str, column: str) -> bool:
     people = table.codes(column)[rows]
     if not FEWEST <= len(np.unique(people)) < len(people):
         return False
-    known = [*(listed(test.within) if test else ()), *_modelled(scope.context, name)]
-    if table.find(column) in map(table.find, known):
+    if test and table.find(column) in map(table.find, listed(test.within)):
         return False
     if _is_modelled(scope, name, rows, column):
         return False
