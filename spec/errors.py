@@ -17,14 +17,6 @@ class BadInput(PreregError):
     """Bad usage, registration or data."""
 
 
-class NoColumn(BadInput):
-    """The data lack a column that the plan names."""
-
-    def __init__(self, column: str, message: str) -> None:
-        super().__init__(message)
-        self.column = column
-
-
 class WrongSize(BadInput):
     """Late data have another number of rows than the plan registers."""
 

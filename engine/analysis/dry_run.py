@@ -19,7 +19,7 @@ from .answer import QuestionAnalysis, StudyAnalysis
 from .flaws import Flaws, coarse, hole_in, powerless, undrawable, worded
 from .inference.repeats import repeated_people
 from .inference.trials import check_draws, check_functions, check_units, try_methods
-from .models.trial import model_flaws, placing_columns, unfitted
+from .models.trial import model_flaws, unfitted
 from .own_statistics import OwnCode
 from .selection.frame import RowTable
 from .selection.listing import described
@@ -39,8 +39,7 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
             OwnCode(code).inspect(target)
         check_functions(context, OwnCode(code))
         check_units(context)
-        with placing_columns(Context(plan, question)):
-            trial.answer(context.label)
+        trial.answer(context.label)
         flaws += trial.flaws[context.label]
         for name in dict.fromkeys(use.name for use in rules_of(context.question)):
             flaws += dead_cases(plan, name)

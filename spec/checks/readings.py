@@ -88,10 +88,21 @@ def _check_level(name: str, level: str, levels: list[str]) -> None:
         raise BadExpression(f"'{name}' has no level '{level}'.{hint}")
 
 
+def _idle_shuffle(context: Context, name: str, column: str) -> Iterator[str]:
+    """Shuffling a covariate leaves the effect in place, so its p would say nothing of it."""
+    readings = readings_in(context, name)
+    if len(readings) == 1 and readings[0].arguments:
+        formula = parse_formula(context.question.models[readings[0].model].formula)
+        term = formula.term(dict(parts_of(readings[0].term)))
+        if term and formula.predictor(column) not in (None, *term):
+            yield f"{name} is about '{term_name(term)}', so shuffling '{column}' does not test it."
+
+
 def refit_objections(context: Context, name: str) -> Iterator[str]:
     """Resampling may not take for independent the rows that the model itself says are not."""
     interval, test = context.question.interval_of(name), context.question.test_of(name)
     is_wald = form_of(context, name, test) in ("combination", "term")
+    yield from _idle_shuffle(context, name, test.shuffle) if test and test.shuffle else ()
     for fit in dict.fromkeys(reading.model for reading in readings_in(context, name)):
         model = context.question.models[fit]
         groups = model_groups(model)

@@ -1,13 +1,9 @@
 """A question's models before the lock: their columns and their design, but no fit."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
-from ....spec.errors import NoColumn
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.models.combinations import readings_in
-from ....spec.expressions.names import Context
-from ....spec.expressions.uses import columns_of
 from ....spec.loading.tree import PlanMistake
 from ....spec.results.analysis import Record
 from ...methods.base import Undefined
@@ -73,16 +69,3 @@ def _check_readings(fit: StratumFit, layout: Layout) -> None:
         except Mismatch as error:
             error.location = ("estimates", name)
             raise
-
-
-@contextmanager
-def placing_columns(context: Context) -> Iterator[None]:
-    """Says which key of a model names a column that the data lack."""
-    try:
-        yield
-    except NoColumn as error:
-        for each in context.with_parts():
-            for location, name in columns_of(each):
-                if name == error.column and location[0] == "models":
-                    raise PlanMistake((*each.location, *location), str(error)) from None
-        raise

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from ....spec.errors import BadInput, NoColumn
+from ....spec.errors import BadInput
 from ....spec.spelling import nearest
 from ..formats.sheet import Sheet, folded
 
@@ -52,12 +52,11 @@ class Headers:
     def lacks(self, name: str) -> BadInput:
         table, key = self.table, self.table.file.key
         layout = f" If those are not its names, register `{key}.header` or `{key}.separator`."
-        return NoColumn(
-            name,
+        return BadInput(
             f"{table.file.name} has no column {name!r}.{nearest(name, table.names)} "
             f"It has {listed([*table.matrices, *table.names])}. If it is one of them, register "
             f"`rename: {{its name in the file: {name}}}`."
-            + (layout if "header" in table.found else ""),
+            + (layout if "header" in table.found else "")
         )
 
 

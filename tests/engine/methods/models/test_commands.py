@@ -64,6 +64,7 @@ def study(path, *edits, files=None):
         ("novel]}", "novel], mood: [calm, happy]}", "15:45", "does not list"),
         ("{arm: [", "{amr: [", "15:23", "Did you mean 'arm'?"),
         ("+ age", "+ agee", "14:18", "Did you mean 'age'?"),
+        ("rule: r", "test: {method: permutation, shuffle: age}", "17:13", "does not test it"),
         ("+ age", "+ log(age)", "14:18", "calls no function"),
         ("+ age", "+ age ^ 2", "14:18", "'^' out of place"),
         ("+ age", "+ (age", "14:18", "ends too soon"),
