@@ -5,6 +5,7 @@ python benchmarks/samples.py [ROWS]
 
 import json
 import math
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -73,7 +74,9 @@ if __name__ == "__main__":
         call(folder, "git", "commit", "-qm", "Start")
         print(f"{len(rows):,} synthetic rows, six steps")
         for command in (["lock", "--yes"], ["run", "H1"]):
-            print(f"{command[0]:6}{call(folder, PREREG, *command).seconds:6.1f} s")
+            before, cost = sum(os.times()[2:4]), call(folder, PREREG, *command)
+            cpu = sum(os.times()[2:4]) - before
+            print(f"{command[0]:6}{cost.seconds:6.1f} s, {cpu:.1f} s of CPU")
         result = json.loads((folder / "results/H1/result.json").read_text())
     if not math.isclose(result["strata"][0]["estimates"]["gap"]["value"], in_pandas(rows)):
         sys.exit("The results differ.")
