@@ -9,7 +9,7 @@ from typing import Any
 
 from ...spec.expressions.evaluator import UNDEFINED, Rounded, Scalars
 from ...spec.expressions.names import Context, Reference, contexts_of
-from ...spec.expressions.syntax import BadExpression, function_of, names_in, parse, spelled
+from ...spec.expressions.syntax import BadExpression, Name, function_of, names_in, parse, spelled
 from ...spec.expressions.uses import Use, rules_of, uses_of
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
@@ -72,7 +72,7 @@ class BeforeMeasuring(Scalars):
     """What only the rows can tell is undefined, and so is whether it is undefined."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
-        self.known = {(spelled(name),): value for name, value in values.items()}
+        self.known: dict[Name, Any] = {(spelled(name),): value for name, value in values.items()}
         super().__init__(self.known.get)
 
     def rounded(self, node: ast.expr) -> Rounded:

@@ -5,7 +5,7 @@ import keyword
 from collections.abc import Callable, Iterable, Iterator
 
 from ..expressions.names import Context, contexts_of, placed_names
-from ..expressions.syntax import ELEMENTWISE, BadExpression, parse, spelled
+from ..expressions.syntax import ELEMENTWISE, YIELDING, BadExpression, parse, spelled
 from ..expressions.uses import DERIVED, columns_of, derived_columns, read_by, rules_of, uses_of
 from ..loading.invalid import until_invalid
 from ..methods.statistics import RESERVED
@@ -109,7 +109,9 @@ def _name_problems(question: Question) -> Iterator[Problem]:
     yield from _collisions(("arms",), question.arms, ())
     yield from _collisions(("estimates",), question.estimates, ("n", "verdict"))
     yield from _collisions(("overall", "count"), counts, ("n",))
-    yield from _collisions(("functions",), question.functions, (*RESERVED, *ELEMENTWISE))
+    yield from _collisions(
+        ("functions",), question.functions, {*RESERVED, *ELEMENTWISE} - {*YIELDING}
+    )
     for key, names in (("tables", question.tables), ("parts", question.parts)):
         yield from _collisions((key,), map(str.casefold, names), ())
         for name in names:

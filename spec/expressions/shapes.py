@@ -70,7 +70,7 @@ def check_call(node: ast.expr, own: set[str], *, in_step: bool = False) -> None:
     known = [*STATISTICS, *ELEMENTWISE, *READINGS, *own]
     if function and function not in known:
         raise BadExpression(f"There is no function '{function}'.{nearest(function, known)}")
-    if function in ELEMENTWISE and len(operands(node)) != 1:
+    if function in ELEMENTWISE and function not in own and len(operands(node)) != 1:
         raise BadExpression(f"{function}() takes one argument.")
     entry = None if function in own else STATISTICS.get(function or "")
     if entry and entry.leaves_out and not left_out_of(node):

@@ -15,6 +15,7 @@ MAX_DEPTH = 150  # a sum of 100 items is 100 deep
 Name = tuple[str, ...]  # `trust.low` is ("trust", "low")
 
 ELEMENTWISE = ("abs", "sqrt", "log", "exp", "undefined")
+YIELDING = ("exp", "lowest_without", "highest_without")  # `own.exp(x)` calls a plan's own instead
 ARITHMETIC = {
     ast.Add: "add",
     ast.Sub: "subtract",
@@ -84,6 +85,8 @@ def _is_allowed(node: ast.expr) -> bool:
             return True
         case ast.Call(func=ast.Name(), keywords=[ast.keyword(arg="per", value=ast.List() as per)]):
             return bool(per.elts) and all(isinstance(each, ast.Name) for each in per.elts)
+        case ast.Call(func=ast.Attribute() as function, keywords=[]):
+            return name_of(function) in [("own", name) for name in YIELDING]
         case ast.Call(func=ast.Name(id="marginal" | "predicted"), keywords=keywords):
             return all(each.arg for each in keywords)
     return name_of(node) is not None
@@ -137,7 +140,10 @@ def names_in(node: ast.expr) -> list[Name]:
 
 
 def function_of(node: ast.expr) -> str | None:
-    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
+    match node:
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return name
+    return None
 
 
 def per_of(node: ast.expr) -> str | None:
@@ -165,6 +171,8 @@ def is_statistic(node: ast.expr) -> bool:
     function = function_of(node)
     if function in ("min", "max"):
         return len(operands(node)) < 2
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        return True
     return function is not None and function not in ELEMENTWISE
 
 

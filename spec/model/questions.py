@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field, PrivateAttr
 
-from ..expressions.syntax import BadExpression, function_of, parse, spelled
+from ..expressions.syntax import YIELDING, BadExpression, function_of, parse, spelled
 from ..methods.adjustments import Adjust
 from ..methods.intervals import Interval
 from ..methods.models import Regression
@@ -178,7 +179,11 @@ class Question(Model):
         return {name: self.own(name).function for name in self.functions}
 
     def expression_of(self, estimate: str) -> str:
-        return self._estimand(estimate).value
+        """A function of the plan's own comes first, also where ours has a syntax of its own."""
+        text = self._estimand(estimate).value
+        for name in self.functions.keys() & YIELDING:
+            text = re.sub(rf"\b{name}\s*\(", f"own.{name}(", text)
+        return text
 
     def interval_of(self, estimate: str) -> Interval | None:
         own = self._estimand(estimate).interval

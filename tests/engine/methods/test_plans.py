@@ -104,6 +104,13 @@ def test_a_plans_own_names_come_first(tmp_path):
     assert sum(each.count for each in stratum.flagged) == 12
 
 
+@pytest.mark.parametrize("name", ["exp", "lowest_without"])
+def test_so_do_those_that_have_a_syntax_of_their_own(tmp_path, name):
+    (tmp_path / "f.py").write_text("def count(x, g):\n    return len(set(g))\n")
+    question = {"estimates": {"e": f"1 + {name}(x, g)"}, "functions": {name: "f.py:count"}}
+    assert ask(question, DATA, code=tmp_path).strata[0].estimates["e"].value == 3
+
+
 def test_omnibus_p_values_are_adjusted():
     estimates = {
         "e": "kruskal(g, x)",
