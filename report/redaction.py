@@ -66,7 +66,7 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
             each.model_dump(include={"verdict", "primary"}) | {"reason": WITHHELD}
         )
         for name, each in estimates.items()
-        if each.fewest == 1
+        if each.fewest and each.fewest < FEWEST
     }
     if bare and private and not context.question.from_:
         changes |= {"estimates": estimates | bare, "ruling": None}

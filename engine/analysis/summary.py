@@ -14,7 +14,7 @@ from ...spec.results.analysis import Estimate, Record, Stratum
 from ..arrays import is_text
 from .estimating import samples_of
 from .flags import raise_flags
-from .models.results import fit_results
+from .models.results import fit_results, shows_a_row
 from .samples.describing import descriptives
 from .selection.frame import records
 from .stratum import StratumAnalysis
@@ -53,6 +53,8 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     found["level"] = interval.level if interval else None
     found["primary"] = name in stratum.question.primary
     found["fewest"] = min(map(stratum.scope.units.size, samples_of(stratum.scope, name)))
+    if not stratum.shut and shows_a_row(stratum.scope, name):
+        found["fewest"] = 1
     return Estimate(
         **found, verdict=verdict, reason=reasons or None, ruling=ruling, flags=estimation.flags
     )

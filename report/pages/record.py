@@ -57,7 +57,7 @@ def record(result: Result, plan: Plan, experiments: Sequence[str]) -> Iterator[B
         ["kind", "what", "reason"], [[d.kind, d.what, d.reason] for d in result.deviations]
     )
     sections: dict[str, list[Block]] = {
-        "Exclusions": [*exclusions(result)],
+        "Exclusions after the sample" if result.flow else "Exclusions": [*exclusions(result)],
         "Missing cells": [*cells(result.missing)],
         "Flags": [*flags(result), *cells(result.noted)],
         "Deviations": [deviations] if deviations.rows else [],

@@ -48,7 +48,7 @@ def section(title: str, items: Iterable[str]) -> Iterator[str]:
 
 
 def lock_line(lock: Mapping[str, Any]) -> str:
-    first = f"{lock['tag']} ({lock['id'][:12]}) came before its experiments' results"
+    first = f"{lock['tag']} ({lock['id'][:12]}) came before the runs of the experiments it added"
     return "\n".join([first, *(lock["witnesses"] or [NO_WITNESS])])
 
 

@@ -202,3 +202,17 @@ def test_an_arm_of_one_row_keeps_its_value(tmp_path):
         "gap": None,
     }
     assert VALUE.encode() not in everything_in_git(repo)
+
+
+def test_a_level_of_one_row_keeps_its_value_and_hides_no_other_estimate(tmp_path):
+    estimates = {
+        "alone": f"marginal(fit, site='{LABEL}', x=0)",
+        "predicted": f"predicted(fit, site='{LABEL}', x=0)",
+        "slope": "coef(fit, 'x')",
+    }
+    models = {"fit": {"method": "linear", "formula": "y ~ x + site"}}
+    repo = locked(study(tmp_path, only({"models": models, "estimates": estimates})))
+    repo.prereg("run", "Q")
+    found = json.loads(repo.read("results/Q/result.json"))["strata"][0]["estimates"]
+    assert [name for name, each in found.items() if each["value"] is not None] == ["slope"]
+    assert VALUE[:5].encode() not in everything_in_git(repo)

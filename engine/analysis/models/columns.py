@@ -1,6 +1,6 @@
 """The columns of one formula in one stratum, as numbers and positions of levels."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,8 @@ import polars as pl
 
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.models.formula import Formula, label
+from ....spec.expressions.steps import steps_behind
+from ....spec.expressions.syntax import is_condition, parse
 from ....spec.methods.models import Regression
 from ....spec.model.base import Location
 from ....spec.spelling import nearest
@@ -38,6 +40,7 @@ class ModelColumns:
     levels: Mapping[str, list[str]]
     keyed: Values  # by the model's key, such as `offset`
     groups: Values  # labels of the columns that group rows
+    truths: Collection[str]  # predictors of true and false, which `anova` takes for categories
 
 
 def read_columns(units: Units, model: Regression, formula: Formula) -> ModelColumns:
@@ -57,11 +60,21 @@ def read_columns(units: Units, model: Regression, formula: Formula) -> ModelColu
         if hole := units.hole(None, name):
             raise Unavailable(hole)
     groups = filter(None, [*formula.groups, model.cluster])
-    return ModelColumns(values, levels, keyed, {n: units.groups(None, n)[0] for n in groups})
+    truths = [name for name in formula.predictors if name not in levels and _is_truth(units, name)]
+    return ModelColumns(
+        values, levels, keyed, {n: units.groups(None, n)[0] for n in groups}, truths
+    )
 
 
 def _is_text(units: Units, name: str) -> bool:
     return units.table.series(name).dtype == pl.String
+
+
+def _is_truth(units: Units, name: str) -> bool:
+    """A sample stores a condition as 1 and 0."""
+    steps = steps_behind(units.context.plan, units.context.question.sample)
+    made = [text for s in steps for at, text in s.step.expressions() if at[1:] == (name,)]
+    return is_condition(parse(made[-1])) if made else units.table.series(name).dtype == pl.Boolean
 
 
 def _outcome(units: Units, model: Regression, name: str) -> np.ndarray:

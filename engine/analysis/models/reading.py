@@ -39,5 +39,8 @@ def anova(layout: Layout, fitted: Solution, reading: Reading) -> Figures:
     coding = replace(layout.coding, is_centred=True)
     term = layout.formula.term(name for name, _ in parts_of(reading.term))
     own = np.array([coding.term_at(at) == term for at in range(coding.width)])
-    centred = coding.matrix(layout.columns.values, layout.y.shape)
+    values = layout.columns.values
+    centred = coding.matrix(
+        {**values, **{name: values[name] - 0.5 for name in layout.columns.truths}}, layout.y.shape
+    )
     return term_test(layout.whole(), fitted, centred, own)

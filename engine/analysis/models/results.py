@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from ..estimating import Estimation
 from ..scope import Observed
 from .fit import NOISE, StratumFit
 from .layout import Layout
+
+LARGE_PART = 0.2
 
 
 def fit_results(scope: Observed, estimations: Mapping[str, Estimation]) -> dict[str, ModelFit]:
@@ -43,7 +46,7 @@ def _fit_result(fit: StratumFit) -> ModelFit:
         formula=used,
         passed_over=others,
         singular=fitted.is_singular,
-        saturated=_is_saturated(layout),
+        saturated=bool(_lone_rows(layout).any()),
         groups=_groups(layout),
         references={name: levels[0] for name, levels in layout.columns.levels.items()},
         coefficients={
@@ -69,10 +72,30 @@ def _coefficient(fitted: Solution, position: int) -> Coefficient:
     )
 
 
-def _is_saturated(layout: Layout) -> bool:
-    """Then the coefficients give that row's outcome away."""
+def _lone_rows(layout: Layout) -> np.ndarray:
+    """Those that decide a coefficient alone, which then gives their outcome away."""
     x = layout.matrices.x @ layout.basis
-    return bool(np.vecdot(x, x).max() > (1 - 1e-6) * len(x))
+    return np.vecdot(x, x) > (1 - 1e-6) * len(x)
+
+
+def shows_a_row(scope: Observed, estimate: str) -> bool:
+    """Whether such a row has a large part in what the estimate reads of a model."""
+    for reading in readings_in(scope.context, estimate):
+        outcome = scope.fit(reading.model).outcome
+        if isinstance(outcome, Unavailable) or reading.function == "anova":
+            continue
+        _, layout, _ = outcome
+        if not (lone := _lone_rows(layout)).any():
+            continue
+        with suppress(Unavailable):  # then it has no value either
+            if reading.function == "predicted":
+                contrast = layout.coding.matrix(layout.set_to(reading), layout.y.shape).mean(0)
+            else:
+                contrast = layout.contrast(reading)
+            weights = abs(layout.matrices.x @ (layout.basis @ (contrast @ layout.basis)))
+            if weights[lone].max() > LARGE_PART * weights.sum():
+                return True
+    return False
 
 
 def _groups(layout: Layout) -> dict[str, int]:

@@ -202,3 +202,14 @@ def test_a_laplace_fit_goes_on_where_the_optimiser_stops_short(monkeypatch):
     monkeypatch.setattr(GLMMOptimizer, "optimize", lambda self, **_: whole(self, maxiter=1))
     found, _ = fitted("poisson", "k ~ x + (1 | id)")
     assert (found.value, found.se) == pytest.approx((expected.value, expected.se), rel=1e-3)
+
+
+@pytest.mark.parametrize("truth", ["up", "made"])
+def test_a_type_iii_test_takes_true_and_false_for_categories(truth):
+    rows = {"y": ROWS["y"], "a": ROWS["a"], "x": X, "up": X > 0}
+    models = {"m": {"method": "linear", "formula": f"y ~ a * {truth}"}}
+    question = {"models": models, "estimates": {"e": "anova(m, 'a')"}}
+    samples = {"s": {"experiment": "E", "steps": [{"add": {"made": "x > 0"}}]}}
+    found = ask(question | {"sample": "s", "experiment": None}, rows, samples=samples).strata[0]
+    fit = smf.ols("y ~ C(a, Sum) * C(up, Sum)", pd.DataFrame(rows)).fit()
+    assert found.estimates["e"].p == pytest.approx(fit.pvalues["C(a, Sum)[S.u]"])
