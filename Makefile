@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/prereg demo
 
 test: install
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto --dist loadfile
 
 lint: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt ruff 'pyright[nodejs]'

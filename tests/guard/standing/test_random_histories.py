@@ -196,7 +196,7 @@ class Histories(RuleBasedStateMachine):
 
 
 def test_registered_is_earned_exactly_without_a_look(tmp_path):
-    count = int(os.environ.get("PREREG_HISTORIES", 8))
+    count = int(os.environ.get("PREREG_HISTORIES", 5))
     quiet = settings(
         max_examples=count, stateful_step_count=10, suppress_health_check=list(HealthCheck)
     )

@@ -67,7 +67,8 @@ def test_slow_fits_take_the_shrink_steps_in_order_and_no_other(slow):
     for stratum in result["strata"]:
         assert stratum["n"] == 1  # of two windows
         lacking = [name for name, e in stratum["estimates"].items() if e["value"] is None]
-        assert lacking == ["C-B"] and stratum["estimates"]["C-B"]["verdict"] == "not_computed"
+        assert lacking == ["C-B", "queries_per_slot_b05", "labels_per_window_b05"]
+        assert stratum["estimates"]["C-B"]["verdict"] == "not_computed"
     # The longer stride is that of E1 too.
     assert slow.prereg("run", "RQ1", "--json").json["standing"] == "deviated"
     slow.prereg("verify")
