@@ -36,7 +36,10 @@ class Refits:
     def _layout(self, which: int | slice) -> Layout:
         values, keyed, groups = ({k: x[which] for k, x in part.items()} for part in self.parts)
         levels = self.used.layout.columns.levels
-        return replace(self.used.layout, columns=ModelColumns(values, levels, keyed, groups))
+        return replace(
+            self.used.layout,
+            columns=ModelColumns(values, levels, keyed, groups, self.used.layout.columns.truths),
+        )
 
     def read(self, reading: Reading) -> np.ndarray:
         """NaN where a replicate has no fit."""
