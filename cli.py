@@ -34,14 +34,14 @@ CELLS = [
 ]
 WORKERS = option("--workers", type=int, metavar="N", help="tasks at once (default: one per core)")
 
-# name: (what it does, an example, its arguments)
+# its module in commands/: (what it does, an example, its arguments)
 COMMANDS = {
     "demo": (
         "build, lock and run a study on synthetic data",
         "demo my-demo",
         [option("folder", nargs="?", metavar="DIR", help="default: a new folder, prereg-demo")],
     ),
-    "init": (
+    "planning.init": (
         "write a starter plan, or a shipped study",
         "init --from command",
         [
@@ -60,17 +60,17 @@ COMMANDS = {
         "check --staged",
         [flag("--staged", "judge what is about to be committed"), JSON],
     ),
-    "plan": (
+    "planning.plan": (
         "show cells, windows, fits and flaws of the design, but no outcome",
         "plan RQ2",
         [option("questions", nargs="*", metavar="QUESTION", help="default: all"), JSON],
     ),
-    "lock": (
+    "planning.lock": (
         "pin data and code, commit the plan and tag it",
         "lock --yes",
         [flag("--yes", "do not ask")],
     ),
-    "run": (
+    "running.run": (
         "run the missing cells, then decide",
         "run RQ2",
         [
@@ -94,12 +94,12 @@ COMMANDS = {
         ],
     ),
     "status": ("show where the study stands, and the next step", "status", [JSON]),
-    "diff": (
+    "planning.diff": (
         "compare the plan with a tag, or two tags, field by field",
         "diff prereg-v1 prereg-v2",
         [option("tags", nargs="*", metavar="TAG", help="default: the highest tag"), JSON],
     ),
-    "addendum": (
+    "planning.addendum": (
         "write the skeleton of the next addendum",
         "addendum --for RQ3",
         [
@@ -109,12 +109,12 @@ COMMANDS = {
             flag("--from-edits", "turn edits of a locked file into changes, and restore the file"),
         ],
     ),
-    "adr": (
+    "planning.adr": (
         "write the skeleton of the next decision record",
         'adr "Calibration rows never train"',
         [option("title", help="the decision in one line")],
     ),
-    "deviate": (
+    "departures.deviate": (
         "log a departure from the plan, such as a fix to pinned code",
         'deviate --reason "Fixed an off-by-one error in train.py"',
         [
@@ -131,17 +131,17 @@ COMMANDS = {
             REASON,
         ],
     ),
-    "retry": (
+    "departures.retry": (
         "let failed cells run again",
         'retry E2 --cell seed=3 --reason "The disk was full"',
         CELLS,
     ),
-    "invalidate": (
+    "departures.invalidate": (
         "set measurements aside, so that their cells run again",
         'invalidate E2 --cell model=lr --reason "The scaler saw test rows"',
         CELLS,
     ),
-    "withdraw": (
+    "departures.withdraw": (
         "retire a tag that was made by mistake",
         'withdraw prereg-v2 --reason "Locked the wrong draft"',
         [
@@ -150,7 +150,7 @@ COMMANDS = {
             REASON,
         ],
     ),
-    "verify": (
+    "results.verify": (
         "recompute every number and verdict, and list the outside witnesses",
         "verify --rerun",
         [
@@ -169,12 +169,12 @@ COMMANDS = {
             option("--authority", required=True, metavar="URL", help="the timestamp authority"),
         ],
     ),
-    "report": (
+    "results.report": (
         "write the reports and the study's index as HTML and Markdown",
         "report",
         [option("questions", nargs="*", metavar="QUESTION", help="default: all with results")],
     ),
-    "render": ("write the plan as prose under docs/", "render", []),
+    "planning.render": ("write the plan as prose under docs/", "render", []),
     "schema": (
         "print a JSON Schema",
         "schema registration",
@@ -193,6 +193,8 @@ COMMANDS = {
     ),
 }
 
+MODULES = {module.rpartition(".")[2]: module for module in COMMANDS}
+
 
 def parser(only: str | None = None) -> ArgumentParser:
     """With `only`, just that command is built: the hook's time is counted in milliseconds."""
@@ -206,8 +208,8 @@ def parser(only: str | None = None) -> ArgumentParser:
         "--version", action="version", version=f"prereg {import_module('prereg').__version__}"
     )
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name in [only] if only in COMMANDS else COMMANDS:
-        summary, example, arguments = COMMANDS[name]
+    for name in [only] if only in MODULES else MODULES:
+        summary, example, arguments = COMMANDS[MODULES[name]]
         command = commands.add_parser(
             name,
             help=summary,
@@ -261,7 +263,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser(argv[0]).parse_args(argv)
     try:
         require_text(argv)
-        return import_module(f".commands.{arguments.command}", __package__).main(arguments)
+        return import_module(f".commands.{MODULES[arguments.command]}", __package__).main(arguments)
     except KeyboardInterrupt:
         print("\nInterrupted. The same command goes on from here.", file=sys.stderr)
         return INTERRUPTED

@@ -16,7 +16,7 @@ from support import PROJECT
 
 LAYERS = ["spec", "guard", "engine", "report", "workflow", "commands"]
 BARRED = {"spec": {"subprocess", "numpy", "polars", "scipy"}, "guard": {"numpy", "polars", "scipy"}}
-MOST_FILES = {"commands": 24}
+MOST_FILES = 14
 SOURCE = {
     ".".join(path.relative_to(PROJECT).with_suffix("").parts): ast.parse(path.read_text())
     for layer in LAYERS
@@ -60,9 +60,7 @@ def test_no_import_cycle():
 def test_folders_are_small():
     files = [path for top in [*LAYERS, "tests"] for path in (PROJECT / top).rglob("*.*")]
     folders = Counter(path.parent.relative_to(PROJECT).as_posix() for path in files)
-    large = {
-        f: n for f, n in folders.items() if n > MOST_FILES.get(f, 14) and "__pycache__" not in f
-    }
+    large = {f: n for f, n in folders.items() if n > MOST_FILES and "__pycache__" not in f}
     assert large == {}
 
 

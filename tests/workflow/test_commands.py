@@ -230,7 +230,8 @@ def test_loaded_plan_is_read_only(locked):
 def test_every_command_has_help_with_an_example(tmp_path):
     from prereg.cli import COMMANDS, parser
 
-    for name, (_, example, _) in COMMANDS.items():
+    for module, (_, example, _) in COMMANDS.items():
+        name = module.rpartition(".")[2]
         assert f"prereg {example}" in Repo(tmp_path).prereg(name, "--help").out
         assert parser().parse_args(shlex.split(example)).command == name
 

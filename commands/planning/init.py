@@ -3,9 +3,9 @@
 import sys
 from argparse import Namespace
 
-from ..report.text import say
-from ..workflow.planning.init import start_study
-from .hooks import install
+from ...report.text import say
+from ...workflow.planning.init import start_study
+from ..hooks import install
 
 NEXT = """
 Next:

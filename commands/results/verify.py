@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.terminal.verification import verification_lines
-from ..report.text import print_json, say
-from ..workflow.results.verify import verify
-from ..workflow.running.measuring import Compute
-from .shared import TERMINAL
+from ...guard.study import find_study
+from ...report.terminal.verification import verification_lines
+from ...report.text import print_json, say
+from ...workflow.results.verify import verify
+from ...workflow.running.measuring import Compute
+from ..shared import TERMINAL
 
 
 def main(arguments: Namespace) -> int:

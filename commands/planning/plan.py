@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.terminal.design import design_lines
-from ..report.text import print_json, say
-from ..workflow.planning.preview import preview
+from ...guard.study import find_study
+from ...report.terminal.design import design_lines
+from ...report.text import print_json, say
+from ...workflow.planning.preview import preview
 
 
 def main(arguments: Namespace) -> int:

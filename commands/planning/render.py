@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.text import say
-from ..workflow.planning.render import render
+from ...guard.study import find_study
+from ...report.text import say
+from ...workflow.planning.render import render
 
 
 def main(_: Namespace) -> int:

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.text import say
-from ..workflow.results.report import write_reports
-from .shared import TERMINAL
+from ...guard.study import find_study
+from ...report.text import say
+from ...workflow.results.report import write_reports
+from ..shared import TERMINAL
 
 
 def main(arguments: Namespace) -> int:

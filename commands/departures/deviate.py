@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.text import counted, say
-from ..workflow.departures.deviate import deviate
-from .shared import TERMINAL
+from ...guard.study import find_study
+from ...report.text import counted, say
+from ...workflow.departures.deviate import deviate
+from ..shared import TERMINAL
 
 
 def main(arguments: Namespace) -> int:

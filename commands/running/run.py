@@ -2,16 +2,16 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.text import counted, print_json, say, warn
-from ..spec.errors import BadInput, Incomplete
-from ..spec.layout import arm_name, in_private, results_folder
-from ..spec.results.result import Result
-from ..workflow.results.answers import result_json
-from ..workflow.running.measuring import Compute
-from ..workflow.running.request import Ran, Request, what_is_missing
-from ..workflow.running.run import run
-from .shared import TERMINAL, parse_settings
+from ...guard.study import find_study
+from ...report.text import counted, print_json, say, warn
+from ...spec.errors import BadInput, Incomplete
+from ...spec.layout import arm_name, in_private, results_folder
+from ...spec.results.result import Result
+from ...workflow.results.answers import result_json
+from ...workflow.running.measuring import Compute
+from ...workflow.running.request import Ran, Request, what_is_missing
+from ...workflow.running.run import run
+from ..shared import TERMINAL, parse_settings
 
 
 def main(arguments: Namespace) -> int:
@@ -47,7 +47,7 @@ def main(arguments: Namespace) -> int:
 
 
 def show_results(results: list[Result]) -> None:
-    from ..report.terminal.result import show_result
+    from ...report.terminal.result import show_result
 
     for result in results:
         show_result(result)

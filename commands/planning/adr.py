@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.text import say
-from ..workflow.planning.adr import write_decision
+from ...guard.study import find_study
+from ...report.text import say
+from ...workflow.planning.adr import write_decision
 
 
 def main(arguments: Namespace) -> int:

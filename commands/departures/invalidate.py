@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from ..guard.ledger.events import Invalidated
-from ..spec.errors import BadInput
+from ...guard.ledger.events import Invalidated
+from ...spec.errors import BadInput
 from . import retry
 
 

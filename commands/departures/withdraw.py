@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.text import say
-from ..workflow.departures.withdraw import withdraw
+from ...guard.study import find_study
+from ...report.text import say
+from ...workflow.departures.withdraw import withdraw
 
 
 def main(arguments: Namespace) -> int:

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.text import say, warn
-from ..workflow.planning.addendum import write_addendum
+from ...guard.study import find_study
+from ...report.text import say, warn
+from ...workflow.planning.addendum import write_addendum
 
 
 def main(arguments: Namespace) -> int:

@@ -4,17 +4,17 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
-from ..engine.design import Review
-from ..guard.locks.pins import is_unlisted, pin_digest
-from ..guard.locks.privacy import private_entries
-from ..guard.locks.proposal import Proposal
-from ..guard.locks.record import LockRecord
-from ..guard.study import find_study
-from ..report.terminal.design import design_lines, privacy_lines
-from ..report.text import counted, say
-from ..spec.addenda.diff import shown
-from ..spec.errors import BadInput
-from ..workflow.planning.lock import lock
+from ...engine.design import Review
+from ...guard.locks.pins import is_unlisted, pin_digest
+from ...guard.locks.privacy import private_entries
+from ...guard.locks.proposal import Proposal
+from ...guard.locks.record import LockRecord
+from ...guard.study import find_study
+from ...report.terminal.design import design_lines, privacy_lines
+from ...report.text import counted, say
+from ...spec.addenda.diff import shown
+from ...spec.errors import BadInput
+from ...workflow.planning.lock import lock
 
 
 def main(arguments: Namespace) -> int:

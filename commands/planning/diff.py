@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from ..guard.study import find_study
-from ..report.text import print_json, say
-from ..spec.addenda.diff import shown
-from ..workflow.planning.diff import compare
+from ...guard.study import find_study
+from ...report.text import print_json, say
+from ...spec.addenda.diff import shown
+from ...workflow.planning.diff import compare
 
 
 def main(arguments: Namespace) -> int:

@@ -1,0 +1,1 @@
+"""Commands that put a departure from the plan on record."""

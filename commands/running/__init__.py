@@ -1,0 +1,1 @@
+"""Commands that run cells, and watch them."""
