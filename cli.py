@@ -33,6 +33,7 @@ CELLS = [
     REASON,
 ]
 WORKERS = option("--workers", type=int, metavar="N", help="tasks at once (default: one per core)")
+DEVICES = option("--devices", metavar="0,1", help="give each running cell one of these GPUs")
 
 # its module in commands/: (what it does, an example, its arguments)
 COMMANDS = {
@@ -77,6 +78,7 @@ COMMANDS = {
             option("questions", nargs="*", metavar="QUESTION", help="the questions to answer"),
             flag("--all", "answer every question that is defined"),
             WORKERS,
+            DEVICES,
             option("--scheduler", metavar="URL", help="a Dask scheduler: tcp://HOST:8786"),
             option("--config", metavar="FILE", help="a plan file; refused if it differs"),
             option(

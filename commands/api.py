@@ -1,7 +1,7 @@
 """The Python API. Each call refuses what the command refuses, by raising a PreregError."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -18,7 +18,7 @@ from ..workflow.checkout import open_study
 from ..workflow.running import run as running
 from ..workflow.running.measuring import Compute
 from ..workflow.running.request import Request, what_is_missing
-from .shared import TERMINAL
+from .shared import TERMINAL, parse_devices
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ def run(
     folder: AnyPath = ".",
     workers: int | None = None,
     scheduler: str | None = None,
+    devices: str | Iterable[int | str] | None = None,
     config: AnyPath | None = None,
     set: Mapping[str, Any] | None = None,
     posthoc: str | None = None,
@@ -50,7 +51,7 @@ def run(
 ) -> Result:
     """`prereg run QUESTION`. Cells that failed raise Incomplete, after the result is written."""
     config = os.fspath(config) if config else None
-    compute = Compute(workers, scheduler)
+    compute = Compute(workers, scheduler, parse_devices(devices))
     request = Request([question], compute, config, set or {}, posthoc, reason, pilot)
     ran = running.run(request, find_study(folder), TERMINAL)
     if advice := what_is_missing(ran.results):

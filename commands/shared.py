@@ -1,6 +1,7 @@
 """What several commands share."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..report.text import warn
@@ -16,6 +17,7 @@ def show_progress(total: int, title: str) -> Any:
 
 
 TERMINAL = Observer(warn, show_progress)
+DEVICE = re.compile(r"0|[1-9][0-9]*|(GPU|MIG)-[\w/-]+")
 
 
 def parse_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
@@ -24,3 +26,20 @@ def parse_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
         if not (path and sign):
             raise BadInput(f"{option} takes NAME=VALUE, and '{path}{sign}' is not of that form.")
     return {path.strip(): parse_value(text) for path, _, text in pairs}
+
+
+def parse_devices(given: str | Iterable[int | str] | None) -> list[str]:
+    if given is None:
+        return []
+    text = (
+        ",".join(map(str, given))
+        if isinstance(given, Iterable) and not isinstance(given, str)
+        else str(given)
+    )
+    devices = [word.strip() for word in text.split(",")]
+    if not all(map(DEVICE.fullmatch, devices)) or len(set(devices)) < len(devices):
+        raise BadInput(
+            f"--devices takes GPUs by number or UUID, each once, as in 0,1; not '{text}'. "
+            "`nvidia-smi -L` lists them."
+        )
+    return devices

@@ -11,7 +11,7 @@ from ...workflow.results.answers import result_json
 from ...workflow.running.measuring import Compute
 from ...workflow.running.request import Ran, Request, what_is_missing
 from ...workflow.running.run import run
-from ..shared import TERMINAL, parse_settings
+from ..shared import TERMINAL, parse_devices, parse_settings
 
 
 def main(arguments: Namespace) -> int:
@@ -19,7 +19,7 @@ def main(arguments: Namespace) -> int:
         raise BadInput("Name the questions to run, as in `prereg run RQ2`, or give --all.")
     request = Request(
         arguments.questions,
-        Compute(arguments.workers, arguments.scheduler),
+        Compute(arguments.workers, arguments.scheduler, parse_devices(arguments.devices)),
         arguments.config,
         parse_settings(arguments.set, "--set"),
         arguments.posthoc,

@@ -24,6 +24,7 @@ class Setup:
     # By experiment: constants that were registered after it, and so must not reach its cells.
     unseen: Mapping[str, Collection[str]] = field(default_factory=dict)
     any_size: Collection[str] = ()  # entries of `data` whose size a deviation admits
+    live: str | None = None  # from the root: the folder for the output of running cells
 
     def constants(self, experiment: str) -> dict[str, Scalar]:
         unseen = self.unseen.get(experiment, ())

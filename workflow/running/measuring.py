@@ -1,6 +1,8 @@
 """Running cells, with every attempt on record."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -21,6 +23,7 @@ from ..checkout import Checkout, Observer
 from ..inputs import files_of, require_untouched
 from ..late_data import table_digests
 from .attempt_events import event_of
+from .live import Progress, live_folder
 
 STOPPED = (
     "The run was stopped, so that no result mixes two versions of it. Finished cells are kept; "
@@ -37,6 +40,7 @@ NUMBER = re.compile(r"(\bline \d+|exited with code \d+|[A-Za-z]\d+\b(?!\.\d))|\d
 class Compute:
     workers: int | None = None
     scheduler: str | None = None
+    devices: Sequence[str] = ()  # each running task has one to itself
 
     def check(self, plan: Plan, experiments: Sequence[str], *, registered: bool = True) -> None:
         if self.workers is not None and self.workers < 1:
@@ -67,7 +71,9 @@ def outcomes(
         for count, kinds in batches.items():
             jobs = chain.from_iterable(kind.jobs(setup, kinds[kind]) for kind in kinds)
             with (
-                open_workers(setup, count=count, scheduler=compute.scheduler) as workers,
+                open_workers(
+                    setup, count=count, scheduler=compute.scheduler, devices=compute.devices
+                ) as workers,
                 closing(execute(jobs, workers)) as ended,
             ):
                 for outcome in ended:
@@ -100,6 +106,10 @@ def measure(
         name for name in experiments if arm == REGISTERED and shrink.may_halt(recorder.events, name)
     }
     refuse_after_halt(recorder, setup.plan, halting)
+    progress = Progress(arm, Counter(record.cell.experiment for record in records))
+    progress.show(checkout.study)
+    if not blind:
+        setup = replace(setup, live=os.path.relpath(live_folder(checkout.study), setup.root))
     with (
         closing(
             outcomes(setup, [record.cell for record in records], compute, checkout.observer)
@@ -114,6 +124,7 @@ def measure(
                 said = masked(outcome, with_log=not unfinished) if blind else outcome.reason
                 unfinished.append(f"{outcome.cell}: {said}")
             if blind:
+                progress.note(checkout.study, outcome)
                 continue
             event = event_of(
                 recorder,
@@ -132,6 +143,7 @@ def measure(
                     event.halt if name in halting else None,
                 )
             recorder.log(event)
+            progress.note(checkout.study, outcome)
             if isinstance(event, Completed) and (halt := event.halt):
                 raise Incomplete(
                     f"{outcome.cell}: {halt}\n{after_halt(recorder, setup.plan, name)}"

@@ -18,6 +18,7 @@ from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
 from .attempt_events import whole_reason
+from .live import announced
 from .measuring import measure
 from .request import Ran, Request
 from .variants import (
@@ -32,7 +33,7 @@ PILOT_LOOKS = (
 
 
 def run(request: Request, study: Study, observer: Observer) -> Ran:
-    with open_for_writing(study, observer) as checkout:
+    with open_for_writing(study, observer) as checkout, announced(study):
         registration = checkout.registration()
         try:
             variant, questions = choose(checkout, registration, request)

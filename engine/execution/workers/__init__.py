@@ -1,6 +1,6 @@
 """Where tasks run: processes on this machine, or on the machines of a Dask cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from ....spec.errors import BadInput
@@ -9,7 +9,11 @@ from ..work import Setup, Workers
 
 @contextmanager
 def open_workers(
-    setup: Setup, *, count: int | None = None, scheduler: str | None = None
+    setup: Setup,
+    *,
+    count: int | None = None,
+    scheduler: str | None = None,
+    devices: Sequence[str] = (),
 ) -> Iterator[Workers]:
     """At most `count` tasks run at once. No process starts before there is a task for it."""
     if count is not None and count < 1:
@@ -18,10 +22,10 @@ def open_workers(
     if scheduler is None:
         from .local import LocalWorkers
 
-        workers = LocalWorkers(setup, count)
+        workers = LocalWorkers(setup, count, devices)
     else:
         from .cluster import ClusterWorkers
 
-        workers = ClusterWorkers(setup, count, scheduler)
+        workers = ClusterWorkers(setup, count, scheduler, devices)
     with closing(workers):
         yield workers

@@ -5,7 +5,8 @@ import os
 import pickle
 import threading
 import time
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from queue import Empty, SimpleQueue
@@ -15,11 +16,12 @@ from ....spec.errors import BadInput, Incomplete, PreregError
 from ...versions import ANALYSIS
 from ..work import Reply, Setup, Task
 from . import remote
+from .devices import Devices
 
 try:
     from distributed import Client
 
-    from .node import DaskNode
+    from .node import LOST, DaskNode
 except ModuleNotFoundError:
     raise BadInput("--scheduler needs Dask: pip install 'prereg-engine[dask]'") from None
 
@@ -31,16 +33,21 @@ Done = Callable[[Reply | BaseException], None]
 
 
 class ClusterWorkers:
-    def __init__(self, setup: Setup, count: int | None, scheduler: str) -> None:
-        self.setup, self.count, self.scheduler = setup, count, scheduler
-        self.session: Session | None = Session(setup, count, scheduler)
+    def __init__(
+        self, setup: Setup, count: int | None, scheduler: str, devices: Sequence[str]
+    ) -> None:
+        self.setup, self.count, self.scheduler, self.devices = setup, count, scheduler, devices
+        self.session: Session | None = Session(setup, count, scheduler, devices)
 
     def connected(self) -> "Session":
-        self.session = self.session or Session(self.setup, self.count, self.scheduler)
+        self.session = self.session or Session(self.setup, self.count, self.scheduler, self.devices)
         return self.session
 
     def width(self) -> int:
-        threads = sum(node.threads for node in list(self.connected().nodes.values()))
+        machines: Counter[str] = Counter()
+        for node in list(self.connected().nodes.values()):
+            machines[node.machine] += node.threads
+        threads = sum(map(Devices(self.devices).serve, machines.values()))
         return max(1, min(threads, self.count or threads))
 
     def submit(self, task: Task, done: Done) -> None:
@@ -55,8 +62,13 @@ class ClusterWorkers:
 
 
 class Session:
-    def __init__(self, setup: Setup, count: int | None, scheduler: str) -> None:
+    def __init__(
+        self, setup: Setup, count: int | None, scheduler: str, devices: Sequence[str]
+    ) -> None:
         self.scheduler = scheduler
+        # Several Dask workers on one machine draw on the same devices.
+        self.devices: defaultdict[str, Devices] = defaultdict(lambda: Devices(devices))
+        self.lock = threading.Lock()
         self.libraries = libraries_of(setup)
         self.versions = remote.versions(self.libraries)
         inherited = {name: os.environ[name] for name in remote.INHERITED if name in os.environ}
@@ -138,20 +150,28 @@ class Session:
             if not node.lost.wait(CONNECT_SECONDS):
                 raise BadInput(f"The Dask worker {node.address} cannot be used: {error}") from None
         self.unchecked.discard(node)
+        with self.lock:
+            devices = self.devices[node.machine]
         for _ in range(node.threads):
-            self.spawn(self.feed, node)
+            self.spawn(self.feed, node, devices)
         with suppress(OSError):
             node.keep()
         node.lose()
 
-    def feed(self, node: DaskNode) -> None:
+    def feed(self, node: DaskNode, devices: Devices) -> None:
         while not node.lost.is_set():
-            with suppress(Empty), self.limit:
-                task, done = self.pending.get(timeout=ROLL_CALL_SECONDS)
-                if node.lost.is_set():
-                    self.pending.put((task, done))
-                else:
-                    done(node.call(task))
+            with suppress(Empty), devices.lent() as device:
+                if self.hand_over(node, device) is LOST and device:
+                    # Its program may hold the device until the lease runs out.
+                    self.closed.wait(remote.LEASE_SECONDS)
+
+    def hand_over(self, node: DaskNode, device: str | None) -> Reply | Exception | None:
+        with self.limit:
+            task, done = self.pending.get(timeout=ROLL_CALL_SECONDS)
+            if node.lost.is_set():
+                return self.pending.put((task, done))
+            done(reply := node.call(task, device))
+            return reply
 
     def close(self) -> None:
         self.closed.set()

@@ -1,16 +1,18 @@
 """Workers on this machine: a thread hands tasks to each process, and waits for it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from ..work import Reply, Setup, Task
+from .devices import Devices
 from .pool import WorkerPool
 
 
 class LocalWorkers:
-    def __init__(self, setup: Setup, count: int | None) -> None:
-        self.setup, self.count = setup, count or usable_cores()
+    def __init__(self, setup: Setup, count: int | None, devices: Sequence[str]) -> None:
+        self.setup, self.devices = setup, Devices(devices)
+        self.count = self.devices.serve(count or len(devices) or usable_cores())
         self.open()
 
     def open(self) -> None:
@@ -21,7 +23,7 @@ class LocalWorkers:
         return self.count
 
     def submit(self, task: Task, done: Callable[[Reply | BaseException], None]) -> None:
-        self.threads.submit(call, self.pool, task, done)
+        self.threads.submit(call, self.pool, self.devices, task, done)
 
     def stop(self) -> None:
         self.close()
@@ -32,9 +34,12 @@ class LocalWorkers:
         self.threads.shutdown(cancel_futures=True)
 
 
-def call(pool: WorkerPool, task: Task, done: Callable[[Reply | BaseException], None]) -> None:
+def call(
+    pool: WorkerPool, devices: Devices, task: Task, done: Callable[[Reply | BaseException], None]
+) -> None:
     try:
-        done(pool.call(task))
+        with devices.lent() as device:
+            done(pool.call(task, device))
     except Exception as error:
         done(error)
 

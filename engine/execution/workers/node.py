@@ -21,6 +21,7 @@ LOST = Reply("interrupted", reason="the Dask worker that ran it was lost")
 class DaskNode:
     def __init__(self, client: Client, address: str, threads: int) -> None:
         self.client, self.address, self.threads = client, address, threads
+        self.machine = ""  # known once it is engaged
         self.name = uuid.uuid4().hex
         self.futures: set[Future] = set()
         self.lock = threading.Lock()
@@ -39,6 +40,7 @@ class DaskNode:
         if differences:
             refusal = f"it has {'; '.join(differences)}. Install the client's versions there."
         else:
+            self.machine = self.run(remote.machine)
             refusal = self.run(remote.engage, self.name, request)
         if refusal:
             raise Refused(f"Refusing the Dask worker {self.address}: {refusal}")
@@ -48,13 +50,18 @@ class DaskNode:
         while not self.lost.wait(RENEW_SECONDS) and self.run(remote.renew, self.name):
             pass
 
-    def call(self, task: Task) -> Reply | Exception:
+    def call(self, task: Task, device: str | None) -> Reply | Exception:
         with self.lock:
             if self.lost.is_set():
                 return LOST
             # Tied to this worker: Dask would otherwise rerun it elsewhere if the worker died.
             future = self.client.submit(
-                remote.call, self.name, pickle.dumps(task), workers=[self.address], pure=False
+                remote.call,
+                self.name,
+                pickle.dumps(task),
+                device,
+                workers=[self.address],
+                pure=False,
             )
             self.futures.add(future)
         try:

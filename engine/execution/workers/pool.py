@@ -1,46 +1,51 @@
 """The worker processes of one run on one machine. Any number of threads may call on them."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Mapping
 
 from ..work import Reply, Setup, Task
 from .worker import Worker
 
+DEVICE_VARIABLE = "CUDA_VISIBLE_DEVICES"
+
 
 class WorkerPool:
     def __init__(self, setup: Setup, environment: Mapping[str, str]) -> None:
         self.setup, self.environment = setup, environment
-        self.idle: list[Worker] = []
+        self.idle: defaultdict[str | None, list[Worker]] = defaultdict(list)  # by device
         self.busy: set[Worker] = set()
         self.is_closed = False
         self.lock = threading.Lock()
 
-    def call(self, task: Task) -> Reply:
-        worker = self.acquire(task)
+    def call(self, task: Task, device: str | None = None) -> Reply:
+        worker = self.acquire(task, device)
         if worker is None:
             return Reply("interrupted", reason="the run was stopped")
         try:
             return worker.call(task)
         finally:
-            self.release(worker)
+            self.release(worker, device)
 
-    def acquire(self, task: Task) -> Worker | None:
+    def acquire(self, task: Task, device: str | None) -> Worker | None:
+        """CUDA reads the variable once, so a process stays with its device."""
         with self.lock:
             if self.is_closed:
                 return None
-            while self.idle and not self.idle[-1].suits(task):
-                self.idle.pop().close()
-            worker = self.idle.pop() if self.idle else Worker(self.setup, self.environment)
+            idle, given = self.idle[device], {DEVICE_VARIABLE: device} if device else {}
+            while idle and not idle[-1].suits(task):
+                idle.pop().close()
+            worker = idle.pop() if idle else Worker(self.setup, {**self.environment, **given})
             self.busy.add(worker)
             return worker
 
-    def release(self, worker: Worker) -> None:
+    def release(self, worker: Worker, device: str | None) -> None:
         with self.lock:
             self.busy.remove(worker)
             if worker.ended.is_set():
                 worker.close()
             else:
-                self.idle.append(worker)
+                self.idle[device].append(worker)
 
     def close(self) -> None:
         with self.lock:
@@ -48,4 +53,5 @@ class WorkerPool:
             for worker in self.busy:
                 worker.kill()
             while self.idle:
-                self.idle.pop().close()
+                for worker in self.idle.popitem()[1]:
+                    worker.close()

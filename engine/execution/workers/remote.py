@@ -59,6 +59,10 @@ def require_pinned(root: Path, file: str, digest: str) -> None:
         raise Refused(f"its {root / file} is not the pinned file. Copy the study to it again.")
 
 
+def machine() -> str:
+    return platform.node()
+
+
 def versions(libraries: Iterable[str]) -> dict[str, str]:
     own = {"prereg": own_version(), "Python": ".".join(platform.python_version_tuple()[:2])}
     return own | dict.fromkeys(libraries, "none") | library_versions(libraries)
@@ -89,11 +93,11 @@ def release(name: str) -> None:
         shutil.rmtree(lease.scratch, ignore_errors=True)
 
 
-def call(name: str, task: bytes) -> Reply | Exception:
+def call(name: str, task: bytes, device: str | None) -> Reply | Exception:
     if not (lease := LEASES.get(name)):
         return Reply("interrupted", reason="the Dask worker was restarted, or lost the client")
     try:
-        reply = lease.pool.call(pickle.loads(task))
+        reply = lease.pool.call(pickle.loads(task), device)
         lease.require_untouched()
     except (PreregError, OSError) as error:
         return error

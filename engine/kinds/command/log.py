@@ -2,22 +2,28 @@
 
 import os
 import threading
+from contextlib import nullcontext
 from typing import IO
+
+from ...execution.live_log import LiveLog
 
 HEAD_BYTES = 16 * 2**10
 TAIL_BYTES = 48 * 2**10
 
 
 class Log:
-    def __init__(self, pipe: IO[bytes]) -> None:
+    def __init__(self, pipe: IO[bytes], live: LiveLog | None) -> None:
+        self.live = live
         self.kept = bytearray()
         self.dropped = 0
         self.reader = threading.Thread(target=self.drain, args=(pipe,), daemon=True)
         self.reader.start()
 
     def drain(self, pipe: IO[bytes]) -> None:
-        with pipe:
+        with pipe, self.live.file if self.live else nullcontext():
             while chunk := os.read(pipe.fileno(), 2**16):
+                if self.live:
+                    self.live.write(chunk)
                 self.kept += chunk
                 excess = max(0, len(self.kept) - HEAD_BYTES - TAIL_BYTES)
                 del self.kept[HEAD_BYTES : HEAD_BYTES + excess]

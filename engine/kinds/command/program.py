@@ -19,6 +19,7 @@ from typing import IO, cast
 from ....spec.errors import BadInput, Refused
 from ....spec.kinds.command import CommandExperiment
 from ....spec.model.cells import Cell
+from ...execution.live_log import LiveLog, live_log
 from ...execution.work import CellFailed, Setup
 from ...execution.workers.failures import MACHINE_FAULTS, OUTSIDE, ending, hide_paths, rename_folder
 from ...execution.workers.processes import has_children, kill_children
@@ -43,7 +44,10 @@ def run_program(
         fill(folder, setup, experiment)
         variables = {"PREREG_CELL": json.dumps(values), "PREREG_OUTPUT": str(output)}
         code, log = call(
-            experiment.arguments(values), folder, environment(setup, folder) | variables
+            experiment.arguments(values),
+            folder,
+            environment(setup, folder) | variables,
+            live_log(setup, cell),
         )
         log = hide_paths(rename_folder(rename_folder(log, folder, "."), place, ".."), setup)
         check_data(setup, experiment, stamps)
@@ -86,9 +90,11 @@ def require_pinned_code(cell: Cell, report: Path) -> None:
         )
 
 
-def call(arguments: list[str], folder: Path, variables: dict[str, str]) -> tuple[int, str]:
+def call(
+    arguments: list[str], folder: Path, variables: dict[str, str], live: LiveLog | None
+) -> tuple[int, str]:
     with start(arguments, folder, variables) as process:
-        log = Log(cast(IO[bytes], process.stdout))
+        log = Log(cast(IO[bytes], process.stdout), live)
         if process.wait() in OUTSIDE:
             time.sleep(STOP_SECONDS)
         if has_children():
