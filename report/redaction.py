@@ -53,10 +53,14 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
     changes: dict[str, Any] = {"estimates": estimates}
     if private:
         changes |= {"excluded": totals(stratum.excluded), "flagged": totals(stratum.flagged)}
-        changes["descriptives"] = public_descriptives(stratum.descriptives, context)
+        are_few = bool(stratum.people and stratum.people < FEWEST)
+        hides = any(each.fewest and each.fewest < FEWEST for each in estimates.values())
+        changes["descriptives"] = public_descriptives(stratum.descriptives, context, hides)
         fits = stratum.models.items()
-        changes["models"] = {n: reworded(public_fit(fit, context), private) for n, fit in fits}
-    if private and stratum.n <= 1 and (labels := of_rows(context)):
+        changes["models"] = {
+            n: reworded(public_fit(fit, context, are_few), private) for n, fit in fits
+        }
+    if private and (stratum.n <= 1 or stratum.people == 1) and (labels := of_rows(context)):
         changes["by"] = {
             name: f"(withheld {number})" if name in labels else value
             for name, value in stratum.by.items()
@@ -73,10 +77,12 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
     return reworded(stratum, private).model_copy(update=changes)
 
 
-def public_descriptives(entries: Sequence[Descriptive], context: Context) -> list[Descriptive]:
+def public_descriptives(
+    entries: Sequence[Descriptive], context: Context, hides: bool
+) -> list[Descriptive]:
     """With one arm's mean withheld, an estimate and the other means would still tell it."""
     planned = {name for model in context.question.models.values() for name in model.levels}
-    bare = {"mean": None, "sd": None} if any(each.n < FEWEST for each in entries) else {}
+    bare = {"mean": None, "sd": None} if hides or any(each.n < FEWEST for each in entries) else {}
     return [each.model_copy(update=bare) for each in entries if each.levels.keys() <= planned]
 
 

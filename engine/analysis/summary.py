@@ -14,6 +14,7 @@ from ...spec.results.analysis import Estimate, Record, Stratum
 from ..arrays import is_text
 from .estimating import samples_of
 from .flags import raise_flags
+from .inference.repeats import people_in
 from .models.results import fit_results, shows_a_row
 from .samples.describing import descriptives
 from .selection.frame import records
@@ -32,6 +33,7 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
     return Stratum(
         by=stratum.selection.by,
         n=stratum.n,
+        people=max(people_in(stratum.scope, [each]) for each in stratum.scope.units.samples),
         verdict=verdict,
         reason=reason,
         ruling=ruling,
@@ -52,7 +54,7 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     found: dict[str, Any] = {k: v + 0.0 for k, v in estimation.numbers.items() if math.isfinite(v)}
     found["level"] = interval.level if interval else None
     found["primary"] = name in stratum.question.primary
-    found["fewest"] = min(map(stratum.scope.units.size, samples_of(stratum.scope, name)))
+    found["fewest"] = people_in(stratum.scope, samples_of(stratum.scope, name))
     if not stratum.shut and shows_a_row(stratum.scope, name):
         found["fewest"] = 1
     return Estimate(

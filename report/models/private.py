@@ -14,13 +14,13 @@ UNNAMED = "Terms are withheld whose levels only the private data name. List thos
 T = TypeVar("T")
 
 
-def public_fit(fit: ModelFit, context: Context) -> ModelFit:
+def public_fit(fit: ModelFit, context: Context, are_few: bool) -> ModelFit:
     """A label that the plan does not hold may be somebody's id."""
     known = set(_planned_levels(context))
     references = {n: level for n, level in fit.references.items() if f"{n}[{level}]" in known}
     coefficients, parameters = _named(fit.coefficients, known), _named(fit.parameters, known)
     changes = {"references": references, "coefficients": coefficients, "parameters": parameters}
-    if fit.saturated:
+    if fit.saturated or are_few:
         changes |= {"coefficients": {}, "reason": SATURATED}
     elif coefficients != fit.coefficients:
         changes |= {"reason": UNNAMED}

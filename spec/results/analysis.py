@@ -47,7 +47,7 @@ class Estimate(Model):
     bias: float | None = Field(None, description="The mean of the replicates minus the value.")
     flags: list[str] = Field([], description="The flags that it raises.")
     primary: bool = Field(default=False, description="Whether the plan marks it as primary.")
-    # The size of the smallest sample that it reads: not stored, but it decides what is published.
+    # Units or people in the smallest sample that it reads: not stored; it decides what is public.
     fewest: SkipJsonSchema[int | None] = Field(default=None, exclude=True)
 
 
@@ -99,6 +99,8 @@ class Stratum(Model):
     models: dict[str, ModelFit] = Field(default={}, description="The fit of each model by name.")
     descriptives: list[Descriptive] = Field(default=[], description="n, mean and SD per arm.")
     tables: dict[str, list[Record]] = Field({}, description="Per-unit tables by name.")
+    # The most in any of its samples. Not stored either.
+    people: SkipJsonSchema[int | None] = Field(default=None, exclude=True)
 
 
 class Analysis(Model):

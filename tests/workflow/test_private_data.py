@@ -216,3 +216,21 @@ def test_a_level_of_one_row_keeps_its_value_and_hides_no_other_estimate(tmp_path
     found = json.loads(repo.read("results/Q/result.json"))["strata"][0]["estimates"]
     assert [name for name, each in found.items() if each["value"] is not None] == ["slope"]
     assert VALUE[:5].encode() not in everything_in_git(repo)
+
+
+@pytest.mark.parametrize(("column", "units"), [("patient_id", []), ("chart", ["chart"])])
+def test_a_stratum_of_one_person_keeps_their_name_and_numbers(tmp_path, column, units):
+    model = {"models": {"m": {"method": "linear", "formula": "y ~ x"}}}
+    estimates = {"estimates": {"level": "mean(y)", "slope": "coef(m, 'x')"}}
+    plan = only({"experiment": None, "sample": "s", "by": [column]} | model | estimates)
+    plan["samples"] = {"s": {"experiment": "T", "units": units, "steps": [{"keep": "x > 0"}]}}
+    rows = (f"{ID}{n},{x},{float(VALUE) + x % 2 - 0.5}" for n in range(5) for x in range(1, 5))
+    files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "/visits/\n"}
+    files["visits/all.csv"] = "\n".join([f"{column},x,y", *rows])
+    repo = locked(Repo.create(tmp_path / "study", files))
+    repo.prereg("run", "Q")
+    assert ID in repo.read("results/private.local/Q/result.json")
+    stored = everything_in_git(repo)
+    assert ID.encode() not in stored
+    assert b"98.7" not in stored
+    assert b"99.2" not in stored  # the intercept

@@ -1,7 +1,7 @@
 """People who have several rows, in an analysis that takes its rows to be independent."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ....spec.methods.models import Regression
 from ....spec.spelling import loosely
 from ..estimating import samples_of
 from ..scope import Observed
-from ..selection.units import is_nested
+from ..selection.units import ArmName, is_nested
 
 _PEOPLE = "participant|subject|subj|person|patient|respondent|user|worker|student|child|animal"
 _PERSON = re.compile(rf"({_PEOPLE}|ppt)_?(id|no|nr|num|number|code)?|(prolific_)?p?id")
@@ -29,13 +29,24 @@ def names_people(column: str) -> bool:
     return bool(_PERSON.fullmatch(loosely(column)))
 
 
-def repeated_people(scope: Observed, name: str) -> Iterator[str]:
+def _people_columns(scope: Observed) -> list[str]:
     context, table = scope.context, scope.units.table
-    if not table.is_file or not _counts_rows(context, name):
-        return
     declared = map(table.find, unit_names(context.plan, context.question.sample))
     columns = [*filter(None, declared), *filter(names_people, table.frame.columns)]
-    for column in dict.fromkeys(columns):
+    return list(dict.fromkeys(columns)) if table.is_file else []
+
+
+def people_in(scope: Observed, samples: Iterable[ArmName]) -> int:
+    """The fewest in one of these samples: its units, or the people whose rows they are."""
+    table, rows = scope.units.table, [scope.units.rows[sample] for sample in samples]
+    ids = [name for name in _people_columns(scope) if table.distinct(name) >= FEWEST]
+    named = (table.codes(name)[own[~table.nulls(name)[own]]] for name in ids for own in rows)
+    counts = (len(np.unique(each)) for each in named)
+    return min([*map(len, rows), *filter(None, counts)])
+
+
+def repeated_people(scope: Observed, name: str) -> Iterator[str]:
+    for column in _people_columns(scope) if _counts_rows(scope.context, name) else ():
         if _repeats(scope, name, column):
             yield (
                 f"rows repeat a '{column}', and the analysis takes them to be independent, so its "

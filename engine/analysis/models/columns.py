@@ -8,8 +8,6 @@ import polars as pl
 
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.models.formula import Formula, label
-from ....spec.expressions.steps import steps_behind
-from ....spec.expressions.syntax import is_condition, parse
 from ....spec.methods.models import Regression
 from ....spec.model.base import Location
 from ....spec.spelling import nearest
@@ -60,7 +58,7 @@ def read_columns(units: Units, model: Regression, formula: Formula) -> ModelColu
         if hole := units.hole(None, name):
             raise Unavailable(hole)
     groups = filter(None, [*formula.groups, model.cluster])
-    truths = [name for name in formula.predictors if name not in levels and _is_truth(units, name)]
+    truths = [n for n in values.keys() - levels if units.table.series(n).dtype == pl.Boolean]
     return ModelColumns(
         values, levels, keyed, {n: units.groups(None, n)[0] for n in groups}, truths
     )
@@ -68,13 +66,6 @@ def read_columns(units: Units, model: Regression, formula: Formula) -> ModelColu
 
 def _is_text(units: Units, name: str) -> bool:
     return units.table.series(name).dtype == pl.String
-
-
-def _is_truth(units: Units, name: str) -> bool:
-    """A sample stores a condition as 1 and 0."""
-    steps = steps_behind(units.context.plan, units.context.question.sample)
-    made = [text for s in steps for at, text in s.step.expressions() if at[1:] == (name,)]
-    return is_condition(parse(made[-1])) if made else units.table.series(name).dtype == pl.Boolean
 
 
 def _outcome(units: Units, model: Regression, name: str) -> np.ndarray:
@@ -113,6 +104,8 @@ def _categories(
     rows, table = units.complete(None), units.table
     first, codes = np.unique(table.codes(name)[rows], return_inverse=True)
     cells = table.cells(name, first)
+    if not any(isinstance(level, bool | str) for level in model.levels.get(name, [""])):
+        cells = [int(cell) if isinstance(cell, bool) else cell for cell in cells]  # `[0, 1]`
     found = [label(cell) for cell in cells if cell is not None]
     levels = list(map(label, model.levels.get(name, []))) or sorted(found)
     if found and name in model.levels:

@@ -59,6 +59,12 @@ class Layout:
         """What makes the design orthogonal."""
         return orthogonal(self.matrices.x)[1]
 
+    @cached_property
+    def lone_rows(self) -> np.ndarray:
+        """Those that decide a coefficient alone, which then gives their outcome away."""
+        x = self.matrices.x @ self.basis
+        return np.vecdot(x, x) > (1 - 1e-6) * len(x)
+
     def whole(self) -> Matrices:
         blocks = [self.block(term, self.columns.values) for term in self.formula.random]
         return replace(self.matrices, random=blocks)

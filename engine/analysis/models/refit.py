@@ -11,7 +11,6 @@ from ....spec.expressions.models.fits import Reading
 from ...methods.base import Undefined, function_at
 from ...methods.models.base import Solution
 from ...methods.models.fitting import first_aliased, fit
-from .columns import ModelColumns
 from .fit import Used
 from .layout import Layout
 from .reading import from_coefficients, value_of
@@ -35,11 +34,8 @@ class Refits:
 
     def _layout(self, which: int | slice) -> Layout:
         values, keyed, groups = ({k: x[which] for k, x in part.items()} for part in self.parts)
-        levels = self.used.layout.columns.levels
-        return replace(
-            self.used.layout,
-            columns=ModelColumns(values, levels, keyed, groups, self.used.layout.columns.truths),
-        )
+        columns = replace(self.used.layout.columns, values=values, keyed=keyed, groups=groups)
+        return replace(self.used.layout, columns=columns)
 
     def read(self, reading: Reading) -> np.ndarray:
         """NaN where a replicate has no fit."""

@@ -46,7 +46,7 @@ def _fit_result(fit: StratumFit) -> ModelFit:
         formula=used,
         passed_over=others,
         singular=fitted.is_singular,
-        saturated=bool(_lone_rows(layout).any()),
+        saturated=bool(layout.lone_rows.any()),
         groups=_groups(layout),
         references={name: levels[0] for name, levels in layout.columns.levels.items()},
         coefficients={
@@ -72,12 +72,6 @@ def _coefficient(fitted: Solution, position: int) -> Coefficient:
     )
 
 
-def _lone_rows(layout: Layout) -> np.ndarray:
-    """Those that decide a coefficient alone, which then gives their outcome away."""
-    x = layout.matrices.x @ layout.basis
-    return np.vecdot(x, x) > (1 - 1e-6) * len(x)
-
-
 def shows_a_row(scope: Observed, estimate: str) -> bool:
     """Whether such a row has a large part in what the estimate reads of a model."""
     for reading in readings_in(scope.context, estimate):
@@ -85,7 +79,7 @@ def shows_a_row(scope: Observed, estimate: str) -> bool:
         if isinstance(outcome, Unavailable) or reading.function == "anova":
             continue
         _, layout, _ = outcome
-        if not (lone := _lone_rows(layout)).any():
+        if not (lone := layout.lone_rows).any():
             continue
         with suppress(Unavailable):  # then it has no value either
             if reading.function == "predicted":

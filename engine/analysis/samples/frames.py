@@ -8,7 +8,9 @@ import polars as pl
 def to_pandas(frame: pl.DataFrame) -> Any:
     import pandas as pd
 
-    return pd.DataFrame({column.name: column.to_numpy() for column in frame}, copy=True)
+    # NumPy's truths have no blank.
+    plain = (c.cast(pl.Float64) if c.dtype == pl.Boolean and c.has_nulls() else c for c in frame)
+    return pd.DataFrame({column.name: column.to_numpy() for column in plain}, copy=True)
 
 
 def from_pandas(frame: Any) -> pl.DataFrame:

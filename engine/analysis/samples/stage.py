@@ -11,7 +11,15 @@ import polars as pl
 from ....spec.checks.samples import no_column
 from ....spec.expressions.evaluator import EXACT, Rounded, plain
 from ....spec.expressions.steps import groups_of, values_in
-from ....spec.expressions.syntax import BadExpression, Name, function_of, operands, spelled
+from ....spec.expressions.syntax import (
+    BadExpression,
+    Name,
+    function_of,
+    is_condition,
+    name_of,
+    operands,
+    spelled,
+)
 from ....spec.methods.statistics import STATISTICS
 from ....spec.model.plan import Plan
 from ...arrays import Arrays, finite, is_text, numbers, undefined
@@ -142,7 +150,12 @@ class StepScope(Arrays):
             return pl.Series(np.broadcast_to(value, height).tolist(), dtype=pl.String), None
         value = np.broadcast_to(value, height)
         value = settled(Rounded(_shortened(value, noise), noise))
-        return as_series(value), self.void_at(undefined(value))
+        series = as_series(value).cast(pl.Boolean) if self._is_truth(node) else as_series(value)
+        return series, self.void_at(undefined(value))
+
+    def _is_truth(self, node: ast.expr) -> bool:
+        copied = values_in(self.stage.plan, node) if name_of(node) else ()
+        return is_condition(node) or any(self.stage.series(n).dtype == pl.Boolean for n in copied)
 
 
 def _shortened(value: np.ndarray, noise: Any) -> np.ndarray:

@@ -51,7 +51,8 @@ def recode(step: RecodeStep, stage: Stage) -> Stage:
 
 def _recoded(name: str, column: pl.Series, values: Mapping[str, Scalar | None]) -> pl.Series:
     labels = pl.Series(list(values))
-    if column.dtype.is_numeric():
+    is_worded = column.dtype == pl.Boolean and not values.keys() & {"0", "1"}
+    if column.dtype != pl.String and not is_worded:
         column, labels = column.cast(pl.Float64), labels.cast(pl.Float64, strict=False)
     else:
         column = column.cast(pl.String)
@@ -98,6 +99,8 @@ def stack(step: StackStep, stage: Stage) -> Stage:
         )
     values = pl.concat([each.cast(pl.String if True in kinds else pl.Float64) for each in columns])
     values = values if True in kinds else as_series(values.to_numpy())
+    if all(each.dtype == pl.Boolean for each in columns):
+        values = values.cast(pl.Boolean)
     height = stage.frame.height
     rows, which = np.divmod(np.arange(height * len(columns)), len(columns))
     others = stage.frame.drop(each.name for each in columns)

@@ -40,6 +40,7 @@ class RowTable:
     flow: Sequence[FlowStep] = ()
     flaws: Sequence[str] = ()
     _series: dict[str, pl.Series] = field(default_factory=dict)
+    _counts: dict[str, int] = field(default_factory=dict)
     _nulls: dict[str, np.ndarray] = field(default_factory=dict)
     _arrays: dict[Any, np.ndarray] = field(default_factory=dict)
 
@@ -79,6 +80,11 @@ class RowTable:
             first = keys.with_row_index("row").select(pl.col("row").min().over(keys.columns))
             self._arrays[names] = first.to_series().to_numpy().astype(np.intp)
         return self._arrays[names]
+
+    def distinct(self, name: str) -> int:
+        if name not in self._counts:
+            self._counts[name] = self.series(name).n_unique()
+        return self._counts[name]
 
     def nulls(self, name: str) -> np.ndarray:
         if name not in self._nulls:

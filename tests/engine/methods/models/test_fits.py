@@ -204,12 +204,22 @@ def test_a_laplace_fit_goes_on_where_the_optimiser_stops_short(monkeypatch):
     assert (found.value, found.se) == pytest.approx((expected.value, expected.se), rel=1e-3)
 
 
-@pytest.mark.parametrize("truth", ["up", "made"])
+@pytest.mark.parametrize("truth", ["up", "made", "copied"])
 def test_a_type_iii_test_takes_true_and_false_for_categories(truth):
     rows = {"y": ROWS["y"], "a": ROWS["a"], "x": X, "up": X > 0}
     models = {"m": {"method": "linear", "formula": f"y ~ a * {truth}"}}
     question = {"models": models, "estimates": {"e": "anova(m, 'a')"}}
-    samples = {"s": {"experiment": "E", "steps": [{"add": {"made": "x > 0"}}]}}
+    samples = {"s": {"experiment": "E", "steps": [{"add": {"made": "x > 0", "copied": "up"}}]}}
     found = ask(question | {"sample": "s", "experiment": None}, rows, samples=samples).strata[0]
     fit = smf.ols("y ~ C(a, Sum) * C(up, Sum)", pd.DataFrame(rows)).fit()
     assert found.estimates["e"].p == pytest.approx(fit.pvalues["C(a, Sum)[S.u]"])
+
+
+@pytest.mark.parametrize(("levels", "name"), [([1, 0], "0"), ([True, False], "false")])
+def test_a_condition_has_levels_as_numbers_or_as_words(levels, name):
+    models = {"m": {"method": "linear", "formula": "y ~ up", "levels": {"up": levels}}}
+    question = {"models": models, "estimates": {"e": f"coef(m, 'up[{name}]')"}}
+    samples = {"s": {"experiment": "E", "steps": [{"add": {"up": "x > 0"}}]}}
+    y = np.array(ROWS["y"])
+    found = ask(question | {"sample": "s", "experiment": None}, {"y": y, "x": X}, samples=samples)
+    assert found.strata[0].estimates["e"].value == pytest.approx(y[X <= 0].mean() - y[X > 0].mean())
