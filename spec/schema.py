@@ -10,7 +10,7 @@ from pydantic import create_model
 from .errors import BadInput
 from .kinds import KINDS
 from .loading.files import FORMAT
-from .model.plan import SECTIONS, Decision, Plan, Version
+from .model.plan import FOLDED, Decision, Plan, Version
 from .results.result import Result
 from .spelling import nearest
 
@@ -39,7 +39,7 @@ def modeline(name: str, folder: str = "schema") -> str:
 
 def registration() -> Schema:
     """One file as it is written: entries that inherit may leave keys out, or null them."""
-    fields = {key: Plan.model_fields[key] for key in (*SECTIONS, "locks")}
+    fields = {key: Plan.model_fields[key] for key in (*FOLDED, "locks")}
     sections: dict[str, Any] = {key: (field.annotation, field) for key, field in fields.items()}
     any_kind = reduce(operator.or_, KINDS.values())
     sections["experiments"] = (dict[str, any_kind], fields["experiments"])

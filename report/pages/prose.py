@@ -8,7 +8,7 @@ from ...spec.layout import PROSE, tag_name
 from ...spec.loading.document import read_document
 from ...spec.loading.files import decision_files, version_files
 from ...spec.loading.load import load_plan
-from ...spec.model.plan import SECTIONS, Decision, Plan
+from ...spec.model.plan import FOLDED, Decision, Plan
 from ..tables import Table
 from .document import Block, Bullets, Fact, Facts, Heading, Paragraph
 from .markdown import as_markdown
@@ -29,7 +29,7 @@ def prose_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
     for number, path in version_files(files).items():
         sources[path] = files[path]
         written = read_document(path, files[path]).value
-        added = {key: [*map(str, written.get(key) or ())] for key in (*SECTIONS, "locks")}
+        added = {key: [*map(str, written.get(key) or ())] for key in (*FOLDED, "locks")}
         page = FIRST_PAGE if number == 1 else f"{FOLDER}addendum-v{number}.md"
         pages[page] = marked(as_markdown(version_page(load_plan(sources), path, added)), sources)
     for name, path in decision_files(files).items():
@@ -48,6 +48,9 @@ def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator
         f"{tag} exists; the tag, not this page, is the lock. After it the plan changes only by "
         "addendum, and every departure from it is logged and shown beside the results."
     )
+    for key in added["about"]:
+        if text := getattr(plan.about, key):
+            yield from [Heading(key.replace("_", " ").capitalize()), *prose_of(text)]
     yield Heading("What was already known")
     yield from paragraphs(version.known_at_lock)
     if version.changes:
@@ -86,6 +89,10 @@ def decision_page(decision: Decision) -> Iterator[Block]:
             f"{names}, and the experiments like them, share no estimate, table or plot."
         )
     yield from listing("Consequences", decision.consequences)
+
+
+def prose_of(value: str | list[str]) -> list[Block]:
+    return paragraphs(value) if isinstance(value, str) else [Bullets(value)]
 
 
 def paragraphs(text: str) -> list[Block]:

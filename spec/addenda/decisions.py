@@ -10,7 +10,7 @@ from ..loading.paths import BadPath, spelling_hint
 from ..loading.tree import Mistake, Node, dotted
 from ..loading.validate import validated
 from ..model.base import Location
-from ..model.plan import Decision, Plan
+from ..model.plan import SECTIONS, Decision, Plan
 from ..spelling import nearest
 from .diff import shown
 from .fold import Draft, Folding
@@ -120,7 +120,7 @@ def waiting(plan: Plan) -> list[str]:
         for path in paths if decision.status == "accepted" else ():
             section, _, rest = path.partition(".")
             entries = getattr(plan, section, {})
-            if section != "locks" and not any(f"{rest}.".startswith(f"{e}.") for e in entries):
+            if section in SECTIONS and not any(f"{rest}.".startswith(f"{e}.") for e in entries):
                 entry = rest.partition(".")[0]
                 note = f"{name} names {section}.{entry}, and binds it once it is registered."
                 notes.append(note + nearest(entry, entries))

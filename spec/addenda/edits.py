@@ -8,7 +8,7 @@ from ..loading.files import version_files
 from ..loading.inherit import lineage
 from ..loading.tree import InvalidPlan, Node, dotted
 from ..model.base import Location
-from ..model.plan import SECTIONS
+from ..model.plan import FOLDED
 from .diff import Difference, differing
 from .fold import Draft, Folding
 from .skeleton import commented
@@ -48,7 +48,7 @@ def folded(files: Mapping[str, bytes]) -> Draft:
 
 def entries_in_order(draft: Draft, target: Draft) -> Iterator[Location]:
     """Parents before the entries that are like them."""
-    for section in SECTIONS:
+    for section in FOLDED:
         entries = draft.entries(section) | target.entries(section)
         for _, name in sorted((len(lineage(name, entries)), name) for name in entries):
             yield section, name

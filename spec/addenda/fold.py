@@ -9,7 +9,7 @@ from ..loading.paths import BadPath, locate, put, spelling_hint, split_key, step
 from ..loading.tree import InvalidPlan, Mistake, Node, Position, dotted
 from ..loading.validate import adapter, validated_entry
 from ..model.base import PLACEHOLDER, Location
-from ..model.plan import SECTIONS
+from ..model.plan import FOLDED
 from ..spelling import nearest
 from .diff import agree, shown
 
@@ -19,7 +19,7 @@ PINS = "pins."
 class Draft(NamedTuple):
     """The plan as a tree of unvalidated values. Immutable, so an earlier state can be kept."""
 
-    root: Node = Node.of({section: {} for section in SECTIONS} | {"locks": []}, Position("prereg"))
+    root: Node = Node.of({section: {} for section in FOLDED} | {"locks": []}, Position("prereg"))
 
     def entries(self, section: str) -> dict[str, Node]:
         return self.root.mapping[section].mapping
@@ -114,7 +114,7 @@ class Folding:
         elif changes:
             for index, change in enumerate(changes.items):
                 self.change(change, ("changes", index))
-        for section in SECTIONS:
+        for section in FOLDED:
             self.add(version, section, file.child(section))
         self.add_locks(file.child("locks"))
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..layout import DECISION_FILE, PLAN_FILE
-from ..model.plan import SECTIONS, Version
+from ..model.plan import FOLDED, Version
 from ..spelling import closest
 from .messages import found, unknown_key
 from .tree import InvalidPlan, Mistake, Node
 from .validate import validated
 
 FORMAT = 1
-TOP_KEYS = ["format", *Version.model_fields, *SECTIONS, "locks"]
+TOP_KEYS = ["format", *Version.model_fields, *FOLDED, "locks"]
 
 
 def version_files(names: Iterable[str]) -> dict[int, str]:

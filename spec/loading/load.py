@@ -9,6 +9,7 @@ from ..addenda.fold import Draft, Folding
 from ..checks.entries import entry_mistakes
 from ..checks.filenames import name_mistakes, outside_study
 from ..layout import plan_file
+from ..model.about import About
 from ..model.plan import SECTIONS, Plan, Version
 from .document import parsed
 from .files import check_format, decision_files, header, respelt, top_mistakes, version_files
@@ -35,6 +36,7 @@ def load_plan(files: Mapping[str, bytes], overrides: Mapping[str, Any] | None = 
     plan = Plan.model_construct(
         None,
         versions=versions,
+        about=typed_about(draft, mistakes),
         locks=typed_locks(draft, mistakes),
         decisions={name: record.decision for name, record in records.items()},
         **{section: typed_entries(draft, section, mistakes) for section in SECTIONS},
@@ -143,6 +145,13 @@ def typed_entry(section: str, name: str, node: Node, mistakes: list[Mistake]) ->
     with suppress(InvalidPlan):
         return validated_entry(section, name, mended)
     return partly_typed(mended) if section == "questions" else InvalidEntry()
+
+
+def typed_about(draft: Draft, mistakes: list[Mistake]) -> About:
+    with gathering(mistakes):
+        if draft.entries("about"):
+            return validated(About, draft.root.mapping["about"], ("about",))
+    return About.model_construct()
 
 
 def typed_locks(draft: Draft, mistakes: list[Mistake]) -> list[str]:

@@ -22,6 +22,7 @@ from .paths import put
 from .tree import InvalidPlan, Mistake, Node
 
 ENTRY_TYPES: dict[str, Any] = {
+    "about": list[str] | str,
     "constants": Scalar,
     "data": Data,
     "samples": SamplePlan,

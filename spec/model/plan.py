@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, SerializeAsAny
 
+from .about import About
 from .base import Model, Scalar
 from .data import Data
 from .experiment import Experiment
@@ -11,6 +12,7 @@ from .questions import Question, Rule
 from .samples import SamplePlan
 
 SECTIONS = ("constants", "data", "experiments", "samples", "rules", "questions")
+FOLDED = ("about", *SECTIONS)  # an addendum adds keys to these
 
 
 class Change(Model):
@@ -52,6 +54,7 @@ class Decision(Model):
 
 class Plan(Model):
     versions: list[Version] = Field(description="The registration and its addenda, in order.")
+    about: About = Field(About.model_construct(), description="The plan's prose.")
     constants: dict[str, Scalar] = Field({}, description="Named values for expressions and cells.")
     data: dict[str, Data] = Field({}, description="Data sets by name.")
     experiments: dict[str, SerializeAsAny[Experiment]] = Field(

@@ -7,7 +7,7 @@ from ...spec.addenda.diff import Difference, diff
 from ...spec.errors import BadInput
 from ...spec.layout import TAG, version_in
 from ...spec.loading.load import load_plan
-from ...spec.model.plan import SECTIONS, Plan
+from ...spec.model.plan import FOLDED, Plan
 from ...spec.stored import brief
 from ..checkout import open_study, refuse
 
@@ -36,5 +36,5 @@ def compare(study: Study, tags: Sequence[str]) -> tuple[str, str, list[Differenc
 
 def comparable(plan: Plan) -> dict:
     """Versions by number, so that an addendum shows as one entry more."""
-    values = {name: {} for name in (*SECTIONS, "decisions")} | brief(plan, "plan")
+    values = {name: {} for name in (*FOLDED, "decisions")} | brief(plan, "plan")
     return values | {"versions": {str(v["version"]): v for v in values["versions"]}}

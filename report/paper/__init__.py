@@ -1,0 +1,1 @@
+"""What a manuscript and a registry take from a study."""
