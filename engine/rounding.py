@@ -49,5 +49,6 @@ def _tied(ordered: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 
 def is_constant(rounded: Rounded) -> bool:
+    """Of simulated runs: in any of them."""
     values, noise = rounded
-    return bool(np.max(values - noise) <= np.min(values + noise))
+    return bool((np.max(values - noise, -1) <= np.min(values + noise, -1)).any())

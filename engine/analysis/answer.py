@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Decided, Unavailable, decide
 from ...spec.expressions.evaluator import Scalars
@@ -16,6 +18,7 @@ from ...spec.model.plan import Plan
 from ...spec.model.questions import Overall
 from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Record
 from ..data.rows import RowSource
+from ..lockstep import count_each, decide_each, per_run
 from ..methods.adjustments import adjusted
 from .estimating import Estimation
 from .inference.infer import infer
@@ -96,7 +99,7 @@ class StudyAnalysis:
 class QuestionAnalysis:
     def __init__(self, study: StudyAnalysis, context: Context, table: RowTable) -> None:
         self.study, self.context, self.question = study, context, context.question
-        self.flow = list(table.flow)
+        self.flow, self.has_runs = list(table.flow), table.has_runs
         selections, self.excluded = split(context, table)
         self.short, self.decided = ShortCells(context, table), Decided()
         selections = [replace(each, dropped=self.short.dropped(each)) for each in selections]
@@ -127,7 +130,7 @@ class QuestionAnalysis:
 
     def _adjust(self) -> None:
         adjust, tested = self.question.adjust, self.tested
-        if adjust is None:
+        if adjust is None or not tested:
             return
         try:
             family = self._family(adjust.family, tested)
@@ -136,11 +139,10 @@ class QuestionAnalysis:
                 if "p" not in estimation.missing:
                     estimation.give_up(["p_adjusted"], error)
             return
-        results = adjusted(
-            adjust.method, [estimation.numbers["p"] for estimation in tested], family
-        )
-        for estimation, p in zip(tested, results.tolist(), strict=True):
-            estimation.numbers["p_adjusted"] = p
+        raw = np.stack(np.broadcast_arrays(*(each.numbers["p"] for each in tested)), -1)
+        results = adjusted(adjust.method, raw, family)
+        for at, estimation in enumerate(tested):
+            estimation.numbers["p_adjusted"] = per_run(results[..., at, None])
 
     def _family(self, size: int | None, tested: list[Estimation]) -> int:
         for estimation in tested:  # it has a p-value, only not here, so 1 would be wrong
@@ -168,10 +170,13 @@ class QuestionAnalysis:
             count = self._count_strata()
             return count if reference.name == "n" else self._count(overall.count[reference.name])
 
-        return decide(overall.rule, self.context.plan.rules[overall.rule], value_of)
+        judge = decide_each if self.has_runs else decide
+        return judge(overall.rule, self.context.plan.rules[overall.rule], value_of)
 
-    def _count(self, condition: str) -> int:
+    def _count(self, condition: str) -> Any:
         """One stratum that cannot be told leaves the count unknown; it is not counted as a no."""
+        if self.has_runs:
+            return count_each(condition, [stratum.value_of for stratum in self.strata])
         truths = [Scalars(stratum.value_of).truth(condition) for stratum in self.strata]
         if None in truths:
             by = described(self.strata[truths.index(None)].selection.by)

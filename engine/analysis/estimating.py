@@ -9,6 +9,7 @@ import numpy as np
 
 from ...spec.expressions.deciding import Decided, Unavailable
 from ...spec.expressions.syntax import parse
+from ..lockstep import per_run
 from ..methods.base import Figures, Undefined
 from .scope import Observed
 from .selection.units import ArmName
@@ -35,7 +36,9 @@ class Estimation:
         return self.numbers[key]
 
     def take(self, figures: Figures) -> None:
-        self.numbers |= {k: float(v) for k, v in figures._asdict().items() if math.isfinite(v)}
+        for key, figure in figures._asdict().items():
+            found = np.where(np.isfinite(figure), figure, self.numbers[key])
+            self.numbers[key] = per_run(found[..., None])
 
     def give_up(self, keys: Sequence[str], error: Unavailable | Undefined) -> None:
         self.numbers |= dict.fromkeys(keys, math.nan)
@@ -56,8 +59,8 @@ class Estimation:
 def estimate_values(scope: Observed, estimations: Mapping[str, Estimation]) -> None:
     for name, estimation in estimations.items():
         with estimation.attempting(NUMBERS):
-            estimation.numbers["value"] = scope.estimate(name).item()
-            if math.isnan(estimation.numbers["value"]):
+            estimation.numbers["value"] = per_run(scope.estimate(name))
+            if np.isnan(estimation.numbers["value"]).any():
                 raise Undefined(
                     f"{scope.context.expressions[name]} is undefined on these data: there are too "
                     "few units, or it divides by zero, as a correlation with a constant does."

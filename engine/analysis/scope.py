@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.evaluator import Rounded, plain
+from ...spec.expressions.evaluator import Rounded
 from ...spec.expressions.models.fits import Reading, reading_of
 from ...spec.expressions.names import Place, Reference
 from ...spec.expressions.shapes import Vector, shape_of, way_of
@@ -24,6 +24,7 @@ from ...spec.expressions.syntax import (
 from ...spec.expressions.unit import estimated
 from ...spec.methods.statistics import STATISTICS
 from ..arrays import Arrays, finite, is_text, numbers, undefined
+from ..lockstep import as_operand
 from ..methods.base import implementation
 from ..methods.summaries import per_group
 from ..rounding import settled, settled_together
@@ -75,7 +76,7 @@ class Observed(Arrays):
             return values if self.place == "unit" else _only(values, reference.owner)
         if reference.kind == "estimate" and not reference.owner and not reference.key:
             return self.estimate(reference.name)
-        return plain(self.single(reference))
+        return as_operand(self.single(reference))
 
     def column(self, arm: ArmName, name: str) -> np.ndarray:
         return self.units.column(arm, name)
@@ -138,6 +139,7 @@ class Observed(Arrays):
 
     def left_out(self, node: ast.expr) -> Rounded:
         """An extreme of an estimate, worked out afresh without each group in turn."""
+        self.units.table.require_one_run()
         [estimate], found = operands(node), []
         self.at("stratum").rounded_number(estimate)  # a hole in the data is one here too
         for units in self.units.each_without(str(left_out_of(node))):
@@ -217,6 +219,7 @@ class Observed(Arrays):
 
     def own_figures(self, node: ast.expr, **options: Any) -> dict[str, float]:
         """One call serves the value, the interval and the test."""
+        self.units.table.require_one_run()
         call = call_of(self.context, node)._replace(options=options)
         key = ("own", _spelling(node), *options.items())
         return self.remembered(key, lambda: self.code.figures(call, self.own_arguments(node)))

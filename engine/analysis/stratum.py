@@ -1,7 +1,6 @@
 """One stratum, from its rows to its verdicts."""
 
 import ast
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -14,6 +13,7 @@ from ...spec.expressions.shapes import Vector, shape_of
 from ...spec.expressions.syntax import Name, parse
 from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Record
 from ..arrays import numbers
+from ..lockstep import Diverged, common, decide_each, per_run
 from .estimating import NUMBERS, Estimation, estimate_values, samples_of
 from .own_statistics import OwnCode
 from .scope import Observed
@@ -59,7 +59,7 @@ class StratumAnalysis:
         if self.shut:
             raise Unavailable(self.shut.reason)
         return (
-            self.scope.estimate(name).item()
+            per_run(self.scope.estimate(name))
             if key in (None, "value")
             else self.estimations[name].number(key)
         )
@@ -68,7 +68,7 @@ class StratumAnalysis:
         """A name in a rule or a flag, which may be about one estimate."""
         reference = self.context.resolve(name, "estimate" if estimate else "stratum")
         if reference.kind == "column":
-            return self.scope.referent(reference).item()
+            return per_run(self.scope.referent(reference))
         if reference.kind != "own" or estimate is None:
             return self.single(reference)
         if reference.name == "n":
@@ -80,11 +80,13 @@ class StratumAnalysis:
             return
         node, units = parse(self.question.eligible), self.scope.units
         try:
-            truth = np.broadcast_to(numbers(self.scope.vector(node)), units.size(None))
+            truth = numbers(self.scope.vector(node))
         except Unavailable as error:  # with no telling who is eligible, no arm can be read
             units = replace(units, gaps=dict.fromkeys(units.rows, str(error)))
         else:
-            is_eligible = abs(truth) > 0
+            if truth.ndim > 1:
+                raise Diverged
+            is_eligible = np.broadcast_to(abs(truth) > 0, units.size(None))
             left = np.flatnonzero(~is_eligible)
             listed = excluded(self.question.eligible, *self.listed(node, left), len(left))
             self.excluded += [each.model_copy(update={"of": "unit"}) for each in listed]
@@ -114,12 +116,13 @@ class StratumAnalysis:
     def _gate(self) -> Decided | None:
         gate = self.question.gate
         try:
-            truth = 1 if gate is None else self.scope.number(parse(gate)).item()
+            truth = 1 if gate is None else per_run(self.scope.number(parse(gate)))
         except Unavailable as error:
             return Decided(NOT_COMPUTED, f"The gate '{gate}' cannot be told. {error}")
-        if math.isnan(truth):
+        if common(np.isnan(truth)):
             return Decided(NOT_COMPUTED, f"The gate '{gate}' is undefined.")
-        return None if truth else Decided(NOT_TESTED, f"The gate '{gate}' does not hold.")
+        is_open = common(truth != 0)
+        return None if is_open else Decided(NOT_TESTED, f"The gate '{gate}' does not hold.")
 
     def judge(self) -> None:
         for name, estimation in self.estimations.items():
@@ -131,10 +134,11 @@ class StratumAnalysis:
             self.decided = self.shut or self._decide(self.question.decide)
 
     def _decide(self, rule: str, estimate: str | None = None) -> Decided:
-        return decide(rule, self.context.plan.rules[rule], lambda n: self.value_of(n, estimate))
+        judge = decide_each if self.scope.units.table.has_runs else decide
+        return judge(rule, self.context.plan.rules[rule], lambda n: self.value_of(n, estimate))
 
 
 def verdict_of(decided: Decided) -> str | None:
-    if decided.verdict == NOT_COMPUTED:
+    if common(decided.verdict == NOT_COMPUTED):
         raise Unavailable(decided.reason)
     return decided.verdict

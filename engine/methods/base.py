@@ -52,9 +52,9 @@ def function_at(path: str) -> Callable[..., Any]:
     return getattr(import_module(f".{module}", __package__), name)
 
 
-def sided(test: Test, less: Any, greater: Any) -> float:
-    two_sided = min(2 * min(less, greater), 1)
-    return float({"less": less, "greater": greater, "two_sided": two_sided}[test.alternative])
+def sided(test: Test, less: Any, greater: Any) -> Any:
+    two_sided = np.minimum(2 * np.minimum(less, greater), 1)
+    return {"less": less, "greater": greater, "two_sided": two_sided}[test.alternative]
 
 
 def side_of(test: Test) -> Any:

@@ -10,6 +10,7 @@ from ...spec.expressions.syntax import function_of, parse
 from ...spec.methods.intervals import Interval
 from ...spec.methods.tests import Test
 from ..analysis.scope import Observed
+from ..lockstep import per_run
 from .base import Figures, Undefined, around, each_replicate, ratio_test
 from .ranks import average_ranks
 from .summaries import Array, centred, in_range, products
@@ -39,9 +40,9 @@ def kendall(x: Array, y: Array) -> Array:
 
 def _observed(scope: Observed, name: str) -> tuple[float, int]:
     r, noise = scope.rounded_estimate(name)
-    if 1 - abs(r.item()) <= max(np.max(noise), 10.0**-scope.digits):
+    if (1 - abs(r) <= np.maximum(noise, 10.0**-scope.digits)).any():
         raise Undefined("The correlation is perfect, so nothing shows its uncertainty.")
-    return r.item(), len(scope.arguments(parse(scope.context.expressions[name]))[0])
+    return per_run(r), scope.arguments(parse(scope.context.expressions[name]))[0].shape[-1]
 
 
 def _fisher(scope: Observed, name: str) -> tuple[float, float]:
@@ -49,13 +50,13 @@ def _fisher(scope: Observed, name: str) -> tuple[float, float]:
     scale, lost = Z_VARIANCE[str(function_of(parse(scope.context.expressions[name])))]
     if n <= lost:
         raise Undefined(f"Fisher's z needs more than {lost} units.")
-    return math.atanh(r), math.sqrt(scale / (n - lost))
+    return np.arctanh(r), math.sqrt(scale / (n - lost))
 
 
 def fisher_interval(scope: Observed, name: str, interval: Interval) -> Figures:
     z, error = _fisher(scope, name)
     ends = around(z, interval.level, error)
-    return Figures(math.tanh(ends.low), math.tanh(ends.high), se=error / math.cosh(z) ** 2)
+    return Figures(np.tanh(ends.low), np.tanh(ends.high), se=error / np.cosh(z) ** 2)
 
 
 def fisher_test(scope: Observed, name: str, test: Test) -> Figures:
@@ -67,4 +68,4 @@ def fisher_test(scope: Observed, name: str, test: Test) -> Figures:
 def t_test(scope: Observed, name: str, test: Test) -> Figures:
     """Against another value than 0 it is Kraemer's."""
     (r, n), null = _observed(scope, name), null_value(scope.context, test)
-    return ratio_test(test, r - null, math.sqrt((1 - r * r) * (1 - null * null) / (n - 2)), n - 2)
+    return ratio_test(test, r - null, np.sqrt((1 - r * r) * (1 - null * null) / (n - 2)), n - 2)

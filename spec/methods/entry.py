@@ -32,6 +32,7 @@ class Method(NamedTuple):
     nulls: tuple[float, float] | None = None  # a test's `against` lies strictly between these
     only_zero: str = ""  # an exact test that has no other null value says what to use for one
     lacks: tuple[str, ...] = ()  # the DETAILS that it never gives
+    takes_runs: tuple[str, ...] = ()  # the forms in which simulated runs may lie along a first axis
 
 
 class Settings(Model):

@@ -24,9 +24,17 @@ INTERVALS = {
         (*DRAWN, "blocks", "within", "block_length"),
         lacks=("df",),
     ),
-    "t": Method("student.interval", "Student's t, or Welch's for two samples", centres=("mean",)),
+    "t": Method(
+        "student.interval",
+        "Student's t, or Welch's for two samples",
+        centres=("mean",),
+        takes_runs=("comparison",),
+    ),
     "wald": Method(
-        "", "from a model's standard errors", forms={"combination": "models.wald.interval"}
+        "",
+        "from a model's standard errors",
+        forms={"combination": "models.wald.interval"},
+        takes_runs=("combination",),
     ),
     "wilson": Method(
         "proportions.wilson",
@@ -52,11 +60,13 @@ INTERVALS = {
         ("mean",),
         (1,),
         needs=("test_share",),
+        takes_runs=("comparison",),
     ),
     "fisher_z": Method(
         "",
         "for a correlation",
         forms={"correlation": "correlations.fisher_interval"},
+        takes_runs=("correlation",),
         lacks=("df",),
     ),
     "delong": Method(

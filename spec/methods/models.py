@@ -22,6 +22,7 @@ class ModelMethod(NamedTuple):
     refit: str | None = None  # a function that fits many replicates at once
     link: str | None = "identity"  # None: it has no intercept, and predicts no response
     tolerance: float = 1e-5  # how far its figures may differ on another machine
+    takes_runs: tuple[str, ...] = ()  # the errors with which `function` fits many runs at once
 
 
 MODELS = {
@@ -32,6 +33,7 @@ MODELS = {
         mixed="models.mixed.linear",
         refit="models.refits.least_squares",
         tolerance=0,
+        takes_runs=("classical", "hc3", "cluster"),
     ),
     "logistic": ModelMethod(
         "models.linear.generalised",

@@ -27,6 +27,7 @@ TESTS = {
         ("per",),
         MEAN,
         forms={"pearson": "correlations.t_test"},
+        takes_runs=("comparison", "pearson"),
     ),
     "z": _on_successes("proportions.z_test", "two proportions", 2, lacks=("df",)),
     "mann_whitney": _on_ranks("rank_tests.mann_whitney", "rank sums", 2),
@@ -61,11 +62,13 @@ TESTS = {
         MEAN,
         (1,),
         needs=("test_share",),
+        takes_runs=("comparison",),
     ),
     "fisher_z": Method(
         "",
         "for a correlation",
         forms={"correlation": "correlations.fisher_test"},
+        takes_runs=("correlation",),
         lacks=("se", "df"),
     ),
     "delong": Method(
@@ -74,7 +77,12 @@ TESTS = {
         forms={"auc": "scores.delong.test"},
         lacks=("df",),
     ),
-    "wald": Method("", "by a model's standard errors", forms={"combination": "models.wald.test"}),
+    "wald": Method(
+        "",
+        "by a model's standard errors",
+        forms={"combination": "models.wald.test"},
+        takes_runs=("combination",),
+    ),
     "own": Method(
         "",
         "the p that the estimate's statistic or function brings",
@@ -83,6 +91,7 @@ TESTS = {
             "omnibus": "own.statistics_test",
             "own": "own.test",
         },
+        takes_runs=("term",),
     ),
 }
 

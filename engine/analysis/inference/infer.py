@@ -10,13 +10,14 @@ from ....spec.checks.dead_cases import significance_level
 from ....spec.expressions import unit
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.evaluator import Rounded
-from ....spec.expressions.forms import COMPARISON, form_of
+from ....spec.expressions.forms import COMPARISON, form_of, method_of
 from ....spec.expressions.null import null_value
 from ....spec.expressions.syntax import parse
 from ....spec.methods.entry import Method
 from ....spec.methods.intervals import INTERVALS, Interval
 from ....spec.methods.statistics import STATISTICS
 from ....spec.methods.tests import TESTS, Test
+from ...lockstep import common, per_run
 from ...methods.base import Compared, Figures, Undefined, function_at, implementation
 from ...rounding import is_constant
 from ..estimating import INTERVAL, P_VALUES, Estimation, samples_of
@@ -30,12 +31,13 @@ from .variation import NO_VARIATION, agree_exactly
 def infer(scope: Observed, estimations: Mapping[str, Estimation]) -> None:
     """Add intervals and p-values to the estimates that have a value."""
     context = scope.context
-    valued = {name: f for name, f in estimations.items() if not isnan(f.numbers["value"])}
+    valued = {name: f for name, f in estimations.items() if np.isfinite(f.numbers["value"]).all()}
     intervals = {name: found for name in valued if (found := unit.interval_for(context, name))}
     alike: dict[tuple, dict[str, Interval]] = defaultdict(dict)
     for name, interval in intervals.items():
         with valued[name].attempting(INTERVAL):
             if interval.resamples:
+                scope.units.table.require_one_run()
                 _require_clear_draws(scope, name, interval)
                 design = interval.model_copy(update={"when": None, "keep": None, "level": 0})
                 alike[design, samples_of(scope, name, interval.keep)][name] = interval
@@ -51,16 +53,23 @@ def infer(scope: Observed, estimations: Mapping[str, Estimation]) -> None:
                 estimation.take(tested(scope, name, test))
 
 
+def _form(scope: Observed, name: str, settings: Interval | Test) -> str:
+    form = form_of(scope.context, name, settings) or ""
+    if form not in method_of(settings).takes_runs:
+        scope.units.table.require_one_run()
+    return form
+
+
 def closed_form(scope: Observed, name: str, interval: Interval) -> Figures:
     context, method = scope.context, INTERVALS[str(interval.method)]
-    if (form := form_of(context, name, interval) or "") in method.forms:
+    if (form := _form(scope, name, interval)) in method.forms:
         if why := unit.open_interval(context, name):
             raise UnclearUnit(why)
         return function_at(method.forms[form])(scope, name, interval)
     comparison = unit.averaged(context, name, unit.interval_per(context, name))
     samples = samples_for(scope, comparison, method)
     why, shape = unit.open_interval(context, name), shapes_of(scope, comparison)[0]
-    if why and len(samples[0].value) < scope.units.size(shape.sample):
+    if why and samples[0].value.shape[-1] < scope.units.size(shape.sample):
         raise UnclearUnit(why)
     if _lack_spread(samples, method):
         if not agree_exactly(scope, name):
@@ -71,7 +80,7 @@ def closed_form(scope: Observed, name: str, interval: Interval) -> Figures:
 
 def tested(scope: Observed, name: str, test: Test) -> Figures:
     method = TESTS[test.method]
-    if (form := form_of(scope.context, name, test) or "") not in method.forms:
+    if (form := _form(scope, name, test)) not in method.forms:
         return _compared(scope, name, test)
     if why := unit.open_test(scope.context, name):
         raise UnclearUnit(why)
@@ -92,10 +101,10 @@ def _compared(scope: Observed, name: str, test: Test) -> Figures:
     values, noise = zip(*samples, strict=True)
     centre = implementation(STATISTICS[comparison.centre])
     found = implementation(method)(test, Compared(centre, values, noise, null))
-    sides = np.sign([scope.number(unit.written(comparison)) - null, scope.estimate(name) - null])
-    if sides.prod() < 0 and found.p <= significance_level(
-        context
-    ):  # a rule would read it as the value's
+    tested_side = np.sign(scope.number(unit.written(comparison)) - null)
+    is_opposed = per_run(tested_side * np.sign(scope.estimate(name) - null)) < 0
+    # A rule would read the p as the value's.
+    if np.any(is_opposed) and np.any(is_opposed & (found.p <= significance_level(context))):
         per = unit.test_per(context, name)
         raise Undefined(
             f"Averaged per '{per}' the estimate has the other sign, so the test is not about it. "
@@ -106,7 +115,7 @@ def _compared(scope: Observed, name: str, test: Test) -> Figures:
 
 def _lack_spread(samples: Sequence[Rounded], method: Method) -> bool:
     """A sample of one value is left to the method, which says how many it needs."""
-    return method.spread and all(len(each.value) > 1 and is_constant(each) for each in samples)
+    return method.spread and all(x.value.shape[-1] > 1 and is_constant(x) for x in samples)
 
 
 def _require_clear_draws(scope: Observed, name: str, interval: Interval) -> None:
@@ -152,7 +161,7 @@ def _withhold(
     errors: dict[str, Unavailable | Undefined] = {}
     for name, interval in intervals.items():
         try:
-            if interval.when is not None and scope.number(parse(interval.when)).item() != 1:
+            if interval.when is not None and common(scope.number(parse(interval.when)) != 1):
                 errors[name] = Undefined(f"No interval is given unless {interval.when}.")
         except Unavailable as error:
             errors[name] = error

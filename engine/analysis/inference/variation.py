@@ -17,6 +17,7 @@ def agree_exactly(scope: Observed, name: str) -> bool:
     Such arms are the same by construction. Ratings or right answers can agree by chance.
     """
     context = scope.context
+    scope.units.table.require_one_run()
     read = [(r.owner, r.name) for r in columns_read(context, name)]
     columns = [scope.column(arm, column) for arm, column in read]
     samples = [arm if context.is_independent else None for arm, _ in read]

@@ -58,14 +58,14 @@ def read_columns(units: Units, model: Regression, formula: Formula) -> ModelColu
         if hole := units.hole(None, name):
             raise Unavailable(hole)
     groups = filter(None, [*formula.groups, model.cluster])
-    truths = [n for n in values.keys() - levels if units.table.series(n).dtype == pl.Boolean]
+    truths = [n for n in values.keys() - levels if units.table.dtype(n) == pl.Boolean]
     return ModelColumns(
         values, levels, keyed, {n: units.groups(None, n)[0] for n in groups}, truths
     )
 
 
 def _is_text(units: Units, name: str) -> bool:
-    return units.table.series(name).dtype == pl.String
+    return units.table.dtype(name) == pl.String
 
 
 def _outcome(units: Units, model: Regression, name: str) -> np.ndarray:

@@ -1,7 +1,7 @@
 """One model in one stratum: its formulas in turn, until one of them fits."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.evaluator import Rounded
 from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.models.formula import label, parse_formula, parts_of
+from ...lockstep import as_operand
 from ...methods.base import Figures, Undefined
-from ...methods.models.base import Solution
+from ...methods.models.base import Solution, variance_of
 from ...methods.models.fitting import fit
 from ..selection.strata import kept_rows
 from ..selection.units import Units
@@ -36,6 +37,8 @@ class StratumFit:
 
     def layout(self, text: str) -> Layout:
         formula = parse_formula(text)
+        if formula.random or self.model.errors not in self.model.entry.takes_runs:
+            self.units.table.require_one_run()
         columns = read_columns(self.units, self.model, formula)
         return Layout(self.units.context, self.model, formula, columns)
 
@@ -73,20 +76,24 @@ class StratumFit:
     def read(self, reading: Reading) -> Rounded:
         _, layout, fitted = self.used
         if reading.function == "anova":
-            return Rounded(np.array([self.term_test(reading).statistic]), self.noise(reading))
+            return Rounded(
+                np.array(self.term_test(reading).statistic)[..., None], self.noise(reading)
+            )
         question = self.units.context.question
         if reading.function == "coef" and (question.by or not question.eligible):
             self._require_references(layout, reading)
-        return Rounded(value_of(layout, fitted, reading).reshape(1), self.noise(reading))
+        return Rounded(value_of(layout, fitted, reading)[..., None], self.noise(reading))
 
-    def noise(self, reading: Reading) -> float:
+    def noise(self, reading: Reading) -> Any:
+        return as_operand(NOISE * self._scale(reading))
+
+    def _scale(self, reading: Reading) -> Any:
         _, layout, fitted = self.used
         if reading.function == "anova":
-            return NOISE * max(self.term_test(reading).statistic, 1)
+            return np.maximum(self.term_test(reading).statistic, 1)
         if reading.function == "predicted":
-            return NOISE * float(layout.y.std())
-        contrast = layout.contrast(reading)
-        return NOISE * float(abs(contrast @ fitted.covariance @ contrast)) ** 0.5
+            return layout.y.std(-1)
+        return abs(variance_of(layout.contrast(reading), fitted.covariance)) ** 0.5
 
     def term_test(self, reading: Reading) -> Figures:
         _, layout, fitted = self.used

@@ -40,9 +40,11 @@ class Layout:
     def coding(self) -> Coding:
         return Coding(self.formula.terms, self.columns.levels)
 
-    @property
+    @cached_property
     def y(self) -> np.ndarray:
-        return self.columns.values[self.formula.outcome]
+        """With a first axis if any of the columns has one."""
+        values = self.columns.values
+        return np.broadcast_arrays(values[self.formula.outcome], *values.values())[0]
 
     @cached_property
     def matrices(self) -> Matrices:
@@ -87,7 +89,7 @@ class Layout:
         for name, levels in self.columns.levels.items():
             if len(levels) < 2:
                 raise Undefined(f"The term '{name}' is aliased: it has only one level.")
-        if self.coding.width >= len(self.y):
+        if self.coding.width >= self.y.shape[-1]:
             raise Undefined(f"It has {self.coding.width:,} coefficients, and needs more rows.")
         if (position := first_aliased(self.matrices.x)) is not None:
             raise Undefined(

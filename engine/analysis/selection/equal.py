@@ -30,6 +30,7 @@ def objection(units: Units, arms: Sequence[str]) -> str | None:
     """Why these arms may not be compared. A blank is not known to be equal."""
     if len(arms) < 2:
         return None
+    units.table.require_one_run()
     holes = (units.hole(arm, name) for name in units.context.question.equal for arm in arms)
     return difference(units, arms) or next(filter(None, holes), None)
 

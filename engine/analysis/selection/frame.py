@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from ....spec.results.analysis import FlowStep, Record
 from ....spec.results.result import CellNote
 from ....spec.spelling import loosely, nearest
 from ...data.rows import RowSource, tidy
+from ...lockstep import Diverged
 
 ABSENT = -1  # in place of a row's number, where an arm has no row for a unit
 
@@ -27,6 +28,8 @@ class Gap(NamedTuple):
 
 @dataclass(eq=False)
 class RowTable:
+    has_runs: ClassVar[bool] = False  # it holds several simulated runs (`engine/lockstep.py`)
+
     label: str
     frame: pl.DataFrame
     gaps: Mapping[int, Gap] = field(default_factory=dict)  # by row
@@ -64,6 +67,17 @@ class RowTable:
             nulls = pl.repeat(None, self.frame.height, dtype=pl.Float64, eager=True)
             self._series[name] = _plain(self.frame[column]) if column is not None else nulls
         return self._series[name]
+
+    def dtype(self, name: str) -> Any:
+        return self.series(name).dtype
+
+    def take(self, name: str, rows: np.ndarray) -> np.ndarray:
+        return self.values(name)[rows]
+
+    def require_one_run(self) -> None:
+        """Called by what cannot take several runs at once."""
+        if self.has_runs:
+            raise Diverged
 
     def values(self, name: str) -> np.ndarray:
         """Floats with NaN, or text with None. One more of those ends it, for ABSENT to pick."""

@@ -35,10 +35,10 @@ def check_columns(
 ) -> None:
     verbatim = set(map(table.find, context.question.verbatim))
     for column, words in labels.items():
-        if column not in verbatim and table.series(column).dtype == pl.String:
+        if column not in verbatim and table.dtype(column) == pl.String:
             _check_labels(context, table, column, words)
     for column in dict.fromkeys(map(table.find, groups)):
-        if column and column not in verbatim and table.series(column).dtype == pl.String:
+        if column and column not in verbatim and table.dtype(column) == pl.String:
             _check_case(context, table, column, labels.get(column, set()))
 
 

@@ -43,7 +43,7 @@ class Units:
         return self.rows[arm]
 
     def column(self, arm: ArmName, name: str) -> np.ndarray:
-        return self.table.values(name)[self.complete(arm)]
+        return self.table.take(name, self.complete(arm))
 
     def only(self, chosen: np.ndarray) -> "Units":
         return replace(self, rows={arm: rows[chosen] for arm, rows in self.rows.items()})

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,12 +55,21 @@ class Solution:
     effects: Sequence[np.ndarray] = ()  # for each random term, groups x effects
     is_singular: bool = False
 
-    def error(self, contrast: np.ndarray) -> float:
-        variance = contrast @ self.covariance @ contrast
-        least = 0 if self.classical is None else 1e-12 * contrast @ self.classical @ contrast
-        if not variance > least:
+    def error(self, contrast: np.ndarray) -> Any:
+        variance = variance_of(contrast, self.covariance)
+        least = 0 if self.classical is None else 1e-12 * variance_of(contrast, self.classical)
+        if not np.all(variance > least):
             raise Undefined("Its standard error is zero, so nothing shows its uncertainty.")
-        return math.sqrt(variance)
+        return np.sqrt(variance)
+
+
+def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """Either may have simulated runs along a first axis."""
+    return (matrix @ vector[..., None])[..., 0]
+
+
+def variance_of(contrast: np.ndarray, covariance: np.ndarray) -> Any:
+    return np.vecdot(contrast, times(covariance, contrast))
 
 
 def peak_covariance(information: np.ndarray, x: np.ndarray) -> np.ndarray:

@@ -1,11 +1,8 @@
-"""Linear, logistic and Poisson regression, by statsmodels."""
+"""Linear, logistic and Poisson regression."""
 
 from typing import Any
 
 import numpy as np
-from statsmodels.genmod import families
-from statsmodels.genmod.generalized_linear_model import GLM
-from statsmodels.regression.linear_model import OLS
 
 from ....spec.expressions.evaluator import DIGITS
 from ..base import Undefined
@@ -16,28 +13,35 @@ from .base import (
     Solution,
     fixed_df,
     peak_covariance,
+    times,
 )
 from .sandwich import robust
 
-FAMILIES = {"logit": families.Binomial, "log": families.Poisson}
-
 
 def least_squares(matrices: Matrices) -> Solution:
-    x, y = matrices.x, matrices.y
-    result: Any = OLS(y, x, hasconst=False).fit()
-    require_residual(result.resid, y)
-    bread, sd = result.normalized_cov_params, {"sd(residual)": float(np.sqrt(result.scale))}
-    fitted = Solution(result.params, result.cov_params(), fixed_df(result.df_resid), parameters=sd)
-    return robust(matrices, fitted, x @ bread * result.resid[:, None], (x @ bread * x).sum(1))
+    """On orthogonal columns it is a projection, which serves many simulated runs at once."""
+    x, y, (rows, width) = matrices.x, matrices.y, matrices.x.shape[-2:]
+    coefficients = times(x.mT, y) / rows
+    residuals = y - times(x, coefficients)
+    require_residual(residuals, y)
+    variance = np.vecdot(residuals, residuals) / (rows - width)
+    covariance = variance[..., None, None] / rows * np.eye(width)
+    sd = {"sd(residual)": np.sqrt(variance)}
+    fitted = Solution(coefficients, covariance, fixed_df(rows - width), parameters=sd)
+    return robust(matrices, fitted, x * residuals[..., None] / rows, np.vecdot(x, x) / rows)
 
 
 def require_residual(residuals: np.ndarray, y: np.ndarray) -> None:
-    if abs(residuals).max() <= abs(y).max() * 10.0 ** (1 - DIGITS):
+    if (abs(residuals).max(-1) <= abs(y).max(-1) * 10.0 ** (1 - DIGITS)).any():
         raise Undefined(NO_RESIDUAL)
 
 
 def generalised(matrices: Matrices) -> Solution:
-    x, y, family = matrices.x, matrices.y, FAMILIES[str(matrices.model.entry.link)]()
+    from statsmodels.genmod import families  # slow to import, and a linear model does without
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    family = {"logit": families.Binomial, "log": families.Poisson}[str(matrices.model.entry.link)]()
+    x, y = matrices.x, matrices.y
     if not x.shape[1]:  # what is left when a test drops the only term
         nothing = family.loglike(y, family.fitted(matrices.offset))
         return Solution(np.empty(0), np.empty((0, 0)), log_likelihood=nothing)

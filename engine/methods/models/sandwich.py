@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from statsmodels.stats.sandwich_covariance import S_crosssection, S_hac_simple
 
 from ..base import Undefined
+from ..summaries import per_group, total
 from .base import Matrices, Solution, fixed_df
 
 
@@ -27,20 +27,23 @@ def robust(
 def _hc3(matrices: Matrices, influence: np.ndarray, leverage: np.ndarray) -> np.ndarray:
     if leverage.max() > 1 - 1e-8:
         raise Undefined("One row alone decides a coefficient, and then HC3 is not defined.")
-    scaled = influence / (1 - leverage[:, None])
-    return scaled.T @ scaled
+    scaled = influence / (1 - leverage[..., None])
+    return scaled.mT @ scaled
 
 
 def _cluster(matrices: Matrices, influence: np.ndarray, _: object) -> np.ndarray:
     distinct, labels = np.unique(matrices.columns["cluster"], return_inverse=True)
-    count, (rows, width) = len(distinct), matrices.x.shape
+    count, (rows, width) = len(distinct), matrices.x.shape[-2:]
     if count < 2:
         raise Undefined(f"It needs at least two clusters of '{matrices.model.cluster}'.")
     width -= matrices.model.entry.link is None  # the intercept is no coefficient there
-    return S_crosssection(influence, labels) * count / (count - 1) * (rows - 1) / (rows - width)
+    sums = per_group(total, influence.mT, labels, count)
+    return sums @ sums.mT * count / (count - 1) * (rows - 1) / (rows - width)
 
 
 def _hac(matrices: Matrices, influence: np.ndarray, _: object) -> np.ndarray:
+    from statsmodels.stats.sandwich_covariance import S_hac_simple  # slow to import
+
     model, times = matrices.model, matrices.columns["order"]
     if len(np.unique(times)) < len(times):
         raise Undefined(f"Rows share a value of '{model.order}', so they are not one series.")

@@ -17,11 +17,11 @@ def term_test(
     if first_aliased(centred) is not None:
         raise Undefined("A type III test needs the lower terms of each interaction.")
     q, basis = orthogonal(centred)
-    recoded = q.T @ matrices.x / len(q)
-    if (abs(q @ recoded - matrices.x) > 1e-8 * abs(matrices.x).max(0)).any():
+    recoded = q.mT @ matrices.x / q.shape[-2]
+    if (abs(q @ recoded - matrices.x) > 1e-8 * abs(matrices.x).max(-2, keepdims=True)).any():
         raise Undefined("A type III test needs the lower terms of each interaction.")
     if fitted.log_likelihood is None:
-        return _wald(fitted, (basis @ recoded)[own])
+        return _wald(fitted, (basis @ recoded)[..., own, :])
     without = fit(replace(matrices, x=centred[:, ~own])).log_likelihood
     ratio, count = max(2 * (fitted.log_likelihood - float(without or 0)), 0), int(own.sum())
     return _referred(ratio, count, math.inf)
@@ -29,8 +29,9 @@ def term_test(
 
 def _wald(fitted: Solution, contrasts: np.ndarray) -> Figures:
     """The sum of the squared t of uncorrelated contrasts, as in lmerTest."""
-    apart = np.linalg.eigh(contrasts @ fitted.covariance @ contrasts.T)[1].T @ contrasts
-    total = sum((each @ fitted.coefficients / fitted.error(each)) ** 2 for each in apart)
+    turned = np.linalg.eigh(contrasts @ fitted.covariance @ contrasts.mT)[1].mT @ contrasts
+    apart = np.moveaxis(turned, -2, 0)
+    total = sum((np.vecdot(each, fitted.coefficients) / fitted.error(each)) ** 2 for each in apart)
     return _referred(total, len(apart), _joint_df(np.array([fitted.df(each) for each in apart])))
 
 

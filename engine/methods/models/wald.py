@@ -1,6 +1,7 @@
 """The interval and the tests that come of a model's own standard errors."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ....spec.expressions.null import null_value
 from ....spec.methods.intervals import Interval
 from ....spec.methods.tests import Test
 from ...analysis.scope import Observed
+from ...lockstep import per_run
 from ..base import Figures, around, ratio_test
 
 
@@ -40,6 +42,6 @@ def _on_link(scope: Observed, name: str) -> tuple[float, float, float, bool]:
     assert combination, "validation refuses every other form"
     weighted, constant, is_ratio = combination
     fit = scope.fit(weighted[0][1].model)
-    contrast = np.sum([weight * fit.used.layout.contrast(each) for weight, each in weighted], 0)
-    value = constant + sum(weight * fit.read(each).value.item() for weight, each in weighted)
+    contrast = reduce(np.add, (w * fit.used.layout.contrast(each) for w, each in weighted))
+    value = constant + sum(weight * per_run(fit.read(each).value) for weight, each in weighted)
     return value, fit.used.fitted.error(contrast), fit.used.fitted.df(contrast), is_ratio
