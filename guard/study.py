@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..spec.errors import BadInput
-from ..spec.layout import DECISION_FILE, PLAN_FILE, PLANS, plan_file
+from ..spec.layout import DECISION_FILE, PLAN_FILE, PLANS, RECORD_FILE, plan_file
 from .files import AnyPath, files_under, with_lf
 from .git.process import GitError
 from .git.quick import locked_of
@@ -30,6 +30,10 @@ class Study:
 
 def is_plan(path: str) -> bool:
     return bool(PLAN_FILE.fullmatch(path) or DECISION_FILE.fullmatch(path))
+
+
+def is_plan_or_record(path: str) -> bool:
+    return is_plan(path) or bool(RECORD_FILE.fullmatch(path))
 
 
 def find_study(start: AnyPath = ".") -> Study:

@@ -14,7 +14,7 @@ from ..guard.check.snapshots import Hasher
 from ..guard.ledger.events import Event
 from ..guard.ledger.journal import Journal
 from ..guard.ledger.publish import Archive
-from ..guard.ledger.strays import stray_events
+from ..guard.ledger.reading import stray_events
 from ..guard.locks.privacy import private_entries, withheld_paths
 from ..guard.standing.registration import Registration
 from ..guard.study import Study

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...spec.layout import LEDGER_FILE, RECORD_FILE
+from ...spec.layout import LEDGER_FILE
 from ..files import file_digest, with_lf
 from ..git.lfs import FETCH, not_fetched, oid_of, stored_file
 from ..git.repository import Git
 from ..locks.reading import Lock
-from ..study import is_plan
+from ..study import is_plan_or_record
 from .snapshots import POINTER, READ_WHOLE, WORKING_TREE, Doubt, Snapshot
 
 
@@ -24,7 +24,7 @@ class PointerReader:
 
     def identified(self, snapshot: Snapshot, doubts: list[Doubt]) -> Snapshot:
         for path, oid in snapshot.pointers.items():
-            if oid and (is_plan(path) or RECORD_FILE.fullmatch(path)):
+            if oid and is_plan_or_record(path):
                 raise not_fetched(path)
         oids = {p: oid for p, oid in snapshot.pointers.items() if not p.startswith(READ_WHOLE)}
         strange = [path for path, oid in oids.items() if oid not in self.vouched.get(path, ())]

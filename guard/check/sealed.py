@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from typing import Any
 
 from ...spec.digest import canonical, digest_of
@@ -26,10 +27,8 @@ def read_cache(path: AnyPath) -> dict[str, Any]:
 
 
 def write_cache(path: AnyPath, content: dict[str, Any]) -> None:
-    try:
+    with suppress(OSError):  # a read-only copy is checked in full each time
         write_whole(path, canonical([digest_of(content), content]), writer=f".{os.getpid()}")
-    except OSError:
-        return  # a read-only copy is checked in full each time
 
 
 def is_settled(signature: list[int], since: int) -> bool:

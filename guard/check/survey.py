@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from posixpath import basename
 
-from ...spec.layout import LEDGER, LEDGER_FILE, PROSE, RECORD_FILE, RESULTS, VERDICT_FILES
+from ...spec.layout import LEDGER, LEDGER_FILE, PROSE, RESULTS, VERDICT_FILES
 from ..files import content_digest
 from ..git.repository import LINK, TreeEntry
 from ..git.submodules import submodules
@@ -13,7 +13,7 @@ from ..ledger.reading import Ledger
 from ..locks.in_force import pin_states
 from ..locks.pins import covers
 from ..locks.reading import Lock
-from ..study import is_plan
+from ..study import is_plan_or_record
 from .checkout_forms import flattened_links, outside_the_cone, rewritten, with_index_for
 from .snapshots import Doubt, Hasher, Snapshot
 from .stored_files import moved_submodules, stored_snapshot, trust_tags
@@ -100,4 +100,4 @@ def is_own(path: str) -> bool:
     if path.startswith(f"{RESULTS}/"):
         return bool(LEDGER_FILE.fullmatch(path)) or basename(path) in VERDICT_FILES
     is_prose = path.startswith(PROSE) and path.endswith(".md")
-    return is_prose or is_plan(path) or bool(RECORD_FILE.fullmatch(path))
+    return is_prose or is_plan_or_record(path)

@@ -1,14 +1,16 @@
 """Every event that is on record anywhere: in a checkout, in git's history or in the journal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename
 
-from ...spec.layout import LEDGER_FILE, PLANS, RESULTS
+from ...spec.errors import BadInput
+from ...spec.layout import LEDGER, LEDGER_FILE, PLANS, RESULTS
 from ..files import content_digest, with_lf
 from ..git.lfs import not_fetched, oid_of, unpacked_blobs
-from ..git.repository import Edit
+from ..git.repository import Edit, Git
 from ..study import Study
 from .chain import Damaged, Segment, parse
 from .events import Deviated, E, Event, Withdrew, of_type
@@ -109,3 +111,21 @@ def read_ledger(study: Study, history: GitHistory) -> Ledger:
         if oid_of(contents[edit.blob]) and basename(edit.path) not in ledger.segments:
             raise not_fetched(edit.path)
     return ledger
+
+
+def stray_events(study: Study, known: Collection[str]) -> Iterator[Event]:
+    """Of ledger files that any commit held in another folder, as a backup or a moved study does.
+
+    Copies of known ones are left out.
+    """
+    top = Git(study.git.top)
+    paths = [path for path in top.ever_added(f"{LEDGER}/*.jsonl") if basename(path) not in known]
+    names = (
+        {edit.blob: basename(edit.path) for edit in top.edits(["--all"], paths)} if paths else {}
+    )
+    segments = {}
+    for blob, content in top.blobs(names):
+        with suppress(Damaged, BadInput):
+            segments[names[blob]] = parse(with_lf(content), names[blob])
+    for name in sorted(segments):
+        yield from segments[name].events

@@ -7,21 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ...spec.errors import BadInput, Refused
-from ...spec.layout import (
-    DECISION_FILE,
-    PLAN_FILE,
-    PLANS,
-    RECORD_FILE,
-    RESULTS,
-    TAG,
-    plan_file,
-    record_file,
-    tag_name,
-)
+from ...spec.layout import DECISION_FILE, PLAN_FILE, PLANS, RESULTS, TAG, plan_file, record_file
 from ..files import content_digest, with_lf
 from ..git.lfs import LFS_POINTER, not_fetched, oid_of, unpacked_blobs
 from ..git.repository import Git, Tag
-from ..study import Study, cannot_move, is_plan
+from ..study import Study, cannot_move, is_plan, is_plan_or_record
 from .pins import Pins, covers, late_paths, registered_paths, stem
 from .record import LockRecord, parse_record
 
@@ -52,7 +42,7 @@ class Lock:
 
     @property
     def name(self) -> str:
-        return tag_name(self.version)
+        return self.tag.name
 
     @property
     def record_blob(self) -> str | None:
@@ -126,8 +116,8 @@ def read_plans(study: Study, tree: Mapping[str, str], earlier: Sequence[Lock]) -
     known = {old.tree[path]: text for old in earlier[-1:] for path, text in old.plans.items()}
     unread = set(blobs.values()) - set(known)
     known |= {blob: with_lf(text) for blob, text in unpacked_blobs(study.git, unread)}
-    for path in (path for path, blob in blobs.items() if oid_of(known[blob])):
-        if is_plan(path) or RECORD_FILE.fullmatch(path):
+    for path, blob in blobs.items():
+        if oid_of(known[blob]) and is_plan_or_record(path):
             raise not_fetched(path)
     return {path: known[blob] for path, blob in blobs.items()}
 
@@ -143,15 +133,8 @@ def from_record(lock: Lock) -> Lock:
         if content_digest(lock.plans.get(path, b"")) != digest:
             return replace(lock, fault=f"its {path} is not the file that {name} recorded")
     files = {path: lock.plans[path] for path in [*record["files"], name]}
-    own = {"files": files, "version": lock.version}
-    return replace(
-        lock,
-        **{
-            key: record[key]
-            for key in LockRecord.__annotations__.keys() & vars(lock) & record.keys()
-        }
-        | own,
-    )
+    shared = LockRecord.__annotations__.keys() & vars(lock) & record.keys()
+    return replace(lock, files=files, **{key: record[key] for key in shared - {"files", "version"}})
 
 
 def from_tree(study: Study, lock: Lock, earlier: Sequence[Lock]) -> Lock:
