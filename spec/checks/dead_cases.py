@@ -15,17 +15,8 @@ from typing import Any
 from ..expressions.dates import is_dated
 from ..expressions.deciding import first_case
 from ..expressions.evaluator import TRUTHS, UNDEFINED, Rounded, Scalars
-from ..expressions.names import Context
-from ..expressions.syntax import (
-    BadExpression,
-    Name,
-    name_of,
-    names_in,
-    operands,
-    parse,
-    spelled,
-    walk,
-)
+from ..expressions.names import Context, constants_of
+from ..expressions.syntax import BadExpression, Name, name_of, names_in, operands, parse, walk
 from ..expressions.uses import uses_of
 from ..model.plan import Plan
 
@@ -45,7 +36,7 @@ class TrialScope(Scalars):
 
 
 def dead_cases(plan: Plan, name: str) -> list[str]:
-    cases, constants = plan.rules[name].cases, _constants(plan)
+    cases, constants = plan.rules[name].cases, constants_of(plan) | TRUTHS
     conditions = [parse(case.when) for case in cases if case.when is not None]
     choices = _choices(conditions, constants)
     if math.prod(map(len, choices.values())) > MAX_TRIALS:
@@ -61,10 +52,6 @@ def dead_cases(plan: Plan, name: str) -> list[str]:
         "the results. Move it up, or change the conditions."
         for index in sorted(unreached)
     ]
-
-
-def _constants(plan: Plan) -> dict[Name, Any]:
-    return {(spelled(name),): value for name, value in plan.constants.items()} | TRUTHS
 
 
 def _fixed(node: ast.expr, constants: Trial) -> Any:
@@ -136,7 +123,7 @@ def _is_possible(trial: Trial) -> bool:
 
 def significance_level(context: Context) -> float:
     """The largest number that the question compares a p-value with."""
-    constants = _constants(context.plan)
+    constants = constants_of(context.plan) | TRUTHS
     conditions = [parse(use.text) for use in uses_of(context) if use.role in ("case", "count")]
     nodes = [n for each in conditions for n in walk(each) if isinstance(n, ast.Compare)]
     levels = [

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..expressions.forms import COMPARISON, FORMS, form_of
+from ..expressions.forms import COMPARISON, FORMS, form_of, method_of, terms_of
+from ..expressions.models.combinations import combination_of
 from ..expressions.names import Context
+from ..expressions.null import null_value
+from ..expressions.syntax import BadExpression, parse
 from ..expressions.unit import averaged, group_of
 from ..expressions.uses import location_of
 from ..methods.entry import Method
 from ..methods.intervals import INTERVALS, Interval
-from ..methods.tests import TESTS, Test
+from ..methods.tests import DIFFERENCE, SHARE, TESTS, Test
 from ..model.base import Problem
-from .nulls import null_objection
 from .resampling import block_problems, leaving_objection, shuffle_objection
 
 _ONE, _TWO = "{0}(x)", "{0}(a.x) - {0}(b.x) on independent arms"
+# The null values of a form of estimate lie strictly between these.
+_RANGES = {"pearson": DIFFERENCE, "correlation": DIFFERENCE, "auc": DIFFERENCE}
 
 
 def method_problems(context: Context, name: str) -> Iterator[Problem]:
@@ -27,7 +31,7 @@ def method_problems(context: Context, name: str) -> Iterator[Problem]:
             yield Problem((*location, *where), message)
         if message := _misfit(context, name, key, method):
             yield Problem(("estimates", name), message)
-        elif isinstance(method, Test) and (message := null_objection(context, name, method)):
+        elif isinstance(method, Test) and (message := _null_objection(context, name, method)):
             yield Problem(location if method.against is None else (*location, "against"), message)
     own = getattr(question.estimates[name], "interval", None)
     if isinstance(own, Interval) and own.method is None and not question.from_:
@@ -107,4 +111,33 @@ def _idle_per(context: Context, name: str, form: str) -> str | None:
         return f"{name} is already per group, so its test takes no `per`."
     if form != COMPARISON and FORMS[form].counts_rows:
         return f"The test of {name} takes no `per`. Write each of its columns as mean(x, per=...)."
+    return None
+
+
+def _null_objection(context: Context, name: str, test: Test) -> str | None:
+    """Why a test cannot have the null value that the plan gives it."""
+    try:
+        null = null_value(context, test)
+    except BadExpression as error:
+        return str(error)
+    form, method = form_of(context, name, test), method_of(test)
+    if form in ("omnibus", "term") and (
+        test.against is not None or test.alternative != "two_sided"
+    ):
+        return f"{name} tests for any difference, so it takes no `against` and no `alternative`."
+    if form == "any" and test.against is not None:
+        return f"The null hypothesis of {name} is that shuffling changes nothing. Remove `against`."
+    combination = combination_of(context, name) if form == "combination" else None
+    if combination and combination.is_exponential and null_value(context, test, 1) <= 0:
+        return f"{name} is a ratio, so `against` is above 0. No effect is 1, the default."
+    if null and (only_zero := method.only_zero) and (test.exact or "exact" not in method.keys):
+        return f"`{test.method}` is exact only against 0. For another value, {only_zero}."
+    bounds = method.nulls if form == COMPARISON else _RANGES.get(str(form))
+    if form == "auc" and len(terms_of(parse(context.expressions[name]))) == 1:
+        bounds = SHARE
+    if bounds and not bounds[0] < null < bounds[1]:
+        example = ", such as 0.5 for chance" if bounds == SHARE else ""
+        return (
+            f"The test of {name} needs `against` between {bounds[0]:g} and {bounds[1]:g}{example}."
+        )
     return None

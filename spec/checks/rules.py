@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..expressions.deciding import decide, names_read
+from ..expressions.names import constants_of
 from ..expressions.shapes import check_call
 from ..expressions.syntax import (
     BadExpression,
@@ -68,7 +69,7 @@ def check_single_condition(text: str) -> None:
 
 
 def _example_problems(example: Example, rule: Rule, plan: Plan) -> Iterator[Problem]:
-    constants = {(spelled(name),): value for name, value in plan.constants.items()}
+    constants = constants_of(plan)
     given = {tuple(map(spelled, name.split("."))): value for name, value in example.given.items()}
     read = [".".join(name) for name in names_read(rule)]
     for written, name in zip(example.given, given, strict=False):

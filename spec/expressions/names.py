@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from ..methods.entry import DETAILS
+from ..model.base import Scalar
 from ..model.plan import Plan
 from ..model.questions import Question
 from ..spelling import nearest
@@ -230,10 +231,14 @@ def _estimates(
             yield (*prefix, spelled(name), key), Reference("estimate", name, owner, key)
 
 
+def constants_of(plan: Plan) -> dict[Name, Scalar]:
+    return {(spelled(name),): value for name, value in plan.constants.items()}
+
+
 def fixed_value(plan: Plan, node: ast.expr) -> object:
     """That of a literal or a constant; None for anything else."""
     if isinstance(node, ast.Name):
-        return {spelled(name): value for name, value in plan.constants.items()}.get(node.id)
+        return constants_of(plan).get((node.id,))
     return node.value if isinstance(node, ast.Constant) else None
 
 
@@ -255,20 +260,15 @@ def inside(node: ast.expr, place: Place) -> Place:
 
 def contexts_of(plan: Plan) -> tuple[Context, ...]:
     """The same ones for the same plan, so that each name is resolved once."""
-    return _contexts_of(_Identity(plan))
+    return _contexts_of(_Identity(id(plan), plan))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class _Identity:
     """A plan as a key. It has no hash of its own."""
 
-    plan: Plan
-
-    def __hash__(self) -> int:
-        return id(self.plan)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.plan is self.plan
+    id: int
+    plan: Plan = field(compare=False)
 
 
 @lru_cache(maxsize=16)

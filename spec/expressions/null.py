@@ -1,20 +1,15 @@
 """The value that a test's null hypothesis gives its estimate."""
 
-from typing import Any
-
 from ..methods.tests import Test
 from .evaluator import Scalars
-from .names import Context
-from .syntax import BadExpression, Name, parse, spelled
+from .names import Context, constants_of
+from .syntax import BadExpression, parse
 
 
 def null_value(context: Context, test: Test, default: float = 0.0) -> float:
     if not isinstance(test.against, str):
         return default if test.against is None else float(test.against)
-    constants: dict[Name, Any] = {
-        (spelled(name),): value for name, value in context.plan.constants.items()
-    }
-    value = Scalars(constants.get).evaluate(parse(test.against))
+    value = Scalars(constants_of(context.plan).get).evaluate(parse(test.against))
     if isinstance(value, str) or value != value:
         raise BadExpression("`against` is a number, or is worked out from `constants` alone.")
     return value

@@ -24,7 +24,7 @@ ARITHMETIC = {
     ast.Pow: "power",
     ast.Mod: "mod",
 }
-COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn)
+COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 class BadExpression(BadInput):
@@ -80,7 +80,7 @@ def _is_allowed(node: ast.expr) -> bool:
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[choices]):
             return isinstance(choices, ast.List | ast.Tuple) and bool(choices.elts)
         case ast.Compare(ops=ops):
-            return all(isinstance(op, COMPARISONS[:6]) for op in ops)
+            return all(isinstance(op, COMPARISONS) for op in ops)
         case ast.Call(func=ast.Name(), keywords=[] | [ast.keyword(arg="per", value=ast.Name())]):
             return True
         case ast.Call(func=ast.Name(), keywords=[ast.keyword(arg="per", value=ast.List() as per)]):
