@@ -154,7 +154,7 @@ def grouping_columns(context: Context) -> Iterator[str]:
     """The columns whose values tell strata, units or groups apart."""
     question = context.question
     yield from (*question.by, *question.units)
-    yield from (name for _, name in _settings(question))
+    yield from (name for _, name in method_columns(question))
     for model in question.models.values():
         for formula in map(parse_formula, model.formulas):
             yield from (*formula.predictors, *formula.groups, *filter(None, [model.cluster]))
@@ -165,7 +165,7 @@ def grouping_columns(context: Context) -> Iterator[str]:
     yield from (context.resolve(name, "unit").name for name in labels if name)
 
 
-def _settings(question: Question) -> Iterator[tuple[Location, str]]:
+def method_columns(question: Question) -> Iterator[tuple[Location, str]]:
     """The columns that intervals and tests name."""
     for name in question.estimates:
         methods = {"interval": question.interval_of(name), "test": question.test_of(name)}
@@ -182,7 +182,7 @@ def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
     for key in ("by", "units", "equal"):
         yield from (((key, index), name) for index, name in enumerate(getattr(question, key)))
     yield from ((("arms", arm, name), name) for arm, each in question.arms.items() for name in each)
-    yield from _settings(question)
+    yield from method_columns(question)
     modelled = set()
     for name, model in question.models.items():
         with contextlib.suppress(BadExpression):

@@ -61,7 +61,7 @@ def lacking(where: str, old: str, new: str, turned: bool, seen: Sequence[str]) -
 
 def check_labels(column: Column, labels: Mapping[str, str]) -> None:
     column = column.worded() if names_labels(column, labels) else column
-    seen = spellings(column).drop_nulls().unique(maintain_order=True)
+    seen = respelled(column.text).drop_nulls().unique(maintain_order=True)
     known = {label: plain(label) for label in [*labels, *labels.values()]}
     for old, new in labels.items():
         where = f"{column.file.name}: column {column.name!r}"
@@ -94,17 +94,13 @@ def with_new_labels(column: Column, labels: Mapping[str, str]) -> Column:
     if names_labels(column, labels):
         return replace(column, labels=with_new_labels(column.worded(), labels).values)
     new = {plain(old): label for old, label in labels.items()}
-    renamed = spellings(column).replace_strict(new, default=None, return_dtype=pl.String)
+    renamed = respelled(column.text).replace_strict(new, default=None, return_dtype=pl.String)
     return replace(column, values=renamed.fill_null(column.text), labels=None)
 
 
 def names_labels(column: Column, labels: Mapping[str, str]) -> bool:
     """And not the codes, in a column that has both."""
     return column.labels is not None and not all(old.lstrip("-").isdigit() for old in labels)
-
-
-def spellings(column: Column) -> pl.Series:
-    return respelled(column.text)
 
 
 def plain(label: str) -> str:

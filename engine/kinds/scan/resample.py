@@ -6,13 +6,14 @@ from statistics import pstdev
 
 from ....spec.digest import digest_of
 from ....spec.kinds.scan import MEASURES, RUNS, SKIPS, ScanExperiment
-from ...execution.work import Measured, Row
-from .blame import require_location
-from .lattice import balanced_order, deal
+from ...execution.work import CellFailed, Measured, Row
+from .lattice import balanced_order, deal, pick
 from .sample import Run, Sampler
 from .score import combine, points, rounded_score
 from .sources import Denied, open_source
 from .volume import Missing, Unreadable, Volume
+
+WITNESSES = 16  # other volumes to try, spread over the list
 
 
 def resample(
@@ -90,3 +91,30 @@ def pooled_row(rows: Sequence[Row], size: int, scan: ScanExperiment) -> Row:
         return row
     means = combine(rows)
     return row | {"score": rounded_score(means, scan.score), **means}
+
+
+def require_location(
+    root: Path, scan: ScanExperiment, volume: str, fault: Denied | Missing
+) -> None:
+    """A volume is blamed only while another one can be read: else it is the disk or server."""
+    others = [name for name in scan.volumes if name != volume]
+    if any(is_served(root, scan, others[at]) for at in pick(len(others), WITNESSES)):
+        return
+    if isinstance(fault, Denied):
+        raise fault.failure
+    if others:
+        raise CellFailed(
+            f"{volume}: {fault}, and no other volume that was tried can be read either. Check "
+            "`location` and `array`, and that the volumes are there; then `prereg retry`."
+        )
+
+
+def is_served(root: Path, scan: ScanExperiment, name: str) -> bool:
+    """A shard too: a server may give out metadata and keep the data back."""
+    with open_source(root, scan, name) as source:
+        try:
+            volume = Volume(source)
+            shards = balanced_order(volume.grid, scan.sampling.spread, scan.sampling.bases)
+            return any(volume.index(shard).digest for shard in shards)
+        except (Unreadable, Denied):
+            return False

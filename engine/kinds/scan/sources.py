@@ -1,5 +1,7 @@
 """Byte ranges of a volume's files, from a folder or over HTTP.
 
+A negative start counts from the end of the file.
+
 `None` means that the file does not exist, and a short answer that the file ends there. Whatever
 leaves either in doubt fails the cell: a shard skipped by mistake would change the sample. zarr's
 own HTTP store is not used, since it cannot be held to that. A file that is there and is not given
@@ -12,7 +14,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 from urllib.parse import quote
 
 import requests
@@ -34,24 +35,6 @@ class Denied(Exception):
     def __init__(self, what: str, failure: CellFailed) -> None:
         super().__init__(what)
         self.failure = failure
-
-
-class ByteSource(Protocol):
-    def read(self, key: str, start: int, length: int) -> bytes | None:
-        """A negative start counts from the end of the file."""
-        ...
-
-
-@contextmanager
-def open_source(root: Path, scan: ScanExperiment, volume: str) -> Iterator[ByteSource]:
-    path = f"{volume}/{scan.array}".rstrip("/")
-    if scan.is_remote:
-        with requests.Session() as session:
-            for scheme in ("http://", "https://"):
-                session.mount(scheme, HTTPAdapter(max_retries=RECONNECTS))
-            yield Server(session, f"{scan.location.rstrip('/')}/{quote(path)}")
-    else:
-        yield Folder(root / scan.location, path)
 
 
 @dataclass(frozen=True)
@@ -121,6 +104,21 @@ class Server:
             if whole.status_code != 200:
                 raise BadAnswer(f"the server answered HTTP 416, and then HTTP {whole.status_code}")
             return span_sent(whole)[1]  # its body is never read
+
+
+ByteSource = Folder | Server
+
+
+@contextmanager
+def open_source(root: Path, scan: ScanExperiment, volume: str) -> Iterator[ByteSource]:
+    path = f"{volume}/{scan.array}".rstrip("/")
+    if scan.is_remote:
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=RECONNECTS))
+            yield Server(session, f"{scan.location.rstrip('/')}/{quote(path)}")
+    else:
+        yield Folder(root / scan.location, path)
 
 
 class BadAnswer(Exception):

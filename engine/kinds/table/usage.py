@@ -18,8 +18,7 @@ from ....spec.expressions.syntax import (
     sides_of,
     spelled,
 )
-from ....spec.expressions.uses import bare_constants, references_of, uses_of
-from ....spec.methods.entry import listed
+from ....spec.expressions.uses import bare_constants, method_columns, references_of, uses_of
 from ....spec.methods.models import Regression
 from ....spec.model.plan import Plan
 from ....spec.model.questions import Question
@@ -116,13 +115,8 @@ class Usages:
 
 
 def keys_of(question: Question) -> Iterator[str]:
-    names: list[str | None] = [*question.by, *question.units]
-    for estimate in question.estimates:
-        if interval := question.interval_of(estimate):
-            names += [interval.cluster, interval.blocks, interval.order, *listed(interval.within)]
-        if test := question.test_of(estimate):
-            names += [test.per, *listed(test.within)]
-    return filter(None, names)
+    groups = (name for at, name in method_columns(question) if at[-1] != "shuffle")
+    return filter(None, [*question.by, *question.units, *groups])
 
 
 def compared(usage: Usage, value: object) -> None:
