@@ -96,6 +96,16 @@ COMMANDS = {
         ],
     ),
     "status": ("show where the study stands, and the next step", "status", [JSON]),
+    "watching.logs": (
+        "show what running and finished cells have printed",
+        "logs train --cell seed=3 --follow",
+        [*CELLS[:2], flag("--follow", "go on showing new output until the run ends")],
+    ),
+    "watching.rows": (
+        "print a finished question's rows as CSV",
+        "rows H1",
+        [option("question", metavar="QUESTION", help="a question that `run` has answered")],
+    ),
     "planning.diff": (
         "compare the plan with a tag, or two tags, field by field",
         "diff prereg-v1 prereg-v2",

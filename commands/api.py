@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from pydantic import BaseModel
 
@@ -19,6 +19,9 @@ from ..workflow.running import run as running
 from ..workflow.running.measuring import Compute
 from ..workflow.running.request import Request, what_is_missing
 from .shared import TERMINAL, parse_devices
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,14 @@ def run(
             "\n".join([*(f"{c} failed: {why}" for c, why in ran.failures.items()), advice])
         )
     return ran.results[0]
+
+
+def rows(question: str, *, folder: AnyPath = ".") -> "pandas.DataFrame":
+    """`prereg rows QUESTION`, as a pandas data frame."""
+    from ..engine.analysis.samples.frames import to_pandas
+    from ..workflow.watching.rows import rows_of
+
+    return to_pandas(rows_of(find_study(folder), question, TERMINAL))
 
 
 def load(*, folder: AnyPath = ".") -> Plan:

@@ -28,6 +28,10 @@ def parse_settings(settings: Sequence[str], option: str) -> dict[str, Any]:
     return {path.strip(): parse_value(text) for path, _, text in pairs}
 
 
+def parse_factors(texts: Sequence[str]) -> list[tuple[str, Any]]:
+    return [item for text in texts for item in parse_settings([text], "--cell").items()]
+
+
 def parse_devices(given: str | Iterable[int | str] | None) -> list[str]:
     if given is None:
         return []

@@ -15,6 +15,7 @@ __all__ = [
     "Refused",
     "check",
     "load",
+    "rows",
     "run",
 ]
 
@@ -23,7 +24,7 @@ if not os.path.exists(os.path.join(__path__[0], "cli.py")):
     __path__.append(os.path.dirname(__path__[0]))
 
 if TYPE_CHECKING:
-    from .commands.api import check, load, run
+    from .commands.api import check, load, rows, run
     from .spec.errors import BadInput, CannotVerify, Incomplete, PreregError, Refused
 
 

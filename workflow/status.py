@@ -17,6 +17,7 @@ from .results.answers import Answers, registered_answers
 from .results.outputs import inputs_digest
 from .results.stored import parsed, stored_content
 from .running.attempt_events import whole_reason
+from .running.live import Progress, is_running, read_progress
 
 
 class Status(TypedDict):
@@ -26,12 +27,21 @@ class Status(TypedDict):
     findings: list[dict[str, Any]]
     experiments: dict[str, dict[str, Any]]
     questions: dict[str, dict[str, Any]]
+    running: dict[str, Any] | None  # in another terminal
     next: str
 
 
 def status_of(study: Study) -> Status:
+    was_running = is_running(study)
     checkout = open_study(study)
-    evidence, findings = checkout.evidence, judge_all(checkout.evidence)
+    findings = judge_all(checkout.evidence)
+    if exit_code(findings) and (was_running or is_running(study)):
+        # The run may have written a result between our reading of the ledger and of that file.
+        checkout = open_study(study)
+        findings = judge_all(checkout.evidence)
+    evidence, running = checkout.evidence, running_status(study)
+    if running or was_running:  # it publishes its record when it ends
+        findings = [finding for finding in findings if finding.code or finding.subject != LEDGER]
     if not exit_code(findings):
         require_study(checkout.study, evidence)
     draft = plan_file(len(evidence.in_force) + 1)
@@ -42,6 +52,7 @@ def status_of(study: Study) -> Status:
         "findings": [finding.public() for finding in findings],
         "experiments": {},
         "questions": {},
+        "running": running,
         "next": "",
     }
     if evidence.in_force and not any(
@@ -55,6 +66,20 @@ def status_of(study: Study) -> Status:
         status["questions"] = {name: question_status(answers, name) for name in plan.questions}
     status["next"] = next_step(checkout, status)
     return status
+
+
+def running_status(study: Study) -> dict[str, Any] | None:
+    if not is_running(study):
+        return None
+    progress = read_progress(study) or Progress("", {}, {})
+    left = progress.seconds_left()
+    return {
+        "arm": progress.arm or None,
+        "experiments": list(progress.cells),
+        "done": sum(progress.done.values()),
+        "cells": sum(progress.cells.values()),
+        "seconds_left": None if left is None else round(left),
+    }
 
 
 def cell_counts(archive: Archive, records: list[CellRecord]) -> dict[str, Any]:
@@ -106,6 +131,7 @@ def next_step(checkout: Checkout, status: Status) -> str:
     uncommitted = checkout.study.git.is_uncommitted(RESULTS)
     steps = [
         (any(finding["code"] for finding in status["findings"]), "Mend what is marked above."),
+        (status["running"], "Wait for the run. `prereg logs --follow` shows what it prints."),
         (
             checkout.evidence.in_force != checkout.evidence.locks,
             "Switch to a branch that holds the lock.",

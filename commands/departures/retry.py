@@ -8,14 +8,13 @@ from ...guard.study import find_study
 from ...report.text import counted, say
 from ...spec.model.cells import Cell
 from ...workflow.departures.set_aside import Choice, set_aside
-from ..shared import TERMINAL, parse_settings
+from ..shared import TERMINAL, parse_factors
 
 SHOWN = 10
 
 
 def main(arguments: Namespace, event: type[SetAside] = Retried) -> int:
-    factors = [item for text in arguments.cell for item in parse_settings([text], "--cell").items()]
-    choice = Choice(arguments.experiment, factors, arguments.attempt)
+    choice = Choice(arguments.experiment, parse_factors(arguments.cell), arguments.attempt)
     attempts = set_aside(find_study(), event, choice, arguments.reason, TERMINAL)
     say(f"On record: {event.type} of {counted(len(attempts), 'attempt')}.")
     for attempt in attempts[:SHOWN]:

@@ -71,9 +71,9 @@ def gather(hasher: Hasher, *, staged: bool = False) -> Evidence:
     head = git.head()
     history = read_history(study, head)
     index = git.index(OWN_FOLDERS)
+    published = Journal(study).published()  # first: a run may be publishing right now
     # Listed before the journal is read, which a run writes first: so the journal knows them all.
     working = [] if staged else [f for root in OWN_FOLDERS for f in files_under(study.root, root)]
-    published = Journal(study).published()
     ledger = read_ledger(study, history)
     committed = {(edit.path, edit.blob) for edit in history.ours}  # the ledger has read these
     offer_checkout(hasher, ledger, dict(index.items() - committed), working)

@@ -80,6 +80,10 @@ class Failed(Ended, type="failed"):
     reason: str
 
 
+class Watched(Failed, type="watched"):
+    """An attempt that never ended, after its output was shown. It is a look, but no failure."""
+
+
 class Completed(Ended, type="complete"):
     measurement: str  # one of its files
     constants: dict[str, Any]  # those that it may have read

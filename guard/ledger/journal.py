@@ -48,8 +48,20 @@ class Journal:
                 continue
             os.truncate(path, len(content))
             with suppress(Damaged):  # it stays, and `check` names it
-                sealed.append(path.replace(self.folder / parse(content).name))
+                self.take_in_marks(path)
+                sealed.append(path.replace(self.folder / parse(path.read_bytes()).name))
         return sealed
+
+    def take_in_marks(self, path: Path) -> None:
+        from .watched import discard_marks, marks_of, unended_looks
+
+        if marks_of(path).exists():
+            segment = parse(path.read_bytes())
+            writer = Writer(self, segment.opening)
+            writer.previous, writer.size = segment.events[-1].id, len(segment.content)
+            for event in unended_looks(path, segment):
+                writer.append(event)
+            discard_marks(path)
 
     def keep(self, content: bytes) -> str:
         digest = content_digest(content)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from ...spec.layout import PILOT, REGISTERED, TAG, version_in
-from ..ledger.events import Completed, Ended, Event, Failed, Met, Withdrew
+from ..ledger.events import Completed, Ended, Event, Failed, Met, Watched, Withdrew
 from .registration import Registration
 
 Shown = Literal["measurement", "log", "file"]
@@ -65,6 +65,8 @@ def looks_in(event: Event, locks: int) -> Iterator[Look]:
                 event.data,
                 event.table,
             )
+        case Watched():
+            yield Look(locks, "log", f"{cells(event)} had been watched as they ran", event)
         case Failed() if event.files:
             yield Look(locks, "log", f"{cells(event)} had failed and left logs", event, event.data)
         case Met():

@@ -26,6 +26,8 @@ from ..ledger.reading import Ledger
 from .departures import size_of
 from .registration import Registration
 
+STATES = ("complete", "failed", "interrupted", "watched")
+
 
 @dataclass(frozen=True)
 class Milestone:
@@ -97,7 +99,7 @@ def runs(events: Sequence[Event]) -> Iterator[str]:
         counts.setdefault((event.arm, event.experiment), Counter())[event.type] += 1
     for (arm, experiment), count in counts.items():
         count["interrupted"] = count["started"] - count["complete"] - count["failed"]
-        states = [f"{count[s]} {s}" for s in ("complete", "failed", "interrupted") if count[s] > 0]
+        states = [f"{count[s]} {s}" for s in STATES if count[s] > 0]
         yield f"Ran {experiment} ({arm}): {', '.join(states)}."
 
 

@@ -34,6 +34,17 @@ def as_csv(records: Sequence[Record]) -> bytes:
     return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).write_csv().encode()
 
 
+def frame_as_csv(frame: pl.DataFrame) -> str:
+    return pl.DataFrame({csv_cell(column.name): as_text(column) for column in frame}).write_csv()
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_numeric() or column.dtype.is_temporal():
+        return column
+    text = column.cast(pl.String)
+    return text.replace({each: csv_cell(each) for each in text.drop_nulls().unique()})
+
+
 def csv_cell(value: Scalar | None) -> str:
     return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else exact(value)
 

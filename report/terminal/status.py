@@ -2,10 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from datetime import timedelta
 from typing import Any
 
+from ...spec.layout import REGISTERED
 from ...spec.results.analysis import Analysis, Estimate, Stratum
+from ..text import counted
 from .findings import finding_lines
+
+WORDS = {"running": "started"}  # such a cell may wait for a worker, or its run was killed
 
 
 def verdict_counts(analysis: Analysis) -> dict[str, int]:
@@ -29,15 +34,29 @@ def verdict_words(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} x{count}" if count > 1 else name for name, count in counts.items())
 
 
+def running_line(running: Mapping[str, Any]) -> str:
+    if not running["cells"]:
+        return "Running: a run is reading its data or working out results."
+    arm = "" if running["arm"] == REGISTERED else f" ({running['arm']})"
+    done = f"{running['done']:,} of {counted(running['cells'], 'cell')} done"
+    seconds = running["seconds_left"]
+    left = (
+        "time left not known yet" if seconds is None else f"about {timedelta(seconds=seconds)} left"
+    )
+    return f"Running {', '.join(running['experiments'])}{arm}: {done}, {left}."
+
+
 def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
     yield f"Locked by {status['tag']}." if status["tag"] else "Not locked."
     if status["draft"]:
         yield f"Draft: {status['draft']}"
     if status["findings"]:
         yield finding_lines(status["findings"])
+    if status["running"]:
+        yield running_line(status["running"])
     for name, counts in status["experiments"].items():
         yield f"{name}: " + ", ".join(
-            f"{count:,} {state}" for state, count in counts["cells"].items()
+            f"{count:,} {WORDS.get(state, state)}" for state, count in counts["cells"].items()
         )
         for cell in counts["stuck"]:
             yield f"  {cell['cell']} (attempt {', '.join(cell['attempts'])}): {cell['reason']}"

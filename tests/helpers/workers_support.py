@@ -32,6 +32,15 @@ sleep 0.02
 echo "{\\"y\\": $(($1 * $1))}" > "$PREREG_OUTPUT"
 """
 
+# Fails if another cell has its device.
+ON_DEVICE = """\
+mkdir "$TRACE.device$CUDA_VISIBLE_DEVICES" || exit 1
+echo "$CUDA_VISIBLE_DEVICES" >> "$TRACE"
+sleep "0.$(($1 % 2))5"
+rmdir "$TRACE.device$CUDA_VISIBLE_DEVICES"
+echo '{"y": 1}' > "$PREREG_OUTPUT"
+"""
+
 
 def plan(keys, data=""):
     return PLAN.format(keys=keys, data=data)
@@ -40,6 +49,10 @@ def plan(keys, data=""):
 def traced_study(cells, keys=""):
     keys += f"code: [cell.sh], measures: [y], cells: [{{i: {list(range(cells))}}}]"
     return {"prereg/v1.yaml": plan(f'command: [sh, cell.sh, "{{i}}"], {keys}'), "cell.sh": TRACED}
+
+
+def device_study(cells):
+    return traced_study(cells) | {"cell.sh": ON_DEVICE}
 
 
 def executions(trace):

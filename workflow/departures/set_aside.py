@@ -10,6 +10,7 @@ from ...guard.study import Study
 from ...spec.addenda.diff import agree
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import experiments_for
+from ...spec.model.cells import Cell
 from ..checkout import Observer, known, open_for_writing, stated
 from ..results.answers import Answers, registered_answers
 
@@ -63,13 +64,17 @@ def chosen_cells(answers: Answers, choice: Choice) -> list[CellRecord]:
         known(name, [*plan.experiments, *plan.questions], "experiment or question")
         names = [name] if name in plan.experiments else experiments_for(plan, name)
     records = [record for name in names for record in answers.cells_of(name)]
-    for factor in dict(choice.factors):
-        known(factor, {name for record in records for name in record.cell.factors}, "factor")
-        values = [value for name, value in choice.factors if name == factor]
-        records = [
-            r for r in records if any(is_value(r.cell.factors.get(factor), v) for v in values)
-        ]
-    return records
+    cells = set(with_factors([record.cell for record in records], choice.factors))
+    return [record for record in records if record.cell in cells]
+
+
+def with_factors(cells: list[Cell], factors: Sequence[tuple[str, Any]]) -> list[Cell]:
+    names = {name for cell in cells for name in cell.factors}
+    for factor in dict(factors):
+        known(factor, names, "factor")
+        values = [value for name, value in factors if name == factor]
+        cells = [c for c in cells if any(is_value(c.factors.get(factor), v) for v in values)]
+    return cells
 
 
 def is_value(factor: object, typed: object) -> bool:

@@ -4,7 +4,8 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 from ...engine.execution.live_log import live_file
 from ...engine.execution.work import Outcome
 from ...guard.files import write_whole
+from ...guard.standing.cells.attempts import CellRecord
 from ...guard.study import Study
 
 PROBE_SECONDS = 0.05  # another reader holds the lock for far less
@@ -54,9 +56,22 @@ class Progress:
 
     arm: str
     cells: dict[str, int]  # by experiment
+    code: dict[str, dict[str, str]]  # likewise: the pins that they run on
     done: dict[str, int] = field(default_factory=dict)
     began: float = field(default_factory=time.time)
     last_end: float = 0.0
+
+    @classmethod
+    def of(cls, arm: str, records: Sequence[CellRecord]) -> "Progress":
+        cells = Counter(record.cell.experiment for record in records)
+        return cls(arm, cells, {record.cell.experiment: record.code for record in records})
+
+    def seconds_left(self) -> float | None:
+        """At the pace so far."""
+        if not (done := sum(self.done.values())):
+            return None
+        whole = (self.last_end - self.began) * sum(self.cells.values()) / done
+        return max(0.0, self.began + whole - time.time())
 
     def note(self, study: Study, outcome: Outcome) -> None:
         """Call it once the outcome is on record, where its log is found from then on."""

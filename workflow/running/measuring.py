@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -106,7 +105,7 @@ def measure(
         name for name in experiments if arm == REGISTERED and shrink.may_halt(recorder.events, name)
     }
     refuse_after_halt(recorder, setup.plan, halting)
-    progress = Progress(arm, Counter(record.cell.experiment for record in records))
+    progress = Progress.of(arm, records)
     progress.show(checkout.study)
     if not blind:
         setup = replace(setup, live=os.path.relpath(live_folder(checkout.study), setup.root))

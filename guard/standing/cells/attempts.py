@@ -19,6 +19,7 @@ from ...ledger.events import (
     Kept,
     SetAside,
     Started,
+    Watched,
     of_type,
 )
 from .identity import PlannedCell
@@ -61,6 +62,7 @@ class Attempts:
                     self.kept[attempt].append(event.code)
             elif (
                 isinstance(event, Attempt)
+                and not isinstance(event, Watched)
                 and event.arm in (arm, REGISTERED)
                 and (number >= earlier or isinstance(event, Completed))
             ):

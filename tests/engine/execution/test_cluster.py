@@ -11,7 +11,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from support import PREREG, Repo
-from workers_support import events, executions, is_gone, traced_study, until
+from workers_support import device_study, events, executions, is_gone, traced_study, until
 
 pytest.importorskip("distributed")
 DASK = shutil.which("dask", path=os.path.dirname(sys.executable))
@@ -91,6 +91,13 @@ def test_results_equal_the_local_run(cluster, tmp_path, monkeypatch):
     assert len({worker for _, _, worker in executions(cluster.trace)}) == 2
     assert all(is_gone(worker) for _, _, worker in executions(cluster.trace))
     assert not list(cluster.folder.glob("prereg-*"))
+
+
+def test_workers_of_one_machine_do_not_share_a_device(cluster, tmp_path):
+    repo = Repo.create(tmp_path, device_study(4))
+    repo.prereg("lock", "--yes")
+    repo.prereg("run", "RQ1", "--scheduler", cluster.address, "--devices", "5")
+    assert cluster.trace.read_text().split() == ["5"] * 4
 
 
 def test_limits_hold_on_the_cluster(cluster, tmp_path):

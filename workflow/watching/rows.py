@@ -1,0 +1,59 @@
+"""A finished question's rows. Only what a run has put on record is read, so it is no new look."""
+
+import numpy as np
+import polars as pl
+
+from ...engine.analysis.answer import StudyAnalysis, naming
+from ...engine.analysis.own_statistics import OwnCode
+from ...engine.analysis.selection.strata import split
+from ...guard.standing.cells.attempts import TO_RUN
+from ...guard.study import Study
+from ...spec.errors import Incomplete
+from ...spec.expressions.names import Context
+from ..checkout import Observer, chosen_questions, open_study
+from ..inputs import files_of, require_untouched
+from ..results.answers import Answers, registered_answers
+from ..results.outputs import require_available
+from ..results.stored import result_folders
+
+
+def rows_of(study: Study, question: str, observer: Observer) -> pl.DataFrame:
+    checkout = open_study(study, observer)
+    checkout.require_sound("show rows")
+    answers = registered_answers(checkout)
+    pinned_plan = answers.variant.pinned_plan
+    chosen_questions(pinned_plan.plan, [question])
+    require_finished(answers, question)
+    require_available(answers, question)
+    frame = selected(answers, question)
+    read = {path: pinned_plan.pins[path] for path in answers.tables(question)}
+    require_untouched(checkout, files_of(checkout, read), "No row was shown.")
+    if answers.is_private(question):
+        observer.notice(f"The rows of {question} are private. Keep them out of git.")
+    return frame
+
+
+def require_finished(answers: Answers, question: str) -> None:
+    has_result = answers.folder(question) in result_folders(answers.registration.events)
+    if not has_result or any(record.state in TO_RUN for record in answers.cells(question)):
+        raise Incomplete(
+            f"{question} is not finished, and its rows are shown only once a run has them on "
+            f"record. Run `prereg run {question}`."
+        )
+
+
+def selected(answers: Answers, question: str) -> pl.DataFrame:
+    """After the sample's steps, `where` and the arms."""
+    context = Context(answers.variant.pinned_plan.plan, question)
+    code = OwnCode(answers.checkout.study.root)
+    with naming(context):
+        table = StudyAnalysis(context.plan, answers.rows(question), code).table(context)
+        strata, _ = split(context, table)
+    is_used = np.zeros(table.frame.height, bool)
+    for rows in (rows for stratum in strata for rows in stratum.rows.values()):
+        is_used[rows] = True
+    for gap in table.stand_ins(np.flatnonzero(is_used))[:1]:
+        if table.is_stand_in.all():
+            raise Incomplete(f"{question} has no rows. {gap.reason}")
+        answers.checkout.observer.notice(f"Some rows are lacking. {gap.reason}")
+    return table.frame.filter(is_used & ~table.is_stand_in).drop("", strict=False)
