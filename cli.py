@@ -5,8 +5,9 @@ import gc
 import os
 import signal
 import sys
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, HelpFormatter, RawDescriptionHelpFormatter
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from io import TextIOWrapper
 
@@ -14,6 +15,7 @@ from .spec.errors import BadInput
 
 INTERRUPTED = 130
 BUG = 70
+WIDTH = 80  # of the help; to ask the terminal, argparse would import shutil on every commit
 
 
 def option(*names: str, **settings: object) -> tuple[tuple[str, ...], dict]:
@@ -212,6 +214,7 @@ def parser(only: str | None = None) -> ArgumentParser:
     """With `only`, just that command is built: the hook's time is counted in milliseconds."""
     top = ArgumentParser(
         prog="prereg",
+        formatter_class=partial(HelpFormatter, width=WIDTH),
         description="Lock a study plan with a git tag, run it, and compute its verdicts.",
         epilog="exit codes: 0 done; 1 off the plan or refused; 2 bad usage, plan or data; "
         "3 cannot verify; 4 cells failed or missing",
@@ -227,7 +230,7 @@ def parser(only: str | None = None) -> ArgumentParser:
             help=summary,
             description=summary[0].upper() + summary[1:],
             epilog=f"example:\n  prereg {example}",
-            formatter_class=RawDescriptionHelpFormatter,
+            formatter_class=partial(RawDescriptionHelpFormatter, width=WIDTH),
             allow_abbrev=False,
         )
         for names, settings in arguments:

@@ -63,7 +63,7 @@ def files_under(root: AnyPath, path: str) -> Iterator[str]:
             if name not in SKIPPED and os.path.realpath(os.path.join(folder, name)) not in visited
         )
         inside = os.path.relpath(folder, root).replace(os.sep, "/")
-        yield from (name if inside == "." else f"{inside}/{name}" for name in sorted(names))
+        yield from sorted(names) if inside == "." else [f"{inside}/{n}" for n in sorted(names)]
 
 
 def write_whole(path: AnyPath, content: bytes, *, durable: bool = True, writer: str = "") -> None:

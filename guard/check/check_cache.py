@@ -11,7 +11,6 @@ import time
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
-from ...spec.digest import digest_of
 from ...spec.layout import PLANS, RESULTS
 from ..files import files_under, signature
 from ..git.process import LOCATE
@@ -19,6 +18,8 @@ from ..git.quick import listing, location_and_refs, touching
 from .sealed import is_settled, read_cache, write_cache
 
 MOST_MOVED = 4  # with more refs moved than this, a full check is as quick
+
+Signatures = list[list[int] | None]
 
 
 class CheckReport(TypedDict):
@@ -51,14 +52,15 @@ class CheckCache:
         moves = self.moves(cached["tips"])
         if len(moves) > MOST_MOVED:
             return None
-        if self.fingerprint(cached["prefix"], cached["roots"], moves) != cached["fingerprint"]:
+        if self.fingerprint(cached["prefix"], cached["roots"], moves)[0] != cached["fingerprint"]:
             return None
         if moves:
             write_cache(self.path, cached | {"tips": self.tips})
         return cached["report"]
 
     def remember(self, prefix: str, roots: Sequence[str], report: CheckReport) -> None:
-        if self.usable and (fingerprint := self.fingerprint(prefix, roots, [])):
+        fingerprint, signatures = self.fingerprint(prefix, roots, []) if self.usable else (None, [])
+        if fingerprint and all(is_settled(found, self.started) for found in signatures if found):
             where = {"version": self.version, "cwd": self.folder, "prefix": prefix, "roots": roots}
             state = {"tips": self.tips, "fingerprint": fingerprint, "report": report}
             write_cache(self.path, where | state)
@@ -71,26 +73,24 @@ class CheckCache:
         }
         return [f"{old}...{new}" for old, new in pairs if old != new]
 
-    def fingerprint(self, prefix: str, roots: Sequence[str], moves: Sequence[str]) -> str | None:
+    def fingerprint(
+        self, prefix: str, roots: Sequence[str], moves: Sequence[str]
+    ) -> tuple[str | None, Signatures]:
         listed = listing(
             self.top, [os.path.normpath(prefix + r) for r in roots], staged=self.staged
         )
         # History counts too: a file that was added and removed again leaves the tree as it was.
         touched = touching(self.top, moves, [prefix + PLANS, prefix + RESULTS])
-        on_disk, in_git, commits = self.on_disk(prefix, roots), listed(), touched()
-        if on_disk is None or in_git is None or commits is None or any(commits):
-            return None
+        files = self.watched(prefix, roots)
+        signatures, in_git, commits = list(map(signature, files)), listed(), touched()
+        if in_git is None or commits is None or any(commits):
+            return None, signatures
         tags = sorted(item for item in self.tips.items() if item[0].startswith("refs/tags/prereg-"))
-        seen = list(files_under(self.common, "tags"))
-        return digest_of([self.shallow, tags, seen, in_git, on_disk])
+        state = [self.shallow, tags, [*files_under(self.common, "tags")], in_git, files, signatures]
+        # JSON takes four times as long. Version 2 gives equal values equal bytes.
+        return hashlib.sha256(marshal.dumps(state, 2)).hexdigest(), signatures
 
-    def on_disk(self, prefix: str, roots: Sequence[str]) -> str | None:
-        """A digest of the files' signatures, or None while one is too fresh to trust."""
+    def watched(self, prefix: str, roots: Sequence[str]) -> list[str]:
         watched = [(self.common, "journal"), (self.private, "published")]
         watched += [] if self.staged else [(os.path.join(self.top, prefix), root) for root in roots]
-        files = [f"{base}/{file}" for base, root in watched for file in files_under(base, root)]
-        signatures = [signature(file) for file in files]
-        settled = all(is_settled(found, self.started) for found in signatures if found)
-        # JSON takes four times as long. Version 2 gives equal values equal bytes.
-        state = marshal.dumps([files, signatures], 2)
-        return hashlib.sha256(state).hexdigest() if settled else None
+        return [f"{base}/{file}" for base, root in watched for file in files_under(base, root)]
