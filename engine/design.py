@@ -12,6 +12,7 @@ from ..spec.model.cells import cells_of
 from .analysis.dry_run import dry_run
 from .analysis.inference.repeats import names_people
 from .data.rows import Rows, tidy
+from .data.seals import require_seals
 from .execution.work import Design, Setup
 from .kinds import kind_of
 
@@ -57,6 +58,8 @@ def inspected(setup: Setup, experiments: Sequence[str]) -> dict[str, Design]:
     designs, errors = {}, []
     for name in experiments:
         try:
+            entries = setup.plan.experiments[name].data_names()
+            require_seals(setup.root, setup.plan, setup.pins, entries)
             designs[name] = kind_of(setup.plan.experiments[name]).inspect(setup, name)
         except BadInput as error:
             errors.append(str(error))

@@ -23,8 +23,9 @@ Judged = TypeVar("Judged", Analysis, Stratum, Estimate, ModelFit)
 def public_result(result: Result, plan: Plan, *, private: bool) -> Result:
     context = Context(plan, result.question)
     original = result.original and public(result.original, context, private)
+    superseded = [public(each, context, private) for each in result.superseded]
     return public(result, context, private).model_copy(
-        update={"private": private, "original": original}
+        update={"private": private, "original": original, "superseded": superseded}
     )
 
 

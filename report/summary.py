@@ -9,6 +9,7 @@ from ..spec.results.result import Result
 from .numbers import exact, named
 from .pages.document import Fact, Facts
 from .remarks import all_reasons, headline, primary_lines, raised_flags
+from .stages import picks
 from .tables import reported
 from .terminal.status import leading
 from .text import counted
@@ -34,6 +35,7 @@ def opening(result: Result) -> Facts:
         Fact("Verdict", "None: the plan gives this question no rule.")
     ]
     facts += [Fact("Primary", line) for line in primary_lines(result)]
+    facts += [Fact("Chosen", line) for line in picks(result.chosen)]
     facts += [Fact("Flagged and kept", line, "warning") for line in raised_flags(result)]
     if original := result.original:
         facts.append(

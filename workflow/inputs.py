@@ -4,7 +4,7 @@ import platform
 import posixpath
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..engine.execution.work import Setup
@@ -114,3 +114,16 @@ def environment(plan: Plan) -> dict[str, str]:
     own = {"prereg": own_version(), "python": platform.python_version()}
     names = (name for spec in plan.experiments.values() for name in spec.libraries())
     return own | library_versions([*ANALYSIS, *names, *model_libraries(plan)])
+
+
+def own_environments(checkout: Checkout, plan: Plan) -> dict[str, dict]:
+    """By experiment. One that an earlier version locked need not be on this machine."""
+    found = {}
+    for name, spec in plan.experiments.items():
+        if registered := spec.own_environment():
+            from ..engine.kinds.command.environment import home_of, packages_in
+
+            found[name] = {}
+            with suppress(BadInput):
+                found[name] = packages_in(home_of(checkout.study.root, registered))
+    return found

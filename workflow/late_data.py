@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from ..engine.data.seals import broken_seals
 from ..engine.execution.work import Setup
 from ..engine.kinds import kind_of
 from ..guard.check.snapshots import POINTER
@@ -21,6 +22,7 @@ from ..guard.standing.revisions import only_spelling
 from ..spec.errors import BadInput
 from ..spec.expressions.depends import definition, experiments_for
 from ..spec.model.plan import Plan
+from ..spec.stored import without
 from .checkout import Checkout
 from .inputs import detect_dialects, not_at_hand, pin_of, setup_for
 
@@ -41,7 +43,10 @@ def unpinned(checkout: Checkout, registration: Registration) -> Pins:
         path: pin_of(checkout, locked.plan, path)
         for path in sorted(late_paths(locked.plan) - locked.pins.keys())
     }
-    return {path: pin for path, pin in pins.items() if pin and POINTER not in pin.values()}
+    here = {path: pin for path, pin in pins.items() if pin and POINTER not in pin.values()}
+    # A file that is not the sealed one can never be analysed, so it has not arrived.
+    broken = broken_seals(checkout.study.root, locked.plan, checkout.hasher.listed(here))
+    return without(here, [str(locked.plan.data[name].path) for name, _ in broken])
 
 
 @contextmanager
@@ -67,7 +72,8 @@ def meetings(checkout: Checkout, registration: Registration) -> Iterator[Met]:
                     sum(file.stat().st_size for file in files),
                     table_digests(setup, name, registration),
                 )
-                grown = [e.id for e in earlier if not e.table and starts_with(files, e)]
+                unread = [e for e in earlier if not e.table and e.entry == name and e.data != data]
+                grown = [e.id for e in unread if starts_with(files, e)]
                 yield Met(entry=name, data=data, size=size, table=table, extends=grown)
 
 
@@ -119,7 +125,10 @@ def faults_of(setup: Setup, questions: Iterable[str]) -> dict[str, BadInput]:
 
 
 def with_way_out(setup: Setup, question: str, error: BadInput) -> BadInput:
-    if not inputs_of(setup.plan, question) & late_paths(setup.plan):
+    specs = (setup.plan.experiments[name] for name in experiments_for(setup.plan, question))
+    read = {name for spec in specs if not spec.rows_vary for name in spec.data_names()}  # by us
+    broken = dict(broken_seals(setup.root, setup.plan, setup.pins))
+    if read & broken.keys() or not any(setup.plan.data[name].may_arrive_later() for name in read):
         return error
     any_size = replace(setup, any_size=setup.plan.data.keys())
     is_size = str(faults_of(any_size, [question]).get(question)) != str(error)

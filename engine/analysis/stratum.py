@@ -107,13 +107,13 @@ class StratumAnalysis:
         return (shape_of(self.context, node, "unit") or Vector(None)).sample
 
     def estimate(self, *, gated: bool = True) -> None:
-        self.shut = self._gate() if gated else None
+        self.shut = self.gate() if gated else None
         if self.shut is None:
             estimate_values(self.scope, self.estimations)
         for estimation in self.estimations.values() if self.shut else ():
             estimation.give_up(NUMBERS, Unavailable(self.shut and self.shut.reason))
 
-    def _gate(self) -> Decided | None:
+    def gate(self) -> Decided | None:
         gate = self.question.gate
         try:
             truth = 1 if gate is None else per_run(self.scope.number(parse(gate)))

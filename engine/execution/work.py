@@ -5,11 +5,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from ...spec.layout import PRIVATE
 from ...spec.model.base import Scalar
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
 
 Row = dict[str, Any]  # of a measurement: column -> value
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a cell has from an earlier stage, under one name."""
+
+    values: Mapping[str, Any]
+    folder: str | None = None  # of artifacts, from the study's folder
+    files: Mapping[str, tuple[list[int] | None, str]] = field(default_factory=dict)  # stamp, digest
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,8 @@ class Setup:
     unseen: Mapping[str, Collection[str]] = field(default_factory=dict)
     any_size: Collection[str] = ()  # entries of `data` whose size a deviation admits
     live: str | None = None  # from the root: the folder for the output of running cells
+    store: str = PRIVATE  # from the root: where artifacts are kept
+    given: Mapping[bytes, Mapping[str, Given]] = field(default_factory=dict)  # by cell and need
 
     def constants(self, experiment: str) -> dict[str, Scalar]:
         unseen = self.unseen.get(experiment, ())
@@ -53,6 +65,8 @@ class Measured:
     constants: Sequence[str] = ()  # those of the plan's constants that the cell may have read
     reads_all: bool = False  # it would have read any other constant too
     log: str | None = None
+    artifacts: Mapping[str, str] = field(default_factory=dict)  # digests, by the plan's path
+    libraries: Mapping[str, str] | None = None  # of its own environment, if it has one
 
 
 class CellFailed(Exception):

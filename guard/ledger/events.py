@@ -22,6 +22,19 @@ class TableDigests(TypedDict, total=False):
     starts: dict[str, str]  # for the size of each table seen earlier: the digest of as many rows
 
 
+class Taken(TypedDict):
+    """What a cell had from an earlier stage."""
+
+    values: dict[str, Any]  # the picked stratum, and the factors that it took
+    artifacts: str  # one digest for all of them; empty if it took none
+
+
+class Pick(TypedDict):
+    among: dict[str, Any]  # the `by` columns that are factors of the later cells
+    by: dict[str, Any]  # the winner
+    tied: int  # how many later strata had the same value
+
+
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 @dataclass(kw_only=True, eq=False, repr=False)
 class Event:
@@ -74,6 +87,7 @@ class Ended(Attempt):
     code: Digests = field(default_factory=dict)
     seconds: float | int = 0
     peak_memory: int = 0
+    needs: dict[str, dict] = field(default_factory=dict)  # by name: a `Taken`
 
 
 class Failed(Ended, type="failed"):
@@ -92,6 +106,17 @@ class Completed(Ended, type="complete"):
     libraries: dict[str, str]
     halt: str | None = None  # why the plan stops the run after it
     table: dict = field(default_factory=dict)  # of a cell whose rows are data: a `TableDigests`
+    artifacts: Digests = field(default_factory=dict)  # by the plan's path; the files are not in git
+
+
+class Chose(Event, type="choice"):
+    """The plan picked among the strata of an earlier stage."""
+
+    arm: str
+    question: str
+    basis: str  # the digest of all that the picks follow from
+    picks: list[dict]  # a `Pick` for each group of later cells
+    release: str
 
 
 class Tried(Event, type="tried"):

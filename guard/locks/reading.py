@@ -31,6 +31,7 @@ class Lock:
     pins: Pins = field(default_factory=dict)
     dialects: dict[str, dict] = field(default_factory=dict)
     libraries: dict[str, str] = field(default_factory=dict)
+    environments: dict[str, dict] = field(default_factory=dict)
     resolved: dict[str, Any] = field(default_factory=dict)
     arrived: list[str] = field(default_factory=list)
     private: list[str] = field(default_factory=list)

@@ -23,6 +23,7 @@ class LockRecord(TypedDict):
     pilots: list[str]
     libraries: dict[str, str]
     resolved: dict[str, Any]  # the plan with its defaults: `spec/stored.py`
+    environments: NotRequired[dict[str, dict]]  # experiment -> the packages of its own one
     private: NotRequired[list[str]]  # paths of data that git would not commit
     met: NotRequired[list[dict]]  # the `data` and `table` digests of what had arrived
     # Questions whose data this version only spells anew: they read the same, or could not be read.

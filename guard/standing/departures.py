@@ -23,6 +23,7 @@ from .cells.attempts import CellRecord
 from .history import StudyHistory
 from .registration import Registration
 from .revisions import only_failed
+from .stages import second_looks
 
 KILLS = {"timed out": "time", "cap-limited": "memory"}  # how the reason of such a failure starts
 
@@ -44,7 +45,8 @@ def departures_of(history: StudyHistory, question: str, cells: Sequence[CellReco
     found.counted.extend(
         [*invalidated(cells), *rescued(registration, cells), *mixed_libraries(cells)]
     )
-    return found
+    counted, excused = second_looks(registration, cells)
+    return Departures(found.counted + counted, found.excused + excused)
 
 
 def logged(registration: Registration, question: str) -> Iterator[Deviated]:
@@ -71,8 +73,9 @@ def logged(registration: Registration, question: str) -> Iterator[Deviated]:
 def excuse(history: StudyHistory, question: str, event: Deviated) -> str | None:
     """Only a change of the code of cells can have one."""
     registration, cells = history.registration, history.cells_read(question)
-    changed = [record for record in cells if record.code.keys() & event.pins]
-    named = {record.cell.experiment for record in cells}.intersection(event.experiments)
+    stages = history.earlier_cells(question)
+    changed = [record for record in [*cells, *stages] if record.code.keys() & event.pins]
+    named = {record.cell.experiment for record in [*cells, *stages]}.intersection(event.experiments)
     is_code = all(registration.locks[-1].paths.get(path) == "code" for path in event.pins)
     is_more = (
         event.lost or question in event.questions or named - {r.cell.experiment for r in changed}
@@ -88,9 +91,34 @@ def excuse(history: StudyHistory, question: str, event: Deviated) -> str | None:
     # A clone's attempts on the replaced code may be sorted after it.
     ended = [e for e in of_type(registration.events, Ended) if e.arm != PILOT]
     earlier = [e for e in ended if e in before or replaced.items() & e.code.items()]
-    if history.reproduces(question, changed, [e for e in earlier if e.arm == REGISTERED]):
-        return "Every cell gave the same measurement again."
-    return "Its cells had only failed until then." if only_failed(changed, earlier) else None
+    if only_failed(changed, earlier):
+        return "Its cells had only failed until then."
+    if stages:
+        return stage_by_stage(history, question, changed, earlier, of_type(before, Met))
+    is_same = history.reproduces(question, changed, [e for e in earlier if e.arm == REGISTERED])
+    return "Every cell gave the same measurement again." if is_same else None
+
+
+def stage_by_stage(
+    history: StudyHistory,
+    question: str,
+    changed: Sequence[CellRecord],
+    earlier: Sequence[Ended],
+    arrived: Sequence[Met],
+) -> str | None:
+    """Stages often share their code. A later one that runs anew is judged by `second_looks`."""
+    registered, ran = [e for e in earlier if e.arm == REGISTERED], {e.experiment for e in earlier}
+    readers = [question, *history.pickers(question)]
+    for name in {record.cell.experiment for record in changed}:
+        cells = [record for record in changed if record.cell.experiment == name]
+        own = [q for q in readers if name in history.own_experiments(q)] or [None]
+        is_unseen = name not in ran and not any(
+            m.data.keys() & r.data for m in arrived for r in cells
+        )
+        is_same = all(history.reproduces(reader, cells, registered) for reader in own)
+        if not (is_same or only_failed(cells, earlier) or (ran and is_unseen)):
+            return None
+    return "Each stage gave the same measurements again, or had given none until then."
 
 
 def replaced_before_pinning(registration: Registration, question: str) -> Iterator[Deviation]:
@@ -212,6 +240,7 @@ def mixed_libraries(cells: Sequence[CellRecord]) -> Iterator[Deviation]:
             }
             used.setdefault((record.cell.experiment, library), []).append(versions)
     for (experiment, library), versions in used.items():
-        if not set.intersection(*versions):
-            what = f"{experiment} ran on {library} {' and '.join(sorted(set.union(*versions)))}."
+        if not set.intersection(*versions) or any(" and " in v for v in set.union(*versions)):
+            each = sorted({v for text in set.union(*versions) for v in text.split(" and ")})
+            what = f"{experiment} ran on {library} {' and '.join(each)}."
             yield Deviation(kind="libraries", what=what, reason="It changed in mid-experiment.")

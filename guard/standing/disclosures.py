@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
-from ...spec.layout import tag_name
+from ...spec.layout import REGISTERED, tag_name
 from ...spec.model.cells import Cell
+from ...spec.model.stages import in_words
 from ..ledger.events import Completed, Ended, Started, Tried, Withdrew, of_type
 from ..locks.pins import inputs_of, late_paths
 from .cells.attempts import ID_LENGTH, CellRecord
@@ -14,6 +16,7 @@ from .looks import Look, dated
 from .registration import Registration
 from .revisions import Revision
 from .rule import bends
+from .stages import looks_at_held_out
 
 
 def of_revisions(
@@ -57,6 +60,28 @@ def of_revisions(
                 )
 
 
+def of_picks(
+    history: StudyHistory, question: str, cells: Sequence[CellRecord], known: Sequence[Look]
+) -> Iterator[str]:
+    """`known` are the looks at an earlier stage from before the question was defined."""
+    if known:
+        yield f"The question was defined after {listed(known)}, so its pick could be foreseen."
+    locked, version = history.registration.pinned_plan(), history.registration.version
+    for experiment in dict.fromkeys(record.cell.experiment for record in cells):
+        for each in locked.handovers(experiment, partial(history.cells, version), history.attempts):
+            for pick in (p for p in (each.choice.picks if each.choice else ()) if p["tied"]):
+                yield (
+                    f"For {each.name} of {experiment}, {in_words(pick['by'])} tied with "
+                    f"{pick['tied']} more of {each.question}, and was taken as the first."
+                )
+    off_plan = [look for look in history.looks if look.event and look.event.arm != REGISTERED]
+    seen = looks_at_held_out(
+        history.registration, locked.plan, history.cells_read(question), off_plan
+    )
+    if looks := [look for each in seen.values() for look in each]:
+        yield f"Its held-out data were also read off the plan: {listed(looks)}."
+
+
 def listed(looks: Iterable[Look]) -> str:
     return " and ".join(dict.fromkeys(look.what for look in looks))
 
@@ -81,6 +106,9 @@ def of_the_record(registration: Registration, question: str, fixed: int) -> Iter
     for path in sorted(inputs - {path for lock in registration.locks for path in lock.pins}):
         why = "did not exist at the lock" if path in late_paths(plan) else "was not in the tag"
         yield f"{path} {why}, and was pinned at its first use."
+    for path in sorted({data.path or "" for data in plan.data.values() if data.sha256} & inputs):
+        if any(path in lock.pins for lock in registration.locks):
+            yield f"{path} is sealed, but was already in the study at its lock."
     if sizes := [
         size_of(met) for met, is_full in replaced_versions(registration, inputs) if not is_full
     ]:
@@ -105,6 +133,12 @@ def of_cells(cells: Sequence[CellRecord]) -> Iterator[str]:
     )
     for experiment, count in unended.items():
         yield f"{count} cell(s) of {experiment} were interrupted, and ran again."
+    packages: dict[str, list[set[str]]] = {}
+    for record in complete:
+        packages.setdefault(record.cell.experiment, []).append({*record.attempt.libraries})
+    for experiment, sets in packages.items():
+        if names := sorted(set.union(*sets) - set.intersection(*sets)):
+            yield f"Only some cells of {experiment} had {', '.join(names)} installed."
     for experiment in dict.fromkeys(
         r.cell.experiment
         for r in complete

@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
+from ...spec.expressions.depends import pickers_of, stages_behind
 from ...spec.expressions.names import Context
 from ...spec.expressions.steps import columns_read, functions_behind, sources_of, steps_behind
 from ...spec.expressions.uses import columns_of, rules_of
 from ...spec.layout import REGISTERED
 from ...spec.model.cells import Cell
+from ...spec.model.stages import needs_of
 from ..ledger.events import Completed, Ended, of_type
 from .cells.attempts import Attempts, CellRecord
 from .looks import Look, dated, looks_of
 from .matching import ReadColumns, is_reproduced, plain_name, sighted, table_looks
 from .reading import Reads, cells_read, deciding_contexts, judged_inputs
 from .registration import Registration
+from .stages import looks_at_held_out
 
 
 @dataclass
@@ -50,6 +53,20 @@ class StudyHistory:
         arms = self.reads(question, version).values()
         return list({record.cell.key: record for cells in arms for record in cells}.values())
 
+    def own_experiments(self, question: str, version: int | None = None) -> list[str]:
+        contexts = deciding_contexts(self.registration.plan(version), question)
+        return [name for context in contexts for name in context.question.experiments]
+
+    def pickers(self, question: str, version: int | None = None) -> list[str]:
+        """The questions that pick for its cells."""
+        return pickers_of(self.registration.plan(version), self.own_experiments(question, version))
+
+    def earlier_cells(self, question: str, version: int | None = None) -> list[CellRecord]:
+        """Of the stages before its own cells."""
+        plan = self.registration.plan(version := version or self.registration.version)
+        names = stages_behind(plan, needs_of(plan, self.own_experiments(question, version)))
+        return [record for name in names for record in self.cells(version, name)]
+
     def columns(self, question: str, version: int | None = None) -> set[str] | None:
         """Those that the question and the steps of its samples read. None: it may be any."""
         plan, names = self.registration.plan(version), []
@@ -75,6 +92,8 @@ class StudyHistory:
             for outcome in outcomes_of(context, [r.name for r in inputs if r.kind == "column"])
         ]
         found = sighted([r for r in cells if r not in tables], looks, outcomes, self.read)
+        for key, more in looks_at_held_out(self.registration, plan, cells, looks).items():
+            found[key] = [*found.get(key, ()), *more]
         columns = self.columns(question, version)
         return found | {r.cell.key: table_looks(r, looks, columns or ()) for r in tables}
 
@@ -90,10 +109,13 @@ class StudyHistory:
                 yield event, locks
 
     def reproduces(
-        self, question: str, cells: Sequence[CellRecord], earlier: Sequence[Ended]
+        self, question: str | None, cells: Sequence[CellRecord], earlier: Sequence[Ended]
     ) -> bool:
-        """Whether every cell had been measured, and gave the same again on the present code."""
-        columns, measured = self.columns(question), defaultdict(list)
+        """Whether every cell had been measured, and gave the same again on the present code.
+
+        Only in the columns that the question reads, if there is one.
+        """
+        columns, measured = self.columns(question) if question else None, defaultdict(list)
         for event in of_type(earlier, Completed):
             measured[Cell(event.experiment, event.factors).key].append(event)
         return all(

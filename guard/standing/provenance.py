@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, product
 
 from ...spec.expressions.depends import constants_named, definition
 from ...spec.layout import tag_name
@@ -12,12 +12,12 @@ from ..ledger.events import Withdrew
 from ..locks.pins import inputs_of
 from .cells.attempts import CellRecord
 from .departures import departures_of
-from .disclosures import of_cells, of_revisions, of_the_record
+from .disclosures import of_cells, of_picks, of_revisions, of_the_record
 from .history import StudyHistory
 from .looks import Look, dated
 from .reading import follows
 from .registration import Registration
-from .revisions import Revision, revisions_of
+from .revisions import Revision, needs, revisions_of
 from .rule import bends, judge
 
 
@@ -37,14 +37,18 @@ def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]
     revisions = revisions_of(history, question)
     looks, baseline = looks_at(history, question, revisions)
     departures = departures_of(history, question, cells)
-    standing, because = judge(revisions, looks, departures.counted)
-    amended = [r.version for r in revisions[1:] if any(bends(look, r) for look in looks)]
+    picks = list(before_picks(history, question, revisions))
+    steering = [(r, look) for r, look in picks if not r.is_first]
+    pairs = [*product(revisions, looks), *steering]
+    standing, because = judge(pairs, departures.counted)
+    amended = sorted(r.version for r, look in pairs if not r.is_first and bends(look, r))
     return Provenance(
         standing=standing,
         tag=tag_name(revisions[-1].version),
         because=because,
         disclosures=[
             *of_revisions(history, question, revisions, looks, baseline),
+            *of_picks(history, question, cells, [look for r, look in picks if r.is_first]),
             *departures.excused,
             *of_the_record(history.registration, question, revisions[-1].version),
             *of_cells(cells),
@@ -84,6 +88,25 @@ def looks_at(
         own = {event for event, _ in history.own_attempts(history.cells_read(question, version))}
         found += [look for look in later if look.event in own]
     return distinct(found), distinct(baseline)
+
+
+def before_picks(
+    history: StudyHistory, question: str, revisions: Sequence[Revision]
+) -> Iterator[tuple[Revision, Look]]:
+    """Looks at the numbers that a pick compares, with the later revisions that could move it."""
+    plan, first = history.registration.plan, revisions[0]
+    for picker in history.pickers(question):
+        own, moving = revisions_of(history, picker), []
+        for version in range(max(first.version, own[0].version - 1) + 1, plan().version + 1):
+            is_same = needs(plan(version - 1), question) == needs(plan(version), question)
+            moving += [r for r in own if r.version == version] if is_same else [Revision(version)]
+        ordered = sorted([*own, *moving, first._replace(is_first=False)], key=lambda r: r.version)
+        looks, baseline = looks_at(
+            history, picker, [r for r in ordered if r.version >= own[0].version]
+        )
+        for revision, look in product([first, *moving], [*looks, *baseline]):
+            if bends(look, revision):
+                yield revision._replace(is_first=revision is first), look
 
 
 def distinct(looks: Iterable[Look]) -> list[Look]:

@@ -1,8 +1,9 @@
 """A locked study: the plan and pins at each version, and the state of its cells."""
 
 import operator
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Self
 
 from ...spec.addenda.diff import differing
@@ -20,6 +21,7 @@ from ..locks.reading import Lock, locked_files
 from .cells import shrink
 from .cells.attempts import Attempts, CellRecord
 from .cells.identity import PlannedCell, planned_cells
+from .cells.needs import Handover, supplies_for
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class PinnedPlan:
     def with_pins(self, pins: Pins) -> Self:
         return replace(self, pins=self.pins | pins)
 
+    def digests(self) -> dict[str, str]:
+        return {path: pin_digest(pin) for path, pin in self.pins.items()}
+
     def planned(self, experiment: str) -> list[PlannedCell]:
         return planned_cells(self.plan, self.pins, experiment, self.versions)
 
@@ -43,8 +48,21 @@ class PinnedPlan:
         self, events: Sequence[Event], attempts: Attempts, experiment: str
     ) -> list[CellRecord]:
         steps = shrink.steps_taken(self.plan, events, experiment)
-        records = (attempts.record(cell, self.plan.constants) for cell in self.planned(experiment))
+        earlier = cache(partial(self.cells, events, attempts))
+        handovers = self.handovers(experiment, earlier, attempts)
+        records = (
+            attempts.record(each, self.plan.constants, supplies_for(each.cell, handovers))
+            for each in self.planned(experiment)
+        )
         return [shrink.shrunk(record, steps, self.plan) for record in records]
+
+    def handovers(
+        self, experiment: str, records_of: Callable[[str], Sequence[CellRecord]], attempts: Attempts
+    ) -> list[Handover]:
+        return [
+            Handover(self.plan, self.pins, experiment, name, records_of, attempts.choices)
+            for name in self.plan.experiments[experiment].earlier()
+        ]
 
 
 @dataclass

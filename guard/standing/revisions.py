@@ -3,9 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ...spec.digest import digest_of
 from ...spec.expressions.depends import code_for, constants_named, definition, experiments_for
 from ...spec.layout import PILOT, tag_name
+from ...spec.model.experiment import Need
 from ...spec.model.plan import Plan
+from ...spec.model.stages import needs_of
 from ...spec.stored import without
 from ..ledger.events import Completed, Ended, Failed, of_type
 from ..locks.pins import inputs_of
@@ -59,10 +62,12 @@ def revision_by(history: StudyHistory, question: str, version: int) -> Revision 
     was, cells = (history.cells_read(question, v) for v in (version - 1, version))
     if {record.cell.key for record in was} != {record.cell.key for record in cells}:
         return Revision(version)
+    stages = [history.earlier_cells(question, v) for v in (version - 1, version)]
     if (
         is_same_input
         and before["constants"] == after["constants"]
         and work(old, cells) == work(new, cells)
+        and len({digest_of([(str(r.cell), r.definition) for r in each]) for each in stages}) == 1
     ):
         return None
     if any(
@@ -73,7 +78,7 @@ def revision_by(history: StudyHistory, question: str, version: int) -> Revision 
         return Revision(version)
     earlier = [event for event, locks in history.own_attempts(cells) if locks < version]
     changed = [
-        r for r in history.cells_read(question) if touched(old, new, r, repinned)
+        r for r in history.cells_read(question) if stages[1] or touched(old, new, r, repinned)
     ] or history.cells_read(question)
     if history.reproduces(question, changed, earlier):
         return Revision(version, False, EVERY_LOOK, "every cell gave the same measurement again")
@@ -100,7 +105,16 @@ def asked(plan: Plan, question: str) -> list:
         if "rows" in entry
     }
     named = {name: plan.constants[name] for name in constants_named(plan, question)}
-    return [without(whole, ("data", "experiments", "constants")), sizes, named]
+    return [
+        without(whole, ("data", "experiments", "constants")),
+        sizes,
+        named,
+        needs(plan, question),
+    ]
+
+
+def needs(plan: Plan, question: str) -> list[Need]:
+    return list(needs_of(plan, experiments_for(plan, question)))
 
 
 def work(plan: Plan, cells: Sequence[CellRecord]) -> list[dict | None]:

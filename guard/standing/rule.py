@@ -5,10 +5,10 @@ numbers come from the pinned code and data.
 
 `looks.py` lists the looks, `matching.py` picks those at the question's numbers, `revisions.py`
 finds the locks that fixed or changed it, and `departures.py` what did not run as pinned.
+`stages.py` adds what is peculiar to held-out data and to cells that need others.
 """
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
 
 from ...spec.results.result import Deviation, Standing
 from .looks import Look
@@ -18,11 +18,14 @@ ORDER: list[Standing] = ["registered", "deviated", "seen_before_lock", "amended_
 
 
 def judge(
-    revisions: Sequence[Revision], looks: Sequence[Look], departures: Sequence[Deviation]
+    pairs: Iterable[tuple[Revision, Look]], departures: Sequence[Deviation]
 ) -> tuple[Standing, list[str]]:
-    """The standing, and the reasons why it is not `registered`."""
+    """The standing, and the reasons why it is not `registered`.
+
+    Each revision is paired with each look at the numbers that it bears on.
+    """
     reasons: dict[str, Standing] = {}
-    for revision, look in product(revisions, looks):
+    for revision, look in pairs:
         if bends(look, revision):
             reasons[f"{revision.what} after {look.what}."] = standing_after(look, revision)
     for departure in departures:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from ...spec.layout import REGISTERED
 from ...spec.model.cells import Cell
+from ...spec.model.stages import in_words
 from ..ledger.events import (
     Attempt,
+    Chose,
     Completed,
     Corrected,
     Deviated,
@@ -64,7 +66,11 @@ def milestones(registration: Registration, experiments: Collection[str]) -> list
             and event.experiment in experiments
         ]
         cells = {Cell(e.experiment, e.factors).key: e.experiment for e in events}
-        used = sorted({item for event in events for item in event.libraries.items()})
+        used = {
+            (name, lock.environments.get(e.experiment, lock.libraries).get(name, now), now)
+            for e in events
+            for name, now in e.libraries.items()
+        }
         known = registration.locks[lock.version - 2].paths if lock.version > 1 else {}
         new = [path for path, role in lock.paths.items() if role == "data" and path not in known]
         found.append(
@@ -76,11 +82,7 @@ def milestones(registration: Registration, experiments: Collection[str]) -> list
                 known_at_lock=version.known_at_lock,
                 data={path: path in lock.pins for path in new},
                 cells=dict(sorted(Counter(cells.values()).items())),
-                libraries={
-                    name: (lock.libraries[name], now)
-                    for name, now in used
-                    if lock.libraries.get(name, now) != now
-                },
+                libraries={name: (then, now) for name, then, now in sorted(used) if then != now},
             )
         )
     return found
@@ -118,6 +120,9 @@ def described(event: Event) -> str | None:
             return f"Met {', '.join(event.data)} {size_of(event)}."
         case Kept():
             return f"Kept {len(event.attempts)} attempt(s) of earlier code. Reason: {event.reason}"
+        case Chose():
+            picks = "; ".join(in_words(pick["by"]) for pick in event.picks)
+            return f"{event.question} picked {picks} ({event.arm})."
         case Tried():
             return f"Blind pilot of {', '.join(event.experiments)}."
         case Corrected():

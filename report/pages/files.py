@@ -16,6 +16,7 @@ from ..plots import plots_of
 from ..plots.canvas import Plot, as_svg
 from ..published import only_published, records_of
 from ..remarks import exclusion_lines, left_out
+from ..stages import outcomes_table
 from ..summary import estimate_records, methods, opening, remarks, standing_of, verdict_facts
 from ..tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
 from .document import Block, Bullets, Facts, Figure, Heading, Links, Panel, Paragraph, cut
@@ -56,6 +57,9 @@ class Report:
         if result.original:
             yield Heading(f"Before the amendment ({result.original.tag})")
             yield from cut(amended_table(result.original, result), ROWS)
+        if result.superseded:
+            yield Heading("Before and after an earlier stage changed")
+            yield from cut(outcomes_table(result), ROWS)
         yield from self.analysis(Context(plan, result.question), result, "")
         experiments = experiments_for(plan, result.question)
         yield from record(result, plan, experiments)

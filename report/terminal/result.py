@@ -18,6 +18,7 @@ from ..remarks import (
     raised_flags,
     reasons,
 )
+from ..stages import outcomes_table, picks
 from ..summary import corrected, standing_of
 from ..tables import (
     Table,
@@ -49,6 +50,7 @@ def show_result(result: Result) -> None:
         is_small = len(part.strata) <= STRATA_IN_PART and estimates <= ESTIMATES_IN_PART
         show_analysis(screen, result, part, f"{result.question}.{name}", STRATA if is_small else 0)
     show_original(screen, result)
+    show_superseded(screen, result)
     show_record(screen, result)
     screen.line()
 
@@ -69,6 +71,8 @@ def show_heading(screen: Screen, result: Result) -> None:
         screen.line(reason, indent=2)
     for disclosure in result.disclosures:
         screen.line(("Disclosed:", "yellow"), disclosure, indent=2)
+    for line in picks(result.chosen):
+        screen.line("Chosen for", line)
     for line in primary_lines(result):
         screen.line("Primary:", line)
     for line in raised_flags(result):
@@ -160,6 +164,14 @@ def show_original(screen: Screen, result: Result) -> None:
     if rest := table.rows[VERDICTS:]:
         changed = sum(before != after for _, before, after in rest)
         screen.line(f"... and {len(rest):,} more in the report; {changed:,} changed", indent=2)
+
+
+def show_superseded(screen: Screen, result: Result) -> None:
+    if result.superseded:
+        screen.line()
+        screen.line(("An earlier stage changed after a later one had run.", "bold"))
+        table = outcomes_table(result)
+        screen.table(Table(table.header, table.rows[:STRATA]), {})
 
 
 def show_record(screen: Screen, result: Result) -> None:

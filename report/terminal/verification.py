@@ -22,6 +22,7 @@ def verification_lines(report: Mapping[str, Any]) -> Iterator[str]:
     )
     if "repeated" in report:
         yield f"{counted(report['repeated'], 'cell')} gave the same measurements again."
+        yield from (f"  {remark}" for remark in report["on_repetition"])
     yield from section("Not checked", report["unchecked"])
     yield from section("Problems", report["problems"])
     yield from section("Corrections", report["corrections"])

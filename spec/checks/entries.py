@@ -11,7 +11,8 @@ from ..loading.tree import Mistake, Node
 from ..model.base import Problem
 from ..model.experiment import Experiment
 from ..model.plan import Plan
-from .filenames import outside_study
+from .filenames import outside_study, path_objection
+from .needs import need_problems
 from .questions import question_problems
 from .rules import rule_problems
 from .samples import sample_problems
@@ -54,8 +55,16 @@ def mistakes_of(plan: Plan, section: str, name: str, node: Node) -> Iterator[Mis
         yield from outside_study(paths, node, at)
     for location, message in PROBLEMS[section](entry, plan):
         yield Mistake(node.place_of(location), message, (*at, *location))
+    for location, message in stage_problems(plan, name) if section == "experiments" else ():
+        yield Mistake(node.place_of(location), message, (*at, *location))
     if section == "questions":
         yield from (Mistake(node.start, text, at) for text in mixed_experiments(plan, name))
+
+
+def stage_problems(plan: Plan, experiment: str) -> Iterator[Problem]:
+    for location, path in plan.experiments[experiment].written():
+        yield from [Problem(location, message)] if (message := path_objection(path)) else []
+    yield from need_problems(plan, experiment)
 
 
 def cell_count(experiment: Experiment) -> int:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..model.base import Model
-from ..model.experiment import Experiment
+from ..model.experiment import Experiment, Need
 from ..model.plan import Plan
 from ..model.samples import chain_of
+from ..model.stages import needs_of, sources_of, with_sources
 from ..stored import brief, without
 from .names import Context, contexts_of
 from .steps import constants_in, functions_behind, steps_behind
@@ -15,14 +16,29 @@ from .uses import read_by, references_of, rules_of
 
 
 def questions_for(plan: Plan, question: str) -> list[str]:
-    """The question, then those that it reads through parts, `from`, gates and names."""
+    """The question, then those that it reads through parts, `from`, gates, names and needs."""
     return _distinct(context.root for context in _reached(plan, question))
 
 
 def experiments_for(plan: Plan, question: str) -> list[str]:
-    return _distinct(
-        name for each in _reached(plan, question) for name in each.question.experiments
-    )
+    own = (name for each in _reached(plan, question) for name in each.question.experiments)
+    return with_sources(plan, own)
+
+
+def stages_behind(plan: Plan, needs: Iterable[Need]) -> list[str]:
+    """The experiments that must be complete before a cell with these needs can run."""
+    return with_sources(plan, (name for need in needs for name in _stages_of(plan, need)))
+
+
+def _stages_of(plan: Plan, need: Need) -> list[str]:
+    questions = [need.question] if need.question else pickers_of(plan, sources_of(plan, need))
+    return [*sources_of(plan, need), *(n for q in questions for n in experiments_for(plan, q))]
+
+
+def pickers_of(plan: Plan, experiments: Iterable[str]) -> list[str]:
+    """The questions that pick for these experiments, or for their earlier stages."""
+    needs = needs_of(plan, with_sources(plan, experiments))
+    return _distinct(need.question for need in needs if need.question)
 
 
 def code_for(plan: Plan, question: str) -> list[str]:
@@ -78,7 +94,8 @@ def _reached(plan: Plan, question: str) -> list[Context]:
     known = {context.label: context for context in contexts_of(plan)}
     labels = [label for label, each in known.items() if question in (label, each.root)]
     for label in labels:
-        labels.extend(new for new in read_by(known[label]) if new in known and new not in labels)
+        read = [*read_by(known[label]), *pickers_of(plan, known[label].question.experiments)]
+        labels.extend(new for new in read if new in known and new not in labels)
     return [known[label] for label in labels]
 
 

@@ -28,6 +28,9 @@ class InvalidEntry:
     def columns(self, level: str) -> None:
         return None
 
+    def earlier(self) -> dict:
+        return {}
+
     def levels(self) -> list[str]:
         return AnyLevel(["rows"])
 

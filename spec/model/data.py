@@ -70,6 +70,11 @@ class Data(Model):
     rows: int | list[int] | None = Field(
         None, description="The size, or lowest and highest size, of a file that is yet to arrive."
     )
+    sha256: str | None = Field(
+        None,
+        pattern=r"^[0-9a-fA-F]{64}$",
+        description="Seals the file: it may arrive after the lock, and no other is accepted.",
+    )
     private: bool | None = Field(
         None,
         description="Whether its single rows are kept out of the record. Unset: if git ignores it.",
@@ -110,7 +115,7 @@ class Data(Model):
         return [path for path in (self.path, self.join and self.join.path) if path]
 
     def may_arrive_later(self) -> bool:
-        return self.rows is not None
+        return self.rows is not None or self.sha256 is not None
 
     def sizes(self) -> list[int]:
         return [self.rows] if isinstance(self.rows, int) else self.rows or []
@@ -131,6 +136,8 @@ class Data(Model):
             yield Problem((), "Add `path`, the file to read.")
         if self.rows is not None and not is_range(self.sizes()):
             yield Problem(("rows",), "Give a number of rows, or `[lowest, highest]`, from 1 up.")
+        if self.sha256 and self.join:
+            yield Problem(("sha256",), "It would leave the joined file unsealed. Seal one table.")
         if self.join and self.join.its_key and not self.join.key:
             yield Problem(("join",), "`its_key` needs `key`, the column of the first table.")
         if "id" in self.drop_invalid and not self.id:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ..spelling import nearest
 from ..stored import brief, without
-from .base import Model, Problem, Scalar
+from .base import Location, Model, Problem, Scalar
 from .data import Data
 
 Factors = Mapping[str, Scalar]
@@ -20,6 +20,21 @@ class ShrinkStep(Model):
     name: str = Field(description="What the step gives up, in a few words.")
     drop: str | None = Field(None, description="A condition on factors; cells that meet it go.")
     set: dict[str, Scalar] = Field({}, description="Paths of the plan and their new values.")
+
+
+class Need(Model):
+    """A cell of an earlier stage: the best by an estimate, or the one with the same factors."""
+
+    question: str | None = Field(None, description="The question whose strata are compared.")
+    highest: str | None = Field(None, description="Its estimate whose highest value wins.")
+    lowest: str | None = Field(None, description="Its estimate whose lowest value wins.")
+    experiment: str | None = Field(
+        None, description="In their place: the experiment whose cell has the same shared factors."
+    )
+
+    @property
+    def estimate(self) -> str:
+        return self.highest or self.lowest or ""
 
 
 class Experiment(Model):
@@ -63,6 +78,34 @@ class Experiment(Model):
     def libraries(self) -> list[str]:
         """The installed distributions whose version can change a measurement."""
         return []
+
+    def own_environment(self) -> str | None:
+        """Where its cells find their libraries, if not beside prereg."""
+        return None
+
+    def earlier(self) -> Mapping[str, Need]:
+        """What its cells take from earlier stages, by name."""
+        return {}
+
+    def taken(self, need: str) -> set[str]:
+        """The factors that it takes of a needed cell, and "" for that cell's artifacts."""
+        return set()
+
+    def kept_files(self) -> list[str]:
+        """The artifacts that each cell leaves."""
+        return []
+
+    def written(self) -> Iterator[tuple[Location, str]]:
+        """The paths that a cell writes in its own folder, and where the plan names them."""
+        yield from ()
+
+    def allowed_retries(self) -> int:
+        """How often a cell that was killed runs again without being asked to."""
+        return 0
+
+    def allowed_difference(self, measure: str) -> float:
+        """How far a measure may lie from its record when the cell is repeated."""
+        return 0
 
     def grid(self) -> list[CellEntry]:
         """Entries that each expand to the product of their lists; together, all the cells."""

@@ -9,17 +9,18 @@ from pydantic import Field
 
 from ..model.base import Model, Scalar
 from ..release import FIRST_RELEASE
-from .analysis import Analysis
+from .analysis import Analysis, Record
 
 Standing = Literal[
     "registered", "deviated", "seen_before_lock", "amended_after_results", "posthoc", "pilot"
 ]
+Departure = Literal["deviation", "shrink", "invalidation", "libraries", "data", "limit", "stage"]
 
 
 class Deviation(Model):
-    kind: Literal["deviation", "shrink", "invalidation", "libraries", "data", "limit"] = Field(
+    kind: Departure = Field(
         description="A logged deviation, a shrink step, cells run again, mixed library versions, "
-        "late data that changed, or a limit raised after a kill."
+        "late data that changed, a limit raised after a kill, or a stage run on other inputs."
     )
     what: str = Field(description="What departed from the plan.")
     reason: str = Field(description="The reason that was logged.")
@@ -60,6 +61,12 @@ class Original(Analysis):
     tag: str = Field(description="The tag whose plan gives this analysis.")
 
 
+class Superseded(Analysis):
+    """The outcome of a later stage, before what it takes from an earlier one had changed."""
+
+    chosen: dict[str, Record] = Field(description="The picks that it ran with.")
+
+
 class Result(Analysis):
     format: Literal[1] = Field(1, description="The version of this format.")
     release: str = Field(FIRST_RELEASE, description="The version of prereg that computed it.")
@@ -74,6 +81,8 @@ class Result(Analysis):
     deviations: list[Deviation] = Field([], description="The deviations that apply.")
     missing: list[CellNote] = Field([], description="Planned cells that have no measurement.")
     noted: list[CellNote] = Field([], description="Measured cells that were flagged or retried.")
+    chosen: dict[str, Record] = Field({}, description="The stratum that each need picked.")
+    superseded: list[Superseded] = Field([], description="The outcomes of stale later stages.")
     original: Original | None = Field(None, description="The verdicts before an amendment.")
 
     changes: list[Amendment] = Field([], description="What addenda changed of this question.")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ...engine.data.seals import require_seals
 from ...guard.check.rules.ledger import lost_files
 from ...guard.ledger.events import Deviated, of_type
 from ...guard.ledger.recording import cut_short, recording
@@ -88,6 +89,8 @@ def changed_pins(
         raise BadInput(
             f"{gone[0]} is gone, and the plan needs it. Put it, or what replaces it, there."
         )
+    plan = registration.plan()
+    require_seals(checkout.study.root, plan, checkout.hasher.listed(pins), plan.data)
     return {
         path: pin
         for path, pin in pins.items()

@@ -24,6 +24,7 @@ from ..inputs import (
     environment,
     files_of,
     not_at_hand,
+    own_environments,
     pins_now,
     require_untouched,
     setup_for,
@@ -53,6 +54,8 @@ def lock(
             registration.dialects() | dialects,
         )
         record = lock_record(checkout, proposal, pins, dialects)
+        if packages := own_environments(checkout, proposal.plan):
+            record["environments"] = packages
         if withheld := checkout.withheld(proposal.plan):
             record["private"] = withheld
         if met := [{"data": e.data, "table": e.table} for e in meetings(checkout, registration)]:

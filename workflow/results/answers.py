@@ -5,31 +5,36 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...engine.data.measurements import columns_in, decode
 from ...engine.kinds import kind_of
 from ...guard.ledger.events import Completed, Failed, Retried, Wrote, of_type
 from ...guard.locks.pins import inputs_of, paths_of
-from ...guard.standing.cells.attempts import Attempts, CellRecord
+from ...guard.standing.cells.attempts import TO_RUN, Attempts, CellRecord
+from ...guard.standing.cells.needs import Handover
 from ...guard.standing.history import StudyHistory
 from ...guard.standing.matching import Columns
 from ...guard.standing.provenance import Provenance, provenance
 from ...guard.standing.registration import PinnedPlan, Registration
+from ...guard.standing.stages import chosen_by, earlier_outcomes
 from ...report.redaction import public_result
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, experiments_for
 from ...spec.layout import PRIVATE, REGISTERED, results_folder, tag_name
 from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
-from ...spec.results.result import CellNote, Original, Result
+from ...spec.results.result import CellNote, Original, Result, Superseded
 from ..checkout import Checkout
 from ..inputs import not_at_hand, setup_for
 from ..late_data import faults_of, with_way_out
+from ..stages.demand import Demand
 from .stored import corrections_in, earlier_results
 
 if TYPE_CHECKING:  # polars is slow to import, and `status` does without
+    from ...engine.analysis.stages import Gate
     from ...engine.data.rows import Rows, RowSource
 
 KEPT_TABLES = 8  # the report reads again what the analysis has just read
@@ -53,6 +58,7 @@ class Answers:
     registration: Registration
     variant: Variant
     may_run_code: bool = True
+    is_view: bool = False  # it shows other attempts than those that count
     reviewed: set[str] = field(default_factory=set)  # questions that passed the checks of `lock`
     lacking: set[str] = field(default_factory=set)  # measurements that a standing needed in vain
     _provenance: dict[str, Provenance] = field(default_factory=dict)
@@ -109,6 +115,39 @@ class Answers:
         names = experiments_for(self.variant.pinned_plan.plan, question)
         return [record for name in names for record in self.cells_of(name)]
 
+    @cached_property
+    def handovers_of(self) -> Callable[[str], list[Handover]]:
+        pinned_plan = self.variant.pinned_plan
+        return cache(lambda name: pinned_plan.handovers(name, self.cells_of, self.attempts))
+
+    @cached_property
+    def gates(self) -> Callable[[str], list[Gate]]:
+        return cache(self.read_gates)
+
+    def read_gates(self, label: str) -> list[Gate]:
+        from ...engine.analysis.stages import Gate, gates_of
+
+        if self.unavailable(question := label.partition(".")[0]):
+            return [Gate({}, is_shut=False, is_open=False)]
+        return gates_of(self.variant.pinned_plan.plan, label, self.rows(question), self.code)
+
+    def new_demand(self, *, for_now: bool) -> Demand:
+        """A gate that cannot be told yet holds its cells back for now."""
+
+        def passing(label: str) -> list[tuple[dict, bool]]:
+            return [(g.by, g.is_open if for_now else not g.is_shut) for g in self.gates(label)]
+
+        return Demand(self.variant.pinned_plan.plan, self.cells_of, self.handovers_of, passing)
+
+    def demand(self, question: str, *, for_now: bool = True) -> Demand:
+        (demand := self.new_demand(for_now=for_now)).ask(question)
+        return demand
+
+    def needed_cells(self, question: str) -> list[CellRecord]:
+        """All but those that have not run, and that only a shut gate needs."""
+        needed = self.demand(question, for_now=False).cells
+        return [r for r in self.cells(question) if r.state not in TO_RUN or r.cell.key in needed]
+
     def provenance(self, question: str) -> Provenance:
         if question not in self._provenance:
             self._provenance[question] = self.variant.provenance or provenance(
@@ -148,7 +187,19 @@ class Answers:
         names = experiments_for(pinned_plan.plan, question)
         complete = [r.attempt.measurement for r in self.cells(question) if r.state == "complete"]
         found = {path for name in names for path in self.measurements(name)}
-        return paths + [path for path in complete if path not in found]
+        paths += [path for path in complete if path not in found]
+        return paths + [
+            path for then in self.before_changes(question) for path in then.unavailable(question)
+        ]
+
+    def before_changes(self, question: str) -> list[Answers]:
+        """With the stale attempts of later stages in place of the present ones."""
+        if self.variant.name != REGISTERED or self.is_view:
+            return []
+        return [
+            replace(self, _cells=self._cells | cells, _measured={}, is_view=True)
+            for cells in earlier_outcomes(self.cells(question))
+        ]
 
     def measurements(self, experiment: str) -> dict[str, dict[str, list[dict]]]:
         """Each file's rows by level. Only a file with the recorded digest is read."""
@@ -179,11 +230,14 @@ class Answers:
         rows = ((r.cell.factors, stored[r.attempt.measurement].get(level, [])) for r in complete)
         return Rows(tidy(rows), missing_cells(records))
 
+    @property
+    def code(self) -> Path | None:
+        return self.checkout.study.root if self.may_run_code else None
+
     def analysis(self, question: str) -> Analysis:
         from ...engine.analysis.answer import analyse
 
-        code = self.checkout.study.root if self.may_run_code else None
-        return analyse(self.variant.pinned_plan.plan, question, self.rows(question), code)
+        return analyse(self.variant.pinned_plan.plan, question, self.rows(question), self.code)
 
     def analysis_or_fault(self, question: str) -> Analysis:
         try:
@@ -213,13 +267,21 @@ class Answers:
             because=origin.because,
             disclosures=origin.disclosures,
             deviations=origin.deviations,
-            missing=missing_cells(cells),
+            missing=missing_cells(self.needed_cells(question)),
+            chosen=self.chosen(question),
+            superseded=[
+                Superseded(**dict(then.analysis_or_fault(question)), chosen=then.chosen(question))
+                for then in self.before_changes(question)
+            ],
             noted=[note for record in cells for note in cell_notes(record)],
             original=self.original(question, origin.original) if origin.original else None,
             changes=origin.changes,
             earlier=[],
             corrections=corrections_in(events, folder),
         )
+
+    def chosen(self, question: str) -> dict[str, dict]:
+        return chosen_by(self.variant.pinned_plan.plan, self.cells(question))
 
     def public(self, result: Result, *, private: bool) -> Result:
         found = public_result(result, self.variant.pinned_plan.plan, private=private)

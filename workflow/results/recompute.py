@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import closing
 from typing import Any
 
-from ...engine.data.measurements import decode, encode
 from ...spec.addenda.diff import differing, shown
 from ...spec.expressions.depends import code_for, step_functions
 from ...spec.loading.tree import dotted
@@ -13,8 +11,6 @@ from ...spec.model.base import Location
 from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.stored import without
-from ..inputs import not_at_hand, setup_for
-from ..running.measuring import Compute, outcomes
 from .answers import Answers, result_json
 from .corrections import changed_figures
 from .stored import parsed
@@ -62,44 +58,9 @@ def result_mismatches(answers: Answers, question: str, content: bytes) -> list[s
     fresh = result_json(answers.public(whole, private=stored.get("private", False)))
     if partial and step_functions(answers.variant.pinned_plan.plan, question):
         stored = without(stored, [*Analysis.model_fields, "original"])
+    if partial:  # without the code, a gate cannot be told
+        stored = without(stored, ["missing", "superseded"])
     tolerance = tolerance_for(answers.variant.pinned_plan.plan, question)
     # The first release's earlier results are known only where their files are.
     old = without(stored, ["earlier"])
     return list(mismatches(old, fresh, partial=partial, tolerance=tolerance))
-
-
-def repeated_cells(answers: Answers, compute: Compute) -> tuple[int, list[str], list[str]]:
-    """How many cells gave the same measurements again, which did not, and what was not repeated.
-
-    Nothing is taken from a cache, and nothing is recorded.
-    """
-    pinned_plan, checkout = answers.variant.pinned_plan, answers.checkout
-    records, skipped = {}, []
-    for name in pinned_plan.plan.experiments:
-        complete = [r for r in answers.cells_of(name) if r.state == "complete"]
-        absent = not_at_hand(
-            checkout, pinned_plan.pins, {p for r in complete for p in [*r.data, *r.code]}
-        )
-        absent += [
-            r.attempt.measurement
-            for r in complete
-            if r.attempt.measurement not in answers.measurements(name)
-        ]
-        if absent:
-            skipped.append(f"{name} was not repeated: {absent[0]} is not in this checkout.")
-        else:
-            records |= {record.cell.key: record for record in complete}
-    compute.check(pinned_plan.plan, [record.cell.experiment for record in records.values()])
-    cells, changed = [record.cell for record in records.values()], []
-    with (
-        setup_for(checkout, pinned_plan, answers.registration.dialects()) as setup,
-        closing(outcomes(setup, cells, compute, checkout.observer)) as ended,
-    ):
-        for outcome in (outcome for outcome in ended if outcome.state != "started"):
-            cell = outcome.cell
-            stored = answers.measurements(cell.experiment)[records[cell.key].attempt.measurement]
-            if outcome.measured is None:
-                changed.append(f"{cell} did not complete again: {outcome.reason}")
-            elif first := next(mismatches(stored, decode(encode(cell, outcome.measured))), None):
-                changed.append(f"{cell} measures otherwise now: {first}")
-    return len(records) - len(changed), changed, skipped

@@ -9,6 +9,7 @@ from ...report.pages.index import index_files
 from ...spec.errors import BadInput
 from ...spec.layout import RESULTS
 from ..checkout import Observer, chosen_questions, open_for_writing
+from ..stages.advancing import with_picks
 from .answers import registered_answers
 from .outputs import answer
 from .stored import parsed, result_folders, stored_content
@@ -30,6 +31,7 @@ def write_reports(study: Study, names: Sequence[str], observer: Observer) -> lis
             answers.registration.events, results, faults = recorder.events, [], []
             for question in measured:
                 try:
+                    answers = with_picks(answers, recorder, question)
                     results.append(answer(answers, recorder, question))
                 except BadInput as error:
                     faults.append(f"{question} has no report. {error}")

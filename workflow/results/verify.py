@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
+from ...engine.data.seals import broken_seals
 from ...guard.check.full_check import require_study
 from ...guard.check.rules import exit_code, judge_all
 from ...guard.files import content_digest
@@ -17,10 +18,12 @@ from ...spec.expressions.depends import code_for
 from ...spec.release import own_version
 from ...spec.results.result import Result
 from ..checkout import Checkout, Observer, chosen_questions, open_study
+from ..inputs import not_at_hand
 from ..running.measuring import Compute
 from .answers import Answers, registered_answers
 from .corrections import correction_of
-from .recompute import repeated_cells, result_mismatches
+from .recompute import result_mismatches
+from .rerun import changed_picks, rerun_cells
 from .stored import parsed, require_not_newer, result_folders, stored_content
 
 SHOWN, CORRECTED = 5, 40  # mismatches and corrected figures per result
@@ -37,6 +40,7 @@ class Verification(TypedDict):
     unchecked: list[str]
     corrections: list[str]
     repeated: NotRequired[int]  # cells that gave the same measurements again
+    on_repetition: NotRequired[list[str]]  # whether the verdicts hold, and what else differed
 
 
 def verify(
@@ -93,12 +97,25 @@ def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> 
     ):
         report["unchecked"].append(f"{folder} is not registered: only its digests were compared.")
     report["problems"] += edited_prose(checkout)
+    report["problems"] += [*changed_picks(answers, answers), *unsealed(answers)]
     if rerun:
-        report["repeated"], differing, skipped = repeated_cells(answers, rerun)
-        report["problems"] += differing
-        report["unchecked"] += skipped
+        found = rerun_cells(answers, rerun)
+        report["repeated"], report["on_repetition"] = found.repeated, found.remarks
+        report["problems"] += found.problems
+        report["unchecked"] += found.unchecked
     else:
         report["unchecked"].append("No cell was repeated; --rerun does that.")
+
+
+def unsealed(answers: Answers) -> list[str]:
+    """Sealed data that are here as they were pinned, and yet are not the sealed file."""
+    checkout, locked = answers.checkout, answers.variant.pinned_plan
+    sealed = [data.path or "" for data in locked.plan.data.values() if data.sha256]
+    pins = {
+        path: locked.pins[path] for path in sealed if not not_at_hand(checkout, locked.pins, [path])
+    }
+    broken = broken_seals(checkout.study.root, locked.plan, checkout.hasher.listed(pins))
+    return [f"What is pinned as data.{name} is not the sealed file." for name, _ in broken]
 
 
 def examine_locks(

@@ -13,6 +13,7 @@ from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.departures import KILLS
 from ...spec.layout import in_private, results_folder
 from ...spec.model.plan import Plan
+from ...spec.model.stages import data_behind
 
 REASON = "\nprereg: "  # before the last line of a log, which gives the whole reason of a failure
 
@@ -41,12 +42,13 @@ def event_of(
         return Interrupted(**given, reason=kind)
     given |= {"data": record.data, "code": record.code}
     given |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
+    given |= {"needs": {name: each.taken() for name, each in record.needs.given.items()}}
     if measured is None:
         return Failed(**given, reason=kind)
     content = encode(cell, measured)
     path = f"{folder}/{file_stem(cell, content_digest(content))}.json"
     spec = plan.experiments[cell.experiment]
-    if spec.rows_vary and any(name in private for name in spec.data_of(cell.factors)):
+    if spec.rows_vary and any(name in private for name in data_behind(plan, cell)):
         is_summary = not spec.row_labels() and all(
             len(rows) == 1 for rows in measured.rows.values()
         )
@@ -58,7 +60,8 @@ def event_of(
         constants={name: plan.constants[name] for name in measured.constants},
         reads_all=measured.reads_all,
         flags=dict(measured.flags),
-        libraries={},
+        libraries=dict(measured.libraries or {}),
+        artifacts=dict(measured.artifacts),
         halt=measured.halt,
     )
 

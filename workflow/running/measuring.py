@@ -19,16 +19,12 @@ from ...spec.layout import REGISTERED
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
 from ..checkout import Checkout, Observer
-from ..inputs import files_of, require_untouched
+from ..inputs import files_of
 from ..late_data import table_digests
+from ..stages.supplying import Run, off_the_record
 from .attempt_events import event_of
 from .live import Progress, live_folder
-
-STOPPED = (
-    "The run was stopped, so that no result mixes two versions of it. Finished cells are kept; "
-    "`prereg check` tells whether the file still matches its pin."
-)
-
+from .untouched import while_untouched
 
 LOG_LINES = 20
 # The group is what stays: a line number, an exit code, or a digit in a word such as float32.
@@ -81,6 +77,10 @@ def outcomes(
                         advance()
 
 
+def runner(compute: Compute, observer: Observer) -> Run:
+    return lambda setup, cells: outcomes(setup, cells, compute, observer)
+
+
 def measure(
     checkout: Checkout,
     recorder: Recorder,
@@ -98,9 +98,9 @@ def measure(
     libraries = {
         name: library_versions(setup.plan.experiments[name].libraries()) for name in experiments
     }
-    pinned = files_of(
-        checkout, {path: dict(setup.pins[path]) for r in records for path in {*r.data, *r.code}}
-    )
+    paths = {path for record in records for path in record.data | record.code}
+    pinned = files_of(checkout, {path: dict(setup.pins[path]) for path in paths})
+    run, cells = runner(compute, checkout.observer), [record.cell for record in records]
     halting = {
         name for name in experiments if arm == REGISTERED and shrink.may_halt(recorder.events, name)
     }
@@ -110,15 +110,11 @@ def measure(
     if not blind:
         setup = replace(setup, live=os.path.relpath(live_folder(checkout.study), setup.root))
     with (
-        closing(
-            outcomes(setup, [record.cell for record in records], compute, checkout.observer)
-        ) as ended,
+        closing(off_the_record(setup, records, run) if blind else run(setup, cells)) as ended,
         noting_interruptions(recorder),
     ):
-        for outcome in ended:
+        for outcome in while_untouched(checkout, pinned, ended):
             name = outcome.cell.experiment
-            if outcome.state != "started":
-                require_untouched(checkout, pinned, STOPPED)
             if outcome.state in ("failed", "interrupted"):
                 said = masked(outcome, with_log=not unfinished) if blind else outcome.reason
                 unfinished.append(f"{outcome.cell}: {said}")
@@ -138,7 +134,7 @@ def measure(
                     registration = replace(checkout.registration(), events=recorder.events)
                     event.table = table_digests(setup, spec.data_names()[0], registration)
                 event.libraries, event.halt = (
-                    libraries[name],
+                    event.libraries or libraries[name],
                     event.halt if name in halting else None,
                 )
             recorder.log(event)

@@ -3,33 +3,30 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...guard.ledger.events import Failed, Pinned, Tried, of_type
+from ...guard.ledger.events import Failed, Pinned, of_type
 from ...guard.ledger.recording import Recorder, recording
 from ...guard.locks.pins import inputs_of, late_paths, pin_digest
-from ...guard.standing.cells.attempts import TO_RUN, CellRecord
-from ...guard.standing.registration import PinnedPlan, Registration
+from ...guard.standing.cells.attempts import TO_RUN
+from ...guard.standing.registration import Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, PreregError
 from ...spec.expressions.depends import experiments_for
 from ...spec.layout import REGISTERED
 from ..checkout import Checkout, Observer, open_for_writing
-from ..inputs import detect_dialects, environment, pins_now, require_at_hand, setup_for
+from ..inputs import detect_dialects, environment, pins_now, require_at_hand
 from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
+from ..stages.advancing import with_picks
 from .attempt_events import whole_reason
 from .live import announced
-from .measuring import measure
 from .request import Ran, Request
+from .rounds import run_in_rounds, try_blindly
 from .variants import (
     choose,
 )
 
 EXPLAINED = 3  # failed cells of a question; `status` has them all
-PILOT_LOOKS = (
-    "A pilot is a look. If you then lock these very cells or rows, their results stand as "
-    "`seen_before_lock`. Pilot on other seeds or data, or add --blind to see only that it runs."
-)
 
 
 def run(request: Request, study: Study, observer: Observer) -> Ran:
@@ -72,20 +69,19 @@ def run_questions(
         answers = pinned_at_first_use(answers, recorder, questions, ran)
     for question in ran.sound(questions):
         with ran.apart(question):
-            if waits := waits_for(answers.variant.pinned_plan, question):
+            if not request.blind:
+                answers = with_picks(answers, recorder, question)
+            if waits := waits_for(answers, question):
                 if request.questions:
                     raise BadInput(waits)
                 observer.notice(waits)
                 ran.waiting.append(question)
             else:
                 require_runnable(answers, question)
-    cells = {
-        r.cell.key: r for q in ran.sound(questions) for r in answers.cells(q) if r.state in TO_RUN
-    }
-    if cells and request.pilot and not request.blind:
-        observer.notice(PILOT_LOOKS)
-    if cells:
-        run_cells(answers, recorder, list(cells.values()), request, ran)
+    if request.blind:
+        try_blindly(answers, recorder, ran.sound(questions), request, ran)
+    else:
+        run_in_rounds(answers, recorder, questions, request, ran)
     answers = answers.renewed()
     for question in () if request.blind else ran.sound(questions):
         ran.failures |= failures_of(answers, question)
@@ -128,35 +124,22 @@ def pinned_at_first_use(
     )
 
 
-def waits_for(pinned_plan: PinnedPlan, question: str) -> str | None:
-    plan = pinned_plan.plan
-    paths = sorted((inputs_of(plan, question) & late_paths(plan)) - pinned_plan.pins.keys())
-    return (
-        f"{question} waits for {paths[0]}. Put the file there when it is complete."
-        if paths
-        else None
-    )
+def waits_for(answers: Answers, question: str) -> str | None:
+    plan, pins = answers.variant.pinned_plan.plan, answers.variant.pinned_plan.pins
+    absent = (inputs_of(plan, question) & late_paths(plan)) - pins.keys()
+    read = {path for r in answers.needed_cells(question) for path in r.data} if absent else set()
+    for path in sorted(absent & read):
+        is_sealed = any(data.sha256 and data.path == path for data in plan.data.values())
+        how = "the sealed file there" if is_sealed else "the file there when it is complete"
+        return f"{question} waits for {path}, which has not arrived. Put {how}."
+    return None
 
 
 def require_runnable(answers: Answers, question: str) -> None:
-    if cells := [record for record in answers.cells(question) if record.state in TO_RUN]:
+    if cells := [record for record in answers.needed_cells(question) if record.state in TO_RUN]:
         paths = sorted({path for record in cells for path in record.data | record.code})
         require_at_hand(answers.checkout, answers.variant.pinned_plan, paths)
         answers.require_reviewed(question)
-
-
-def run_cells(
-    answers: Answers, recorder: Recorder, cells: list[CellRecord], request: Request, ran: Ran
-) -> None:
-    checkout, variant = answers.checkout, answers.variant
-    with setup_for(checkout, variant.pinned_plan, answers.registration.dialects()) as setup:
-        if request.blind:
-            recorder.log(Tried(experiments=sorted({record.cell.experiment for record in cells})))
-        unfinished = measure(
-            checkout, recorder, setup, variant.name, cells, request.compute, blind=request.blind
-        )
-    if request.blind:
-        ran.tried, ran.unfinished = len(cells), unfinished
 
 
 def opening(request: Request, variant: Variant) -> dict[str, Any]:

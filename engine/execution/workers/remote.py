@@ -42,7 +42,7 @@ class Lease:
 
     def require_untouched(self) -> None:
         for file, before in self.signatures.items():
-            if signature(self.root / file) != before:
+            if signature(f"{self.root}/{file}") != before:
                 raise Refused(f"{file} changed on a Dask worker during the run. Run again.")
 
 

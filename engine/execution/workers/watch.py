@@ -29,7 +29,8 @@ class Watch:
             # Forked processes share pages, which the sum counts once for each of them.
             memory = proportional(counted) or memory
         self.note(memory)
-        if self.task.seconds is not None and self.seconds() > self.task.seconds:
+        # The time that it takes to put away a program's artifacts is not the program's.
+        if counted and self.task.seconds is not None and self.seconds() > self.task.seconds:
             self.breach = self.breach or f"timed out after {self.task.seconds:g} s"
 
     def scan(self) -> None:

@@ -8,7 +8,7 @@ from typing import cast
 from ....spec.kinds.command import CommandExperiment
 from ....spec.model.cells import Cell
 from ...execution.work import Design, Job, Measured, Setup, Steps, Task
-from .folder import Stamp, code_of, data_of, stamp
+from .folder import code_of
 from .inspection import check_command
 from .program import run_program
 
@@ -16,32 +16,29 @@ CELL_VARIABLE = b"PREREG_CELL"
 
 
 def inspect(setup: Setup, experiment: str) -> Design:
-    check_command(setup, experiment)
-    return Design()
+    return Design(flaws=check_command(setup, experiment))
 
 
 def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterator[Job]:
-    known: dict[str, tuple[Measured, dict[str, Stamp]]] = {}
+    known: dict[str, Measured] = {}
     for cell in cells:
         experiment = cast(CommandExperiment, setup.plan.experiments[cell.experiment])
         if cell.experiment not in known:
-            stamps = {file: stamp(setup.root / file) for file in data_of(setup, experiment)}
-            known[cell.experiment] = constants_read(setup, cell.experiment, experiment), stamps
-        blank, stamps = known[cell.experiment]
+            known[cell.experiment] = constants_read(setup, cell.experiment, experiment)
         task = Task(
             f"command {cell.key.decode()}",
             run_program,
-            (cell, stamps),
+            (cell,),
             seconds=experiment.timeout,
             memory=experiment.memory_bytes(),
             external=True,
         )
-        yield Job(cell, steps(task, blank))
+        yield Job(cell, steps(task, known[cell.experiment]))
 
 
 def steps(task: Task, blank: Measured) -> Steps:
-    [(rows, log)] = yield [task]
-    return replace(blank, rows={"rows": rows}, log=log)
+    [measured] = yield [task]
+    return replace(measured, constants=blank.constants, reads_all=blank.reads_all)
 
 
 def constants_read(setup: Setup, name: str, experiment: CommandExperiment) -> Measured:

@@ -2,42 +2,113 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
-from functools import cache
-from pathlib import Path
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
 
-from ....guard.files import file_digest, signature
+from ....guard.files import file_digest
 from ....spec.errors import Refused
 from ....spec.kinds.command import CommandExperiment
+from ....spec.model.cells import Cell
 from ...execution.work import Setup
 
-Stamp = tuple[int, ...]
+LONG_AGO = 10**18  # in ns. A folder with this time shows any change, however soon it comes
+MANY = 100  # links that are worth keeping for the worker's next cell
+SHELVES = 16
 
 
 def code_of(setup: Setup, experiment: CommandExperiment) -> dict[str, str]:
     return pinned(setup, experiment.code)
 
 
-def data_of(setup: Setup, experiment: CommandExperiment) -> dict[str, str]:
-    entries = (setup.plan.data[name] for name in experiment.data_names())
-    return pinned(setup, (path for entry in entries for path in entry.paths()))
+def data_of(setup: Setup, entries: Iterable[str]) -> dict[str, str]:
+    return pinned(setup, (path for name in entries for path in setup.plan.data[name].paths()))
 
 
 def pinned(setup: Setup, paths: Iterable[str]) -> dict[str, str]:
     return {file: digest for path in paths for file, digest in setup.pins.get(path, {}).items()}
 
 
-def fill(folder: Path, setup: Setup, experiment: CommandExperiment) -> None:
-    code, data = code_of(setup, experiment), data_of(setup, experiment)
-    for parent in {folder, *((folder / file).parent for file in code | data)}:
+class DataLinks:
+    """A cell's data. Folders that hold many files and no code are moved from cell to cell."""
+
+    def __init__(self, setup: Setup, data: Iterable[str], code: Mapping[str, str]) -> None:
+        self.root, self.shelf = setup.root, Path(tempfile.mkdtemp(dir=setup.scratch))
+        mixed = {str(parent) for file in code for parent in PurePosixPath(file).parents}
+        self.trees: dict[str, list[str]] = {}
+        for file in (file for file in data if file not in code):
+            self.trees.setdefault(outermost(file, mixed), []).append(file)
+        self.shelved: dict[str, set[str]] = {}  # a tree, and all the folders in it
+
+    def lay(self, folder: Path) -> dict[str, set[str]]:
+        laid, self.shelved = self.shelved, {}
+        for number, (top, files) in enumerate(self.trees.items()):
+            if top in laid:
+                (folder / top).parent.mkdir(parents=True, exist_ok=True)
+                os.rename(self.shelf / str(number), folder / top)
+            elif len(files) < MANY:
+                link_all(self.root, files, folder)
+            else:
+                link_all(self.root, files, folder)
+                laid[top] = {os.path.relpath(each, folder) for each, *_ in os.walk(folder / top)}
+                for each in laid[top]:
+                    os.utime(folder / each, ns=(LONG_AGO, LONG_AGO))
+        return laid
+
+    def take_back(self, folder: Path, laid: Mapping[str, set[str]]) -> None:
+        """Only what the program has left as it was."""
+        for number, top in enumerate(self.trees):
+            with suppress(OSError):
+                times = {os.lstat(f"{folder}/{each}").st_mtime_ns for each in laid.get(top, ())}
+                if times == {LONG_AGO}:
+                    os.rename(folder / top, self.shelf / str(number))
+                    self.shelved[top] = laid[top]
+
+
+LINKS: dict[tuple, DataLinks] = {}  # of this worker
+
+
+def outermost(file: str, mixed: set[str]) -> str:
+    parts = file.split("/")
+    starts = ("/".join(parts[:count]) for count in range(1, len(parts)))
+    return next((start for start in starts if start not in mixed), file)
+
+
+@contextmanager
+def filled(folder: Path, setup: Setup, experiment: CommandExperiment, cell: Cell) -> Iterator[None]:
+    code, entries = code_of(setup, experiment), experiment.data_of(cell.factors)
+    copy_code(folder, setup, code)
+    key = (setup.scratch, *experiment.code, None, *entries)
+    links = LINKS.pop(key, None) or DataLinks(setup, data_of(setup, entries), code)
+    laid = links.lay(folder)
+    try:
+        yield
+    finally:
+        links.take_back(folder, laid)
+        LINKS[key] = links
+        if len(LINKS) > SHELVES:
+            shutil.rmtree(LINKS.pop(next(iter(LINKS))).shelf, ignore_errors=True)
+
+
+def copy_code(folder: Path, setup: Setup, code: Mapping[str, str]) -> None:
+    for parent in {folder, *((folder / file).parent for file in code)}:
         parent.mkdir(parents=True, exist_ok=True)
     for file, digest in code.items():
         shutil.copy(setup.root / file, folder / file)
         # The copy is what runs, so an edit made during the run cannot slip between check and use.
         if file_digest(folder / file) != digest:
-            raise changed(file)
-    for file in data.keys() - code.keys():
-        link(setup.root / file, folder / file)
+            raise Refused(
+                f"{file} changed during the run, and is no longer what was pinned. Restore it, or "
+                "log the change with `prereg deviate`; then run again."
+            )
+
+
+def link_all(source: Path, files: Iterable[str], folder: Path) -> None:
+    for parent in set(map(os.path.dirname, files)):
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    for file in files:
+        link(source / file, folder / file)
 
 
 def link(source: Path, target: Path) -> None:
@@ -46,27 +117,3 @@ def link(source: Path, target: Path) -> None:
         (os.link if os.name == "nt" else os.symlink)(source, target)
     except OSError:  # a hard link cannot cross drives, and some file systems have no links
         shutil.copyfile(source, target)
-
-
-def check_data(setup: Setup, experiment: CommandExperiment, stamps: Mapping[str, Stamp]) -> None:
-    """A link can be written through. A file is read again only if it has been touched."""
-    for file, digest in data_of(setup, experiment).items():
-        now = stamp(setup.root / file)
-        if not now or (now != stamps[file] and digest_at(setup.root / file, now) != digest):
-            raise changed(file)
-
-
-def stamp(path: Path) -> Stamp:
-    return tuple(signature(path) or ())
-
-
-@cache
-def digest_at(path: Path, _: Stamp) -> str:
-    return file_digest(path)
-
-
-def changed(file: str) -> Refused:
-    return Refused(
-        f"{file} changed during the run, and is no longer what was pinned. Restore it, or log "
-        "the change with `prereg deviate`; then run again."
-    )

@@ -11,29 +11,55 @@ from ....spec.errors import BadInput
 from ....spec.kinds.command import CommandExperiment
 from ....spec.model.cells import cells_of
 from ...execution.work import Setup
+from .environment import activated, home_of, packages_in, plain
 from .folder import code_of, data_of
-from .program import search_path
+from .handover import written
+
+MACHINE_PATH = (
+    "`environment` puts a path of this machine on record, which no clone has. Start it from the "
+    "study's folder, `~` or a `$VARIABLE`."
+)
 
 
-def check_command(setup: Setup, name: str) -> None:
+def check_command(setup: Setup, name: str) -> list[str]:
+    """Gives the flaws, and raises for what would fail."""
     experiment = cast(CommandExperiment, setup.plan.experiments[name])
-    files = code_of(setup, experiment) | data_of(setup, experiment)
-    present = {path for file in files for path in (PurePath(file), *PurePath(file).parents)}
-    lines = [
-        experiment.arguments(setup.plan.constants | cell.factors)
-        for cell in cells_of(setup.plan, name)
-    ]
+    try:
+        home = home_of(setup.root, experiment.environment) if experiment.environment else None
+    except BadInput as error:
+        raise BadInput(f"experiments.{name}: {error}") from None
     problems = [
-        *(p for word in sorted({line[0] for line in lines}) for p in program(setup, word, present)),
-        *(p for word in sorted(paths_in(lines)) for p in argument(setup, word, present)),
-        *(
-            f"the package '{package}' is not installed. Install it, or correct `packages`."
-            for package in experiment.packages
-            if not package or not any(distributions(name=package))
-        ),
+        *command_problems(setup, name, experiment, home),
+        *absent_packages(experiment, home),
     ]
     if problems:
         raise BadInput("\n".join(f"experiments.{name}: {problem}" for problem in problems[:20]))
+    return [MACHINE_PATH] if os.path.isabs(experiment.environment or "") else []
+
+
+def command_problems(
+    setup: Setup, name: str, experiment: CommandExperiment, home: Path | None
+) -> Iterator[str]:
+    cells = [setup.plan.constants | cell.factors for cell in cells_of(setup.plan, name)]
+    lines = [experiment.arguments(values) for values in cells]
+    files = {*code_of(setup, experiment), *data_of(setup, experiment.data_names())}
+    files |= {written(experiment, text, each) for _, text in experiment.written() for each in cells}
+    # Data that are yet to arrive will be there by the time that the cell runs.
+    files |= {path for entry in experiment.data_names() for path in setup.plan.data[entry].paths()}
+    present = {path for file in files for path in (PurePath(file), *PurePath(file).parents)}
+    for word in sorted({line[0] for line in lines}):
+        if not any(f"{{{need}" in word for need in experiment.needs):
+            yield from program(setup, word, present, activated(home)["PATH"])
+    for word in sorted(paths_in(lines)):
+        yield from argument(setup, word, present)
+
+
+def absent_packages(experiment: CommandExperiment, home: Path | None) -> Iterator[str]:
+    own = packages_in(home) if home else {}
+    for name in experiment.packages:
+        if not (plain(name) in own if home else name and any(distributions(name=name))):
+            where = f" in {experiment.environment}" if home else ""
+            yield f"the package '{name}' is not installed{where}. Install it, or mend `packages`."
 
 
 def paths_in(lines: list[list[str]]) -> set[str]:
@@ -44,10 +70,10 @@ def paths_in(lines: list[list[str]]) -> set[str]:
     return words | values | {module.replace(".", "/") + ".py" for module in modules}
 
 
-def program(setup: Setup, word: str, present: Collection[PurePath]) -> Iterator[str]:
+def program(setup: Setup, word: str, present: Collection[PurePath], search: str) -> Iterator[str]:
     path = setup.root / word
     if not os.path.dirname(word):
-        if not shutil.which(word, path=search_path()):
+        if not shutil.which(word, path=search):
             yield f"the program '{word}' is not found. {advice(word, path)}"
     elif not os.path.isfile(path):
         yield f"the program '{word}' is not found. Correct its path."

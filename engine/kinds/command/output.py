@@ -4,6 +4,7 @@ import json
 import math
 import reprlib
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,26 +17,30 @@ INVALID = "the output is not as registered: "  # the rest quotes it, and stays o
 
 
 def read_rows(path: Path, experiment: CommandExperiment) -> list[dict]:
-    value = parse(path)
+    if not path.is_file() or not path.stat().st_size:
+        raise CellFailed("the program wrote no output to the file named by PREREG_OUTPUT")
+    value = parse(path, unique)
     rows = value if isinstance(value, list) else [value]
     if not rows:
         raise CellFailed("the output is an empty list; it needs at least one row")
+    return checked(rows, experiment, is_list=rows is value)
+
+
+def checked(rows: list, experiment: CommandExperiment, *, is_list: bool) -> list[dict]:
     if problem := experiment.wrong_size(len(rows)):
         raise CellFailed(f"the output {problem}")
     for number, row in enumerate(rows, 1):
         if problem := row_problem(row, experiment):
-            raise CellFailed(f"{INVALID}{f'row {number} of ' if rows is value else ''}it {problem}")
+            raise CellFailed(f"{INVALID}{f'row {number} of ' if is_list else ''}it {problem}")
     names = experiment.labels + experiment.measures
     return [{name: row[name] for name in names} for row in rows]
 
 
-def parse(path: Path) -> Any:
-    if not path.is_file() or not path.stat().st_size:
-        raise CellFailed("the program wrote no output to the file named by PREREG_OUTPUT")
+def parse(path: Path, as_object: Callable[[list], Any] = dict) -> Any:
     if path.stat().st_size > MAX_BYTES:
         raise CellFailed(f"the output is larger than the limit of {MAX_BYTES // 2**20} MiB")
     try:
-        return json.loads(path.read_bytes(), object_pairs_hook=unique)
+        return json.loads(path.read_bytes(), object_pairs_hook=as_object)
     except (ValueError, RecursionError) as error:
         raise CellFailed(f"the output is not valid JSON: {error}") from None
 

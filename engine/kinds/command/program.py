@@ -7,73 +7,85 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
-import sysconfig
 import tempfile
 import time
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import IO, cast
 
 from ....spec.errors import BadInput, Refused
 from ....spec.kinds.command import CommandExperiment
 from ....spec.model.cells import Cell
+from ....spec.model.experiment import Factors
 from ...execution.live_log import LiveLog, live_log
-from ...execution.work import CellFailed, Setup
+from ...execution.work import CellFailed, Measured, Setup
 from ...execution.workers.failures import MACHINE_FAULTS, OUTSIDE, ending, hide_paths, rename_folder
 from ...execution.workers.processes import has_children, kill_children
-from .folder import Stamp, check_data, fill
+from .environment import activated, during, home_of, packages_in
+from .folder import filled
+from .handover import check_needs, keep_artifacts, lay_needs, make_room, output_file, values_of
 from .log import Log
 from .output import read_rows
+from .own_output import read_own_output
 
 LAST_LINES = 10  # of the log, searched for the name of a file that the program missed
 # A scheduler signals a job's processes one by one. If this worker is next, the cell has not failed.
 STOP_SECONDS = 0.5
 REACHED = "reached"  # beside the cell's folder; `site/sitecustomize.py` writes it
+OUTPUT = "output.json"  # likewise
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def run_program(
-    setup: Setup, cell: Cell, stamps: Mapping[str, Stamp]
-) -> tuple[list[dict], str | None]:
+def run_program(setup: Setup, cell: Cell) -> Measured:
     experiment = cast(CommandExperiment, setup.plan.experiments[cell.experiment])
-    values = setup.constants(cell.experiment) | cell.factors
-    with tempfile.TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as place:
-        folder, output = Path(place, "study"), Path(place, "output.json")
-        fill(folder, setup, experiment)
-        variables = {"PREREG_CELL": json.dumps(values), "PREREG_OUTPUT": str(output)}
+    home = home_of(setup.root, experiment.environment) if experiment.environment else None
+    given, own = setup.given.get(cell.key, {}), setup.constants(cell.experiment) | cell.factors
+    values = own | values_of(given)
+    with (
+        tempfile.TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as place,
+        filled(folder := Path(place, "study"), setup, experiment, cell),
+    ):
+        lay_needs(folder, setup, given)
+        make_room(folder, experiment, values)
+        registered = {k: experiment.fill(v, values) for k, v in experiment.variables.items()}
+        variables = activated(home) | registered | {"PREREG_CELL": json.dumps(own)}
+        before = packages_in(home, variables) if home else {}
+        arguments = experiment.arguments(values)
         code, log = call(
-            experiment.arguments(values),
-            folder,
-            environment(setup, folder) | variables,
-            live_log(setup, cell),
+            arguments, folder, guarded(setup, folder, variables), live_log(setup, cell)
         )
         log = hide_paths(rename_folder(rename_folder(log, folder, "."), place, ".."), setup)
-        check_data(setup, experiment, stamps)
+        check_needs(setup, given)
         require_pinned_code(cell, folder.with_name(REACHED))
         try:
             if code:
                 require_room(cell, code, log)
                 raise CellFailed(crash(code, log, setup.root, folder))
-            return read_rows(output, experiment), log or None
+            return Measured(
+                {"rows": rows_of(folder, experiment, values)},
+                log=log or None,
+                artifacts=keep_artifacts(folder, setup, experiment, cell, values),
+                libraries=during(before, packages_in(home, variables)) if home else None,
+            )
         except CellFailed as failed:
             raise CellFailed(failed.reason, log or None) from None
 
 
-@cache
-def search_path() -> str:
-    ours = [os.path.dirname(sys.executable), sysconfig.get_path("scripts")]
-    return os.pathsep.join([*dict.fromkeys(ours), os.environ.get("PATH", os.defpath)])
+def rows_of(folder: Path, experiment: CommandExperiment, values: Factors) -> list[dict]:
+    if experiment.output is None:
+        return read_rows(folder.with_name(OUTPUT), experiment)
+    return read_own_output(folder, output_file(folder, experiment, values), experiment)
 
 
-def environment(setup: Setup, folder: Path) -> dict[str, str]:
-    # Unbuffered, so that the log of a program that is killed holds its last words.
-    variables = {"PYTHONUNBUFFERED": "1", **os.environ, "PATH": search_path(), "PWD": str(folder)}
+def guarded(setup: Setup, folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
     # An entry inside the study would lead to code that is not pinned.
     paths = rename_folder(variables.get("PYTHONPATH", ""), setup.root, str(folder))
-    return variables | {
+    return {
+        "PYTHONUNBUFFERED": "1",  # so that the log of a program that is killed holds its last words
+        **variables,
+        "PWD": str(folder),
         "PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).with_name("site")), paths])),
+        "PREREG_OUTPUT": str(folder.with_name(OUTPUT)),
         "PREREG_STUDY": str(setup.root.resolve()),
         "PREREG_COPY": str(folder.resolve()),
         "PREREG_REACHED": str(folder.with_name(REACHED)),
@@ -104,7 +116,7 @@ def call(
 
 def start(arguments: list[str], folder: Path, variables: dict[str, str]) -> subprocess.Popen[bytes]:
     name = arguments[0]
-    program = folder / name if os.path.dirname(name) else shutil.which(name, path=search_path())
+    program = folder / name if os.path.dirname(name) else shutil.which(name, path=variables["PATH"])
     if program is None:
         raise BadInput(f"The program '{name}' is not found. Install it, or put it on PATH.")
     try:

@@ -21,7 +21,7 @@ Wanted = Callable[[str], bool]
 def inspect(setup: Setup, experiment: str) -> Design:
     data = setup.plan.data[data_of(setup, experiment)]
     if is_awaited(setup, experiment):
-        return Design({"rows to arrive": " to ".join(map(str, data.sizes()))})
+        return Design({"rows to arrive": " to ".join(map(str, data.sizes())) or "sealed"})
     source = DataSet(setup, data_of(setup, experiment))
     flaws = [
         f"`only` leaves {count:,} rows of {data.path} out as {reason}."

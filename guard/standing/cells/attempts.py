@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
+from ....spec.digest import digest_of
 from ....spec.layout import REGISTERED
 from ....spec.model.cells import Cell
 from ...ledger.events import (
     Attempt,
+    Chose,
     Completed,
     Digests,
     Ended,
@@ -19,6 +21,7 @@ from ...ledger.events import (
     Kept,
     SetAside,
     Started,
+    Taken,
     Watched,
     of_type,
 )
@@ -27,6 +30,35 @@ from .identity import PlannedCell
 State = Literal["planned", "running", "complete", "failed", "invalidated", "conflicting", "dropped"]
 TO_RUN = ("planned", "running", "invalidated")
 ID_LENGTH = 12  # of an attempt's id, as people see it
+
+
+class Supply(NamedTuple):
+    """What an earlier stage hands to a cell under one name."""
+
+    values: dict
+    source: "CellRecord | None"  # the complete cell whose artifacts it takes
+
+    def taken(self) -> Taken:
+        artifacts = digest_of(self.source.attempt.artifacts) if self.source else ""
+        return Taken(values=self.values, artifacts=artifacts)
+
+    def is_in(self, taken: Mapping) -> bool:
+        """Two clones may have measured the same, with artifacts that differ in their bytes."""
+        live = of_type(self.source.live, Completed) if self.source else []
+        digests = [digest_of(attempt.artifacts) for attempt in live] or [""]
+        return taken.get("values") == self.values and taken.get("artifacts") in digests
+
+
+class Supplies(NamedTuple):
+    given: Mapping[str, Supply] = {}
+    waits: str = ""  # why they are not all there yet
+
+    def were_taken_by(self, attempt: Ended) -> bool:
+        taken = (each.is_in(attempt.needs.get(name, {})) for name, each in self.given.items())
+        return not self.waits and all(taken)
+
+
+NO_NEEDS = Supplies()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +70,7 @@ class CellRecord(PlannedCell):
     set_aside: list[tuple[Ended, SetAside]] = field(default_factory=list)
     stale: list[Ended] = field(default_factory=list)  # of other code, and not set aside
     history: list[Attempt] = field(default_factory=list)  # all its events, under any code
+    needs: Supplies = NO_NEEDS
 
     @property
     def attempt(self) -> Completed:
@@ -54,8 +87,11 @@ class Attempts:
         self.by_cell: dict[bytes, list[Attempt]] = defaultdict(list)
         self.set_aside: dict[str, SetAside] = {}
         self.kept: dict[str, list[Digests]] = defaultdict(list)
+        self.choices: dict[str, Chose] = {}  # by basis
         for number, event in enumerate(events):
-            if isinstance(event, SetAside):
+            if isinstance(event, Chose) and event.arm in (arm, REGISTERED):
+                self.choices.setdefault(event.basis, event)
+            elif isinstance(event, SetAside):
                 self.set_aside |= dict.fromkeys(event.attempts, event)
             elif isinstance(event, Kept):
                 for attempt in event.attempts:
@@ -68,7 +104,9 @@ class Attempts:
             ):
                 self.by_cell[Cell(event.experiment, event.factors).key].append(event)
 
-    def record(self, planned: PlannedCell, constants: Mapping[str, object]) -> CellRecord:
+    def record(
+        self, planned: PlannedCell, constants: Mapping[str, object], needs: Supplies = NO_NEEDS
+    ) -> CellRecord:
         history = [
             event
             for event in self.by_cell.get(planned.cell.key, ())
@@ -77,11 +115,14 @@ class Attempts:
         ended = of_type(history, Ended)
         aside = [(e, self.set_aside[e.id]) for e in ended if e.id in self.set_aside]
         standing = [event for event in ended if event.id not in self.set_aside]
-        live = [event for event in standing if self.ran_code(event, planned.code)]
-        stale = [event for event in standing if event not in live]
+        stale = [event for event in standing if not self.ran_code(event, planned.code)]
+        live = [event for event in standing if event not in stale and needs.were_taken_by(event)]
         state, reason = judged(live, aside, history)
-        if stale and not live and state == "planned":
-            reason = "Its code has changed since it ran."
+        if needs.waits:
+            reason = needs.waits
+        elif standing and state == "planned":
+            what = "Its code" if stale else "What it takes from an earlier stage"
+            reason = f"{what} has changed since it ran."
         return CellRecord(
             **vars(planned),
             state=state,
@@ -90,6 +131,7 @@ class Attempts:
             set_aside=aside,
             stale=stale,
             history=history,
+            needs=needs,
         )
 
     def has_constants(self, event: Attempt, constants: Mapping[str, object]) -> bool:

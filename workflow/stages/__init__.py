@@ -1,0 +1,1 @@
+"""Experiments that wait for others: behind a gate, or for what an earlier stage hands on."""

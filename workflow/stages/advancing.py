@@ -1,0 +1,87 @@
+"""What the plan does between two rounds of cells: it retries the killed, and picks."""
+
+from collections.abc import Iterator, Sequence
+
+from ...guard.ledger.events import Chose, Failed, Pick, Retried, of_type
+from ...guard.ledger.recording import Recorder
+from ...guard.standing.cells.attempts import CellRecord
+from ...guard.standing.cells.needs import Handover
+from ...guard.standing.departures import KILLS
+from ...spec.model.stages import agrees
+from ...spec.release import own_version
+from ...spec.results.analysis import Stratum
+from ..results.answers import Answers
+from ..results.outputs import require_available
+
+# SIGKILL and SIGTERM, also as a shell passes them on.
+KILLED = (
+    *KILLS,
+    *(f"the program was ended by signal {number} " for number in (9, 15)),
+    *(f"the program exited with code {128 + number}" for number in (9, 15)),
+)
+
+
+def with_retries(answers: Answers, recorder: Recorder, questions: Sequence[str]) -> Answers:
+    records = {r.cell.key: r for question in questions for r in answers.cells(question)}
+    events = [event for record in records.values() for event in retry_of(answers, record)]
+    for event in events:
+        recorder.log(event)
+    return answers.renewed() if events else answers
+
+
+def retry_of(answers: Answers, record: CellRecord) -> Iterator[Retried]:
+    allowed = answers.variant.pinned_plan.plan.experiments[record.cell.experiment].allowed_retries()
+    used = sum(is_killed(attempt) for attempt, _ in record.set_aside)
+    if used < allowed and record.state == "failed" and all(map(is_killed, record.live)):
+        reason = f"The plan registers it: retry {used + 1} of {allowed}."
+        yield Retried(reason=reason, attempts=[each.id for each in of_type(record.live, Failed)])
+
+
+def is_killed(attempt: object) -> bool:
+    return isinstance(attempt, Failed) and attempt.reason.startswith(KILLED)
+
+
+def with_picks(answers: Answers, recorder: Recorder, question: str) -> Answers:
+    """Puts on record every pick that the question waits for and that can be made."""
+    for handover in answers.demand(question).handovers.values():
+        if is_complete(answers, handover.question):
+            require_available(answers, handover.question)
+            answers.require_reviewed(handover.question)
+            recorder.log(
+                Chose(
+                    arm=answers.variant.name,
+                    question=handover.question,
+                    basis=handover.basis,
+                    picks=[{**each} for each in picks_of(answers, handover)],
+                    release=own_version(),
+                )
+            )
+            return with_picks(answers.renewed(), recorder, question)
+    return answers
+
+
+def is_complete(answers: Answers, question: str) -> bool:
+    demand = answers.new_demand(for_now=False)
+    demand.visit(question)
+    return all(record.state in ("complete", "dropped") for record in demand.cells.values())
+
+
+def picks_of(answers: Answers, handover: Handover) -> list[Pick]:
+    from ...engine.analysis.stages import pick
+
+    strata = list(rivals(answers, handover))
+    return [pick(handover.need, strata, among) for among in handover.groups]
+
+
+def rivals(answers: Answers, handover: Handover) -> Iterator[Stratum]:
+    """Not those that the plan itself left out, by a gate or a shrink step."""
+    question = handover.question
+    is_gated = handover.plan.questions[question].gate
+    shut = [gate.by for gate in answers.gates(question) if gate.is_shut] if is_gated else []
+    for stratum in answers.analysis(question).strata:
+        cells = handover.index.matching(stratum.by)
+        is_dropped = cells and all(handover.sources[c.key].state == "dropped" for c in cells)
+        if not is_dropped and not any(agrees(stratum.by, by) for by in shut):
+            # As the plan spells them: 1 stays 1 among fractions.
+            same = {k: v for c in cells[:1] for k, v in c.factors.items() if k in stratum.by}
+            yield stratum.model_copy(update={"by": stratum.by | same})
