@@ -1,6 +1,6 @@
 """The order of locks and runs, for people to read. Dates are shown but prove nothing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -55,16 +55,14 @@ class Entry:
 
 
 def milestones(registration: Registration, experiments: Collection[str]) -> list[Milestone]:
-    found = []
+    found, by_lock = [], defaultdict(list)
+    for event in of_type(registration.events, Completed):
+        if event.arm == REGISTERED and event.experiment in experiments:
+            by_lock[event.tag_id].append(event)
     for lock, version in zip(
         registration.locks, registration.plan().versions if registration.locks else [], strict=True
     ):
-        events = [
-            event
-            for event in of_type(registration.events, Completed)
-            if (event.tag_id, event.arm) == (lock.tag.id, REGISTERED)
-            and event.experiment in experiments
-        ]
+        events = by_lock[lock.tag.id]
         cells = {Cell(e.experiment, e.factors).key: e.experiment for e in events}
         used = {
             (name, lock.environments.get(e.experiment, lock.libraries).get(name, now), now)

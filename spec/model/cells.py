@@ -1,6 +1,7 @@
 """The cells of an experiment: one combination of factors each, seed included."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 from ..digest import canonical
@@ -14,7 +15,7 @@ class Cell:
     experiment: str
     factors: dict[str, Scalar]
 
-    @property
+    @cached_property
     def key(self) -> bytes:
         """Equal for equal cells; `1` and `1.0` are one value."""
         factors = {
