@@ -5,16 +5,18 @@ BIN := .venv/bin
 
 install: .venv/installed
 
+# Python compiles what it imports, which is a small part of what pip would.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[test]'
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[test]'
 	touch $@
 
 demo: install
 	$(BIN)/prereg demo
 
+# In the order of the files, since xdist's own would leave the slowest for last.
 test: install
-	$(BIN)/python -m pytest -n auto --dist loadfile
+	$(BIN)/python -m pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt ruff 'pyright[nodejs]'

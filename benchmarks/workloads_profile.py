@@ -16,17 +16,17 @@ PY_SPY = shutil.which("py-spy", path=Path(sys.executable).parent) or shutil.whic
 # The first pattern that any frame of a stack matches names its sample.
 IMPORTS = {"imports": r"<frozen importlib"}
 WORK = {
-    "monitor statistics": r"temporal/shifts\.py|ks_2samp",
+    "monitor statistics": r"temporal/tasks/shifts\.py|ks_2samp",
     "fit": r"[;.](fit|fit_transform|train|update|construct) \([^)]*(sklearn|lightgbm)/",
     "predict": r"[;.](predict|predict_proba|transform) \([^)]*(sklearn|lightgbm)/",
 }
 REST = {
-    "reading the stream": r"engine/(streams|tables)/",
+    "reading the stream": r"engine/data/",
     "analysis": r"engine/analysis/",
     "reports": r"report/|matplotlib/",
-    "the loop and its measures": r"engine/temporal/",
+    "the loop and its measures": r"engine/kinds/temporal/",
     "ledger and git": r"guard/",
-    "scheduling": r"engine/(schedule|workers)",
+    "scheduling": r"engine/execution/",
     "other": "",
 }
 
