@@ -14,10 +14,8 @@ import polars as pl
 from ....spec.errors import BadInput
 from ..tables.column import blanked
 from .body import under_header
-from .files import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, File
+from .files import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, File
 from .sheet import Found, Sheet
-
-csv.field_size_limit(MAX_BYTES)
 
 
 def load(file: File, found: Found) -> Sheet:

@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import csv
 import gzip
 import io
 import lzma
@@ -27,6 +28,8 @@ BYTE_ORDER_MARKS = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),  # first, as it begins like the next
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
 }
+
+csv.field_size_limit(MAX_BYTES)  # here, since every module that uses `csv` comes through this one
 
 DAMAGE = (
     OSError,

@@ -19,6 +19,7 @@ from prereg.engine.data.formats import files
 from prereg.engine.data.formats.readers import dialects
 from prereg.spec.errors import BadInput
 from prereg.spec.model.data import Data
+from support import Repo
 
 QUESTION = {"units": ["id", "country"], "estimates": {"m": "mean(test_score)"}}
 CLEAN = "id,country,test_score\n007,NA,0.5\n012,DE,\n113,NO,1234.25\n"
@@ -237,3 +238,12 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet(tmp_path):
         sheet.write("XFD1048576", "x")
     with pytest.raises(BadInput, match="reaches to XFD1048576"):
         read_table(tmp_path, None, QUESTION, name="t.xlsx")
+
+
+def test_a_very_long_value_locks_in_a_fresh_process(tmp_path):
+    """The limit of `csv` holds for a whole process, so another test's import would hide this."""
+    repo = Repo.create(tmp_path / "study")
+    repo.prereg("init")
+    repo.edit("prereg/v1.yaml", "\ndata:\n", "\ndata:\n  a: {path: a.csv}\n")
+    repo.write("a.csv", "x" * 200_000)
+    repo.spawn("lock", "--yes")
