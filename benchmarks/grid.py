@@ -11,20 +11,22 @@ import shutil
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import workloads
 from processes import PREREG, call
 from workloads_checks import ROUNDING, differences, pairs, run_baseline
-from workloads_profile import PY_SPY, outside, sampler, shares
 
-WORKLOADS = {  # title, questions, least speed-up, aim
-    "all": ("RQ1 to RQ4 together", ["RQ1", "RQ2", "RQ3", "RQ4"], 2, 3),
-    "RQ4": ("RQ4", ["RQ4"], 4, None),
-    "RQ2": ("RQ2, the full grid", ["RQ2"], 1.5, 2),
+WORKLOADS = {  # title, questions, and the least speed-up on the bookings and on the sparse stream
+    "all": ("RQ1 to RQ4 together", ["RQ1", "RQ2", "RQ3", "RQ4"], 4, 3),
+    "RQ4": ("RQ4", ["RQ4"], 4, 4),
+    "RQ2": ("RQ2, the full grid", ["RQ2"], 2.8, 2),
 }
-MOST_OUTSIDE, MOST_SECONDS_IF_COMPLETE = 0.05, 2
+MOST_OUTSIDE = {"bookings": 0.12, "synthetic_sparse": 0.05}
+MOST_SECONDS_IF_COMPLETE = 2
+STOPWATCH = Path(__file__).resolve().with_name("stopwatch")
 SIZES = {  # the defaults, for about a quarter of an hour on two cores
     "bookings": {"windows": 4, "seeds": 2},
     "synthetic_sparse": {"windows": 3, "seeds": 1, "rows": 1300, "features": 2000},
@@ -87,36 +89,49 @@ def row(title, figures, target, met):
     print(f"  {title:32} {figures:66} {target:22} {'met' if met else 'MISSED'}", flush=True)
 
 
-def race(folder, name):
+def race(folder, data, name):
     """Gives the numbers of both sides."""
-    title, questions, least, aim = WORKLOADS[name]
+    title, questions, *targets = WORKLOADS[name]
+    least, log = dict(zip(SIZES, targets, strict=True))[data], folder / f"{name}.times"
     answers, study = json.loads((folder / "baseline.json").read_text()), fresh(folder, name)
-    ours = timed(call, study, PREREG, "run", *questions)
+    log.write_text("")
+    watched = "env", f"PYTHONPATH={STOPWATCH}", f"STOPWATCH={log}"
+    ours = timed(call, study, *watched, PREREG, "run", *questions)
     plain = baseline_took(folder, answers, questions)
     figures = (
         f"{plain.wall:6.1f} s / {ours.wall:5.1f} s = {plain.wall / ours.wall:4.2f}x"
         f"   CPU {plain.cpu:6.1f} s / {ours.cpu:5.1f} s = {plain.cpu / ours.cpu:4.2f}x"
     )
-    target = f"at least {least}x" + (f", aim {aim}x" if aim else "")
-    row(title, figures, target, plain.wall / ours.wall >= least)
+    row(title, figures, f"at least {least}x", plain.wall / ours.wall >= least)
+    report_limit(log, plain, ours, MOST_OUTSIDE[data])
     if name == "all":
         again = timed(call, study, PREREG, "run", *questions)
         figures, most = f"{again.wall:6.1f} s   CPU {again.cpu:.1f} s", MOST_SECONDS_IF_COMPLETE
-        row("The same, every cell complete", figures, f"under {most} s", again.wall < most)
+        row("  Again, every cell complete", figures, f"under {most} s", again.wall < most)
     return [pair for question in questions for pair in pairs(study, question, answers[question])]
 
 
-def profile(folder):
-    title, output = "Outside fit, predict, monitors", folder / "samples.txt"
-    if not PY_SPY:
-        print(f"  {title:32} not measured: `pip install py-spy`")
-        return
-    study, questions = fresh(folder, "profile"), WORKLOADS["all"][1]
-    call(study, *sampler(output), PREREG, "run", *questions)
-    found = shares(output)
-    figures = f"{outside(found):6.1%} of py-spy's samples, in another run of RQ1 to RQ4"
-    row(title, figures, f"at most {MOST_OUTSIDE:.0%}", outside(found) <= MOST_OUTSIDE)
-    print("    " + ", ".join(f"{name} {share:.1%}" for name, share in found.items()))
+def report_limit(log, plain, ours, most_outside):
+    """The limit is the time of the distinct fits and predictions alone, over the cores."""
+    spent = Counter()
+    for kind, seconds in map(str.split, log.read_text().splitlines()):
+        spent[kind] += float(seconds)
+    limit, outside = (
+        (spent["fit"] + spent["predict"]) / os.cpu_count(),
+        1 - spent.total() / ours.cpu,
+    )
+    figures = (
+        f"{limit:6.1f} s, or {plain.wall / limit:4.2f}x; ours is {ours.wall / limit:.2f} of it"
+    )
+    row("  The limit", figures, "within 10%", ours.wall <= 1.1 * limit)
+    shares = ", ".join(f"{kind} {seconds / ours.cpu:.1%}" for kind, seconds in spent.items())
+    figures = f"{outside:6.1%} of CPU time; {shares}"
+    row(
+        "  Outside these and monitors",
+        figures,
+        f"at most {most_outside:.0%}",
+        outside <= most_outside,
+    )
 
 
 def report_agreement(compared):
@@ -149,15 +164,12 @@ def benchmark(data, options, root):
         measure_baseline(folder, study_files(data, **sizes), options.baseline_threads)
     elif not (folder / "took.json").exists():
         sys.exit("No baseline of this size is kept. Run with --keep and without --product-only.")
-    compared = [pair for name in WORKLOADS if name in options.only for pair in race(folder, name)]
-    if "profile" in options.only:
-        profile(folder)
-    return report_agreement(compared) if compared else True
+    return report_agreement([pair for name in options.only for pair in race(folder, data, name)])
 
 
 def arguments():
     parser = argparse.ArgumentParser(description=__doc__)
-    streams, steps = [*SIZES], [*WORKLOADS, "profile"]
+    streams, steps = [*SIZES], [*WORKLOADS]
     parser.add_argument("--data", nargs="+", choices=streams, default=streams)
     parser.add_argument("--only", nargs="+", choices=steps, default=steps)
     parser.add_argument("--windows", type=int, help="at the headline stride")
