@@ -56,6 +56,7 @@ COMMANDS = {
                 help="table (default), command, driftwatch, stability or scan",
             ),
             flag("--hooks", "install the hooks without asking"),
+            flag("--github", "add the workflow that verifies on GitHub; also to an existing study"),
         ],
     ),
     "check": (
@@ -168,11 +169,21 @@ COMMANDS = {
         "recompute every number and verdict, and list the outside witnesses",
         "verify --rerun",
         [
+            option("file", nargs="?", metavar="FILE.zip", help="an archive; default: this study"),
             flag("--rerun", "also repeat the cells; this runs the study's own code"),
             option("--root", metavar="FILE", help="the root certificate of a timestamp authority"),
             option("--remote", metavar="NAME", help="ask this git remote which tags it has"),
             WORKERS,
+            DEVICES,
             JSON,
+        ],
+    ),
+    "results.archive": (
+        "write the study with its history as one zip, for a journal or a reviewer",
+        "archive study.zip",
+        [
+            option("file", metavar="FILE.zip", help="the archive to write"),
+            flag("--anonymous", "for blind review: no history and no authors"),
         ],
     ),
     "timestamp": (

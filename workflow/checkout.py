@@ -11,10 +11,11 @@ from ..guard.check.full_check import remember_tags, require_study
 from ..guard.check.rules import exit_code, judge
 from ..guard.check.rules.finding import Finding
 from ..guard.check.snapshots import Hasher
+from ..guard.ledger.chain import Segment
 from ..guard.ledger.events import Event
 from ..guard.ledger.journal import Journal
 from ..guard.ledger.publish import Archive
-from ..guard.ledger.reading import stray_events
+from ..guard.ledger.reading import stray_segments
 from ..guard.locks.privacy import private_entries, withheld_paths
 from ..guard.standing.registration import Registration
 from ..guard.study import Study
@@ -71,10 +72,14 @@ class Checkout:
         return Registration(self.evidence.in_force, list(ledger.events()), self.events_apart)
 
     @cached_property
-    def events_apart(self) -> list[Event]:
+    def strays(self) -> list[Segment]:
         ledger = self.evidence.ledger
         known = {*ledger.segments, *(segment.name for segment in ledger.apart)}
-        return [*stray_events(self.study, known), *ledger.events_apart()]
+        return stray_segments(self.study, known)
+
+    @cached_property
+    def events_apart(self) -> list[Event]:
+        return [event for part in self.strays + self.evidence.ledger.apart for event in part.events]
 
     def refuse(self, doing: str, *, unless: Callable[[Finding], bool] = lambda _: False) -> None:
         """Raise if anything is off the plan, or the checkout is from before a lock."""

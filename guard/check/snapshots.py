@@ -78,7 +78,7 @@ class Hasher:
             return pin_digest(listing) if listing else None
         if path not in self.hashed:
             file = os.path.join(self.study.root, path)
-            if (before := signature(file)) is None or os.path.isdir(file):
+            if (before := signature(file)) is None or not os.path.isfile(file):
                 return None
             self.hashed[path] = before, self.read(path, file, before)
         return self.hashed[path][1]

@@ -113,8 +113,8 @@ def read_ledger(study: Study, history: GitHistory) -> Ledger:
     return ledger
 
 
-def stray_events(study: Study, known: Collection[str]) -> Iterator[Event]:
-    """Of ledger files that any commit held in another folder, as a backup or a moved study does.
+def stray_segments(study: Study, known: Collection[str]) -> list[Segment]:
+    """Ledger files that any commit held in another folder, as a backup or a moved study does.
 
     Copies of known ones are left out.
     """
@@ -127,5 +127,4 @@ def stray_events(study: Study, known: Collection[str]) -> Iterator[Event]:
     for blob, content in top.blobs(names):
         with suppress(Damaged, BadInput):
             segments[names[blob]] = parse(with_lf(content), names[blob])
-    for name in sorted(segments):
-        yield from segments[name].events
+    return [segments[name] for name in sorted(segments)]

@@ -38,6 +38,9 @@ def ending(report: Mapping[str, Any]) -> str:
         return f"{count}; this release corrects what is listed above."
     if report["exit_code"]:
         return "The study cannot be verified from this clone."
+    if report.get("anonymous"):
+        whole = "Verified. " if set(states) == {"recomputes"} else ""
+        return f"{whole}{count}. An anonymous copy cannot show the order of events."
     if set(states) == {"recomputes"}:
         return f"Verified. {count}."
     return f"{count}. The locks and the ledger hold."

@@ -39,6 +39,10 @@ def start_study(name: str) -> NewStudy:
     return NewStudy(not in_repository, paths, absent_data(files), wants_editor_guard(name))
 
 
+def has_study() -> bool:
+    return is_repository(Git(Path.cwd())) and (find_study().root / plan_file(1)).exists()
+
+
 def wants_editor_guard(name: str) -> bool:
     """Where the editor is in use already, or the shipped study asks for it."""
     file = STUDIES / name / OPTIONS

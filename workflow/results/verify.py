@@ -39,6 +39,7 @@ class Verification(TypedDict):
     problems: list[str]
     unchecked: list[str]
     corrections: list[str]
+    anonymous: NotRequired[bool]  # of an archive without history
     repeated: NotRequired[int]  # cells that gave the same measurements again
     on_repetition: NotRequired[list[str]]  # whether the verdicts hold, and what else differed
 
@@ -50,17 +51,7 @@ def verify(
     checkout = open_study(study, observer)
     findings = [finding for finding in judge_all(checkout.evidence) if finding.topic != "draft"]
     code, public = exit_code(findings), [finding.public() for finding in findings]
-    report = Verification(
-        ok=False,
-        exit_code=code,
-        findings=public,
-        locks=[],
-        questions=[],
-        record=[],
-        problems=[],
-        unchecked=[],
-        corrections=[],
-    )
+    report = unexamined(code, public, [])
     if not code:
         require_study(study, checkout.evidence)
         require_every_lock(checkout)
@@ -75,6 +66,20 @@ def verify(
         )
     report["ok"] = not report["exit_code"]
     return report
+
+
+def unexamined(code: int, findings: list[dict[str, Any]], problems: list[str]) -> Verification:
+    return Verification(
+        ok=False,
+        exit_code=code,
+        findings=findings,
+        locks=[],
+        questions=[],
+        record=[],
+        problems=problems,
+        unchecked=[],
+        corrections=[],
+    )
 
 
 def require_every_lock(checkout: Checkout) -> None:

@@ -1,0 +1,1 @@
+"""A study as one zip file: making it, and verifying it anywhere."""
