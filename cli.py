@@ -69,6 +69,20 @@ COMMANDS = {
         "plan RQ2",
         [option("questions", nargs="*", metavar="QUESTION", help="default: all"), JSON],
     ),
+    "planning.simulate": (
+        "put made-up data through the plan, for its power and false positives",
+        "simulate H1 --runs 10000 --report power.html",
+        [
+            option("questions", nargs="*", metavar="QUESTION", help="default: all"),
+            option("--scenario", action="append", default=[], metavar="NAME", help="default: all"),
+            option("--runs", type=int, metavar="N", help="default: the scenario's, or 2000"),
+            option("--seed", type=int, default=0, metavar="N", help="of the draws (default: 0)"),
+            option("--report", metavar="FILE", help="also write an HTML page with power curves"),
+            flag("--draft", "only print a scenario to start from"),
+            WORKERS,
+            JSON,
+        ],
+    ),
     "planning.lock": (
         "pin data and code, commit the plan and tag it",
         "lock --yes",

@@ -13,6 +13,7 @@ from ..report.terminal.findings import finding_lines
 from ..spec.errors import BadInput, CannotVerify, Incomplete, Refused
 from ..spec.model.plan import Plan
 from ..spec.results.result import Result
+from ..spec.results.simulation import Simulated
 from ..workflow import check as checking
 from ..workflow.checkout import open_study
 from ..workflow.running import run as running
@@ -70,6 +71,21 @@ def rows(question: str, *, folder: AnyPath = ".") -> "pandas.DataFrame":
     from ..workflow.watching.rows import rows_of
 
     return to_pandas(rows_of(find_study(folder), question, TERMINAL))
+
+
+def simulate(
+    *questions: str,
+    folder: AnyPath = ".",
+    scenario: str | None = None,
+    runs: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+) -> list[Simulated]:
+    """`prereg simulate`: one entry for each scenario, combination of `given` and question."""
+    from ..workflow.planning import simulate as simulating  # `check` does without NumPy
+
+    wish = simulating.Wish(questions, [scenario] if scenario else [], runs, seed, workers)
+    return simulating.simulate(find_study(folder), wish, TERMINAL)[1]
 
 
 def load(*, folder: AnyPath = ".") -> Plan:

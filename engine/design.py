@@ -21,6 +21,7 @@ from .kinds import kind_of
 class Review:
     experiments: dict[str, dict[str, Scalar]]  # facts by experiment
     flaws: list[str]
+    trials: Sequence[str] = ()  # what `lock` has tried on made-up data, and what not
 
 
 def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = ()) -> Review:

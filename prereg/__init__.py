@@ -17,6 +17,7 @@ __all__ = [
     "load",
     "rows",
     "run",
+    "simulate",
 ]
 
 # In a checkout the source folders sit beside this one; a wheel has them inside it.
@@ -24,7 +25,7 @@ if not os.path.exists(os.path.join(__path__[0], "cli.py")):
     __path__.append(os.path.dirname(__path__[0]))
 
 if TYPE_CHECKING:
-    from .commands.api import check, load, rows, run
+    from .commands.api import check, load, rows, run, simulate
     from .spec.errors import BadInput, CannotVerify, Incomplete, PreregError, Refused
 
 

@@ -33,7 +33,7 @@ class Table:
 
 
 def is_numeric(cells: Iterable[str]) -> bool:
-    return all(re.fullmatch(rf"[-\d.e+]*|{UNDEFINED}", cell) for cell in cells)
+    return all(re.fullmatch(rf"[-\d.e+]*(%? ±[\d.]+)?|{UNDEFINED}", cell) for cell in cells)
 
 
 def columns_of(records: Iterable[Mapping[str, object]]) -> list[str]:

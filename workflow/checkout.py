@@ -33,7 +33,7 @@ class Observer(NamedTuple):
 
     notice: Callable[[str], None] = lambda _: None
     # Given a number of cells and a title; it gives the function that counts one as done.
-    progress: Callable[[int, str], AbstractContextManager] = lambda *_: nullcontext(lambda: None)
+    progress: Callable[[int, str], AbstractContextManager] = lambda *_: nullcontext(lambda *_: None)
 
 
 SILENT = Observer()

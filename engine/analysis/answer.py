@@ -57,6 +57,8 @@ def naming(context: Context) -> Iterator[None]:
 class StudyAnalysis:
     """Answers each question once, when it is first read."""
 
+    gated = True
+
     def __init__(self, plan: Plan, rows: RowSource, code: OwnCode) -> None:
         self.plan, self.rows, self.code = plan, rows, code
         self._answers: dict[str, QuestionAnalysis] = {}
@@ -72,7 +74,7 @@ class StudyAnalysis:
         answer = QuestionAnalysis(self, context, self.table(context))
         for stratum in answer.strata:
             stratum.apply_eligible()
-            stratum.estimate()
+            stratum.estimate(gated=self.gated)
             infer(stratum.scope, stratum.estimations)
         answer.judge()
         return answer

@@ -1,6 +1,6 @@
 """The plan as prose: one page for each version and each decision record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from ...guard.check.rendered import marked
 from ...spec.addenda.decisions import read_record
@@ -9,6 +9,8 @@ from ...spec.loading.document import read_document
 from ...spec.loading.files import decision_files, version_files
 from ...spec.loading.load import load_plan
 from ...spec.model.plan import FOLDED, Decision, Plan
+from ...spec.scenarios.reach import touched
+from ..simulation.prose import sample_size, with_table
 from ..tables import Table
 from .document import Block, Bullets, Fact, Facts, Heading, Paragraph
 from .markdown import as_markdown
@@ -23,15 +25,22 @@ ALWAYS = [
 ]
 
 
-def prose_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+# Gives the power table of a page, from its path, its plan and the scenarios that it is about.
+Power = Callable[[str, Plan, list[str]], bytes]
+
+
+def prose_files(files: Mapping[str, bytes], power: Power) -> dict[str, bytes]:
     """A page rests on no later file, so a new addendum or record leaves the others as they are."""
-    pages, sources = {}, {}
+    pages, sources, plan = {}, {}, None
     for number, path in version_files(files).items():
         sources[path] = files[path]
         written = read_document(path, files[path]).value
         added = {key: [*map(str, written.get(key) or ())] for key in (*FOLDED, "locks")}
         page = FIRST_PAGE if number == 1 else f"{FOLDER}addendum-v{number}.md"
-        pages[page] = marked(as_markdown(version_page(load_plan(sources), path, added)), sources)
+        before, plan = plan, load_plan(sources)
+        names = added["scenarios"] = [*touched(before, plan)]
+        body = as_markdown(version_page(plan, path, added))
+        pages[page] = marked(with_table(body, power(page, plan, names)) if names else body, sources)
     for name, path in decision_files(files).items():
         decision = read_record(read_document(path, files[path]).root).decision
         body = as_markdown(decision_page(decision))
@@ -48,9 +57,12 @@ def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator
         f"{tag} exists; the tag, not this page, is the lock. After it the plan changes only by "
         "addendum, and every departure from it is logged and shown beside the results."
     )
+    sizing = [*sample_size(plan, added["scenarios"])] if added["scenarios"] else []
     for key in added["about"]:
         if text := getattr(plan.about, key):
             yield from [Heading(key.replace("_", " ").capitalize()), *prose_of(text)]
+        yield from sizing if key == "sampling" else ()
+    yield from () if "sampling" in added["about"] else sizing
     yield Heading("What was already known")
     yield from paragraphs(version.known_at_lock)
     if version.changes:

@@ -13,8 +13,8 @@ SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def progress(total: int, title: str) -> Iterator[Callable[[], None]]:
-    """Gives `advance()`, which counts one more of `total` as done."""
+def progress(total: int, title: str) -> Iterator[Callable[..., None]]:
+    """Gives `advance(count=1)`, which counts so many more of `total` as done."""
     screen = Screen(sys.stderr)
     if not (total and screen.console.is_interactive):
         yield ProgressLines(screen, total, title).advance
@@ -34,7 +34,7 @@ def progress(total: int, title: str) -> Iterator[Callable[[], None]]:
         redirect_stdout=False,  # stdout may be a pipe that waits for JSON
     ) as bar:
         task = bar.add_task(screen.clean(title), total=total)
-        yield lambda: bar.advance(task)
+        yield lambda count=1: bar.advance(task, count)
 
 
 @dataclass
@@ -46,8 +46,8 @@ class ProgressLines:
     lines: int = 0
     start: float = field(default_factory=lambda: monotonic())
 
-    def advance(self) -> None:
-        self.done += 1
+    def advance(self, done: int = 1) -> None:
+        self.done += done
         elapsed = monotonic() - self.start
         count = f"{self.title}: {self.done:,} of {self.total:,}"
         if self.done == self.total:

@@ -11,6 +11,7 @@ from ..loading.tree import Mistake, Node
 from ..model.base import Problem
 from ..model.experiment import Experiment
 from ..model.plan import Plan
+from ..scenarios.checks import scenario_problems
 from .filenames import outside_study, path_objection
 from .needs import need_problems
 from .questions import question_problems
@@ -25,6 +26,7 @@ PROBLEMS: dict[str, Callable[[Any, Plan], Iterator[Problem]]] = {
     "samples": sample_problems,
     "rules": rule_problems,
     "questions": question_problems,
+    "scenarios": scenario_problems,
 }
 
 

@@ -85,6 +85,9 @@ def unused_constants(plan: Plan) -> list[str]:
     cases = [case for rule in plan.rules.values() for case in rule.cases]
     conditions = [text for case in cases for text in (case.when, *case.report.values())]
     conditions += [step.drop for each in plan.experiments.values() for step in each.shrink]
+    for each in plan.scenarios.values():
+        texts = [*each.rows.values(), *each.columns.values(), *each.truth.values()]
+        conditions += [text for text in texts if isinstance(text, str)]
     named = {name[0] for text in conditions if text for name in names_in(parse(text))}
     return [name for name in plan.constants if name not in used and spelled(name) not in named]
 

@@ -97,6 +97,8 @@ def operands(node: ast.expr) -> list[ast.expr]:
     match node:
         case ast.Call(args=[estimate, _]) if left_out_of(node):
             return [estimate]
+        case ast.Call(func=ast.Name(id="choice"), args=[ast.List(elts=values)]):
+            return values
         case ast.BinOp(left=left, right=right):
             return [left, right]
         case ast.UnaryOp(operand=operand):

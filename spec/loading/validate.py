@@ -15,6 +15,7 @@ from ..model.base import Location, Scalar
 from ..model.data import Data
 from ..model.questions import Question, Rule
 from ..model.samples import STEP_NAMES, SamplePlan
+from ..model.scenarios import Scenario
 from ..spelling import closest, nearest
 from .invalid import InvalidEntry, InvalidValue
 from .messages import EXPECTED, mismatch, objection, unknown_key
@@ -28,6 +29,7 @@ ENTRY_TYPES: dict[str, Any] = {
     "samples": SamplePlan,
     "rules": Rule,
     "questions": Question,
+    "scenarios": Scenario,
     "locks": list[str],
 }
 # Settings of an interval or a test on which no other check depends.

@@ -10,8 +10,9 @@ from .data import Data
 from .experiment import Experiment
 from .questions import Question, Rule
 from .samples import SamplePlan
+from .scenarios import Scenario
 
-SECTIONS = ("constants", "data", "experiments", "samples", "rules", "questions")
+SECTIONS = ("constants", "data", "experiments", "samples", "rules", "questions", "scenarios")
 FOLDED = ("about", *SECTIONS)  # an addendum adds keys to these
 
 
@@ -63,6 +64,7 @@ class Plan(Model):
     samples: dict[str, SamplePlan] = Field({}, description="Prepared rows, by name.")
     rules: dict[str, Rule] = Field({}, description="Decision rules by name.")
     questions: dict[str, Question] = Field({}, description="Questions by name.")
+    scenarios: dict[str, Scenario] = Field({}, description="Made-up rows to simulate on, by name.")
     locks: list[str] = Field([], description="Further files to put under the lock.")
     decisions: dict[str, Decision] = Field({}, description="Decision records by id.")
 

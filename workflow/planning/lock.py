@@ -30,6 +30,7 @@ from ..inputs import (
     setup_for,
 )
 from ..late_data import meetings, respelled
+from .trial import tried
 
 
 def lock(
@@ -107,7 +108,9 @@ def reviewed(
         found = review(setup, questions, experiments)
     skipped = [q for q in proposal.new_questions if q not in questions]
     unseen = [f"{q}: its design was not examined, since its data are not here." for q in skipped]
-    return Review(found.experiments, found.flaws + unseen)
+    with located(files):
+        trials = tried(checkout, proposal, pinned_plan.pins)
+    return Review(found.experiments, found.flaws + unseen, trials)
 
 
 def lock_record(

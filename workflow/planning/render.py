@@ -1,31 +1,36 @@
 """Writing the plan as prose under docs/."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 
-from ...guard.check.rendered import is_edited, is_rendered
-from ...guard.files import with_lf, write_whole
+from ...guard.check.rendered import is_edited, is_rendered, problem
+from ...guard.files import content_digest, with_lf, write_whole
 from ...guard.study import Study
+from ...report.pages.document import Paragraph
+from ...report.pages.markdown import as_markdown
 from ...report.pages.prose import prose_files
-from ...spec.errors import Refused
+from ...report.simulation.prose import power_table, table_in
+from ...spec.errors import BadInput, Refused
 from ...spec.layout import PROSE
 from ...spec.loading.load import load_plan
-from ..checkout import open_study, refuse
+from ...spec.model.plan import Plan
+from ..checkout import Checkout, Observer, open_study, refuse
 from .init import is_taken
 
 
-def render(study: Study, notice: Callable[[str], None]) -> None:
-    checkout = open_study(study)
+def render(study: Study, notice: Callable[[str], None], observer: Observer) -> None:
+    checkout = open_study(study, observer)
     refuse([f for f in checkout.findings if f.code and f.topic == "plan"], "render")
     root, files = checkout.study.root, checkout.evidence.plan_files()
     load_plan(files)  # a page leaves out the decision records, which must hold as well
-    pages = prose_files(files)
     present = {
         path: with_lf((root / path).read_bytes())
         for path in checkout.evidence.snapshots[-1].digests
         if path.startswith(PROSE)
     }
+    pages = prose_files(files, partial(power_on, checkout, present))
     by_hand = [path for path, content in present.items() if not is_rendered(content)]
     for path in (path for path in pages | present if path not in by_hand):
         notice(replace_page(root, path, present.get(path), pages.get(path)))
@@ -34,6 +39,23 @@ def render(study: Study, notice: Callable[[str], None]) -> None:
             f"Left {', '.join(kept)} alone: `prereg render` did not write it. To have it "
             "generated, give your file another name; `locks` can put it under the lock."
         )
+
+
+def power_on(
+    checkout: Checkout, present: dict[str, bytes], page: str, plan: Plan, scenarios: list[str]
+) -> bytes:
+    """A locked version keeps the table that it has: another NumPy may draw other numbers."""
+    sources = {p: content_digest(text) for p, text in checkout.evidence.plan_files().items()}
+    old, is_locked = present.get(page, b""), plan.version <= len(checkout.evidence.in_force)
+    if is_locked and is_rendered(old) and not problem(page, old, sources) and table_in(old):
+        return table_in(old)
+    from .simulate import Wish, simulations  # a plan without scenarios does without NumPy
+
+    try:
+        return power_table(simulations(checkout, plan, Wish(scenarios=scenarios)))
+    except BadInput as error:
+        checkout.observer.notice(f"{page} has no power table. {error}")
+        return as_markdown([Paragraph(f"It could not be simulated. {error}")])
 
 
 def replace_page(root: Path, path: str, old: bytes | None, new: bytes | None) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NotRequired, TypedDict
 from ...engine.data.seals import broken_seals
 from ...guard.check.full_check import require_study
 from ...guard.check.rules import exit_code, judge_all
-from ...guard.files import content_digest
+from ...guard.files import content_digest, with_lf
 from ...guard.locks.witnesses import witnesses
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
@@ -101,8 +101,9 @@ def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> 
         {*result_folders(answers.registration.events)} - {*map(answers.folder, questions)}
     ):
         report["unchecked"].append(f"{folder} is not registered: only its digests were compared.")
-    report["problems"] += edited_prose(checkout)
     report["problems"] += [*changed_picks(answers, answers), *unsealed(answers)]
+
+    report["problems"] += edited_prose(checkout, report)
     if rerun:
         found = rerun_cells(answers, rerun)
         report["repeated"], report["on_repetition"] = found.repeated, found.remarks
@@ -212,15 +213,19 @@ def explained(answers: Answers, question: str, differences: list[str], report: V
     return "does not recompute"
 
 
-def edited_prose(checkout: Checkout) -> list[str]:
+def edited_prose(checkout: Checkout, report: Verification) -> list[str]:
     """`check` trusts the digest that such a file carries; here it is generated again."""
     evidence = checkout.evidence
     rendered = evidence.rendered()
     if not rendered:
         return []
     from ...report.pages.prose import prose_files
+    from ...report.simulation.prose import table_in
 
-    fresh = prose_files(evidence.plan_files())
+    tables = {page: table_in(with_lf(evidence.contents[d])) for page, d in rendered.items()}
+    if any(tables.values()):
+        report["unchecked"].append("No power table was simulated again; `prereg simulate` does so.")
+    fresh = prose_files(evidence.plan_files(), lambda page, *_: tables.get(page, b""))
     return [
         f"{path} is not what the plan gives. `prereg render` writes it again."
         for path in rendered

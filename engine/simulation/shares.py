@@ -1,0 +1,108 @@
+"""From a tally to shares, bias and coverage, each with its error of simulation."""
+
+from collections import Counter
+from math import isfinite, isnan, nan, sqrt
+from typing import Any
+
+from ...spec.expressions.forms import brings_p
+from ...spec.expressions.names import Context
+from ...spec.expressions.syntax import parse
+from ...spec.model.plan import Plan
+from ...spec.results.analysis import NOT_COMPUTED
+from ...spec.results.simulation import Simulated, SimulatedEstimate, SimulatedStratum
+from ...spec.scenarios.reach import makers, origins_read
+from .alarms import alarms
+from .tally import Counts, Subject, Tally, true_value
+
+ABSENT = "Some runs have no row in this stratum."
+
+
+def simulated(plan: Plan, tally: Tally, labels: list[str], runs: int) -> list[Simulated]:
+    """A question has its entry also where the scenario serves only a part of it."""
+    found = []
+    for root in dict.fromkeys(Context(plan, label).root for label in labels):
+        whole, *parts = Context(plan, root).with_parts()
+        of_parts = {c.location[-1]: _question(c, tally, runs) for c in parts if c.label in labels}
+        own = _question(whole, tally, runs if root in labels else 0)
+        found.append(own.model_copy(update={"parts": of_parts}))
+    return found
+
+
+def _question(context: Context, tally: Tally, runs: int) -> Simulated:
+    label, overall, (scenario, given, seed) = context.label, context.question.overall, tally.setting
+    counts = tally.counts.get(Subject(label), Counts())
+    made = makers(context.plan, scenario)
+    origins = origins_read(context.plan, [label]) if runs else []
+    strata = [s for s in tally.counts if s.label == label and s.by is not None and not s.estimate]
+    return Simulated(
+        scenario=scenario,
+        given={**given},
+        question=label,
+        runs=runs,
+        seed=seed,
+        borrowed={str(each): made[each] for each in origins if made[each] != scenario},
+        strata=[_stratum(context, tally, each, runs, counts.reason or ABSENT) for each in strata],
+        parts={},
+        **_shares(context, overall.rule if overall and runs else None, counts, runs, None),
+    )
+
+
+def _stratum(
+    context: Context, tally: Tally, subject: Subject, runs: int, absent: str
+) -> SimulatedStratum:
+    question, by, estimates = context.question, dict(subject.by or ()), {}
+    for name in question.by_rank():
+        counts = tally.counts[subject._replace(estimate=name)]
+        truth = true_value(context, tally.setting, name, by)
+        estimates[name] = SimulatedEstimate(
+            **_shares(context, question.rule_of(name), counts, runs, absent, is_needed=False),
+            **_accuracy(context, name, counts, truth),
+            warnings=[] if isnan(truth) else [*alarms(context, name, counts, truth)],
+        )
+    shares = _shares(context, question.decide, tally.counts[subject], runs, absent, is_needed=False)
+    return SimulatedStratum(by=by, estimates=estimates, **shares)
+
+
+def _shares(
+    context: Context,
+    rule: str | None,
+    counts: Counts,
+    runs: int,
+    absent: str | None,
+    *,
+    is_needed: bool = True,
+) -> dict[str, Any]:
+    """A run that never came this far counts as not computed."""
+    cases = context.plan.rules[rule].cases if rule else []
+    verdicts = Counter(dict.fromkeys((case.verdict for case in cases), 0))
+    verdicts.update(dict(sorted(counts.verdicts.items())))
+    if counts.runs < runs and (rule or is_needed):
+        verdicts[NOT_COMPUTED] += runs - counts.runs
+    return {
+        "verdicts": {verdict: count / runs for verdict, count in verdicts.items()},
+        "errors": {verdict: _error(count / runs, runs) for verdict, count in verdicts.items()},
+        "reason": counts.reason or (absent if counts.runs < runs else None),
+    }
+
+
+def _error(share: float, count: int) -> float:
+    return sqrt(share * (1 - share) / count) if count else nan
+
+
+def _accuracy(context: Context, name: str, counts: Counts, truth: float) -> dict[str, Any]:
+    sums, count = counts.sums, counts.sums["values"]
+    off = sums["off"] / count if count else nan
+    variance = (sums["squares"] - count * off * off) / (count - 1) if count > 1 else nan
+    intervals = 0 if isnan(truth) else sums["intervals"]
+    coverage = 1 - counts.claimed("above", "below") / intervals if intervals else nan
+    # The truth of an F or a chi-square only says whether there is an effect.
+    has_bias = not isnan(truth) and not brings_p(context, parse(context.expressions[name]))
+    found = {
+        "mean": off + (0 if isnan(truth) else truth),
+        "truth": truth,
+        "bias": off if has_bias else nan,
+        "bias_error": sqrt(abs(variance) / count) if has_bias and count else nan,
+        "coverage": coverage,
+        "coverage_error": _error(coverage, intervals),
+    }
+    return {key: float(value) if isfinite(value) else None for key, value in found.items()}

@@ -1,0 +1,122 @@
+"""Counts and sums over runs. They take the same room however many runs there are."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from math import isnan, nan
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...spec.checks.dead_cases import significance_level
+from ...spec.errors import BadInput
+from ...spec.expressions.deciding import Decided
+from ...spec.expressions.names import Context
+from ...spec.expressions.syntax import BadExpression
+from ...spec.loading.tree import PlanMistake
+from ...spec.results.analysis import Record
+from ...spec.scenarios.language import assumed, number_of
+from ..analysis.estimating import Estimation
+from ..analysis.selection.strata import MAX_STRATA
+from ..analysis.stratum import StratumAnalysis
+from .answers import Answered
+from .making import Setting
+
+
+class Subject(NamedTuple):
+    """A question, one of its strata, or an estimate in that."""
+
+    label: str
+    by: tuple[tuple[str, Any], ...] | None = None
+    estimate: str | None = None
+
+
+@dataclass
+class Counts:
+    runs: int = 0  # in which there was such a stratum, and the analysis did not stop
+    verdicts: Counter[str] = field(default_factory=Counter)
+    sums: Counter[str] = field(default_factory=Counter)
+    # By how and verdict: an interval `above` or `below` the truth, or a test that `rejected`.
+    claims: Counter[tuple[str, str | None]] = field(default_factory=Counter)
+    reason: str | None = None
+
+    def add(self, other: "Counts") -> None:
+        self.runs, self.reason = self.runs + other.runs, self.reason or other.reason
+        self.verdicts.update(other.verdicts)
+        self.sums.update(other.sums)
+        self.claims.update(other.claims)
+
+    def claimed(self, *hows: str) -> int:
+        return sum(count for (how, _), count in self.claims.items() if how in hows)
+
+
+class Tally:
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.counts: dict[Subject, Counts] = defaultdict(Counts)
+
+    def add(self, other: "Tally") -> None:
+        for subject, counts in other.counts.items():
+            self.counts[subject].add(counts)
+        strata = Counter(each.label for each in self.counts if each.by and not each.estimate)
+        for label in (label for label, count in strata.items() if count > MAX_STRATA):
+            raise BadInput(
+                f"scenarios.{self.setting.scenario}: its runs give {label} more than "
+                f"{MAX_STRATA:,} strata. Make each `by` column a factor under `rows`."
+            )
+
+    def count(self, answered: Answered) -> None:
+        label, runs, answer = answered
+        if isinstance(answer, BadInput):
+            self.counts[Subject(label)].add(Counts(reason=str(answer)))
+            return
+        self._judged(Subject(label), answer.decided, len(runs))
+        for stratum in answer.strata:
+            subject = Subject(label, tuple(stratum.selection.by.items()))
+            self._judged(subject, stratum.shut or stratum.decided, len(runs))
+            for name in stratum.estimations:
+                self._estimated(subject._replace(estimate=name), stratum, len(runs))
+
+    def _judged(self, subject: Subject, decided: Decided, runs: int) -> np.ndarray:
+        counts, verdicts = self.counts[subject], np.full(runs, decided.verdict, object)
+        counts.runs += runs
+        counts.verdicts.update(filter(None, verdicts.tolist()))
+        counts.reason = counts.reason or decided.reason
+        return verdicts
+
+    def _estimated(self, subject: Subject, stratum: StratumAnalysis, runs: int) -> None:
+        name, counts = str(subject.estimate), self.counts[subject]
+        estimation = stratum.estimations[name]
+        counts.reason = counts.reason or next(iter(estimation.reasons), None)
+        verdicts = self._judged(subject, estimation.decided, runs)
+        truth = true_value(stratum.context, self.setting, name, stratum.selection.by)
+        counts.sums.update(_sums(estimation, truth, runs))
+        for how, holds in () if isnan(truth) else _claims(stratum.context, estimation, truth):
+            counts.claims.update((how, each) for each in verdicts[np.full(runs, holds)].tolist())
+
+
+def true_value(context: Context, setting: Setting, estimate: str, by: Record) -> float:
+    """NaN if the scenario gives none."""
+    key, truths = f"{context.label}.{estimate}", context.plan.scenarios[setting.scenario].truth
+    try:
+        values = assumed(context.plan, setting.given, by)
+        return number_of(truths[key], values) if key in truths else nan
+    except BadExpression as error:
+        raise PlanMistake(("scenarios", setting.scenario, "truth", key), str(error)) from None
+
+
+def _sums(estimation: Estimation, truth: float, runs: int) -> dict[str, Any]:
+    value, low, p = (np.full(runs, estimation.numbers[key]) for key in ("value", "low", "p"))
+    off = value[~np.isnan(value)] - (0 if isnan(truth) else truth)
+    present = {"intervals": runs - np.isnan(low).sum(), "tests": runs - np.isnan(p).sum()}
+    with np.errstate(over="ignore"):
+        return {"values": len(off), "off": off.sum(), "squares": np.square(off).sum(), **present}
+
+
+def _claims(context: Context, estimation: Estimation, truth: float) -> list[tuple[str, Any]]:
+    numbers, noise = estimation.numbers, abs(truth) * 1e-12
+    p = numbers["p_adjusted" if context.question.adjust else "p"]
+    return [
+        ("above", numbers["low"] > truth + noise),
+        ("below", numbers["high"] < truth - noise),
+        ("rejected", p <= significance_level(context)),
+    ]

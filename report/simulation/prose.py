@@ -1,0 +1,55 @@
+"""Scenarios and the power table in the plan as prose.
+
+The table takes a simulation, and all else on a page follows from the YAML. So it is put in last,
+and can be taken out of a page again.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...spec.model.plan import Plan
+from ...spec.model.scenarios import Scenario
+from ...spec.results.simulation import Simulated
+from ..pages.document import Block, Bullets, Heading, Paragraph
+from ..pages.markdown import as_markdown
+from ..pages.prose_entries import phrase
+from ..tables import Table
+from .tables import by_question, heading_of, legend, notes_of, shares_table, warning_lines
+
+POWER = Heading("Power on synthetic data", 3)
+OPENING = b"\n" + as_markdown([POWER]) + b"\n"
+
+
+def sample_size(plan: Plan, scenarios: Iterable[str]) -> Iterator[Block]:
+    yield Heading("Sample size and power")
+    for name in scenarios:
+        yield from [Heading(f"Scenario {name}", 3), assumptions(plan.scenarios[name])]
+    yield POWER
+
+
+def with_table(page: bytes, table: bytes) -> bytes:
+    return page.replace(OPENING, OPENING + table + b"\n", 1)
+
+
+def table_in(page: bytes) -> bytes:
+    return page.partition(OPENING)[2].partition(b"\n## ")[0]
+
+
+def assumptions(scenario: Scenario) -> Table:
+    rows = [["Stands in for", scenario.data or ", ".join(scenario.experiments)]]
+    for key, words in (("given", "Given"), ("rows", "Factor"), ("columns", "Column")):
+        rows += [[f"{words} {name}", phrase(x)] for name, x in getattr(scenario, key).items()]
+    rows += [[f"True value of {name}", phrase(x)] for name, x in scenario.truth.items()]
+    return Table(["Item", "Value"], rows)
+
+
+def power_table(found: Sequence[Simulated]) -> bytes:
+    return as_markdown(_power_blocks(found))
+
+
+def _power_blocks(found: Sequence[Simulated]) -> Iterator[Block]:
+    yield Paragraph(f"The registered analysis was run on these scenarios. {legend(found)}")
+    for scenario, questions in by_question(found).items():
+        for question, entries in questions.items():
+            yield Heading(f"{question}. {heading_of(scenario, questions)}", 4)
+            yield from [shares_table(entries), Bullets([*notes_of(entries)])]
+    yield Bullets([f"Warning: {line}" for line in warning_lines(found)])

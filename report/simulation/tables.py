@@ -1,0 +1,135 @@
+"""The tables and sentences of a simulation, which the terminal and the pages share."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from math import floor, log10
+from typing import NamedTuple
+
+from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Record
+from ...spec.results.simulation import Shares, Simulated, SimulatedEstimate
+from ..numbers import exact, named, rounded
+from ..tables import Table, columns_of
+from ..text import counted
+
+LEGEND = "Shares are of all runs; ± is one standard error of simulation."
+NO_TRUTH = "With `truth` in a scenario come bias, coverage and a warning of false positives."
+
+
+class Line(NamedTuple):
+    """The shares of an estimate, a stratum or a whole question."""
+
+    given: Record
+    by: Record
+    subject: str
+    shares: Shares
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.shares.warnings if isinstance(self.shares, SimulatedEstimate) else []
+
+
+def by_question(found: Sequence[Simulated]) -> dict[str, dict[str, list[Simulated]]]:
+    """By scenario, then by question or part."""
+    groups: dict[str, dict[str, list[Simulated]]] = defaultdict(lambda: defaultdict(list))
+    for each in (each for whole in found for each in (whole, *whole.parts.values()) if each.runs):
+        groups[each.scenario][each.question].append(each)
+    return groups
+
+
+def lines_of(entries: Sequence[Simulated]) -> Iterator[Line]:
+    """Estimates with no verdict and no truth are shown only where nothing has one."""
+    lines = [line for entry in entries for line in _lines(entry)]
+    telling = [
+        x for x in lines if x.shares.verdicts or getattr(x.shares, "truth", None) is not None
+    ]
+    yield from telling or [line for line in lines if isinstance(line.shares, SimulatedEstimate)]
+
+
+def _lines(entry: Simulated) -> Iterator[Line]:
+    for stratum in entry.strata:
+        yield from (Line(entry.given, stratum.by, *each) for each in stratum.estimates.items())
+        yield from [Line(entry.given, stratum.by, "(stratum)", stratum)] if _judged(stratum) else ()
+    yield from (
+        [Line(entry.given, {}, "(overall)", entry)] if _judged(entry) or not entry.strata else ()
+    )
+
+
+def _judged(shares: Shares) -> bool:
+    """By a rule of its own, and not only by a gate, which its estimates show."""
+    return bool(shares.verdicts.keys() - {NOT_COMPUTED, NOT_TESTED})
+
+
+def shares_table(entries: Sequence[Simulated]) -> Table:
+    lines = list(lines_of(entries))
+    given, by = [*entries[0].given], columns_of(line.by for line in lines)
+    verdicts = columns_of(line.shares.verdicts for line in lines)
+    rows = [
+        [
+            *(exact(line.given[name]) for name in given),
+            *(exact(line.by.get(name)) for name in by),
+            line.subject,
+            "WARNING" if line.warnings else "",
+            *(_share(line.shares.verdicts.get(v), line.shares.errors.get(v)) for v in verdicts),
+            *_accuracy(line.shares),
+        ]
+        for line in lines
+    ]
+    header = [*given, *by, "estimate", "", *verdicts, "mean", "bias", "coverage"]
+    return Table(header, rows, len(given) + len(by) + 2).pruned()
+
+
+def _share(share: float | None, error: float | None) -> str:
+    points = 100 * (error or 0)
+    return "" if share is None else f"{share:.1%} ±{points:.{2 if 0 < points < 0.05 else 1}f}"
+
+
+def _accuracy(shares: Shares) -> list[str]:
+    if not isinstance(shares, SimulatedEstimate):
+        return ["", "", ""]
+    mean = rounded(shares.mean, 4) if shares.bias is None and shares.mean is not None else ""
+    return [mean, _bias(shares), _share(shares.coverage, shares.coverage_error)]
+
+
+def _bias(estimate: SimulatedEstimate) -> str:
+    """To the first digit of its error."""
+    bias, error = estimate.bias, estimate.bias_error
+    if bias is None or not error or not 1e-7 < error < 1e7:
+        return "" if bias is None else rounded(bias, 2)
+    places = max(0, -floor(log10(error)))
+    return f"{bias:z.{places}f} ±{error:.{places}f}"
+
+
+def heading_of(scenario: str, questions: dict[str, list[Simulated]]) -> str:
+    first = next(iter(questions.values()))[0]
+    return f"Scenario {scenario}: {counted(first.runs, 'run')} of made-up data, seed {first.seed}"
+
+
+def notes_of(entries: Sequence[Simulated]) -> Iterator[str]:
+    """Why something was not computed, once for each estimate, and whose rows were borrowed."""
+    reasons: dict[str, str] = {}
+    for line in lines_of(entries):
+        if (reason := line.shares.reason) and NOT_TESTED not in line.shares.verdicts:
+            reasons.setdefault(line.subject, f"{_called(line)}, in at least one run: {reason}")
+    yield from reasons.values()
+    for origin, scenario in entries[0].borrowed.items():
+        yield f"The rows of {origin} come from the scenario {scenario}."
+
+
+def warning_lines(found: Sequence[Simulated]) -> list[str]:
+    return [
+        f"{question}.{_called(line)} in the scenario {scenario}: {warning}"
+        for scenario, questions in by_question(found).items()
+        for question, entries in questions.items()
+        for line in lines_of(entries)
+        for warning in line.warnings
+    ]
+
+
+def _called(line: Line) -> str:
+    values = ", ".join(filter(None, [named(line.given), named(line.by)]))
+    return f"{line.subject} ({values})" if values else line.subject
+
+
+def legend(found: Sequence[Simulated]) -> str:
+    estimates = (e for each in found for stratum in each.strata for e in stratum.estimates.values())
+    return LEGEND if any(each.truth is not None for each in estimates) else f"{LEGEND} {NO_TRUTH}"

@@ -1,0 +1,87 @@
+"""Which rows a scenario makes up, and which questions it can therefore answer."""
+
+from typing import NamedTuple
+
+from ..expressions.depends import definition
+from ..expressions.names import Context, contexts_of
+from ..expressions.uses import read_by
+from ..model.cells import expand
+from ..model.plan import Plan
+from ..model.scenarios import Scenario
+from .language import Given
+
+
+class Origin(NamedTuple):
+    """Where rows come from: a level of an experiment, or without one an entry of `data`."""
+
+    name: str
+    level: str | None = None
+
+    def __str__(self) -> str:
+        return self.name if self.level else f"data.{self.name}"
+
+
+def origin_of(plan: Plan, experiment: str, level: str | None) -> Origin:
+    spec = plan.experiments[experiment]
+    if spec.rows_are_data:
+        return Origin(spec.data_names()[0])
+    return Origin(experiment, level or spec.levels()[0])
+
+
+def origins_made(plan: Plan, scenario: Scenario) -> list[Origin]:
+    of_data = [Origin(scenario.data)] if scenario.data else []
+    return of_data or [origin_of(plan, name, scenario.level) for name in scenario.experiments]
+
+
+def own_origins(context: Context) -> list[Origin]:
+    question = context.question
+    return [origin_of(context.plan, name, question.start.rows) for name in question.experiments]
+
+
+def behind(plan: Plan, labels: list[str]) -> list[Context]:
+    """These questions or parts, and those that they read."""
+    known, labels = {context.label: context for context in contexts_of(plan)}, list(labels)
+    for label in labels:
+        labels.extend(new for new in read_by(known[label]) if new not in labels)
+    return [known[label] for label in labels]
+
+
+def origins_read(plan: Plan, labels: list[str]) -> list[Origin]:
+    return list(dict.fromkeys(o for each in behind(plan, labels) for o in own_origins(each)))
+
+
+def makers(plan: Plan, name: str) -> dict[Origin, str]:
+    """Rows that this scenario does not make come from the first one that does."""
+    names = [*reversed(plan.scenarios), name]
+    return {origin: each for each in names for origin in origins_made(plan, plan.scenarios[each])}
+
+
+def served(plan: Plan, name: str) -> list[Context]:
+    """The questions and parts that read its rows, and no real ones."""
+    scenario, made = plan.scenarios[name], makers(plan, name).keys()
+    own, wanted = set(origins_made(plan, scenario)), scenario.questions or plan.questions
+    return [
+        context
+        for context in contexts_of(plan)
+        if context.root in wanted and context.question.is_defined
+        if own & (read := set(origins_read(plan, [context.label]))) and read <= made
+    ]
+
+
+def touched(before: Plan | None, plan: Plan) -> dict[str, list[Context]]:
+    """By scenario, what it serves that a version adds or changes; all, if it changes itself."""
+
+    def is_new(name: str, context: Context) -> bool:
+        used = [name, *(makers(plan, name)[each] for each in origins_read(plan, [context.label]))]
+        return (
+            before is None
+            or any(before.scenarios.get(each) != plan.scenarios[each] for each in used)
+            or definition(before, context.root) != definition(plan, context.root)
+        )
+
+    found = {name: [c for c in served(plan, name) if is_new(name, c)] for name in plan.scenarios}
+    return {name: contexts for name, contexts in found.items() if contexts}
+
+
+def combinations(scenario: Scenario) -> list[Given]:
+    return [*expand(scenario.given)]
