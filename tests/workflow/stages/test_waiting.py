@@ -1,0 +1,95 @@
+"""Gates, retries, chains of stages and tolerances."""
+
+import shutil
+
+import pytest
+from staged import CLAIM, FINAL, PICK, SEAL, TRAIN, draft, study
+from sweep import result
+from workers_support import events
+
+
+def test_cells_that_only_a_shut_gate_needs_do_not_run(tmp_path):
+    extra = {"like": "tune", "output": "metrics.json"}
+    best = PICK | {"estimates": {"top": "max(score)"}, "by": []}
+    repo = study(
+        tmp_path,
+        data={"test": {"path": "later.txt", "sha256": SEAL}},
+        experiments={"extra": extra},
+        questions={
+            "G": best,
+            "Q": CLAIM | {"gate": "G.top > 10"},
+            "R": PICK | {"experiment": "extra", "gate": "S.top > 6"},
+        },
+    )
+    some = result(repo, "R")
+    assert [s["estimates"]["top"]["value"] for s in some["strata"]] == [None, 9, None]
+    shut = result(repo)
+    assert (shut["verdict"], shut["missing"], some["missing"]) == ("not_tested", [], [])
+    started = [(e["experiment"], e["factors"]["k"]) for e in events(repo, "started")]
+    assert started == [("tune", 1), ("tune", 2), ("tune", 3), ("extra", 2)]
+    repo.prereg("verify")
+
+
+def test_only_a_kill_is_retried_and_only_as_often_as_registered(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRIES", str(tmp_path / "tries"))
+    script = """\
+    echo >> "$TRIES$1"
+    case $1-$(($(wc -l < "$TRIES$1"))) in 1-1) sleep 9;; 2-*) exit 137;; 3-*) exit 1;; esac
+    """
+    files = {"lab/train.sh": script + TRAIN}
+    repo = study(tmp_path, files, tune={"retries": 1, "timeout": 0.5})
+    found = result(repo, "S", expect=4)
+    assert [(tmp_path / f"tries{k}").read_text().count("\n") for k in (1, 2, 3)] == [2, 2, 1]
+    assert [note["factors"]["k"] for note in found["missing"]] == [2, 3]
+    assert "timed out after 0.5 s" in found["noted"][0]["reason"]
+    assert (len(events(repo, "retry")), found["standing"]) == (2, "registered")
+
+
+def test_a_chain_is_made_again_and_repeated_within_its_tolerance(tmp_path, monkeypatch):
+    middle = {
+        "like": "tune",
+        "command": ["sh", "-c", "cp $FROM/model . && echo '{\"score\": {first.k}}' > metrics.json"],
+        "variables": {"FROM": "{first}"},
+        "needs": {"first": {"experiment": "tune"}},
+    }
+    rule = CLAIM | PICK | {"by": [], "where": "k == 2", "estimates": {"gain": "mean(score) - 8"}}
+    repo = study(
+        tmp_path,
+        tune={"tolerance": {"score": 4}, "cells": [{"k": [1, 2]}]},
+        experiments={"middle": middle},
+        questions={"S": PICK | {"experiment": "middle"}, "T": rule},
+    )
+    repo.prereg("run", "S", "T")
+    shutil.rmtree(repo.path / "results/private.local")
+    ran = repo.prereg("run", "Q")
+    assert ran.err.count("making it again") == 2 and "supported" in ran.out
+    monkeypatch.setenv("LUCK", "1")
+    report = repo.prereg("verify", "--rerun", "--json", expect=1).json
+    assert report["repeated"] == 5
+    assert report["problems"] == [
+        "The verdicts of T do not hold on the repeated cells:\n"
+        "gain: supported on record, not_shown now"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"tune": {"needs": {"x": {"experiment": "final"}}}}, "form a circle"),
+        ({"tune": {"needs": FINAL["needs"]}}, "form a circle"),
+        ({"questions": {"S": PICK | {"gate": "Q.gain > 0"}}}, "form a circle"),
+        ({"final": {"needs": {"best": {"question": "S"}}}}, "one of `highest` and `lowest`"),
+        ({"final": {"needs": {"best": {"question": "S", "highest": "tip"}}}}, "mean 'top'"),
+        ({"final": {"needs": {"best": {"experiment": "tune"}}}}, "Both tune k=1 and tune k=2"),
+        ({"final": {"variables": {"K": "{best.kk}"}}}, "no factor 'kk'"),
+        ({"final": {"variables": {"K": "{bset.k}"}}}, "mean 'best'"),
+        ({"tune": {"artifacts": []}}, "tune lists no `artifacts`"),
+        ({"tune": {"artifacts": ["../model"]}}, "leaves the study's folder"),
+        ({"tune": {"data": "fold{k}"}}, "no data entry 'fold1'"),
+        ({"tune": {"tolerance": {"scor": 1}}}, "mean 'score'"),
+        ({"tune": {"environment": "env"}}, "The environment 'env' is not there"),
+        ({"data": {"test": {"path": "test.txt", "sha256": "f" * 64}}}, "not the sealed file"),
+    ],
+)
+def test_a_mistake_is_named_before_the_lock(tmp_path, keys, message):
+    assert message in draft(tmp_path, **keys).prereg("plan", expect=2).err
