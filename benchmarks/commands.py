@@ -30,23 +30,32 @@ def plain_loop(folder, cells):
     return statistics.fmean(values)
 
 
+def processor_time():
+    return sum(os.times()[:4])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=1000)
-    cells = parser.parse_args().cells
+    parser.add_argument("--files", type=int, default=0, help="pinned data files")
+    cells, files = (arguments := parser.parse_args()).cells, arguments.files
     with tempfile.TemporaryDirectory() as place:
-        folder = locked_study(Path(place, "study"), cells)
-        start = time.perf_counter()
+        folder = locked_study(Path(place, "study"), cells, files=files)
+        start, used = time.perf_counter(), [processor_time()]
         expected = plain_loop(folder, cells)
         plain = time.perf_counter() - start
+        used.append(processor_time())
         ours = call(folder, PREREG, "run", "RQ1", "--workers", "1").seconds
+        used.append(processor_time())
         result = json.loads((folder / "results/RQ1/result.json").read_text())
     if not math.isclose(result["strata"][0]["estimates"]["m"]["value"], expected, rel_tol=1e-12):
         sys.exit("The results differ.")
     overhead = 1000 * (ours - plain) / cells
-    print(f"{cells:,} cells of a synthetic program; equal results")
+    print(f"{cells:,} cells of a synthetic program, {files:,} data files; equal results")
     print(f"{'plain loop':>12}{'prereg run':>12}{'added per cell':>16}")
     print(f"{plain:10.2f} s{ours:10.2f} s{overhead:13.1f} ms")
+    loop, run = used[1] - used[0], used[2] - used[1]
+    print(f"{loop:10.2f} s{run:10.2f} s{1000 * (run - loop) / cells:13.1f} ms of processor time")
     print(f"target: under {TARGET_MS} ms of wall time at 1,000 cells")
     return int(cells >= 1000 and overhead >= TARGET_MS)
 

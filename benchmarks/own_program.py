@@ -42,10 +42,22 @@ def call(folder, *command):
     return done.stdout
 
 
-def locked_study(folder, cells, program=SQUARE):
-    (folder / "prereg").mkdir(parents=True)
-    (folder / "prereg/v1.yaml").write_text(PLAN.replace("CELLS", str(list(range(cells)))))
-    (folder / "cell.sh").write_text(program)
+def locked_study(folder, cells, program=SQUARE, files=0):
+    """With that many pinned data files, a hundred to a folder."""
+    plan = PLAN.replace("CELLS", str(list(range(cells))))
+    if files:
+        plan = (
+            plan.replace("    measures:", "    data: d\n    measures:")
+            + "data: {d: {path: data}}\n"
+        )
+    data = {f"data/{n // 100}/{n}.bin": str(n) for n in range(files)}
+    return locked(folder, {"prereg/v1.yaml": plan, "cell.sh": program} | data)
+
+
+def locked(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
     for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Plan"]):
         call(folder, "git", *command)
     call(folder, PREREG, "lock", "--yes")

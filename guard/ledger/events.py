@@ -72,6 +72,8 @@ class Attempt(Event):
     experiment: str
     factors: dict[str, Any]
     definition: str  # the digest of the cell's settings and data
+    data: Digests = field(default_factory=dict)  # the pins that it ran on
+    needs: dict[str, dict] = field(default_factory=dict)  # by name: a `Taken`
 
 
 class Started(Attempt, type="started"):
@@ -83,11 +85,9 @@ class Interrupted(Attempt, type="interrupted"):
 
 
 class Ended(Attempt):
-    data: Digests = field(default_factory=dict)  # the pins that it ran on
     code: Digests = field(default_factory=dict)
     seconds: float | int = 0
     peak_memory: int = 0
-    needs: dict[str, dict] = field(default_factory=dict)  # by name: a `Taken`
 
 
 class Failed(Ended, type="failed"):

@@ -66,7 +66,9 @@ def looks_in(event: Event, locks: int) -> Iterator[Look]:
                 event.table,
             )
         case Watched():
-            yield Look(locks, "log", f"{cells(event)} had been watched as they ran", event)
+            yield Look(
+                locks, "log", f"{cells(event)} had been watched as they ran", event, event.data
+            )
         case Failed() if event.files:
             yield Look(locks, "log", f"{cells(event)} had failed and left logs", event, event.data)
         case Met():

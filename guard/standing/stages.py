@@ -11,7 +11,7 @@ from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
 from ...spec.model.stages import in_words
 from ...spec.results.result import Deviation
-from ..ledger.events import Completed, Ended, of_type
+from ..ledger.events import Completed, Ended, Watched, of_type
 from .cells.attempts import CellRecord, Supplies, Supply
 from .looks import Look
 from .registration import Registration
@@ -36,8 +36,12 @@ def chosen_by(plan: Plan, cells: Sequence[CellRecord]) -> dict[str, dict]:
 
 def went_stale(record: CellRecord, apart: Iterable[Ended] = ()) -> list[Ended]:
     """Its attempts that showed something, and had other inputs from an earlier stage."""
-    ended = [*of_type(record.history, Ended), *apart] if record.needs.given else []
-    seen = [event for event in ended if event.files and not record.needs.waits]
+    ended = (
+        [*of_type(record.history, Ended), *apart]
+        if record.needs.given and not record.needs.waits
+        else []
+    )
+    seen = [event for event in ended if event.files or isinstance(event, Watched)]
     used = [event.needs for event in record.live]
     return [e for e in seen if e.needs not in used and (used or not record.needs.were_taken_by(e))]
 
@@ -68,7 +72,8 @@ def second_looks(
 ) -> tuple[list[Deviation], list[str]]:
     """Later cells that had run on other inputs; and those of them that then measured the same."""
     apart, counted, excused = defaultdict(list), {}, {}
-    for event in (e for e in of_type(registration.apart, Ended) if e.arm == REGISTERED):
+    others = [*of_type(registration.apart, Ended), *of_type(registration.events, Watched)]
+    for event in (e for e in others if e.arm == REGISTERED):
         apart[Cell(event.experiment, event.factors).key, event.definition].append(event)
     for record in cells:
         for event in went_stale(record, apart[record.cell.key, record.definition]):

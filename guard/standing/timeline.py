@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ...spec.layout import REGISTERED
 from ...spec.model.cells import Cell
@@ -89,8 +90,10 @@ def milestones(registration: Registration, experiments: Collection[str]) -> list
 def entries(ledger: Ledger) -> Iterator[Entry]:
     merged = [("", ledger.segments[name].events) for name in sorted(ledger.segments)]
     for note, events in merged + [("On another branch: ", part.events) for part in ledger.apart]:
-        for what in [*runs(events), *filter(None, map(described, events))]:
-            yield Entry(events[0].time, events[0].tag, note + what)
+        ends = [0, *(n for n, e in enumerate(events, 1) if isinstance(e, Chose)), len(events)]
+        for stage in (events[start:end] for start, end in pairwise(ends)):
+            for what in [*runs(stage), *filter(None, map(described, stage))]:
+                yield Entry(events[0].time, events[0].tag, note + what)
 
 
 def runs(events: Sequence[Event]) -> Iterator[str]:

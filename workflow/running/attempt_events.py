@@ -28,7 +28,12 @@ def event_of(
 ) -> Attempt:
     cell, measured, reason = record.cell, outcome.measured, outcome.reason or outcome.state
     started = Started(
-        arm=arm, experiment=cell.experiment, factors=cell.factors, definition=record.definition
+        arm=arm,
+        experiment=cell.experiment,
+        factors=cell.factors,
+        definition=record.definition,
+        data=record.data,
+        needs={name: {**each.taken()} for name, each in record.needs.given.items()},
     )
     if outcome.state == "started":
         return started
@@ -40,9 +45,8 @@ def event_of(
     given: dict[str, Any] = vars(started) | {"files": recorder.keep(files)}
     if outcome.state == "interrupted":
         return Interrupted(**given, reason=kind)
-    given |= {"data": record.data, "code": record.code}
+    given |= {"code": record.code}
     given |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
-    given |= {"needs": {name: each.taken() for name, each in record.needs.given.items()}}
     if measured is None:
         return Failed(**given, reason=kind)
     content = encode(cell, measured)

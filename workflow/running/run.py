@@ -17,7 +17,7 @@ from ..inputs import detect_dialects, environment, pins_now, require_at_hand
 from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
-from ..stages.advancing import with_picks
+from ..stages.advancing import pickers_on_record, with_picks
 from .attempt_events import whole_reason
 from .live import announced
 from .request import Ran, Request
@@ -88,6 +88,9 @@ def run_questions(
     for question in () if request.blind else ran.sound(questions):
         with ran.apart(question):
             ran.results.append(answer(answers, recorder, question))
+            # A reviewer reads a pick from the result of the question that made it.
+            for picker in pickers_on_record(answers, question):
+                answer(answers, recorder, picker)
     return ran
 
 

@@ -7,6 +7,7 @@ from ...guard.ledger.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.departures import KILLS
+from ...spec.expressions.depends import experiments_for
 from ...spec.model.stages import agrees
 from ...spec.release import own_version
 from ...spec.results.analysis import Stratum
@@ -58,6 +59,12 @@ def with_picks(answers: Answers, recorder: Recorder, question: str) -> Answers:
             )
             return with_picks(answers.renewed(), recorder, question)
     return answers
+
+
+def pickers_on_record(answers: Answers, question: str) -> list[str]:
+    names = experiments_for(answers.variant.pinned_plan.plan, question)
+    handovers = (each for name in names for each in answers.handovers_of(name))
+    return list(dict.fromkeys(each.question for each in handovers if each.choice))
 
 
 def is_complete(answers: Answers, question: str) -> bool:

@@ -63,14 +63,16 @@ def written(experiment: CommandExperiment, text: str, values: Factors) -> str:
     return pattern
 
 
-def make_room(folder: Path, experiment: CommandExperiment, values: Factors) -> None:
-    """An old output among the pinned files must not pass for this cell's."""
+def make_room(folder: Path, experiment: CommandExperiment, values: Factors) -> list[str]:
+    """An old output among the pinned files must not pass for this cell's. Gives those that stay."""
     for _, text in experiment.written():
         if not glob.has_magic(parent := posixpath.dirname(written(experiment, text, values))):
             (folder / parent).mkdir(parents=True, exist_ok=True)
-    if experiment.output:
-        for file in files_matching(folder, written(experiment, experiment.output, values)):
-            os.remove(folder / file)
+    if experiment.output is None:
+        return []
+    if (folder / (pattern := written(experiment, experiment.output, values))).is_file():
+        os.remove(folder / pattern)
+    return files_matching(folder, pattern)
 
 
 def files_matching(folder: Path, pattern: str) -> list[str]:
@@ -79,9 +81,11 @@ def files_matching(folder: Path, pattern: str) -> list[str]:
     return sorted(file for file in files if (folder / file).is_file())
 
 
-def output_file(folder: Path, experiment: CommandExperiment, values: Factors) -> str:
+def output_file(
+    folder: Path, experiment: CommandExperiment, values: Factors, old: list[str]
+) -> str:
     pattern = written(experiment, experiment.output or "", values)
-    if len(files := files_matching(folder, pattern)) != 1:
+    if len(files := [file for file in files_matching(folder, pattern) if file not in old]) != 1:
         raise not_written("output", pattern, f"{len(files)} files for" if files else "no")
     return files[0]
 

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 from typing import IO, cast
 
@@ -46,13 +47,13 @@ def run_program(setup: Setup, cell: Cell) -> Measured:
         filled(folder := Path(place, "study"), setup, experiment, cell),
     ):
         lay_needs(folder, setup, given)
-        make_room(folder, experiment, values)
+        old = make_room(folder, experiment, values)
         registered = {k: experiment.fill(v, values) for k, v in experiment.variables.items()}
         variables = activated(home) | registered | {"PREREG_CELL": json.dumps(own)}
         before = packages_in(home, variables) if home else {}
         arguments = experiment.arguments(values)
         code, log = call(
-            arguments, folder, guarded(setup, folder, variables), live_log(setup, cell)
+            arguments, folder, guarded(setup, folder, cell, variables), live_log(setup, cell)
         )
         log = hide_paths(rename_folder(rename_folder(log, folder, "."), place, ".."), setup)
         check_needs(setup, given)
@@ -62,7 +63,7 @@ def run_program(setup: Setup, cell: Cell) -> Measured:
                 require_room(cell, code, log)
                 raise CellFailed(crash(code, log, setup.root, folder))
             return Measured(
-                {"rows": rows_of(folder, experiment, values)},
+                {"rows": rows_of(setup, folder, experiment, values, old)},
                 log=log or None,
                 artifacts=keep_artifacts(folder, setup, experiment, cell, values),
                 libraries=during(before, packages_in(home, variables)) if home else None,
@@ -71,13 +72,23 @@ def run_program(setup: Setup, cell: Cell) -> Measured:
             raise CellFailed(failed.reason, log or None) from None
 
 
-def rows_of(folder: Path, experiment: CommandExperiment, values: Factors) -> list[dict]:
+def rows_of(
+    setup: Setup, folder: Path, experiment: CommandExperiment, values: Factors, old: list[str]
+) -> list[dict]:
     if experiment.output is None:
         return read_rows(folder.with_name(OUTPUT), experiment)
-    return read_own_output(folder, output_file(folder, experiment, values), experiment)
+    rows = read_own_output(folder, output_file(folder, experiment, values, old), experiment)
+    # A label may be the whole path of an input, which would describe this machine.
+    places = (folder, folder.resolve(), setup.root, setup.root.resolve())
+    starts = tuple(os.path.join(place, "") for place in places)
+    for row, name in product(rows, experiment.labels):
+        if row[name] and row[name].startswith(starts):
+            row[name] = row[name].removeprefix(next(filter(row[name].startswith, starts)))
+    return rows
 
 
-def guarded(setup: Setup, folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
+def guarded(setup: Setup, folder: Path, cell: Cell, variables: Mapping[str, str]) -> dict[str, str]:
+    needed = [setup.root / g.folder for g in setup.given.get(cell.key, {}).values() if g.folder]
     # An entry inside the study would lead to code that is not pinned.
     paths = rename_folder(variables.get("PYTHONPATH", ""), setup.root, str(folder))
     return {
@@ -88,6 +99,7 @@ def guarded(setup: Setup, folder: Path, variables: Mapping[str, str]) -> dict[st
         "PREREG_OUTPUT": str(folder.with_name(OUTPUT)),
         "PREREG_STUDY": str(setup.root.resolve()),
         "PREREG_COPY": str(folder.resolve()),
+        "PREREG_NEEDED": os.pathsep.join(map(os.path.realpath, needed)),
         "PREREG_REACHED": str(folder.with_name(REACHED)),
     }
 

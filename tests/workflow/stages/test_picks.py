@@ -124,7 +124,9 @@ def test_a_pilot_on_sealed_data_is_a_look_unless_it_is_blind(tmp_path):
 
 def test_the_basis_of_a_pick_never_changes(stages_run):
     """It is stored: another digest would orphan the picks of every study."""
-    assert [event["basis"][:16] for event in events(stages_run[1], "choice")] == ["x"]
+    assert [event["basis"][:16] for event in events(stages_run[1], "choice")] == [
+        "3290ae29e68f8810"
+    ]
 
 
 def test_each_data_set_has_its_own_pick_and_private_data_reach_later_rows(tmp_path):

@@ -22,7 +22,8 @@ def test_cells_that_only_a_shut_gate_needs_do_not_run(tmp_path):
         },
     )
     some = result(repo, "R")
-    assert [s["estimates"]["top"]["value"] for s in some["strata"]] == [None, 9, None]
+    tops = {each["by"]["k"]: each["estimates"]["top"]["value"] for each in some["strata"]}
+    assert tops == {1: None, 2: 9, 3: None}
     shut = result(repo)
     assert (shut["verdict"], shut["missing"], some["missing"]) == ("not_tested", [], [])
     started = [(e["experiment"], e["factors"]["k"]) for e in events(repo, "started")]

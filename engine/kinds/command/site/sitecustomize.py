@@ -9,6 +9,8 @@ import sys
 
 # The study's folder, the cell's copy of it, and the file in which to name what was reached.
 ROOT, COPY, REPORT = (os.environ.get("PREREG_" + name, "") for name in ("STUDY", "COPY", "REACHED"))
+# An artifact of an earlier stage may be code.
+OWN = [COPY, *filter(None, os.environ.get("PREREG_NEEDED", "").split(os.pathsep))]
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -27,7 +29,8 @@ def watch(event: str, arguments: tuple) -> None:
         return
     file = getattr(arguments[0], "co_filename", None) if event == "exec" else arguments[1]
     path = os.path.realpath(file) if isinstance(file, str) and os.path.isfile(file) else ""
-    if is_inside(path, ROOT) and not is_inside(path, COPY) and not is_installed(path):
+    is_own = any(is_inside(path, folder) for folder in OWN)
+    if is_inside(path, ROOT) and not is_own and not is_installed(path):
         name = os.path.relpath(path, ROOT)
         if not os.path.exists(os.path.join(COPY, name)):
             with open(REPORT, "wb") as report:

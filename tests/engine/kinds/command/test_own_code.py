@@ -12,13 +12,13 @@ from prereg.spec.kinds.command import CommandExperiment
 from support import Repo
 from workers_support import events, plan
 
-# The second cell finds the package upgraded.
+# The package is upgraded while the first cell runs.
 PROGRAM = """\
 import glob, importlib.util, json, os, sys
 assert not importlib.util.find_spec("numpy")
 json.dump({"y": int(os.environ["SEED"]), "note": "ignored"}, open("out/y.json", "w"))
 if os.environ["SEED"] == "1":
-    [file] = glob.glob(sys.prefix + "/**/METADATA", recursive=True)
+    [file] = glob.glob(sys.prefix + "/lib/**/METADATA", recursive=True)
     open(file, "w").write("Name: Lab_Net\\nVersion: 2.0\\n")
     os.rename(os.path.dirname(file), os.path.dirname(file).replace("1.0.dist", "2.0.dist"))
 """
