@@ -209,11 +209,18 @@ COMMANDS = {
         ],
     ),
     "results.report": (
-        "write the reports and the study's index as HTML and Markdown",
+        "write the reports, the study's index, and the files that a manuscript reads",
         "report",
-        [option("questions", nargs="*", metavar="QUESTION", help="default: all with results")],
+        [
+            option("questions", nargs="*", metavar="QUESTION", help="default: all with results"),
+            flag("--keys", "list what a manuscript can cite, each key with its value"),
+        ],
     ),
-    "planning.render": ("write the plan as prose under docs/", "render", []),
+    "planning.render": (
+        "write the plan as prose under docs/, or print it for a registry",
+        "render --form osf",
+        [option("--form", choices=["osf", "aspredicted"], help="print that registry's form")],
+    ),
     "schema": (
         "print a JSON Schema",
         "schema registration",

@@ -50,12 +50,16 @@ def estimate_names(strata: Sequence[Stratum]) -> list[str]:
 
 def estimates_table(stratum: Stratum, *, marked: bool = True) -> Table:
     """`marked` says of each primary estimate that it is one."""
-    apart = list(stratum.ruling.given.values()) if stratum.ruling else []
     rows = [
-        [name + PRIMARY * (marked and each.primary), *with_details(each, apart), *judgement(each)]
+        [name + PRIMARY * (marked and each.primary), *with_details(stratum, each), *judgement(each)]
         for name, each in stratum.estimates.items()
     ]
     return Table(estimate_header([stratum]), rows)
+
+
+def thresholds(*judged: Stratum | Estimate) -> list[Scalar | None]:
+    """The numbers that their rules read, across which no figure is rounded."""
+    return [value for each in judged if each.ruling for value in each.ruling.given.values()]
 
 
 def judgement(estimate: Estimate) -> list[str]:
@@ -94,17 +98,17 @@ def long_table(strata: Sequence[Stratum]) -> Table:
 
 def figures(estimate: Estimate, apart: Sequence[Scalar | None] = ()) -> list[str]:
     """Value, interval, p and adjusted p, none rounded across a number that its rule reads."""
-    apart = [*apart, *(estimate.ruling.given.values() if estimate.ruling else ())]
+    apart = [*apart, *thresholds(estimate)]
     ends = [estimate.low, estimate.high]
     interval = "" if ends == [None, None] else "[{}, {}]".format(*(shown(e, apart) for e in ends))
     tests = ["" if p is None else shown(p, apart) for p in (estimate.p, estimate.p_adjusted)]
     return [shown(estimate.value, apart), interval, *tests]
 
 
-def with_details(estimate: Estimate, apart: Sequence[Scalar | None]) -> list[str]:
+def with_details(stratum: Stratum, estimate: Estimate) -> list[str]:
     """The figures, with the standard error, the statistic and its df before a p."""
+    apart = thresholds(stratum, estimate)
     value, interval, *tests = figures(estimate, apart)
-    apart = [*apart, *(estimate.ruling.given.values() if estimate.ruling else ())]
     groups = [[estimate.se], [estimate.statistic], [estimate.df, estimate.df2]]
     details = [", ".join(shown(x, apart) for x in group if x is not None) for group in groups]
     return [value, interval, *(each if tests[0] else "" for each in details), *tests]

@@ -9,6 +9,9 @@ LEDGER = "results/ledger"
 PRIVATE = "results/private.local"  # git ignores it; no experiment or question can have this name
 PROSE = ("docs/PREREG.md", "docs/prereg/")
 VERDICT_FILES = ("result.json", "report.html", "report.md")
+# What a manuscript reads. They span all results, so their event names no folder.
+PAPER, PAPER_NAMES = "", ("numbers.tex", "numbers.yml", "deviations.md", "deviations.tex")
+PAPER_FILES = tuple(f"{RESULTS}/{name}" for name in PAPER_NAMES)
 
 TAG = re.compile(r"prereg-v([1-9]\d*)")
 PLAN_FILE = re.compile(r"prereg/v([1-9]\d*)\.yaml")

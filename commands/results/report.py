@@ -4,10 +4,15 @@ from argparse import Namespace
 
 from ...guard.study import find_study
 from ...report.text import say
+from ...spec.layout import PAPER_FILES
 from ...workflow.results.report import write_reports
 from ..shared import TERMINAL
 
 
 def main(arguments: Namespace) -> int:
-    say("\n".join(write_reports(find_study(), arguments.questions, TERMINAL)))
+    pages, keys = write_reports(find_study(), arguments.questions, TERMINAL)
+    if arguments.keys:
+        say("\n".join(f"{key}\t{value}" for key, value in keys.items()))
+    else:
+        say("\n".join([*pages, *PAPER_FILES]))
     return 0

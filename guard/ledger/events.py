@@ -195,6 +195,7 @@ class Wrote(Event, type="wrote"):
     # Of a result, so that it is known even if the file was replaced before any commit.
     standing: str | None = None
     verdicts: dict[str, str] = field(default_factory=dict)
+    sources: Digests = field(default_factory=dict)  # of a manuscript's files: the results in them
 
 
 class Corrected(Event, type="correction"):

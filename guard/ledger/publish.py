@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ...spec.layout import LEDGER, PRIVATE, RESULTS, VERDICT_FILES
+from ...spec.layout import LEDGER, PAPER_NAMES, PRIVATE, RESULTS, VERDICT_FILES
 from ..files import content_digest, with_lf, write_whole
 from ..git.attributes import ATTRIBUTES, protecting
 from ..git.lfs import unpacked_blobs
@@ -17,7 +17,7 @@ from .reading import GitHistory
 BY_DIGEST = "*-????????????"
 # The user's own files under results/ may well belong in LFS.
 OWN_FILES = ["/ledger/*", *(f"{BY_DIGEST}.{kind}" for kind in ("json", "log", "tsr"))]
-OWN_FILES += [*VERDICT_FILES, "/index.html", "/index.md"]
+OWN_FILES += [*VERDICT_FILES, "/index.html", "/index.md", *(f"/{name}" for name in PAPER_NAMES)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

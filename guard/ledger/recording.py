@@ -1,6 +1,7 @@
 """Adding to the record: one command at a time, and published however the command ends."""
 
 import os
+import posixpath
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -39,7 +40,7 @@ class Recorder:
         self, folder: str, files: Mapping[str, bytes], inputs: str | None = None, **summary: Any
     ) -> None:
         """Replace a folder's generated files, once the ledger that vouches for them is out."""
-        files = {f"{folder}/{name}": content for name, content in files.items()}
+        files = {posixpath.join(folder, name): content for name, content in files.items()}
         digests = {path: content_digest(content) for path, content in files.items()}
         if taken := [path for path in files if self.is_users(path, digests[path])]:
             raise Refused(

@@ -25,6 +25,7 @@ from .registration import Registration
 from .revisions import only_failed
 from .stages import second_looks
 
+NOT_LOGGED = "None was logged."
 KILLS = {"timed out": "time", "cap-limited": "memory"}  # how the reason of such a failure starts
 
 
@@ -139,11 +140,11 @@ def replaced_before_pinning(registration: Registration, question: str) -> Iterat
         used |= {(e.data | e.code).get(path, "") for e in of_type(until, Ended) if e.tag} - {""}
         if len(used) > 1:
             what = f"Another version of {path} was analysed than the one that is pinned."
-            yield Deviation(kind="deviation", what=what, reason="None was logged.")
+            yield Deviation(kind="deviation", what=what, reason=NOT_LOGGED)
     for met, is_full in replaced_versions(registration, inputs):
         if is_full:
             what = f"{', '.join(met.data)} changed after `run` had met it {size_of(met)}."
-            yield Deviation(kind="data", what=what, reason="None was logged.")
+            yield Deviation(kind="data", what=what, reason=NOT_LOGGED)
 
 
 def replaced_versions(

@@ -12,6 +12,8 @@ from ...spec.results.analysis import Analysis, Record
 from ...spec.results.result import Result
 from ..models.pages import model_blocks
 from ..numbers import exact, shown
+from ..paper.latex import as_latex
+from ..paper.sentences import sentence_lines
 from ..plots import plots_of
 from ..plots.canvas import Plot, as_svg
 from ..published import only_published, records_of
@@ -20,7 +22,7 @@ from ..stages import outcomes_table
 from ..summary import estimate_records, methods, opening, remarks, standing_of, verdict_facts
 from ..tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
 from .document import Block, Bullets, Facts, Figure, Heading, Links, Panel, Paragraph, cut
-from .export import as_csv, as_latex
+from .export import as_csv
 from .flow import arm_figures, flow_table
 from .html import as_html
 from .markdown import as_markdown
@@ -81,6 +83,7 @@ class Report:
         sections = {
             "The registered rule": rule_blocks(context, analysis),
             "Estimates": self.estimates(context, analysis, prefix),
+            "For the manuscript": self.sentences(analysis),
             "Flow of the sample": self.flow(context, analysis, prefix),
             "Each arm": self.arms(context, analysis),
             "Models": model_blocks(context.question, analysis),
@@ -108,6 +111,10 @@ class Report:
         yield Bullets(remarks(analysis))
         yield Bullets(methods(context.question, context.parent))
         yield Links("This table as", paths)
+
+    def sentences(self, analysis: Analysis) -> Iterator[Block]:
+        if 0 < len(lines := sentence_lines(self.result, analysis)) <= LONG:
+            yield Bullets(lines)
 
     def arms(self, context: Context, analysis: Analysis) -> Iterator[Block]:
         records, table = arm_figures(analysis)

@@ -7,6 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ..model.base import Model, Scalar
 from .models import ModelFit
+from .notation import Notation
 
 NOT_COMPUTED = "not_computed"
 NOT_TESTED = "not_tested"  # the question's gate was shut
@@ -110,4 +111,5 @@ class Analysis(Model):
     ruling: Ruling | None = Field(None, description="How that verdict came about.")
     excluded: list[Excluded] = Field([], description="What `where` left out of no stratum above.")
     flow: list[FlowStep] = Field(default=[], description="What each step of the sample left.")
+    notation: dict[str, Notation] = Field(default={}, description="How to word each estimate.")
     parts: dict[str, "Analysis"] = Field(default={}, description="Secondary analyses by name.")

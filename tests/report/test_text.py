@@ -11,8 +11,9 @@ from markdown_it import MarkdownIt
 from prereg.report.numbers import number, one_line
 from prereg.report.pages import prose_entries
 from prereg.report.pages.document import Bullets, Heading, Paragraph
-from prereg.report.pages.export import as_csv, as_latex
+from prereg.report.pages.export import as_csv
 from prereg.report.pages.markdown import as_markdown
+from prereg.report.paper.latex import as_latex
 from prereg.report.tables import Table
 from prereg.spec.model.data import Data
 

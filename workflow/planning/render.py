@@ -1,4 +1,4 @@
-"""Writing the plan as prose under docs/."""
+"""Writing the plan as prose under docs/, or as a registry's form."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +11,7 @@ from ...guard.study import Study
 from ...report.pages.document import Paragraph
 from ...report.pages.markdown import as_markdown
 from ...report.pages.prose import prose_files
+from ...report.paper.forms import form_text
 from ...report.simulation.prose import power_table, table_in
 from ...spec.errors import BadInput, Refused
 from ...spec.layout import PROSE
@@ -20,9 +21,18 @@ from ..checkout import Checkout, Observer, open_study, refuse
 from .init import is_taken
 
 
-def render(study: Study, notice: Callable[[str], None], observer: Observer) -> None:
+def opened(study: Study, observer: Observer) -> Checkout:
     checkout = open_study(study, observer)
     refuse([f for f in checkout.findings if f.code and f.topic == "plan"], "render")
+    return checkout
+
+
+def registry_form(study: Study, name: str, observer: Observer) -> str:
+    return form_text(name, load_plan(opened(study, observer).evidence.plan_files()))
+
+
+def render(study: Study, notice: Callable[[str], None], observer: Observer) -> None:
+    checkout = opened(study, observer)
     root, files = checkout.study.root, checkout.evidence.plan_files()
     load_plan(files)  # a page leaves out the decision records, which must hold as well
     present = {

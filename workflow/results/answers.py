@@ -23,6 +23,7 @@ from ...guard.standing.stages import chosen_by, earlier_outcomes
 from ...report.redaction import public_result
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, experiments_for
+from ...spec.expressions.names import Context
 from ...spec.layout import PRIVATE, REGISTERED, results_folder, tag_name
 from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
@@ -236,8 +237,11 @@ class Answers:
 
     def analysis(self, question: str) -> Analysis:
         from ...engine.analysis.answer import analyse
+        from ...report.paper.notation import with_notation
 
-        return analyse(self.variant.pinned_plan.plan, question, self.rows(question), self.code)
+        plan = self.variant.pinned_plan.plan
+        analysis = analyse(plan, question, self.rows(question), self.code)
+        return with_notation(Context(plan, question), analysis)
 
     def analysis_or_fault(self, question: str) -> Analysis:
         try:

@@ -1,22 +1,29 @@
 """Writing the reports and the study's index from what is measured. No cell runs."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...guard.ledger.recording import recording
 from ...guard.standing.timeline import entries, milestones
 from ...guard.study import Study
 from ...report.pages.index import index_files
+from ...report.paper.keys import flat, study_keys
 from ...spec.errors import BadInput
 from ...spec.layout import RESULTS
 from ..checkout import Observer, chosen_questions, open_for_writing
 from ..stages.advancing import with_picks
 from .answers import registered_answers
 from .outputs import answer
+from .paper.files import write_paper
 from .stored import parsed, result_folders, stored_content
 
 
-def write_reports(study: Study, names: Sequence[str], observer: Observer) -> list[str]:
-    """Gives the paths of the pages that were asked for, and of the index."""
+class Reported(NamedTuple):
+    pages: list[str]  # those that were asked for, and the index
+    keys: dict[str, str]  # what a manuscript can cite of those questions
+
+
+def write_reports(study: Study, names: Sequence[str], observer: Observer) -> Reported:
     with open_for_writing(study, observer) as checkout:
         checkout.require_sound("report")
         checkout.restore()
@@ -44,9 +51,11 @@ def write_reports(study: Study, names: Sequence[str], observer: Observer) -> lis
             recorder.write(
                 RESULTS, index_files(plan, results, timeline, [*entries(checkout.evidence.ledger)])
             )
+            cited = write_paper(answers, recorder)
     if faults:
         raise BadInput("\n".join([*faults, "The other reports and the index are written."]))
     pages = [
         f"{answers.folder(question)}/report.html" for question in asked if question in measured
     ]
-    return [*pages, f"{RESULTS}/index.html"]
+    keys = study_keys([result for result in cited if not names or result.question in asked])
+    return Reported([*pages, f"{RESULTS}/index.html"], dict(flat(keys)))

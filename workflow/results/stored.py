@@ -51,13 +51,7 @@ def earlier_results(
     """Those with a verdict or a standing that the present one lacks."""
     found, path, verdicts = [], f"{folder}/result.json", all_verdicts(now)
     for event in (e for e in of_type(events, Wrote) if e.folder == folder and path in e.files):
-        then = event.standing, event.verdicts
-        if event.standing is None:  # the first release put neither into the ledger
-            stored = [
-                parsed(text, folder)
-                for text in checkout.archive.find({path: event.files[path]}).values()
-            ]
-            then = (stored[0].standing, all_verdicts(stored[0])) if stored else (None, {})
+        then = judged_in(checkout, event)
         given = {about: verdict for about, verdict in then[1].items() if verdict != NOT_COMPUTED}
         entry = EarlierResult(tag=event.tag, standing=str(then[0]), verdicts=given)
         if (
@@ -67,6 +61,16 @@ def earlier_results(
         ):
             found.append(entry)
     return found
+
+
+def judged_in(checkout: Checkout, event: Wrote) -> tuple[str | None, dict[str, str]]:
+    """The standing and verdicts of a result. The first release put neither into the ledger."""
+    path = f"{event.folder}/result.json"
+    if event.standing is None:
+        for text in checkout.archive.find({path: event.files[path]}).values():
+            result = parsed(text, event.folder)
+            return result.standing, all_verdicts(result)
+    return event.standing, event.verdicts
 
 
 def corrections_in(events: Sequence[Event], folder: str) -> list[Correction]:

@@ -17,6 +17,7 @@ from ..inputs import detect_dialects, environment, pins_now, require_at_hand
 from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
+from ..results.paper.files import renew_paper
 from ..stages.advancing import pickers_on_record, with_picks
 from .attempt_events import whole_reason
 from .live import announced
@@ -47,6 +48,7 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
             ran = run_questions(
                 Answers(checkout, registration, variant), recorder, questions, request
             )
+            renew_paper(checkout, registration, recorder)
     if ran.faults and not (ran.results or ran.tried):
         raise BadInput("\n".join(dict.fromkeys(map(str, ran.faults.values()))))
     return ran

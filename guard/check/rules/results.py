@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from ....spec.layout import LEDGER, PRIVATE, RESULTS, VERDICT_FILES
+from ....spec.layout import LEDGER, PAPER_FILES, PRIVATE, RESULTS, VERDICT_FILES
 from ...ledger.events import Wrote, of_type
 from ...ledger.publish import lasting_files
 from ..evidence import Evidence
 from ..snapshots import POINTER, WORKING_TREE
 from .finding import NOTE, Finding, grouped, listed
 from .ledger import altered, removed
+from .paper import stale_paper
+
+REWRITE = "Delete the file, run `prereg report`, and commit what that writes."
 
 
 def result_findings(evidence: Evidence) -> Iterator[Finding]:
@@ -19,7 +22,8 @@ def result_findings(evidence: Evidence) -> Iterator[Finding]:
     for path, digests in recorded.items():
         for digest, where in grouped(evidence.snapshots, path):
             if digest and digest not in digests:
-                yield altered(path, where, f"was edited in {listed(where)}", "result")
+                finding = altered(path, where, f"was edited in {listed(where)}", "result")
+                yield finding._replace(remedy=REWRITE) if path in PAPER_FILES else finding
     yield from unrecorded(evidence, set(recorded))
     yield from absent_measurements(evidence)
     yield from outdated(evidence)
@@ -71,6 +75,7 @@ def outdated(evidence: Evidence) -> Iterator[Finding]:
     current = {
         item for event in written if event.id not in replaced for item in event.files.items()
     }
+    yield from stale_paper(evidence, current)
     earlier = {item for event in written for item in event.files.items()} - current
     for path, digest in sorted(earlier):
         if snapshot.digests.get(path) == digest and path.rpartition("/")[2] in VERDICT_FILES:

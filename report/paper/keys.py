@@ -1,0 +1,165 @@
+"""Every number and verdict of the results, each under a key such as `H1.gain.low`."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ...spec.digest import digest_of
+from ...spec.layout import REGISTERED, arm_name
+from ...spec.results.analysis import Analysis, Estimate, Record, Ruling, Stratum
+from ...spec.results.models import ModelFit
+from ...spec.results.result import Result
+from ..numbers import exact, one_line, shown
+from ..tables import thresholds
+from .sentences import sentences
+
+Tree = dict[str, "Tree | str"]
+FIGURES = ("low", "high", "p", "p_adjusted", "se", "statistic", "df", "df2")
+# Whether or not a result has them, so that a key does not depend on an outcome.
+OURS = {"standing", "tag", "verdict", "n", "excluded", "original", "flow", "arms", "models"}
+OURS |= {"figures", "counts"}
+
+
+class Branch(NamedTuple):
+    """What stands under a name of the user's."""
+
+    name: str
+    role: str  # it is added to the name where that is taken
+    content: "Tree | str"
+
+
+def study_keys(results: Sequence[Result]) -> Tree:
+    """Those off the plan start with `posthoc.LABEL` or `pilot`, as their folders do."""
+    arms: dict[str, list[Branch]] = {REGISTERED: []}
+    for result in results:
+        branch = Branch(result.question, "question", result_keys(result))
+        arms.setdefault(arm_name(result.standing, result.label), []).append(branch)
+    trees = {arm: keyed(branches, {"posthoc", "pilot"}) for arm, branches in arms.items()}
+    registered, pilot = trees.pop(REGISTERED), trees.pop("pilot", {})
+    labels = [Branch(arm.partition("/")[2], "arm", tree) for arm, tree in trees.items()]
+    return registered | present(posthoc=keyed(labels), pilot=pilot)
+
+
+def result_keys(result: Result) -> Tree:
+    own = present(standing=result.standing, tag=result.tag)
+    if original := result.original:
+        # What it would have stood as is not on record, so it gets no sentence.
+        own["original"] = present(tag=original.tag) | analysis_keys(None, original)
+    return own | analysis_keys(result, result)
+
+
+def analysis_keys(result: Result | None, analysis: Analysis) -> Tree:
+    own, branches = {}, []
+    for stratum in analysis.strata:
+        said = sentences(result, analysis, stratum) if result else {}
+        if stratum.by:
+            tree = stratum_keys(stratum) | keyed(estimates(stratum, said), OURS)
+            branches.append(Branch(levels(stratum.by), "stratum", tree))
+        else:
+            own, branches = stratum_keys(stratum), estimates(stratum, said)
+    branches += [Branch(n, "part", analysis_keys(result, p)) for n, p in analysis.parts.items()]
+    counts = record_keys(analysis.ruling.given) if analysis.ruling else {}
+    own |= present(verdict=analysis.verdict, counts=counts, figures=reported(analysis.ruling))
+    return own | present(flow=flow_keys(analysis)) | keyed(branches, OURS)
+
+
+def stratum_keys(stratum: Stratum) -> Tree:
+    fits = [Branch(name, "model", model_keys(fit)) for name, fit in stratum.models.items()]
+    return present(
+        n=str(stratum.n),
+        excluded=str(sum(each.count for each in stratum.excluded)),
+        verdict=stratum.verdict,
+        figures=reported(stratum.ruling),
+        arms=arm_keys(stratum),
+        models=keyed(fits),
+    )
+
+
+def estimates(stratum: Stratum, said: Mapping[str, str]) -> list[Branch]:
+    return [
+        Branch(name, "estimate", estimate_keys(stratum, each) | present(sentence=said.get(name)))
+        for name, each in stratum.estimates.items()
+    ]
+
+
+def estimate_keys(stratum: Stratum, estimate: Estimate) -> Tree:
+    apart, figures = thresholds(stratum, estimate), {key: getattr(estimate, key) for key in FIGURES}
+    return present(
+        value=shown(estimate.value, apart),
+        **{key: shown(x, apart) for key, x in figures.items() if x is not None},
+        level=estimate.level and f"{100 * estimate.level:.6g}",
+        verdict=estimate.verdict,
+        figures=reported(estimate.ruling),
+    )
+
+
+def model_keys(fit: ModelFit) -> Tree:
+    terms = [Branch(name, "term", defined(dict(each))) for name, each in fit.coefficients.items()]
+    own = present(groups=record_keys(fit.groups), parameters=record_keys(fit.parameters))
+    return own | keyed(terms, {"groups", "parameters"})
+
+
+def arm_keys(stratum: Stratum) -> Tree:
+    columns: dict[str, list[Branch]] = {}
+    for each in stratum.descriptives:
+        figures = defined({"n": each.n, "mean": each.mean, "sd": each.sd})
+        name = each.arm or levels(each.levels) or "all"
+        columns.setdefault(each.column, []).append(Branch(name, "arm", figures))
+    return keyed([Branch(name, "column", keyed(arms)) for name, arms in columns.items()])
+
+
+def flow_keys(analysis: Analysis) -> Tree:
+    found: Tree = {}
+    for number, step in enumerate(analysis.flow, 1):
+        found.setdefault("start", defined({"rows": step.rows_before, "units": step.units_before}))
+        lost = step.rows_before - step.rows if step.excludes else None
+        found[f"step{number}"] = defined({"rows": step.rows, "units": step.units, "left_out": lost})
+    return found
+
+
+def reported(ruling: Ruling | None) -> Tree:
+    return record_keys(ruling.figures) if ruling else {}
+
+
+def record_keys(record: Mapping) -> Tree:
+    return keyed([Branch(name, "figure", shown(value)) for name, value in record.items()])
+
+
+def defined(figures: Record) -> Tree:
+    return {key: shown(value) for key, value in figures.items() if value is not None}
+
+
+def present(**entries: "Tree | str | float | None") -> Tree:
+    return {key: each for key, each in entries.items() if each and isinstance(each, str | dict)}
+
+
+def levels(by: Record) -> str:
+    """`site-north-dose-0_5`. A factor that does not apply is left out."""
+    return "-".join(f"{k}-{exact(v)}" for k, v in by.items() if v is not None) or "none"
+
+
+def keyed(branches: Sequence[Branch], taken: Collection[str] = ()) -> Tree:
+    """Names that would share a key are told apart by what they are, and never by their order."""
+    keys = [slug(each.name) for each in branches]
+    for suffix in (lambda each: each.role, lambda each: digest_of(each.name)[:6]):
+        counts = Counter([*keys, *taken])
+        pairs = zip(keys, branches, strict=True)
+        keys = [f"{slug(b.name)}-{suffix(b)}" if counts[key] > 1 else key for key, b in pairs]
+    counts = Counter(keys)  # one that still names two things names neither
+    pairs = zip(keys, branches, strict=True)
+    return {key: each.content for key, each in pairs if each.content and counts[key] == 1}
+
+
+def slug(name: str) -> str:
+    """What can be typed in LaTeX, Quarto and Typst alike. Pandoc drops a key that ends in `_`."""
+    return re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", name)).strip("_") or "x"
+
+
+def flat(tree: Tree, above: str = "") -> Iterator[tuple[str, str]]:
+    for key, each in tree.items():
+        if isinstance(each, str):
+            yield above + key, one_line(each)
+        else:
+            yield from flat(each, f"{above}{key}.")

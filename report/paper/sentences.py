@@ -1,0 +1,133 @@
+"""An estimate for a journal: t(31) = 4.12, p < .001, difference 28.4, 95% CI [14.3, 42.5]."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from ...spec.model.base import Scalar
+from ...spec.results.analysis import Analysis, Estimate, Stratum
+from ...spec.results.notation import Notation
+from ...spec.results.result import Result
+from ..numbers import LEVELS, exact, named, number
+from ..tables import thresholds
+
+Apart = Sequence[Scalar | None]
+STANDINGS = {
+    "deviated": "with a deviation from the registered plan",
+    "seen_before_lock": "seen in a pilot before registration",
+    "amended_after_results": "plan amended after results were known",
+    "posthoc": "post hoc",
+    "pilot": "pilot",
+}
+# The symbol of each test's statistic. A `t` without degrees of freedom is a z.
+SYMBOLS = {
+    **dict.fromkeys(["t", "corrected_t", "wald", "z", "fisher_z", "delong", "mcnemar"], "t"),
+    **dict.fromkeys(["friedman", "chi_square", "log_rank", "anova"], "χ²"),
+    "kruskal": "H",
+    "wilcoxon": "V",
+    "mann_whitney": "U",
+}
+OWN_VALUE = ("friedman", "chi_square", "log_rank", "anova", "kruskal")  # it is the statistic
+KINDS_OF_P = {
+    "permutation": "permutation p",
+    "binomial": "exact binomial p",
+    "fisher_exact": "Fisher's exact p",
+    "exact_mcnemar": "exact McNemar p",
+    "log_rank": "log-rank p",
+}
+WITHIN_ONE = ("r", "ρ", "τ", "α", "κ")  # written without the zero before the point
+MOST_DECIMALS = 6
+
+
+def sentences(result: Result, analysis: Analysis, stratum: Stratum) -> dict[str, str]:
+    """By estimate. Each says so if the result does not stand as registered."""
+    found, caveat = {}, STANDINGS.get(result.standing)
+    for name, estimate in stratum.estimates.items():
+        if estimate.value is not None:
+            notation = analysis.notation.get(name, Notation())
+            text = ", ".join(clauses(name, estimate, notation, thresholds(stratum, estimate)))
+            found[name] = f"{text} ({caveat})" if caveat else text
+    return found
+
+
+def sentence_lines(result: Result, analysis: Analysis) -> list[str]:
+    """Of the estimates that have an interval or a test."""
+    return [
+        f"{', '.join(filter(None, [named(stratum.by), name]))}: {text}"
+        for stratum in analysis.strata
+        for name, text in sentences(result, analysis, stratum).items()
+        if (stratum.estimates[name].low, stratum.estimates[name].p) != (None, None)
+    ]
+
+
+def clauses(name: str, estimate: Estimate, notation: Notation, apart: Apart) -> Iterator[str]:
+    has_statistic = estimate.statistic is not None and notation.test in SYMBOLS
+    if has_statistic:
+        yield statistic(estimate, SYMBOLS[str(notation.test)], apart)
+    if estimate.p is not None:
+        notes = ["one-sided"] * notation.one_sided
+        notes += [f"against {notation.against}"] if notation.against else []
+        words = f"{KINDS_OF_P.get(str(notation.test), 'p')} {p_value(estimate.p, apart)}"
+        yield f"{words} ({', '.join(notes)})" if notes else words
+    if estimate.p_adjusted is not None:
+        yield f"adjusted p {p_value(estimate.p_adjusted, apart)}"
+    if not (has_statistic and notation.test in OWN_VALUE and estimate.level is None):
+        yield from size(name, estimate, notation, apart)
+
+
+def statistic(estimate: Estimate, symbol: str, apart: Apart) -> str:
+    value = float(estimate.statistic or 0)
+    if symbol in ("V", "U"):  # sums of ranks, which are exact
+        return f"{symbol} = {exact(value)}"
+    dfs = [exact(round(df, 2)) for df in (estimate.df, estimate.df2) if df is not None]
+    symbol = "F" if len(dfs) == 2 else "z" if symbol == "t" and not dfs else symbol
+    head = f"{symbol}({', '.join(dfs)})" if dfs else symbol
+    return f"{head} = {fixed(value, 2, [*apart, 0])}"
+
+
+def p_value(p: float, apart: Apart) -> str:
+    """Below .001 it keeps its digits only where a rule has a threshold down there."""
+    if p < 0.001 and not any(isinstance(x, float) and p < x < 0.001 for x in apart):
+        return "< .001"
+    return "> .999" if p > 0.999 else f"= {without_zero(fixed(p, 3, [*apart, 0, *LEVELS]))}"
+
+
+def size(name: str, estimate: Estimate, notation: Notation, apart: Apart) -> Iterator[str]:
+    ends = [estimate.low, estimate.high]
+    figures = [x for x in [estimate.value, *([] if None in ends else ends)] if x is not None]
+    is_ratio, is_bounded = notation.measure in ("OR", "HR", "IRR"), notation.measure in WITHIN_ONE
+    places = decimals(figures, 2 if is_ratio or is_bounded else None)
+    texts = [fixed(x, places, [*apart, 0, *[1] * (is_ratio or is_bounded)]) for x in figures]
+    value, *interval = map(without_zero, texts) if is_bounded else texts
+    is_words = "difference" in (notation.measure or "")
+    label = notation.measure or name.replace("_", " ")
+    yield f"{label} {value}" if is_words else f"{label} = {value}"
+    if interval:
+        level = f"{100 * estimate.level:.6g}% " if estimate.level else ""
+        # A function of the study's own may well give a credible interval.
+        yield f"{level}{'interval' if notation.interval == 'own' else 'CI'} [{', '.join(interval)}]"
+
+
+def decimals(figures: Sequence[float], usual: int | None) -> int:
+    """Three significant digits, and enough to show the width of the interval."""
+    if len(figures) == 1 and figures[0].is_integer() and usual is None:
+        return 0
+    scale, width = median(map(abs, figures)), max(figures) - min(figures)
+    if usual is None:
+        usual = 2 - math.floor(math.log10(scale)) if 0 < scale < math.inf else 2
+    return max(usual, 1 - math.floor(math.log10(width)) if 0 < width < math.inf else 0, 0)
+
+
+def fixed(value: float, places: int, apart: Apart) -> str:
+    """With more places where rounding would put it on or past a number in `apart`."""
+    others = [x for x in apart if isinstance(x, int | float) and x != value]
+    for more in range(places, MOST_DECIMALS + 1) if abs(value) < 1e15 else ():
+        result = round(value, more) + 0
+        if all(result != other and (result < other) == (value < other) for other in others):
+            return f"{result:.{more}f}"
+    return number(value, others)
+
+
+def without_zero(text: str) -> str:
+    return re.sub(r"^(-?)0\.", r"\1.", text)

@@ -1,0 +1,1 @@
+"""Bringing the results to a manuscript."""

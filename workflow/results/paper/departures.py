@@ -1,0 +1,176 @@
+"""Every departure from the plan that is on record, as a row of the table of deviations."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from ....guard.ledger.events import (
+    Corrected,
+    Deviated,
+    Ended,
+    Event,
+    Invalidated,
+    Kept,
+    Opened,
+    SetAside,
+    Withdrew,
+    of_type,
+)
+from ....guard.standing.departures import NOT_LOGGED, logged
+from ....report.numbers import shown
+from ....report.pages.prose_entries import phrase
+from ....report.paper.deviations import DeviationRow
+from ....report.tables import all_verdicts
+from ....report.text import counted
+from ....spec.expressions.depends import experiments_for
+from ....spec.layout import REGISTERED, results_folder, tag_name
+from ....spec.model.plan import FOLDED, Change, Plan
+from ....spec.results.result import Result
+from ....spec.stored import brief
+from ..answers import Answers
+from ..stored import result_folders
+from .moments import Moment, Moments, defined_in, in_words
+
+LONGEST, FIGURES = 300, 10  # characters of a value, and corrected figures; the report has all
+AS_PINNED = "The pinned code and data, run as registered."
+
+
+class Departure(NamedTuple):
+    kind: str
+    planned: str
+    done: str
+    why: str
+    questions: Sequence[str]
+    arm: str = REGISTERED  # whose result came of it
+
+
+def deviation_rows(answers: Answers, results: Sequence[Result]) -> list[DeviationRow]:
+    moments, found = Moments(answers), {}
+    for old, new in pairwise(answers.registration.versions()):
+        found[new.version, -1] = list(of_addendum(answers, old, new))
+    labels = set()
+    for moment, event in moments.own:
+        if not (isinstance(event, Opened) and (event.label, event.reason) in labels):
+            found[moment] = list(of_event(answers, event))
+        labels |= {(event.label, event.reason)} if isinstance(event, Opened) else set()
+    rows = [row(moments, moment, each) for moment in sorted(found) for each in found[moment]]
+    return rows + [each for result in results for each in unlogged(result)]
+
+
+def row(moments: Moments, moment: Moment, departure: Departure) -> DeviationRow:
+    before, after = [], []
+    for question in departure.questions:
+        old, _ = moments.verdicts(moment, results_folder(REGISTERED, question))
+        _, new = moments.verdicts(moment, results_folder(departure.arm, question))
+        before.append(f"{question}: {old}")
+        after.append(f"{question}: {new}")
+    verdicts = ("; ".join(each) or "None depends on it." for each in (before, after))
+    return DeviationRow(*departure[:4], moments.seen(moment, departure.questions), *verdicts)
+
+
+def of_addendum(answers: Answers, old: Plan, new: Plan) -> Iterator[Departure]:
+    tag, version = tag_name(new.version), new.versions[-1]
+    kind, questions = f"Addendum {tag}", defined_in(answers.registration.plan())
+    changed = {q: {(c.tag, c.path) for c in answers.provenance(q).changes} for q in questions}
+    for change in version.changes:
+        affected = [question for question in questions if (tag, change.path) in changed[question]]
+        planned, done = (f"{change.path}: {value_of(change, x)}" for x in (change.from_, change.to))
+        yield Departure(kind, planned, done, change.reason, affected)
+    added = [path for path in entries(new) if path not in entries(old)]
+    added = [path for path in added if path not in {change.path for change in version.changes}]
+    if added or not version.changes:
+        fresh = [name for name in questions if f"questions.{name}" in added]
+        announced = ", ".join(name for name in fresh if name in old.questions)
+        planned = f"{announced} was announced, not defined." if announced else "Not in the plan."
+        done = f"Added {', '.join(added)}." if added else "No value was changed or added."
+        yield Departure(kind, planned, done, version.title, fresh)
+
+
+def entries(plan: Plan) -> list[str]:
+    whole = brief(plan, "plan") | {"questions": defined_in(plan)}
+    sections = (*FOLDED, "locks", "decisions")
+    return [f"{section}.{name}" for section in sections for name in whole.get(section, ())]
+
+
+def value_of(change: Change, value: Any) -> str:
+    if change.path.startswith("about.authors"):  # the table goes to reviewers, who may be blind
+        return "the earlier authors" if value is change.from_ else "other authors"
+    text = phrase(value)
+    if change.path.startswith("pins."):
+        return f"the version with digest {text[:12]}"
+    return text if len(text) <= LONGEST else f"{text[:LONGEST]} ... (in full in the addendum)"
+
+
+def of_event(answers: Answers, event: Event) -> Iterator[Departure]:
+    registration, under = answers.registration, f" under {event.tag}" if event.tag else ""
+    match event:
+        case Deviated():
+            questions = defined_in(registration.plan())
+            affected = [name for name in questions if event in logged(registration, name)]
+            yield Departure(f"Deviation{under}", AS_PINNED, event.what, event.reason, affected)
+        case SetAside() | Kept():
+            yield of_attempts(answers, event, under)
+        case Withdrew():
+            planned, done = f"The plan of {event.name}.", f"{event.name} was withdrawn."
+            yield Departure("Withdrawal", planned, done, event.reason, event.questions)
+        case Corrected():
+            yield of_correction(event)
+        case Opened() if event.label:
+            arm = f"posthoc/{event.label}"
+            folders = (folder.rpartition("/") for folder in result_folders(registration.events))
+            asked = [name for above, _, name in folders if above.endswith(f"/{arm}")]
+            done = f"The post-hoc arm {event.label} was run beside the registered analysis."
+            kind, why = f"Post-hoc analysis{under}", event.reason or ""
+            yield Departure(kind, "Not in the plan.", done, why, asked, arm)
+
+
+def of_attempts(answers: Answers, event: SetAside | Kept, under: str) -> Departure:
+    plan, ids = answers.registration.plan(), set(event.attempts)
+    attempts = [each for each in of_type(answers.registration.events, Ended) if each.id in ids]
+    names = sorted({attempt.experiment for attempt in attempts})
+    affected = [q for q in defined_in(plan) if set(names) & set(experiments_for(plan, q))]
+    what = f"{counted(len(ids), 'attempt')} of {', '.join(names)}"
+    if isinstance(event, Kept):
+        kind, planned = "Earlier code kept", "Every cell is measured with the pinned code."
+        done = f"Kept {what} from before the code changed."
+    else:
+        kind = "Invalidation" if isinstance(event, Invalidated) else "Retry"
+        planned, done = "Each cell is run once.", f"Set aside {what}, to be run again."
+    return Departure(kind + under, planned, done, event.reason, affected)
+
+
+def of_correction(event: Corrected) -> Departure:
+    rest = len(event.figures) - FIGURES
+    more = [f"and {rest:,} more, in the report"] if rest > 0 else []
+    earlier, now = (
+        "; ".join([*(f"{each[0]} {shown(each[at])}" for each in event.figures[:FIGURES]), *more])
+        for at in (1, 2)
+    )
+    return Departure(
+        "Correction",
+        f"By prereg {event.earlier_release}: {earlier}.",
+        f"By prereg {event.release}: {now}.",
+        "A later release gets other figures from the same record.",
+        [event.folder.rpartition("/")[2]],
+    )
+
+
+def unlogged(result: Result) -> Iterator[DeviationRow]:
+    """What the standing found, though nobody put it on record."""
+    found = [
+        ("Deviation, not logged", AS_PINNED, each.what, each.reason)
+        for each in result.deviations
+        if each.kind in ("data", "limit", "libraries") or each.reason == NOT_LOGGED
+    ]
+    if result.standing == "seen_before_lock":
+        planned, done = "The lock comes before any look.", " ".join(result.because)
+        found.append(("Pilot", planned, done, NOT_LOGGED))
+    now = all_verdicts(result)
+    earlier = [in_words(each.standing, each.verdicts, now) for each in result.earlier[:1]]
+    verdicts = (
+        earlier[0] if earlier else "none other on record",
+        in_words(result.standing, now, {}),
+    )
+    for each in found:
+        seen = "Yes." if each[0] == "Pilot" else "Possibly."
+        yield DeviationRow(*each, seen, *(f"{result.question}: {text}" for text in verdicts))

@@ -1,0 +1,89 @@
+"""What was known, and what each verdict was, at some moment of a study's record."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ....guard.ledger.events import Event, Wrote
+from ....guard.standing.disclosures import listed
+from ....guard.standing.looks import Look, dated, looks_in
+from ....spec.model.plan import Plan
+from ....spec.results.analysis import NOT_COMPUTED
+from ..answers import Answers
+from ..stored import judged_in
+
+# The locks before it, then its place among the events. A lock is at -1, ahead of its events.
+Moment = tuple[int, int]
+Verdicts = Mapping[str, str]
+LISTED = 3
+
+
+@dataclass
+class Moments:
+    answers: Answers
+    _seen: dict[tuple[Moment, str], list[Look]] = field(default_factory=dict)
+
+    @cached_property
+    def events(self) -> list[tuple[Moment, Event]]:
+        found = (((locks, at), e) for at, (e, locks) in enumerate(dated(self.answers.registration)))
+        return sorted(found, key=lambda pair: pair[0])
+
+    @cached_property
+    def own(self) -> list[tuple[Moment, Event]]:
+        """Without those of other branches, which count only as looks."""
+        ours = set(self.answers.registration.events)
+        return [(moment, event) for moment, event in self.events if event in ours]
+
+    def seen(self, moment: Moment, questions: Sequence[str]) -> str:
+        looks = [look for look in self.answers.history.looks if look.locks < moment[0]]
+        since = (e for at, e in self.events if (moment[0], -1) < at < moment)
+        looks += [look for event in since for look in looks_in(event, moment[0])]
+        for question in (q for q in questions if (moment, q) not in self._seen):
+            self._seen[moment, question] = self.looks_at(question, looks)
+        found = [look for q in questions for look in self._seen[moment, q]] if questions else looks
+        if not found:
+            return "Only those of other questions." if looks else "No."
+        measured = [look for look in found if look.shows == "measurement"]
+        return f"Yes: {listed(measured)}." if measured else f"Possibly: {listed(found)}."
+
+    def looks_at(self, question: str, looks: Sequence[Look]) -> list[Look]:
+        history, plans = self.answers.history, self.answers.registration.versions()
+        versions = [p.version for p in plans if question in defined_in(p)]
+        cells = [record for v in versions for record in history.cells_read(question, v)]
+        attempts = {event for event, _ in history.own_attempts(cells)}
+        own = [look for look in looks if look.event in attempts]
+        if not looks or any(look.shows == "measurement" for look in own):
+            return own
+        sights = (each for v in versions for each in history.sights(question, v, looks).values())
+        return own + [look for each in sights for look in each]
+
+    def verdicts(self, moment: Moment, folder: str) -> tuple[str, str]:
+        """As last written before it, and as first decided after it."""
+        written = [(at, e) for at, e in self.own if isinstance(e, Wrote) and e.folder == folder]
+        judged = [(at, *judged_in(self.answers.checkout, event)) for at, event in written]
+        before = [each[1:] for each in judged if each[0] < moment][-1:]
+        later = [each[1:] for each in judged if each[0] > moment]
+        after = [each for each in later if NOT_COMPUTED not in each[1].values()][:1] or later[-1:]
+        old, new = (each[0][1] if each else {} for each in (before, after))
+        return (
+            in_words(*before[0], new) if before else "no result yet",
+            in_words(*after[0], old) if after else "no new result",
+        )
+
+
+def defined_in(plan: Plan) -> list[str]:
+    return [name for name, question in plan.questions.items() if question.is_defined]
+
+
+def in_words(standing: str | None, verdicts: Verdicts, other: Verdicts) -> str:
+    """Many are counted, and those that differ on the other side are named as well."""
+    if len(verdicts) <= 1:
+        text = next(iter(verdicts.values()), "no verdict")
+    elif len(verdicts) <= LISTED:
+        text = ", ".join(f"{about} {verdict}" for about, verdict in verdicts.items())
+    else:
+        counts = [f"{n} {verdict}" for verdict, n in Counter(verdicts.values()).items()]
+        changed = [f"{on} {v}" for on, v in verdicts.items() if other.get(on, v) != v]
+        text = ", ".join(counts) + (f", among them {', '.join(changed)}" if changed else "")
+    return f"{text} ({standing})" if standing else text
