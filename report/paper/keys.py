@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...spec.digest import digest_of
 from ...spec.layout import REGISTERED, arm_name
+from ...spec.model.base import Scalar
 from ...spec.results.analysis import Analysis, Estimate, Record, Ruling, Stratum
 from ...spec.results.models import ModelFit
 from ...spec.results.result import Result
@@ -19,7 +20,7 @@ Tree = dict[str, "Tree | str"]
 FIGURES = ("low", "high", "p", "p_adjusted", "se", "statistic", "df", "df2")
 # Whether or not a result has them, so that a key does not depend on an outcome.
 OURS = {"standing", "tag", "verdict", "n", "excluded", "original", "flow", "arms", "models"}
-OURS |= {"figures", "counts"}
+OURS |= {"figures", "counts", "chosen"}
 
 
 class Branch(NamedTuple):
@@ -33,7 +34,9 @@ class Branch(NamedTuple):
 def study_keys(results: Sequence[Result]) -> Tree:
     """Those off the plan start with `posthoc.LABEL` or `pilot`, as their folders do."""
     arms: dict[str, list[Branch]] = {REGISTERED: []}
-    for result in results:
+    for result in sorted(
+        results, key=lambda each: (each.label or "", each.question, each.standing)
+    ):
         branch = Branch(result.question, "question", result_keys(result))
         arms.setdefault(arm_name(result.standing, result.label), []).append(branch)
     trees = {arm: keyed(branches, {"posthoc", "pilot"}) for arm, branches in arms.items()}
@@ -43,7 +46,8 @@ def study_keys(results: Sequence[Result]) -> Tree:
 
 
 def result_keys(result: Result) -> Tree:
-    own = present(standing=result.standing, tag=result.tag)
+    picks = [Branch(name, "need", record_keys(by, exact)) for name, by in result.chosen.items()]
+    own = present(standing=result.standing, tag=result.tag, chosen=keyed(picks))
     if original := result.original:
         # What it would have stood as is not on record, so it gets no sentence.
         own["original"] = present(tag=original.tag) | analysis_keys(None, original)
@@ -123,8 +127,8 @@ def reported(ruling: Ruling | None) -> Tree:
     return record_keys(ruling.figures) if ruling else {}
 
 
-def record_keys(record: Mapping) -> Tree:
-    return keyed([Branch(name, "figure", shown(value)) for name, value in record.items()])
+def record_keys(record: Mapping, as_text: Callable[[Scalar | None], str] = shown) -> Tree:
+    return keyed([Branch(name, "figure", as_text(value)) for name, value in record.items()])
 
 
 def defined(figures: Record) -> Tree:

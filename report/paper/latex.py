@@ -23,6 +23,7 @@ TEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
 TEX |= {char: rf"\ensuremath{{{code}}}" for char, code in MATH.items()} | {"\u2212": "$-$"}
 # pdfLaTeX has these letters, but not in the font encoding that a document starts with.
 TEX |= {char: rf"\preregTone{{{char}}}" for char in "«»ÐÞðþĄąĐđĘęĮįŊŋŲųǪǫ„\u02db\u201a\u2039\u203a"}
+PROSE = 40  # characters in a cell
 EVERYWHERE = re.compile("[ -~À-ÿ]")
 DEFINITIONS = {
     r"\preregTone": r"[1]{{\ifdefined\Umathcode\else\fontencoding{T1}\selectfont\fi#1}}",
@@ -53,8 +54,16 @@ def tex_file(comment: str, lines: Sequence[str]) -> bytes:
     return "\n".join([f"% {one_line(comment)}", *used, body]).encode()
 
 
+def alignment(cells: Sequence[str], table: Table) -> str:
+    """Columns of prose wrap, and share half of the line."""
+    if max(map(len, cells)) > PROSE:
+        sharing = sum(max(map(len, each)) > PROSE for each in table.columns())
+        return rf"p{{{0.5 / sharing:.2f}\linewidth}}"
+    return "r" if is_numeric(cells[1:]) else "l"
+
+
 def as_latex(table: Table, comment: str) -> bytes:
-    columns = "".join("r" if is_numeric(cells[1:]) else "l" for cells in table.columns())
+    columns = "".join(alignment(cells, table) for cells in table.columns())
     header, *rows = (" & ".join(map(tex, row)) + r" \\" for row in [table.header, *table.rows])
     lines = [
         f"\\begin{{tabular}}{{{columns}}}",

@@ -1,35 +1,18 @@
 """What a sentence must know of the plan. The result holds it: a post-hoc plan is not kept."""
 
 import ast
-from contextlib import suppress
 
 from ...spec.expressions.forms import form_of, method_of, terms_of
 from ...spec.expressions.models.combinations import Combination, combination_in
+from ...spec.expressions.models.fits import reading_of
 from ...spec.expressions.models.formula import parse_formula, parts_of
 from ...spec.expressions.names import Context
 from ...spec.expressions.shapes import comparison_of, entry_of
-from ...spec.expressions.syntax import BadExpression, function_of, parse
+from ...spec.expressions.syntax import BadExpression, parse, per_of
 from ...spec.methods.tests import Test
 from ...spec.results.analysis import Analysis
 from ...spec.results.notation import Notation
 from ..numbers import exact
-
-SYMBOLS = {
-    "mean": "M",
-    "median": "Mdn",
-    "sd": "SD",
-    "pearson": "r",
-    "spearman": "ρ",
-    "kendall": "τ",
-    "cohen_d": "d",
-    "hedges_g": "g",
-    "cronbach": "α",
-    "kappa": "κ",
-    "auc": "AUC",
-    "concordance": "C",
-    "ece": "ECE",
-}
-RATIOS = {"logistic": "OR", "ordinal": "OR", "poisson": "IRR", "cox": "HR"}
 
 
 def with_notation(context: Context, analysis: Analysis) -> Analysis:
@@ -44,21 +27,30 @@ def with_notation(context: Context, analysis: Analysis) -> Analysis:
 def notation_of(context: Context, name: str) -> Notation:
     node, question = parse(context.expressions[name]), context.question
     test, interval = question.test_of(name), question.interval_of(name)
-    measure = measure_of(context, node)
+    combination = combination_or_none(context, node)
+    measure = of_model(context, combination) if combination else measure_of(context, node)
     is_share = any(each and each.method and method_of(each).binary for each in (test, interval))
+    statistic, p = test_words(context, name, test) if test else (None, "p")
     return Notation(
         measure="proportion" if is_share and measure == "M" else measure,
-        interval=interval.method if interval else None,
-        test=test and test_name(context, name, test),
+        # A function of the study's own may well give a credible interval.
+        interval="interval" if form_of(context, name, interval) == "own" else "CI",
+        statistic=statistic,
+        p=p,
+        is_ratio=bool(combination and combination.is_exponential),
         one_sided=bool(test and test.alternative != "two_sided"),
         against=null_of(context, test),
     )
 
 
-def test_name(context: Context, name: str, test: Test) -> str:
+def test_words(context: Context, name: str, test: Test) -> tuple[str | None, str]:
+    """The symbol of its statistic, and the name of its p."""
+    method = method_of(test)
     if form_of(context, name, test) in ("term", "omnibus"):
-        return str(function_of(parse(context.expressions[name])))
-    return "exact_mcnemar" if test.method == "mcnemar" and test.exact else test.method
+        return measure_of(context, parse(context.expressions[name])), "p"
+    if method.p_name and (test.exact or not method.symbol):
+        return None, method.p_name
+    return method.symbol or None, "p"
 
 
 def null_of(context: Context, test: Test | None) -> str | None:
@@ -67,20 +59,21 @@ def null_of(context: Context, test: Test | None) -> str | None:
     return exact(context.plan.constants.get(str(test.against), test.against))
 
 
+def combination_or_none(context: Context, node: ast.expr) -> Combination | None:
+    try:
+        return combination_in(context, node)
+    except BadExpression:  # it reads a column
+        return None
+
+
 def measure_of(context: Context, node: ast.expr) -> str | None:
-    with suppress(BadExpression):  # it reads a column, so it is no combination
-        if combination := combination_in(context, node):
-            return of_model(context, combination)
-    if compared := comparison_of(context, node):
-        is_difference = len(compared.samples) > 1 or len(terms_of(compared.samples[0])) > 1
-        if is_difference:
-            return (
-                "difference" if compared.centre == "mean" else median_difference(compared.samples)
-            )
-    is_grouped = bool(getattr(node, "keywords", None))
-    return (
-        SYMBOLS.get(str(function_of(node))) if entry_of(context, node) and not is_grouped else None
-    )
+    if reading := reading_of(node, context.question.models):
+        return "χ²" if reading.function == "anova" else None  # with two df it is written F
+    compared = comparison_of(context, node)
+    if compared and (len(compared.samples) > 1 or len(terms_of(compared.samples[0])) > 1):
+        return "difference" if compared.centre == "mean" else median_difference(compared.samples)
+    entry = entry_of(context, node)
+    return entry.symbol if entry and not per_of(node) else None
 
 
 def median_difference(samples: list[ast.expr]) -> str:
@@ -101,4 +94,4 @@ def of_model(context: Context, combination: Combination) -> str | None:
     model = context.question.models[readings[0].model]
     has_reference = () in parse_formula(model.formula).terms
     is_ratio = is_contrast or (has_reference and len(parts_of(readings[0].term)) == 1)
-    return RATIOS.get(model.method) if is_ratio else None
+    return model.entry.ratio if is_ratio else None

@@ -16,6 +16,8 @@ MACROS = r"""\makeatletter
   \expandafter\gdef\csname prereg:\detokenize{#1}\endcsname{\prereg@note{#2}#3}}
 \def\prereg@note#1{\ifx\protect\@typeset@protect\expandafter\@firstofone
   \else\expandafter\@gobble\fi{#1}}
+\AtBeginDocument{\ifdefined\pdfstringdefDisableCommands
+  \pdfstringdefDisableCommands{\let\prereg@note\@gobble}\fi}
 \protected\def\prereg@mark#1#2{\expandafter\gdef\csname prereg#1:\detokenize{#2}\endcsname{}}
 \def\prereg@require#1#2{\AtEndDocument{\ifcsname preregcited:\detokenize{#1}\endcsname
   \ifcsname preregtold:\detokenize{#1}\endcsname\else

@@ -20,22 +20,6 @@ STANDINGS = {
     "posthoc": "post hoc",
     "pilot": "pilot",
 }
-# The symbol of each test's statistic. A `t` without degrees of freedom is a z.
-SYMBOLS = {
-    **dict.fromkeys(["t", "corrected_t", "wald", "z", "fisher_z", "delong", "mcnemar"], "t"),
-    **dict.fromkeys(["friedman", "chi_square", "log_rank", "anova"], "χ²"),
-    "kruskal": "H",
-    "wilcoxon": "V",
-    "mann_whitney": "U",
-}
-OWN_VALUE = ("friedman", "chi_square", "log_rank", "anova", "kruskal")  # it is the statistic
-KINDS_OF_P = {
-    "permutation": "permutation p",
-    "binomial": "exact binomial p",
-    "fisher_exact": "Fisher's exact p",
-    "exact_mcnemar": "exact McNemar p",
-    "log_rank": "log-rank p",
-}
 WITHIN_ONE = ("r", "ρ", "τ", "α", "κ")  # written without the zero before the point
 MOST_DECIMALS = 6
 
@@ -62,17 +46,16 @@ def sentence_lines(result: Result, analysis: Analysis) -> list[str]:
 
 
 def clauses(name: str, estimate: Estimate, notation: Notation, apart: Apart) -> Iterator[str]:
-    has_statistic = estimate.statistic is not None and notation.test in SYMBOLS
-    if has_statistic:
-        yield statistic(estimate, SYMBOLS[str(notation.test)], apart)
+    if symbol := notation.statistic if estimate.statistic is not None else None:
+        yield statistic(estimate, symbol, apart)
     if estimate.p is not None:
         notes = ["one-sided"] * notation.one_sided
         notes += [f"against {notation.against}"] if notation.against else []
-        words = f"{KINDS_OF_P.get(str(notation.test), 'p')} {p_value(estimate.p, apart)}"
+        words = f"{notation.p} {p_value(estimate.p, apart)}"
         yield f"{words} ({', '.join(notes)})" if notes else words
     if estimate.p_adjusted is not None:
         yield f"adjusted p {p_value(estimate.p_adjusted, apart)}"
-    if not (has_statistic and notation.test in OWN_VALUE and estimate.level is None):
+    if not symbol or symbol != notation.measure or estimate.level:  # else it is the statistic
         yield from size(name, estimate, notation, apart)
 
 
@@ -96,17 +79,17 @@ def p_value(p: float, apart: Apart) -> str:
 def size(name: str, estimate: Estimate, notation: Notation, apart: Apart) -> Iterator[str]:
     ends = [estimate.low, estimate.high]
     figures = [x for x in [estimate.value, *([] if None in ends else ends)] if x is not None]
-    is_ratio, is_bounded = notation.measure in ("OR", "HR", "IRR"), notation.measure in WITHIN_ONE
+    is_ratio, is_bounded = notation.is_ratio, notation.measure in WITHIN_ONE
     places = decimals(figures, 2 if is_ratio or is_bounded else None)
     texts = [fixed(x, places, [*apart, 0, *[1] * (is_ratio or is_bounded)]) for x in figures]
     value, *interval = map(without_zero, texts) if is_bounded else texts
     is_words = "difference" in (notation.measure or "")
-    label = notation.measure or name.replace("_", " ")
+    is_named = notation.measure not in (None, "χ²")  # which may be an F
+    label = notation.measure if is_named else name.replace("_", " ")
     yield f"{label} {value}" if is_words else f"{label} = {value}"
     if interval:
         level = f"{100 * estimate.level:.6g}% " if estimate.level else ""
-        # A function of the study's own may well give a credible interval.
-        yield f"{level}{'interval' if notation.interval == 'own' else 'CI'} [{', '.join(interval)}]"
+        yield f"{level}{notation.interval} [{', '.join(interval)}]"
 
 
 def decimals(figures: Sequence[float], usual: int | None) -> int:

@@ -1,4 +1,4 @@
-"""Estimates with their intervals, against zero and the numbers that their rule compares."""
+"""Estimates with their intervals, against no effect and the numbers that their rule compares."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -34,9 +34,16 @@ def forests(plan: Plan, question: Question, analysis: Analysis) -> Iterator[Plot
     groups: dict[object, list[str]] = {}
     for name in [name for name in names if margins[name] or question.rule_of(name)] or names:
         scale = frozenset(margins[name]) or question.rule_of(name) or (name,)
-        groups.setdefault((name in question.primary, scale), []).append(name)
+        groups.setdefault((name in question.primary, scale, null_of(analysis, name)), []).append(
+            name
+        )
     for group in groups.values():
         yield forest(question, analysis, group, margins[group[0]])
+
+
+def null_of(analysis: Analysis, name: str) -> int:
+    """Where an estimate shows no effect."""
+    return int(name in analysis.notation and analysis.notation[name].is_ratio)
 
 
 def has_interval(analysis: Analysis, name: str) -> bool:
@@ -57,18 +64,18 @@ def margins_of(plan: Plan, question: Question, name: str) -> dict[float, str]:
 def forest(
     question: Question, analysis: Analysis, names: list[str], margins: dict[float, str]
 ) -> Plot:
-    rows = list(rows_of(analysis, names))
-    shown, marks = rows[:ROWS], {at: name for at, name in sorted(margins.items()) if at}
+    rows, null = list(rows_of(analysis, names)), null_of(analysis, names[0])
+    shown, marks = rows[:ROWS], {at: name for at, name in sorted(margins.items()) if at != null}
     left = room([row.label for row in shown if row.estimate])
     right = room([row.verdict for row in shown])
     box = Box(max(2.6, 5.0 - left - right), ROW_HEIGHT * len(shown) + 0.2, left, right + 0.1, 0.1)
     title = label(", ".join(names))
     axis = "estimate" if len(names) > 1 else title
-    drawing = Drawing(f"Forest plot of {title}", box, partial(draw, shown, list(marks), axis))
+    drawing = Drawing(f"Forest plot of {title}", box, partial(draw, shown, null, list(marks), axis))
     caption = [f"{', '.join(names)}: estimates with {levels(question, names)} intervals."]
     if len(names) == 1 and question.by:
         caption.append(f"Rows are {' and '.join(question.by[-FACTORS_IN_ROW:])}.")
-    caption.append("The solid line is zero.")
+    caption.append("The solid line is 1." if null else "The solid line is zero.")
     if marks:
         lines = (
             name if name == exact(at) else f"{name} = {exact(at)}" for at, name in marks.items()
@@ -100,11 +107,11 @@ def rows_of(analysis: Analysis, names: list[str]) -> Iterator[Row]:
             yield Row(label(text, 34), estimate, label(note, 40))
 
 
-def draw(rows: list[Row], margins: list[float], title: str, axes: Axes) -> None:
+def draw(rows: list[Row], null: int, margins: list[float], title: str, axes: Axes) -> None:
     estimates = [(y, row.estimate) for y, row in enumerate(rows) if row.estimate]
     bars = [(y, e.low, e.high) for y, e in estimates if e.low is not None and e.high is not None]
     points = [(e.value, y) for y, e in estimates if e.value is not None]
-    axes.axvline(0, color=INK, linewidth=0.8)
+    axes.axvline(null, color=INK, linewidth=0.8)
     for margin in margins:
         axes.axvline(margin, color=MARGIN, linewidth=0.9, linestyle=(0, (4, 3)))
     if bars:
@@ -113,7 +120,7 @@ def draw(rows: list[Row], margins: list[float], title: str, axes: Axes) -> None:
         axes.plot(*zip(*points, strict=True), "o", color=ACCENT, markersize=4.5)
     for y, row in enumerate(rows):
         draw_labels(axes, y, row)
-    axes.update_datalim([(x, 0) for x in (0, *margins)])
+    axes.update_datalim([(x, 0) for x in (null, *margins)])
     axes.autoscale_view()
     axes.locator_params(axis="x", nbins=4)
     axes.set_xlabel(title)

@@ -31,6 +31,8 @@ class Method(NamedTuple):
     needs: tuple[str, ...] = ()  # the keys that the plan must set
     nulls: tuple[float, float] | None = None  # a test's `against` lies strictly between these
     only_zero: str = ""  # an exact test that has no other null value says what to use for one
+    symbol: str = ""  # of a test's statistic in a sentence; a `t` without df is written z
+    p_name: str = ""  # a sentence's name for an exact p, which needs no statistic
     lacks: tuple[str, ...] = ()  # the DETAILS that it never gives
     takes_runs: tuple[str, ...] = ()  # the forms in which simulated runs may lie along a first axis
 

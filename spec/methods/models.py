@@ -21,6 +21,7 @@ class ModelMethod(NamedTuple):
     mixed: str | None = None  # the function for a formula with `(x | g)`
     refit: str | None = None  # a function that fits many replicates at once
     link: str | None = "identity"  # None: it has no intercept, and predicts no response
+    ratio: str | None = None  # what a sentence calls `exp` of a coefficient
     tolerance: float = 1e-5  # how far its figures may differ on another machine
     takes_runs: tuple[str, ...] = ()  # the errors with which `function` fits many runs at once
 
@@ -42,6 +43,7 @@ MODELS = {
         mixed="models.mixed.generalised",
         refit="models.refits.generalised",
         link="logit",
+        ratio="OR",
     ),
     "poisson": ModelMethod(
         "models.linear.generalised",
@@ -51,6 +53,7 @@ MODELS = {
         mixed="models.mixed.generalised",
         refit="models.refits.generalised",
         link="log",
+        ratio="IRR",
     ),
     "ordinal": ModelMethod(
         "models.ordinal.fit",
@@ -58,6 +61,7 @@ MODELS = {
         "ordered",
         ("classical", "cluster"),
         link=None,
+        ratio="OR",
         tolerance=1e-4,
     ),
     "cox": ModelMethod(
@@ -66,6 +70,7 @@ MODELS = {
         "time",
         ("classical", "cluster"),
         needs=("event",),
+        ratio="HR",
         link=None,
     ),
     "meta": ModelMethod(

@@ -1,6 +1,6 @@
 """The statistics that an expression can call."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # The letters of a way to call one. A `+` after the last means that more of it may follow.
 ARGUMENTS = {
@@ -28,23 +28,23 @@ class Statistic(NamedTuple):
     across: bool = False  # it compares values of one column with those of another
     leaves_out: bool = False  # it is given an estimate's values without each group in turn
     test: str = ""  # `(scope, call) -> Figures`, if it brings its own p
+    symbol: str | None = None  # what a sentence calls it
 
 
-def _matched(function: str, words: str, *ways: str, across: bool = False) -> Statistic:
-    return Statistic(function, words, ways, paired=True, across=across)
+def _matched(function: str, words: str, *ways: str, **others: Any) -> Statistic:
+    return Statistic(function, words, ways, paired=True, **others)
 
 
-def _omnibus(name: str, words: str, *ways: str, across: bool = False) -> Statistic:
-    return _matched(f"omnibus.{name}", f"{words}, with its p", *ways, across=across)._replace(
-        test=f"omnibus.{name}_test"
-    )
+def _omnibus(name: str, words: str, *ways: str, **others: Any) -> Statistic:
+    usual = {"test": f"omnibus.{name}_test", "symbol": "χ²"}
+    return _matched(f"omnibus.{name}", f"{words}, with its p", *ways, **usual | others)
 
 
 # A study's own function cannot take one of these names. It hides any other statistic.
 RESERVED = {
-    "mean": Statistic("summaries.mean", "The mean", per=True, monotone=True),
-    "median": Statistic("summaries.median", "The median", per=True, monotone=True),
-    "sd": Statistic("summaries.sd", "The standard deviation, with n - 1", per=True),
+    "mean": Statistic("summaries.mean", "The mean", per=True, monotone=True, symbol="M"),
+    "median": Statistic("summaries.median", "The median", per=True, monotone=True, symbol="Mdn"),
+    "sd": Statistic("summaries.sd", "The standard deviation, with n - 1", per=True, symbol="SD"),
     "var": Statistic("summaries.var", "The variance, with n - 1", per=True),
     "sum": Statistic("summaries.total", "The sum", per=True, monotone=True),
     "count": Statistic("summaries.count", "The number of values", per=True, numeric=False),
@@ -55,14 +55,22 @@ RESERVED = {
     "quantile": Statistic(
         "summaries.quantile", "Interpolated linearly", ("xk",), per=True, monotone=True
     ),
-    "pearson": Statistic("correlations.pearson", "Linear correlation", ("xx",), paired=True),
-    "spearman": Statistic("correlations.spearman", "Rank correlation", ("xx",), paired=True),
+    "pearson": Statistic(
+        "correlations.pearson", "Linear correlation", ("xx",), paired=True, symbol="r"
+    ),
+    "spearman": Statistic(
+        "correlations.spearman", "Rank correlation", ("xx",), paired=True, symbol="ρ"
+    ),
     "top_overlap": Statistic(
         "ranks.top_overlap", "Units among the k highest of both", ("xxk",), paired=True, ties=True
     ),
     "rank": Statistic("ranks.rank", "Each unit's rank, highest first", ties=True, by_unit=True),
-    "cohen_d": Statistic("effect_sizes.cohen_d", "The standardised mean difference", ("x", "xx")),
-    "hedges_g": Statistic("effect_sizes.hedges_g", "Cohen's d without its bias", ("x", "xx")),
+    "cohen_d": Statistic(
+        "effect_sizes.cohen_d", "The standardised mean difference", ("x", "xx"), symbol="d"
+    ),
+    "hedges_g": Statistic(
+        "effect_sizes.hedges_g", "Cohen's d without its bias", ("x", "xx"), symbol="g"
+    ),
 }
 STATISTICS = RESERVED | {
     "mode": Statistic(
@@ -77,22 +85,41 @@ STATISTICS = RESERVED | {
     "highest_without": Statistic(
         "summaries.highest", "Its highest value", ("eg",), leaves_out=True
     ),
-    "kendall": _matched("correlations.kendall", "Kendall's tau-b", "xx"),
-    "auc": _matched("scores.prediction.auc", "The area under a score's ROC curve", "xb"),
+    "kendall": _matched("correlations.kendall", "Kendall's tau-b", "xx", symbol="τ"),
+    "auc": _matched(
+        "scores.prediction.auc", "The area under a score's ROC curve", "xb", symbol="AUC"
+    ),
     "concordance": _matched(
-        "scores.prediction.concordance", "Harrell's C of a risk, a time and an event", "xxb"
+        "scores.prediction.concordance",
+        "Harrell's C of a risk, a time and an event",
+        "xxb",
+        symbol="C",
     ),
     "ece": _matched(
-        "scores.prediction.ece", "Expected calibration error, in k or 10 bins", "xb", "xbk"
+        "scores.prediction.ece",
+        "Expected calibration error, in k or 10 bins",
+        "xb",
+        "xbk",
+        symbol="ECE",
     ),
     "kappa": _matched(
-        "scores.agreement.kappa", "Cohen's kappa; k is the weights' power", "gg", "xxk", across=True
+        "scores.agreement.kappa",
+        "Cohen's kappa; k is the weights' power",
+        "gg",
+        "xxk",
+        across=True,
+        symbol="κ",
     ),
-    "cronbach": _matched("scores.agreement.cronbach", "Cronbach's alpha of items", "xx+"),
+    "cronbach": _matched(
+        "scores.agreement.cronbach", "Cronbach's alpha of items", "xx+", symbol="α"
+    ),
     "friedman": _omnibus("friedman", "Friedman's chi-square of paired columns", "xx+", across=True),
-    "kruskal": _omnibus("kruskal", "Kruskal and Wallis's H", "gx", "ss+"),
+    "kruskal": _omnibus("kruskal", "Kruskal and Wallis's H", "gx", "ss+", symbol="H"),
     "chi_square": _omnibus("chi_square", "Pearson's chi-square of independence", "gg"),
     "log_rank": _omnibus(
-        "log_rank", "The log-rank chi-square of groups, a time and an event", "gxb"
+        "log_rank",
+        "The log-rank chi-square of groups, a time and an event",
+        "gxb",
+        symbol="log-rank χ²",
     ),
 }

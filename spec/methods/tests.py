@@ -10,8 +10,9 @@ MEAN, CENTRES, RANKS = ("mean",), ("mean", "median"), ("per", "exact", "digits")
 DIFFERENCE, SHARE = (-1.0, 1.0), (0.0, 1.0)
 
 
-def _on_ranks(function: str, words: str, samples: int) -> Method:
-    return Method(function, words, RANKS, CENTRES, (samples,), spread=False, lacks=("se", "df"))
+def _on_ranks(function: str, words: str, samples: int, symbol: str) -> Method:
+    usual = Method(function, words, RANKS, CENTRES, (samples,), spread=False, lacks=("se", "df"))
+    return usual._replace(symbol=symbol)
 
 
 def _on_successes(function: str, words: str, samples: int, **others: Any) -> Method:
@@ -20,23 +21,26 @@ def _on_successes(function: str, words: str, samples: int, **others: Any) -> Met
 
 
 TESTS = {
-    "wilcoxon": _on_ranks("rank_tests.wilcoxon", "signed ranks", 1),
+    "wilcoxon": _on_ranks("rank_tests.wilcoxon", "signed ranks", 1, "V"),
     "t": Method(
         "student.test",
         "Student's t, Welch's for two samples, or that of a correlation",
         ("per",),
         MEAN,
         forms={"pearson": "correlations.t_test"},
+        symbol="t",
         takes_runs=("comparison", "pearson"),
     ),
-    "z": _on_successes("proportions.z_test", "two proportions", 2, lacks=("df",)),
-    "mann_whitney": _on_ranks("rank_tests.mann_whitney", "rank sums", 2),
+    "z": _on_successes("proportions.z_test", "two proportions", 2, lacks=("df",), symbol="z"),
+    "mann_whitney": _on_ranks("rank_tests.mann_whitney", "rank sums", 2, "U"),
     "mcnemar": _on_successes(
         "proportions.mcnemar",
         "paired proportions",
         1,
         keys=("exact",),
         only_zero="set `exact: false`",
+        symbol="z",
+        p_name="exact McNemar p",
     ),
     "permutation": Method(
         "resampling.permutation.test",
@@ -45,15 +49,19 @@ TESTS = {
         CENTRES,
         spread=False,
         forms={"any": "resampling.shuffles.test"},
+        p_name="permutation p",
         lacks=DETAILS,
     ),
-    "binomial": _on_successes("proportions.binomial", "exact, for a proportion", 1, nulls=SHARE),
+    "binomial": _on_successes(
+        "proportions.binomial", "exact, for a proportion", 1, nulls=SHARE, p_name="exact binomial p"
+    ),
     "fisher_exact": _on_successes(
         "proportions.fisher_exact",
         "exact, for two proportions",
         2,
         lacks=DETAILS,
         only_zero="use `z`",
+        p_name="Fisher's exact p",
     ),
     "corrected_t": Method(
         "student.test",
@@ -62,12 +70,14 @@ TESTS = {
         MEAN,
         (1,),
         needs=("test_share",),
+        symbol="t",
         takes_runs=("comparison",),
     ),
     "fisher_z": Method(
         "",
         "for a correlation",
         forms={"correlation": "correlations.fisher_test"},
+        symbol="z",
         takes_runs=("correlation",),
         lacks=("se", "df"),
     ),
@@ -75,12 +85,14 @@ TESTS = {
         "",
         "for an AUC, or the difference of two",
         forms={"auc": "scores.delong.test"},
+        symbol="z",
         lacks=("df",),
     ),
     "wald": Method(
         "",
         "by a model's standard errors",
         forms={"combination": "models.wald.test"},
+        symbol="t",
         takes_runs=("combination",),
     ),
     "own": Method(

@@ -52,7 +52,7 @@ class Study(Repo):
     def run(self, *arguments):
         return self.prereg("run", *arguments, "--workers", "1")
 
-    def keys(self, *questions):
+    def cited(self, *questions):
         lines = self.prereg("report", "--keys", *questions).out.splitlines()
         return dict(line.split("\t") for line in lines)
 

@@ -35,7 +35,7 @@ def test_every_key_and_table_compiles(amended, tmp_path):
     (tmp_path / "letters.tex").write_bytes(as_latex(Table(["x"], [[x] for x in letters]), "All."))
     tables = [p for p in amended.path.glob("results/**/*.tex") if p.name != "numbers.tex"]
     assert {"estimates.tex", "rows_1.tex", "deviations.tex"} <= {path.name for path in tables}
-    lines = [rf"\prereg{{{key}}}\par" for key in amended.keys()]
+    lines = [rf"\prereg{{{key}}}\par" for key in amended.cited()]
     lines += [rf"\input{{{path}}}\par" for path in [*tables, tmp_path / "letters.tex"]]
     lines += [r"\section{Of \prereg{H_1.n}} $x = \prereg{H_1.gain.low}$"]
     lines += [r"\typeout{<\prereg{H2.site-Москва.größe.value}>}"]

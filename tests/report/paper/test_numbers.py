@@ -12,7 +12,7 @@ TEX = "results/numbers.tex"
 
 
 def test_keys_reach_estimates_strata_parts_and_standings(amended):
-    keys = amended.keys()
+    keys = amended.cited()
     scores = pl.read_csv(amended.path / "scores.csv")
     test = stats.ttest_rel(scores["after"], scores["before"])
     low, high = test.confidence_interval()
@@ -39,7 +39,7 @@ def test_keys_reach_estimates_strata_parts_and_standings(amended):
     assert alike == {"40.17", "51.17"}
     stored = read_document("numbers.yml", (amended.path / "results/numbers.yml").read_bytes())
     assert dict(flat(stored.value)) == keys
-    assert {key.partition(".")[0] for key in amended.keys("H2")} == {"H2"}
+    assert {key.partition(".")[0] for key in amended.cited("H2")} == {"H2"}
     assert not amended.git("status", "--porcelain")
 
 
@@ -59,7 +59,11 @@ def test_an_edited_or_stale_file_fails(amended, tmp_path, path):
 
 def test_the_daily_round_raises_no_alarm(reported, tmp_path):
     study = reported.copied(tmp_path / "study")
-    study.amend(2, ("constants.bar", 1, 7, "Stricter."))
+    study.amend(
+        2,
+        ("constants.bar", 1, 7, "Stricter."),
+        ("questions.H2.hypothesis", None, "High.", "It had none."),
+    )
     study.passes()
     study.run("H2")
     assert "H_1.gain" not in study.read(TEX)  # its result is from before the addendum
@@ -76,7 +80,7 @@ def test_the_daily_round_raises_no_alarm(reported, tmp_path):
         each.commit()
     study.git("pull", "-q", "--no-rebase", "--no-edit", str(clone.path), "main")
     study.passes()
-    assert {"posthoc.one.H_1.n", "posthoc.other.H_1.n"} <= study.keys().keys()
+    assert {"posthoc.one.H_1.n", "posthoc.other.H_1.n"} <= study.cited().keys()
     study.commit()
 
     clone.prereg("report")
@@ -101,6 +105,15 @@ def test_run_renews_what_it_outdates(reported, tmp_path):
     study.prereg("verify")
 
 
+def test_verify_writes_the_numbers_again(reported, tmp_path, monkeypatch):
+    study = reported.copied(tmp_path / "study")
+    with monkeypatch.context() as faulty:
+        faulty.setattr("prereg.report.paper.keys.shown", lambda *_: "42")
+        study.prereg("report")
+    study.passes()
+    assert f"{TEX} is not what" in study.prereg("verify", expect=1).text
+
+
 def test_no_private_row_gets_a_key(reported, tmp_path):
     plan = json.loads(reported.read("prereg/v1.yaml"))
     del plan["questions"]["H_1"], plan["questions"]["H2"]["tables"]
@@ -109,7 +122,7 @@ def test_no_private_row_gets_a_key(reported, tmp_path):
     study = type(reported).create(tmp_path, files | {"scores.csv": rows.encode()})
     study.prereg("lock", "--yes")
     study.run("H2")
-    assert study.keys()["H2.site-Москва.größe.value"] == "29.17"
+    assert study.cited()["H2.site-Москва.größe.value"] == "29.17"
     files = ["results/numbers.tex", "results/numbers.yml", "results/deviations.md"]
     assert "Quentin" in study.read("results/private.local/H2/result.json")
     assert not any(

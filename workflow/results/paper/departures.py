@@ -35,7 +35,7 @@ LONGEST, FIGURES = 300, 10  # characters of a value, and corrected figures; the 
 AS_PINNED = "The pinned code and data, run as registered."
 
 
-class Departure(NamedTuple):
+class Occasion(NamedTuple):
     kind: str
     planned: str
     done: str
@@ -57,7 +57,7 @@ def deviation_rows(answers: Answers, results: Sequence[Result]) -> list[Deviatio
     return rows + [each for result in results for each in unlogged(result)]
 
 
-def row(moments: Moments, moment: Moment, departure: Departure) -> DeviationRow:
+def row(moments: Moments, moment: Moment, departure: Occasion) -> DeviationRow:
     before, after = [], []
     for question in departure.questions:
         old, _ = moments.verdicts(moment, results_folder(REGISTERED, question))
@@ -68,14 +68,14 @@ def row(moments: Moments, moment: Moment, departure: Departure) -> DeviationRow:
     return DeviationRow(*departure[:4], moments.seen(moment, departure.questions), *verdicts)
 
 
-def of_addendum(answers: Answers, old: Plan, new: Plan) -> Iterator[Departure]:
+def of_addendum(answers: Answers, old: Plan, new: Plan) -> Iterator[Occasion]:
     tag, version = tag_name(new.version), new.versions[-1]
     kind, questions = f"Addendum {tag}", defined_in(answers.registration.plan())
     changed = {q: {(c.tag, c.path) for c in answers.provenance(q).changes} for q in questions}
     for change in version.changes:
         affected = [question for question in questions if (tag, change.path) in changed[question]]
         planned, done = (f"{change.path}: {value_of(change, x)}" for x in (change.from_, change.to))
-        yield Departure(kind, planned, done, change.reason, affected)
+        yield Occasion(kind, planned, done, change.reason, affected)
     added = [path for path in entries(new) if path not in entries(old)]
     added = [path for path in added if path not in {change.path for change in version.changes}]
     if added or not version.changes:
@@ -83,7 +83,7 @@ def of_addendum(answers: Answers, old: Plan, new: Plan) -> Iterator[Departure]:
         announced = ", ".join(name for name in fresh if name in old.questions)
         planned = f"{announced} was announced, not defined." if announced else "Not in the plan."
         done = f"Added {', '.join(added)}." if added else "No value was changed or added."
-        yield Departure(kind, planned, done, version.title, fresh)
+        yield Occasion(kind, planned, done, version.title, fresh)
 
 
 def entries(plan: Plan) -> list[str]:
@@ -101,18 +101,18 @@ def value_of(change: Change, value: Any) -> str:
     return text if len(text) <= LONGEST else f"{text[:LONGEST]} ... (in full in the addendum)"
 
 
-def of_event(answers: Answers, event: Event) -> Iterator[Departure]:
+def of_event(answers: Answers, event: Event) -> Iterator[Occasion]:
     registration, under = answers.registration, f" under {event.tag}" if event.tag else ""
     match event:
         case Deviated():
             questions = defined_in(registration.plan())
             affected = [name for name in questions if event in logged(registration, name)]
-            yield Departure(f"Deviation{under}", AS_PINNED, event.what, event.reason, affected)
+            yield Occasion(f"Deviation{under}", AS_PINNED, event.what, event.reason, affected)
         case SetAside() | Kept():
             yield of_attempts(answers, event, under)
         case Withdrew():
             planned, done = f"The plan of {event.name}.", f"{event.name} was withdrawn."
-            yield Departure("Withdrawal", planned, done, event.reason, event.questions)
+            yield Occasion("Withdrawal", planned, done, event.reason, event.questions)
         case Corrected():
             yield of_correction(event)
         case Opened() if event.label:
@@ -121,10 +121,10 @@ def of_event(answers: Answers, event: Event) -> Iterator[Departure]:
             asked = [name for above, _, name in folders if above.endswith(f"/{arm}")]
             done = f"The post-hoc arm {event.label} was run beside the registered analysis."
             kind, why = f"Post-hoc analysis{under}", event.reason or ""
-            yield Departure(kind, "Not in the plan.", done, why, asked, arm)
+            yield Occasion(kind, "Not in the plan.", done, why, asked, arm)
 
 
-def of_attempts(answers: Answers, event: SetAside | Kept, under: str) -> Departure:
+def of_attempts(answers: Answers, event: SetAside | Kept, under: str) -> Occasion:
     plan, ids = answers.registration.plan(), set(event.attempts)
     attempts = [each for each in of_type(answers.registration.events, Ended) if each.id in ids]
     names = sorted({attempt.experiment for attempt in attempts})
@@ -136,17 +136,17 @@ def of_attempts(answers: Answers, event: SetAside | Kept, under: str) -> Departu
     else:
         kind = "Invalidation" if isinstance(event, Invalidated) else "Retry"
         planned, done = "Each cell is run once.", f"Set aside {what}, to be run again."
-    return Departure(kind + under, planned, done, event.reason, affected)
+    return Occasion(kind + under, planned, done, event.reason, affected)
 
 
-def of_correction(event: Corrected) -> Departure:
+def of_correction(event: Corrected) -> Occasion:
     rest = len(event.figures) - FIGURES
     more = [f"and {rest:,} more, in the report"] if rest > 0 else []
     earlier, now = (
         "; ".join([*(f"{each[0]} {shown(each[at])}" for each in event.figures[:FIGURES]), *more])
         for at in (1, 2)
     )
-    return Departure(
+    return Occasion(
         "Correction",
         f"By prereg {event.earlier_release}: {earlier}.",
         f"By prereg {event.release}: {now}.",
@@ -160,7 +160,7 @@ def unlogged(result: Result) -> Iterator[DeviationRow]:
     found = [
         ("Deviation, not logged", AS_PINNED, each.what, each.reason)
         for each in result.deviations
-        if each.kind in ("data", "limit", "libraries") or each.reason == NOT_LOGGED
+        if each.kind not in ("deviation", "shrink", "invalidation") or each.reason == NOT_LOGGED
     ]
     if result.standing == "seen_before_lock":
         planned, done = "The lock comes before any look.", " ".join(result.because)

@@ -1,8 +1,11 @@
 """The files that a manuscript reads. `report` writes them, and `run` keeps them current."""
 
 from collections.abc import Iterator
+from posixpath import dirname
 from typing import NamedTuple
 
+from ....guard.files import content_digest
+from ....guard.ledger.events import Wrote
 from ....guard.ledger.recording import Recorder, last_written
 from ....guard.standing.registration import Registration
 from ....report.paper.deviations import deviations_markdown, deviations_tex
@@ -10,7 +13,7 @@ from ....report.paper.keys import study_keys
 from ....report.paper.numbers import numbers_tex, numbers_yaml
 from ....spec.digest import digest_of
 from ....spec.layout import PAPER, PAPER_FILES, REGISTERED, arm_name
-from ....spec.release import FIRST_RELEASE
+from ....spec.release import FIRST_RELEASE, own_version
 from ....spec.results.result import Result
 from ...checkout import Checkout
 from ..answers import Answers, registered_answers
@@ -52,6 +55,18 @@ def renew_paper(checkout: Checkout, registration: Registration, recorder: Record
     if cited - latest and is_here and registration.locks:
         write_paper(registered_answers(checkout, registration), recorder)
         checkout.observer.notice(f"Renewed {', '.join(PAPER_FILES)}.")
+
+
+def wrong_numbers(checkout: Checkout) -> Iterator[str]:
+    """`check` trusts the ledger's digests; here the files are made from their results again."""
+    for path, write in zip(PAPER_FILES, (numbers_tex, numbers_yaml), strict=False):
+        digest, written = checkout.hasher.digest(path), checkout.evidence.ledger.of_type(Wrote)
+        for event in [each for each in written if digest and each.files.get(path) == digest][-1:]:
+            found = checkout.archive.find(event.sources)
+            if event.release == own_version() and found.keys() == event.sources.keys():
+                results = [parsed(found[each], dirname(each)) for each in found]
+                if content_digest(write(study_keys(results))) != digest:
+                    yield f"{path} is not what the results give. `prereg report` writes it again."
 
 
 def latest_results(answers: Answers) -> Iterator[Cited]:
