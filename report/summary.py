@@ -10,7 +10,7 @@ from .numbers import exact, named
 from .pages.document import Fact, Facts
 from .remarks import all_reasons, headline, primary_lines, raised_flags
 from .stages import picks
-from .tables import reported
+from .tables import reported, verdicts
 from .terminal.status import leading
 from .text import counted
 
@@ -22,7 +22,7 @@ STANDINGS = {
     "posthoc": "outside the locked plan",
     "pilot": "run before the lock",
 }
-REMARKS = 20
+REMARKS, NAMED = 20, 3
 
 
 def standing_of(result: Result) -> str:
@@ -56,12 +56,23 @@ def verdict_facts(analysis: Analysis) -> list[Fact]:
     noun, judged = leading(analysis)
     if len(judged) != 1:
         title = f"Verdicts on {len(judged)} {noun}"
-        return [Fact(title, headline(analysis), "verdict")] if judged else []
+        return (
+            [Fact(title, named_verdicts(analysis) or headline(analysis), "verdict")]
+            if judged
+            else []
+        )
     (only,) = judged
     then = only.ruling and only.ruling.then
     notes = {"With": reported(only.ruling), "Reason": only.reason, "Consequence": then}
     facts = [Fact(name, text) for name, text in notes.items() if text]
     return [Fact("Verdict", str(only.verdict), "verdict"), *facts]
+
+
+def named_verdicts(analysis: Analysis) -> str:
+    """Where there are so few that naming them is clearer than counting them."""
+    found = verdicts(analysis)
+    is_few = len(found) == len(leading(analysis)[1]) <= NAMED
+    return "; ".join(f"{about}: {verdict}" for about, verdict in found.items()) if is_few else ""
 
 
 def remarks(analysis: Analysis) -> list[str]:

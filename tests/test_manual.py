@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import shutil
+import subprocess
 
 import pytest
 from support import PROJECT, Repo
@@ -38,6 +40,12 @@ def apply(repo, block):
 def test_page_works_in_an_empty_folder(tmp_path, page):
     follow(page, Repo(tmp_path))
     assert (tmp_path / "results/H1/report.html").exists()
+    for source in re.findall(r"```latex\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL):
+        (tmp_path / "paper.tex").write_text(source)
+        if shutil.which("pdflatex"):
+            subprocess.run(
+                ["pdflatex", "-interaction=batchmode", "paper"], cwd=tmp_path, check=True
+            )
 
 
 def test_python_example(tmp_path, monkeypatch, capsys):

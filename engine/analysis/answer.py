@@ -1,7 +1,7 @@
 """A question as a whole: its strata, its family of tests, and the verdict over all of them."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -33,13 +33,18 @@ from .selection.strata import split
 from .stratum import StratumAnalysis, verdict_of
 from .summary import summarise
 
+Keep = Callable[[RowTable], object]  # is given a question's rows after the steps of its sample
 
-def analyse(plan: Plan, question: str, rows: RowSource, code: Path | None) -> Analysis:
+
+def analyse(
+    plan: Plan, question: str, rows: RowSource, code: Path | None, keep: Keep = lambda _: None
+) -> Analysis:
     """`code` is the study's folder, or None where the study's own code may not run."""
     if not plan.questions[question].is_defined:
         raise BadInput(f"{question} is only announced. Define it in an addendum, and lock that.")
     study = StudyAnalysis(plan, rows, OwnCode(code))
     parts = {p: study.answer(f"{question}.{p}").summary() for p in plan.questions[question].parts}
+    keep(study.answer(question).table)
     return study.answer(question).summary().model_copy(update={"parts": parts})
 
 
@@ -101,7 +106,7 @@ class StudyAnalysis:
 class QuestionAnalysis:
     def __init__(self, study: StudyAnalysis, context: Context, table: RowTable) -> None:
         self.study, self.context, self.question = study, context, context.question
-        self.flow, self.has_runs = list(table.flow), table.has_runs
+        self.table, self.flow, self.has_runs = table, list(table.flow), table.has_runs
         selections, self.excluded = split(context, table)
         self.short, self.decided = ShortCells(context, table), Decided()
         selections = [replace(each, dropped=self.short.dropped(each)) for each in selections]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 
+from ...engine.analysis.selection.frame import RowTable
 from ...engine.data.rows import RowSource
 from ...guard.standing.timeline import Milestone
 from ...spec.expressions.depends import experiments_for
@@ -37,9 +38,14 @@ FLAGS_IN_PART = 5
 
 
 def question_files(
-    result: Result, plan: Plan, rows: RowSource, milestones: Sequence[Milestone]
+    result: Result,
+    plan: Plan,
+    rows: RowSource,
+    milestones: Sequence[Milestone],
+    table: RowTable | None = None,
 ) -> dict[str, bytes]:
-    report = Report(result, plan, rows)
+    """`table` holds the question's rows after its sample's steps, if they are at hand."""
+    report = Report(result, plan, rows, table)
     blocks = list(report.blocks(milestones))
     page = as_html(f"{result.question}: {plan.title}", blocks)
     return {"report.html": page, "report.md": as_markdown(blocks), **report.files}
@@ -48,8 +54,8 @@ def question_files(
 class Report:
     """Yields the page block by block, and gathers its tables and figures in `files`."""
 
-    def __init__(self, result: Result, plan: Plan, rows: RowSource) -> None:
-        self.result, self.plan, self.rows = result, plan, rows
+    def __init__(self, result: Result, plan: Plan, rows: RowSource, table: RowTable | None) -> None:
+        self.result, self.plan, self.rows, self.table = result, plan, rows, table
         self.files: dict[str, bytes] = {}
 
     def blocks(self, milestones: Sequence[Milestone]) -> Iterator[Block]:
@@ -79,7 +85,7 @@ class Report:
 
     def analysis(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
         analysis = only_published(self.plan, context.question, analysis)
-        plots = plots_of(context, analysis, None if self.result.private else self.rows)
+        plots = plots_of(context, analysis, None if self.result.private else self.rows, self.table)
         sections = {
             "The registered rule": rule_blocks(context, analysis),
             "Estimates": self.estimates(context, analysis, prefix),

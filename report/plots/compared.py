@@ -9,6 +9,7 @@ import numpy as np
 
 from ...engine.analysis.own_statistics import OwnCode
 from ...engine.analysis.samples.table import table_of
+from ...engine.analysis.selection.frame import RowTable
 from ...engine.analysis.selection.strata import split
 from ...engine.analysis.stratum import StratumAnalysis
 from ...engine.data.rows import RowSource
@@ -35,10 +36,10 @@ class Pair(NamedTuple):
         return [label(f"{c.owner}.{c.name}" if c.owner else c.name, 34) for c in self.columns]
 
 
-def comparisons(context: Context, rows: RowSource) -> Iterator[Plot]:
+def comparisons(context: Context, rows: RowSource, table: RowTable | None) -> Iterator[Plot]:
     if not (pairs := pairs_of(context)):
         return
-    table = table_of(context, rows)
+    table = table or table_of(context, rows)
     selections, _ = split(context, table)
     drawings = []
     for selection in selections[:PANELS]:

@@ -35,6 +35,7 @@ from ..stages.demand import Demand
 from .stored import corrections_in, earlier_results
 
 if TYPE_CHECKING:  # polars is slow to import, and `status` does without
+    from ...engine.analysis.answer import Keep
     from ...engine.analysis.stages import Gate
     from ...engine.data.rows import Rows, RowSource
 
@@ -235,12 +236,12 @@ class Answers:
     def code(self) -> Path | None:
         return self.checkout.study.root if self.may_run_code else None
 
-    def analysis(self, question: str) -> Analysis:
+    def analysis(self, question: str, keep: Keep = lambda _: None) -> Analysis:
         from ...engine.analysis.answer import analyse
         from ...report.paper.notation import with_notation
 
         plan = self.variant.pinned_plan.plan
-        analysis = analyse(plan, question, self.rows(question), self.code)
+        analysis = analyse(plan, question, self.rows(question), self.code, keep)
         return with_notation(Context(plan, question), analysis)
 
     def analysis_or_fault(self, question: str) -> Analysis:

@@ -1,5 +1,7 @@
 """A question's files under results/: written when what goes into them has changed."""
 
+from collections.abc import Callable
+
 from ...guard.files import content_digest
 from ...guard.ledger.journal import Journal
 from ...guard.ledger.recording import Recorder, last_written
@@ -31,10 +33,11 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
 
     pinned_plan = answers.variant.pinned_plan
     require_available(answers, question)
-    whole = answers.result(question, corrected_analysis(answers, recorder, question))
+    table = []  # the rows that were analysed, so that a plot need not prepare them again
+    whole = answers.result(question, corrected_analysis(answers, recorder, question, table.append))
     result = answers.public(whole, private=answers.is_private(question))
     timeline = milestones(answers.registration, experiments_for(pinned_plan.plan, question))
-    files = question_files(result, pinned_plan.plan, answers.rows(question), timeline)
+    files = question_files(result, pinned_plan.plan, answers.rows(question), timeline, *table)
     read = {path: pinned_plan.pins.get(path, {}) for path in inputs_of(pinned_plan.plan, question)}
     require_untouched(answers.checkout, files_of(answers.checkout, read), "No result was written.")
     files["result.json"] = result_bytes(result)
@@ -42,7 +45,7 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
         answers.checkout.observer.notice(error)
     if result.private:
         folder = in_private(answers.folder(question))
-        page = question_files(whole, pinned_plan.plan, answers.rows(question), timeline)[
+        page = question_files(whole, pinned_plan.plan, answers.rows(question), timeline, *table)[
             "report.html"
         ]
         for name, content in ("result.json", result_bytes(whole)), ("report.html", page):
@@ -57,7 +60,9 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     return result
 
 
-def corrected_analysis(answers: Answers, recorder: Recorder, question: str) -> Analysis:
+def corrected_analysis(
+    answers: Answers, recorder: Recorder, question: str, keep: Callable
+) -> Analysis:
     """A result of an earlier release gives way, on record, even where this one can give none."""
     if correction := correction_of(answers, question):
         recorder.log(correction)
@@ -66,7 +71,7 @@ def corrected_analysis(answers: Answers, recorder: Recorder, question: str) -> A
         return answers.analysis_or_fault(question)
     if not last_written(recorder.events, folder):
         answers.require_reviewed(question)
-    return answers.analysis(question)
+    return answers.analysis(question, keep)
 
 
 def require_available(answers: Answers, question: str) -> None:

@@ -12,6 +12,7 @@ from ....guard.ledger.events import (
     Invalidated,
     Kept,
     Opened,
+    Retried,
     SetAside,
     Withdrew,
     of_type,
@@ -48,13 +49,21 @@ def deviation_rows(answers: Answers, results: Sequence[Result]) -> list[Deviatio
     moments, found = Moments(answers), {}
     for old, new in pairwise(answers.registration.versions()):
         found[new.version, -1] = list(of_addendum(answers, old, new))
-    labels = set()
-    for moment, event in moments.own:
-        if not (isinstance(event, Opened) and (event.label, event.reason) in labels):
-            found[moment] = list(of_event(answers, event))
-        labels |= {(event.label, event.reason)} if isinstance(event, Opened) else set()
+    found |= {moment: list(of_event(answers, event)) for moment, event in unplanned(moments)}
     rows = [row(moments, moment, each) for moment in sorted(found) for each in found[moment]]
     return rows + [each for result in results for each in unlogged(result)]
+
+
+def unplanned(moments: Moments) -> Iterator[tuple[Moment, Event]]:
+    """Without the retries that `run` makes by the plan, and later runs of one post-hoc arm."""
+    arms, command = set(), ""
+    for moment, event in moments.own:
+        if isinstance(event, Opened):
+            command, arm = event.command, (event.label, event.reason)
+            yield from [] if arm in arms else [(moment, event)]
+            arms.add(arm)
+        elif not (isinstance(event, Retried) and command == "run"):
+            yield moment, event
 
 
 def row(moments: Moments, moment: Moment, departure: Occasion) -> DeviationRow:
