@@ -53,7 +53,7 @@ COMMANDS = {
                 dest="study",
                 default="table",
                 metavar="STUDY",
-                help="table (default), command, driftwatch, stability or scan",
+                help="table (default), command, power, driftwatch, stability or scan",
             ),
             flag("--hooks", "install the hooks without asking"),
             flag("--github", "add the workflow that verifies on GitHub; also to an existing study"),

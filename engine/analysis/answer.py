@@ -89,9 +89,12 @@ class StudyAnalysis:
             strata = self.answer(source.question).strata
             table = derived_table(context, strata, source.independent.seed)
         else:
-            table = table_of(context, self.rows, self.code)
+            table = self.measured(context)
         check_spellings(context, table)
         return table
+
+    def measured(self, context: Context) -> RowTable:
+        return table_of(context, self.rows, self.code)
 
     def read(self, reference: Reference, by: Record) -> Any:
         other = self.answer(str(reference.owner))

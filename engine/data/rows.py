@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from ...spec.model.base import Scalar
@@ -15,6 +16,8 @@ class Rows:
     # them. A factor that a cell lacks is null.
     frame: pl.DataFrame
     missing: Sequence[CellNote] = ()
+    # Of simulated runs together: the columns that differ, as runs x rows. `frame` is the first run.
+    drawn: Mapping[str, np.ndarray] | None = None
 
 
 # Called with an experiment's name and one of its levels.

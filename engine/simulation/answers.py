@@ -1,24 +1,22 @@
 """The answers in a block of runs: together where they can be, and else run by run."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from ...spec.errors import BadInput
 from ...spec.expressions.names import Context
+from ...spec.model.plan import Plan
 from ...spec.results.analysis import NOT_TESTED
-from ...spec.scenarios.reach import own_origins
 from ..analysis.answer import QuestionAnalysis, StudyAnalysis
 from ..analysis.own_statistics import OwnCode
-from ..analysis.selection.frame import RowTable, measured_table
-from ..analysis.selection.spellings import check_spellings
+from ..analysis.selection.frame import RowTable
 from ..analysis.stratum import StratumAnalysis
-from ..arrays import is_text
-from ..lockstep import Diverged, common
+from ..data.rows import RowSource
+from ..lockstep import Diverged
 from .making import Block
 
 
@@ -28,46 +26,27 @@ class Answered(NamedTuple):
     answer: QuestionAnalysis | BadInput
 
 
-@dataclass(eq=False)
-class RunsTable(RowTable):
-    """A drawn column can be computed with. To choose or group rows by it takes a single run."""
+class OneRun(StudyAnalysis):
+    """Its questions share their samples, whose steps take most of its time."""
 
-    has_runs = True
-    drawn: Mapping[str, np.ndarray] = field(default_factory=dict)
+    def __init__(self, plan: Plan, rows: RowSource, code: OwnCode) -> None:
+        super().__init__(plan, rows, code)
+        self.samples: dict[tuple, RowTable] = {}
 
-    def series(self, name: str) -> pl.Series:
-        if self.find(name) in self.drawn:
-            raise Diverged
-        return super().series(name)
-
-    def dtype(self, name: str) -> Any:
-        column = self.find(name) or name
-        return self.frame.schema[column] if column in self.drawn else super().dtype(name)
-
-    def take(self, name: str, rows: np.ndarray) -> np.ndarray:
-        if (values := self.drawn.get(self.find(name) or "")) is None:
-            return super().take(name, rows)
-        if is_text(values) or common(np.isnan(values).any(-1)) or (rows < 0).any():
-            raise Diverged
-        return values.take(rows, -1)
+    def measured(self, context: Context) -> RowTable:
+        question = context.question
+        key = (question.sample, str(question.experiment), question.rows, *question.verbatim)
+        if key not in self.samples:
+            self.samples[key] = super().measured(context)
+        return replace(self.samples[key], label=f"questions.{context.label}")
 
 
 class RunsAnalysis(StudyAnalysis):
     """Its answers are whole in every run. What fails may fail in one, so it raises Diverged."""
 
-    def __init__(self, block: Block, code: OwnCode) -> None:
-        super().__init__(block.plan, block.source(0), code)
-        self.block = block
-
-    def table(self, context: Context) -> RowTable:
-        if context.question.sample or len(origins := own_origins(context)) != 1:
-            raise Diverged
-        first, drawn = measured_table(context, self.rows), self.block.made[origins[0]].drawn
-        table = RunsTable(first.label, first.frame, is_file=first.is_file, drawn=drawn)
-        check_spellings(context, table)
-        return table
-
     def work_out(self, context: Context) -> QuestionAnalysis:
+        if context.question.from_:
+            raise Diverged
         try:
             answer = super().work_out(context)
         except BadInput:
@@ -89,7 +68,7 @@ def answers(block: Block, labels: list[str], code: OwnCode) -> Iterator[Answered
     alone: dict[int, list[str]] = defaultdict(list)
     groups = [(np.arange(block.size), labels)]
     for runs, wanted in groups:
-        study = RunsAnalysis(block.only(runs), code)
+        study = RunsAnalysis(block.plan, block.only(runs).together(), code)
         for label in wanted:
             try:
                 yield Answered(label, runs, study.answer(label))
@@ -99,7 +78,7 @@ def answers(block: Block, labels: list[str], code: OwnCode) -> Iterator[Answered
                 for run in () if sides else runs.tolist():
                     alone[run].append(label)
     for run, wanted in sorted(alone.items()):
-        study = StudyAnalysis(block.plan, block.source(run), code)
+        study = OneRun(block.plan, block.source(run), code)
         yield from (Answered(label, np.array([run]), _answer(study, label)) for label in wanted)
 
 
@@ -112,7 +91,7 @@ def _answer(study: StudyAnalysis, label: str) -> QuestionAnalysis | BadInput:
 
 def go_together(block: Block, labels: list[str]) -> bool:
     """Whether these runs do, or at least each side of a gate."""
-    study = RunsAnalysis(block, OwnCode(None))
+    study = RunsAnalysis(block.plan, block.together(), OwnCode(None))
     for label in labels:
         try:
             study.answer(label)

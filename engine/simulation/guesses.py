@@ -57,6 +57,7 @@ def _of_question(context: Context) -> Hints:
         outcome = parse_formula(model.formula).outcome
         yield outcome, model.entry.outcome, []
         yield from ((name, "binary", []) for name in filter(None, [model.event]))
+        yield from ((name, "predictor", []) for name in parse_formula(model.formula).predictors)
         for name, levels in model.levels.items():
             yield name, "" if name == outcome else "condition", levels
     for name in question.estimates:

@@ -49,9 +49,7 @@ class MadeRows:
 
 
 def _typed(values: np.ndarray, is_truth: bool) -> pl.Series:
-    if is_text(values):
-        return series_of(values)
-    return as_series(values).cast(pl.Boolean) if is_truth else as_series(values)
+    return series_of(values) if is_text(values) else as_series(values, is_truth=is_truth)
 
 
 class Maker:
@@ -67,7 +65,7 @@ class Maker:
         self.factors = self._crossed(cells)
         table = RowTable(f"scenarios.{self.name}", self.factors)
         for name in [*planned_factors(self.scenario, plan), *self.scenario.rows]:
-            self.values[spelled(name)] = table.values(name)[:-1]
+            self.values[spelled(name)] = table.column(name)
 
     def _crossed(self, cells: list[dict]) -> pl.DataFrame:
         try:
@@ -116,8 +114,13 @@ class Block:
         return Block(self.plan, {o: rows.only(runs) for o, rows in self.made.items()}, len(runs))
 
     def source(self, run: int) -> RowSource:
-        frames = {origin: rows.frame(run) for origin, rows in self.made.items()}
-        return lambda experiment, level: Rows(frames[origin_of(self.plan, experiment, level)])
+        return self._source({origin: Rows(x.frame(run)) for origin, x in self.made.items()})
+
+    def together(self) -> RowSource:
+        return self._source({o: Rows(x.frame(0), drawn=x.drawn) for o, x in self.made.items()})
+
+    def _source(self, rows: Mapping[Origin, Rows]) -> RowSource:
+        return lambda experiment, level: rows[origin_of(self.plan, experiment, level)]
 
 
 class Blocks:

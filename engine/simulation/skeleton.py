@@ -80,8 +80,10 @@ def _is_in_all(factor: str, cells: list[Cell]) -> bool:
 def _factors(found: list[Guess]) -> dict[str, int | list[Scalar]]:
     rows: dict[str, int | list[Scalar]] = {}
     for guess in found:
-        if "condition" in guess.roles or ({"stratum", "key"} & guess.roles and guess.labels):
+        if "condition" in guess.roles:
             rows[guess.name] = guess.labels
+        elif {"stratum", "key"} & guess.roles and guess.labels:
+            rows[guess.name] = [*guess.labels, "other_1", "other_2"]
         elif "stratum" in guess.roles:
             rows[guess.name] = [1, 2]
     for guess in (each for each in found if each.name not in rows):
@@ -120,6 +122,7 @@ def _drawn(guess: Guess, shift: str) -> str:
         return f"where(bernoulli(0.9), {guess.labels[0]!r}, 'other')"
     if guess.labels:
         return f"choice({', '.join(map(repr, guess.labels))})"
+    shift = "" if "predictor" in guess.roles else shift
     return next((x for role, x in DRAWN_AS.items() if role in guess.roles), f"normal(10, 1){shift}")
 
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -50,22 +51,27 @@ class Stage:
     def series(self, name: str) -> pl.Series:
         return self.table.series(self.column(name))
 
-    def with_frame(self, frame: pl.DataFrame, numbers: np.ndarray | None) -> "Stage":
-        table = RowTable(self.table.label, frame, is_file=self.table.is_file, numbers=numbers)
+    def with_frame(
+        self, frame: pl.DataFrame, numbers: np.ndarray | None, drawn: Mapping | None = None
+    ) -> "Stage":
+        old, drawn = self.table, (drawn or {}) if self.table.has_runs else None
+        table = RowTable(old.label, frame, is_file=old.is_file, numbers=numbers, drawn=drawn)
         return replace(self, table=table)
 
     def with_rows(self, rows: np.ndarray) -> "Stage":
         numbers = self.table.numbers
-        frame = pl.DataFrame(
-            {each.name: each.gather(rows) for each in self.frame} or None, height=len(rows)
-        )
-        return self.with_frame(frame, None if numbers is None else numbers[rows])
+        frame = self.frame[rows] if self.frame.width else pl.DataFrame(height=len(rows))
+        drawn = {name: values.take(rows, -1) for name, values in (self.table.drawn or {}).items()}
+        return self.with_frame(frame, None if numbers is None else numbers[rows], drawn)
 
-    def with_column(self, name: str, values: pl.Series, void: str | None = None) -> "Stage":
+    def with_column(
+        self, name: str, values: pl.Series, void: str | None = None, runs: np.ndarray | None = None
+    ) -> "Stage":
         name = self.table.find(name) or name
         voids = {key: why for key, why in {**self.voids, name: void}.items() if why}
         frame = self.frame.with_columns(values.alias(name))
-        return replace(self.with_frame(frame, self.table.numbers), voids=voids)
+        drawn = {k: x for k, x in {**(self.table.drawn or {}), name: runs}.items() if x is not None}
+        return replace(self.with_frame(frame, self.table.numbers, drawn), voids=voids)
 
     def require_whole(self, names: Sequence[str], purpose: str) -> None:
         for name in names:
@@ -97,7 +103,7 @@ class StepScope(Arrays):
         column = self.stage.column(name[0])
         if column in self.stage.voids:
             self.voids.append((self.stage.table.nulls(column), self.stage.voids[column]))
-        return self.stage.table.values(column)[:-1]
+        return self.stage.table.column(column)
 
     def statistic(self, node: ast.expr) -> Rounded:
         entry, names = STATISTICS[str(function_of(node))], groups_of(node) or self.by
@@ -120,12 +126,15 @@ class StepScope(Arrays):
         entry = STATISTICS[str(function_of(node))]
         function, (firsts, labels) = implementation(entry), self.stage.groups(names)
         values = [numbers(each) if entry.numeric else each for each in arguments]
+        shape = np.broadcast_shapes(labels.shape, *map(np.shape, values))
+        flat = [np.broadcast_to(x, shape).ravel() if np.ndim(x) else x for x in values]
 
         def of_rows(rows: np.ndarray) -> np.ndarray:
-            return function(*(each[rows] if np.ndim(each) else each for each in values))
+            return function(*(each[rows] if np.ndim(each) else each for each in flat))
 
         with np.errstate(all="ignore"):
-            return finite(per_group(of_rows, np.arange(len(labels)), labels, len(firsts)))[labels]
+            found = per_group(of_rows, np.arange(prod(shape)).reshape(shape), labels, len(firsts))
+        return finite(found).take(labels, -1)
 
     def _why_blank(self, node: ast.expr, names: Sequence[str]) -> str:
         read = [*values_in(self.stage.plan, node), *names]
@@ -142,20 +151,20 @@ class StepScope(Arrays):
     def void_at(self, rows: np.ndarray) -> str | None:
         return next((why for blank, why in self.voids if (blank & rows).any()), None)
 
-    def new_column(self, node: ast.expr) -> tuple[pl.Series, str | None]:
-        """With why it has blanks, if that comes of a summary."""
+    def new_column(self, node: ast.expr) -> tuple[pl.Series, str | None, np.ndarray | None]:
+        """With why it has blanks, if that comes of a summary, and its values if runs differ."""
         self.voids, height = [], self.stage.frame.height
         value, noise = self.rounded(node)
         if is_text(value):
-            return pl.Series(np.broadcast_to(value, height).tolist(), dtype=pl.String), None
-        value = np.broadcast_to(value, height)
+            return pl.Series(np.broadcast_to(value, height).tolist(), dtype=pl.String), None, None
+        value = np.broadcast_to(value, (*np.shape(value)[:-1], height))
         value = settled(Rounded(_shortened(value, noise), noise))
-        series = as_series(value).cast(pl.Boolean) if self._is_truth(node) else as_series(value)
-        return series, self.void_at(undefined(value))
+        series = as_series(np.atleast_2d(value)[0], is_truth=self._is_truth(node))
+        return series, self.void_at(undefined(value)), value if value.ndim > 1 else None
 
     def _is_truth(self, node: ast.expr) -> bool:
         copied = values_in(self.stage.plan, node) if name_of(node) else ()
-        return is_condition(node) or any(self.stage.series(n).dtype == pl.Boolean for n in copied)
+        return is_condition(node) or any(self.stage.table.dtype(n) == pl.Boolean for n in copied)
 
 
 def _shortened(value: np.ndarray, noise: Any) -> np.ndarray:
@@ -166,8 +175,9 @@ def _shortened(value: np.ndarray, noise: Any) -> np.ndarray:
         return np.where(abs(short - value) <= noise, short, value)
 
 
-def as_series(values: np.ndarray) -> pl.Series:
+def as_series(values: np.ndarray, *, is_truth: bool = False) -> pl.Series:
     """Whole numbers as such, since they may name strata and levels."""
     series = pl.Series(values + 0.0, nan_to_null=True)
-    is_whole = series.count() and ((series == series.floor()) & (series.abs() < EXACT)).all()
-    return series.cast(pl.Int64) if is_whole else series
+    known = values[~np.isnan(values)]
+    is_whole = len(known) and ((known == np.floor(known)) & (abs(known) < EXACT)).all()
+    return series.cast(pl.Boolean if is_truth else pl.Int64 if is_whole else pl.Float64)

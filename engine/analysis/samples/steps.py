@@ -19,12 +19,15 @@ from ....spec.model.samples import (
 )
 from ....spec.spelling import nearest
 from ...arrays import numbers, undefined
+from ...lockstep import Diverged
 from .stage import Stage, StepScope, as_series
 
 
 def keep(step: KeepStep, stage: Stage) -> Stage:
     scope = StepScope(stage)
     truth = numbers(scope.evaluate(parse(step.keep)))
+    if truth.ndim > 1:  # each simulated run keeps other rows
+        raise Diverged
     undecided = undefined(truth)
     if why := scope.void_at(undecided):
         raise BadExpression(f"It cannot be told for {undecided.sum():,} rows: {why}")
@@ -84,13 +87,15 @@ def summarise(step: SummariseStep, stage: Stage) -> Stage:
     keys = {stage.column(name): stage.series(name).gather(firsts) for name in step.by}
     groups = stage.with_frame(pl.DataFrame(keys or None, height=len(firsts)), None)
     for name, text in step.summarise.items():
-        values, void = scope.new_column(parse(text))
-        groups = groups.with_column(name, values.gather(firsts), void)
+        values, void, runs = scope.new_column(parse(text))
+        runs = None if runs is None else runs.take(firsts, -1)
+        groups = groups.with_column(name, values.gather(firsts), void, runs)
     return groups
 
 
 def stack(step: StackStep, stage: Stage) -> Stage:
     """Each row becomes several that follow one another, blanks included."""
+    stage.table.require_one_run()
     columns = [stage.series(name) for name in step.stack]
     kinds = {each.dtype == pl.String: each.name for each in columns if each.count()}
     if len(kinds) > 1:

@@ -62,6 +62,7 @@ def _sampled(context: Context, table: RowTable, code: OwnCode) -> RowTable:
 def _applied(placed: PlacedStep, stage: Stage, code: OwnCode) -> Stage:
     if not isinstance(step := placed.step, FunctionStep):
         return ACTIONS[step.action](step, stage)
+    stage.table.require_one_run()
     with code.calling(step.function) as function:
         frame = from_pandas(function(to_pandas(stage.frame)))
     return Stage(stage.plan, stage.with_frame(frame, None).table)

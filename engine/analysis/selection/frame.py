@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,8 +13,9 @@ from ....spec.expressions.names import Context
 from ....spec.results.analysis import FlowStep, Record
 from ....spec.results.result import CellNote
 from ....spec.spelling import loosely, nearest
+from ...arrays import finite, is_text
 from ...data.rows import RowSource, tidy
-from ...lockstep import Diverged
+from ...lockstep import Diverged, common
 
 ABSENT = -1  # in place of a row's number, where an arm has no row for a unit
 
@@ -28,8 +29,6 @@ class Gap(NamedTuple):
 
 @dataclass(eq=False)
 class RowTable:
-    has_runs: ClassVar[bool] = False  # it holds several simulated runs (`engine/lockstep.py`)
-
     label: str
     frame: pl.DataFrame
     gaps: Mapping[int, Gap] = field(default_factory=dict)  # by row
@@ -42,6 +41,8 @@ class RowTable:
     numbers: np.ndarray | None = None
     flow: Sequence[FlowStep] = ()
     flaws: Sequence[str] = ()
+    # As in `Rows`. Such a column can be computed with; to choose or group rows by it takes one run.
+    drawn: Mapping[str, np.ndarray] | None = None
     _series: dict[str, pl.Series] = field(default_factory=dict)
     _counts: dict[str, int] = field(default_factory=dict)
     _nulls: dict[str, np.ndarray] = field(default_factory=dict)
@@ -60,19 +61,39 @@ class RowTable:
 
     def series(self, name: str) -> pl.Series:
         if name not in self._series:
-            column = self.find(name)
+            if (column := self.find(name)) in (self.drawn or ()):
+                raise Diverged
             if column is None and self.is_file and not self.gaps and self.frame.width:
                 hint = nearest(name, self.frame.columns) or f" It has {self.frame.columns[:30]}."
                 raise BadInput(f"{self.label}: the table has no column '{name}'.{hint}")
-            nulls = pl.repeat(None, self.frame.height, dtype=pl.Float64, eager=True)
-            self._series[name] = _plain(self.frame[column]) if column is not None else nulls
+            self._series[name] = (
+                pl.repeat(None, self.frame.height, dtype=pl.Float64, eager=True)
+                if column is None
+                else _plain(self.frame[column])
+            )
         return self._series[name]
 
     def dtype(self, name: str) -> Any:
+        if self.drawn and (column := self.find(name) or name) in self.drawn:
+            return self.frame.schema[column]
         return self.series(name).dtype
 
+    def column(self, name: str) -> np.ndarray:
+        """Floats with NaN, or text with None."""
+        if not self.drawn or (values := self.drawn.get(self.find(name) or name)) is None:
+            return self.values(name)[:-1]
+        if is_text(values) or common(np.isnan(values).any(-1)):
+            raise Diverged
+        return values
+
     def take(self, name: str, rows: np.ndarray) -> np.ndarray:
+        if self.has_runs and not (rows == ABSENT).any():
+            return self.column(name).take(rows, -1)
         return self.values(name)[rows]
+
+    @property
+    def has_runs(self) -> bool:
+        return self.drawn is not None
 
     def require_one_run(self) -> None:
         """Called by what cannot take several runs at once."""
@@ -80,11 +101,11 @@ class RowTable:
             raise Diverged
 
     def values(self, name: str) -> np.ndarray:
-        """Floats with NaN, or text with None. One more of those ends it, for ABSENT to pick."""
+        """The column of one run. One more blank ends it, for ABSENT to pick."""
         if name not in self._arrays:
-            series = self.series(name).clone().extend_constant(None, 1)
+            series = self.series(name)
             typed = series if series.dtype == pl.String else series.cast(pl.Float64)
-            self._arrays[name] = typed.to_numpy()
+            self._arrays[name] = typed.clear().extend(typed).extend(typed.clear(1)).to_numpy()
         return self._arrays[name]
 
     def codes(self, *names: str) -> np.ndarray:
@@ -138,8 +159,8 @@ def _plain(series: pl.Series) -> pl.Series:
     if series.dtype.is_integer() or series.dtype == pl.Boolean:
         return series
     if series.dtype.is_numeric() or series.dtype == pl.Null:
-        numbers = series.cast(pl.Float64)
-        return numbers.set(numbers.is_finite().not_().fill_null(False), None)
+        numbers = finite(series.cast(pl.Float64).to_numpy())
+        return pl.Series(series.name, numbers, nan_to_null=True)
     if isinstance(series.dtype, pl.Datetime):
         times = series.dt.convert_time_zone("UTC") if series.dtype.time_zone else series
         are_days = (times == times.dt.truncate("1d")).all()
@@ -149,9 +170,11 @@ def _plain(series: pl.Series) -> pl.Series:
 
 def measured_table(context: Context, source: RowSource) -> RowTable:
     question, experiments = context.question, context.plan.experiments
-    frames, gaps = [], {}
+    frames, gaps, drawn = [], {}, None
     for name in question.experiments:
         rows = source(name, question.start.rows or experiments[name].levels()[0])
+        if (drawn := rows.drawn) is not None and len(question.experiments) > 1:
+            raise Diverged
         factors = frozenset().union(*experiments[name].grid(), ["experiment"])
         start = sum(frame.height for frame in frames) + rows.frame.height
         for row, note in enumerate(rows.missing, start):
@@ -159,7 +182,7 @@ def measured_table(context: Context, source: RowSource) -> RowTable:
         frames += [_labelled(context, f, name) for f in (rows.frame, _stand_ins(rows.missing))]
     frame = pl.concat([f for f in frames if f.width] or [pl.DataFrame()], how="diagonal_relaxed")
     is_file = all(experiments[name].rows_are_data for name in question.experiments)
-    return RowTable(f"questions.{context.label}", frame, gaps, is_file)
+    return RowTable(f"questions.{context.label}", frame, gaps, is_file, drawn=drawn)
 
 
 def _stand_ins(missing: Sequence[CellNote]) -> pl.DataFrame:
