@@ -32,8 +32,12 @@ def type_in(repo, block):
 
 def apply(repo, block):
     header, *lines = block.splitlines()
+    file = header.removeprefix("--- ")
+    if all(line.startswith("+") for line in lines):
+        repo.write(file, (repo.read(file) + "".join(f"{line[1:]}\n" for line in lines)).encode())
+        return
     for old, new in zip(lines[::2], lines[1::2], strict=True):
-        repo.edit(header.removeprefix("--- "), old[1:], new[1:])
+        repo.edit(file, old[1:], new[1:])
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])

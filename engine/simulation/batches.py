@@ -1,5 +1,6 @@
 """A simulation in batches. They are cut and added up alike, whatever the number of workers."""
 
+import gc
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -70,6 +71,7 @@ def _cut(order: Order, block: int, batch: int) -> Iterator[RunBatch]:
 
 
 def tallied(setup: Setup, batch: RunBatch) -> Tally:
+    gc.collect(1)  # the last batch left cycles that hold its arrays, and too few to be noticed
     setting, labels, _ = batch.order
     block, tally = Blocks(setup.plan, setting).draw(batch.block), Tally(setting)
     with threadpool_limits(1):  # sums in a BLAS library depend on the number of threads

@@ -4,8 +4,9 @@ The table takes a simulation, and all else on a page follows from the YAML. So i
 and can be taken out of a page again.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from ...guard.files import with_lf
 from ...spec.model.plan import Plan
 from ...spec.model.scenarios import Scenario
 from ...spec.results.simulation import Simulated
@@ -32,6 +33,11 @@ def with_table(page: bytes, table: bytes) -> bytes:
 
 def table_in(page: bytes) -> bytes:
     return page.partition(OPENING)[2].partition(b"\n## ")[0]
+
+
+def tables_of(pages: Mapping[str, bytes]) -> Callable[..., bytes]:
+    """In place of a simulation: the table that each page has."""
+    return lambda page, *_: table_in(with_lf(pages.get(page, b"")))
 
 
 def assumptions(scenario: Scenario) -> Table:

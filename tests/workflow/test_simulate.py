@@ -3,10 +3,11 @@
 import json
 import tracemalloc
 
-import prereg
 import pytest
 from scipy import stats
 from support import PROJECT, Repo, shared
+
+import prereg
 
 PLAN = "prereg/v1.yaml"
 POWER = (PROJECT / "prereg/studies/power" / PLAN).read_text()

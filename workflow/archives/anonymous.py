@@ -10,6 +10,7 @@ from ...guard.files import content_digest, files_under, with_lf
 from ...guard.locks.reading import Lock, locked_files
 from ...guard.study import is_plan
 from ...report.pages.prose import prose_files
+from ...report.simulation.prose import tables_of
 from ...spec.errors import BadInput
 from ...spec.layout import PLANS, PROSE, record_file
 from ...spec.loading.authors import without_authors
@@ -49,9 +50,10 @@ def record_of(locks: list[Lock], plans: Mapping[str, bytes]) -> tuple[str, bytes
 
 def render_again(study: Path, plans: Mapping[str, bytes]) -> None:
     pages: dict[str, bytes] = {}
+    old = {path: (study / path).read_bytes() for path in rendered_pages(study)}
     with suppress(BadInput):  # of a draft
-        pages = prose_files(plans)
-    for path in list(rendered_pages(study)):
+        pages = prose_files(plans, tables_of(old))
+    for path in old:
         (study / path).unlink()
         if path in pages:
             write(study / path, pages[path])

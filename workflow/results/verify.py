@@ -7,7 +7,7 @@ from typing import Any, NotRequired, TypedDict
 from ...engine.data.seals import broken_seals
 from ...guard.check.full_check import require_study
 from ...guard.check.rules import exit_code, judge_all
-from ...guard.files import content_digest, with_lf
+from ...guard.files import content_digest
 from ...guard.locks.witnesses import witnesses
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
@@ -221,12 +221,12 @@ def edited_prose(checkout: Checkout, report: Verification) -> list[str]:
     if not rendered:
         return []
     from ...report.pages.prose import prose_files
-    from ...report.simulation.prose import table_in
+    from ...report.simulation.prose import tables_of
 
-    tables = {page: table_in(with_lf(evidence.contents[d])) for page, d in rendered.items()}
-    if any(tables.values()):
+    table_of = tables_of({page: evidence.contents[digest] for page, digest in rendered.items()})
+    if any(map(table_of, rendered)):
         report["unchecked"].append("No power table was simulated again; `prereg simulate` does so.")
-    fresh = prose_files(evidence.plan_files(), lambda page, *_: tables.get(page, b""))
+    fresh = prose_files(evidence.plan_files(), table_of)
     return [
         f"{path} is not what the plan gives. `prereg render` writes it again."
         for path in rendered

@@ -27,7 +27,7 @@ scenarios:
     rows: {site: [north, south], g: [a, b], id: 6, trial: 2}
     columns:
       x: normal(0, 1)
-      y: x + 0.7 * (g == 'b') + normal(0, 1) + normal(0, 1, per=id)
+      y: x + 1.1 * (g == 'b') + normal(0, 1) + normal(0, 1, per=id)
       hit: bernoulli(0.5) == 1
       rare: bernoulli(0.03)
       holed: where(bernoulli(0.99), y)
@@ -46,7 +46,7 @@ samples:
     steps: [{keep: abs(x) < 1.5}]
 rules:
   ends:
-    cases: [{verdict: up, when: low > 0}, {verdict: down, when: high < 0.9}, {verdict: open}]
+    cases: [{verdict: up, when: low > 0}, {verdict: down, when: high < 1.5}, {verdict: open}]
   small:
     cases: [{verdict: shown, when: p_adjusted < 0.2}, {verdict: not_shown}]
   both:
@@ -86,10 +86,11 @@ questions:
       level: {value: "predicted(m, g='a')", interval: null, test: null, rule: null}
     interval: {method: wald}
     test: {method: wald}
-    adjust: {method: benjamini_hochberg}
+    adjust: {method: bh}
     rule: small
   summarised:
-    {sample: means, units: [id], ARMS, estimates: {e: mean(b.z - a.z), u: mean(a.up)}, T, rule: ends}
+    {sample: means, units: [id], ARMS,
+     estimates: {e: mean(b.z - a.z), u: mean(a.up)}, T, rule: ends}
   holed: {experiment: E, estimates: {e: mean(holed)}, T, rule: ends}
   flat: {experiment: E, estimates: {e: mean(rare)}, T, rule: ends}
   aliased:
@@ -137,7 +138,8 @@ def flat_result(result):
         found[by := str(stratum["by"])] = stratum["verdict"]
         for name, each in stratum["estimates"].items():
             figures = {k: x for k, x in each.items() if isinstance(x, float) and k != "level"}
-            found |= {(by, name, k): x for k, x in figures.items()} | {(by, name): each["verdict"]}
+            found |= {(by, name, k): pytest.approx(x, rel=1e-9) for k, x in figures.items()}
+            found[by, name] = each["verdict"]
     return found
 
 
@@ -157,7 +159,7 @@ def test_each_run_is_answered_as_real_rows_are(simulated):
     folder, block, _, found = simulated
     for (label, run), ours in found.items():
         real = analyse(block.plan, label, block.source(run), folder)
-        assert ours == pytest.approx(flat_result(real.model_dump()), rel=1e-9), (label, run)
+        assert ours == flat_result(real.model_dump()), (label, run)
 
 
 def test_runs_go_together_and_still_differ(simulated):
@@ -184,4 +186,4 @@ def test_a_run_on_a_file_of_those_rows(simulated, tmp_path):
     for label in "gated", "models":
         repo.prereg("run", label, "--json", "--workers", 1)
         result = json.loads(repo.read(f"results/{label}/result.json"))
-        assert found[label, 3] == pytest.approx(flat_result(result), rel=1e-9)
+        assert found[label, 3] == flat_result(result)
