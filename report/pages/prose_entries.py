@@ -43,6 +43,7 @@ LABELS = {
     "flags": "Flags (marked and kept)",
     "tables": "Tables",
 }
+SEALED = "The file is sealed: it may arrive after the lock, and no other is accepted."
 SHOWN_APART = ("hypothesis", "defined_in", "models", "estimates", "parts")
 
 
@@ -68,6 +69,7 @@ def entry_sections(plan: Plan, added: dict[str, list[str]]) -> Iterator[Block]:
     for name in added["data"]:
         yield Heading(f"Data {name}", 3)
         yield from settings(plan.data[name])
+        yield from [Paragraph(SEALED)] if plan.data[name].sha256 else []
 
 
 def overview(questions: dict[str, Question]) -> Table:
@@ -145,6 +147,7 @@ def experiment_blocks(plan: Plan, name: str) -> Iterator[Block]:
     experiment = plan.experiments[name]
     yield Heading(f"Experiment {name}", 3)
     yield from settings(experiment)
+    yield from map(Paragraph, experiment.sentences())
     if entries := [entry for entry in written(experiment).get("cells", []) if entry]:
         size = counted(len(cells_of(plan, name)), "cell")
         yield Paragraph(f"The grid has {size}. Each row stands for all its combinations.")

@@ -126,7 +126,15 @@ class Context:
             return Reference("column", name[0])
         if len(name) == 2 and name[0] in arms and place not in ("row", "overall"):
             return Reference("column", name[1], arms[name[0]])
+        arm, rest = (arms[name[0]], name[1:]) if name[0] in arms else (None, name)
+        if len(rest) > 1 and self._is_measured(".".join(rest)):
+            return self._column((*name[: bool(arm)], "_".join(rest)), place)
         return None
+
+    def _is_measured(self, column: str) -> bool:
+        """A measure that reaches into JSON has dots in its name."""
+        specs = (self.plan.experiments.get(name) for name in self.question.experiments)
+        return any(column in (each.columns(each.levels()[0]) or ()) for each in specs if each)
 
     def _meanings(self, place: Place) -> Iterator[tuple[Name, Reference]]:
         question = self.question

@@ -107,6 +107,10 @@ class Experiment(Model):
         """How far a measure may lie from its record when the cell is repeated."""
         return 0
 
+    def sentences(self) -> Iterator[str]:
+        """What its keys commit the study to, where their names do not say it."""
+        yield from ()
+
     def grid(self) -> list[CellEntry]:
         """Entries that each expand to the product of their lists; together, all the cells."""
         return [{}]

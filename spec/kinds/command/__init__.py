@@ -7,8 +7,12 @@ from ...model.data import Data
 from ...model.experiment import Factors
 from .keys import CommandKeys
 from .problems import problems_of
+from .prose import sentences_of
 
 
 class CommandExperiment(CommandKeys):
     def problems(self, data: Mapping[str, Data], constants: Factors) -> Iterator[Problem]:
         return problems_of(self, data, constants)
+
+    def sentences(self) -> Iterator[str]:
+        return sentences_of(self)

@@ -71,8 +71,8 @@ class CommandKeys(Experiment):
     timeout: float | None = Field(
         None, gt=0, description="Seconds after which the program is killed and its cell fails."
     )
-    retries: int = Field(
-        0, ge=0, description="Further attempts after a kill or a timeout, each on record."
+    retries: int | None = Field(
+        None, ge=0, description="Further attempts after a kill or a timeout, each on record."
     )
     tolerance: Distance | dict[str, Distance] | None = Field(
         None,
@@ -122,7 +122,7 @@ class CommandKeys(Experiment):
         return self.artifacts
 
     def allowed_retries(self) -> int:
-        return self.retries
+        return self.retries or 0
 
     def allowed_difference(self, measure: str) -> float:
         given = self.tolerance if measure in self.measures else None

@@ -41,6 +41,8 @@ def test_tune_then_test_the_winner_once(tmp_path):
     assert "best: k=15" in repo.read("results/H1/report.md")
     assert "best: k=15" in repo.prereg("run", "H1").out
 
+    repo.prereg("render")
+    assert "S1 with the highest score" in repo.read("docs/PREREG.md")
     repo.commit()
     assert "model.json" not in repo.git("ls-files")
     assert str(tmp_path) not in repo.git("log", "-p")

@@ -16,7 +16,7 @@ from workers_support import events, plan
 PROGRAM = """\
 import glob, importlib.util, json, os, sys
 assert not importlib.util.find_spec("numpy")
-json.dump({"y": int(os.environ["SEED"]), "note": "ignored"}, open("out/y.json", "w"))
+json.dump({"eval": {"y": int(os.environ["SEED"])}, "note": "ignored"}, open("out/y.json", "w"))
 if os.environ["SEED"] == "1":
     [file] = glob.glob(sys.prefix + "/lib/**/METADATA", recursive=True)
     open(file, "w").write("Name: Lab_Net\\nVersion: 2.0\\n")
@@ -31,9 +31,10 @@ def test_the_versions_on_record_are_the_environments(tmp_path, monkeypatch):
     monkeypatch.setenv("LAB", str(home))
     keys = (
         "command: [python, a.py], code: [a.py], environment: $LAB, packages: [lab_net], "
-        "variables: {SEED: '{i}'}, output: out/y.json, measures: [y], cells: [{i: [1, 2]}]"
+        "variables: {SEED: '{i}'}, output: out/y.json, measures: [eval.y], cells: [{i: [1, 2]}]"
     )
-    repo = Repo.create(tmp_path / "study", {"prereg/v1.yaml": plan(keys), "a.py": PROGRAM})
+    text = plan(keys).replace("mean(y)", "mean(eval.y)")
+    repo = Repo.create(tmp_path / "study", {"prereg/v1.yaml": text, "a.py": PROGRAM})
     repo.prereg("lock", "--yes")
     at_lock = json.loads(repo.read("prereg/v1.lock"))["environments"]["sweep"]
     assert at_lock.keys() == {"lab-net", "python"} and at_lock["lab-net"] == "1.0"
