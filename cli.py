@@ -36,6 +36,7 @@ CELLS = [
 ]
 WORKERS = option("--workers", type=int, metavar="N", help="tasks at once (default: one per core)")
 DEVICES = option("--devices", metavar="0,1", help="give each running cell one of these GPUs")
+SCHEDULER = option("--scheduler", metavar="URL", help="a Dask scheduler: tcp://HOST:8786")
 
 # its module in commands/: (what it does, an example, its arguments)
 COMMANDS = {
@@ -96,7 +97,7 @@ COMMANDS = {
             flag("--all", "answer every question that is defined"),
             WORKERS,
             DEVICES,
-            option("--scheduler", metavar="URL", help="a Dask scheduler: tcp://HOST:8786"),
+            SCHEDULER,
             option("--config", metavar="FILE", help="a plan file; refused if it differs"),
             option(
                 "--set",
@@ -187,6 +188,7 @@ COMMANDS = {
             flag("--rerun", "also repeat the cells; this runs the study's own code"),
             option("--root", metavar="FILE", help="the root certificate of a timestamp authority"),
             option("--remote", metavar="NAME", help="ask this git remote which tags it has"),
+            SCHEDULER,
             WORKERS,
             DEVICES,
             JSON,

@@ -15,7 +15,7 @@ from ..shared import TERMINAL, parse_devices
 
 def main(arguments: Namespace) -> int:
     rerun = (
-        Compute(arguments.workers, None, parse_devices(arguments.devices))
+        Compute(arguments.workers, arguments.scheduler, parse_devices(arguments.devices))
         if arguments.rerun
         else None
     )

@@ -6,10 +6,11 @@ import os
 import shutil
 import stat
 import tempfile
+import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ...guard.files import signature
+from ...guard.files import signature, write_whole
 from ...guard.locks.pins import pin_digest
 from ...spec.digest import digest_of
 from ...spec.model.cells import Cell
@@ -42,7 +43,8 @@ def keep(source: Path, found: Mapping[str, Sequence[str]], store: Path, cell: Ce
     digests = {file: raw_digest(source / file) for file in set().union(*found.values())}
     listing = {path: {file: digests[file] for file in files} for path, files in found.items()}
     target = Path(folder_of(str(store), cell, artifacts := digests_of(listing)))
-    target.parent.mkdir(parents=True, exist_ok=True)
+    # Here, since a worker may have a clone of its own.
+    write_whole(target.with_name(".gitignore"), b"*\n", durable=False, writer=uuid.uuid4().hex)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".incoming-") as place:
         # Links go first, since one may lead to a file that is about to be moved.
         for file in sorted(digests, key=lambda file: is_own(source, file)):

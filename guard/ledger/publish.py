@@ -63,13 +63,10 @@ class Archive:
         return written
 
     def write(self, path: str, content: bytes) -> None:
-        if path.startswith(f"{PRIVATE}/"):
-            self.ignore_private()
+        ignore = self.study.root / PRIVATE / ".gitignore"
+        if path.startswith(f"{PRIVATE}/") and not ignore.exists():
+            write_whole(ignore, b"# Written by prereg: logs, and single rows of private data.\n*\n")
         write_whole(self.study.root / path, content, durable=False)
-
-    def ignore_private(self) -> None:
-        if not (ignore := self.study.root / PRIVATE / ".gitignore").exists():
-            write_whole(ignore, b"# Written by prereg: logs, artifacts and private rows.\n*\n")
 
     def protect(self) -> None:
         """Before the first file only: git would no longer unpack what is in LFS already."""

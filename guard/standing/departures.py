@@ -6,7 +6,6 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ...spec.expressions.depends import definition, experiments_for
-from ...spec.layout import PILOT, REGISTERED
 from ...spec.results.result import Deviation
 from ..ledger.events import (
     Completed,
@@ -20,9 +19,9 @@ from ..ledger.events import (
 )
 from ..locks.pins import inputs_of, pin_digest
 from .cells.attempts import CellRecord
+from .excuses import excuse
 from .history import StudyHistory
 from .registration import Registration
-from .revisions import only_failed
 from .stages import second_looks
 
 NOT_LOGGED = "None was logged."
@@ -69,57 +68,6 @@ def logged(registration: Registration, question: str) -> Iterator[Deviated]:
             or (event.shrink and is_reshaped)
         ):
             yield event
-
-
-def excuse(history: StudyHistory, question: str, event: Deviated) -> str | None:
-    """Only a change of the code of cells can have one."""
-    registration, cells = history.registration, history.cells_read(question)
-    stages = history.earlier_cells(question)
-    changed = [record for record in [*cells, *stages] if record.code.keys() & event.pins]
-    named = {record.cell.experiment for record in [*cells, *stages]}.intersection(event.experiments)
-    is_code = all(registration.locks[-1].paths.get(path) == "code" for path in event.pins)
-    is_more = (
-        event.lost or question in event.questions or named - {r.cell.experiment for r in changed}
-    )
-    if not changed or not is_code or is_more:
-        return None
-    number = registration.events.index(event)
-    before, pins = (
-        set(registration.events[:number]),
-        registration.until(number - 1).pinned_plan().pins,
-    )
-    replaced = {path: pin_digest(pins[path]) for path in event.pins if path in pins}
-    # A clone's attempts on the replaced code may be sorted after it.
-    ended = [e for e in of_type(registration.events, Ended) if e.arm != PILOT]
-    earlier = [e for e in ended if e in before or replaced.items() & e.code.items()]
-    if only_failed(changed, earlier):
-        return "Its cells had only failed until then."
-    if stages:
-        return stage_by_stage(history, question, changed, earlier, of_type(before, Met))
-    is_same = history.reproduces(question, changed, [e for e in earlier if e.arm == REGISTERED])
-    return "Every cell gave the same measurement again." if is_same else None
-
-
-def stage_by_stage(
-    history: StudyHistory,
-    question: str,
-    changed: Sequence[CellRecord],
-    earlier: Sequence[Ended],
-    arrived: Sequence[Met],
-) -> str | None:
-    """Stages often share their code. A later one that runs anew is judged by `second_looks`."""
-    registered, ran = [e for e in earlier if e.arm == REGISTERED], {e.experiment for e in earlier}
-    readers = [question, *history.pickers(question)]
-    for name in {record.cell.experiment for record in changed}:
-        cells = [record for record in changed if record.cell.experiment == name]
-        own = [q for q in readers if name in history.own_experiments(q)] or [None]
-        is_unseen = name not in ran and not any(
-            m.data.keys() & r.data for m in arrived for r in cells
-        )
-        is_same = all(history.reproduces(reader, cells, registered) for reader in own)
-        if not (is_same or only_failed(cells, earlier) or (ran and is_unseen)):
-            return None
-    return "Each stage gave the same measurements again, or had given none until then."
 
 
 def replaced_before_pinning(registration: Registration, question: str) -> Iterator[Deviation]:

@@ -11,7 +11,7 @@ from ..inputs import require_at_hand, setup_for
 from ..results.answers import Answers
 from ..stages.advancing import with_picks, with_retries
 from ..stages.blind import with_stand_ins
-from ..stages.supplying import as_supplied, gathered, handing, keeps_files, passing_store
+from ..stages.supplying import as_supplied, gathered, handing, passing_store
 from .measuring import measure, runner
 from .request import Ran, Request
 
@@ -53,8 +53,6 @@ def run_round(
 ) -> None:
     checkout, variant = answers.checkout, answers.variant
     with setup_for(checkout, variant.pinned_plan, answers.registration.dialects()) as setup:
-        if keeps_files(setup):
-            checkout.archive.ignore_private()
         run = runner(request.compute, checkout.observer)
         kept = gathered(setup, cells, run, partial(announce_lost, answers))
         cells = [as_supplied(record, kept) for record in cells]

@@ -1,14 +1,11 @@
 """No cell goes on record before its pinned files have been found untouched."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...engine.execution.pace import Pace
 from ...engine.execution.work import Outcome
 from ...spec.errors import PreregError, Refused
 from ..checkout import Checkout
-
-FEW = 500  # files, which are looked at after every cell
-SHARE = 0.1  # of the time, that looking at more of them may take
 
 
 def while_untouched(
@@ -16,17 +13,17 @@ def while_untouched(
 ) -> Iterator[Outcome]:
     """With many files and quick cells, one look serves several. It sees an undone write too."""
     held: list[Outcome] = []
-    due = 0.0
+    pace = Pace(len(files))
     try:
         for outcome in outcomes:
             if outcome.state == "started":
                 yield outcome
             else:
                 held.append(outcome)
-            if held and (len(files) <= FEW or time.monotonic() >= due):
-                start, ended, held = time.monotonic(), held, []
-                require_pins(checkout, files)
-                due = start + (time.monotonic() - start) / SHARE
+            if held and pace.is_due():
+                ended, held = held, []
+                with pace.looking():
+                    require_pins(checkout, files)
                 yield from ended
     except (KeyboardInterrupt, PreregError, OSError):
         yield from () if not held or checkout.hasher.written_since(files) else held

@@ -5,12 +5,10 @@ import tempfile
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from ...engine.data.artifacts import folder_of, intact_files
 from ...engine.execution.work import Given, Outcome, Setup
-from ...guard.files import write_whole
 from ...guard.ledger.events import Completed, of_type
 from ...guard.standing.cells.attempts import CellRecord, Supplies, Supply
 from ...spec.errors import BadInput
@@ -109,19 +107,14 @@ def as_supplied(record: CellRecord, kept: Mapping[bytes, Stored]) -> CellRecord:
     return replace(record, needs=Supplies(given))
 
 
-def keeps_files(setup: Setup) -> bool:
-    return any(spec.kept_files() for spec in setup.plan.experiments.values())
-
-
 @contextmanager
 def passing_store(setup: Setup, *, shared: bool) -> Iterator[Setup]:
     """For artifacts of which nothing is kept. A cluster's machines share only the study."""
-    if not (shared and keeps_files(setup)):
+    if not (shared and any(spec.kept_files() for spec in setup.plan.experiments.values())):
         yield replace(setup, store=str(setup.scratch))
         return
     (setup.root / RESULTS).mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=setup.root / RESULTS, prefix=".trial-") as place:
-        write_whole(Path(place, ".gitignore"), b"*\n")
         yield replace(setup, store=os.path.relpath(place, setup.root))
 
 

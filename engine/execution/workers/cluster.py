@@ -12,6 +12,7 @@ from contextlib import nullcontext, suppress
 from queue import Empty, SimpleQueue
 from typing import cast
 
+from ....guard.files import signature
 from ....spec.errors import BadInput, Incomplete, PreregError
 from ...versions import ANALYSIS
 from ..work import Reply, Setup, Task
@@ -72,7 +73,9 @@ class Session:
         self.libraries = libraries_of(setup)
         self.versions = remote.versions(self.libraries)
         inherited = {name: os.environ[name] for name in remote.INHERITED if name in os.environ}
-        self.request = pickle.dumps((setup, files_of(setup), inherited))
+        files = files_of(setup)
+        stamps = {file: signature(setup.root / file) for file in files}
+        self.request = pickle.dumps((setup, files, inherited, stamps))
         self.limit = threading.Semaphore(count) if count else nullcontext()
         self.pending: SimpleQueue[tuple[Task, Done]] = SimpleQueue()
         self.nodes: dict[str, DaskNode] = {}

@@ -14,6 +14,7 @@ from ....guard.files import file_digest, signature
 from ....spec.errors import PreregError, Refused
 from ....spec.release import own_version
 from ...versions import library_versions
+from ..pace import Pace
 from ..work import Reply, Setup
 from .pool import WorkerPool
 
@@ -25,9 +26,13 @@ INHERITED = ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "PYTH
 class Lease:
     """One client's run on this worker."""
 
-    def __init__(self, name: str, setup: Setup, files: Mapping[str, str], given: dict) -> None:
+    def __init__(
+        self, name: str, setup: Setup, files: Mapping[str, str], given: dict, stamps: dict
+    ) -> None:
         self.name, self.root = name, Path(os.environ.get("PREREG_ROOT") or setup.root).absolute()
         self.signatures = {file: signature(self.root / file) for file in files}
+        # On a shared disk the client looks at the same files, before it records any cell.
+        self.pace = Pace(len(files) if self.signatures == stamps else 0)
         for file, digest in files.items():
             require_pinned(self.root, file, digest)
         self.scratch = Path(tempfile.mkdtemp(prefix="prereg-"))
@@ -41,9 +46,10 @@ class Lease:
         release(self.name)
 
     def require_untouched(self) -> None:
-        for file, before in self.signatures.items():
-            if signature(f"{self.root}/{file}") != before:
-                raise Refused(f"{file} changed on a Dask worker during the run. Run again.")
+        with self.pace.looking():
+            for file, before in self.signatures.items():
+                if signature(f"{self.root}/{file}") != before:
+                    raise Refused(f"{file} changed on a Dask worker during the run. Run again.")
 
 
 LEASES: dict[str, Lease] = {}
@@ -98,7 +104,8 @@ def call(name: str, task: bytes, device: str | None) -> Reply | Exception:
         return Reply("interrupted", reason="the Dask worker was restarted, or lost the client")
     try:
         reply = lease.pool.call(pickle.loads(task), device)
-        lease.require_untouched()
+        if lease.pace.is_due():
+            lease.require_untouched()
     except (PreregError, OSError) as error:
         return error
     return reply

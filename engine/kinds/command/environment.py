@@ -96,7 +96,7 @@ def conda_packages(home: Path, _: tuple) -> dict[str, str]:
 
 
 def plain(name: str) -> str:
-    return name.lower().replace("_", "-")
+    return name.lower().replace("_", "-").strip("-")
 
 
 def during(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from staged import study
 from support import PREREG, Repo
 from workers_support import device_study, events, executions, is_gone, traced_study, until
 
@@ -98,6 +99,15 @@ def test_workers_of_one_machine_do_not_share_a_device(cluster, tmp_path):
     repo.prereg("lock", "--yes")
     repo.prereg("run", "RQ1", "--scheduler", cluster.address, "--devices", "5")
     assert cluster.trace.read_text().split() == ["5"] * 4
+
+
+def test_stages_hand_on_artifacts_and_are_repeated(cluster, tmp_path):
+    repo, there = study(tmp_path), ("--scheduler", cluster.address, "--json")
+    assert repo.prereg("run", "Q", *there).json["chosen"] == {"best": {"k": 2}}
+    repo.commit()
+    clone = repo.clone(tmp_path / "clone")
+    assert clone.prereg("verify", "--rerun", *there).json["repeated"] == 4
+    assert not clone.git("status", "--short", "--ignored")
 
 
 def test_limits_hold_on_the_cluster(cluster, tmp_path):
