@@ -15,6 +15,7 @@ from ..tables import Table
 FITS, COEFFICIENTS = 24, 100  # on one page; result.json has all
 KEYS = {
     "event": "{} is 1 at an event and 0 if censored.",
+    "within": "Each {} has its own baseline hazard.",
     "offset": "The offset is {}.",
     "se": "Each effect's standard error is {}.",
     "cluster": "The clusters are those of {}.",

@@ -30,11 +30,13 @@ def model_problems(question: Question) -> Iterator[Problem]:
 def _key_problems(model: Regression) -> Iterator[Problem]:
     entry, errors = model.entry, ERRORS[model.errors]
     if model.errors not in entry.errors:
-        yield Problem(("errors",), f"A {model.method} model takes {' or '.join(entry.errors)}.")
+        yield Problem(("errors",), f"`method: {model.method}` takes {' or '.join(entry.errors)}.")
     needed = dict.fromkeys(entry.needs, "method") | dict.fromkeys(errors.needs, "errors")
     for key in (*COLUMN_KEYS, "lags"):
         if getattr(model, key) is None and (by := needed.get(key)):
             yield Problem((by,), f"`{by}: {getattr(model, by)}` needs `{key}`.")
+        elif "==" in str(getattr(model, key)):
+            yield Problem((key,), f"`{key}` names a column. Make one in a sample with `add`.")
         elif getattr(model, key) is not None and key not in (*needed, *entry.allows):
             yield Problem((key,), f"`{key}` has no effect here; it belongs to {_owner(key)}.")
 
@@ -62,7 +64,7 @@ def _check_formula(model: Regression, formula: Formula, outcome: str) -> None:
     if not formula.terms:
         raise BadExpression("It has no fixed term. Write 1 for an intercept.")
     if not model.entry.link and (() not in formula.terms or not formula.fixed):
-        raise BadExpression(f"A {model.method} model needs a predictor, and takes no 0 or - 1.")
+        raise BadExpression(f"`method: {model.method}` needs a predictor, and takes no 0 or - 1.")
     if formula.random and not model.entry.mixed:
         mixed = ", ".join(name for name in MODELS if MODELS[name].mixed)
         other = " Use `errors: cluster`." if "cluster" in model.entry.errors else ""
@@ -85,6 +87,6 @@ def _level_problems(model: Regression) -> Iterator[Problem]:
         elif len(set(map(label, levels))) < max(len(levels), 2):
             yield Problem(at, "List at least two levels, and each of them once.")
         elif name == outcome and kind not in ("binary", "ordered"):
-            yield Problem(at, f"The outcome of a {model.method} model is a number, with no levels.")
+            yield Problem(at, f"The outcome of `{model.method}` is a number, with no levels.")
         elif name == outcome and kind == "binary" and len(levels) > 2:
             yield Problem(at, "A logistic model's outcome has two levels. Use `method: ordinal`.")

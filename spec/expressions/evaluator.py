@@ -97,12 +97,21 @@ class Evaluator:
                 return Rounded(self._truth(node, parts), 0.0)
             case ast.BinOp(op=op):
                 return self._calculated(ARITHMETIC[type(op)], *parts)
+            case ast.IfExp():
+                return self._either(*parts)
             case ast.UnaryOp(op=op):
                 sign = Rounded(-1.0 if isinstance(op, ast.USub) else 1.0, 0.0)
                 return self._calculated("multiply", sign, *parts)
         if len(parts) > 1:
             return reduce(lambda a, b: self._calculated(str(function_of(node)), a, b), parts)
         return self._calculated(str(function_of(node)), *parts)
+
+    def _either(self, condition: Rounded, *branches: Rounded) -> Rounded:
+        """A blank in the branch that is not taken does no harm, so this can fill one."""
+        truth = self.calculate("abs", condition.value)
+        then, otherwise = (self.calculate("add", each.value, 0.0) for each in branches)
+        value = self.choose(truth > 0, then, self.choose(truth == 0, otherwise, UNDEFINED))
+        return Rounded(value, self.choose(truth > 0, *(each.noise for each in branches)))
 
     def _calculated(self, function: str, *parts: Rounded) -> Rounded:
         values = [self.cleaned(p) if function in _STEEP_AT_ZERO else p.value for p in parts]

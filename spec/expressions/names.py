@@ -114,6 +114,8 @@ class Context:
         hint = nearest(text, map(".".join, [*own, *others]))
         if not hint and len(name) > 1:
             hint = nearest(name[0], map(spelled, [*self.question.arms, *self.plan.questions]))
+        if not hint and len(name) > 1 and not self.question.arms:
+            hint = f" If that is a column, write {spelled(text)}."
         if not hint and len(name) == 1 and place == "unit":
             hint = f" With arms, a column is written {next(iter(self.question.arms))}.{text}."
         elif not hint and len(name) == 1 and place == "stratum":

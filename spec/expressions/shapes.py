@@ -126,6 +126,12 @@ def way_of(context: Context, call: ast.expr) -> str:
     for way in sorted(entry.ways, key=lambda way: "s" not in way):
         if re.fullmatch(re.sub("[gbs]", "x", way), given) and (are_apart or "s" not in way):
             return (letters := way.rstrip("+")).ljust(len(given), letters[-1])
+    for name in filter(None, map(name_of, operands(call))):
+        if name[0] in context.question.arms and context.resolve(name, "unit").kind == "estimate":
+            raise BadExpression(
+                f"'{'.'.join(name)}' belongs to the estimate {name[0]}, and is no column of that "
+                "arm. Rename the estimate."
+            )
     words = [", ".join(map(ARGUMENTS.__getitem__, way)) for way in entry.ways]
     raise BadExpression(f"Write {' or '.join(f'{function}({way})' for way in words)}.")
 

@@ -49,7 +49,7 @@ def parse(text: str) -> ast.expr:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise BadExpression(
             f"Cannot read the expression '{text}'. Check its brackets; write == to compare, "
-            "and _ after a name that Python reserves (class_)."
+            "_ for a dot or a space in a name, and _ after a name that Python reserves (class_)."
         ) from None
     _check(text, tree, 1)
     return tree
@@ -61,7 +61,8 @@ def _check(text: str, node: ast.expr, depth: int) -> None:
     if not _is_allowed(node):
         raise BadExpression(
             "Expressions hold numbers, quoted text, names, + - * / ** %, comparisons, `in [...]`, "
-            f"`and`, `or`, `not` and functions; this has {ast.get_source_segment(text, node)}."
+            "`and`, `or`, `not`, `a if ... else b` and functions; this has "
+            f"{ast.get_source_segment(text, node)}."
         )
     for child in operands(node):
         _check(text, child, depth + 1)
@@ -71,7 +72,7 @@ def _is_allowed(node: ast.expr) -> bool:
     match node:
         case ast.Constant(value=int() | float() as number):
             return abs(number) < 1e308
-        case ast.Constant(value=str()) | ast.BoolOp():
+        case ast.Constant(value=str()) | ast.BoolOp() | ast.IfExp():
             return True
         case ast.BinOp(op=op):
             return type(op) in ARITHMETIC
@@ -101,6 +102,8 @@ def operands(node: ast.expr) -> list[ast.expr]:
             return values
         case ast.BinOp(left=left, right=right):
             return [left, right]
+        case ast.IfExp(test=test, body=then, orelse=otherwise):
+            return [test, then, otherwise]
         case ast.UnaryOp(operand=operand):
             return [operand]
         case ast.BoolOp(values=values) | ast.Call(args=values):

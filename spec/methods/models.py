@@ -70,6 +70,7 @@ MODELS = {
         "time",
         ("classical", "cluster"),
         needs=("event",),
+        allows=("within",),
         ratio="HR",
         link=None,
     ),
@@ -95,7 +96,7 @@ ERRORS = {
     "hac": Errors("Newey-West standard errors", ("lags", "order")),
     "hartung_knapp": Errors("Hartung-Knapp standard errors"),
 }
-COLUMN_KEYS = ("cluster", "order", "event", "offset", "se")
+COLUMN_KEYS = ("cluster", "order", "event", "offset", "se", "within")
 
 
 class Regression(Model):
@@ -113,6 +114,9 @@ class Regression(Model):
     event: str | None = Field(None, description="For `cox`: 1 at an event, and 0 if censored.")
     offset: str | None = Field(None, description="For `poisson`: the log of each row's exposure.")
     se: str | None = Field(None, description="For `meta`: each effect's standard error.")
+    within: str | None = Field(
+        None, description="For `cox`: a column whose values each have their own baseline hazard."
+    )
     fallback: list[str] = Field(
         [], description="Simpler formulas, tried in order while the fit fails or is singular."
     )

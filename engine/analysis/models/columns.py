@@ -81,7 +81,7 @@ def _outcome(units: Units, model: Regression, name: str) -> np.ndarray:
 
 
 def _keyed(units: Units, key: str, name: str) -> np.ndarray:
-    if key == "order":  # dates are text, and sort by time
+    if key in ("order", "within"):  # dates are text, and sort by time
         return units.table.series(name).rank("dense").to_numpy()[units.complete(None)]
     return _numbers(units, name, key, (key,))
 
@@ -92,7 +92,9 @@ def _numbers(units: Units, name: str, kind: str, location: Location) -> np.ndarr
         raise Mismatch(f"'{name}' holds text, and the model needs numbers. {remedy}.", location)
     values = units.column(None, name)
     if kind in NUMBERS and not NUMBERS[kind][0](values[~np.isnan(values)]).all():
-        remedy = "Give its `levels`" if kind == "binary" else "Recode it in a sample"
+        remedy = (
+            "Give its two `levels`, or recode it" if kind == "binary" else "Recode it in a sample"
+        )
         raise Mismatch(f"'{name}' must hold only {NUMBERS[kind][1]}. {remedy}.", location)
     return values
 

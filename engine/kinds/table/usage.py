@@ -24,6 +24,7 @@ from ....spec.model.plan import Plan
 from ....spec.model.questions import Question
 from ...data.tables.typed import Usage
 
+CALCULATING = (ast.BinOp, ast.UnaryOp, ast.IfExp)
 ON_NUMBERS = {"abs", "sqrt", "log", "exp", "min", "max"}
 
 
@@ -66,7 +67,7 @@ class Usages:
             for name in formula.groups:
                 self.of(question, name).key = True
         for key, name in model.named_columns.items():
-            self.of(question, name).key |= key == "cluster"
+            self.of(question, name).key |= key in ("cluster", "within")
             self.of(question, name).computed |= key in ("offset", "se")
         for name, levels in model.levels.items():
             for level in levels:
@@ -88,7 +89,10 @@ class Usages:
         return Usage()
 
     def visit(self, context: Context, node: ast.expr, place: Place) -> None:
-        if reading_of(node, context.question.models):
+        if reading := reading_of(node, context.question.models):
+            for name, setting in reading.settings.items():  # 'yes' makes a column one of labels
+                if isinstance(word := fixed_value(context.plan, setting), str):
+                    self.usage[spelled(name)].words.add(word)
             return
         self.named(context, node, place)
         if per := grouping_of(node):
@@ -100,9 +104,9 @@ class Usages:
             usage.computed |= isinstance(other, ast.BinOp | ast.UnaryOp | ast.Call)
         self.note_arguments(context, node)
         for child in operands(node):
-            if isinstance(node, ast.BoolOp):
+            if isinstance(node, ast.BoolOp) or child is getattr(node, "test", None):
                 self.named(context, child, place).truth = True
-            if isinstance(node, ast.BinOp | ast.UnaryOp) or function_of(node) in ON_NUMBERS:
+            elif isinstance(node, CALCULATING) or function_of(node) in ON_NUMBERS:
                 self.named(context, child, inside(node, place)).computed = True
             self.visit(context, child, inside(node, place))
 

@@ -15,7 +15,8 @@ def fit(matrices: Matrices) -> Solution:
     if not event.any():
         raise Undefined("No row has an event.")
     times = np.unique(matrices.y, return_inverse=True)[1]  # only their order counts
-    model: Any = PHReg(times + 1, x if x.size else matrices.x, event, ties="efron")
+    within = matrices.columns.get("within", np.zeros(len(times)))
+    model: Any = PHReg(times + 1, x if x.size else matrices.x, event, strata=within, ties="efron")
     if not x.size:
         return Solution(np.zeros(1), np.zeros((1, 1)), log_likelihood=model.loglike(np.zeros(1)))
     beta = _peak(model, x)
@@ -23,8 +24,10 @@ def fit(matrices: Matrices) -> Solution:
     if abs(bread @ model.score(beta)).max() > 1e-6:
         raise Undefined(NO_CONVERGENCE)
     fitted = Solution(np.r_[0, beta], np.pad(bread, (1, 0)), log_likelihood=model.loglike(beta))
-    influence = _scores(x, np.exp(x @ beta), times, event) @ bread
-    return robust(matrices, fitted, np.pad(influence, ((0, 0), (1, 0))))
+    scores = np.zeros(x.shape)
+    for rows in (within == each for each in np.unique(within[event == 1])):
+        scores[rows] = _scores(x[rows], np.exp(x[rows] @ beta), times[rows], event[rows])
+    return robust(matrices, fitted, np.pad(scores @ bread, ((0, 0), (1, 0))))
 
 
 def _peak(model: Any, x: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Mixed models, by mixedlm. It is handed our matrices, and never a formula."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
@@ -35,7 +36,7 @@ def linear(matrices: Matrices) -> Solution:
     residuals = (matrices.y - matrices.x @ start.coefficients) / scale
     given = _given(replace(matrices, y=residuals))
     try:
-        found = LMMOptimizer(given).optimize(method="auto", maxiter=5000)
+        found = _optimum(LMMOptimizer(given), matrices.random)
     except RuntimeError:
         raise Undefined(NO_CONVERGENCE) from None
     if abs(found.theta).max() > MAX_RATIO or found.sigma < 1 / MAX_RATIO:
@@ -51,6 +52,27 @@ def linear(matrices: Matrices) -> Solution:
         parameters={"sd(residual)": scale * found.sigma},
     )
     return _with_random(fitted, matrices.random, found.theta, scale * found.u, scale * found.sigma)
+
+
+def _optimum(optimiser: LMMOptimizer, blocks: Sequence[RandomBlock]) -> Any:
+    """A search within bounds can stop at a variance of zero, with a better fit beyond it."""
+    found = optimiser.optimize(method="auto", maxiter=5000)
+    with suppress(Undefined):
+        beyond = polished(optimiser.objective, found.theta)[0] if found.at_boundary else found.theta
+        if optimiser.objective(beyond) < found.deviance - 1e-6:
+            # The sign of a factor's column makes no difference, and the bounds ask for plus.
+            inside = (f * np.copysign(1, np.diag(f)) for f in _factors(blocks, beyond))
+            start = np.concatenate([f[np.tril_indices(len(f))] for f in inside])
+            return optimiser.optimize(start, method="auto", maxiter=5000)
+    return found
+
+
+def _factors(blocks: Sequence[RandomBlock], theta: np.ndarray) -> Iterator[np.ndarray]:
+    """`theta` holds each term's Cholesky factor by rows."""
+    for width in (len(block.names) for block in blocks):
+        factor, lower = np.zeros((width, width)), np.tril_indices(width)
+        factor[lower], theta = np.split(theta, [len(lower[0])])
+        yield factor
 
 
 def _satterthwaite(result: Any) -> Callable[[np.ndarray], float]:
@@ -112,12 +134,10 @@ def _sparse(block: RandomBlock, x: np.ndarray) -> Any:
 def _with_random(
     fitted: Solution, blocks: Sequence[RandomBlock], theta: np.ndarray, u: np.ndarray, sd: float
 ) -> Solution:
-    """`theta` holds each term's Cholesky factor by rows, and `u` its groups' effects."""
+    """`u` holds the effects of each term's groups."""
     parameters, effects, is_singular = {}, [], False
-    for block in blocks:
+    for block, factor in zip(blocks, _factors(blocks, theta), strict=True):
         width, basis = len(block.names), orthogonal(block.z)[1]
-        factor, lower = np.zeros((width, width)), np.tril_indices(width)
-        factor[lower], theta = np.split(theta, [len(lower[0])])
         own, u = np.split(u, [width * (block.labels.max() + 1)])
         factor[abs(factor) < SINGULAR] = 0
         is_singular |= not np.diag(factor).all()

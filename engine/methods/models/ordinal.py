@@ -1,7 +1,6 @@
 """Proportional odds, by statsmodels. The first column is constant, and its coefficient is minus
 the mean threshold, which is where emmeans puts the zero of the latent scale."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,14 +24,14 @@ def fit(matrices: Matrices) -> Solution:
     peak, width = rough + step, x.shape[1]
     thresholds = model.transform_threshold_params(peak)[1:-1]
     slopes = _slopes(peak, width)
+    centred = enumerate(thresholds - thresholds.mean(), 1)
     fitted = Solution(
         np.r_[-thresholds.mean(), peak[:width]],
         slopes @ bread @ slopes.T,
         log_likelihood=model.loglike(peak),
+        parameters={f"threshold {k}": float(each) for k, each in centred},
     )
-    fitted = robust(matrices, fitted, model.score_obs(peak) @ bread @ slopes.T)
-    centred = enumerate(thresholds - thresholds.mean(), 1)
-    return replace(fitted, parameters={f"threshold {k}": float(each) for k, each in centred})
+    return robust(matrices, fitted, model.score_obs(peak) @ bread @ slopes.T)
 
 
 def _slopes(peak: np.ndarray, width: int) -> np.ndarray:

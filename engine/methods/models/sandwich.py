@@ -18,30 +18,33 @@ def robust(
     clusters = matrices.columns.get("cluster")
     return replace(
         fitted,
-        covariance=covariance_of(matrices, influence, leverage),
+        covariance=covariance_of(matrices, fitted, influence, leverage),
         classical=fitted.covariance,
         df=fitted.df if clusters is None else fixed_df(len(np.unique(clusters)) - 1),
     )
 
 
-def _hc3(matrices: Matrices, influence: np.ndarray, leverage: np.ndarray) -> np.ndarray:
+def _hc3(
+    matrices: Matrices, fitted: Solution, influence: np.ndarray, leverage: np.ndarray
+) -> np.ndarray:
     if leverage.max() > 1 - 1e-8:
         raise Undefined("One row alone decides a coefficient, and then HC3 is not defined.")
     scaled = influence / (1 - leverage[..., None])
     return scaled.mT @ scaled
 
 
-def _cluster(matrices: Matrices, influence: np.ndarray, _: object) -> np.ndarray:
+def _cluster(matrices: Matrices, fitted: Solution, influence: np.ndarray, _: object) -> np.ndarray:
     distinct, labels = np.unique(matrices.columns["cluster"], return_inverse=True)
     count, (rows, width) = len(distinct), matrices.x.shape[-2:]
     if count < 2:
         raise Undefined(f"It needs at least two clusters of '{matrices.model.cluster}'.")
-    width -= matrices.model.entry.link is None  # the intercept is no coefficient there
+    if matrices.model.entry.link is None:  # it has no intercept, but may have thresholds
+        width += len(fitted.parameters) - 1
     sums = per_group(total, influence.mT, labels, count)
     return sums @ sums.mT * count / (count - 1) * (rows - 1) / (rows - width)
 
 
-def _hac(matrices: Matrices, influence: np.ndarray, _: object) -> np.ndarray:
+def _hac(matrices: Matrices, fitted: Solution, influence: np.ndarray, _: object) -> np.ndarray:
     from statsmodels.stats.sandwich_covariance import S_hac_simple  # slow to import
 
     model, times = matrices.model, matrices.columns["order"]

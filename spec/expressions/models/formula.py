@@ -15,6 +15,14 @@ _PART = re.compile(r"\s*(`[^`]+`|[^\[\]:`]+?)\s*(?:\[(.*?)\])?\s*(?::|$)", re.DO
 
 Term = tuple[str, ...]  # the columns that are multiplied; none for the intercept
 Parts = tuple[tuple[str, str | None], ...]  # a coefficient: each column, with its level
+_ADD = "Make the column in a sample with `add`; for categories, use `levels`."
+_INSTEAD = {  # of R's functions that make no column
+    "Surv": "Write the time alone, and give the model its `event`.",
+    "strata": "Name that column under the model's `within`.",
+    "cluster": "Give the model `errors: cluster` and its `cluster`.",
+    "offset": "Name that column under the model's `offset`.",
+    "cbind": "A logistic model takes one row for each trial.",
+}
 
 
 class RandomTerm(NamedTuple):
@@ -184,8 +192,7 @@ class _Parser:
         name = self.tokens.pop().strip("`")
         if self.tokens[-1] == "(":
             raise BadExpression(
-                f"A formula calls no function, and this has {name}(). Make the column in a "
-                "sample with `add`; for categories, use `levels`."
+                f"A formula calls no function, and this has {name}(). " + _INSTEAD.get(name, _ADD)
             )
         if name == INTERCEPT:
             raise BadExpression("Write 1 for the intercept, and rename a column of that name.")

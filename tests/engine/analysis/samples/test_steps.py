@@ -199,3 +199,9 @@ def test_mistakes_have_a_position(steps, message):
 def test_mistakes_in_naming_a_sample(options, message):
     with pytest.raises(BadInput, match=message):
         planned([], **options)
+
+
+def test_either_of_two_values_fills_a_blank_and_keeps_an_undecided_one():
+    made = {"filled": "0 if undefined(x) else x", "larger": "x if x > y else y"}
+    found = rows([{"add": made}], {"x": [3.5, None, 1.0], "y": [2.0, 2.0, 2.0]})
+    assert (found["filled"], found["larger"]) == ([3.5, 0, 1], [3.5, None, 2])

@@ -223,3 +223,18 @@ def test_a_condition_has_levels_as_numbers_or_as_words(levels, name):
     y = np.array(ROWS["y"])
     found = ask(question | {"sample": "s", "experiment": None}, {"y": y, "x": X}, samples=samples)
     assert found.strata[0].estimates["e"].value == pytest.approx(y[X <= 0].mean() - y[X > 0].mean())
+
+
+def test_a_search_that_stops_at_a_variance_of_zero_goes_on():
+    """The library alone stops 0.1 short in deviance here. The figures are lme4's."""
+    rng = np.random.default_rng(7)
+    groups = rng.integers(5, 25)
+    size = groups * rng.integers(6, 20)
+    g = np.r_[np.arange(groups), rng.integers(0, groups, size - groups)]
+    z = np.c_[np.ones(size), rng.normal(3, 1, (size, 2)) + rng.normal(0, 1, (groups, 1))[g]]
+    effects = rng.normal(0, 1, (groups, 3)) * rng.choice([0, 0.1, 0.5], 3)
+    rows = {"y": (z * effects[g]).sum(1) + rng.normal(size=size), "u": z[:, 1], "v": z[:, 2]}
+    models = {"m": {"method": "linear", "formula": "y ~ u + v + (u + v | g)"}}
+    question = {"models": models, "estimates": {"e": "coef(m, 'u')"}, "test": {"method": "wald"}}
+    found = ask(question, rows | {"g": g}).strata[0].estimates["e"]
+    assert (found.value, found.se) == pytest.approx((0.069683424, 0.136266627), rel=1e-5)
