@@ -91,6 +91,10 @@ class Experiment(Model):
         """The factors that it takes of a needed cell, and "" for that cell's artifacts."""
         return set()
 
+    def variable_names(self) -> list[str]:
+        """The environment variables that it sets for its cells."""
+        return []
+
     def kept_files(self) -> list[str]:
         """The artifacts that each cell leaves."""
         return []

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from ...engine.execution.work import Outcome, Setup
+from ...engine.execution.workers.devices import DEVICE_VARIABLE
 from ...engine.kinds import Kind, kind_of
 from ...engine.versions import library_versions
 from ...guard.ledger.events import Attempt, Completed, Interrupted, Started, of_type
@@ -40,6 +41,12 @@ class Compute:
     def check(self, plan: Plan, experiments: Sequence[str], *, registered: bool = True) -> None:
         if self.workers is not None and self.workers < 1:
             raise BadInput(f"--workers must be at least 1, not {self.workers}.")
+        for name in experiments if self.devices else ():
+            if DEVICE_VARIABLE in plan.experiments[name].variable_names():
+                raise Refused(
+                    f"Refusing to run: experiments.{name}.variables registers {DEVICE_VARIABLE}. "
+                    "Leave out --devices."
+                )
         for name in experiments if registered and self.workers else ():
             if (count := plan.experiments[name].workers) not in (None, self.workers):
                 raise Refused(

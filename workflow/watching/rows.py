@@ -35,7 +35,7 @@ def rows_of(study: Study, question: str, observer: Observer) -> pl.DataFrame:
 
 def require_finished(answers: Answers, question: str) -> None:
     has_result = answers.folder(question) in result_folders(answers.registration.events)
-    if not has_result or any(record.state in TO_RUN for record in answers.cells(question)):
+    if not has_result or any(record.state in TO_RUN for record in answers.needed_cells(question)):
         raise Incomplete(
             f"{question} is not finished, and its rows are shown only once a run has them on "
             f"record. Run `prereg run {question}`."

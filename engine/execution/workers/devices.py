@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from queue import SimpleQueue
 
+DEVICE_VARIABLE = "CUDA_VISIBLE_DEVICES"
+
 
 class Devices:
     """Without names, any number of tasks get None."""

@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ..work import Reply, Setup, Task
+from .devices import DEVICE_VARIABLE
 from .worker import Worker
-
-DEVICE_VARIABLE = "CUDA_VISIBLE_DEVICES"
 
 
 class WorkerPool:

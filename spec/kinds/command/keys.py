@@ -118,6 +118,9 @@ class CommandKeys(Experiment):
         fields = (name.partition(".") for name in self.fields())
         return {factor for head, _, factor in fields if head == need}
 
+    def variable_names(self) -> list[str]:
+        return list(self.variables)
+
     def kept_files(self) -> list[str]:
         return self.artifacts
 

@@ -91,6 +91,12 @@ def test_a_long_live_log_stays_small_and_keeps_its_places(tmp_path, monkeypatch)
     assert rest == whole[first:] and 50 <= len(rest) <= 108
 
 
+def test_devices_are_refused_where_the_plan_names_its_own(tmp_path):
+    repo = Repo.create(tmp_path, traced_study(2, "variables: {CUDA_VISIBLE_DEVICES: 0}, "))
+    ran = repo.prereg("run", "RQ1", "--pilot", "--devices", "0,1", expect=1)
+    assert "Leave out --devices" in ran.err
+
+
 def test_no_two_running_cells_share_a_device(tmp_path, trace):
     repo = Repo.create(tmp_path / "study", device_study(6))
     repo.prereg("lock", "--yes")
