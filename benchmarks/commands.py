@@ -38,14 +38,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=1000)
     parser.add_argument("--files", type=int, default=0, help="pinned data files")
+    parser.add_argument("--scheduler", metavar="URL", help="a Dask scheduler on this machine")
     cells, files = (arguments := parser.parse_args()).cells, arguments.files
+    cluster = ["--scheduler", arguments.scheduler] if arguments.scheduler else []
     with tempfile.TemporaryDirectory() as place:
         folder = locked_study(Path(place, "study"), cells, files=files)
         start, used = time.perf_counter(), [processor_time()]
         expected = plain_loop(folder, cells)
         plain = time.perf_counter() - start
         used.append(processor_time())
-        ours = call(folder, PREREG, "run", "RQ1", "--workers", "1").seconds
+        ours = call(folder, PREREG, "run", "RQ1", "--workers", "1", *cluster).seconds
         used.append(processor_time())
         result = json.loads((folder / "results/RQ1/result.json").read_text())
     if not math.isclose(result["strata"][0]["estimates"]["m"]["value"], expected, rel_tol=1e-12):

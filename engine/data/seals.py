@@ -1,8 +1,10 @@
 """Sealed data: the plan names the file's digest, so no other can take its place."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from ...guard.files import CHUNK
 from ...guard.locks.pins import pin_digest
 from ...spec.errors import BadInput
 from ...spec.model.plan import Plan
@@ -16,11 +18,22 @@ def broken_seals(root: Path, plan: Plan, pins: Listings) -> Iterator[tuple[str, 
     for name, data in plan.data.items():
         if data.sha256 and (pin := pins.get(data.path or "")):
             found, file = pin_digest(pin), root / min(pin)
-            # A pin reads CRLF as LF, and `sha256sum` does not.
-            if found != data.sha256.lower() and len(pin) == 1 and file.is_file():
-                found = raw_digest(file)
-            if found != data.sha256.lower():
+            if found == (sealed := data.sha256.lower()):
+                continue
+            if (
+                len(pin) > 1
+                or not file.is_file()
+                or (sealed != (found := raw_digest(file)) and sealed != digest_with_crlf(file))
+            ):
                 yield name, found
+
+
+def digest_with_crlf(path: Path) -> str:
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        while chunk := file.read(CHUNK):
+            digest.update(chunk.replace(b"\n", b"\r\n"))
+    return digest.hexdigest()
 
 
 def require_seals(root: Path, plan: Plan, pins: Listings, entries: Iterable[str]) -> None:

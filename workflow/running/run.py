@@ -1,6 +1,7 @@
 """Running the missing cells that some questions need, then deciding them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from ...guard.ledger.events import Failed, Pinned, of_type
@@ -18,7 +19,7 @@ from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
 from ..results.paper.files import renew_paper
-from ..stages.advancing import pickers_on_record, with_picks
+from ..stages.advancing import also_concerned, with_picks
 from .attempt_events import whole_reason
 from .live import announced
 from .request import Ran, Request
@@ -90,9 +91,9 @@ def run_questions(
     for question in () if request.blind else ran.sound(questions):
         with ran.apart(question):
             ran.results.append(answer(answers, recorder, question))
-            # A reviewer reads a pick from the result of the question that made it.
-            for picker in pickers_on_record(answers, question):
-                answer(answers, recorder, picker)
+    for question in [] if request.blind else also_concerned(answers, recorder, questions):
+        with suppress(BadInput):  # it was not asked for, and `status` shows it as out of date
+            answer(answers, recorder, question)
     return ran
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ...guard.ledger.events import Chose, Failed, Pick, Retried, of_type
-from ...guard.ledger.recording import Recorder
+from ...guard.ledger.recording import Recorder, last_written
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.departures import KILLS
 from ...spec.expressions.depends import experiments_for
+from ...spec.expressions.names import contexts_of
 from ...spec.model.stages import agrees
 from ...spec.release import own_version
 from ...spec.results.analysis import Stratum
@@ -61,10 +62,19 @@ def with_picks(answers: Answers, recorder: Recorder, question: str) -> Answers:
     return answers
 
 
-def pickers_on_record(answers: Answers, question: str) -> list[str]:
-    names = experiments_for(answers.variant.pinned_plan.plan, question)
-    handovers = (each for name in names for each in answers.handovers_of(name))
-    return list(dict.fromkeys(each.question for each in handovers if each.choice))
+def also_concerned(answers: Answers, recorder: Recorder, asked: Sequence[str]) -> list[str]:
+    """Those that picked for these, and those whose result did without cells that have now run."""
+    plan = answers.variant.pinned_plan.plan
+    names = {name for question in asked for name in experiments_for(plan, question)}
+    found = [h.question for name in sorted(names) for h in answers.handovers_of(name) if h.choice]
+    found += [
+        context.root
+        for context in contexts_of(plan)
+        if context.question.gate
+        and names.intersection(experiments_for(plan, context.root))
+        and last_written(recorder.events, answers.folder(context.root))
+    ]
+    return [question for question in dict.fromkeys(found) if question not in asked]
 
 
 def is_complete(answers: Answers, question: str) -> bool:

@@ -12,7 +12,7 @@ echo "{\\"score\\": $(( $1 == ${LUCK:-2} ? 9 : 5 ))}" > metrics.json
 """
 TEST = """\
 read -r k rest < "$1/model"
-printf 'item,right\\na,%s\\nb,%s\\n' $((k % 2 == 0)) "$(cat test.txt)" > out.csv
+printf '{"item": ["a", "b"], "right": [%s, %s]}' $((k % 2 == 0)) "$(cat test.txt)" > out.json
 """
 SEAL = "4355a46b19d348dc2f57c046f8ef63d4538ebb936000f3c9ee954a27460dd865"  # of "1\n"
 TUNE = {
@@ -31,7 +31,7 @@ FINAL = {
     "needs": {"best": {"question": "S", "highest": "top"}},
     "code": ["lab"],
     "data": "test",
-    "output": "out.csv",
+    "output": "out.json",
     "labels": ["item"],
     "measures": ["right"],
     "workers": 1,

@@ -1,9 +1,15 @@
 """Gates, retries, chains of stages and tolerances."""
 
+import hashlib
+import re
 import shutil
+from itertools import product
 
 import pytest
-from staged import CLAIM, FINAL, PICK, SEAL, TRAIN, draft, study
+from prereg.engine.data.seals import broken_seals
+from prereg.spec.errors import BadInput
+from prereg.spec.loading.load import load_plan
+from staged import CLAIM, FINAL, PICK, SEAL, TRAIN, draft, plan, study
 from sweep import result
 from workers_support import events
 
@@ -17,6 +23,7 @@ def test_cells_that_only_a_shut_gate_needs_do_not_run(tmp_path):
         experiments={"extra": extra},
         questions={
             "G": best,
+            "open": best | {"experiment": "extra"},
             "Q": CLAIM | {"gate": "G.top > 10"},
             "R": PICK | {"experiment": "extra", "gate": "S.top > 6"},
         },
@@ -28,6 +35,7 @@ def test_cells_that_only_a_shut_gate_needs_do_not_run(tmp_path):
     assert (shut["verdict"], shut["missing"], some["missing"]) == ("not_tested", [], [])
     started = [(e["experiment"], e["factors"]["k"]) for e in events(repo, "started")]
     assert started == [("tune", 1), ("tune", 2), ("tune", 3), ("extra", 2)]
+    repo.prereg("run", "open")
     repo.prereg("verify")
 
 
@@ -38,11 +46,11 @@ def test_only_a_kill_is_retried_and_only_as_often_as_registered(tmp_path, monkey
     case $1-$(($(wc -l < "$TRIES$1"))) in 1-1) sleep 9;; 2-*) exit 137;; 3-*) exit 1;; esac
     """
     files = {"lab/train.sh": script + TRAIN}
-    repo = study(tmp_path, files, tune={"retries": 1, "timeout": 0.5})
+    repo = study(tmp_path, files, tune={"retries": 1, "timeout": 1.5})
     found = result(repo, "S", expect=4)
     assert [(tmp_path / f"tries{k}").read_text().count("\n") for k in (1, 2, 3)] == [2, 2, 1]
     assert [note["factors"]["k"] for note in found["missing"]] == [2, 3]
-    assert "timed out after 0.5 s" in found["noted"][0]["reason"]
+    assert "timed out after 1.5 s" in found["noted"][0]["reason"]
     assert (len(events(repo, "retry")), found["standing"]) == (2, "registered")
 
 
@@ -88,9 +96,23 @@ def test_a_chain_is_made_again_and_repeated_within_its_tolerance(tmp_path, monke
         ({"tune": {"artifacts": ["../model"]}}, "leaves the study's folder"),
         ({"tune": {"data": "fold{k}"}}, "no data entry 'fold1'"),
         ({"tune": {"tolerance": {"scor": 1}}}, "mean 'score'"),
-        ({"tune": {"environment": "env"}}, "The environment 'env' is not there"),
-        ({"data": {"test": {"path": "test.txt", "sha256": "f" * 64}}}, "not the sealed file"),
     ],
 )
-def test_a_mistake_is_named_before_the_lock(tmp_path, keys, message):
-    assert message in draft(tmp_path, **keys).prereg("plan", expect=2).err
+def test_a_mistake_is_named_at_validation(keys, message):
+    with pytest.raises(BadInput, match=re.escape(message)):
+        load_plan({"prereg/v1.yaml": plan(**keys).encode()})
+
+
+def test_the_lock_names_a_missing_environment_and_a_broken_seal(tmp_path):
+    sealed = {"test": {"path": "test.txt", "sha256": "f" * 64}}
+    repo = draft(tmp_path, tune={"environment": "env"}, data=sealed)
+    said = repo.prereg("lock", "--yes", expect=2).err
+    assert "The environment 'env' is not there" in said and f"its SHA-256 is {SEAL}" in said
+
+
+@pytest.mark.parametrize(("sealed", "here"), [*product([b"1\n", b"1\r\n"], repeat=2)])
+def test_a_seal_holds_where_git_changes_line_endings(tmp_path, sealed, here):
+    (tmp_path / "t").write_bytes(here)
+    data = {"test": {"path": "t", "sha256": hashlib.sha256(sealed).hexdigest()}}
+    loaded = load_plan({"prereg/v1.yaml": plan(data=data).encode()})
+    assert not list(broken_seals(tmp_path, loaded, {"t": {"t": SEAL}}))
