@@ -41,7 +41,7 @@ def _false_verdicts(
     if not (rule := context.question.rule_of(name)):
         return
     right = _right_verdict(context, name, truth)
-    for verdict in dict.fromkeys(c.verdict for c in context.plan.rules[rule].cases if c.when):
+    for verdict in dict.fromkeys(c.verdict for c in context.plan.rules[rule].cases):
         count = counts.verdicts[verdict]
         rates = [
             r for hows, r in meant.items() if sum(counts.claims[h, verdict] for h in hows) == count

@@ -53,6 +53,7 @@ def _of_question(context: Context) -> Hints:
     for name, wanted in (item for arm in question.arms.values() for item in arm.items()):
         yield name, "condition", wanted if isinstance(wanted, list) else [wanted]
     yield from ((name, "stratum", []) for name in question.by)
+    yield from ((name, "equal", []) for name in question.equal)
     for model in question.models.values():
         outcome = parse_formula(model.formula).outcome
         yield outcome, model.entry.outcome, []

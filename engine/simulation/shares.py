@@ -86,7 +86,9 @@ def _shares(
 
 
 def _error(share: float, count: int) -> float:
-    return sqrt(share * (1 - share) / count) if count else nan
+    """What came in no run, or in all, is about as uncertain as what came in one."""
+    spread = max(share * (1 - share), (count + 1) / (count + 2) ** 2)
+    return sqrt(spread / count) if count else nan
 
 
 def _accuracy(context: Context, name: str, counts: Counts, truth: float) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from .guesses import Guess, guesses
 
 UNITS, FEW = 30, 8  # levels of the first column that tells rows apart, and of each further one
 DRAWN_AS = {"binary": "bernoulli(0.8)", "count": "poisson(3)", "time": "exponential(10)"}
-DRAWN_AS |= {"ordered": "choice(1, 2, 3, 4, 5)", "order": "uniform(0, 1)"}
+DRAWN_AS |= {"ordered": "choice(1, 2, 3, 4, 5)", "order": "uniform(0, 1)", "equal": "1"}
 
 
 def skeleton(plan: Plan, questions: Sequence[str], *, is_locked: bool) -> str:
@@ -26,7 +26,7 @@ def skeleton(plan: Plan, questions: Sequence[str], *, is_locked: bool) -> str:
     read, taken = origins_read(plan, labels), set(plan.scenarios)
     home = "an addendum (`prereg addendum`)" if is_locked else "the plan"
     lines = [commented([f"Put this into {home}. Its numbers are guesses: make them yours."])]
-    lines += ["scenarios:\n"]
+    lines += ["scenarios:  # leave this line out if the file has it\n" if made else "scenarios:\n"]
     for origin in [origin for origin in read if origin not in made] or read:
         contexts = [each for each in behind(plan, labels) if origin in own_origins(each)]
         taken.add(name := _unused(_title(plan, origin), taken))

@@ -89,13 +89,14 @@ def _whole(answer: QuestionAnalysis) -> QuestionAnalysis:
 
 
 def _lacks(answer: QuestionAnalysis) -> Iterator[str | None]:
-    """An interval that the plan itself withholds is no lack."""
-    decided = [answer.decided]
-    for stratum in answer.strata:
-        decided += [stratum.shut or stratum.decided]
-        for name, estimation in () if stratum.shut else stratum.estimations.items():
-            interval = stratum.question.interval_of(name)
-            is_optional = interval and interval.when
-            yield from estimation.missing.values() if is_optional else estimation.reasons
-            decided += [estimation.decided]
+    tested = [stratum for stratum in answer.strata if not stratum.shut]
+    decided = [answer.decided, *(stratum.shut or stratum.decided for stratum in answer.strata)]
+    for name in answer.question.estimates:
+        found = [stratum.estimations[name] for stratum in tested]
+        yield from (why for each in found for why in each.missing.values())
+        # A number may be undefined by design: in some strata, or where the plan withholds it.
+        interval = answer.question.interval_of(name)
+        if found and all(each.reasons for each in found) and not (interval and interval.when):
+            yield found[0].reasons[0]
+        decided += [each.decided for each in found]
     yield from (each.reason for each in decided if each.verdict == NOT_COMPUTED)

@@ -1,7 +1,7 @@
 """The tables and sentences of a simulation, which the terminal and the pages share."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from math import floor, log10
 from typing import NamedTuple
 
@@ -59,10 +59,15 @@ def _judged(shares: Shares) -> bool:
     return bool(shares.verdicts.keys() - {NOT_COMPUTED, NOT_TESTED})
 
 
-def shares_table(entries: Sequence[Simulated]) -> Table:
+def never_given(entries: Sequence[Simulated]) -> list[str]:
+    shares = [line.shares.verdicts for line in lines_of(entries)]
+    return [name for name in columns_of(shares) if not any(each.get(name) for each in shares)]
+
+
+def shares_table(entries: Sequence[Simulated], left_out: Collection[str] = ()) -> Table:
     lines = list(lines_of(entries))
     given, by = [*entries[0].given], columns_of(line.by for line in lines)
-    verdicts = columns_of(line.shares.verdicts for line in lines)
+    verdicts = [v for v in columns_of(line.shares.verdicts for line in lines) if v not in left_out]
     rows = [
         [
             *(exact(line.given[name]) for name in given),

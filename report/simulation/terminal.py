@@ -5,7 +5,15 @@ from collections.abc import Sequence
 
 from ...spec.results.simulation import Simulated
 from ..terminal.console import Screen
-from .tables import by_question, heading_of, legend, notes_of, shares_table, warning_lines
+from .tables import (
+    by_question,
+    heading_of,
+    legend,
+    never_given,
+    notes_of,
+    shares_table,
+    warning_lines,
+)
 
 ALARM = "bold red"
 MOST_WARNINGS = 12
@@ -17,12 +25,20 @@ def show_simulation(found: Sequence[Simulated]) -> None:
         screen.line((heading_of(scenario, questions), "bold underline"))
         for question, entries in questions.items():
             screen.line((question, "bold"))
-            screen.table(shares_table(entries), {"WARNING": ALARM})
+            show_shares(screen, entries)
             for note in notes_of(entries):
                 screen.line((note, "yellow"), indent=2)
         screen.line()
     screen.line((legend(found), "dim"))
     show_warnings(screen, warning_lines(found))
+
+
+def show_shares(screen: Screen, entries: Sequence[Simulated]) -> None:
+    """Where room is short, verdicts that never came get a sentence in place of columns."""
+    never = [] if screen.fits(shares_table(entries)) else never_given(entries)
+    screen.table(shares_table(entries, never), {"WARNING": ALARM})
+    if never:
+        screen.line(f"In no run: {', '.join(never)}.", indent=2)
 
 
 def show_warnings(screen: Screen, warnings: list[str]) -> None:

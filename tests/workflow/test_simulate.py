@@ -179,3 +179,71 @@ def test_a_draft_runs_as_it_stands(tmp_path, starter):
     repo.write(PLAN, (repo.read(PLAN) + repo.prereg("simulate", "--draft").out).encode())
     ran = repo.prereg("simulate", "--runs", 2, "--workers", 1, "--json")
     assert ran.json and "not_computed" not in ran.out
+
+
+TWO_SOURCES = """\
+format: 1
+version: 1
+title: A program, then people (synthetic data)
+known_at_lock: Nothing.
+data:
+  people: {path: people.csv, rows: 20}
+experiments:
+  slow:
+    {kind: command, command: [sleep, 9999], measures: [y], cells: [{k: [1, 2], seed: [1, 2, 3]}]}
+  asked: {kind: table, data: people}
+rules:
+  differs: {cases: [{verdict: differs, when: p < 0.05}, {verdict: not_shown}]}
+  all: {cases: [{verdict: all, when: found == n}, {verdict: fewer}]}
+questions:
+  first:
+    experiment: slow
+    by: [k]
+    estimates: {e: mean(y)}
+    test: {method: t}
+    rule: differs
+    overall: {count: {found: e.verdict == 'differs'}, rule: all}
+  second:
+    experiment: asked
+    gate: first.verdict == 'all'
+    units: [id]
+    arms: {a: {g: a}, b: {g: b}}
+    equal: [age]
+    estimates: {e: mean(b.x - a.x)}
+    test: {method: t}
+    rule: differs
+    parts: {young: {where: age < 5}}
+scenarios:
+  cells:
+    experiment: slow
+    given: {size: 2}
+    columns: {y: "normal(size * k, 1)"}
+    truth: {first.e: size * k}
+  people:
+    data: people
+    given: {size: [0, 50]}
+    rows: {g: [a, b], id: 10}
+    columns: {age: id, x: "normal(0, 1, per=g) + normal(0, 0.3)"}
+    truth: {second.e: 0}
+"""
+
+
+def test_cells_strata_and_a_gate_on_other_rows(tmp_path):
+    repo = Repo.create(tmp_path, {PLAN: TWO_SOURCES})
+    first, gated, shut, opened = repo.prereg("simulate", "--runs", 1000, "--json").json
+    critical = stats.t.ppf(0.975, 2)
+    both = stats.nct.sf(critical, 2, 2 * 3**0.5) * stats.nct.sf(critical, 2, 4 * 3**0.5)
+    assert first["verdicts"]["all"] == pytest.approx(both, abs=0.05)
+    assert [each["estimates"]["e"]["truth"] for each in first["strata"]] == [2, 4]
+    closed = [x["strata"][0]["verdicts"].get("not_tested") for x in (gated, shut, opened)]
+    assert closed == [first["verdicts"]["fewer"], pytest.approx(1, abs=0.01), None]
+    assert opened["borrowed"] == {"slow": "cells"} and opened["parts"]["young"]["runs"] == 1000
+    (warning,) = opened["strata"][0]["estimates"]["e"]["warnings"]
+    assert "where 5% was meant: the verdict is 'differs'" in warning
+    assert "(overall)" in repo.prereg("simulate", "first", "--runs", 10).out
+    # A column that only `equal` names is read from a file, too.
+    repo.write(
+        "people.csv",
+        "g,id,age,x\n" + "".join(f"{g},{i},{i},{i % 3}\n" for g in "ab" for i in range(10)),
+    )
+    repo.prereg("plan", "second")

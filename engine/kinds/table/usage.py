@@ -43,6 +43,8 @@ class Usages:
             self.names.setdefault(spelled(name), name)
         for name in question.verbatim:
             self.usage[spelled(name)].verbatim = True
+        for name in question.equal:
+            self.of(question, name)
         for name in keys_of(question):
             self.of(question, name).key = True
         for name, wanted in (item for arm in question.arms.values() for item in arm.items()):
