@@ -2,14 +2,17 @@
 
 import json
 import math
+from itertools import cycle
 
 import numpy as np
 import pytest
+from asking import plan_of
 from prereg.engine.analysis.answer import analyse
 from prereg.engine.analysis.own_statistics import OwnCode
 from prereg.engine.simulation.answers import answers
 from prereg.engine.simulation.making import Blocks, Setting
 from prereg.spec.loading.load import load_plan
+from prereg.spec.methods.statistics import STATISTICS
 from support import Repo
 
 PLAN = """\
@@ -187,3 +190,25 @@ def test_a_run_on_a_file_of_those_rows(simulated, tmp_path):
         repo.prereg("run", label, "--json", "--workers", 1)
         result = json.loads(repo.read(f"results/{label}/result.json"))
         assert found[label, 3] == flat_result(result)
+
+
+def calls():
+    for name, entry in STATISTICS.items():
+        for way in (way for way in entry.ways if "s" not in way):
+            pools = {"x": cycle(["y", "i", "k"]), "g": cycle(["k", "g"]), "b": cycle("b")}
+            words = {"k": "0.5" if name == "quantile" else "2", "e": "mean(y)"}
+            given = [next(pools[x]) if x in pools else words[x] for x in way.replace("+", "x")]
+            yield f"{name}({', '.join(given)})".replace("mean(y), k", "mean(y), g")
+
+
+@pytest.mark.parametrize("call", list(calls()))
+def test_every_statistic_takes_runs(call):
+    columns = {"y": "uniform(0, 1)", "k": "choice(1, 2, 3)", "b": "bernoulli(0.5)"}
+    scenario = {"data": "d", "rows": {"g": [1, 2, 3], "i": 5}, "columns": columns}
+    estimate = {"value": f"sum({call} * y)" if call.startswith("rank") else call, "test": None}
+    plan = plan_of({"estimates": {"e": estimate}}, scenarios={"s": scenario})
+    block = Blocks(plan, Setting("s", {})).draw(0, 3)
+    for _, runs, answer in answers(block, ["Q"], OwnCode(None)):
+        for at, run in enumerate(runs):
+            real = analyse(plan, "Q", block.source(run), None)
+            assert flat(answer, at) == flat_result(real.model_dump())
