@@ -105,7 +105,8 @@ def of_the_record(registration: Registration, question: str, fixed: int) -> Iter
     plan, inputs = registration.plan(), inputs_of(registration.plan(), question)
     for path in sorted(inputs - {path for lock in registration.locks for path in lock.pins}):
         why = "did not exist at the lock" if path in late_paths(plan) else "was not in the tag"
-        yield f"{path} {why}, and was pinned at its first use."
+        verb = "was" if path in registration.pinned_plan().pins else "will be"
+        yield f"{path} {why}, and {verb} pinned at its first use."
     for path in sorted({data.path or "" for data in plan.data.values() if data.sha256} & inputs):
         if any(path in lock.pins for lock in registration.locks):
             yield f"{path} is sealed, but was already in the study at its lock."

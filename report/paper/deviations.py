@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...spec.digest import digest_of
 from ..pages.document import Heading, Paragraph
 from ..pages.markdown import as_markdown
 from ..tables import Table
 from .latex import tex, tex_file
+from .numbers import heading
 
 HEADER = ["Departure", "Planned", "Done", "Why", "Results seen", "Verdict before", "Verdict after"]
 NONE = "No departure from the registered plan is on record."
@@ -27,17 +27,13 @@ class DeviationRow(NamedTuple):
 def deviations_markdown(rows: Sequence[DeviationRow]) -> bytes:
     table = Table(HEADER, [list(row) for row in rows]) if rows else Paragraph(NONE)
     page = as_markdown([Heading("Deviations from the pre-registration", 1), table])
-    return f"<!-- {mark(rows)} -->\n\n".encode() + page
+    return f"<!-- {heading(rows)} -->\n\n".encode() + page
 
 
 def deviations_tex(rows: Sequence[DeviationRow]) -> bytes:
     """A `tabular` for each, so that pages break between them, also in two columns."""
     lines = [line for number, row in enumerate(rows, 1) for line in block(number, row)]
-    return tex_file(rf"{mark(rows)} Needs \usepackage{{booktabs}}.", lines or [NONE])
-
-
-def mark(rows: Sequence[DeviationRow]) -> str:
-    return f"Written by `prereg report` ({digest_of(rows)[:12]}). Do not edit."
+    return tex_file(rf"{heading(rows)} Needs \usepackage{{booktabs}}.", lines or [NONE])
 
 
 def block(number: int, row: DeviationRow) -> list[str]:

@@ -31,9 +31,9 @@ MACROS = r"""\makeatletter
 SYMBOL = re.compile(r"(?<![\w\\])(?:[tzFpVUHrdgbMC]|Mdn|SD)(?=\(| =| \\text(?:less|greater))")
 
 
-def heading(tree: Tree) -> str:
+def heading(content: object) -> str:
     """With the digest, git never merges two versions into one that nobody wrote."""
-    return f"Written by `prereg report` ({digest_of(tree)[:12]}). Do not edit."
+    return f"Written by `prereg report` ({digest_of(content)[:12]}). Do not edit."
 
 
 def numbers_tex(tree: Tree) -> bytes:

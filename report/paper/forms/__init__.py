@@ -34,7 +34,7 @@ OSF = {
         Prompt("Explanation of existing data", [answers.known, answers.data_sets]),
         Prompt("Data collection procedures", key="sampling"),
         Prompt("Sample size", [answers.sizes]),
-        Prompt("Sample size rationale", key="sampling"),
+        Prompt("Sample size rationale", [answers.power], "sampling"),
         Prompt("Stopping rule", key="stopping_rule"),
     ],
     "Variables": [
@@ -63,7 +63,11 @@ ASPREDICTED = {
             [answers.transformations, answers.analyses, answers.criteria],
         ),
         Prompt("6) Outliers and exclusions: what is left out?", [answers.exclusions]),
-        Prompt("7) Sample size: how many?", [answers.sizes, answers.stopping_rule], "sampling"),
+        Prompt(
+            "7) Sample size: how many?",
+            [answers.sizes, answers.power, answers.stopping_rule],
+            "sampling",
+        ),
         Prompt("8) Other: what else is registered?", [answers.secondary, answers.record]),
         Prompt("9) Name: what is the study called?", [answers.title]),
         Prompt("10) Type of study"),

@@ -62,6 +62,12 @@ def sizes(plan: Plan) -> Lines:
             yield f"Experiment {name}: {counted(len(cells_of(plan, name)), 'cell')}."
 
 
+def power(plan: Plan) -> Lines:
+    for name, scenario in plan.scenarios.items():
+        given = f" ({phrase(scenario.given)})" if scenario.given else ""
+        yield f"Power is simulated in the scenario {name}{given}; the full plan has the table."
+
+
 def conditions(plan: Plan) -> Lines:
     for name, experiment in plan.experiments.items():
         yield from (f"Experiment {name}: {phrase(entry)}." for entry in experiment.grid() if entry)

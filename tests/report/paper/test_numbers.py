@@ -120,7 +120,11 @@ def test_no_private_row_gets_a_key(reported, tmp_path):
     files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "scores.csv\n"}
     rows = reported.read("scores.csv") + "Quentin,4242,9797\n"
     study = type(reported).create(tmp_path, files | {"scores.csv": rows.encode()})
+    study.write(".gitignore", "")
     study.prereg("lock", "--yes")
+    study.run("H2", "--posthoc", "early", "--set", "constants.bar=0", "--reason", "Curious.")
+    assert "Quentin" in study.read("results/posthoc/early/H2/result.json")
+    study.write(".gitignore", "scores.csv\n")
     study.run("H2")
     assert study.cited()["H2.site-Москва.größe.value"] == "29.17"
     files = ["results/numbers.tex", "results/numbers.yml", "results/deviations.md"]

@@ -13,12 +13,13 @@ from ....report.paper.keys import study_keys
 from ....report.paper.numbers import numbers_tex, numbers_yaml
 from ....spec.digest import digest_of
 from ....spec.layout import PAPER, PAPER_FILES, REGISTERED, arm_name
-from ....spec.release import FIRST_RELEASE, own_version
+from ....spec.release import own_version
 from ....spec.results.result import Result
 from ...checkout import Checkout
 from ..answers import Answers, registered_answers
 from ..stored import parsed, result_folders
 from .departures import deviation_rows
+from .moments import defined_in
 
 
 class Cited(NamedTuple):
@@ -81,13 +82,17 @@ def latest_results(answers: Answers) -> Iterator[Cited]:
 
 
 def is_citable(answers: Answers, result: Result) -> bool:
-    """Not once the record has moved on, nor from before private rows were kept out of results."""
+    """Not once the record has moved on, nor if it was written before its data were private."""
     plan = answers.variant.pinned_plan.plan
-    if result.release == FIRST_RELEASE and answers.checkout.private(plan):
+    is_planned = result.question in defined_in(plan)
+    is_private = (
+        answers.is_private(result.question) if is_planned else answers.checkout.private(plan)
+    )
+    if is_private and not result.private:
         return False
     if arm_name(result.standing, result.label) != REGISTERED:
         return True
-    if result.question not in plan.questions or not plan.questions[result.question].is_defined:
+    if not is_planned:
         return False
     now = answers.provenance(result.question)
     return now.tag == result.tag and (now.standing == result.standing or bool(answers.lacking))

@@ -78,6 +78,8 @@ def defined_in(plan: Plan) -> list[str]:
 
 def in_words(standing: str | None, verdicts: Verdicts, other: Verdicts) -> str:
     """Many are counted, and those that differ on the other side are named as well."""
+    if standing is None:
+        return "not on record"  # the first release wrote it, and it was never committed
     if len(verdicts) <= 1:
         text = next(iter(verdicts.values()), "no verdict")
     elif len(verdicts) <= LISTED:
@@ -86,4 +88,4 @@ def in_words(standing: str | None, verdicts: Verdicts, other: Verdicts) -> str:
         counts = [f"{n} {verdict}" for verdict, n in Counter(verdicts.values()).items()]
         changed = [f"{on} {v}" for on, v in verdicts.items() if other.get(on, v) != v]
         text = ", ".join(counts) + (f", among them {', '.join(changed)}" if changed else "")
-    return f"{text} ({standing})" if standing else text
+    return f"{text} ({standing})"
