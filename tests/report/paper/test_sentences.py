@@ -3,11 +3,12 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from prereg.report.paper.notation import notation_of
+from prereg.report.paper.notation import notation_of, with_notation
 from prereg.report.paper.sentences import clauses, fixed
+from prereg.report.plots.forest import forests
 from prereg.spec.expressions.names import Context
 from prereg.spec.loading.load import load_plan
-from prereg.spec.results.analysis import Estimate
+from prereg.spec.results.analysis import Analysis, Estimate, Stratum
 
 PLAN = """\
 format: 1
@@ -106,6 +107,15 @@ def test_usual_forms(expression, keys, value, figures, expected):
     notation = notation_of(Context(plan, "Q"), "my_effect")
     estimate = Estimate(value=value, **figures)
     assert ", ".join(clauses("my_effect", estimate, notation, [])) == expected
+
+
+def test_the_plot_of_a_ratio_marks_1():
+    text = PLAN.format("exp(coef(m, 'x'))", WALD % ("poisson", "y ~ x"))
+    context = Context(load_plan({"prereg/v1.yaml": text.encode()}), "Q")
+    stratum = Stratum(by={}, n=9, estimates={"my_effect": Estimate(value=2, low=1.5, high=3)})
+    analysis = with_notation(context, Analysis(strata=[stratum]))
+    (plot,) = forests(context.plan, context.question, analysis)
+    assert "The solid line is 1." in plot.caption
 
 
 @given(st.floats(-1e18, 1e18), st.floats(-1e-3, 1e-3), st.integers(0, 8))

@@ -85,8 +85,8 @@ def of_addendum(answers: Answers, old: Plan, new: Plan) -> Iterator[Occasion]:
         affected = [question for question in questions if (tag, change.path) in changed[question]]
         planned, done = (f"{change.path}: {value_of(change, x)}" for x in (change.from_, change.to))
         yield Occasion(kind, planned, done, change.reason, affected)
-    added = [path for path in entries(new) if path not in entries(old)]
-    added = [path for path in added if path not in {change.path for change in version.changes}]
+    known = {*entries(old), *(change.path for change in version.changes)}
+    added = [path for path in entries(new) if path not in known]
     if added or not version.changes:
         fresh = [name for name in questions if f"questions.{name}" in added]
         announced = ", ".join(name for name in fresh if name in old.questions)
