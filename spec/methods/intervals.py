@@ -119,6 +119,11 @@ class Interval(Settings):
     def resamples(self) -> bool:
         return self.method is None or self.obeys("replicates")
 
+    @property
+    def is_of_coefficients(self) -> bool:
+        """A statistic with its own p that stands beside those in a question has no interval."""
+        return self.method is not None and "combination" in INTERVALS[self.method].forms
+
     def obeys(self, key: str) -> bool:
         return self.method is not None and key in INTERVALS[self.method].keys
 

@@ -188,7 +188,7 @@ class Question(Model):
     def interval_of(self, estimate: str) -> Interval | None:
         own = self._estimand(estimate).interval
         if own == INHERIT:
-            is_beside = self.interval and self.interval.method == "wald"
+            is_beside = self.interval and self.interval.is_of_coefficients
             return None if is_beside and self._brings_p(estimate) else self.interval
         if own and own.method is None and self.interval and self.interval.method:
             return self.interval.model_copy(update={"when": own.when, "keep": own.keep})
