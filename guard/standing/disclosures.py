@@ -10,13 +10,13 @@ from ...spec.model.stages import in_words
 from ..ledger.events import Completed, Ended, Started, Tried, Withdrew, of_type
 from ..locks.pins import inputs_of, late_paths
 from .cells.attempts import ID_LENGTH, CellRecord
+from .cells.held_out import looks_at_held_out
 from .departures import replaced_versions, size_of
 from .history import StudyHistory
 from .looks import Look, dated
 from .registration import Registration
 from .revisions import Revision
 from .rule import bends
-from .stages import looks_at_held_out
 
 
 def of_revisions(

@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 
 from ...spec.layout import PILOT, REGISTERED
-from ..ledger.events import (
-    Deviated,
-    Ended,
-    of_type,
-)
+from ..ledger.events import Deviated, Ended, of_type
 from ..locks.pins import pin_digest
 from .cells.attempts import CellRecord
+from .cells.held_out import looks_at_held_out
 from .history import StudyHistory
 from .looks import Look, looks_in
 from .revisions import only_failed
-from .stages import looks_at_held_out
 
 
 def excuse(history: StudyHistory, question: str, event: Deviated) -> str | None:
@@ -59,11 +55,8 @@ def stage_by_stage(
     for name in {record.cell.experiment for record in changed}:
         cells = [record for record in changed if record.cell.experiment == name]
         own = [q for q in readers if name in history.own_experiments(q)] or [None]
-        is_unseen = name not in ran and not any(
-            looks_at_held_out(
-                history.registration, history.registration.plan(), cells, looks
-            ).values()
-        )
+        seen = looks_at_held_out(history.registration, history.registration.plan(), cells, looks)
+        is_unseen = name not in ran and not any(seen.values())
         is_same = all(history.reproduces(reader, cells, registered) for reader in own)
         if not (is_same or only_failed(cells, earlier) or (ran and is_unseen)):
             return None

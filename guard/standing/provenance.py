@@ -97,16 +97,13 @@ def before_picks(
     plan, first = history.registration.plan, revisions[0]
     for picker in history.pickers(question):
         own, moving = revisions_of(history, picker), []
-        for version in range(max(first.version, own[0].version - 1) + 1, plan().version + 1):
+        for version in range(first.version + 1, plan().version + 1):
             is_same = needs(plan(version - 1), question) == needs(plan(version), question)
             moving += [r for r in own if r.version == version] if is_same else [Revision(version)]
-        ordered = sorted([*own, *moving, first._replace(is_first=False)], key=lambda r: r.version)
-        looks, baseline = looks_at(
-            history, picker, [r for r in ordered if r.version >= own[0].version]
-        )
-        for revision, look in product([first, *moving], [*looks, *baseline]):
-            if bends(look, revision):
-                yield revision._replace(is_first=revision is first), look
+        later = sorted({r.version for r in [*own, *moving, first] if r.version > own[0].version})
+        looks, baseline = looks_at(history, picker, [own[0], *map(Revision, later)])
+        pairs = product([first, *moving], [*looks, *baseline])
+        yield from ((revision, look) for revision, look in pairs if bends(look, revision))
 
 
 def distinct(looks: Iterable[Look]) -> list[Look]:

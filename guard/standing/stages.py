@@ -1,11 +1,10 @@
-"""Stages on record: what was picked, which attempts went stale, and who saw held-out data."""
+"""Stages on record: what was picked, and which attempts went stale."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ...spec.digest import canonical
-from ...spec.expressions.depends import pickers_of, stages_behind
 from ...spec.layout import REGISTERED
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
@@ -13,7 +12,6 @@ from ...spec.model.stages import in_words
 from ...spec.results.result import Deviation
 from ..ledger.events import Completed, Ended, Watched, of_type
 from .cells.attempts import CellRecord, Supplies, Supply
-from .looks import Look
 from .registration import Registration
 
 
@@ -36,11 +34,9 @@ def chosen_by(plan: Plan, cells: Sequence[CellRecord]) -> dict[str, dict]:
 
 def went_stale(record: CellRecord, apart: Iterable[Ended] = ()) -> list[Ended]:
     """Its attempts that showed something, and had other inputs from an earlier stage."""
-    ended = (
-        [*of_type(record.history, Ended), *apart]
-        if record.needs.given and not record.needs.waits
-        else []
-    )
+    if not record.needs.given or record.needs.waits:
+        return []
+    ended = [*of_type(record.history, Ended), *apart]
     seen = [event for event in ended if event.files or isinstance(event, Watched)]
     used = [event.needs for event in record.live]
     return [e for e in seen if e.needs not in used and (used or not record.needs.were_taken_by(e))]
@@ -102,38 +98,3 @@ def is_repetition(record: CellRecord, event: Ended) -> bool:
         return False
     is_same = event.files[event.measurement] == record.attempt.files[record.attempt.measurement]
     return is_same and not any(other_picks(record, event))
-
-
-def held_out(registration: Registration, plan: Plan, record: CellRecord) -> set[str]:
-    """The digests of its test data: what was ever sealed, and what only its stage reads."""
-    pins = registration.pinned_plan().digests()
-    sealed = {
-        digest
-        for then in registration.versions()
-        for data in then.data.values()
-        if data.sha256
-        for digest in (data.sha256.lower(), pins.get(data.path or ""))
-    }
-    own, name = set(filter(None, record.data.values())), record.cell.experiment
-    if not pickers_of(plan, [name]):
-        return own & sealed
-    earlier = (
-        plan.experiments[n] for n in stages_behind(plan, plan.experiments[name].earlier().values())
-    )
-    used = {
-        pins.get(p) for spec in earlier for n in spec.data_names() for p in plan.data[n].paths()
-    }
-    return (own & sealed) | (own - used)
-
-
-def looks_at_held_out(
-    registration: Registration, plan: Plan, cells: Sequence[CellRecord], looks: Sequence[Look]
-) -> dict[bytes, list[Look]]:
-    """Whatever ran on test data has shown something of them, with any model and any code."""
-    kinds = {(record.cell.experiment, record.definition): record for record in cells}
-    digests = {kind: held_out(registration, plan, record) for kind, record in kinds.items()}
-    seen = {
-        kind: [look for look in looks if each.intersection(look.data.values())]
-        for kind, each in digests.items()
-    }
-    return {r.cell.key: seen[r.cell.experiment, r.definition] for r in cells}

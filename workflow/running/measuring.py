@@ -108,6 +108,7 @@ def measure(
     paths = {path for record in records for path in record.data | record.code}
     pinned = files_of(checkout, {path: dict(setup.pins[path]) for path in paths})
     run, cells = runner(compute, checkout.observer), [record.cell for record in records]
+    private = checkout.private(setup.plan)
     halting = {
         name for name in experiments if arm == REGISTERED and shrink.may_halt(recorder.events, name)
     }
@@ -131,7 +132,7 @@ def measure(
             event = event_of(
                 recorder,
                 setup.plan,
-                checkout.private(setup.plan),
+                private,
                 arm,
                 by_key[outcome.cell.key],
                 outcome,

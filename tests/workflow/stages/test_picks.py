@@ -100,7 +100,10 @@ def test_an_addendum_after_tuning_may_not_move_the_pick(tuned, changes, standing
     assert tuned.prereg("status", "--json").json["questions"]["Q"]["standing"] == standing
 
 
-def test_a_new_question_on_spent_test_data_is_amended(tested):
+@pytest.mark.parametrize("is_one_file", [False, True])
+def test_a_new_question_on_spent_test_data_is_amended(tested, tmp_path, is_one_file):
+    if is_one_file:
+        result(tested := study(tmp_path / "splits", tune={"data": "test"}))
     worst = {"like": "final", "needs": {"best": {"question": "S", "lowest": "top"}}}
     amend(tested, experiments={"again": worst}, questions={"R": CLAIM | {"experiment": "again"}})
     found = result(tested, "R")

@@ -1,0 +1,76 @@
+"""Test data. Whatever ran on them has shown something of them, with any model and any code."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ....spec.expressions.depends import pickers_of, stages_behind
+from ....spec.model.plan import Plan
+from ...ledger.events import Digests
+from ...locks.pins import paths_of
+from ..looks import Look
+from ..registration import Registration
+from .attempts import CellRecord
+
+
+@dataclass
+class HeldOut:
+    registration: Registration
+    plan: Plan
+    looks: Sequence[Look]
+
+    @cached_property
+    def pins(self) -> Digests:
+        return self.registration.pinned_plan().digests()
+
+    @cached_property
+    def sealed(self) -> set[str | None]:
+        """Under any version, so that dropping the seal undoes nothing."""
+        entries = (data for plan in self.registration.versions() for data in plan.data.values())
+        return {
+            digest
+            for data in entries
+            if data.sha256
+            for digest in (data.sha256.lower(), self.pins.get(data.path or ""))
+        }
+
+    def looks_at(self, record: CellRecord) -> list[Look]:
+        name, own = record.cell.experiment, set(filter(None, record.data.values()))
+        if not pickers_of(self.plan, [name]):
+            return [look for look in self.looks if own & self.sealed & {*look.data.values()}]
+        earlier = stages_behind(self.plan, self.plan.experiments[name].earlier().values())
+        tuned_on = {self.pins.get(path) for each in earlier for path in paths_of(self.plan, each)}
+        unseen = (own & self.sealed) | (own - tuned_on)
+        # One file or artifact may hold all splits, so another tested pick has seen the test too.
+        inputs = own | artifacts_in(each.taken() for each in record.needs.given.values())
+        return [
+            look
+            for look in self.looks
+            if unseen & {*look.data.values()} or inputs & self.tested_on(look, earlier)
+        ]
+
+    def tested_on(self, look: Look, earlier: Sequence[str]) -> set[str]:
+        """The inputs of an attempt that ran with a pick, unless it was an earlier stage."""
+        if not (event := look.event) or not event.needs or event.experiment in earlier:
+            return set()
+        if event.experiment in self.plan.experiments and not pickers_of(
+            self.plan, [event.experiment]
+        ):
+            return set()
+        return {*event.data.values()} | artifacts_in(event.needs.values())
+
+
+def artifacts_in(needs: Iterable[Mapping]) -> set[str]:
+    return {each["artifacts"] for each in needs if each.get("artifacts")}
+
+
+def looks_at_held_out(
+    registration: Registration, plan: Plan, cells: Sequence[CellRecord], looks: Sequence[Look]
+) -> dict[bytes, list[Look]]:
+    held_out, seen, found = HeldOut(registration, plan, looks), {}, {}
+    for record in cells if looks else ():
+        taken = artifacts_in(each.taken() for each in record.needs.given.values())
+        if (kind := (record.cell.experiment, record.definition, *sorted(taken))) not in seen:
+            seen[kind] = held_out.looks_at(record)
+        found[record.cell.key] = seen[kind]
+    return found
