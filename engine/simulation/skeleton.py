@@ -56,8 +56,9 @@ def _entry(plan: Plan, origin: Origin, contexts: list[Context]) -> Iterator[str]
     found = [guess for guess in guesses(contexts) if loosely(guess.name) not in planned]
     taken = {*plan.constants, *planned, *(guess.name for guess in found)}
     rows, sizes = _factors(found), (spec or plan.data[origin.name]).sizes()
-    if (sizes or not spec) and all(isinstance(levels, list) for levels in rows.values()):
-        rows[_unused("unit", taken)] = UNITS
+    units = spec.row_labels() if spec else ["unit"]  # a cell without labels gives one row
+    if (sizes or units) and all(isinstance(levels, list) for levels in rows.values()):
+        rows[_unused(next(iter(units), "unit"), taken)] = UNITS
     effect = _unused("effect", taken)
     shift = _shift(effect, contexts, [*rows, *(n for n in planned if _is_in_all(n, cells))])
     columns = {guess.name: _drawn(guess, shift) for guess in found if guess.name not in rows}

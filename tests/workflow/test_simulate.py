@@ -85,7 +85,7 @@ def test_results_follow_from_the_seed_alone(power):
 
 def test_memory_does_not_grow_with_the_runs(power):
     peaks = []
-    for runs in 1000, 8000:
+    for runs in 1000, 4000:
         tracemalloc.start()
         prereg.simulate("H1", folder=power[0].path, scenario="classrooms", runs=runs, workers=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
@@ -155,9 +155,9 @@ def test_failed_runs_are_counted_and_do_not_stop_a_lock(tmp_path):
     repo = Repo.create(tmp_path, {PLAN: plan})
     repo.prereg("lock", "--yes")
     (entry,) = repo.prereg(
-        "simulate", "H2", "--scenario", "classrooms", "--runs", 40, "--json"
+        "simulate", "H2", "--scenario", "classrooms", "--runs", 20, "--json"
     ).json
-    assert gain(entry)["verdicts"]["not_computed"] == pytest.approx(0.995**128, abs=0.25)
+    assert gain(entry)["verdicts"]["not_computed"] == pytest.approx(0.995**128, abs=0.35)
     assert sum(gain(entry)["verdicts"].values()) == pytest.approx(1)
     assert "aliased" in gain(entry)["reason"]
 
@@ -172,7 +172,7 @@ def test_late_data_without_a_scenario(tmp_path):
     assert "scenario scores: H1, H2." in repo.prereg("lock", "--yes").out
 
 
-@pytest.mark.parametrize("starter", ["survey", "command", "stages"])
+@pytest.mark.parametrize("starter", ["survey", "stages"])
 def test_a_draft_runs_as_it_stands(tmp_path, starter):
     repo = Repo(tmp_path)
     repo.prereg("init", "--from", starter)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Arrays, is_text, undefined
+from ...lockstep import Diverged
 from .listing import described
 from .units import Units
 
@@ -14,6 +15,8 @@ def difference(units: Units, arms: Sequence[str]) -> str | None:
     for name in units.context.question.equal:
         for arm in arms[1:]:
             ours, theirs = units.column(arms[0], name), units.column(arm, name)
+            if max(ours.ndim, theirs.ndim) > 1:
+                raise Diverged
             if len(apart := np.flatnonzero(_differ(ours, theirs))):
                 unit = described(units.identities(None, apart[:1])[0])
                 a, b = (
@@ -30,7 +33,6 @@ def objection(units: Units, arms: Sequence[str]) -> str | None:
     """Why these arms may not be compared. A blank is not known to be equal."""
     if len(arms) < 2:
         return None
-    units.table.require_one_run()
     holes = (units.hole(arm, name) for name in units.context.question.equal for arm in arms)
     return difference(units, arms) or next(filter(None, holes), None)
 
