@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ....spec.errors import BadInput
 from ....spec.kinds.command import CommandExperiment
 from ....spec.kinds.command.placeholders import as_argument
-from ....spec.model.dialect import Dialect
 from ....spec.spelling import nearest
 from ...execution.work import CellFailed
 from .output import INVALID, checked, parse
@@ -18,7 +16,12 @@ from .output import INVALID, checked, parse
 def read_own_output(folder: Path, file: str, experiment: CommandExperiment) -> list[dict]:
     if not (folder / file).stat().st_size:
         raise CellFailed(f"the program left {experiment.output} empty")
-    rows = list((json_rows if is_json(folder / file) else table_rows)(folder, file, experiment))
+    if is_json(folder / file):
+        rows = list(json_rows(folder, file, experiment))
+    else:
+        from .table_output import table_rows  # a worker that only meets JSON does without polars
+
+        rows = table_rows(folder, file, experiment)
     if not rows:
         raise CellFailed(f"the output {experiment.output} has no rows")
     return checked(rows, experiment, is_list=len(rows) > 1)
@@ -64,25 +67,3 @@ def plain(value: Any, is_label: bool) -> Any:
     if isinstance(value, float) and math.isnan(value):
         return None
     return as_argument(value) if is_label and isinstance(value, int | float) else value
-
-
-def table_rows(folder: Path, file: str, experiment: CommandExperiment) -> Iterator[dict]:
-    # These load polars, which a worker that only meets JSON does without.
-    from ...data.formats.files import File
-    from ...data.formats.readers import open_table
-    from ...data.tables.headers import Headers, listed
-    from ...data.tables.joining import whole_column
-    from ...data.tables.typed import as_numbers, is_truths
-
-    names = experiment.labels + experiment.measures
-    try:
-        headers = Headers(table := open_table(File(folder, file, Dialect(), "dialect"), None))
-        for name in (name for name in names if name not in headers):
-            raise CellFailed(f"{INVALID}it lacks '{name}'. It has {listed(table.names)}.")
-        columns = [whole_column(headers, name).worded().text for name in experiment.labels]
-        for column in (whole_column(headers, name) for name in experiment.measures):
-            columns.append(column.truths if is_truths(column) else as_numbers(column))
-    except BadInput as error:
-        raise CellFailed(f"{INVALID}{error}") from None
-    for values in zip(*(column.to_list() for column in columns), strict=True):
-        yield dict(zip(names, values, strict=True))

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ...model.base import Location, Scalar
 from ...model.cells import expand
+from ...model.dialect import Dialect
 from ...model.experiment import CellEntry, Experiment, Factors, Need
 from .placeholders import fields_in, filled
 
@@ -48,6 +49,9 @@ class CommandKeys(Experiment):
         None,
         description="The JSON file or table that the program writes, in place of `PREREG_OUTPUT`. "
         "What the plan does not name is ignored; `eval.loss` reaches into JSON.",
+    )
+    dialect: Dialect = Field(
+        Dialect(), description="How a table under `output` is spelled, where it is unclear."
     )
     artifacts: list[str] = Field(
         [],

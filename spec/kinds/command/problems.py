@@ -17,6 +17,7 @@ def problems_of(
     yield from data_problems(spec, data)
     if spec.rows is not None and not is_range(spec.sizes()):
         yield Problem(("rows",), "Give a number of rows, or `[lowest, highest]`, from 1 up.")
+    yield from (Problem(("dialect", *at), message) for at, message in spec.dialect.problems())
     yield from cell_problems(spec, constants)
     yield from column_problems(spec)
     yield from name_problems(spec, constants)

@@ -9,6 +9,7 @@ import pytest
 from prereg.engine.execution.work import CellFailed
 from prereg.engine.kinds.command.own_output import read_own_output
 from prereg.spec.kinds.command import CommandExperiment
+from prereg.spec.model.dialect import Dialect
 from support import Repo
 from workers_support import events, plan
 
@@ -70,10 +71,10 @@ def test_cells_keep_their_artifacts_and_share_no_folder(tmp_path):
     assert kept == ["weights\n"] * 6
 
 
-def rows(folder, name, text, measures, labels=()):
+def rows(folder, name, text, measures, labels=(), **more):
     (folder / name).write_text(text)
     keys = {"command": ["x"], "output": name, "measures": measures, "labels": list(labels)}
-    found = read_own_output(folder, name, CommandExperiment(kind="command", **keys))
+    found = read_own_output(folder, name, CommandExperiment(kind="command", **keys, **more))
     return [list(row.values()) for row in found]
 
 
@@ -87,8 +88,7 @@ def rows(folder, name, text, measures, labels=()):
         ("a.json", '{"y": 1}\n{"y": 2}\n', ["y"], [], [[1], [2]]),
         ("a.csv", "id,OK,x\n007,TRUE,u\n8,NA,v\n", ["ok"], ["id"], [["007", True], ["8", None]]),
         ("a.csv", '"";"y"\n"1";0,25\n', ["y"], [], [[0.25]]),
-        ("a.csv", "y\n0.125\n", ["y"], [], [[0.125]]),
-        ("a.csv", "loss,y\n1.234,1.125\n", ["loss", "y"], [], [[1.234, 1.125]]),
+        ("a.csv", "y\n1.234\n250\n300\n", ["y"], [], [[1.234], [250], [300]]),
     ],
 )
 def test_an_output_is_read_as_it_is(tmp_path, name, text, measures, labels, expected):
@@ -112,3 +112,10 @@ def test_a_faulty_output_fails_its_cell(tmp_path, name, text, reason):
     with pytest.raises(CellFailed) as failed:
         rows(tmp_path, name, text, ["y"])
     assert reason in failed.value.reason
+
+
+def test_a_dialect_says_what_a_last_row_is(tmp_path):
+    given = tmp_path, "a.csv", "m,y\na,1\nb,3\nmean,2\n", ["y"]
+    with pytest.raises(CellFailed, match="footer"):
+        rows(*given)
+    assert rows(*given, dialect=Dialect(footer=1)) == [[1], [3]]
