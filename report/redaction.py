@@ -12,7 +12,7 @@ from ..spec.results.result import Result
 from .models.private import public_fit
 from .published import only_published
 
-# The two ways in which a reason quotes more than the plan.
+# The only two ways in which a reason may quote more than the plan.
 FIRST_ROW = re.compile(r" \(first: .*\)", re.DOTALL)
 OWN_ERROR = re.compile(r"(\.py:\w+ failed(?: at line \d+)?: \w+): .*", re.DOTALL)
 WITHHELD = "It would show a single row of private data."
@@ -61,7 +61,7 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
         changes["models"] = {
             n: reworded(public_fit(fit, context, are_few), private) for n, fit in fits
         }
-    if private and (stratum.n <= 1 or stratum.people == 1) and (labels := of_rows(context)):
+    if private and (stratum.people or stratum.n) <= 1 and (labels := of_rows(context)):
         changes["by"] = {
             name: f"(withheld {number})" if name in labels else value
             for name, value in stratum.by.items()
@@ -73,7 +73,7 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
         for name, each in estimates.items()
         if each.fewest and each.fewest < FEWEST
     }
-    if bare and private and not context.question.from_:
+    if bare and private:
         changes |= {"estimates": estimates | bare, "ruling": None}
     return reworded(stratum, private).model_copy(update=changes)
 
@@ -91,7 +91,7 @@ def of_rows(context: Context) -> set[str]:
     """The `by` columns whose values come from the data, and not from the plan."""
     plan, question = context.plan, context.question
     if question.from_:
-        return set()  # its rows are estimates
+        return of_rows(Context(plan, question.from_.question)) & set(question.by)
     if question.sample:
         return set(question.by)  # a step may put anything under a factor's name
     factors = {

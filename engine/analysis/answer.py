@@ -102,7 +102,7 @@ class StudyAnalysis:
             return verdict_of(other.decided)
         wanted = {name: by[name] for name in other.question.by}
         if (stratum := other.by_values.get(tuple(wanted.values()))) is None:
-            raise Unavailable(f"{reference.owner} has no stratum {described(wanted)}.")
+            raise Unavailable(f"{reference.owner} lacks a stratum (first: {described(wanted)}).")
         return stratum.single(reference._replace(owner=None))
 
 
@@ -190,7 +190,7 @@ class QuestionAnalysis:
         truths = [Scalars(stratum.value_of).truth(condition) for stratum in self.strata]
         if None in truths:
             by = described(self.strata[truths.index(None)].selection.by)
-            raise Unavailable(f"'{condition}' is undefined for {by}.")
+            raise Unavailable(f"'{condition}' is undefined in a stratum (first: {by}).")
         return truths.count(True)
 
     def summary(self) -> Analysis:

@@ -223,12 +223,19 @@ def test_a_stratum_of_one_person_keeps_their_name_and_numbers(tmp_path, column, 
     model = {"models": {"m": {"method": "linear", "formula": "y ~ x"}}}
     estimates = {"estimates": {"level": "mean(y)", "slope": "coef(m, 'x')"}}
     plan = only({"experiment": None, "sample": "s", "by": [column]} | model | estimates)
+    # Nor do they get out in a reason, or through a question that reads these strata.
+    plan["rules"] = RULES | {
+        "all": {"cases": [{"verdict": "yes", "when": "k > 4"}, {"verdict": "no"}]}
+    }
+    plan["questions"]["Q"]["overall"] = {"count": {"k": "log(-level) > 0"}, "rule": "all"}
+    derived = {"from": {"question": "Q"}, "where": "estimate == 'level'", "by": [column]}
+    plan["questions"]["D"] = derived | {"estimates": {"again": "mean(value)"}}
     plan["samples"] = {"s": {"experiment": "T", "units": units, "steps": [{"keep": "x > 0"}]}}
     rows = (f"{ID}{n},{x},{float(VALUE) + x % 2 - 0.5}" for n in range(5) for x in range(1, 5))
     files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "/visits/\n"}
     files["visits/all.csv"] = "\n".join([f"{column},x,y", *rows])
     repo = locked(Repo.create(tmp_path / "study", files))
-    repo.prereg("run", "Q")
+    repo.prereg("run", "--all")
     assert ID in repo.read("results/private.local/Q/result.json")
     stored = everything_in_git(repo)
     assert ID.encode() not in stored

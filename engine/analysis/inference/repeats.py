@@ -39,6 +39,9 @@ def _people_columns(scope: Observed) -> list[str]:
 def people_in(scope: Observed, samples: Iterable[ArmName]) -> int:
     """The fewest in one of these samples: its units, or the people whose rows they are."""
     table, rows = scope.units.table, [scope.units.rows[sample] for sample in samples]
+    if table.people:  # the estimates of one stratum rest on the same people
+        strata = ({table.controls[r][0]: table.people[r] for r in own if r >= 0} for own in rows)
+        return min(sum(each.values()) for each in strata)
     ids = [name for name in _people_columns(scope) if table.distinct(name) >= FEWEST]
     named = (table.codes(name)[own[~table.nulls(name)[own]]] for name in ids for own in rows)
     counts = (len(np.unique(each)) for each in named)

@@ -10,14 +10,15 @@ from ....spec.expressions.unit import columns_read
 from ....spec.expressions.uses import derived_columns
 from ....spec.results.analysis import NOT_COMPUTED, Record
 from ...data.rows import tidy
-from ..estimating import Estimation
+from ..estimating import Estimation, samples_of
+from ..inference.repeats import people_in
 from ..stratum import StratumAnalysis
 from .frame import Gap, RowTable
 
 
 def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int) -> RowTable:
     rows: list[Record] = []
-    gaps, replicates, controls = {}, [], []
+    gaps, replicates, controls, people = {}, [], [], []
     drawn = [
         f.replicates for s in source for f in s.estimations.values() if f.replicates is not None
     ]
@@ -34,8 +35,9 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
             rows.append(by | {"estimate": name} | _numbers(context, estimation) | {"n": stratum.n})
             replicates.append(_shuffled(estimation.replicates, count, seed, by))
             controls.append((number, _controls(stratum, name)))
+            people.append(people_in(stratum.scope, samples_of(stratum.scope, name)))
     frame = tidy([({}, rows)])
-    return RowTable(f"questions.{context.label}", frame, gaps, False, replicates, controls)
+    return RowTable(f"questions.{context.label}", frame, gaps, False, replicates, controls, people)
 
 
 def _controls(stratum: StratumAnalysis, name: str) -> frozenset[int]:

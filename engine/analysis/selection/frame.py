@@ -36,6 +36,7 @@ class RowTable:
     replicates: Sequence[np.ndarray | None] = ()  # with `from`: those of each row's `value`
     # With `from`: each row's stratum, and the first rows of the shared arms that it rests on.
     controls: Sequence[tuple[int, frozenset[int]]] = ()
+    people: Sequence[int] = ()  # with `from`: how many each row's estimate rests on
     # Of a sample: each row's number in the experiment, until a step merges rows; what each step
     # left; and the flaws that the steps met.
     numbers: np.ndarray | None = None

@@ -1,11 +1,11 @@
 """Every file of events is whole, and none that was ever here has gone."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from posixpath import basename
 
 from ....spec.layout import LEDGER, LEDGER_FILE
-from ...ledger.events import Deviated
+from ...ledger.events import Deviated, Event
 from ..evidence import Evidence
 from ..snapshots import WORKING_TREE
 from .finding import NOTE, Finding, Topic, grouped, listed
@@ -27,6 +27,7 @@ def ledger_findings(evidence: Evidence) -> Iterator[Finding]:
             '`prereg deviate --reason "..."`.',
         )
     yield from unpublished(evidence)
+    yield from left_behind(evidence)
 
 
 def removed_or_damaged(evidence: Evidence) -> Iterator[Finding]:
@@ -49,6 +50,23 @@ def unpublished(evidence: Evidence) -> Iterator[Finding]:
     if (count := len(names) + len(ledger.unsealed)) and snapshot.name == WORKING_TREE:
         what = f"{count} run(s) are on record but not in this checkout's {LEDGER}."
         yield Finding("ledger", LEDGER, what, "`prereg run --all` brings them in.", NOTE)
+
+
+def left_behind(evidence: Evidence) -> Iterator[Finding]:
+    """`git commit -a` takes the files that changed, and not the new file of the ledger."""
+    ledger, staged = evidence.ledger, evidence.snapshots[-1]
+    absent = {name for name in ledger.segments if f"{LEDGER}/{name}" not in staged.digests}
+    if staged.name == WORKING_TREE or not absent:
+        return
+    here = vouched_by(ledger.events(ledger.segments.keys() - absent))
+    if (vouched_by(ledger.events(absent)) - here) & staged.digests.items():
+        what = "This commit lacks the record of what it changes, so it would fail in a clone."
+        yield Finding("ledger", LEDGER, what, "`git add results`, and commit again.", NOTE)
+
+
+def vouched_by(events: Iterable[Event]) -> set[tuple[str, str]]:
+    parts = ([e.files, *(e.pins.values() if isinstance(e, Deviated) else ())] for e in events)
+    return {item for part in parts for files in part for item in files.items()}
 
 
 def lost_files(evidence: Evidence) -> list[str]:

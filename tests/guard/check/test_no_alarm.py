@@ -147,6 +147,8 @@ def test_checkout_from_before_the_results_and_a_deviation(committed):
 def test_committing_part_of_the_results(ran, part):
     ran.git("add", part)
     passes(ran)
+    is_told = "`git add results`" in ran.prereg("check", "--staged").out
+    assert is_told == ("ledger" not in part)
     ran.git("commit", "-q", "-m", "Part")
     passes(ran)
 
