@@ -1,7 +1,8 @@
 """Kill the client or a worker at seeded random moments, and compare with an undisturbed run.
 
 The program notes each execution in a file outside the study, so the ledger is judged by a record
-that prereg did not write. Only processes that this script started are killed.
+that prereg did not write. The study has two stages, artifacts and private data. Only processes
+that this script started are killed.
 """
 
 import argparse
@@ -18,17 +19,63 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from own_program import PREREG, SQUARE, call, locked_study, run
+from own_program import PREREG, call, locked, run
 
-PROGRAM = f'echo "$RUN $1 $$ $PPID" >> "$TRACE"\nsleep 0.03\n{SQUARE}'
-CELLS = 60
+MARKER = "patient-7731"
+PROGRAM = """\
+echo "$RUN $1 $$ $PPID" >> "$TRACE"
+sleep 0.03
+id=$(cat private.txt | tee /dev/stderr)
+echo "$(($1 * $1))" > model.txt
+echo "{\\"id\\": \\"$id\\", \\"y\\": $(cat "${2:-.}/model.txt")}" > "$PREREG_OUTPUT"
+"""
+STAGE = {
+    "kind": "command",
+    "code": ["cell.sh"],
+    "data": ["people"],
+    "labels": ["id"],
+    "measures": ["y"],
+    "timeout": 600,
+}
+CELLS, EARLIER = 60, 40
+PLAN = {
+    "format": 1,
+    "version": 1,
+    "title": "Squares, then the largest (synthetic)",
+    "known_at_lock": "Everything; it is a benchmark.",
+    "data": {"people": {"path": "private.txt"}},
+    "experiments": {
+        "squares": STAGE
+        | {
+            "command": ["sh", "cell.sh", "{i}"],
+            "artifacts": ["model.txt"],
+            "cells": [{"i": list(range(EARLIER))}],
+        },
+        "largest": STAGE
+        | {
+            "command": ["sh", "cell.sh", "{j}", "{best}"],
+            "needs": {"best": {"question": "S1", "highest": "m"}},
+            "cells": [{"j": list(range(EARLIER, CELLS))}],
+        },
+    },
+    "questions": {
+        "S1": {"experiment": "squares", "by": ["i"], "estimates": {"m": "mean(y)"}},
+        "RQ1": {"experiment": "largest", "estimates": {"m": "mean(y)"}},
+    },
+}
+FILES = {
+    "prereg/v1.yaml": json.dumps(PLAN),
+    "cell.sh": PROGRAM,
+    "private.txt": MARKER,
+    ".gitignore": "private.txt\n",
+}
 KILLS_PER_STUDY = 10
 FILE_SIZES = [0, 3000, 12000]
 
 
 class Trial:
     def __init__(self, folder, random):
-        self.study, self.trace = locked_study(folder / "study", CELLS, PROGRAM), folder / "trace"
+        self.study, self.trace = locked(folder / "study", FILES), folder / "trace"
         self.random, self.runs = random, 0
         self.finished_before = {}  # run -> the cells on record as complete when it started
         self.trace.touch()
@@ -43,7 +90,9 @@ class Trial:
         paths = [*self.study.glob("results/ledger/*.jsonl"), *self.study.glob(".git/**/journal/*")]
         # The nonce in each opening line, through the chain, makes every line unique.
         lines = {line for path in paths for line in path.read_bytes().split(b"\n")[:-1]}
-        return Counter(e["factors"]["i"] for e in map(json.loads, lines) if e["type"] == state)
+        return Counter(
+            max(e["factors"].values()) for e in map(json.loads, lines) if e["type"] == state
+        )
 
     def start(self, **options):
         self.runs += 1
@@ -107,6 +156,10 @@ class Trial:
         for client in [self.start(), self.start()]:
             self.finish(client, {0, 1})
 
+    def leaks(self):
+        files = call(self.study, "git", "ls-files", "-co", "--exclude-standard").splitlines()
+        return sum(MARKER.encode() in (self.study / file).read_bytes() for file in files)
+
     def faults(self, expected):
         result = run(self.study)
         call(self.study, PREREG, "check")
@@ -122,13 +175,17 @@ class Trial:
             + sum(cell in self.finished_before.get(number, ()) for number, cell, _, _ in ran),
             "attempts not on record": unrecorded.total(),
             "cells failed by a fault": self.on_record("failed").total(),
+            "files for git that hold a private id": self.leaks(),
             "results that differ": int(outcome(self.study, result) != expected),
         }
 
 
 def outcome(study, result):
-    files = {path.name: path.read_bytes() for path in study.glob("results/squares/*.json")}
-    return result["standing"], result["strata"], files
+    files = {
+        path.name: path.read_bytes() for path in study.glob("results/private.local/*/*-*.json")
+    }
+    assert len(files) >= CELLS
+    return result["standing"], result["chosen"], result["strata"], files
 
 
 def main():
