@@ -128,11 +128,10 @@ def offer_checkout(
 def committed_verdicts(
     hasher: Hasher, history: GitHistory, ledger: Ledger, snapshot: Snapshot
 ) -> set[tuple[str, str]]:
-    """The committed versions of each verdict file that is not as it was last written."""
+    """The committed versions of each verdict file that is here, but not as last written."""
     last = {path: d for event in ledger.of_type(Wrote) for path, d in event.files.items()}
-    behind = {
-        p for p in last if basename(p) in VERDICT_FILES and snapshot.digests.get(p) != last[p]
-    }
+    here = (p for p in last if basename(p) in VERDICT_FILES and p in snapshot.digests)
+    behind = {p for p in here if snapshot.digests[p] != last[p]}
     edits = [edit for edit in history.ours if edit.path in behind]
     stored = hasher.stored(HEAD, {edit.blob: edit.blob for edit in edits})
     return {(e.path, stored.pointers.get(e.blob) or stored.digests[e.blob]) for e in edits}

@@ -39,8 +39,10 @@ def ending(report: Mapping[str, Any]) -> str:
     if report["exit_code"]:
         return "The study cannot be verified from this clone."
     if report.get("anonymous"):
-        whole = "Verified. " if set(states) == {"recomputes"} else ""
-        return f"{whole}{count}. An anonymous copy cannot show the order of events."
+        return (
+            f"{count} from the copy's own record. An anonymous copy cannot show that the record "
+            "is unaltered, or the order of events."
+        )
     if set(states) == {"recomputes"}:
         return f"Verified. {count}."
     return f"{count}. The locks and the ledger hold."

@@ -2,45 +2,69 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
 
 from .document import WORDS
 
 AUTHORS = re.compile(r"(fixes\.)?about\.authors([.\[].*)?")
-COMMENT = re.compile(r"[ \t]+#.*")
+COMMENT, COMMA = re.compile(r"\A[ \t]+#.*"), re.compile(r"\A\s*,")
 
 
-def without_authors(content: bytes, names: dict[str, str]) -> bytes:
-    """Each name gets a number, the same in all files, so that an addendum's `from` still holds."""
+class Place(NamedTuple):
+    key: Any
+    value: Any
+    is_cited: bool  # in a change or a decision, which needs the key to be there
+
+
+def without_authors(files: Mapping[str, bytes], names: dict[str, str]) -> dict[str, bytes]:
+    """The key goes. If another file cites it, each name gets a number instead, in all files."""
+    found = {path: places_in(content) for path, content in files.items()}
+    is_cited = any(place.is_cited for each in found.values() for place in each)
+    return {
+        path: rewritten(content, found[path], names, keep_key=is_cited) if found[path] else content
+        for path, content in files.items()
+    }
+
+
+def places_in(content: bytes) -> list[Place]:
     try:
-        text = content.decode("utf-8-sig")
-        found = list(places(YAML(typ="safe", pure=True).compose(text), ""))
+        return list(places(YAML(typ="safe", pure=True).compose(content.decode("utf-8-sig")), ""))
     except (YAMLError, UnicodeDecodeError):  # a draft
-        return content
-    written = [json.dumps(numbered(value, names)) for _, value in found]
-    for (key, value), new in reversed(list(zip(found, written, strict=True))):
+        return []
+
+
+def rewritten(
+    content: bytes, found: list[Place], names: dict[str, str], *, keep_key: bool
+) -> bytes:
+    text = content.decode("utf-8-sig")
+    written = [json.dumps(numbered(place.value, names)) for place in found]
+    for (key, value, _), new in reversed(list(zip(found, written, strict=True))):
         end = len(text[: last_of(value).end_mark.index].rstrip())
-        end = comment.end() if (comment := COMMENT.match(text, end)) else end
-        text = f"{text[: key.end_mark.index]}: {new}{text[end:]}"
-    return text.encode() if found else content
+        rest = COMMENT.sub("", text[end:])
+        if keep_key:
+            text = f"{text[: key.end_mark.index]}: {new}{rest}"
+        else:
+            text = text[: key.start_mark.index].rstrip(" ") + COMMA.sub("", rest)
+    return text.encode()
 
 
-def places(node: Any, path: str) -> Iterator[tuple[Any, Any]]:
+def places(node: Any, path: str, *, is_cited: bool = False) -> Iterator[Place]:
     """The keys and values that hold authors: under `about`, in a change, or in a decision."""
     for item in node.value if isinstance(node, SequenceNode) else ():
-        yield from places(item, path)
+        yield from places(item, path, is_cited=is_cited)
     pairs = node.value if isinstance(node, MappingNode) else []
     changed = next((str(v.value) for k, v in pairs if (path, k.value) == ("changes", "path")), "")
     for key, value in pairs:
         is_change = changed and key.value in ("from", "to")
         below = changed if is_change else f"{path}.{key.value}".removeprefix(".")
+        cites = is_cited or key.value in ("changes", "fixes")
         if not AUTHORS.fullmatch(below):
-            yield from places(value, below)
+            yield from places(value, below, is_cited=cites)
         elif not is_blank(value):
-            yield key, value
+            yield Place(key, value, cites)
 
 
 def is_blank(node: Any) -> bool:

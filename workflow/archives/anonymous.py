@@ -2,25 +2,33 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from ...guard.check.rendered import is_rendered
 from ...guard.files import content_digest, files_under, with_lf
 from ...guard.locks.reading import Lock, locked_files
 from ...guard.study import is_plan
-from ...report.pages.prose import prose_files
-from ...report.simulation.prose import tables_of
-from ...spec.errors import BadInput
 from ...spec.layout import PLANS, PROSE, record_file
 from ...spec.loading.authors import without_authors
 from ...spec.loading.load import load_plan
 from ...spec.stored import resolved
 from .export import keep, write
-from .manifest import STUDY, StatedTag
+from .manifest import STUDY, Manifest, StatedTag
 from .shareable import Shareable
+from .vouched import pages_of, passes_for_ours, unvouched
 
 ADDRESSES = (".gitmodules", ".mailmap")  # of repositories and of people
+
+
+def leave_out_unvouched(shareable: Shareable, study: Path, manifest: Manifest) -> list[str]:
+    """Among prereg's own files, a reviewer could not tell the authors' from forged ones."""
+    paths = [path for path in shareable.head if (study / path).is_file()]
+    others = unvouched(shareable.checkout, paths, lambda path: (study / path).read_bytes())
+    for path in (left_out := list(filter(passes_for_ours, others))):
+        (study / path).unlink()
+        manifest.links.pop(path, None)
+    manifest.executable = [path for path in manifest.executable if path not in left_out]
+    return left_out
 
 
 def anonymise(shareable: Shareable, folder: Path, authors: dict[str, str]) -> list[StatedTag]:
@@ -29,12 +37,12 @@ def anonymise(shareable: Shareable, folder: Path, authors: dict[str, str]) -> li
     for name in ADDRESSES:
         (study / name).unlink(missing_ok=True)
     paths = filter(is_plan, files_under(study, PLANS))
-    plans = {p: without_authors(with_lf((study / p).read_bytes()), authors) for p in paths}
+    plans = without_authors({p: with_lf((study / p).read_bytes()) for p in paths}, authors)
     if authors:
         records = (record_of(locks[:n], plans) for n in range(1, len(locks) + 1))
         for path, content in [*plans.items(), *filter(None, records)]:
             write(study / path, content)
-        render_again(study, plans)
+    render_again(shareable, study, plans)
     return [stated(shareable, locks[:n], folder) for n in range(1, len(locks) + 1)]
 
 
@@ -48,13 +56,12 @@ def record_of(locks: list[Lock], plans: Mapping[str, bytes]) -> tuple[str, bytes
     return path, json.dumps(record, indent=1, ensure_ascii=False).encode() + b"\n"
 
 
-def render_again(study: Path, plans: Mapping[str, bytes]) -> None:
-    pages: dict[str, bytes] = {}
+def render_again(shareable: Shareable, study: Path, plans: Mapping[str, bytes]) -> None:
+    """Every page, also where there was none, so that none can be taken out unnoticed."""
     old = {path: (study / path).read_bytes() for path in rendered_pages(study)}
-    with suppress(BadInput):  # of a draft
-        pages = prose_files(plans, tables_of(old))
-    for path in old:
-        (study / path).unlink()
+    pages = pages_of(plans, old)
+    for path in (path for path in old | pages if not shareable.is_pinned(path)):
+        (study / path).unlink(missing_ok=True)
         if path in pages:
             write(study / path, pages[path])
 

@@ -13,10 +13,11 @@ from ...spec.release import own_version
 from ..checkout import SILENT, Observer, open_for_writing
 from ..results.answers import registered_answers
 from ..results.verify import Verification
-from .anonymous import anonymise
+from .anonymous import anonymise, leave_out_unvouched
 from .export import export, keep, write
-from .manifest import BUNDLE, FORMAT, Manifest, require_within_limits, sha256_of
-from .names import names_of, remaining
+from .manifest import BUNDLE, FORMAT, STUDY, Manifest, require_within_limits, sha256_of
+from .names import distinct, names_of, remaining
+from .remedies import Remaining, by_remedy
 from .shareable import Shareable
 from .verifying import verify_archive
 from .zips import pack
@@ -44,12 +45,18 @@ WITHOUT = "This copy is for blind review. It has no history, and cannot show the
 NO_FAULTS = ("locks", "questions", "record", "unchecked")  # parts of a verification
 
 
+class Blinded(NamedTuple):
+    left_out: list[str]  # the authors' own files among prereg's
+    sought: list[str]
+    names: Remaining
+
+
 class Archived(NamedTuple):
     verification: Verification
     withheld: list[str]  # files that git tracks, but are private
     ignored: list[str]  # files that went in since git tracks them, though it is told to ignore them
     uncommitted: list[str]  # files that went in as last committed
-    names: dict[str, list[str]]  # in an anonymous copy, by file
+    blinded: Blinded | None
 
 
 def make_archive(study: Study, file: Path, observer: Observer, *, anonymous: bool) -> Archived:
@@ -61,11 +68,11 @@ def make_archive(study: Study, file: Path, observer: Observer, *, anonymous: boo
         checkout.require_sound("archive")
         shareable = Shareable(checkout, registered_answers(checkout, may_run_code=False))
         uncommitted = shareable.require_committed()
-        manifest, names = lay_out(shareable, Path(place), anonymous=anonymous)
+        manifest, blinded = lay_out(shareable, Path(place), anonymous=anonymous)
         verification = write_verified(Path(place), manifest, file)
         withheld = [path for path in shareable.head if shareable.is_private(path)]
         ignored = [path for path in tracked_but_ignored(study.git) if path not in withheld]
-    return Archived(verification, withheld, ignored, uncommitted, names)
+    return Archived(verification, withheld, ignored, uncommitted, blinded)
 
 
 def require_free(file: Path) -> None:
@@ -79,26 +86,31 @@ def require_free(file: Path) -> None:
 
 def lay_out(
     shareable: Shareable, folder: Path, *, anonymous: bool
-) -> tuple[Manifest, dict[str, list[str]]]:
-    git, authors = shareable.git, {}
+) -> tuple[Manifest, Blinded | None]:
+    git = shareable.git
     given = {"format": FORMAT, "anonymous": anonymous, "object_format": object_format(git)}
     manifest = Manifest.model_validate(given)
     export(shareable, folder, manifest)
-    if anonymous:
-        manifest.tags = anonymise(shareable, folder, authors)
-    else:
+    blinded = blind(shareable, folder, manifest) if anonymous else None
+    if not anonymous:
         manifest.folder = git.prefix.removesuffix("/") or None
         write_bundle(git, shareable.refs, shareable.blobs(), folder / BUNDLE)
         for content in shareable.in_lfs():
             keep(folder, content)
-    names = names_of(git, shareable.refs, authors) if anonymous else set()
-    found = remaining(folder, files_in(folder), names) if names else {}
     readme = README.format(release=own_version()) + (WITHOUT if anonymous else WITH_HISTORY)
     write(folder / "README.txt", readme.encode())
     manifest.files = {path: sha256_of(folder / path) for path in files_in(folder)}
     size = sum((folder / path).stat().st_size for path in manifest.files)
     require_within_limits(size, len(manifest.files))
-    return manifest, found
+    return manifest, blinded
+
+
+def blind(shareable: Shareable, folder: Path, manifest: Manifest) -> Blinded:
+    left_out, authors = leave_out_unvouched(shareable, folder / STUDY, manifest), {}
+    manifest.tags = anonymise(shareable, folder, authors)
+    names = names_of(shareable.git, shareable.refs, authors)
+    found = by_remedy(shareable, remaining(folder, files_in(folder), names))
+    return Blinded(left_out, distinct(each.name for each in names), found)
 
 
 def files_in(folder: Path) -> list[str]:

@@ -1,82 +1,92 @@
 """Finding the names and addresses that an anonymous copy still holds."""
 
-import html
-import json
+import codecs
+import io
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, filterfalse, pairwise
 from pathlib import Path
-from typing import IO
+from typing import Any, NamedTuple
 from zipfile import ZipFile, is_zipfile
 
 from ...guard.files import CHUNK
 from ...guard.git.bundles import people
 from ...guard.git.repository import Git
 from ...spec.layout import PLANS
+from .folding import folded, spelled, words_of
 from .manifest import STUDY
 from .zips import DAMAGE
 
 ADDRESS = re.compile(r"[^\s<>(),;]+@[^\s<>(),;]+|\d{4}-\d{4}-\d{4}-\d{3}[\dX]")  # or an ORCID
-BETWEEN = re.compile(r"[,;&()<>\n]|\band\b")
+BETWEEN = re.compile(r"[;&()<>\n]|\band\b")
 MACHINES = re.compile(r"\[bot\]|<noreply@github\.com>")
-# In JSON, the letter of `\n` may stand right before a name.
-WORD = rb"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?=/))%s(?![A-Za-z0-9])"
+START = r"(?:(?<![A-Za-z])|(?<=\\[nt]))"  # in JSON, the letter of `\n` may stand before a name
+IN_PATH = r"(?:(?<=[/~@])|(?<=Users\\)|(?<=\\\\))"
 SCHEMAS = f"{STUDY}/{PLANS}/schema/"  # the same in every study
-SHORTEST_SURNAME = 3
+COMMON = 6  # a name of up to so many letters may well be a common word
 OVERLAP = 1024  # a name may straddle two chunks
 
 
-def names_of(git: Git, refs: Mapping[str, str], authors: Iterable[str]) -> set[str]:
-    """Whole names, surnames, addresses, and the repository's own name on its hosts."""
-    found = set()
-    for line in (line for line in [*people(git, refs), *authors] if not MACHINES.search(line)):
-        found.update(ADDRESS.findall(line))
-        for words in filter(None, map(str.split, BETWEEN.split(ADDRESS.sub("", line)))):
-            surname = [words[-1]] if len(words[-1]) >= SHORTEST_SURNAME else []
-            found.update([" ".join(words), *surname])
+class Sought(NamedTuple):
+    name: str
+    pattern: re.Pattern[str]
+    clue: str  # letters that every spelling has, which are far quicker to look for
+
+
+def names_of(git: Git, refs: Mapping[str, str], authors: Iterable[str]) -> list[Sought]:
+    """Names, surnames, addresses, their user names, and the repository's name on its hosts."""
+    names, users = [], []
+    for line in filterfalse(MACHINES.search, [*authors, *sorted(people(git, refs))]):
+        addresses = ADDRESS.findall(line)
+        names += chain(addresses, *map(names_in, BETWEEN.split(ADDRESS.sub("", line))))
+        users += [re.sub(r"^\d+\+|[+@].*", "", address) for address in addresses]
     for url in map(git.remote_url, git.remotes()):
-        found.add("/".join(re.split(r"[/:]", url.rstrip("/").removesuffix(".git"))[-2:]))
-    return {name for name in found if len(name.strip(".")) > 1}
+        names.append("/".join(re.split(r"[/:]", url.rstrip("/").removesuffix(".git"))[-2:]))
+    named = (name for name in dict.fromkeys(names + users) if len("".join(words_of(name))) > 1)
+    return [sought(name, is_user=name not in names) for name in named]
 
 
-def spellings(name: str) -> set[bytes]:
-    """Without NUL, as `found_in` reads a file, so that UTF-16 is found as well.
-
-    A surname may be a common word, so in lower case it counts only as part of a path.
-    """
-    cased = {name, name.upper(), f"/{name.lower()}" if name.isalpha() else name.lower()}
-    texts = {unicodedata.normalize(form, each) for each in cased for form in ("NFC", "NFD")}
-    texts |= {escape(each) for each in texts for escape in (html.escape, json_escape)}
-    encoded = (each.encode(code, "replace") for each in texts for code in ("utf-8", "utf-16-le"))
-    return {each.replace(b"\0", b"") for each in encoded}
+def names_in(line: str) -> Iterator[str]:
+    """A single word before a comma may be the surname of what follows, as in "Li, Wei"."""
+    pieces = [words for words in map(str.split, line.split(",")) if words]
+    turned = [after + one for one, after in pairwise(pieces) if len(one) == 1]
+    for *given, surname in pieces + turned:
+        yield from (" ".join([*given, surname]), " ".join([surname, *given]))
+        yield from (part for part in [surname, *surname.split("-")] if len(part.strip(".")) > 1)
 
 
-def json_escape(text: str) -> str:
-    return json.dumps(text)[1:-1]
+def sought(name: str, *, is_user: bool) -> Sought:
+    """What may be a common word counts with a capital or in a path; a user name only there."""
+    words, pattern = words_of(name), f"(?i:{spelled(name)})"
+    letters, start, end = "".join(words), START, "(?![A-Za-z])"
+    if not letters.isalpha():
+        end = "(?![A-Za-z0-9])"
+    elif len(words) == 1 and letters.isascii() and len(letters) <= COMMON:
+        is_short = len(letters) <= 2
+        capital = f"(?={letters.title()}\\b)(?<!\\d)" if is_short else "(?=[A-Z])"
+        start = IN_PATH if is_user else START + capital + ("" if is_short else f"|{IN_PATH}")
+        end = r"(?![A-Za-z0-9])" if is_short else end
+    clue = max((part for word in words for part in re.split("(?<=[aou])[ae]?", word)), key=len)
+    return Sought(name, re.compile(f"(?:{start}){pattern}{end}"), clue)
 
 
-def remaining(folder: Path, paths: Iterable[str], names: set[str]) -> dict[str, list[str]]:
+def remaining(folder: Path, paths: Iterable[str], names: list[Sought]) -> dict[str, list[str]]:
     """By file, those in its name or its content."""
-    sought = {form: name for name in names for form in spellings(name)}
     found = {}
     for path in (path for path in paths if not path.startswith(SCHEMAS)):
-        pieces = chain([path.partition("/")[2].upper().encode()], contents(folder / path))
-        found[path] = {name for piece in pieces for name in found_in(piece, sought)}
+        pieces = chain([path.partition("/")[2].title()], contents(folder / path))
+        here = {name for piece in pieces for name in found_in(folded(piece), names)}
+        found[path] = [each.name for each in names if each.name in here]
     return {path: longest(names) for path, names in found.items() if names}
 
 
-def found_in(content: bytes, sought: Mapping[bytes, str]) -> Iterator[str]:
-    exact = content.replace(b"\0", b"")
-    lower = exact.lower()
-    for form, name in sought.items():
-        text, word = (exact, form) if name.isalpha() else (lower, form.lower())
-        if word in text and re.search(WORD % re.escape(word), text):
-            yield name
+def found_in(text: str, names: list[Sought]) -> Iterator[str]:
+    lower = text.lower()
+    return (each.name for each in names if each.clue in lower and each.pattern.search(text))
 
 
-def contents(file: Path) -> Iterator[bytes]:
+def contents(file: Path) -> Iterator[str]:
     """Word and Excel files are zips, with their author inside."""
     with file.open("rb") as opened:
         yield from chunks(opened)
@@ -87,12 +97,22 @@ def contents(file: Path) -> Iterator[bytes]:
                     yield from chunks(opened)
 
 
-def chunks(file: IO[bytes]) -> Iterator[bytes]:
-    before = b""
-    while chunk := file.read(CHUNK):
-        yield before + chunk
-        before = chunk[-OVERLAP:]
+def chunks(file: Any) -> Iterator[str]:
+    """Without NUL, so that UTF-16 inside another format is found as well."""
+    is_wide = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    reading = ("utf-16", "replace") if is_wide else ("utf-8", "surrogateescape")
+    with io.TextIOWrapper(file, *reading) as text:
+        before = ""
+        while chunk := text.read(CHUNK):
+            yield (before + chunk).replace("\0", "")
+            before = chunk[-OVERLAP:]
 
 
-def longest(names: set[str]) -> list[str]:
-    return sorted(name for name in names if not any(o.endswith(f" {name}") for o in names))
+def distinct(names: Iterable[str]) -> list[str]:
+    """Without those that are another in a new order."""
+    return sorted({frozenset(name.split()): name for name in reversed([*names])}.values())
+
+
+def longest(names: list[str]) -> list[str]:
+    parts = {name: set(re.split(r"[\s@-]", name)) for name in distinct(names)}
+    return [name for name in parts if not any(parts[name] < other for other in parts.values())]

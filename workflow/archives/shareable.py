@@ -21,6 +21,7 @@ from ...spec.errors import Refused
 from ...spec.layout import LEDGER, LEDGER_FILE, PLANS, PRIVATE, RESULTS
 from ..checkout import Checkout, chosen_questions
 from ..results.answers import Answers
+from .vouched import is_pinned
 
 TAGS = ("refs/tags/prereg-v*", "refs/tags/withdrawn/prereg-v*")
 
@@ -76,7 +77,7 @@ class Shareable:
         return any(covers(path, file) for path in [*self.private_paths, *self.exposed])
 
     def is_pinned(self, file: str) -> bool:
-        return any(covers(path, file) for path in self.checkout.evidence.in_force[-1].paths)
+        return is_pinned(self.checkout, file)
 
     def submodules(self) -> Iterator[Subtree]:
         """Their pinned files alone: the rest is another project's."""

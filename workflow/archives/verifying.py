@@ -12,18 +12,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...guard.git import bundles
-from ...guard.git.lfs import oid_of, store
+from ...guard.git.lfs import store
 from ...guard.git.process import GitError
-from ...guard.git.repository import LINK, Git, Tag, TreeEntry, blob_ids
-from ...guard.git.submodules import steps_to, submodules
+from ...guard.git.repository import LINK, Git, Tag, TreeEntry
+from ...guard.git.submodules import steps_to
 from ...guard.git.writing import move_ref, store_as_it_is, store_files
 from ...guard.ledger.journal import Journal
 from ...guard.study import Study
 from ...spec.errors import BadInput, Refused
 from ...spec.layout import tag_name
-from ..checkout import Observer
+from ..checkout import Observer, open_study
+from ..results.answers import registered_answers
 from ..results.verify import Verification, unexamined, verify
 from ..running.measuring import Compute
+from .as_committed import LastCommit
 from .export import EXECUTABLE, leads_inside
 from .manifest import (
     BUNDLE,
@@ -34,14 +36,15 @@ from .manifest import (
     require_within_limits,
     sha256_of,
 )
+from .vouched import against_record
 from .zips import unpack
 
 PLAIN = "100644"
 LOCK_REF = re.compile(r"refs/tags/(withdrawn/)?prereg-v\d+(-[0-9a-f]+)?")
 NO_ORDER = (
-    "This anonymous copy has no history, so it cannot show the order of events: that each plan "
-    "was locked before its runs, and so each standing, rests on its own record. Ask the editor "
-    "to verify the full archive."
+    "This anonymous copy has no history, so it cannot show that each plan was locked before its "
+    "runs, or that nobody rewrote the plan, the data and the ledger together. Each standing rests "
+    "on the copy's own record. Ask the editor to verify the full archive."
 )
 
 
@@ -62,10 +65,22 @@ def verify_archive(
         except GitError as error:
             raise Refused(f"The history in {file} is damaged: {error}") from None
         report = failed(problems) if problems else verify(study, rerun, None, root, observer)
+        if manifest.anonymous and report["locks"]:
+            examine_copy(study, manifest, report)
     if manifest.anonymous:
         report["anonymous"], report["locks"] = True, []
         report["unchecked"].insert(0, NO_ORDER)
     return report
+
+
+def examine_copy(study: Study, manifest: Manifest, report: Verification) -> None:
+    answers = registered_answers(open_study(study), may_run_code=False)
+    links = [path for path in manifest.links if (study.root / path).is_file()]
+    problems, unchecked = against_record(answers, {*manifest.in_folder(STUDY), *links})
+    report["problems"] += problems
+    report["unchecked"] += unchecked
+    if problems:
+        report["ok"], report["exit_code"] = False, Refused.exit_code
 
 
 def failed(problems: list[str]) -> Verification:
@@ -88,7 +103,7 @@ def rebuild(folder: Path, manifest: Manifest, top: Path) -> tuple[Study, list[st
     move_ref(git, "HEAD", bundles.commit_of(git, entries, parent))
     for name in manifest.in_folder(EARLIER):
         remember(study, folder / EARLIER / name)
-    return study, list(not_as_committed(git, parent, manifest, entries)) if parent else []
+    return study, list(LastCommit(study, parent, manifest).differences(entries)) if parent else []
 
 
 def stored(git: Git, folder: Path, paths: list[str]) -> dict[str, str]:
@@ -156,17 +171,3 @@ def remember(study: Study, file: Path) -> None:
     oid = sha256_of(file)
     (folder := store(study.git) / oid[:2] / oid[2:4]).mkdir(parents=True, exist_ok=True)
     shutil.move(file, folder / oid)
-
-
-def not_as_committed(
-    git: Git, commit: str, manifest: Manifest, entries: Mapping[str, TreeEntry]
-) -> Iterator[str]:
-    """Anybody can mend the manifest. A submodule's files are vouched for by their pins."""
-    committed = git.tree_entries(commit, ["."])
-    nested, blobs = tuple(f"{path}/" for path in submodules(committed)), blob_ids(committed)
-    for path, entry in entries.items():
-        if path.startswith(nested) or (path in committed and committed[path].id == entry.id):
-            continue
-        pointer = dict(git.blobs([blobs[path]]))[blobs[path]] if path in blobs else b""
-        if oid_of(pointer) != manifest.files.get(f"{STUDY}/{path}", ""):
-            yield f"{STUDY}/{path} is not as the archive's last commit has it."

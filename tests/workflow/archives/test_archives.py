@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import stat
 import tempfile
 import unicodedata
@@ -21,7 +22,7 @@ PLAN = """\
 format: 1
 version: 1
 title: Synthetic scores
-known_at_lock: Nothing has been run.
+known_at_lock: Nothing has been run, says Borel.
 about:
   authors:
   - Grace Hopper  # of Vassar
@@ -45,12 +46,13 @@ OWN = "import os\nopen(os.environ['RAN'], 'w').close()\ndef top(y):\n    return 
 FILES = {
     "prereg/v1.yaml": PLAN,
     "cell.sh": '#!/bin/sh\necho \'{"y": 2}\' > "$PREREG_OUTPUT"\n',
-    "own.py": OWN,
+    "own.py": "# By Grace Hopper\n" + OWN,
     "données.csv": "y\n1\n5\n",
     "people.csv": "name,y\nSECRET patient,1\nB,2\n",
     "notes.txt": "SECRET draft\n",
     "export.csv": "SECRET export\n",
 }
+POSTHOC = ("--posthoc", "later", "--reason", "Curious")
 AUTHORS = "changes: [{path: about.authors, from: [Grace Hopper], to: [Grace Hopper, Émile Borel], "
 
 
@@ -65,6 +67,8 @@ def built(tmp_path_factory):
     repo.git("rm", "-q", "--cached", "people.csv", "export.csv")
     repo.write(".gitignore", "people.csv\nexport.csv\n")
     repo.write("notes.txt", "As HOPPER has shown. Write to ada@example.org.\n")
+    repo.write("results/mine.txt", "Made by hand.\n")
+    (repo.path / "far").symlink_to("../grant.txt")
     with ZipFile(repo.path / "paper.docx", "w", compression=8) as document:
         document.writestr("docProps/core.xml", "<creator>Émile Borel</creator>")
     repo.commit()
@@ -146,17 +150,27 @@ def test_only_a_rerun_runs_its_code_also_after_macos_has_zipped_it(built, review
 def test_the_anonymous_copy_verifies_and_its_remaining_names_are_listed(built, reviewer):
     folder, said = built
     contents = members(folder / "blind.zip")
-    assert [line.strip() for line in said.splitlines() if line.startswith("  ")] == [
+    sections = {
+        title: [line.strip() for line in lines.splitlines()]
+        for title, lines in re.findall(r"^(\S.*)\n((?:  .*\n)+)", said, re.MULTILINE)
+    }
+    left_out, editable, pinned, *_, locked = sections.items()
+    assert left_out[1] == ["results/mine.txt"] and "study/results/mine.txt" not in contents
+    assert editable[1] == [
         "study/notes.txt: Hopper, ada@example.org",
         "study/paper.docx: Émile Borel",
     ]
-    del contents["study/notes.txt"], contents["study/paper.docx"]
-    for word in b"Hopper", b"Borel", b"Vassar", b"Ada", b"example.org", b"SECRET", b"lab/":
+    assert "prereg deviate" in pinned[0] and pinned[1] == ["study/own.py: Grace Hopper"]
+    assert {"study/prereg/v1.yaml: Borel", "study/docs/PREREG.md: Borel"} < {*locked[1]}
+    assert "Searched for, with or without accents: " in said and "; Grace Hopper; " in said
+    del contents["study/notes.txt"], contents["study/paper.docx"], contents["study/own.py"]
+    for word in b"Hopper", b"mile", b"Vassar", b"Ada", b"example.org", b"SECRET", b"lab/":
         assert not [name for name in contents if word in contents[name]], word
     assert "history.bundle" not in contents and b"Author 2" in contents["study/prereg/v2.lock"]
     text = reviewer.prereg("verify", folder / "blind.zip").out
     assert "H1 recomputes" in text and "came before" not in text
-    assert text.endswith("An anonymous copy cannot show the order of events.\n")
+    assert "Nothing vouches for .gitignore, " in text and "notes.txt" in text
+    assert text.endswith("cannot show that the record is unaltered, or the order of events.\n")
 
 
 @pytest.mark.parametrize(
@@ -169,6 +183,9 @@ def test_the_anonymous_copy_verifies_and_its_remaining_names_are_listed(built, r
         ("blind", "study/prereg/v1.yaml", True, "no valid lock"),
         ("blind", "study/results/H1/result.json", True, "was edited"),
         ("blind", "study/données.csv", True, "differs from its pin"),
+        ("blind", "study/docs/PREREG.md", True, "was edited"),
+        ("blind", "study/docs/prereg/addendum-v3.md", True, "does not vouch"),
+        ("blind", "study/results/H1/summary.html", True, "does not vouch"),
         ("full", "../outside", False, "lead out"),
         ("full", "study/.GIT/config", True, "lead out"),
         ("full", "study\\..\\..\\outside", False, "lead out"),
@@ -179,6 +196,64 @@ def test_an_altered_archive_fails(built, reviewer, tmp_path, copy, path, is_reli
     contents[path] = contents.get(path, b"")[:-30] + b"7\n"
     file = zipped(tmp_path / "altered.zip", relisted(contents) if is_relisted else contents)
     assert said in reviewer.prereg("verify", file, expect=1).text
+
+
+@pytest.mark.parametrize(
+    ("copy", "path", "said"),
+    [
+        ("full", "results/H1/result.json", "was removed"),
+        ("full", "results/H1/report.html", "was removed"),
+        ("full", "docs/prereg/addendum-v2.md", "was removed"),
+        ("full", "données.csv", "was removed"),
+        ("blind", "docs/prereg/addendum-v2.md", "was removed"),
+        ("blind", "results/H1/report.html", "is absent"),
+    ],
+)
+def test_a_removed_file_fails_though_it_is_off_the_list(
+    built, reviewer, tmp_path, copy, path, said
+):
+    contents = members(built[0] / f"{copy}.zip")
+    del contents[f"study/{path}"]
+    file = zipped(tmp_path / "less.zip", relisted(contents))
+    assert f"study/{path} {said}" in reviewer.prereg("verify", file, expect=1).text
+
+
+def test_committed_private_data_may_be_absent_and_public_data_may_not(reviewer, tmp_path):
+    plan = PLAN.split("data:\n")[0].replace(", says Borel", "") + (
+        "data: {open: {path: open.csv}, people: {path: people.csv}}\n"
+        "experiments: {open: {kind: table, data: open}, people: {kind: table, data: people}}\n"
+        "questions:\n"
+        "  H1: {hypothesis: Positive., experiment: open, estimates: {m: mean(y)}}\n"
+        "  H2: {hypothesis: Positive., experiment: people, estimates: {m: mean(y)}}\n"
+    )
+    files = {"prereg/v1.yaml": plan, "open.csv": "y\n1\n5\n", "people.csv": FILES["people.csv"]}
+    repo = Repo.create(tmp_path / "study", files)
+    repo.prereg("lock", "--yes")
+    repo.prereg("run", "--all", "--workers", "1")
+    repo.prereg("run", "H2", *POSTHOC, "--workers", "1")
+    repo.commit()
+    change = "changes: [{path: data.people.private, from: null, to: true, reason: Consent.}]\n"
+    repo.write("prereg/v2.yaml", addendum(2, change))
+    repo.prereg("lock", "--yes")
+    repo.prereg("report")
+    repo.commit()
+    assert "  people.csv\n" in repo.prereg("archive", tmp_path / "full.zip").out
+    contents = members(tmp_path / "full.zip")
+    del contents["study/open.csv"]
+    text = reviewer.prereg(
+        "verify", zipped(tmp_path / "less.zip", relisted(contents)), expect=1
+    ).out
+    assert "open.csv was removed" in text and "people.csv" not in text
+
+    said = repo.prereg("archive", "--anonymous", tmp_path / "blind.zip").out
+    assert "None of these was found" in said and "Verified" not in said
+    contents = members(tmp_path / "blind.zip")
+    assert b"authors" not in contents["study/prereg/v1.yaml"] + contents["study/prereg/v1.lock"]
+    contents["study/docs/PREREG.md"] = b"Another plan"
+    text = reviewer.prereg(
+        "verify", zipped(tmp_path / "other.zip", relisted(contents)), expect=1
+    ).out
+    assert "PREREG.md is not what prereg wrote" in text
 
 
 def test_links_sizes_and_other_files_are_refused(built, reviewer, tmp_path, monkeypatch):
@@ -210,14 +285,15 @@ def test_no_run_of_another_branch_is_left_out(built, tmp_path):
     "about",
     [
         "about: {authors: [A B, 'C, D'], design: x}",
+        "about: {design: x, authors: C D}",
+        "about:\n  design: x\n  authors:\n  - C D",
         "about:\n  authors: >\n    A B and\n    C D\n\n  design: x",
         "about:\n  'authors':\n    - A B  # C D\n    - C D\n  # kept\n  design: x",
     ],
 )
 def test_authors_go_however_they_are_written(about):
-    text = without_authors(f"title: é\n{about}\nlocks: []\n".encode(), {}).decode()
-    plan = YAML(typ="safe").load(io.StringIO(text))
-    assert plan["about"].pop("authors") in ("Author 1", ["Author 1", "Author 2"])
+    files = without_authors({"v1": f"title: é\n{about}\nlocks: []\n".encode()}, {})
+    plan = YAML(typ="safe").load(io.StringIO(text := files["v1"].decode()))
     assert plan == {"title": "é", "about": {"design": "x"}, "locks": []} and "C D" not in text
 
 
