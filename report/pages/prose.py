@@ -34,10 +34,10 @@ def prose_files(files: Mapping[str, bytes], power: Power) -> dict[str, bytes]:
     pages, sources, plan = {}, {}, None
     for number, path in version_files(files).items():
         sources[path] = files[path]
+        before, plan = plan, load_plan(sources)
         written = read_document(path, files[path]).value
         added = {key: [*map(str, written.get(key) or ())] for key in (*FOLDED, "locks")}
         page = FIRST_PAGE if number == 1 else f"{FOLDER}addendum-v{number}.md"
-        before, plan = plan, load_plan(sources)
         names = added["scenarios"] = [*touched(before, plan)]
         body = as_markdown(version_page(plan, path, added))
         pages[page] = marked(with_table(body, power(page, plan, names)) if names else body, sources)
