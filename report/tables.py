@@ -8,6 +8,7 @@ from ..spec.model.base import Scalar
 from ..spec.results.analysis import Analysis, Estimate, Ruling, Stratum
 from .numbers import UNDEFINED, exact, named, shown
 
+OVERALL = "the question"  # what its own verdict is about
 DETAILS = ("SE", "statistic", "df")
 PRIMARY = " (primary)"
 
@@ -147,7 +148,7 @@ def verdicts(analysis: Analysis) -> dict[str, str]:
 
 
 def all_verdicts(analysis: Analysis) -> dict[str, str]:
-    found = {about or "the question": verdict for about, verdict in verdicts(analysis).items()}
+    found = {about or OVERALL: verdict for about, verdict in verdicts(analysis).items()}
     for name, part in analysis.parts.items():
         found |= {f"part {name} {about}".strip(): v for about, v in verdicts(part).items()}
     return found

@@ -81,6 +81,12 @@ class Checkout:
     def events_apart(self) -> list[Event]:
         return [event for part in self.strays + self.evidence.ledger.apart for event in part.events]
 
+    @property
+    def has_sound_record(self) -> bool:
+        """Whether it can be added to, whatever else is off the plan."""
+        is_sound = not any(f.code and f.topic in ("tag", "ledger") for f in self.findings)
+        return is_sound and self.evidence.in_force == self.evidence.locks
+
     def refuse(self, doing: str, *, unless: Callable[[Finding], bool] = lambda _: False) -> None:
         """Raise if anything is off the plan, or the checkout is from before a lock."""
         evidence = self.evidence

@@ -15,6 +15,7 @@ from ...report.text import counted, say
 from ...spec.addenda.diff import shown
 from ...spec.errors import BadInput
 from ...workflow.planning.lock import lock
+from ..shared import TERMINAL
 
 
 def main(arguments: Namespace) -> int:
@@ -22,7 +23,7 @@ def main(arguments: Namespace) -> int:
         say("\n".join(summary(proposal, record, found)))
         return arguments.yes or confirmed(proposal.name)
 
-    name, remote = lock(find_study(), approve)
+    name, remote = lock(find_study(), approve, TERMINAL)
     say(f"\nLocked as {name}. Next: `prereg run --all`.")
     say(f"A pushed tag is an outside witness: `git push {remote or 'REMOTE'} HEAD {name}`.")
     return 0

@@ -28,6 +28,7 @@ OWN_FOLDERS = [PLANS, RESULTS, *(path.removesuffix("/") for path in PROSE)]
 class Evidence:
     prefix: str  # from the repository's top folder to the study's
     shallow: bool
+    head: str | None
     remotes: Callable[[], list[str]]  # asked only to word a remedy
     tags: dict[int, Tag]  # withdrawn ones left out
     seen_tags: set[tuple[str, str]]
@@ -93,6 +94,7 @@ def gather(hasher: Hasher, *, staged: bool = False) -> Evidence:
     return Evidence(
         prefix=git.prefix,
         shallow=study.shallow,
+        head=head,
         remotes=git.remotes,
         tags=tags,
         seen_tags=Journal(study).seen_tags(),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from ...spec.errors import BadInput
-from .events import Event, Opened, from_json
+from .events import Corrected, Deviated, Event, Kept, Opened, SetAside, Withdrew, from_json
 
 FORMAT = 1
 TYPED = {"reason", "what"}  # the first release stored bytes here that are no UTF-8
@@ -33,6 +33,13 @@ class Segment:
     def name(self) -> str:
         """Names sort in the order of cause and effect, whatever the clocks said."""
         return f"{self.opening.depth:05d}-{self.events[-1].id[:16]}.jsonl"
+
+    def departures(self) -> list[Event]:
+        """From the plan. A post-hoc run is one, and the retries that `run` makes are none."""
+        kinds = (Deviated, Kept, Withdrew, Corrected)
+        kinds += () if self.opening.command == "run" else (SetAside,)
+        found: list[Event] = [self.opening] if self.opening.label else []
+        return found + [event for event in self.events if isinstance(event, kinds)]
 
 
 def line_id(line: bytes) -> str:

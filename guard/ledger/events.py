@@ -196,6 +196,7 @@ class Wrote(Event, type="wrote"):
     standing: str | None = None
     verdicts: dict[str, str] = field(default_factory=dict)
     sources: Digests = field(default_factory=dict)  # of a manuscript's files: the results in them
+    outdated: Digests = field(default_factory=dict)  # and those left out of them
 
 
 class Corrected(Event, type="correction"):

@@ -71,6 +71,14 @@ class Ledger:
         """The files that some file names as coming before it."""
         return {name for part in self.segments.values() for name in part.opening.after}
 
+    def since(self, event: Event) -> set[str]:
+        """The files that its command did not know of: later ones, and those of a merged clone."""
+        known: set[str] = set()
+        for name in sorted(self.segments, reverse=True):
+            if name in known or (not known and event in self.segments[name].events):
+                known.update([name, *self.segments[name].opening.after])
+        return self.segments.keys() - known if known else set()
+
     def set_apart(self, tag_ids: set[str | None]) -> None:
         """Another's branch that has left our tags or pins is evidence, but is not taken in."""
         for name in sorted(self.segments.keys() - self.own):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...spec.digest import digest_of
 from ..numbers import one_line
@@ -24,8 +24,13 @@ MACROS = r"""\makeatletter
     \PackageError{prereg}{\detokenize{#1} is cited without its standing,\MessageBreak
     \detokenize{#2}.\MessageBreak
     Add \string\prereg{\detokenize{#1}.standing}, or cite one of its sentences}{}\fi\fi}}
+\def\prereg@question#1.#2\relax{\detokenize{#1}}
 \protected\def\preregunknown#1{\PackageError{prereg}{There is no key \detokenize{#1}.\MessageBreak
-  `prereg report --keys' renews and lists the keys}{}}
+  \ifcsname preregoutdated:\prereg@question#1.\relax\endcsname
+    The result of \prereg@question#1.\relax\space is out of date:\MessageBreak
+    the plan or the record has changed since.\MessageBreak
+    `prereg run --all' renews it%
+  \else `prereg report --keys' renews and lists the keys\fi}{}}
 \def\prereg#1{\ifcsname prereg:\detokenize{#1}\endcsname
   \csname prereg:\detokenize{#1}\expandafter\endcsname\else\preregunknown{#1}\fi}"""
 SYMBOL = re.compile(r"(?<![\w\\])(?:[tzFpVUHrdgbMC]|Mdn|SD)(?=\(| =| \\text(?:less|greater))")
@@ -36,12 +41,13 @@ def heading(content: object) -> str:
     return f"Written by `prereg report` ({digest_of(content)[:12]}). Do not edit."
 
 
-def numbers_tex(tree: Tree) -> bytes:
+def numbers_tex(tree: Tree, outdated: Sequence[str]) -> bytes:
     # The key of a post-hoc or pilot number says so itself.
     standings = {key: each.get("standing") for key, each in tree.items() if isinstance(each, dict)}
     owed = {key: each for key, each in standings.items() if each and each != "registered"}
     owed = {key: each for key, each in owed.items() if isinstance(each, str)}
     lines = [rf"\prereg@require{{{question}}}{{{each}}}" for question, each in owed.items()]
+    lines += [rf"\prereg@mark{{outdated}}{{{question}}}" for question in outdated]
     for key, value in flat(tree):
         question, *_, last = key.split(".")
         mark = "told" if last == "sentence" or key == f"{question}.standing" else "cited"
@@ -52,9 +58,10 @@ def numbers_tex(tree: Tree) -> bytes:
     return tex_file(comment, [MACROS, *lines, r"\makeatother"])
 
 
-def numbers_yaml(tree: Tree) -> bytes:
+def numbers_yaml(tree: Tree, outdated: Sequence[str]) -> bytes:
     """Nested, since Quarto reads a dot as a step down; and quoted, so that final zeros stay."""
-    lines = [f"# {heading(tree)}", *(yaml_lines(tree) if tree else ["{}"])]
+    notes = (f"# {name} has no keys: its result is out of date." for name in outdated)
+    lines = [f"# {heading(tree)}", *notes, *(yaml_lines(tree) if tree else ["{}"])]
     return "".join(f"{line}\n" for line in lines).encode()
 
 

@@ -12,6 +12,7 @@ from ...spec.errors import BadInput, CannotVerify, Refused
 from ...spec.release import own_version
 from ..checkout import SILENT, Observer, open_for_writing
 from ..results.answers import registered_answers
+from ..results.paper.files import require_current_paper
 from ..results.verify import Verification
 from .anonymous import anonymise, leave_out_unvouched
 from .export import export, keep, write
@@ -66,6 +67,7 @@ def make_archive(study: Study, file: Path, observer: Observer, *, anonymous: boo
         tempfile.TemporaryDirectory(prefix="prereg-") as place,
     ):
         checkout.require_sound("archive")
+        require_current_paper(checkout)
         shareable = Shareable(checkout, registered_answers(checkout, may_run_code=False))
         uncommitted = shareable.require_committed()
         manifest, blinded = lay_out(shareable, Path(place), anonymous=anonymous)

@@ -15,9 +15,10 @@ from ...guard.standing.registration import Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, Refused
 from ...spec.expressions.depends import code_for
-from ..checkout import Checkout, Observer, known, open_for_writing, stated
+from ..checkout import Checkout, Observer, known, stated
 from ..inputs import detect_dialects, pin_of
 from ..late_data import of_other_size
+from ..results.paper.renewal import open_renewing
 
 
 def deviate(
@@ -32,7 +33,7 @@ def deviate(
 ) -> tuple[Deviated | None, int]:
     """Gives the event, and how many measured cells now run again. `keeps` lets them count."""
     reason = stated(reason)
-    with open_for_writing(study, observer) as checkout:
+    with open_renewing(study, observer) as checkout:
         lost = lost_files(checkout.evidence)
         checkout.refuse(
             "deviate", unless=lambda f: f.topic == "pin" or f.subject.endswith(tuple(lost))

@@ -11,8 +11,9 @@ from ...spec.addenda.diff import agree
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import experiments_for
 from ...spec.model.cells import Cell
-from ..checkout import Observer, known, open_for_writing, stated
+from ..checkout import Observer, known, stated
 from ..results.answers import Answers, registered_answers
+from ..results.paper.renewal import open_renewing
 
 
 class Choice(NamedTuple):
@@ -31,7 +32,7 @@ def set_aside(
         if event is Retried
         else ("invalidate", Ended, "complete or failed")
     )
-    with open_for_writing(study, observer) as checkout:
+    with open_renewing(study, observer) as checkout:
         checkout.require_sound(command)
         for earlier in of_type(cut_short(checkout.evidence, command), event):
             if earlier.reason == reason:  # on record already, and only its publication is missing

@@ -11,17 +11,20 @@ from ...guard.locks.pins import has_been_here
 from ...guard.study import Study
 from ...spec.errors import BadInput, CannotVerify, Refused
 from ...spec.layout import PILOT, TAG, record_file, tag_name, version_in, withdrawn_ref
-from ..checkout import Checkout, open_for_writing, refuse, stated
+from ..checkout import Checkout, Observer, refuse, stated
+from ..results.paper.renewal import open_renewing
 
 
-def withdraw(study: Study, name: str, reason: str, *, earlier: bool) -> str | None:
+def withdraw(
+    study: Study, name: str, reason: str, observer: Observer, *, earlier: bool
+) -> str | None:
     """Gives the ref that keeps the tag, if it was the present one."""
     reason = stated(reason)
     if not (version := version_in(TAG, name)):
         raise BadInput(
             f"'{name}' is not the name of a lock. They are prereg-v1, prereg-v2 and so on."
         )
-    with open_for_writing(study) as checkout:
+    with open_renewing(study, observer) as checkout:
         evidence = checkout.evidence
         if event := unfinished(checkout, name, earlier=earlier):
             checkout.restore()

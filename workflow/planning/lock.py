@@ -18,7 +18,7 @@ from ...spec.errors import BadInput, Refused
 from ...spec.layout import plan_file
 from ...spec.loading.load import located
 from ...spec.stored import resolved
-from ..checkout import Checkout, open_for_writing, refuse
+from ..checkout import SILENT, Checkout, Observer, refuse
 from ..inputs import (
     detect_dialects,
     environment,
@@ -30,14 +30,17 @@ from ..inputs import (
     setup_for,
 )
 from ..late_data import meetings, respelled
+from ..results.paper.renewal import open_renewing
 from .trial import tried
 
 
 def lock(
-    study: Study, approve: Callable[[Proposal, LockRecord, Review], bool]
+    study: Study,
+    approve: Callable[[Proposal, LockRecord, Review], bool],
+    observer: Observer = SILENT,
 ) -> tuple[str, str | None]:
     """`approve` is shown what would be locked. Gives the tag's name, and a remote to push it to."""
-    with open_for_writing(study) as checkout:
+    with open_renewing(study, observer) as checkout:
         if finished := finish_lock(study):
             return finished, checkout.evidence.remote
         registration, evidence = checkout.registration(), checkout.evidence

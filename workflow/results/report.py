@@ -51,7 +51,7 @@ def write_reports(study: Study, names: Sequence[str], observer: Observer) -> Rep
             recorder.write(
                 RESULTS, index_files(plan, results, timeline, [*entries(checkout.evidence.ledger)])
             )
-            cited = write_paper(answers, recorder)
+            cited = write_paper(checkout, answers.registration, recorder).results
     if faults:
         raise BadInput("\n".join([*faults, "The other reports and the index are written."]))
     pages = [

@@ -22,7 +22,7 @@ from ..inputs import not_at_hand
 from ..running.measuring import Compute
 from .answers import Answers, registered_answers
 from .corrections import correction_of
-from .paper.files import wrong_numbers
+from .paper.files import wrong_paper
 from .recompute import result_mismatches
 from .rerun import changed_picks, rerun_cells
 from .stored import parsed, require_not_newer, result_folders, stored_content
@@ -104,7 +104,10 @@ def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> 
         report["unchecked"].append(f"{folder} is not registered: only its digests were compared.")
     report["problems"] += [*changed_picks(answers, answers), *unsealed(answers)]
 
-    report["problems"] += [*edited_prose(checkout, report), *wrong_numbers(checkout)]
+    report["problems"] += [
+        *edited_prose(checkout, report),
+        *wrong_paper(checkout, report["unchecked"]),
+    ]
     if rerun:
         found = rerun_cells(answers, rerun)
         report["repeated"], report["on_repetition"] = found.repeated, found.remarks

@@ -13,12 +13,12 @@ from ...guard.study import Study
 from ...spec.errors import BadInput, PreregError
 from ...spec.expressions.depends import experiments_for
 from ...spec.layout import REGISTERED
-from ..checkout import Checkout, Observer, open_for_writing
+from ..checkout import Checkout, Observer
 from ..inputs import detect_dialects, environment, pins_now, require_at_hand
 from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
-from ..results.paper.files import renew_paper
+from ..results.paper.renewal import open_renewing
 from ..stages.advancing import also_concerned, with_picks
 from .attempt_events import whole_reason
 from .live import announced
@@ -32,7 +32,7 @@ EXPLAINED = 3  # failed cells of a question; `status` has them all
 
 
 def run(request: Request, study: Study, observer: Observer) -> Ran:
-    with open_for_writing(study, observer) as checkout, announced(study):
+    with open_renewing(study, observer) as checkout, announced(study):
         registration = checkout.registration()
         try:
             variant, questions = choose(checkout, registration, request)
@@ -49,7 +49,6 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
             ran = run_questions(
                 Answers(checkout, registration, variant), recorder, questions, request
             )
-            renew_paper(checkout, registration, recorder)
     if ran.faults and not (ran.results or ran.tried):
         raise BadInput("\n".join(dict.fromkeys(map(str, ran.faults.values()))))
     return ran
@@ -57,10 +56,8 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
 
 def note_late_data(checkout: Checkout, registration: Registration) -> None:
     """A run that is refused has met them too. Without a sound record there is none to add to."""
-    evidence = checkout.evidence
-    is_sound = not any(f.code and f.topic in ("tag", "ledger") for f in checkout.findings)
-    if is_sound and evidence.in_force == evidence.locks:
-        with recording(checkout.study, evidence, "run") as recorder:
+    if checkout.has_sound_record:
+        with recording(checkout.study, checkout.evidence, "run") as recorder:
             log_meetings(checkout, registration, recorder)
 
 

@@ -1,42 +1,81 @@
-"""The files that a manuscript reads are made from the present results."""
+"""The files that a manuscript reads are made from the present results and the present record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cache, partial
 
-from ....spec.layout import PAPER_FILES
-from ...ledger.events import Wrote
+from ....spec.layout import LEDGER, PAPER_FILES
+from ...ledger.events import Wrote, of_type
 from ..evidence import Evidence
 from ..snapshots import WORKING_TREE
-from .finding import Finding, listed, pathspec
+from .finding import NOTE, Finding, listed, pathspec
 
 Version = tuple[str, str]  # a path and its digest
 
 
-def stale_paper(evidence: Evidence, current: set[Version]) -> Iterator[Finding]:
-    """`current` is what no event in this checkout's ledger has replaced.
-
-    A result that is newer than a file, and not in it, makes no number wrong.
-    """
+def stale_paper(evidence: Evidence) -> Iterator[Finding]:
+    """A result that is newer than a file, and not in it, makes no number wrong."""
     snapshot, written = evidence.snapshots[-1], evidence.ledger.of_type(Wrote)
-    replaced = {earlier for event in written for earlier in event.replaces}
-    latest = {item for event in written if event.id not in replaced for item in event.files.items()}
     stale: dict[str, str] = {}
+    cause_of = cache(partial(overtaken, evidence))
     for file in filter(snapshot.digests.get, PAPER_FILES):
-        for path, digests in sources_of(written, file, snapshot.digests[file]).items():
-            here = snapshot.digests.get(path, "")
-            is_ahead = (path, here) not in latest and any((path, d) in current for d in digests)
-            if here not in digests and not is_ahead:
-                stale[file] = path
+        writings = [e for e in written if e.files.get(file) == snapshot.digests[file]]
+        if writings and all(map(cause_of, reversed(writings))):
+            stale[file] = cause_of(writings[-1])
     if stale:
-        files, (first, source) = " ".join(pathspec(evidence, f) for f in stale), min(stale.items())
-        what = f"{listed(stale)}: stale in {snapshot.name}, since {source} has changed."
+        files, (first, cause) = " ".join(pathspec(evidence, f) for f in stale), min(stale.items())
+        what = f"{listed(stale)}: stale in {snapshot.name}, since {cause}."
         then = "" if snapshot.name == WORKING_TREE else f", then `git add {files}`"
-        yield Finding("result", first, what, f"Run `prereg report`{then}.", stops_run=False)
+        finding = Finding("result", first, what, f"Run `prereg report`{then}.", stops_run=False)
+        is_excused = {*stale.values()} == {just_locked(evidence)}
+        yield finding._replace(code=NOTE) if is_excused else finding
 
 
-def sources_of(written: Sequence[Wrote], file: str, digest: str) -> dict[str, set[str]]:
-    """The versions of each result that have given this very file."""
-    found: dict[str, set[str]] = {}
-    for event in (event for event in written if event.files.get(file) == digest):
-        for path, each in event.sources.items():
-            found.setdefault(path, set()).add(each)
-    return found
+def overtaken(evidence: Evidence, writing: Wrote) -> str:
+    """By what, if by anything."""
+    later = [evidence.ledger.segments[n] for n in held(evidence) & evidence.ledger.since(writing)]
+    if departed := sorted(part.opening.command for part in later if part.departures()):
+        return f"a later `prereg {departed[0]}` put a departure on record"
+    if path := next(replaced_sources(evidence, writing), None):
+        return f"{path} has changed"
+    if not (locks := evidence.in_force):
+        return ""
+    if writing.tag_id in {lock.tag.id for lock in evidence.locks[len(locks) - 1 :]}:
+        return ""
+    if any(part.opening.tag_id == locks[-1].tag.id for part in later):
+        return f"the record has gone on under {locks[-1].name}"
+    # The hook lets any commit follow a lock, until the record of what came after is staged.
+    return f"{locks[-1].name} was locked" if evidence.snapshots[-1].name == WORKING_TREE else ""
+
+
+def just_locked(evidence: Evidence) -> str | None:
+    """The commit that `lock` makes is pushed at once, and cannot hold what follows its tag."""
+    lock = next((each for each in evidence.in_force[-1:] if each.record_blob), None)
+    return f"{lock.name} was locked" if lock and lock.tag.commit == evidence.head else None
+
+
+def replaced_sources(evidence: Evidence, writing: Wrote) -> Iterator[str]:
+    """Files that are staged ahead of their results are not stale."""
+    digests, written = evidence.snapshots[-1].digests, evidence.ledger.of_type(Wrote)
+    sources = (writing.sources | writing.outdated).items()
+    if differing := [(path, digest) for path, digest in sources if digests.get(path) != digest]:
+        latest, current = not_replaced(written, written), current_versions(evidence)
+        for path, digest in differing:
+            if (path, digests.get(path)) in latest or (path, digest) not in current:
+                yield path
+
+
+def current_versions(evidence: Evidence) -> set[Version]:
+    """What no event in this checkout's ledger has replaced."""
+    ledger = evidence.ledger
+    return not_replaced(ledger.of_type(Wrote), of_type(ledger.events(held(evidence)), Wrote))
+
+
+def not_replaced(written: list[Wrote], by: list[Wrote]) -> set[Version]:
+    replaced = {earlier for event in by for earlier in event.replaces}
+    return {item for event in written if event.id not in replaced for item in event.files.items()}
+
+
+def held(evidence: Evidence) -> set[str]:
+    """The ledger's files that are in this checkout."""
+    digests = evidence.snapshots[-1].digests
+    return {name for name in evidence.ledger.segments if f"{LEDGER}/{name}" in digests}

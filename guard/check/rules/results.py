@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from ....spec.layout import LEDGER, PAPER_FILES, PRIVATE, RESULTS, VERDICT_FILES
-from ...ledger.events import Wrote, of_type
+from ...ledger.events import Wrote
 from ...ledger.publish import lasting_files
 from ..evidence import Evidence
 from ..snapshots import POINTER, WORKING_TREE
 from .finding import NOTE, Finding, grouped, listed
 from .ledger import altered, removed
-from .paper import stale_paper
+from .paper import current_versions, stale_paper
 
 REWRITE = "Delete the file, run `prereg report`, and commit what that writes."
 
@@ -26,6 +26,7 @@ def result_findings(evidence: Evidence) -> Iterator[Finding]:
                 yield finding._replace(remedy=REWRITE) if path in PAPER_FILES else finding
     yield from unrecorded(evidence, set(recorded))
     yield from absent_measurements(evidence)
+    yield from stale_paper(evidence)
     yield from outdated(evidence)
 
 
@@ -69,13 +70,7 @@ def outdated(evidence: Evidence) -> Iterator[Finding]:
     """An earlier result was honestly written, but may not be put back over a later one."""
     snapshot = evidence.snapshots[-1]
     written = evidence.ledger.of_type(Wrote)
-    here = [name for name in evidence.ledger.segments if f"{LEDGER}/{name}" in snapshot.digests]
-    local = of_type(evidence.ledger.events(here), Wrote)
-    replaced = {earlier for event in local for earlier in event.replaces}
-    current = {
-        item for event in written if event.id not in replaced for item in event.files.items()
-    }
-    yield from stale_paper(evidence, current)
+    current = current_versions(evidence)
     earlier = {item for event in written for item in event.files.items()} - current
     for path, digest in sorted(earlier):
         if snapshot.digests.get(path) == digest and path.rpartition("/")[2] in VERDICT_FILES:

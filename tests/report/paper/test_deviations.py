@@ -20,6 +20,7 @@ def test_addenda_and_posthoc_arms(amended):
         *("H_1: holds_100% (registered)", "H_1: open (amended_after_results)"),
     ]
     assert authors[3] == "She took over." and "Somerville" not in str(authors)
+    assert posthoc[1] == "constants.bar: 7" and posthoc[2].endswith("It used constants.bar: 0.")
     assert posthoc[5:] == ["H_1: open (amended_after_results)", "H_1: holds_100% (posthoc)"]
 
 

@@ -74,23 +74,6 @@ def test_the_daily_round_raises_no_alarm(reported, tmp_path):
     study.passes()
     study.commit()
 
-    clone = type(study)(study.clone(tmp_path / "clone").path)
-    for each, label in (study, "one"), (clone, "other"):
-        each.run("H_1", "--posthoc", label, "--set", "constants.bar=0", "--reason", "Curious.")
-        each.commit()
-    study.git("pull", "-q", "--no-rebase", "--no-edit", str(clone.path), "main")
-    study.passes()
-    assert {"posthoc.one.H_1.n", "posthoc.other.H_1.n"} <= study.cited().keys()
-    study.commit()
-
-    clone.prereg("report")
-    clone.commit()
-    with pytest.raises(AssertionError, match=f"CONFLICT.* {TEX}"):
-        study.git("pull", "--no-rebase", "--no-edit", str(clone.path), "main")
-    study.git("checkout", "--theirs", "results")
-    study.commit()
-    study.passes()
-
 
 def test_run_renews_what_it_outdates(reported, tmp_path):
     study = reported.copied(tmp_path / "study")

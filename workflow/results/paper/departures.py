@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....guard.ledger.events import (
     Corrected,
@@ -19,20 +19,20 @@ from ....guard.ledger.events import (
 )
 from ....guard.standing.departures import NOT_LOGGED, logged
 from ....report.numbers import shown
-from ....report.pages.prose_entries import phrase
 from ....report.paper.deviations import DeviationRow
 from ....report.tables import all_verdicts
 from ....report.text import counted
 from ....spec.expressions.depends import experiments_for
 from ....spec.layout import REGISTERED, results_folder, tag_name
-from ....spec.model.plan import FOLDED, Change, Plan
+from ....spec.model.plan import FOLDED, Plan
 from ....spec.results.result import Result
 from ....spec.stored import brief
 from ..answers import Answers
 from ..stored import result_folders
+from .changes import both_values, of_posthoc, of_withdrawal
 from .moments import Moment, Moments, defined_in, in_words
 
-LONGEST, FIGURES = 300, 10  # characters of a value, and corrected figures; the report has all
+FIGURES = 10  # of a correction; the report has all
 AS_PINNED = "The pinned code and data, run as registered."
 
 
@@ -49,7 +49,9 @@ def deviation_rows(answers: Answers, results: Sequence[Result]) -> list[Deviatio
     moments, found = Moments(answers), {}
     for old, new in pairwise(answers.registration.versions()):
         found[new.version, -1] = list(of_addendum(answers, old, new))
-    found |= {moment: list(of_event(answers, event)) for moment, event in unplanned(moments)}
+    found |= {
+        moment: list(of_event(answers, event, results)) for moment, event in unplanned(moments)
+    }
     rows = [row(moments, moment, each) for moment in sorted(found) for each in found[moment]]
     return rows + [each for result in results for each in unlogged(result)]
 
@@ -77,13 +79,22 @@ def row(moments: Moments, moment: Moment, departure: Occasion) -> DeviationRow:
     return DeviationRow(*departure[:4], moments.seen(moment, departure.questions), *verdicts)
 
 
+def withdrawn_plan_row(event: Withdrew) -> DeviationRow:
+    """While no lock is in force, there is no plan by which to say more."""
+    seen, done = "Yes." if event.questions else "Possibly.", f"{event.name} was withdrawn."
+    verdicts = "Those of the withdrawn plan.", "None: no plan is locked."
+    return DeviationRow(
+        "Withdrawal", f"The plan of {event.name}.", done, event.reason, seen, *verdicts
+    )
+
+
 def of_addendum(answers: Answers, old: Plan, new: Plan) -> Iterator[Occasion]:
     tag, version = tag_name(new.version), new.versions[-1]
     kind, questions = f"Addendum {tag}", defined_in(answers.registration.plan())
     changed = {q: {(c.tag, c.path) for c in answers.provenance(q).changes} for q in questions}
     for change in version.changes:
         affected = [question for question in questions if (tag, change.path) in changed[question]]
-        planned, done = (f"{change.path}: {value_of(change, x)}" for x in (change.from_, change.to))
+        planned, done = both_values(change.path, change.from_, change.to)
         yield Occasion(kind, planned, done, change.reason, affected)
     known = {*entries(old), *(change.path for change in version.changes)}
     added = [path for path in entries(new) if path not in known]
@@ -101,16 +112,7 @@ def entries(plan: Plan) -> list[str]:
     return [f"{section}.{name}" for section in sections for name in whole.get(section, ())]
 
 
-def value_of(change: Change, value: Any) -> str:
-    if change.path.startswith("about.authors"):  # the table goes to reviewers, who may be blind
-        return "the earlier authors" if value is change.from_ else "other authors"
-    text = phrase(value)
-    if change.path.startswith("pins."):
-        return f"the version with digest {text[:12]}"
-    return text if len(text) <= LONGEST else f"{text[:LONGEST]} ... (in full in the addendum)"
-
-
-def of_event(answers: Answers, event: Event) -> Iterator[Occasion]:
+def of_event(answers: Answers, event: Event, results: Sequence[Result] = ()) -> Iterator[Occasion]:
     registration, under = answers.registration, f" under {event.tag}" if event.tag else ""
     match event:
         case Deviated():
@@ -120,7 +122,7 @@ def of_event(answers: Answers, event: Event) -> Iterator[Occasion]:
         case SetAside() | Kept():
             yield of_attempts(answers, event, under)
         case Withdrew():
-            planned, done = f"The plan of {event.name}.", f"{event.name} was withdrawn."
+            planned, done = of_withdrawal(answers, event)
             yield Occasion("Withdrawal", planned, done, event.reason, event.questions)
         case Corrected():
             yield of_correction(event)
@@ -128,9 +130,8 @@ def of_event(answers: Answers, event: Event) -> Iterator[Occasion]:
             arm = f"posthoc/{event.label}"
             folders = (folder.rpartition("/") for folder in result_folders(registration.events))
             asked = [name for above, _, name in folders if above.endswith(f"/{arm}")]
-            done = f"The post-hoc arm {event.label} was run beside the registered analysis."
             kind, why = f"Post-hoc analysis{under}", event.reason or ""
-            yield Occasion(kind, "Not in the plan.", done, why, asked, arm)
+            yield Occasion(kind, *of_posthoc(event, results), why, asked, arm)
 
 
 def of_attempts(answers: Answers, event: SetAside | Kept, under: str) -> Occasion:

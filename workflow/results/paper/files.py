@@ -1,98 +1,124 @@
-"""The files that a manuscript reads. `report` writes them, and `run` keeps them current."""
+"""The files that a manuscript reads: writing them, and making them again to compare."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from posixpath import dirname
 from typing import NamedTuple
 
 from ....guard.files import content_digest
-from ....guard.ledger.events import Wrote
+from ....guard.ledger.events import Digests, Withdrew, Wrote, of_type
 from ....guard.ledger.recording import Recorder, last_written
 from ....guard.standing.registration import Registration
-from ....report.paper.deviations import deviations_markdown, deviations_tex
-from ....report.paper.keys import study_keys
+from ....report.paper.deviations import DeviationRow, deviations_markdown, deviations_tex
+from ....report.paper.keys import slug, study_keys
 from ....report.paper.numbers import numbers_tex, numbers_yaml
 from ....spec.digest import digest_of
-from ....spec.layout import PAPER, PAPER_FILES, REGISTERED, arm_name
+from ....spec.errors import Refused
+from ....spec.layout import PAPER, PAPER_FILES, RESULTS
 from ....spec.release import own_version
 from ....spec.results.result import Result
 from ...checkout import Checkout
 from ..answers import Answers, registered_answers
 from ..stored import parsed, result_folders
-from .departures import deviation_rows
-from .moments import defined_in
+from .citing import is_citable, latest_results
+from .departures import deviation_rows, withdrawn_plan_row
+
+NUMBERS, TABLES = PAPER_FILES[:2], PAPER_FILES[2:]
 
 
-class Cited(NamedTuple):
-    path: str
-    digest: str
-    result: Result
+class Paper(NamedTuple):
+    results: list[Result]
+    sources: Digests  # of those results
+    outdated: Digests  # of the results that have no keys
+    rows: list[DeviationRow]
+
+    @property
+    def outdated_questions(self) -> list[str]:
+        folders = (dirname(path).rpartition("/") for path in self.outdated)
+        return sorted(name for above, _, name in folders if above == RESULTS)
+
+    def files(self) -> dict[str, bytes]:
+        keys, outdated = study_keys(self.results), [*map(slug, self.outdated_questions)]
+        contents = numbers_tex(keys, outdated), numbers_yaml(keys, outdated)
+        contents += deviations_markdown(self.rows), deviations_tex(self.rows)
+        return dict(zip(PAPER_FILES, contents, strict=True))
 
 
-def write_paper(answers: Answers, recorder: Recorder) -> list[Result]:
-    """From the stored results, which are public already. `answers` are the registered arm's."""
-    cited = [each for each in latest_results(answers) if is_citable(answers, each.result)]
-    results = [each.result for each in cited]
-    keys, rows = study_keys(results), deviation_rows(answers, results)
-    contents = (
-        numbers_tex(keys),
-        numbers_yaml(keys),
-        deviations_markdown(rows),
-        deviations_tex(rows),
+def write_paper(checkout: Checkout, registration: Registration, recorder: Recorder) -> Paper:
+    """From the stored results, which are public already."""
+    paper = present_paper(checkout, registration)
+    # `check` reads in the ledger what came before them, so the same files are logged anew.
+    departures = [e.id for s in checkout.evidence.ledger.segments.values() for e in s.departures()]
+    basis = [paper.sources, paper.outdated, sorted(departures), recorder.writer.opening.tag_id]
+    recorder.write(
+        PAPER, paper.files(), digest_of(basis), sources=paper.sources, outdated=paper.outdated
     )
-    sources = {each.path: each.digest for each in cited}
-    files = dict(zip(PAPER_FILES, contents, strict=True))
-    recorder.write(PAPER, files, digest_of(sources), sources=sources)
-    return results
+    return paper
 
 
-def renew_paper(checkout: Checkout, registration: Registration, recorder: Recorder) -> None:
-    """Only where a result in them has changed, so that clones which add results still merge."""
-    events = recorder.events
-    cited = {item for event in last_written(events, PAPER) for item in event.sources.items()}
-    latest = {
-        i for f in result_folders(events) for e in last_written(events, f) for i in e.files.items()
-    }
-    is_here = any((checkout.study.root / path).exists() for path in PAPER_FILES)
-    if cited - latest and is_here and registration.locks:
-        write_paper(registered_answers(checkout, registration), recorder)
-        checkout.observer.notice(f"Renewed {', '.join(PAPER_FILES)}.")
+def present_paper(checkout: Checkout, registration: Registration) -> Paper:
+    if not registration.locks:  # the first was withdrawn, and no result stands
+        events = registration.events
+        last = (e for folder in result_folders(events) for e in last_written(events, folder))
+        outdated = {p: d for e in last for p, d in e.files.items() if p.endswith("/result.json")}
+        return Paper([], {}, outdated, [*map(withdrawn_plan_row, of_type(events, Withdrew))])
+    answers, results, sources, outdated = registered_answers(checkout, registration), [], {}, {}
+    for each in latest_results(answers):
+        is_cited = is_citable(answers, each)
+        (sources if is_cited else outdated)[each.path] = each.event.files[each.path]
+        results += [each.result] if is_cited else []
+    return Paper(results, sources, outdated, deviation_rows(answers, results))
 
 
-def wrong_numbers(checkout: Checkout) -> Iterator[str]:
-    """`check` trusts the ledger's digests; here the files are made from their results again."""
-    for path, write in zip(PAPER_FILES, (numbers_tex, numbers_yaml), strict=False):
-        digest, written = checkout.hasher.digest(path), checkout.evidence.ledger.of_type(Wrote)
-        for event in [each for each in written if digest and each.files.get(path) == digest][-1:]:
-            found = checkout.archive.find(event.sources)
-            if event.release == own_version() and found.keys() == event.sources.keys():
-                results = [parsed(found[each], dirname(each)) for each in found]
-                if content_digest(write(study_keys(results))) != digest:
-                    yield f"{path} is not what the results give. `prereg report` writes it again."
+def require_current_paper(checkout: Checkout) -> None:
+    """Stricter than `check`: the table must also have the verdicts that have come since."""
+    faults = [finding.what for finding in checkout.findings if finding.subject in PAPER_FILES]
+    for path in TABLES:
+        if not faults and (event := writing_of(checkout, path)) and is_behind(checkout, event):
+            faults.append(f"{path} lacks verdicts that have come since it was written.")
+    if faults:
+        raise Refused(f"Refusing to archive. {faults[0]} Run `prereg report`, and commit.")
 
 
-def latest_results(answers: Answers) -> Iterator[Cited]:
-    checkout, events = answers.checkout, answers.registration.events
-    for folder in result_folders(events):
-        path = f"{folder}/result.json"
-        digests = [event.files[path] for event in last_written(events, folder)]
-        # After a merge there is one for each clone, and the checkout says which was kept.
-        digest = kept if (kept := checkout.hasher.digest(path)) in digests else digests[-1]
-        for content in checkout.archive.find({path: digest}).values():
-            yield Cited(path, digest, parsed(content, folder))
-
-
-def is_citable(answers: Answers, result: Result) -> bool:
-    """Not once the record has moved on, nor if it was written before its data were private."""
-    plan = answers.variant.pinned_plan.plan
-    is_planned = result.question in defined_in(plan)
-    is_private = (
-        answers.is_private(result.question) if is_planned else answers.checkout.private(plan)
-    )
-    if is_private and not result.private:
+def is_behind(checkout: Checkout, event: Wrote) -> bool:
+    if not checkout.evidence.ledger.since(event):
         return False
-    if arm_name(result.standing, result.label) != REGISTERED:
-        return True
-    if not is_planned:
-        return False
-    now = answers.provenance(result.question)
-    return now.tag == result.tag and (now.standing == result.standing or bool(answers.lacking))
+    then, now = answers_at(checkout, event), registered_answers(checkout)
+    old, new = ([row.after for row in deviation_rows(each, [])] for each in (then, now))
+    return old != new
+
+
+def answers_at(checkout: Checkout, event: Wrote) -> Answers:
+    """With the events that its command knew of."""
+    ledger = checkout.evidence.ledger
+    events = list(ledger.events(ledger.segments.keys() - ledger.since(event)))
+    return registered_answers(checkout, replace(checkout.registration(), events=events))
+
+
+def writing_of(checkout: Checkout, path: str) -> Wrote | None:
+    digest, written = checkout.hasher.digest(path), checkout.evidence.ledger.of_type(Wrote)
+    return next((e for e in reversed(written) if digest and e.files.get(path) == digest), None)
+
+
+def wrong_paper(checkout: Checkout, unchecked: list[str]) -> Iterator[str]:
+    """`check` trusts the ledger's digests; here the files are made from the record again."""
+    writings = {path: event for path in PAPER_FILES if (event := writing_of(checkout, path))}
+    for event in dict.fromkeys(writings.values()):
+        rebuilt = rebuilt_files(checkout, event) if event.release == own_version() else {}
+        for path in (path for path in writings if writings[path] is event):
+            if path not in rebuilt:
+                unchecked.append(f"{path} cannot be made again here: only its digest was compared.")
+            elif content_digest(rebuilt[path]) != event.files[path]:
+                yield f"{path} is not what the record gives. `prereg report` writes it again."
+
+
+def rebuilt_files(checkout: Checkout, event: Wrote) -> dict[str, bytes]:
+    """From what was on record then. Those are left out for which this checkout lacks something."""
+    found = checkout.archive.find(event.sources)
+    if found.keys() != event.sources.keys():
+        return {}
+    results = [parsed(found[each], dirname(each)) for each in sorted(found, key=dirname)]
+    answers = answers_at(checkout, event)
+    files = Paper(results, event.sources, event.outdated, deviation_rows(answers, results)).files()
+    is_same = all(content_digest(files[path]) == event.files.get(path) for path in TABLES)
+    return files if is_same or not answers.lacking else {path: files[path] for path in NUMBERS}

@@ -8,6 +8,8 @@ from functools import cached_property
 from ....guard.ledger.events import Event, Wrote
 from ....guard.standing.disclosures import listed
 from ....guard.standing.looks import Look, dated, looks_in
+from ....report.tables import OVERALL
+from ....report.text import counted
 from ....spec.model.plan import Plan
 from ....spec.results.analysis import NOT_COMPUTED
 from ..answers import Answers
@@ -16,7 +18,7 @@ from ..stored import judged_in
 # The locks before it, then its place among the events. A lock is at -1, ahead of its events.
 Moment = tuple[int, int]
 Verdicts = Mapping[str, str]
-LISTED = 3
+LISTED, NAMED = 3, 8  # verdicts that are all listed; changed ones that are named
 
 
 @dataclass
@@ -68,7 +70,7 @@ class Moments:
         old, new = (each[0][1] if each else {} for each in (before, after))
         return (
             in_words(*before[0], new) if before else "no result yet",
-            in_words(*after[0], old) if after else "no new result",
+            in_words(*after[0], old) if after else "not yet known when this table was written",
         )
 
 
@@ -77,15 +79,21 @@ def defined_in(plan: Plan) -> list[str]:
 
 
 def in_words(standing: str | None, verdicts: Verdicts, other: Verdicts) -> str:
-    """Many are counted, and those that differ on the other side are named as well."""
+    """The question's own verdict comes first. Of many, those that changed are named."""
     if standing is None:
         return "not on record"  # the first release wrote it, and it was never committed
     if len(verdicts) <= 1:
-        text = next(iter(verdicts.values()), "no verdict")
-    elif len(verdicts) <= LISTED:
-        text = ", ".join(f"{about} {verdict}" for about, verdict in verdicts.items())
+        return f"{next(iter(verdicts.values()), 'no verdict')} ({standing})"
+    rest = {about: verdict for about, verdict in verdicts.items() if about != OVERALL}
+    parts = [f"overall “{verdicts[OVERALL]}”"] if OVERALL in verdicts else []
+    changed = [about for about in rest if other and other.get(about) != rest[about]]
+    for about in [*rest] if len(rest) <= LISTED else changed[:NAMED]:
+        parts.append(f"{about} is “{rest.pop(about)}”")
+    if rest and other and len(changed) <= NAMED:
+        parts.append(f"{counted(len(rest), 'other verdict' if parts else 'verdict')} unchanged")
     else:
-        counts = [f"{n} {verdict}" for verdict, n in Counter(verdicts.values()).items()]
-        changed = [f"{on} {v}" for on, v in verdicts.items() if other.get(on, v) != v]
-        text = ", ".join(counts) + (f", among them {', '.join(changed)}" if changed else "")
-    return f"{text} ({standing})"
+        parts += [
+            f"“{v}” for {n} of {len(rest)}" + " others" * bool(changed)
+            for v, n in Counter(rest.values()).items()
+        ]
+    return f"{', '.join(parts)} ({standing})"
