@@ -31,15 +31,26 @@ class LastCommit:
     def tree(self) -> dict[str, TreeEntry]:
         return self.study.git.tree_entries(self.id, ["."])
 
+    @cached_property
+    def nested(self) -> tuple[str, ...]:
+        return tuple(f"{path}/" for path in submodules(self.tree))
+
     def differences(self, entries: Mapping[str, TreeEntry]) -> Iterator[str]:
-        nested = tuple(f"{path}/" for path in submodules(self.tree))
         for path, entry in entries.items():
             # Of a submodule's files there are only the pinned ones, and their pins vouch for them.
-            if not (self.is_pinned(path) if path.startswith(nested) else self.holds(path, entry)):
+            if not (
+                self.is_pinned(path) if path.startswith(self.nested) else self.holds(path, entry)
+            ):
                 yield f"{STUDY}/{path} is not as the archive's last commit has it."
         for path in sorted(blob_ids(self.tree).keys() - entries.keys()):
             if not self.is_private(path) and not self.is_unmade_link(path):
                 yield f"{STUDY}/{path} was removed: the archive's last commit has it."
+        pinned = (
+            (f for path in self.data_paths for f in self.pins.get(path, ())) if self.nested else ()
+        )
+        for path in sorted({f for f in pinned if f.startswith(self.nested)} - entries.keys()):
+            if not self.is_private(path):
+                yield f"{STUDY}/{path} was removed: the record pins it."
 
     def holds(self, path: str, entry: TreeEntry) -> bool:
         if not (committed := self.tree.get(path)) or committed.mode != entry.mode:
@@ -68,6 +79,11 @@ class LastCommit:
     def pins(self) -> Pins:
         return pin_states(self.record.locks, self.record.events)[-1] if self.record.locks else {}
 
+    @property
+    def data_paths(self) -> set[str]:
+        roles = (item for lock in self.record.locks[-1:] for item in lock.paths.items())
+        return {path for path, role in roles if role == "data"}
+
     def is_pinned(self, file: str) -> bool:
         return any(covers(path, file) for path in self.pins)
 
@@ -92,4 +108,13 @@ class LastCommit:
 
     def has_all(self, path: str) -> bool:
         files = self.pins.get(path) or [normpath(path)]
-        return all(file in self.tree and self.tree[file].mode != LINK for file in files)
+        locks = self.record.locks
+        # The commit does not list a submodule's files, but a lock says whether git had them.
+        was_public = any(path in lock.pins for lock in locks)
+        was_public &= not any(path in lock.private for lock in locks)
+        return all(
+            self.tree[file].mode != LINK
+            if file in self.tree
+            else was_public and file.startswith(self.nested)
+            for file in files
+        )

@@ -11,7 +11,6 @@ PLAIN |= {"þ": "th", "Þ": "Th", "\u02bc": "'", "\u02bb": "'", "\xad": ""}
 # A byte that is no UTF-8 was read as a surrogate, and most likely is of Windows' Latin.
 LATIN = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 LETTERS, MARKS = str.maketrans(PLAIN), re.compile("[\u0300-\u036f]")
-BEYOND_ASCII = re.compile(r"[^\0-\x7f]+")
 
 ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|['x]([89a-f][0-9a-f]))")  # of JSON, RTF and programs
 TEX_ACCENT = r"""\\+(?:["'`^~=.] ?|[uvHcdbkr](?: |(?=\{)))(?:\{\\*(\w)\}|\\*(\w))"""
@@ -28,15 +27,15 @@ def folded(text: str) -> str:
     text = unquote(html.unescape(NO_WORDS.sub(" ", text)), errors="surrogateescape")
     if "\\" in text:
         text = TEX.sub(lambda found: "".join(found.groups("")), ESCAPE.sub(unescaped, text))
-    return text if text.isascii() else BEYOND_ASCII.sub(unaccented, text)
+    return text if text.isascii() else unaccented(text)
 
 
 def unescaped(found: re.Match[str]) -> str:
     return chr(int(found[1] or found[2], 16))
 
 
-def unaccented(found: re.Match[str]) -> str:
-    apart = unicodedata.normalize("NFKD", found[0].translate(LATIN))
+def unaccented(text: str) -> str:
+    apart = unicodedata.normalize("NFKD", text.translate(LATIN))
     return MARKS.sub("", apart).translate(LETTERS)
 
 

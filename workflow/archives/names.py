@@ -25,6 +25,7 @@ START = r"(?:(?<![A-Za-z])|(?<=\\[nt]))"  # in JSON, the letter of `\n` may stan
 IN_PATH = r"(?:(?<=[/~@])|(?<=Users\\)|(?<=\\\\))"
 SCHEMAS = f"{STUDY}/{PLANS}/schema/"  # the same in every study
 COMMON = 6  # a name of up to so many letters may well be a common word
+BINARY, BY_CHANCE = re.compile("[\x01-\x06]"), 3
 OVERLAP = 1024  # a name may straddle two chunks
 
 
@@ -83,6 +84,8 @@ def remaining(folder: Path, paths: Iterable[str], names: list[Sought]) -> dict[s
 
 def found_in(text: str, names: list[Sought]) -> Iterator[str]:
     lower = text.lower()
+    if BINARY.search(text):  # where any few letters turn up by chance
+        names = [each for each in names if len(each.name) > BY_CHANCE]
     return (each.name for each in names if each.clue in lower and each.pattern.search(text))
 
 

@@ -256,6 +256,23 @@ def test_committed_private_data_may_be_absent_and_public_data_may_not(reviewer, 
     assert "PREREG.md is not what prereg wrote" in text
 
 
+def test_data_of_a_submodule_cannot_be_removed(reviewer, tmp_path):
+    plan = PLAN.split("data:\n")[0] + (
+        "data: {open: {path: lib/open.csv}}\nexperiments: {open: {kind: table, data: open}}\n"
+        "questions: {H1: {hypothesis: Positive., experiment: open, estimates: {m: mean(y)}}}\n"
+    )
+    inner = Repo.create(tmp_path / "lib", {"open.csv": "y\n1\n5\n"})
+    repo = Repo.create(tmp_path / "study", {"prereg/v1.yaml": plan})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", str(inner.path), "lib")
+    repo.commit()
+    repo.prereg("lock", "--yes")
+    repo.prereg("archive", tmp_path / "full.zip")
+    contents = members(tmp_path / "full.zip")
+    del contents["study/lib/open.csv"]
+    file = zipped(tmp_path / "less.zip", relisted(contents))
+    assert "lib/open.csv was removed" in reviewer.prereg("verify", file, expect=1).out
+
+
 def test_links_sizes_and_other_files_are_refused(built, reviewer, tmp_path, monkeypatch):
     contents, file = members(built[0] / "blind.zip"), tmp_path / "odd.zip"
     for links in {"a": str(tmp_path)}, {"a": ".git"}, {"x/a": "../docs", "x/b": "a/../.."}:

@@ -39,6 +39,7 @@ FOUND = {
 HARMLESS = [
     "<body><ul><li>a</li><LI>b</LI></ul></body>",
     "Test the body weight. Due on Monday. A gross list.",
+    "\x01\x02(Li Q(Wei",
     '<img src="data:image/png;base64,aa/Li+Wei/b==">',
 ]
 
