@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+from ..spec.expressions.forms import method_of
+from ..spec.expressions.syntax import function_of, parse
+from ..spec.methods.statistics import STATISTICS
 from ..spec.model.base import Model
 from ..spec.model.questions import Question
 from ..spec.results.analysis import Analysis, Record
@@ -114,16 +117,27 @@ def definitions(question: Question) -> Iterator[str]:
 
 
 def inferences(question: Question) -> Iterator[str]:
-    for title, method_of in (("Interval", question.interval_of), ("Test", question.test_of)):
+    for title, settings_of in (("Interval", question.interval_of), ("Test", question.test_of)):
         users: dict[str, list[str]] = {}
         for name in question.estimates:
-            if method := method_of(name):
-                users.setdefault(described(method), []).append(name)
+            if method := settings_of(name):
+                built_in = title == "Test" and built_in_test(question, name)
+                users.setdefault(built_in or described(method), []).append(name)
         for text, names in users.items():
             whose = f" of {', '.join(names)}" if len(names) < len(question.estimates) else ""
             yield f"{title}{whose}: {text}"
     if question.adjust:
         yield f"Adjustment: {described(question.adjust)}"
+
+
+def built_in_test(question: Question, name: str) -> str | None:
+    """The plan says `own` of a statistic that brings its p, whoever wrote the statistic."""
+    test, function = question.test_of(name), function_of(parse(question.expression_of(name)))
+    if not test or "own" not in method_of(test).forms or function in question.functions:
+        return None
+    if entry := STATISTICS.get(function or ""):
+        return entry.words.removesuffix(", with its p")
+    return "The model's test of that term (ANOVA)"
 
 
 def selection(arm: dict) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..spec.model.base import Scalar
 from ..spec.results.analysis import Analysis, Estimate, Ruling, Stratum
 from .numbers import UNDEFINED, exact, named, shown
+from .redaction import WITHHELD
 
 OVERALL = "the question"  # what its own verdict is about
 DETAILS = ("SE", "statistic", "df")
@@ -34,7 +35,9 @@ class Table:
 
 
 def is_numeric(cells: Iterable[str]) -> bool:
-    return all(re.fullmatch(rf"[-\d.e+]*(%? ±[\d.]+)?|{UNDEFINED}", cell) for cell in cells)
+    return all(
+        re.fullmatch(rf"[-\d.e+]*(%? ±[\d.]+)?|{UNDEFINED}|withheld", cell) for cell in cells
+    )
 
 
 def columns_of(records: Iterable[Mapping[str, object]]) -> list[str]:
@@ -103,7 +106,11 @@ def figures(estimate: Estimate, apart: Sequence[Scalar | None] = ()) -> list[str
     ends = [estimate.low, estimate.high]
     interval = "" if ends == [None, None] else "[{}, {}]".format(*(shown(e, apart) for e in ends))
     tests = ["" if p is None else shown(p, apart) for p in (estimate.p, estimate.p_adjusted)]
-    return [shown(estimate.value, apart), interval, *tests]
+    return [value_of(estimate, apart), interval, *tests]
+
+
+def value_of(estimate: Estimate, apart: Sequence[Scalar | None]) -> str:
+    return "withheld" if estimate.reason == WITHHELD else shown(estimate.value, apart)
 
 
 def with_details(stratum: Stratum, estimate: Estimate) -> list[str]:

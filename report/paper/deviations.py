@@ -1,13 +1,12 @@
 """The table of deviations that a journal asks for: deviations.md and deviations.tex."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..pages.document import Heading, Paragraph
 from ..pages.markdown import as_markdown
 from ..tables import Table
-from .latex import tex, tex_file
+from .latex import breakable, tex, tex_file
 from .numbers import heading
 
 HEADER = ["Departure", "Planned", "Done", "Why", "Results seen", "Verdict before", "Verdict after"]
@@ -48,8 +47,3 @@ def block(number: int, row: DeviationRow) -> list[str]:
         ),
         r"\end{tabular}\par\smallskip",
     ]
-
-
-def breakable(text: str) -> str:
-    """A path is one long word."""
-    return re.sub(r"(?<=[a-z][./])(?=\w)|(?<=\\_)", r"\\allowbreak{}", text)

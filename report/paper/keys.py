@@ -13,8 +13,8 @@ from ...spec.results.analysis import Analysis, Estimate, Record, Ruling, Stratum
 from ...spec.results.models import ModelFit
 from ...spec.results.result import Result
 from ..numbers import exact, one_line, shown
-from ..tables import thresholds
-from .sentences import sentences
+from ..tables import thresholds, value_of
+from .sentences import p_values, sentences
 
 Tree = dict[str, "Tree | str"]
 FIGURES = ("low", "high", "p", "p_adjusted", "se", "statistic", "df", "df2")
@@ -60,20 +60,38 @@ def analysis_keys(result: Result | None, analysis: Analysis) -> Tree:
         said = sentences(result, analysis, stratum) if result else {}
         if stratum.by:
             tree = stratum_keys(stratum) | keyed(estimates(stratum, said), OURS)
+            if not any(step.excludes for step in analysis.flow):  # steps know of no strata
+                tree["excluded"] = str(sum(each.count for each in stratum.excluded))
             branches.append(Branch(levels(stratum.by), "stratum", tree))
         else:
             own, branches = stratum_keys(stratum), estimates(stratum, said)
     branches += [Branch(n, "part", analysis_keys(result, p)) for n, p in analysis.parts.items()]
     counts = record_keys(analysis.ruling.given) if analysis.ruling else {}
     own |= present(verdict=analysis.verdict, counts=counts, figures=reported(analysis.ruling))
-    return own | present(flow=flow_keys(analysis)) | keyed(branches, OURS)
+    own |= present(excluded=excluded_in_all(analysis), flow=flow_keys(analysis))
+    return own | keyed(branches, OURS)
+
+
+def excluded_in_all(analysis: Analysis) -> str | None:
+    """By the sample's steps, `where` and `eligible`. Rows are never added to people."""
+    entries = [*analysis.excluded, *(e for stratum in analysis.strata for e in stratum.excluded)]
+    steps, later = [step for step in analysis.flow if step.excludes], sum(e.count for e in entries)
+    if not analysis.strata or not steps:
+        return str(later) if analysis.strata else None
+    last, kinds = analysis.flow[-1], {each.of for each in entries}
+    if last.units is None or max(stratum.n for stratum in analysis.strata) > last.units:
+        lost = sum(step.rows_before - step.rows for step in steps)
+        is_mixed = "unit" in kinds and sum(s.n for s in analysis.strata) + later != last.rows
+    else:
+        lost = sum((step.units_before or 0) - (step.units or 0) for step in steps)
+        is_mixed = "row" in kinds and last.rows != last.units
+    return None if is_mixed else str(lost + later)
 
 
 def stratum_keys(stratum: Stratum) -> Tree:
     fits = [Branch(name, "model", model_keys(fit)) for name, fit in stratum.models.items()]
     return present(
         n=str(stratum.n),
-        excluded=str(sum(each.count for each in stratum.excluded)),
         verdict=stratum.verdict,
         figures=reported(stratum.ruling),
         arms=arm_keys(stratum),
@@ -91,8 +109,9 @@ def estimates(stratum: Stratum, said: Mapping[str, str]) -> list[Branch]:
 def estimate_keys(stratum: Stratum, estimate: Estimate) -> Tree:
     apart, figures = thresholds(stratum, estimate), {key: getattr(estimate, key) for key in FIGURES}
     return present(
-        value=shown(estimate.value, apart),
+        value=value_of(estimate, apart),
         **{key: shown(x, apart) for key, x in figures.items() if x is not None},
+        **{f"{key}_apa": text for key, text in p_values(estimate, apart).items()},
         level=estimate.level and f"{100 * estimate.level:.6g}",
         verdict=estimate.verdict,
         figures=reported(estimate.ruling),

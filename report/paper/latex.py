@@ -23,7 +23,11 @@ TEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
 TEX |= {char: rf"\ensuremath{{{code}}}" for char, code in MATH.items()} | {"\u2212": "$-$"}
 # pdfLaTeX has these letters, but not in the font encoding that a document starts with.
 TEX |= {char: rf"\preregTone{{{char}}}" for char in "«»ÐÞðþĄąĐđĘęĮįŊŋŲųǪǫ„\u02db\u201a\u2039\u203a"}
-PROSE = 40  # characters in a cell
+# In digits: an indented line of `article` and the gap between columns; then in smaller type.
+LINE, GAP, SMALL_LINE, SMALL_GAP = 66, 2.4, 80, 1.5
+PROSE = 24  # the widest cell that does not wrap in smaller type
+WIDE = re.compile(r"[A-Zmw%&#@<>=+]|[^ -~]")
+Column = tuple[str, ...]  # with its header first
 EVERYWHERE = re.compile("[ -~À-ÿ]")
 DEFINITIONS = {
     r"\preregTone": r"[1]{{\ifdefined\Umathcode\else\fontencoding{T1}\selectfont\fi#1}}",
@@ -54,20 +58,63 @@ def tex_file(comment: str, lines: Sequence[str]) -> bytes:
     return "\n".join([f"% {one_line(comment)}", *used, body]).encode()
 
 
-def alignment(cells: Sequence[str], table: Table) -> str:
-    """Columns of prose wrap, and share half of the line."""
-    if max(map(len, cells)) > PROSE:
-        sharing = sum(max(map(len, each)) > PROSE for each in table.columns())
-        return rf"p{{{0.5 / sharing:.2f}\linewidth}}"
-    return "r" if is_numeric(cells[1:]) else "l"
+def breakable(text: str) -> str:
+    """A path or a digest is one long word."""
+    return re.sub(r"[a-z][./](?=\w)|\\_|[A-Za-z\d]{18}(?=\w{3})", r"\g<0>\\allowbreak{}", text)
+
+
+def width_of(cells: Sequence[str]) -> float:
+    """In digits, erring on the wide side."""
+    return max(len(text) + 0.6 * len(WIDE.findall(text)) for text in cells)
 
 
 def as_latex(table: Table, comment: str) -> bytes:
-    columns = "".join(alignment(cells, table) for cells in table.columns())
-    header, *rows = (" & ".join(map(tex, row)) + r" \\" for row in [table.header, *table.rows])
-    lines = [
-        f"\\begin{{tabular}}{{{columns}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-    ]
+    """One that is too wide for a page gets smaller type, and is then continued below itself."""
+    columns = table.columns()
+    if sum(width_of(cells) + GAP for cells in columns) <= LINE:
+        lines = tabular(columns, LINE)
+    else:
+        first, *others = (tabular(part, PROSE) for part in parts_of(table))
+        lines = [r"{\footnotesize\setlength{\tabcolsep}{3pt}\noindent", *first]
+        lines += [line for part in others for line in (r"\par\medskip\noindent", *part)] + ["}%"]
     return tex_file(f"{tex(comment)} Needs \\usepackage{{booktabs}}.", lines)
+
+
+def parts_of(table: Table) -> list[list[Column]]:
+    """As many columns as fit, each time after those that name the rows."""
+
+    def fits(part: Sequence[Column], share: float = 1) -> bool:
+        return sum(min(width_of(each), PROSE) + SMALL_GAP for each in part) <= share * SMALL_LINE
+
+    columns = table.columns()
+    keys = columns[: table.keys if fits(columns[: table.keys], 2 / 3) else 1]
+    parts = [[*keys]]
+    for column in columns[len(keys) :]:
+        if fits([*parts[-1], column]):
+            parts[-1].append(column)
+        else:
+            parts.append([*keys, column])
+    return parts
+
+
+def tabular(columns: Sequence[Column], widest: int) -> list[str]:
+    """A column that is wider than that wraps."""
+    formats = "".join(
+        f"p{{{widest / 2:g}em}}"
+        if width_of(cells) > widest
+        else "r"
+        if is_numeric(cells[1:])
+        else "l"
+        for cells in columns
+    )
+    header, *rows = (
+        " & ".join(cell(text, widest) for text in row) + r" \\"
+        for row in zip(*columns, strict=True)
+    )
+    body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    return [rf"\begin{{tabular}}{{{formats}}}", *body, r"\end{tabular}%"]
+
+
+def cell(text: str, widest: int) -> str:
+    wraps = width_of([text]) > widest
+    return rf"\rightskip 0pt plus 1fil {breakable(tex(text))}" if wraps else tex(text)

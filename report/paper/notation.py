@@ -7,8 +7,9 @@ from ...spec.expressions.models.combinations import Combination, combination_in
 from ...spec.expressions.models.fits import reading_of
 from ...spec.expressions.models.formula import parse_formula, parts_of
 from ...spec.expressions.names import Context
-from ...spec.expressions.shapes import comparison_of, entry_of
-from ...spec.expressions.syntax import BadExpression, parse, per_of
+from ...spec.expressions.null import null_value
+from ...spec.expressions.shapes import Vector, comparison_of, entry_of, shape_of
+from ...spec.expressions.syntax import BadExpression, function_of, operands, parse, per_of
 from ...spec.methods.tests import Test
 from ...spec.results.analysis import Analysis
 from ...spec.results.notation import Notation
@@ -39,6 +40,8 @@ def notation_of(context: Context, name: str) -> Notation:
         p=p,
         is_ratio=bool(combination and combination.is_exponential),
         one_sided=bool(test and test.alternative != "two_sided"),
+        direction=test.alternative if test and test.alternative != "two_sided" else None,
+        has_n=is_of_table(context, node),
         against=null_of(context, test),
     )
 
@@ -56,7 +59,14 @@ def test_words(context: Context, name: str, test: Test) -> tuple[str | None, str
 def null_of(context: Context, test: Test | None) -> str | None:
     if test is None or test.against is None:
         return None
-    return exact(context.plan.constants.get(str(test.against), test.against))
+    return exact(float(f"{null_value(context, test):.12g}"))
+
+
+def is_of_table(context: Context, node: ast.expr) -> bool:
+    """A chi-square of all the units, and not of one arm's."""
+    if function_of(node) not in ("chi_square", "friedman") or not entry_of(context, node):
+        return False
+    return all(shape_of(context, each, "unit") == Vector(None) for each in operands(node))
 
 
 def combination_or_none(context: Context, node: ast.expr) -> Combination | None:
@@ -73,7 +83,16 @@ def measure_of(context: Context, node: ast.expr) -> str | None:
     if compared and (len(compared.samples) > 1 or len(terms_of(compared.samples[0])) > 1):
         return "difference" if compared.centre == "mean" else median_difference(compared.samples)
     entry = entry_of(context, node)
-    return entry.symbol if entry and not per_of(node) else None
+    symbol = entry.symbol if entry and not per_of(node) else None
+    return f"{symbol}{pairing(context, node)}" if symbol in ("d", "g") else symbol
+
+
+def pairing(context: Context, node: ast.expr) -> str:
+    """Paired values are standardised by the SD of their differences, or by the average SD."""
+    is_single = len(operands(node)) == 1
+    sides = terms_of(operands(node)[0]) if is_single else operands(node)
+    first, *others = (shape_of(context, side, "unit") for side in sides)
+    return ("_z" if is_single else "_av") if first and others == [first] else ""
 
 
 def median_difference(samples: list[ast.expr]) -> str:

@@ -33,7 +33,8 @@ MACROS = r"""\makeatletter
   \else `prereg report --keys' renews and lists the keys\fi}{}}
 \def\prereg#1{\ifcsname prereg:\detokenize{#1}\endcsname
   \csname prereg:\detokenize{#1}\expandafter\endcsname\else\preregunknown{#1}\fi}"""
-SYMBOL = re.compile(r"(?<![\w\\])(?:[tzFpVUHrdgbMC]|Mdn|SD)(?=\(| =| \\text(?:less|greater))")
+SYMBOL = re.compile(r"(?<![\w\\])(?:[tzFpVUHrdgbMCN]|Mdn|SD)(?=\(| =| \\text(?:less|greater))")
+SUBSCRIPT = re.compile(r"\b([dg])\\_(z|av)(?= =)")
 
 
 def heading(content: object) -> str:
@@ -52,10 +53,18 @@ def numbers_tex(tree: Tree, outdated: Sequence[str]) -> bytes:
         question, *_, last = key.split(".")
         mark = "told" if last == "sentence" or key == f"{question}.standing" else "cited"
         note = rf"\prereg@mark{{{mark}}}{{{question}}}" if question in owed else ""
-        text = SYMBOL.sub(r"\\textit{\g<0>}", tex(value)) if last == "sentence" else tex(value)
-        lines.append(rf"\prereg@set{{{key}}}{{{note}}}{{{text}}}")
+        lines.append(rf"\prereg@set{{{key}}}{{{note}}}{{{typeset(last, value)}}}")
     comment = rf"{heading(tree)} \input it in the preamble, and cite \prereg{{KEY}}."
     return tex_file(comment, [MACROS, *lines, r"\makeatother"])
+
+
+def typeset(name: str, value: str) -> str:
+    if name in ("p_apa", "p_adjusted_apa"):  # in a formula as well as in text
+        return rf"\ensuremath{{{value}}}"
+    if name != "sentence":
+        return tex(value)
+    text = SUBSCRIPT.sub(r"\\textit{\1}\\textsubscript{\2}", tex(value))
+    return SYMBOL.sub(r"\\textit{\g<0>}", text)
 
 
 def numbers_yaml(tree: Tree, outdated: Sequence[str]) -> bytes:

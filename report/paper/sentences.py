@@ -20,7 +20,8 @@ STANDINGS = {
     "posthoc": "post hoc",
     "pilot": "pilot",
 }
-WITHIN_ONE = ("r", "ρ", "τ", "α", "κ")  # written without the zero before the point
+CORRELATIONS = ("r", "ρ", "τ")
+WITHIN_ONE = (*CORRELATIONS, "α", "κ")  # written without the zero before the point
 MOST_DECIMALS = 6
 
 
@@ -30,7 +31,8 @@ def sentences(result: Result, analysis: Analysis, stratum: Stratum) -> dict[str,
     for name, estimate in stratum.estimates.items():
         if estimate.value is not None:
             notation = analysis.notation.get(name, Notation())
-            text = ", ".join(clauses(name, estimate, notation, thresholds(stratum, estimate)))
+            apart = thresholds(stratum, estimate)
+            text = ", ".join(clauses(name, estimate, notation, apart, stratum.n))
             found[name] = f"{text} ({caveat})" if caveat else text
     return found
 
@@ -45,38 +47,64 @@ def sentence_lines(result: Result, analysis: Analysis) -> list[str]:
     ]
 
 
-def clauses(name: str, estimate: Estimate, notation: Notation, apart: Apart) -> Iterator[str]:
-    if symbol := notation.statistic if estimate.statistic is not None else None:
-        yield statistic(estimate, symbol, apart)
-    if estimate.p is not None:
-        notes = ["one-sided"] * notation.one_sided
-        notes += [f"against {notation.against}"] if notation.against else []
-        words = f"{notation.p} {p_value(estimate.p, apart)}"
-        yield f"{words} ({', '.join(notes)})" if notes else words
-    if estimate.p_adjusted is not None:
-        yield f"adjusted p {p_value(estimate.p_adjusted, apart)}"
+def clauses(
+    name: str, estimate: Estimate, notation: Notation, apart: Apart, n: int
+) -> Iterator[str]:
+    symbol = notation.statistic if estimate.statistic is not None else None
+    test = [statistic(estimate, symbol, apart, n if notation.has_n else None)] if symbol else []
+    if notation.measure in CORRELATIONS:  # it comes first, and takes over the df of its t
+        df = f"({exact(round(estimate.df, 2))})" if symbol == "t" and estimate.df else ""
+        yield from size(f"{notation.measure}{df}", estimate, notation, apart)
+        yield from [*([] if df else test), *significance(estimate, notation, apart)]
+        return
+    yield from [*test, *significance(estimate, notation, apart)]
     if not symbol or symbol != notation.measure or estimate.level:  # else it is the statistic
-        yield from size(name, estimate, notation, apart)
+        is_named = notation.measure not in (None, "χ²")  # which may be an F
+        label = str(notation.measure) if is_named else name.replace("_", " ")
+        yield from size(label, estimate, notation, apart)
 
 
-def statistic(estimate: Estimate, symbol: str, apart: Apart) -> str:
+def statistic(estimate: Estimate, symbol: str, apart: Apart, n: int | None) -> str:
     value = float(estimate.statistic or 0)
     if symbol in ("V", "U"):  # sums of ranks, which are exact
         return f"{symbol} = {exact(value)}"
     dfs = [exact(round(df, 2)) for df in (estimate.df, estimate.df2) if df is not None]
     symbol = "F" if len(dfs) == 2 else "z" if symbol == "t" and not dfs else symbol
+    dfs += [f"N = {n}"] if n else []
     head = f"{symbol}({', '.join(dfs)})" if dfs else symbol
     return f"{head} = {fixed(value, 2, [*apart, 0])}"
 
 
-def p_value(p: float, apart: Apart) -> str:
+def significance(estimate: Estimate, notation: Notation, apart: Apart) -> Iterator[str]:
+    texts = p_values(estimate, apart)
+    if "p" in texts:
+        notes = ["one-sided"] * notation.one_sided
+        if notation.direction:
+            than = f" than {notation.against}" if notation.against else ""
+            notes.append(f"alternative: {notation.direction}{than}")
+        elif notation.against:
+            notes.append(f"against {notation.against}")
+        yield f"{notation.p} {texts['p']}" + (f" ({', '.join(notes)})" if notes else "")
+    if "p_adjusted" in texts:
+        yield f"adjusted p {texts['p_adjusted']}"
+
+
+def p_values(estimate: Estimate, apart: Apart) -> dict[str, str]:
+    """A p and its adjusted p get the same number of places."""
+    given = {key: p for key in ("p", "p_adjusted") if (p := getattr(estimate, key)) is not None}
+    alone = (re.fullmatch(r"= \.(\d+)", p_value(p, 3, apart)) for p in given.values())
+    places = max((len(each[1]) for each in alone if each), default=3)
+    return {key: p_value(p, places, apart) for key, p in given.items()}
+
+
+def p_value(p: float, places: int, apart: Apart) -> str:
     """Below .001 it keeps its digits only where a rule has a threshold down there."""
     if p < 0.001 and not any(isinstance(x, float) and p < x < 0.001 for x in apart):
         return "< .001"
-    return "> .999" if p > 0.999 else f"= {without_zero(fixed(p, 3, [*apart, 0, *LEVELS]))}"
+    return "> .999" if p > 0.999 else f"= {without_zero(fixed(p, places, [*apart, 0, *LEVELS]))}"
 
 
-def size(name: str, estimate: Estimate, notation: Notation, apart: Apart) -> Iterator[str]:
+def size(label: str, estimate: Estimate, notation: Notation, apart: Apart) -> Iterator[str]:
     ends = [estimate.low, estimate.high]
     figures = [x for x in [estimate.value, *([] if None in ends else ends)] if x is not None]
     is_ratio, is_bounded = notation.is_ratio, notation.measure in WITHIN_ONE
@@ -84,8 +112,6 @@ def size(name: str, estimate: Estimate, notation: Notation, apart: Apart) -> Ite
     texts = [fixed(x, places, [*apart, 0, *[1] * (is_ratio or is_bounded)]) for x in figures]
     value, *interval = map(without_zero, texts) if is_bounded else texts
     is_words = "difference" in (notation.measure or "")
-    is_named = notation.measure not in (None, "χ²")  # which may be an F
-    label = notation.measure if is_named else name.replace("_", " ")
     yield f"{label} {value}" if is_words else f"{label} = {value}"
     if interval:
         level = f"{100 * estimate.level:.6g}% " if estimate.level else ""

@@ -12,4 +12,6 @@ class Notation(Model):
     p: str = Field(default="p", description="What its p is called.")
     is_ratio: bool = Field(default=False, description="Whether no effect is 1, and not 0.")
     one_sided: bool = Field(default=False, description="Whether the test has a direction.")
+    direction: str | None = Field(default=None, description="That direction: greater or less.")
+    has_n: bool = Field(default=False, description="Whether n goes with the degrees of freedom.")
     against: str | None = Field(default=None, description="The null value, if the plan sets one.")

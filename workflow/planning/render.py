@@ -28,18 +28,30 @@ def opened(study: Study, observer: Observer) -> Checkout:
 
 
 def registry_form(study: Study, name: str, observer: Observer) -> str:
-    return form_text(name, load_plan(opened(study, observer).evidence.plan_files()))
+    checkout, tables = opened(study, observer), []
+    files, present = checkout.evidence.plan_files(), present_pages(checkout)
+    plan = load_plan(files)
+
+    def noted(page: str, version: Plan, scenarios: list[str]) -> bytes:
+        table = power_on(checkout, present, page, version, scenarios)
+        when = f"At addendum {version.version}: " if version.version > 1 else ""
+        tables.append(when + table.decode().strip())
+        return table
+
+    prose_files(files, noted)
+    return form_text(name, plan, "\n\n".join(tables))
+
+
+def present_pages(checkout: Checkout) -> dict[str, bytes]:
+    paths = (path for path in checkout.evidence.snapshots[-1].digests if path.startswith(PROSE))
+    return {path: with_lf((checkout.study.root / path).read_bytes()) for path in paths}
 
 
 def render(study: Study, notice: Callable[[str], None], observer: Observer) -> None:
     checkout = opened(study, observer)
     root, files = checkout.study.root, checkout.evidence.plan_files()
     load_plan(files)  # a page leaves out the decision records, which must hold as well
-    present = {
-        path: with_lf((root / path).read_bytes())
-        for path in checkout.evidence.snapshots[-1].digests
-        if path.startswith(PROSE)
-    }
+    present = present_pages(checkout)
     pages = prose_files(files, partial(power_on, checkout, present))
     by_hand = [path for path, content in present.items() if not is_rendered(content)]
     for path in (path for path in pages | present if path not in by_hand):

@@ -1,11 +1,13 @@
 """A plan under a registry's headings, as plain text for the boxes of its form."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ....spec.model.plan import Plan
 from ...numbers import one_line
 from . import answers
+from .outcomes import outcomes
 
 Answer = Callable[[Plan], Iterable[str]]
 
@@ -14,6 +16,7 @@ class Prompt(NamedTuple):
     heading: str
     parts: Sequence[Answer] = ()
     key: str = ""  # of `about`: the text that opens the answer
+    has_power: bool = False  # the power table closes it
 
 
 OSF = {
@@ -33,8 +36,8 @@ OSF = {
         Prompt("Existing data", [answers.known]),
         Prompt("Explanation of existing data", [answers.known, answers.data_sets]),
         Prompt("Data collection procedures", key="sampling"),
-        Prompt("Sample size", [answers.sizes]),
-        Prompt("Sample size rationale", [answers.power], "sampling"),
+        Prompt("Sample size", [answers.sizes], "sampling"),
+        Prompt("Sample size rationale", [answers.power], "sampling", has_power=True),
         Prompt("Stopping rule", key="stopping_rule"),
     ],
     "Variables": [
@@ -43,12 +46,12 @@ OSF = {
         Prompt("Indices", [answers.estimates]),
     ],
     "Analysis Plan": [
-        Prompt("Statistical models", [answers.analyses]),
+        Prompt("Statistical models", [answers.analyses, answers.secondary]),
         Prompt("Transformations", [answers.transformations]),
         Prompt("Inference criteria", [answers.criteria]),
         Prompt("Data exclusion", [answers.exclusions]),
         Prompt("Missing data", [answers.missing]),
-        Prompt("Exploratory analysis", [answers.secondary]),
+        Prompt("Exploratory analysis"),
     ],
     "Other": [Prompt("Other", [answers.record])],
 }
@@ -56,7 +59,7 @@ ASPREDICTED = {
     "": [
         Prompt("1) Data collection: do any data exist yet?", [answers.known]),
         Prompt("2) Hypothesis: what does the study ask or predict?", [answers.hypotheses]),
-        Prompt("3) Dependent variable: what is measured?", [answers.variables, answers.estimates]),
+        Prompt("3) Dependent variable: what is measured?", [outcomes, answers.estimates]),
         Prompt("4) Conditions: which are there?", [answers.conditions], "design"),
         Prompt(
             "5) Analyses: how is the hypothesis tested?",
@@ -67,6 +70,7 @@ ASPREDICTED = {
             "7) Sample size: how many?",
             [answers.sizes, answers.power, answers.stopping_rule],
             "sampling",
+            has_power=True,
         ),
         Prompt("8) Other: what else is registered?", [answers.secondary, answers.record]),
         Prompt("9) Name: what is the study called?", [answers.title]),
@@ -76,13 +80,14 @@ ASPREDICTED = {
 FORMS = {"osf": ("OSF Preregistration", OSF), "aspredicted": ("AsPredicted", ASPREDICTED)}
 
 
-def form_text(name: str, plan: Plan) -> str:
+def form_text(name: str, plan: Plan, power: str) -> str:
     (title, sections), unanswered = FORMS[name], []
     blocks = [f"# {title}: {one_line(plan.title)}"]
     for section, prompts in sections.items():
         blocks += [f"## {section}"] if section else []
         for prompt in prompts:
             text = "\n".join(map(one_line, answer_to(prompt, plan)))
+            text = f"{text}\n\n{unmarked(power)}".strip() if prompt.has_power else text
             blocks += [f"### {prompt.heading}", text or "[Not answered by the plan.]"]
             if not text:
                 unanswered.append(
@@ -90,6 +95,11 @@ def form_text(name: str, plan: Plan) -> str:
                 )
     advice = "Answer these in the form itself, or under the key of the plan that is named."
     return "\n\n".join([*blocks, "## Not answered by the plan", advice, "\n".join(unanswered)])
+
+
+def unmarked(markdown: str) -> str:
+    """A form's box takes plain text."""
+    return re.sub(r"^#+ |^\|( --- \|)+\n|\\(?=[^\w\s]|_)", "", markdown, flags=re.MULTILINE)
 
 
 def answer_to(prompt: Prompt, plan: Plan) -> list[str]:

@@ -65,7 +65,7 @@ def sizes(plan: Plan) -> Lines:
 def power(plan: Plan) -> Lines:
     for name, scenario in plan.scenarios.items():
         given = f" ({phrase(scenario.given)})" if scenario.given else ""
-        yield f"Power is simulated in the scenario {name}{given}; the full plan has the table."
+        yield f"Power is simulated in the scenario {name}{given}."
 
 
 def conditions(plan: Plan) -> Lines:
@@ -164,7 +164,12 @@ def missing(plan: Plan) -> Lines:
 def secondary(plan: Plan) -> Lines:
     for context in (each for each in contexts_of(plan) if not is_main(each)):
         yield " ".join(
-            [f"{context.label}:", *analysis(context), *filters(context), *judging(context)]
+            [
+                f"Secondary analysis {context.label}:",
+                *analysis(context),
+                *filters(context),
+                *judging(context),
+            ]
         )
 
 

@@ -1,5 +1,6 @@
 """The table of deviations."""
 
+from prereg.workflow.results.paper.moments import in_words
 from support import PROJECT, Repo
 from trial import addendum, threshold_change
 
@@ -24,6 +25,13 @@ def test_addenda_and_posthoc_arms(amended):
     assert posthoc[5:] == ["H_1: open (amended_after_results)", "H_1: holds_100% (posthoc)"]
 
 
+def test_the_overall_verdict_and_those_that_changed_are_named():
+    old = {"the question": "most"} | dict.fromkeys("abcde", "up")
+    said = "overall “most”, b is “up”, 4 other verdicts unchanged (registered)"
+    assert in_words("registered", old, old | {"b": "down"}) == said
+    assert in_words("deviated", old, {}) == "overall “most”, “up” for 5 of 5 (deviated)"
+
+
 def test_every_logged_departure_in_order(locked, monkeypatch):
     def run(expect=0):
         locked.prereg("run", "RQ1", "--workers", "1", expect=expect)
@@ -36,7 +44,9 @@ def test_every_logged_departure_in_order(locked, monkeypatch):
     with monkeypatch.context() as broken:
         broken.setenv("BREAK", "new 0")
         run(expect=None)
+    locked.prereg("report")
     locked.prereg("retry", "E1", "--reason", "Mended.")
+    assert "Mended." in locked.read("results/deviations.md")
     run()
     locked.write("lib/bonus.py", "BONUS = 0.0\n")
     locked.prereg("deviate", "--reason", "A bug.")

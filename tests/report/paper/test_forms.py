@@ -34,3 +34,41 @@ def test_each_part_of_the_plan_is_under_its_heading(tmp_path):
     assert numbered[4].startswith("Two arms.") and "placebo, drug" in numbered[4]
     assert (numbered[6], numbered[7]) == (osf["Data exclusion"], osf["Stopping rule"])
     assert not (tmp_path / "docs").exists()
+
+
+PLAN = """\
+format: 1
+version: 1
+title: Naps
+known_at_lock: Nothing.
+about: {sampling: 91 students.}
+data: {rows: {path: rows.csv}}
+experiments: {all: {kind: table, data: rows}}
+questions:
+  Q:
+    experiment: all
+    by: [site]
+    models: {m: {method: linear, formula: mood ~ group + age}}
+    estimates: {chi: "chi_square(group, ok)", kw: "kruskal(group, post)", F: "anova(m, 'group')"}
+    parts: {young: {where: age < 40, estimates: [kw]}}
+"""
+
+
+def test_tests_outcomes_and_parts_are_named_for_what_they_are(tmp_path):
+    repo = Repo.create(tmp_path, {"prereg/v1.yaml": PLAN})
+    osf = boxes(repo, "osf")
+    models = osf["Statistical models"]
+    assert "Test of chi: Pearson's chi-square" in models and ": own" not in models
+    assert "Q.young" in models and "Q.young" not in osf["Exploratory analysis"]
+    assert osf["Sample size"] == "91 students."
+    dependent = boxes(repo, "aspredicted")["3) Dependent variable: what is measured?"]
+    assert dependent.splitlines()[0] == "Q: ok, post, mood."
+
+
+def test_the_rationale_has_the_power_table(tmp_path):
+    repo = Repo.create(tmp_path)
+    repo.prereg("init", "--from", "power")
+    rationale = boxes(repo, "osf")["Sample size rationale"]
+    repo.prereg("render")
+    shares = re.findall(r"[\d.]+% ±[\d.]+", repo.read("docs/PREREG.md"))
+    assert shares and re.findall(r"[\d.]+% ±[\d.]+", rationale) == shares

@@ -37,15 +37,32 @@ def test_every_key_and_table_compiles(amended, tmp_path):
     assert {"estimates.tex", "rows_1.tex", "deviations.tex"} <= {path.name for path in tables}
     lines = [rf"\prereg{{{key}}}\par" for key in amended.cited()]
     lines += [rf"\input{{{path}}}\par" for path in [*tables, tmp_path / "letters.tex"]]
-    lines += [r"\section{Of \prereg{H_1.n}} $x = \prereg{H_1.gain.low}$"]
+    lines += [r"\section{Of \prereg{H_1.n}} $x = \prereg{H_1.gain.low}, p \prereg{H_1.gain.p_apa}$"]
     lines += [r"\typeout{<\prereg{H2.site-Москва.größe.value}>}"]
     log = compiled(amended, tmp_path, "\n".join(lines))
     assert "<29.17>" in log
-    assert not re.search("Token not allowed|Missing character", log)
+    assert not re.search("Token not allowed|Missing character|invalid in math", log)
 
 
 def test_an_unknown_key_stops_latex(amended, tmp_path):
     assert "no key H_1.gian.low" in compiled(amended, tmp_path, r"\prereg{H_1.gian.low}", ok=False)
+
+
+def test_a_result_that_is_out_of_date_stops_latex(reported, tmp_path):
+    study = reported.copied(tmp_path / "study")
+    study.prereg("invalidate", "study", "--reason", "A slip.")
+    assert "H_1 is out of date" in compiled(study, tmp_path, r"\prereg{H_1.n}", ok=False)
+
+
+def test_a_wide_table_stays_on_the_page(reported, tmp_path):
+    figures = [f"{n}234.5678" for n in range(14)]
+    row = ["R&D WORLDWIDE 50%", "Left out by a very long condition " * 3, *figures]
+    text = as_latex(Table(["site", "why", *"abcdefghijklmn"], [row]), "Wide.")
+    assert all(text.count(f" {each} ".encode()) == 1 for each in figures)
+    (tmp_path / "wide.tex").write_bytes(text)
+    tables = [tmp_path / "wide.tex", *reported.path.glob("results/H_1/tables/*.tex")]
+    body = "".join(rf"\input{{{path}}}\par" for path in tables)
+    assert "Overfull" not in compiled(reported, tmp_path, body)
 
 
 def test_an_amended_result_is_cited_only_with_its_standing(amended, tmp_path):

@@ -25,6 +25,8 @@ def test_keys_reach_estimates_strata_parts_and_standings(amended):
     assert keys["posthoc.lenient.H_1.gain.sentence"] == f"{said} (post hoc)"
     expected = {
         "H_1.n": "30",
+        "H_1.excluded": "0",
+        "H_1.gain.p_apa": "< .001",
         "H_1.standing": "amended_after_results",
         "H_1.gain.verdict": "open",
         "H_1.original.gain.verdict": "holds_100%",
@@ -97,6 +99,20 @@ def test_verify_writes_the_numbers_again(reported, tmp_path, monkeypatch):
     assert f"{TEX} is not what" in study.prereg("verify", expect=1).text
 
 
+def test_excluded_counts_the_steps_of_a_sample(reported, tmp_path):
+    plan = json.loads(reported.read("prereg/v1.yaml"))
+    plan["samples"] = {"late": {"experiment": "study", "steps": [{"keep": "before >= 10"}]}}
+    asked = {"sample": "late", "where": "before != 11", "estimates": {"level": "mean(after)"}}
+    plan["questions"] = {"A": asked, "B": asked | {"by": ["site"]}}
+    files = {"prereg/v1.yaml": json.dumps(plan), "scores.csv": reported.read("scores.csv").encode()}
+    study = type(reported).create(tmp_path, files)
+    study.prereg("lock", "--yes")
+    study.run("--all")
+    keys = study.cited()
+    assert keys["A.n"] == "23"
+    assert {k: keys[k] for k in keys if "excluded" in k} == {"A.excluded": "7", "B.excluded": "7"}
+
+
 def test_no_private_row_gets_a_key(reported, tmp_path):
     plan = json.loads(reported.read("prereg/v1.yaml"))
     del plan["questions"]["H_1"], plan["questions"]["H2"]["tables"]
@@ -110,6 +126,7 @@ def test_no_private_row_gets_a_key(reported, tmp_path):
     study.write(".gitignore", "scores.csv\n")
     study.run("H2")
     assert study.cited()["H2.site-Москва.größe.value"] == "29.17"
+    assert "withheld" in study.cited().values() and "undefined" not in study.cited().values()
     files = ["results/numbers.tex", "results/numbers.yml", "results/deviations.md"]
     assert "Quentin" in study.read("results/private.local/H2/result.json")
     assert not any(

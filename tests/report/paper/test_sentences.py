@@ -15,6 +15,7 @@ format: 1
 version: 1
 title: Wording
 known_at_lock: Nothing.
+constants: {{margin: 0.1}}
 data: {{rows: {{path: rows.csv}}}}
 experiments: {{all: {{kind: table, data: rows}}}}
 questions: {{Q: {{experiment: all, estimates: {{my_effect: "{}"}}, {}}}}}
@@ -40,7 +41,7 @@ Z = {"statistic": -2.0, "p": 0.0455}
             "test: {method: wilcoxon, alternative: less}",
             -2.5,
             {"statistic": 8.5, "p": 0.04996},
-            "V = 8.5, p = .04996 (one-sided), median difference -2.50",
+            "V = 8.5, p = .04996 (one-sided, alternative: less), median difference -2.50",
         ),
         (
             "median(a.x) - median(b.x)",
@@ -63,7 +64,32 @@ Z = {"statistic": -2.0, "p": 0.0455}
             {"statistic": 8, "p": 0.2},
             "exact McNemar p = .200, difference 0.100",
         ),
-        ("pearson(x, y)", "test: {method: fisher_z}", -0.451, Z, "z = -2.00, p = .045, r = -.45"),
+        ("pearson(x, y)", "test: {method: fisher_z}", -0.451, Z, "r = -.45, z = -2.00, p = .045"),
+        (
+            "pearson(x, y)",
+            "test: {method: t}",
+            0.6,
+            T | {"low": 0.31, "high": 0.78},
+            "r(31) = .60, 95% CI [.31, .78], p < .001",
+        ),
+        (
+            "chi_square(g, x)",
+            "",
+            6.5,
+            {"statistic": 6.5, "df": 2, "p": 0.039},
+            "χ²(2, N = 33) = 6.50, p = .039",
+        ),
+        ("cohen_d(x - y)", "", 0.612, {}, "d_z = 0.612"),
+        ("hedges_g(x, y)", "", 0.612, {}, "g_av = 0.612"),
+        ("cohen_d(x - 50)", "", 0.612, {}, "d = 0.612"),
+        ("cohen_d(a.x, b.x)", ARMS, 0.612, {}, "d = 0.612"),
+        (
+            "mean(x)",
+            "test: {method: t, against: -3 * margin, alternative: greater}",
+            2,
+            {"p": 0.0014, "p_adjusted": 0.0056},
+            "p = .0014 (one-sided, alternative: greater than -0.3), adjusted p = .0056, M = 2",
+        ),
         (
             "kruskal(g, x)",
             "",
@@ -106,7 +132,7 @@ def test_usual_forms(expression, keys, value, figures, expected):
     plan = load_plan({"prereg/v1.yaml": PLAN.format(expression, keys).encode()})
     notation = notation_of(Context(plan, "Q"), "my_effect")
     estimate = Estimate(value=value, **figures)
-    assert ", ".join(clauses("my_effect", estimate, notation, [])) == expected
+    assert ", ".join(clauses("my_effect", estimate, notation, [], 33)) == expected
 
 
 def test_the_plot_of_a_ratio_marks_1():
