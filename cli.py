@@ -242,6 +242,7 @@ COMMANDS = {
 }
 
 MODULES = {module.rpartition(".")[2]: module for module in COMMANDS}
+RESUMING = ("run", "lock", "withdraw")  # they keep what they have done
 
 
 def parser(only: str | None = None) -> ArgumentParser:
@@ -314,7 +315,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         require_text(argv)
         return import_module(f".commands.{MODULES[arguments.command]}", __package__).main(arguments)
     except KeyboardInterrupt:
-        print("\nInterrupted. The same command goes on from here.", file=sys.stderr)
+        then = "goes on from here" if arguments.command in RESUMING else "starts again"
+        print(f"\nInterrupted. The same command {then}.", file=sys.stderr)
         return INTERRUPTED
     except Exception as error:
         from .commands.failure import explain

@@ -111,8 +111,10 @@ def question_status(answers: Answers, name: str) -> dict[str, Any]:
     status = {"state": "not run", "standing": answers.provenance(name).standing, "verdicts": {}}
     folder, events = answers.folder(name), list(answers.registration.events)
     if content := stored_content(answers.checkout, events, folder):
-        inputs = inputs_digest(answers, name)
-        if not any(event.inputs == inputs for event in last_written(events, folder)):
+        # An addendum that leaves a question alone leaves its verdict, too.
+        versions = range(answers.registration.version, 0, -1)
+        written = {event.inputs for event in last_written(events, folder)}
+        if not any(inputs_digest(answers, name, version) in written for version in versions):
             return status | {"state": "out of date"}
         result = parsed(content, folder)
         waits = any(note.state in TO_RUN for note in result.missing)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...spec.expressions.deciding import Decided, Unavailable
+from ...spec.expressions.deciding import Decided, Unavailable, Unhandled
 from ...spec.expressions.syntax import parse
 from ..lockstep import per_run
 from ..methods.base import Figures, Undefined
@@ -26,6 +26,7 @@ class Estimation:
     numbers: dict[str, float] = field(default_factory=lambda: dict.fromkeys(NUMBERS, math.nan))
     missing: dict[str, str] = field(default_factory=dict)  # number -> why it is unavailable
     reasons: list[str] = field(default_factory=list)
+    unhandled: str | None = None  # the first of them that the plan should have provided for
     replicates: np.ndarray | None = None
     flags: list[str] = field(default_factory=list)
     decided: Decided = field(default_factory=Decided)
@@ -45,6 +46,8 @@ class Estimation:
         self.reasons.append(str(error))
         if isinstance(error, Unavailable):
             self.missing |= dict.fromkeys(keys, str(error))
+        if isinstance(error, Unhandled):
+            self.unhandled = self.unhandled or str(error)
         if "low" in keys:
             self.replicates = None
 

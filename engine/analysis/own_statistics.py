@@ -61,7 +61,7 @@ class OwnCode:
             with (
                 pinned_alone(folder),
                 contextlib.redirect_stdout(sys.stderr),  # what it prints must stay out of --json
-                warnings.catch_warnings(action="ignore"),
+                warnings.catch_warnings(action="ignore", record=True),
             ):
                 yield
         except (Exception, SystemExit) as error:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.deciding import Unavailable, Unhandled
 from ...spec.expressions.evaluator import Rounded
 from ...spec.expressions.models.fits import Reading, reading_of
 from ...spec.expressions.names import Place, Reference
@@ -110,7 +110,7 @@ class Observed(Arrays):
         """An undefined result that comes of a hole in the data is missing, not merely undefined."""
         for kind, name, arm, _ in self.context.reached(node, self.place):
             if kind == "column" and (hole := self.units.hole(arm, name)):
-                raise Unavailable(hole)
+                raise Unhandled(hole)
 
     def vector(self, node: ast.expr) -> np.ndarray:
         """The value of an expression on units."""

@@ -1,41 +1,54 @@
 """Where an estimate errs more often than its interval or its test is meant to."""
 
 from collections.abc import Iterator
-from math import isclose
 from typing import Any
 
 from ...spec.checks.dead_cases import significance_level
 from ...spec.expressions.deciding import Unavailable, decide
-from ...spec.expressions.models.combinations import combination_of
 from ...spec.expressions.names import Context
-from ...spec.expressions.null import null_value
 from ...spec.expressions.syntax import Name
-from .tally import Counts
+from .tally import Counts, controls_discoveries
+from .truth import is_null
 
 CHANCE = 1e-4  # that a sound estimate raises one alarm; a simulation shows many estimates
 LEEWAY = 1.2  # an approximate method may err a fifth more often than it says
 
 
-def alarms(context: Context, name: str, counts: Counts, truth: float) -> Iterator[str]:
-    interval, is_null = context.question.interval_of(name), _is_null(context, name, truth)
+def alarms(context: Context, name: str, counts: Counts, truth: float, runs: int) -> Iterator[str]:
+    """Rates are of all runs. A gate may well open just when the estimate errs."""
+    interval, holds = context.question.interval_of(name), is_null(context, name, truth)
     missed, alpha = 1 - interval.level if interval else 0, significance_level(context)
     meant = {("above",): missed / 2, ("below",): missed / 2, ("above", "below"): missed}
-    meant |= {("rejected",): alpha} if is_null else {}
-    false = list(_false_verdicts(context, name, counts, truth, meant))
+    meant |= {("rejected",): alpha} if holds else {("reversed",): alpha / 2}
+    false = list(_false_verdicts(context, name, counts, truth, meant, runs))
     yield from false
-    rejected, tests = counts.claimed("rejected"), counts.sums["tests"]
-    if is_null and not false and _exceeds(rejected, tests, alpha):
-        yield f"{_rate(rejected / tests, alpha)}: its test rejects the true value {truth:g}."
+    if holds and not false and _exceeds(rejected := counts.claimed("rejected"), runs, alpha):
+        yield f"{_rate(rejected / runs, alpha)}: its test rejects at the true value {truth:g}."
     misses, intervals = counts.claimed("above", "below"), counts.sums["intervals"]
-    if _exceeds(misses, intervals, missed):
+    is_selected = context.question.gate or (interval and interval.when)
+    if is_selected and intervals < runs:
+        if _exceeds(misses, runs, missed):
+            yield (
+                f"Its interval misses the true value {truth:g} in {misses / runs:.1%} of all runs, "
+                f"where at most {100 * missed:.4g}% was meant."
+            )
+    elif _exceeds(misses, intervals, missed):
         yield (
             f"Coverage {1 - misses / intervals:.1%} where {100 * (1 - missed):g}% was meant: its "
             f"interval misses the true value {truth:g} too often."
         )
 
 
+def family_alarms(context: Context, counts: Counts, runs: int) -> Iterator[str]:
+    """An adjustment promises its level for all tests together."""
+    errors, alpha = counts.family, significance_level(context)
+    if _exceeds(round(errors), runs, alpha):
+        rate = "False discovery" if controls_discoveries(context) else "Family-wise false-positive"
+        yield f"{_rate(errors / runs, alpha, rate)}: its adjusted tests reject true nulls."
+
+
 def _false_verdicts(
-    context: Context, name: str, counts: Counts, truth: float, meant: dict[tuple, float]
+    context: Context, name: str, counts: Counts, truth: float, meant: dict[tuple, float], runs: int
 ) -> Iterator[str]:
     """Those that came only with a wrong interval or test, and that the truth would not get."""
     if not (rule := context.question.rule_of(name)):
@@ -46,13 +59,13 @@ def _false_verdicts(
         rates = [
             r for hows, r in meant.items() if sum(counts.claims[h, verdict] for h in hows) == count
         ]
-        if verdict != right and rates and _exceeds(count, counts.runs, rates[0]):
-            rate = _rate(count / counts.runs, rates[0])
+        if verdict != right and rates and _exceeds(count, runs, rates[0]):
+            rate = _rate(count / runs, rates[0])
             yield f"{rate}: the verdict is '{verdict}' although the true value is {truth:g}."
 
 
-def _rate(found: float, meant: float) -> str:
-    return f"False-positive rate {found:.1%} where {100 * meant:.4g}% was meant"
+def _rate(found: float, meant: float, kind: str = "False-positive") -> str:
+    return f"{kind} rate {found:.1%} where {100 * meant:.4g}% was meant"
 
 
 def _exceeds(count: int, total: int, rate: float) -> bool:
@@ -61,17 +74,9 @@ def _exceeds(count: int, total: int, rate: float) -> bool:
     return count > LEEWAY * rate * total and bdtrc(count - 1, int(total), rate) < CHANCE
 
 
-def _is_null(context: Context, name: str, truth: float) -> bool:
-    if not (test := context.question.test_of(name)):
-        return False
-    combination = combination_of(context, name) if test.is_of_coefficients else None
-    is_ratio = bool(combination and combination.is_exponential)
-    return isclose(truth, null_value(context, test, float(is_ratio)))
-
-
 def _right_verdict(context: Context, name: str, truth: float) -> str | None:
     """That of a study without error."""
-    p, rule = float(_is_null(context, name, truth)), str(context.question.rule_of(name))
+    p, rule = float(is_null(context, name, truth)), str(context.question.rule_of(name))
     exact = {"value": truth, "low": truth, "high": truth, "p": p, "p_adjusted": p}
 
     def value_of(written: Name) -> Any:

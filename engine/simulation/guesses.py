@@ -22,7 +22,8 @@ from ..kinds.table.traced import Traced
 class Guess:
     name: str
     labels: list[Scalar] = field(default_factory=list)  # that the plan names, in its order
-    # `condition` of arms or a model, `stratum`, `key`, `order`, or a model's kind of outcome
+    # `condition` of arms or a model, `stratum`, `key`, `order`, a `group` of rows that are alike,
+    # a `cluster` that is assigned as a whole, `paired`, or a model's kind of outcome
     roles: set[str] = field(default_factory=set)
 
 
@@ -53,12 +54,15 @@ def _of_question(context: Context) -> Hints:
     for name, wanted in (item for arm in question.arms.values() for item in arm.items()):
         yield name, "condition", wanted if isinstance(wanted, list) else [wanted]
     yield from ((name, "stratum", []) for name in question.by)
+    yield from ((name, "paired", []) for name in question.units if question.arms)
     yield from ((name, "equal", []) for name in question.equal)
     for model in question.models.values():
         outcome = parse_formula(model.formula).outcome
         yield outcome, model.entry.outcome, []
         yield from ((name, "binary", []) for name in filter(None, [model.event]))
         yield from ((name, "predictor", []) for name in parse_formula(model.formula).predictors)
+        yield from ((name, "group", []) for name in parse_formula(model.formula).groups)
+        yield from _clusters(context, model.cluster)
         for name, levels in model.levels.items():
             yield name, "" if name == outcome else "condition", levels
     for name in question.estimates:
@@ -69,9 +73,16 @@ def _of_question(context: Context) -> Hints:
 
 def _of_estimate(context: Context, name: str) -> Hints:
     question, nodes = context.question, walk(parse(context.expressions[name]))
+    yield from _clusters(context, getattr(question.interval_of(name), "cluster", None))
+    yield from _clusters(context, getattr(question.test_of(name), "per", None))
     methods = (x for x in (question.interval_of(name), question.test_of(name)) if x and x.method)
     if any(method_of(x).binary for x in methods) and not any(map(is_condition, nodes)):
         yield from ((each.name, "binary", []) for each in columns_read(context, name))
+
+
+def _clusters(context: Context, name: str | None) -> Hints:
+    if name and name not in context.question.units:
+        yield from [(name, "group", []), (name, "cluster", [])]
 
 
 def _of_steps(context: Context) -> Hints:

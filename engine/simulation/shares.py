@@ -11,8 +11,10 @@ from ...spec.model.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED
 from ...spec.results.simulation import Simulated, SimulatedEstimate, SimulatedStratum
 from ...spec.scenarios.reach import makers, origins_read
-from .alarms import alarms
-from .tally import Counts, Subject, Tally, true_value
+from ...spec.scenarios.sizes import rows_made, rows_registered
+from .alarms import alarms, family_alarms
+from .tally import Counts, Subject, Tally
+from .truth import true_value
 
 ABSENT = "Some runs have no row in this stratum."
 
@@ -40,6 +42,9 @@ def _question(context: Context, tally: Tally, runs: int) -> Simulated:
         question=label,
         runs=runs,
         seed=seed,
+        rows=rows_made(context.plan, context.plan.scenarios[scenario], given),
+        registered_rows=rows_registered(context.plan, context.plan.scenarios[scenario]),
+        warnings=[*family_alarms(context, counts, runs)],
         borrowed={str(each): made[each] for each in origins if made[each] != scenario},
         strata=[_stratum(context, tally, each, runs, counts.reason or ABSENT) for each in strata],
         parts={},
@@ -57,7 +62,7 @@ def _stratum(
         estimates[name] = SimulatedEstimate(
             **_shares(context, question.rule_of(name), counts, runs, absent, is_needed=False),
             **_accuracy(context, name, counts, truth),
-            warnings=[] if isnan(truth) else [*alarms(context, name, counts, truth)],
+            warnings=[] if isnan(truth) else [*alarms(context, name, counts, truth, runs)],
         )
     shares = _shares(context, question.decide, tally.counts[subject], runs, absent, is_needed=False)
     return SimulatedStratum(by=by, estimates=estimates, **shares)

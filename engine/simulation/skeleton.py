@@ -6,17 +6,26 @@ from math import prod
 
 from ...spec.addenda.skeleton import commented, written
 from ...spec.expressions.names import Context, contexts_of
-from ...spec.expressions.syntax import spelled
+from ...spec.expressions.syntax import names_in, parse, spelled
 from ...spec.model.base import Scalar
 from ...spec.model.cells import Cell, cells_of
 from ...spec.model.plan import Plan
 from ...spec.scenarios.reach import Origin, behind, origins_made, origins_read, own_origins
 from ...spec.spelling import loosely
+from .effects import Effect, effects
 from .guesses import Guess, guesses
 
 UNITS, FEW = 30, 8  # levels of the first column that tells rows apart, and of each further one
+GROUPS = 20
 DRAWN_AS = {"binary": "bernoulli(0.8)", "count": "poisson(3)", "time": "exponential(10)"}
 DRAWN_AS |= {"ordered": "choice(1, 2, 3, 4, 5)", "order": "uniform(0, 1)", "equal": "1"}
+# The same for an outcome, with a place for what moves it.
+MOVED_AS = {
+    "binary": "bernoulli(1 / (1 + exp(-({}))))",
+    "count": "poisson(3 * exp({}))",
+    "time": "exponential(10 * exp({}))",
+    "ordered": "cut(normal({}, 1), 1, -1, 2, -0.3, 3, 0.3, 4, 1, 5)",
+}
 
 
 def skeleton(plan: Plan, questions: Sequence[str], *, is_locked: bool) -> str:
@@ -56,18 +65,22 @@ def _entry(plan: Plan, origin: Origin, contexts: list[Context]) -> Iterator[str]
     found = [guess for guess in guesses(contexts) if loosely(guess.name) not in planned]
     taken = {*plan.constants, *planned, *(guess.name for guess in found)}
     rows, sizes = _factors(found), (spec or plan.data[origin.name]).sizes()
+    groups = [g.name for g in found if "group" in g.roles and isinstance(rows.get(g.name), int)]
     units = spec.row_labels() if spec else ["unit"]  # a cell without labels gives one row
-    if (sizes or units) and all(isinstance(levels, list) for levels in rows.values()):
-        rows[_unused(next(iter(units), "unit"), taken)] = UNITS
+    numbered = [name for name, levels in rows.items() if isinstance(levels, int)]
+    if (sizes or units) and numbered in ([], groups[:1]):
+        rows |= dict.fromkeys(groups, GROUPS) | {_unused(next(iter(units), "unit"), taken): UNITS}
     effect = _unused("effect", taken)
-    shift = _shift(effect, contexts, [*rows, *(n for n in planned if _is_in_all(n, cells))])
-    columns = {guess.name: _drawn(guess, shift) for guess in found if guess.name not in rows}
+    moves = list(effects(contexts, [*rows, *(n for n in planned if _is_in_all(n, cells))]))
+    drawn = {g.name: _drawn(g, effect, moves, groups) for g in found if g.name not in rows}
+    columns = _assigned(found, rows)
+    rows, columns = {name: x for name, x in rows.items() if name not in columns}, columns | drawn
     yield f"{'experiment' if spec else 'data'}: {_word(origin.name)}"
     yield from [f"level: {origin.level}"] if spec and len(spec.levels()) > 1 else ()
-    if shift and any(text.endswith(shift) for text in columns.values()):
+    if any((effect,) in names_in(parse(text)) for text in drawn.values()):
         yield f"given: {{{effect}: [0, 0.5]}}  # each value is simulated"
     yield from ["rows:  # these cross; a number n is 1 to n"] if rows else ()
-    yield from (f"  {_word(name)}: {_listed(x)}" for name, x in _sized(rows, sizes).items())
+    yield from (f"  {_word(name)}: {_listed(x)}" for name, x in _sized(rows, sizes, groups).items())
     yield from ["columns:"] if columns else ()
     yield from (f"  {_word(name)}: {_expression(text)}" for name, text in columns.items())
     for key in [f"{c.label}.{name}" for c in contexts for name in c.question.by_rank()][:1]:
@@ -93,10 +106,13 @@ def _factors(found: list[Guess]) -> dict[str, int | list[Scalar]]:
     return rows
 
 
-def _sized(rows: dict[str, int | list[Scalar]], sizes: list[int]) -> dict[str, int | list[Scalar]]:
+def _sized(
+    rows: dict[str, int | list[Scalar]], sizes: list[int], groups: list[str]
+) -> dict[str, int | list[Scalar]]:
     """As near to the registered number of rows as the first numbered factor can bring it."""
     counts = {name: x if isinstance(x, int) else len(x) for name, x in rows.items()}
-    first = next((name for name, x in rows.items() if isinstance(x, int)), None)
+    numbered = [name for name, x in rows.items() if isinstance(x, int)]
+    first = min(numbered, key=groups.__contains__, default=None)
     if not sizes or first is None:
         return rows
     return rows | {first: max(1, sizes[-1] * counts[first] // prod(counts.values()))}
@@ -106,25 +122,44 @@ def _listed(levels: int | list[Scalar]) -> str:
     return str(levels) if isinstance(levels, int) else f"[{', '.join(map(_word, levels))}]"
 
 
-def _shift(effect: str, contexts: list[Context], factors: list[str]) -> str:
-    """An effect in the last arm, or else in the last level of a model's category."""
-    for question in (each.question for each in contexts):
-        of_models = (item for model in question.models.values() for item in model.levels.items())
-        of_arms = (item for arm in reversed(question.arms.values()) for item in arm.items())
-        for name, value in (item for item in (*of_arms, *of_models) if item[0] in factors):
-            last = value[-1] if isinstance(value, list) else value
-            literal = written(last) if isinstance(last, bool) else repr(last)
-            return f" + {effect} * ({spelled(name)} == {literal})"
-    return ""
+def _assigned(found: list[Guess], rows: dict[str, int | list[Scalar]]) -> dict[str, str]:
+    """The condition as a column of the cluster, which then lies in one arm."""
+    clusters = [g.name for g in found if "cluster" in g.roles and rows.get(g.name) == GROUPS]
+    conditions = [guess for guess in found if "condition" in guess.roles]
+    if not clusters or not conditions or any("paired" in guess.roles for guess in found):
+        return {}
+    first, *others = map(_literal, conditions[0].labels)
+    rest = "".join(f", {at}, {label}" for at, label in enumerate(others, 1))
+    text = f"cut({spelled(clusters[0])} % {len(others) + 1}, {first}{rest})"
+    return {conditions[0].name: text} if others else {}
 
 
-def _drawn(guess: Guess, shift: str) -> str:
+def _literal(label: Scalar) -> str:
+    return written(label) if isinstance(label, bool) else repr(label)
+
+
+def _drawn(guess: Guess, effect: str, moves: list[Effect], groups: list[str]) -> str:
     if len(guess.labels) == 1:
         return f"where(bernoulli(0.9), {guess.labels[0]!r}, 'other')"
     if guess.labels:
         return f"choice({', '.join(map(repr, guess.labels))})"
-    shift = "" if "predictor" in guess.roles else shift
-    return next((x for role, x in DRAWN_AS.items() if role in guess.roles), f"normal(10, 1){shift}")
+    kind = next((role for role in DRAWN_AS if role in guess.roles), None)
+    own = [each for each in moves if loosely(each.outcome) == loosely(guess.name)]
+    # A plain number that no estimate names may be what a sample makes the outcome of.
+    move = next(iter(own or ([] if kind or "predictor" in guess.roles else moves)), None)
+    shared = "".join(f" + normal(0, 0.3, per={spelled(name)})" for name in groups)
+    if kind in MOVED_AS and move:
+        return MOVED_AS[kind].format(f"{'-' * (move.sign < 0)}{_shift(effect, move)}{shared}")
+    if kind or not move:
+        return DRAWN_AS[kind] if kind else f"normal(10, 1){shared}"
+    moved = f"{'-' if move.sign < 0 else '+'} {_shift(effect, move)}{shared}"
+    # On this scale half a standard deviation is twice what the rule asks for.
+    scale = 4 * move.bound
+    return f"{scale:g} * (normal(10, 1) {moved})" if scale > 1 else f"normal(10, 1) {moved}"
+
+
+def _shift(effect: str, move: Effect) -> str:
+    return f"{effect} * ({spelled(move.factor)} == {_literal(move.label)})"
 
 
 def _expression(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from math import isnan, nan
+from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +11,13 @@ from ...spec.checks.dead_cases import significance_level
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Decided
 from ...spec.expressions.names import Context
-from ...spec.expressions.syntax import BadExpression
-from ...spec.loading.tree import PlanMistake
-from ...spec.results.analysis import Record
-from ...spec.scenarios.language import assumed, number_of
+from ..analysis.answer import QuestionAnalysis
 from ..analysis.estimating import Estimation
 from ..analysis.selection.strata import MAX_STRATA
 from ..analysis.stratum import StratumAnalysis
 from .answers import Answered
 from .making import Setting
+from .truth import is_null, null_of, true_value
 
 
 class Subject(NamedTuple):
@@ -35,12 +33,15 @@ class Counts:
     runs: int = 0  # in which there was such a stratum, and the analysis did not stop
     verdicts: Counter[str] = field(default_factory=Counter)
     sums: Counter[str] = field(default_factory=Counter)
-    # By how and verdict: an interval `above` or `below` the truth, or a test that `rejected`.
+    # By how and verdict: an interval `above` or `below` the truth, or a test that `rejected`,
+    # and was `reversed` if the estimate lay on the other side of the null than the truth.
     claims: Counter[tuple[str, str | None]] = field(default_factory=Counter)
+    family: float = 0.0  # errors of the adjusted tests, taken together
     reason: str | None = None
 
     def add(self, other: "Counts") -> None:
         self.runs, self.reason = self.runs + other.runs, self.reason or other.reason
+        self.family += other.family
         self.verdicts.update(other.verdicts)
         self.sums.update(other.sums)
         self.claims.update(other.claims)
@@ -75,6 +76,18 @@ class Tally:
             self._judged(subject, stratum.shut or stratum.decided, len(runs))
             for name in stratum.estimations:
                 self._estimated(subject._replace(estimate=name), stratum, len(runs))
+        if answer.question.adjust and len(answer.tested) > 1:
+            self.counts[Subject(label)].family += self._family_errors(answer, len(runs))
+
+    def _family_errors(self, answer: QuestionAnalysis, runs: int) -> float:
+        """The runs that reject a true null; under `bh`, each by its share of false discoveries."""
+        context, false, found = answer.context, np.zeros(runs), np.zeros(runs)
+        for stratum in answer.strata:
+            for name, estimation in stratum.estimations.items():
+                truth = true_value(context, self.setting, name, stratum.selection.by)
+                found += (rejected := _rejected(context, estimation))
+                false += rejected & is_null(context, name, truth)
+        return (false / np.maximum(found, 1) if controls_discoveries(context) else false > 0).sum()
 
     def _judged(self, subject: Subject, decided: Decided, runs: int) -> np.ndarray:
         counts, verdicts = self.counts[subject], np.full(runs, decided.verdict, object)
@@ -90,18 +103,8 @@ class Tally:
         verdicts = self._judged(subject, estimation.decided, runs)
         truth = true_value(stratum.context, self.setting, name, stratum.selection.by)
         counts.sums.update(_sums(estimation, truth, runs))
-        for how, holds in () if isnan(truth) else _claims(stratum.context, estimation, truth):
+        for how, holds in () if isnan(truth) else _claims(stratum, name, truth):
             counts.claims.update((how, each) for each in verdicts[np.full(runs, holds)].tolist())
-
-
-def true_value(context: Context, setting: Setting, estimate: str, by: Record) -> float:
-    """NaN if the scenario gives none."""
-    key, truths = f"{context.label}.{estimate}", context.plan.scenarios[setting.scenario].truth
-    try:
-        values = assumed(context.plan, setting.given, by)
-        return number_of(truths[key], values) if key in truths else nan
-    except BadExpression as error:
-        raise PlanMistake(("scenarios", setting.scenario, "truth", key), str(error)) from None
 
 
 def _sums(estimation: Estimation, truth: float, runs: int) -> dict[str, Any]:
@@ -112,11 +115,22 @@ def _sums(estimation: Estimation, truth: float, runs: int) -> dict[str, Any]:
         return {"values": len(off), "off": off.sum(), "squares": np.square(off).sum(), **present}
 
 
-def _claims(context: Context, estimation: Estimation, truth: float) -> list[tuple[str, Any]]:
-    numbers, noise = estimation.numbers, abs(truth) * 1e-12
-    p = numbers["p_adjusted" if context.question.adjust else "p"]
+def controls_discoveries(context: Context) -> bool:
+    return bool(context.question.adjust and context.question.adjust.is_of_discoveries)
+
+
+def _rejected(context: Context, estimation: Estimation) -> Any:
+    p = estimation.numbers["p_adjusted" if context.question.adjust else "p"]
+    return p <= significance_level(context)
+
+
+def _claims(stratum: StratumAnalysis, name: str, truth: float) -> list[tuple[str, Any]]:
+    numbers, noise = stratum.estimations[name].numbers, abs(truth) * 1e-12
+    rejected = _rejected(stratum.context, stratum.estimations[name])
+    null = null_of(stratum.context, name)
     return [
         ("above", numbers["low"] > truth + noise),
         ("below", numbers["high"] < truth - noise),
-        ("rejected", p <= significance_level(context)),
+        ("rejected", rejected),
+        ("reversed", rejected & ((numbers["value"] - null) * (truth - null) < 0)),
     ]

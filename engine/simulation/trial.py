@@ -1,91 +1,159 @@
-"""A scenario tried on single data sets: is there any on which the analysis works?"""
+"""A scenario tried on single data sets: does the analysis work, and if not, whose fault is it?"""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ...spec.errors import BadInput
 from ...spec.expressions.names import Context
 from ...spec.loading.tree import PlanMistake
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED
-from ...spec.scenarios.reach import behind, combinations, own_origins
+from ...spec.scenarios.labels import label_problems
+from ...spec.scenarios.reach import behind, combinations, makers, origins_read, own_origins
 from ...spec.spelling import loosely, nearest
-from ..analysis.answer import QuestionAnalysis, StudyAnalysis
+from ..analysis.answer import QuestionAnalysis
 from ..analysis.dry_run import DryRun
 from ..analysis.own_statistics import OwnCode
+from ..arrays import undefined
 from ..data.rows import RowSource
+from .answers import OneRun
 from .guesses import columns_needed
 from .making import Blocks, Setting
 
 TRIES = 10  # a fit may fail on one data set by chance
 
 
-class Ungated(StudyAnalysis):
+class Ungated(OneRun):
     gated = False
+
+
+class Failure(NamedTuple):
+    reason: str
+    is_chance: bool = True
+
+
+Attempt = Callable[[RowSource, str], Failure | None]
 
 
 def require_design(plan: Plan, scenario: str, labels: list[str]) -> None:
     """Raises BadInput for what `run` would refuse of such rows."""
-    _require(plan, scenario, labels, lambda rows, label: _examine(plan, rows, label))
+    settings = _sound_settings(plan, scenario, labels)
+    for label in labels:
+        _failures(scenario, label, _data_sets(plan, settings), partial(_examined, plan), 1)
 
 
-def require_answers(plan: Plan, scenario: str, labels: list[str], root: Path) -> None:
-    """Also if a number or a verdict cannot be computed, behind a shut gate too."""
+def require_answers(plan: Plan, scenario: str, labels: list[str], root: Path) -> list[str]:
+    """Also if a number or a verdict cannot be computed. Says what failed by chance."""
+    settings, code = _sound_settings(plan, scenario, labels), OwnCode(root)
+    attempt, blanks = partial(_answered, plan, code), _with_blanks(plan, settings)
+    least, warnings = min(TRIES, plan.scenarios[scenario].runs), []
+    for label in labels:
+        for rows in blanks:
+            _refuse_fault(scenario, label, attempt(rows, label))
+        failed, count = _failures(scenario, label, _data_sets(plan, settings), attempt, least)
+        if failed:
+            warnings.append(
+                f"Warning: {label} failed on {len(failed)} of {count} data sets from the scenario "
+                f"{scenario}. {failed[0]} `prereg simulate` shows how often."
+            )
+    return warnings
 
-    def attempt(rows: RowSource, label: str) -> None:
-        _examine(plan, rows, label)
-        answer = _whole(StudyAnalysis(plan, rows, code).answer(label))
-        if any(stratum.shut for stratum in answer.strata):
-            _whole(Ungated(plan, rows, code).answer(label))
 
-    code = OwnCode(root)
-    _require(plan, scenario, labels, attempt)
-
-
-def _require(
-    plan: Plan, scenario: str, labels: list[str], attempt: Callable[[RowSource, str], object]
-) -> None:
+def _sound_settings(plan: Plan, scenario: str, labels: list[str]) -> list[Setting]:
+    made = makers(plan, scenario)
+    for name in dict.fromkeys([scenario, *(made[each] for each in origins_read(plan, labels))]):
+        for at, message in label_problems(plan, plan.scenarios[name]):
+            raise PlanMistake(("scenarios", name, *at), message)
     settings = [Setting(scenario, given) for given in combinations(plan.scenarios[scenario])]
     for setting in settings:
         (blocks := Blocks(plan, setting)).draw(0, 1)
         for context in behind(plan, labels) if setting is settings[0] else ():
             _require_columns(context, blocks)
-    for label in labels:
-        errors = []
-        for number, setting in enumerate(islice(cycle(reversed(settings)), TRIES)):
-            try:
-                attempt(Blocks(plan, setting).draw(number, 1).source(0), label)
-                break
-            except BadInput as error:
-                errors.append(str(error).removeprefix(f"questions.{label}: "))
-        else:
-            message = f"{label} fails on each of {TRIES} data sets from it. {errors[0]}"
-            raise PlanMistake(("scenarios", scenario), message)
+    return settings
+
+
+def _data_sets(plan: Plan, settings: list[Setting]) -> Iterator[RowSource]:
+    for number, setting in enumerate(islice(cycle(reversed(settings)), TRIES)):
+        yield Blocks(plan, setting).draw(number, 1).source(0)
+
+
+def _with_blanks(plan: Plan, settings: list[Setting]) -> list[RowSource]:
+    """For each column that can be blank, a data set in which it is, though that be rare."""
+    found: dict[tuple, RowSource] = {}
+    for block in (Blocks(plan, setting).draw(0) for setting in settings):
+        for origin, made in block.made.items():
+            for name, values in made.drawn.items():
+                if (origin, name) not in found and (blanks := undefined(values).sum(1)).any():
+                    found[origin, name] = block.source(int(blanks.argmax()))
+    return list(found.values())[:TRIES]
+
+
+def _failures(
+    scenario: str, label: str, data_sets: Iterator[RowSource], attempt: Attempt, least: int
+) -> tuple[list[str], int]:
+    """And the number of tries: `least`, and then more until one works."""
+    reasons = []
+    for count, rows in enumerate(data_sets, 1):
+        _refuse_fault(scenario, label, failure := attempt(rows, label))
+        reasons += [failure.reason] if failure else []
+        if count >= least and len(reasons) < count:
+            return reasons, count
+    message = f"{label} fails on each of {TRIES} data sets from it. {reasons[0]}"
+    raise PlanMistake(("scenarios", scenario), message)
+
+
+def _refuse_fault(scenario: str, label: str, failure: Failure | None) -> None:
+    if failure and not failure.is_chance:
+        raise PlanMistake(
+            ("scenarios", scenario),
+            f"{label} fails on a data set from it, and not by chance. {failure.reason} "
+            "Have the plan provide for such rows: a sample's `keep` leaves out blanks.",
+        )
 
 
 def _require_columns(context: Context, blocks: Blocks) -> None:
-    makers = [blocks.makers[origin] for origin in own_origins(context)]
-    made = [name for m in makers for name in (*m.factors.columns, *m.scenario.columns)]
-    for name in columns_needed(context) if makers else ():
+    own = [blocks.makers[origin] for origin in own_origins(context)]
+    made = [name for m in own for name in (*m.factors.columns, *m.scenario.columns)]
+    for name in columns_needed(context) if own else ():
         if loosely(name) not in map(loosely, made):
             advice = " Add it, or list the `questions` that the scenario serves."
             raise PlanMistake(
-                ("scenarios", makers[0].name, "columns"),
+                ("scenarios", own[0].name, "columns"),
                 f"It makes no column '{name}', which {context.label} reads."
                 f"{nearest(name, made) or advice}",
             )
 
 
-def _examine(plan: Plan, rows: RowSource, label: str) -> None:
-    DryRun(plan, rows, OwnCode(None)).answer(label)
+def _examined(plan: Plan, rows: RowSource, label: str) -> Failure | None:
+    try:
+        DryRun(plan, rows, OwnCode(None)).answer(label)
+    except BadInput as error:  # an arm may be empty by chance, or a term aliased
+        return Failure(_reason(error, label))
+    return None
 
 
-def _whole(answer: QuestionAnalysis) -> QuestionAnalysis:
-    answer.summary()
-    for reason in _lacks(answer):
-        raise BadInput(reason)
-    return answer
+def _answered(plan: Plan, code: OwnCode, rows: RowSource, label: str) -> Failure | None:
+    """Behind a shut gate too."""
+    refused = _examined(plan, rows, label)
+    try:
+        answers = [OneRun(plan, rows, code).answer(label)]
+        if any(stratum.shut for stratum in answers[0].strata):
+            answers.append(Ungated(plan, rows, code).answer(label))
+        for answer in answers:
+            answer.summary()
+    except BadInput as error:
+        return Failure(_reason(error, label), is_chance=False)
+    estimations = (e for each in answers for s in each.strata for e in s.estimations.values())
+    for reason in filter(None, (each.unhandled for each in estimations)):
+        return Failure(refused.reason if refused else reason, is_chance=False)
+    return refused or next((Failure(str(why)) for each in answers for why in _lacks(each)), None)
+
+
+def _reason(error: BadInput, label: str) -> str:
+    return str(error).removeprefix(f"questions.{label}: ")
 
 
 def _lacks(answer: QuestionAnalysis) -> Iterator[str | None]:

@@ -7,25 +7,35 @@ from typing import NamedTuple
 
 from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Record
 from ...spec.results.simulation import Shares, Simulated, SimulatedEstimate
+from ...spec.scenarios.sizes import is_registered, size_in_words, size_warnings
 from ..numbers import exact, named, rounded
 from ..tables import Table, columns_of
 from ..text import counted
 
 LEGEND = "Shares are of all runs; ± is one standard error of simulation."
+MARK = "*"
+GATED = (
+    "Bias and coverage are of the runs whose gate opened. A gate that selects on related data "
+    "shifts both, however sound the method."
+)
 NO_TRUTH = "With `truth` in a scenario come bias, coverage and a warning of false positives."
 
 
 class Line(NamedTuple):
     """The shares of an estimate, a stratum or a whole question."""
 
-    given: Record
+    entry: Simulated
     by: Record
     subject: str
     shares: Shares
 
     @property
+    def given(self) -> Record:
+        return self.entry.given
+
+    @property
     def warnings(self) -> list[str]:
-        return self.shares.warnings if isinstance(self.shares, SimulatedEstimate) else []
+        return getattr(self.shares, "warnings", [])
 
 
 def by_question(found: Sequence[Simulated]) -> dict[str, dict[str, list[Simulated]]]:
@@ -40,18 +50,19 @@ def lines_of(entries: Sequence[Simulated]) -> Iterator[Line]:
     """Estimates with no verdict and no truth are shown only where nothing has one."""
     lines = [line for entry in entries for line in _lines(entry)]
     telling = [
-        x for x in lines if x.shares.verdicts or getattr(x.shares, "truth", None) is not None
+        x
+        for x in lines
+        if x.shares.verdicts or x.warnings or getattr(x.shares, "truth", None) is not None
     ]
     yield from telling or [line for line in lines if isinstance(line.shares, SimulatedEstimate)]
 
 
 def _lines(entry: Simulated) -> Iterator[Line]:
     for stratum in entry.strata:
-        yield from (Line(entry.given, stratum.by, *each) for each in stratum.estimates.items())
-        yield from [Line(entry.given, stratum.by, "(stratum)", stratum)] if _judged(stratum) else ()
-    yield from (
-        [Line(entry.given, {}, "(overall)", entry)] if _judged(entry) or not entry.strata else ()
-    )
+        yield from (Line(entry, stratum.by, *each) for each in stratum.estimates.items())
+        yield from [Line(entry, stratum.by, "(stratum)", stratum)] if _judged(stratum) else ()
+    is_shown = _judged(entry) or entry.warnings or not entry.strata
+    yield from ([Line(entry, {}, "(overall)", entry)] if is_shown else ())
 
 
 def _judged(shares: Shares) -> bool:
@@ -70,6 +81,7 @@ def shares_table(entries: Sequence[Simulated], left_out: Collection[str] = ()) -
     verdicts = [v for v in columns_of(line.shares.verdicts for line in lines) if v not in left_out]
     rows = [
         [
+            f"{line.entry.rows:,}{MARK * _is_planned(line.entry)}",
             *(exact(line.given[name]) for name in given),
             *(exact(line.by.get(name)) for name in by),
             line.subject,
@@ -79,8 +91,12 @@ def shares_table(entries: Sequence[Simulated], left_out: Collection[str] = ()) -
         ]
         for line in lines
     ]
-    header = [*given, *by, "estimate", "", *verdicts, "mean", "bias", "coverage"]
-    return Table(header, rows, len(given) + len(by) + 2).pruned()
+    header = ["rows", *given, *by, "estimate", "", *verdicts, "mean", "bias", "coverage"]
+    return Table(header, rows, len(given) + len(by) + 3).pruned()
+
+
+def _is_planned(entry: Simulated) -> bool:
+    return is_registered(entry.rows, entry.registered_rows)
 
 
 def _share(share: float | None, error: float | None) -> str:
@@ -110,17 +126,34 @@ def heading_of(scenario: str, questions: dict[str, list[Simulated]]) -> str:
 
 
 def notes_of(entries: Sequence[Simulated]) -> Iterator[str]:
-    """Why something was not computed, once for each estimate, and whose rows were borrowed."""
+    """The registered size, why something was not computed, and whose rows were borrowed."""
+    if registered := entries[0].registered_rows:
+        marked = f"marked {MARK}" if any(map(_is_planned, entries)) else "which no line here has"
+        yield f"The registered size is {size_in_words(registered)} rows, {marked}."
     reasons: dict[str, str] = {}
     for line in lines_of(entries):
         if (reason := line.shares.reason) and NOT_TESTED not in line.shares.verdicts:
             reasons.setdefault(line.subject, f"{_called(line)}, in at least one run: {reason}")
     yield from reasons.values()
+    if any(
+        NOT_TESTED in x.shares.verdicts and any(_accuracy(x.shares)[1:]) for x in lines_of(entries)
+    ):
+        yield GATED
     for origin, scenario in entries[0].borrowed.items():
         yield f"The rows of {origin} come from the scenario {scenario}."
 
 
 def warning_lines(found: Sequence[Simulated]) -> list[str]:
+    return [*size_lines(found), *error_lines(found)]
+
+
+def size_lines(found: Sequence[Simulated]) -> Iterator[str]:
+    for scenario, questions in by_question(found).items():
+        entries = next(iter(questions.values()))
+        yield from size_warnings(scenario, [x.rows for x in entries], entries[0].registered_rows)
+
+
+def error_lines(found: Sequence[Simulated]) -> list[str]:
     return [
         f"{question}.{_called(line)} in the scenario {scenario}: {warning}"
         for scenario, questions in by_question(found).items()

@@ -7,12 +7,13 @@ from ...spec.results.simulation import Simulated
 from ..terminal.console import Screen
 from .tables import (
     by_question,
+    error_lines,
     heading_of,
     legend,
     never_given,
     notes_of,
     shares_table,
-    warning_lines,
+    size_lines,
 )
 
 ALARM = "bold red"
@@ -30,7 +31,10 @@ def show_simulation(found: Sequence[Simulated]) -> None:
                 screen.line((note, "yellow"), indent=2)
         screen.line()
     screen.line((legend(found), "dim"))
-    show_warnings(screen, warning_lines(found))
+    for line in size_lines(found):
+        screen.line()
+        screen.line(("WARNING:", ALARM), (line, "bold"))
+    show_warnings(screen, error_lines(found))
 
 
 def show_shares(screen: Screen, entries: Sequence[Simulated]) -> None:

@@ -19,6 +19,10 @@ class Unavailable(Exception):
     """
 
 
+class Unhandled(Unavailable):
+    """The data hold what the plan does not provide for, such as a blank. No fit is to blame."""
+
+
 class Decided(NamedTuple):
     verdict: str | None = None
     reason: str | None = None

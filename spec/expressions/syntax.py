@@ -59,6 +59,11 @@ def _check(text: str, node: ast.expr, depth: int) -> None:
     if depth > MAX_DEPTH:
         raise BadExpression(f"An expression nests at most {MAX_DEPTH} deep. Split it up.")
     if not _is_allowed(node):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            raise BadExpression(
+                f"Give the arguments of {node.func.id}() in their order, without names. Only "
+                f"`per=` has one, for columns; this has {ast.get_source_segment(text, node)}."
+            )
         raise BadExpression(
             "Expressions hold numbers, quoted text, names, + - * / ** %, comparisons, `in [...]`, "
             "`and`, `or`, `not`, `a if ... else b` and functions; this has "

@@ -22,3 +22,8 @@ class Adjust(Model):
     family: int | None = Field(
         None, ge=1, le=1_000_000, description="The family's size; a missing member counts as p = 1."
     )
+
+    @property
+    def is_of_discoveries(self) -> bool:
+        """Whether it bounds the share of false rejections, and not the chance of any."""
+        return self.method == "bh"

@@ -23,11 +23,15 @@ from ..expressions.syntax import (
 from ..model.base import Location, Problem
 from ..model.plan import Plan
 from ..model.scenarios import Scenario
-from ..spelling import loosely, nearest
+from ..spelling import loosely, nearest, slips
 from .language import DRAWS, SWITCHES, Signature, assumed, levels_of
 from .reach import combinations
 
 MAX_COMBINATIONS, MAX_ROWS = 1000, 10_000_000
+INSTEAD = dict.fromkeys(
+    ["binomial", "binom", "rbinom"], " For 0 or 1, write bernoulli(probability)."
+)
+INSTEAD |= dict.fromkeys(["rnorm", "norm", "gauss"], " Write normal(mean, sd).")
 
 
 def scenario_problems(scenario: Scenario, plan: Plan) -> Iterator[Problem]:
@@ -154,7 +158,9 @@ def _check_call(node: ast.expr, calls: dict[str, Signature], columns: Collection
         raise BadExpression(f"Write {name}(x).")
     if name not in calls and is_statistic(node):
         known = [*calls, *ELEMENTWISE, "min", "max"]
-        hint = nearest(name, known) or f" There are: {', '.join(known)}."
+        # `binomial` is no slip for `normal`, though half its letters are alike.
+        near = nearest(name, [each for each in known if slips(name, each) is not None])
+        hint = INSTEAD.get(name) or near or f" There are: {', '.join(known)}."
         raise BadExpression(f"{name}() cannot stand here.{hint}")
     for group in groups_of(node):
         if name not in DRAWS:

@@ -68,6 +68,22 @@ def served(plan: Plan, name: str) -> list[Context]:
     ]
 
 
+def obstacle(plan: Plan, label: str) -> str | None:
+    """Why no scenario serves a question, if it is not for want of one that makes its own rows."""
+    made = {origin for each in plan.scenarios.values() for origin in origins_made(plan, each)}
+    context, *others = behind(plan, [label])
+    if not made or not made.issuperset(own_origins(context)) or not context.question.is_defined:
+        return None
+    if lacking := ", ".join(c.label for c in others if not made.issuperset(own_origins(c))):
+        return (
+            f"{label} reads the result of {lacking}, whose rows no scenario makes up. "
+            f"`prereg simulate {context.root} --draft` prints one to start from."
+        )
+    if any(context.label == c.label for name in plan.scenarios for c in served(plan, name)):
+        return None
+    return f"No scenario of its rows lists {context.root} under `questions`."
+
+
 def touched(before: Plan | None, plan: Plan) -> dict[str, list[Context]]:
     """By scenario, what it serves that a version adds or changes; all, if it changes itself."""
 

@@ -1,6 +1,7 @@
 """`prereg simulate`, the trial at the lock, and the power table."""
 
 import json
+import re
 import tracemalloc
 
 import pytest
@@ -119,6 +120,7 @@ def test_a_scenario_changes_no_result(tmp_path):
     page = repo.read("docs/prereg/addendum-v2.md")
     assert "| 3 | 64 | gain |" in page and "Scenario classrooms" not in page
     assert "scenario classrooms" not in repo.prereg("lock", "--yes").out
+    assert repo.prereg("status", "--json").json["questions"]["H1"]["state"] == "answered"
     repo.prereg("simulate", "--runs", 5)
     assert repo.git("status", "--short") == ""
     assert "No power table was simulated again" in repo.prereg("verify").out
@@ -153,7 +155,10 @@ def test_failed_runs_are_counted_and_do_not_stop_a_lock(tmp_path):
         "before: bernoulli(0.5, per=group) + normal(0, 1) * bernoulli(0.005)",
     )
     repo = Repo.create(tmp_path, {PLAN: plan})
-    repo.prereg("lock", "--yes")
+    locked = repo.prereg("lock", "--yes").out
+    assert re.search(
+        r"H2 failed on \d of 10 data sets from the scenario classrooms.*aliased", locked
+    )
     (entry,) = repo.prereg(
         "simulate", "H2", "--scenario", "classrooms", "--runs", 20, "--json"
     ).json

@@ -18,7 +18,7 @@ from ...spec.loading.load import load_plan, located
 from ...spec.model.plan import Plan
 from ...spec.model.scenarios import MAX_RUNS, Scenario
 from ...spec.results.simulation import Simulated
-from ...spec.scenarios.reach import combinations, served
+from ...spec.scenarios.reach import combinations, obstacle, served
 from ..checkout import Checkout, Observer, chosen_questions, known, open_study
 from ..inputs import pins_now, setup_for
 
@@ -43,15 +43,22 @@ def simulate(study: Study, wish: Wish, observer: Observer) -> tuple[Plan, list[S
     plan = plan_on_disk(checkout)
     reached = {c.root for name in _scenarios(plan, wish) for c in served(plan, name)}
     if left := [name for name in chosen_questions(plan, wish.questions) if name not in reached]:
-        message = (
-            f"No {'such ' if wish.scenarios else ''}scenario makes up the rows of "
-            f"{', '.join(left)}. `prereg simulate --draft` prints one to start from."
-        )
+        message = _unserved(plan, wish, left)
         if wish.questions or not reached:
             raise BadInput(message)
         observer.notice(message)
     with located(checkout.evidence.plan_files()):
         return plan, simulations(checkout, plan, wish)
+
+
+def _unserved(plan: Plan, wish: Wish, questions: list[str]) -> str:
+    held_up = {name: why for name in questions if (why := obstacle(plan, name))}
+    bare = ", ".join(name for name in questions if name not in held_up)
+    lacking = (
+        f"No {'such ' if wish.scenarios else ''}scenario makes up the rows of {bare}. "
+        "`prereg simulate --draft` prints one to start from."
+    )
+    return " ".join([lacking, *held_up.values()] if bare else held_up.values())
 
 
 def draft_scenarios(study: Study, questions: Sequence[str]) -> str:

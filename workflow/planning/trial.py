@@ -5,7 +5,9 @@ from ...guard.locks.pins import Pins, inputs_of, late_paths
 from ...guard.locks.proposal import Proposal
 from ...spec.expressions.depends import code_for
 from ...spec.expressions.names import contexts_of
-from ...spec.scenarios.reach import served, touched
+from ...spec.model.plan import Plan
+from ...spec.scenarios.reach import combinations, obstacle, served, touched
+from ...spec.scenarios.sizes import rows_made, rows_registered, size_warnings
 from ..checkout import Checkout
 from ..inputs import not_at_hand
 
@@ -15,10 +17,19 @@ def tried(checkout: Checkout, proposal: Proposal, pins: Pins) -> list[str]:
     plan, lines = proposal.plan, []
     for name, contexts in touched(proposal.before, plan).items():
         able = [c for c in contexts if not not_at_hand(checkout, pins, code_for(plan, c.label))]
-        require_answers(plan, name, [context.label for context in able], checkout.study.root)
+        failed = require_answers(
+            plan, name, [context.label for context in able], checkout.study.root
+        )
         if roots := ", ".join(dict.fromkeys(context.root for context in able)):
             lines.append(f"Tried on made-up data from the scenario {name}: {roots}.")
+        lines += [*failed, *_wrong_size(plan, name)]
     return lines + _untried(proposal, pins)
+
+
+def _wrong_size(plan: Plan, name: str) -> list[str]:
+    scenario = plan.scenarios[name]
+    made = [rows_made(plan, scenario, given) for given in combinations(scenario)]
+    return [f"Warning: {x}" for x in size_warnings(name, made, rows_registered(plan, scenario))]
 
 
 def _untried(proposal: Proposal, pins: Pins) -> list[str]:
@@ -27,8 +38,11 @@ def _untried(proposal: Proposal, pins: Pins) -> list[str]:
     reached = {context.label for name in plan.scenarios for context in served(plan, name)}
     left = [c for c in contexts_of(plan) if c.root in waiting and c.label not in reached]
     labels = [c.label for c in left if c.parent is None or c.root in reached]
+    held_up = {label: why for label in labels if (why := obstacle(plan, label))}
+    labels = [label for label in labels if label not in held_up]
     advice = (
         f"The analysis of {', '.join(labels)} is untried: its data are still to come, and have no "
         "scenario. `prereg simulate --draft` prints one to start from."
     )
-    return [advice] if labels else []
+    others = [f"The analysis of {label} is untried. {why}" for label, why in held_up.items()]
+    return [advice, *others] if labels else others

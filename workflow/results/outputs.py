@@ -87,7 +87,8 @@ def require_available(answers: Answers, question: str) -> None:
         )
 
 
-def inputs_digest(answers: Answers, question: str) -> str:
+def inputs_digest(answers: Answers, question: str, version: int | None = None) -> str:
+    """With `version`, later locks count only by what they change of the question."""
     plan, pins = answers.variant.pinned_plan.plan, answers.variant.pinned_plan.pins
     cells = [
         (r.cell.key, r.state, r.reason, [a.files for a in r.live[:1]], [*cell_notes(r)])
@@ -97,11 +98,11 @@ def inputs_digest(answers: Answers, question: str) -> str:
         own_version(),
         answers.is_private(question),
         definition(plan, question),
-        brief(plan.versions, "versions"),
+        brief(plan.versions[:version], "versions"),
         [pins.get(path) for path in sorted(inputs_of(plan, question))],
         cells,
         answers.provenance(question),
-        milestones(answers.registration, experiments_for(plan, question)),
+        milestones(answers.registration, experiments_for(plan, question))[:version],
     ]
     return content_digest(ascii(inputs).encode())
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.deciding import Unavailable, Unhandled
 from ....spec.expressions.models.formula import Formula, label
 from ....spec.methods.models import Regression
 from ....spec.model.base import Location
@@ -30,6 +30,10 @@ class Mismatch(Unavailable):
     def __init__(self, message: str, location: Location = (), hint: str = "") -> None:
         super().__init__(message)
         self.location, self.hint = location, hint
+
+
+class StrayValue(Mismatch, Unhandled):
+    """One that the model cannot take. A level that no row has may be lacking by chance."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ def read_columns(units: Units, model: Regression, formula: Formula) -> ModelColu
     keyed = {key: _keyed(units, key, name) for key, name in named.items() if key != "cluster"}
     for name in [*formula.columns, *named.values()]:
         if hole := units.hole(None, name):
-            raise Unavailable(hole)
+            raise Unhandled(hole)
     groups = filter(None, [*formula.groups, model.cluster])
     truths = [n for n in values.keys() - levels if units.table.dtype(n) == pl.Boolean]
     return ModelColumns(
@@ -74,7 +78,7 @@ def _outcome(units: Units, model: Regression, name: str) -> np.ndarray:
         return _numbers(units, name, kind, ("formula",))
     levels, positions = _categories(units, model, name, is_outcome=True)
     if kind == "binary" and len(levels) > 2:
-        raise Mismatch(
+        raise StrayValue(
             f"'{name}' has more than two values.", ("formula",), f" It has {levels[:8]}."
         )
     return positions.astype(float)
@@ -95,7 +99,7 @@ def _numbers(units: Units, name: str, kind: str, location: Location) -> np.ndarr
         remedy = (
             "Give its two `levels`, or recode it" if kind == "binary" else "Recode it in a sample"
         )
-        raise Mismatch(f"'{name}' must hold only {NUMBERS[kind][1]}. {remedy}.", location)
+        raise StrayValue(f"'{name}' must hold only {NUMBERS[kind][1]}. {remedy}.", location)
     return values
 
 
@@ -126,7 +130,7 @@ def _check_levels(name: str, levels: list[str], found: list[str], is_outcome: bo
             hint = nearest(level, unlisted) or f" Its values include {found[:8]}."
             raise Mismatch(f"'{name}' is never '{level}'.", ("levels", name, at), hint)
     if unlisted:
-        raise Mismatch(
+        raise StrayValue(
             f"'{name}' has values that `levels` does not list.",
             ("levels", name),
             f" They include {unlisted[:8]}. List them, or leave their rows out in a sample.",

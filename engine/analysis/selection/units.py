@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ....spec.errors import BadInput
-from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.deciding import Unhandled
 from ....spec.expressions.names import Context
 from ....spec.expressions.syntax import spelled
 from ....spec.results.analysis import Record
@@ -39,7 +39,7 @@ class Units:
     def complete(self, arm: ArmName) -> np.ndarray:
         """An arm's rows. All reading goes through here, so none sees fewer cells than planned."""
         if arm in self.gaps:
-            raise Unavailable(self.gaps[arm])
+            raise Unhandled(self.gaps[arm])
         return self.rows[arm]
 
     def column(self, arm: ArmName, name: str) -> np.ndarray:
@@ -84,7 +84,7 @@ class Units:
                 "group units. Name another column, or add it to `units`."
             )
         if (labels == ABSENT).any():
-            raise Unavailable(f"'{name}' is missing for {(labels == ABSENT).sum():,} units.")
+            raise Unhandled(f"'{name}' is missing for {(labels == ABSENT).sum():,} units.")
         return labels
 
     def groups(self, sample: ArmName, name: str) -> tuple[np.ndarray, int]:

@@ -35,8 +35,9 @@ def fit(matrices: Matrices) -> Solution:
     function = function_at(str(entry.mixed) if matrices.random else entry.function)
     x, basis = orthogonal(matrices.x)
     try:
-        # The libraries warn of what each method checks for itself.
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        # The libraries warn of what each method checks for itself. Recording also holds
+        # back the warnings that statsmodels switches on again when it is first imported.
+        with warnings.catch_warnings(action="ignore", record=True), np.errstate(all="ignore"):
             fitted = function(replace(matrices, x=x))
     except np.linalg.LinAlgError:
         raise Undefined(NO_CONVERGENCE) from None

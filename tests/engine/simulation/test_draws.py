@@ -28,6 +28,7 @@ def made(columns, **keys):
         ("choice([1, 2, 3])", stats.randint(1, 4)),
         ("cut(uniform(0, 1), 0, 0.25, 1, 0.75, 2)", stats.binom(2, 0.5)),
         ("where(bernoulli(0.3), 1, 0)", stats.bernoulli(0.3)),
+        ("1 if bernoulli(0.3) else 0", stats.bernoulli(0.3)),
     ],
 )
 def test_distributions(text, expected):
@@ -56,6 +57,8 @@ def test_a_blank_stays_blank_and_a_new_column_changes_no_other():
         ("normal(0)", {}, r"Write normal\(mean, sd\)"),
         ("normall(0, 1)", {}, "Did you mean 'normal'"),
         ("mean(i)", {}, "cannot stand here"),
+        ("binomial(1, 0.5)", {}, "write bernoulli"),
+        ("normal(mean=0, sd=1)", {}, "in their order, without names"),
         ("x + 1", {}, "'x' is not defined here"),
         ("normal(0, 1, per=room)", {}, "no column 'room' above"),
         ("normal(i, 1, per=g)", {}, "the same in each group"),
