@@ -183,7 +183,11 @@ def test_runs_go_together_and_still_differ(simulated):
 
 def test_a_run_on_a_file_of_those_rows(simulated, tmp_path):
     _, block, _, found = simulated
-    repo = Repo.create(tmp_path, {"prereg/v1.yaml": PLAN, "own.py": OWN})
+    # The lock refuses a blank that the plan does not leave out.
+    plan = PLAN.replace("mean(holed)", "mean(y)").replace(
+        "    data: d\n", "    data: d\n    runs: 1\n"
+    )
+    repo = Repo.create(tmp_path, {"prereg/v1.yaml": plan, "own.py": OWN})
     assert f"scenario s: {', '.join(block.plan.questions)}." in repo.prereg("lock", "--yes").out
     block.source(3)("E", "rows").frame.write_csv(tmp_path / "d.csv")
     for label in "gated", "summarised":
