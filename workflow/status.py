@@ -11,13 +11,17 @@ from ..guard.ledger.recording import last_written
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
 from ..report.terminal.status import verdict_counts
+from ..spec.expressions.depends import experiments_for
 from ..spec.layout import LEDGER, RESULTS, plan_file
+from ..spec.model.plan import Plan
 from .checkout import Checkout, open_study
 from .results.answers import Answers, registered_answers
 from .results.outputs import inputs_digest
 from .results.stored import parsed, stored_content
 from .running.attempt_events import whole_reason
 from .running.live import Progress, is_running, read_progress
+
+GATED = "behind a shut gate"
 
 
 class Status(TypedDict):
@@ -60,10 +64,12 @@ def status_of(study: Study) -> Status:
     ):
         answers = registered_answers(checkout)
         plan = answers.variant.pinned_plan.plan
-        status["experiments"] = {
-            name: cell_counts(checkout.archive, answers.cells_of(name)) for name in plan.experiments
-        }
         status["questions"] = {name: question_status(answers, name) for name in plan.questions}
+        settled = settled_experiments(plan, status["questions"])
+        status["experiments"] = {
+            name: cell_counts(checkout.archive, answers.cells_of(name), is_settled=name in settled)
+            for name in plan.experiments
+        }
     status["next"] = next_step(checkout, status)
     return status
 
@@ -82,10 +88,20 @@ def running_status(study: Study) -> dict[str, Any] | None:
     }
 
 
-def cell_counts(archive: Archive, records: list[CellRecord]) -> dict[str, Any]:
+def settled_experiments(plan: Plan, questions: dict[str, dict[str, Any]]) -> set[str]:
+    """Those whose questions are all answered, so that only a shut gate can have left cells out."""
+    answered, others = set(), set()
+    for name in (name for name in questions if plan.questions[name].is_defined):
+        group = answered if questions[name]["state"] == "answered" else others
+        group.update(experiments_for(plan, name))
+    return answered - others
+
+
+def cell_counts(archive: Archive, records: list[CellRecord], *, is_settled: bool) -> dict[str, Any]:
+    states = (GATED if is_settled and r.state in TO_RUN else r.state for r in records)
     stuck = [record for record in records if record.state in ("failed", "conflicting")]
     return {
-        "cells": dict(Counter(record.state for record in records)),
+        "cells": dict(Counter(states)),
         "stuck": [
             {
                 "cell": str(record.cell),

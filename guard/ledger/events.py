@@ -92,6 +92,7 @@ class Ended(Attempt):
 
 class Failed(Ended, type="failed"):
     reason: str
+    is_plain: bool = False  # its log holds an error report, and nothing that may be an outcome
 
 
 class Watched(Failed, type="watched"):

@@ -1,5 +1,6 @@
 """Adding to the record: one command at a time, and published however the command ends."""
 
+import json
 import os
 import posixpath
 import uuid
@@ -16,7 +17,7 @@ from ..files import content_digest, write_whole
 from ..git.lfs import oid_of, unpacked
 from ..study import Study
 from .chain import FORMAT, parse
-from .events import Event, Opened, Wrote, of_type
+from .events import Event, Opened, Wrote, as_json, from_json, of_type
 from .journal import Journal, Writer
 from .publish import Archive, is_result
 
@@ -30,7 +31,9 @@ class Recorder:
 
     def log(self, event: Event) -> None:
         self.writer.append(event)
-        self.events.append(event)
+        # As the next command will read it: the order of keys reaches results and their digests.
+        stored = json.loads(json.dumps(as_json(event), sort_keys=True))
+        self.events.append(from_json(stored))
 
     def keep(self, files: Mapping[str, bytes]) -> dict[str, str]:
         """Put files into the journal, for an event to name; they are published with it."""

@@ -7,16 +7,16 @@ from functools import partial
 from ...spec.layout import REGISTERED, tag_name
 from ...spec.model.cells import Cell
 from ...spec.model.stages import in_words
-from ..ledger.events import Completed, Ended, Started, Tried, Withdrew, of_type
+from ..ledger.events import Completed, Ended, Failed, Started, Tried, Watched, Withdrew, of_type
 from ..locks.pins import inputs_of, late_paths
 from .cells.attempts import ID_LENGTH, CellRecord
-from .cells.held_out import looks_at_held_out
 from .departures import replaced_versions, size_of
 from .history import StudyHistory
 from .looks import Look, dated
 from .registration import Registration
 from .revisions import Revision
 from .rule import bends
+from .timeline import milestones
 
 
 def of_revisions(
@@ -75,11 +75,48 @@ def of_picks(
                     f"{pick['tied']} more of {each.question}, and was taken as the first."
                 )
     off_plan = [look for look in history.looks if look.event and look.event.arm != REGISTERED]
-    seen = looks_at_held_out(
-        history.registration, locked.plan, history.cells_read(question), off_plan
-    )
-    if looks := [look for each in seen.values() for look in each]:
+    if looks := history.on_held_out(history.cells_read(question), off_plan):
         yield f"Its held-out data were also read off the plan: {listed(looks)}."
+
+
+def of_unfinished(history: StudyHistory, cells: Sequence[CellRecord]) -> Iterator[str]:
+    """Attempts that gave no measurement, and may have shown something all the same."""
+    attempts = of_type((event for event, _ in history.own_attempts(cells)), Failed)
+    for name in dict.fromkeys(event.experiment for event in attempts):
+        own = [event for event in attempts if event.experiment == name]
+        records = [record for record in cells if record.cell.experiment == name]
+        if watched := of_type(own, Watched):
+            yield (
+                f"{count_of(watched)} cell(s) of {name} were watched with `prereg logs` as they "
+                f"ran, and then stopped.{changed_since(watched, records)}"
+            )
+        looks = [Look(0, "log", "", e, e.data) for e in own if not isinstance(e, Watched)]
+        if seen := history.on_held_out(records, looks):
+            failed = of_type((look.event for look in seen if look.event), Failed)
+            telling = count_of(event for event in failed if not event.is_plain)
+            yield (
+                f"{count_of(failed)} cell(s) of {name} had failed on the held-out data, "
+                f"{telling or 'none'} of them with output that may have shown an outcome."
+                f"{changed_since(failed, records)}"
+            )
+
+
+def count_of(attempts: Iterable[Ended]) -> int:
+    return len({Cell(event.experiment, event.factors).key for event in attempts})
+
+
+def changed_since(attempts: Sequence[Ended], cells: Sequence[CellRecord]) -> str:
+    if any(event.code and event.code != cells[0].code for event in attempts):
+        return " The code changed after that."
+    known = {name for record in cells for name in record.known_as}
+    is_same = all(event.definition in known for event in attempts)
+    return "" if is_same else " The settings or data changed after that."
+
+
+def of_libraries(registration: Registration, cells: Sequence[CellRecord]) -> Iterator[str]:
+    for milestone in milestones(registration, {record.cell.experiment for record in cells}):
+        for name, (locked, used) in milestone.libraries.items():
+            yield f"{name} was {locked} at {milestone.tag}, and cells ran on {used}."
 
 
 def listed(looks: Iterable[Look]) -> str:

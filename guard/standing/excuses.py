@@ -6,7 +6,6 @@ from ...spec.layout import PILOT, REGISTERED
 from ..ledger.events import Deviated, Ended, of_type
 from ..locks.pins import pin_digest
 from .cells.attempts import CellRecord
-from .cells.held_out import looks_at_held_out
 from .history import StudyHistory
 from .looks import Look, looks_in
 from .revisions import only_failed
@@ -33,10 +32,11 @@ def excuse(history: StudyHistory, question: str, event: Deviated) -> str | None:
     # A clone's attempts on the replaced code may be sorted after it.
     ended = [e for e in of_type(registration.events, Ended) if e.arm != PILOT]
     earlier = [e for e in ended if e in before or replaced.items() & e.code.items()]
-    if only_failed(changed, earlier):
+    apart = [e for e in of_type(registration.apart, Ended) if replaced.items() & e.code.items()]
+    looks = [look for each in {*before, *earlier, *apart} for look in looks_in(each, 0)]
+    if only_failed(history, changed, earlier, looks):
         return "Its cells had only failed until then."
     if stages:
-        looks = [look for each in {*before, *earlier} for look in looks_in(each, 0)]
         return stage_by_stage(history, question, changed, earlier, looks)
     is_same = history.reproduces(question, changed, [e for e in earlier if e.arm == REGISTERED])
     return "Every cell gave the same measurement again." if is_same else None
@@ -55,9 +55,8 @@ def stage_by_stage(
     for name in {record.cell.experiment for record in changed}:
         cells = [record for record in changed if record.cell.experiment == name]
         own = [q for q in readers if name in history.own_experiments(q)] or [None]
-        seen = looks_at_held_out(history.registration, history.registration.plan(), cells, looks)
-        is_unseen = name not in ran and not any(seen.values())
+        is_unseen = name not in ran and not history.on_held_out(cells, looks)
         is_same = all(history.reproduces(reader, cells, registered) for reader in own)
-        if not (is_same or only_failed(cells, earlier) or (ran and is_unseen)):
+        if not (is_same or only_failed(history, cells, earlier, looks) or (ran and is_unseen)):
             return None
-    return "Each stage gave the same measurements again, or had given none until then."
+    return "Each stage gave the same measurements again, had only failed, or had not yet run."

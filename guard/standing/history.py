@@ -97,6 +97,12 @@ class StudyHistory:
         columns = self.columns(question, version)
         return found | {r.cell.key: table_looks(r, looks, columns or ()) for r in tables}
 
+    def on_held_out(self, cells: Sequence[CellRecord], looks: Sequence[Look]) -> list[Look]:
+        """Those of the looks that were at held-out data of these cells."""
+        seen = looks_at_held_out(self.registration, self.registration.plan(), cells, looks)
+        groups = {id(each): each for each in seen.values()}  # like cells share one list
+        return [look for each in groups.values() for look in each]
+
     def own_attempts(self, cells: Sequence[CellRecord]) -> Iterator[tuple[Ended, int]]:
         """The registered attempts at these cells, with any settings, and the locks before each."""
         keys = {record.cell.key for record in cells}

@@ -26,6 +26,11 @@ class Look(NamedTuple):
     def is_pilot(self) -> bool:
         return self.event is not None and self.event.arm == PILOT
 
+    @property
+    def may_show_outcome(self) -> bool:
+        is_plain = isinstance(self.event, Failed) and self.event.is_plain
+        return self.event is not None and not is_plain
+
 
 def looks_of(registration: Registration) -> list[Look]:
     in_force = {None, *(lock.tag.id for lock in registration.locks)}

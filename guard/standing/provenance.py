@@ -12,7 +12,14 @@ from ..ledger.events import Withdrew
 from ..locks.pins import inputs_of
 from .cells.attempts import CellRecord
 from .departures import departures_of
-from .disclosures import of_cells, of_picks, of_revisions, of_the_record
+from .disclosures import (
+    of_cells,
+    of_libraries,
+    of_picks,
+    of_revisions,
+    of_the_record,
+    of_unfinished,
+)
 from .history import StudyHistory
 from .looks import Look, dated
 from .reading import follows
@@ -49,9 +56,11 @@ def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]
         disclosures=[
             *of_revisions(history, question, revisions, looks, baseline),
             *of_picks(history, question, cells, [look for r, look in picks if r.is_first]),
+            *of_unfinished(history, cells),
             *departures.excused,
             *of_the_record(history.registration, question, revisions[-1].version),
             *of_cells(cells),
+            *of_libraries(history.registration, cells),
         ],
         deviations=departures.counted,
         changes=list(changes_of(history.registration, question, revisions[0].version)),

@@ -14,7 +14,7 @@ from ..ledger.events import Completed, Ended, Failed, of_type
 from ..locks.pins import inputs_of
 from .cells.attempts import CellRecord
 from .history import StudyHistory
-from .looks import Shown
+from .looks import Look, Shown
 from .registration import Registration
 
 EVERY_LOOK: tuple[Shown, ...] = ("measurement", "log", "file")
@@ -85,14 +85,23 @@ def revision_by(history: StudyHistory, question: str, version: int) -> Revision 
     is_same_data = before["data"] == after["data"] and all(
         lock.paths.get(p) == "code" for p in repinned
     )
-    if is_same_data and only_failed(changed, earlier):
+    looks = [look for look in history.looks if look.locks < version]
+    if is_same_data and only_failed(history, changed, earlier, looks):
         return Revision(version, False, ("log", "file"), "it fixed cells that had only failed")
     return Revision(version)
 
 
-def only_failed(cells: Sequence[CellRecord], earlier: Sequence[Ended]) -> bool:
+def only_failed(
+    history: StudyHistory,
+    cells: Sequence[CellRecord],
+    earlier: Sequence[Ended],
+    looks: Sequence[Look],
+) -> bool:
+    """And nothing that ran on their held-out data can have shown an outcome."""
     experiments = {record.cell.experiment for record in cells}
-    return {type(event) for event in earlier if event.experiment in experiments} == {Failed}
+    kinds = {type(event) for event in earlier if event.experiment in experiments}
+    telling = [look for look in looks if look.may_show_outcome]
+    return kinds == {Failed} and not history.on_held_out(cells, telling)
 
 
 def asked(plan: Plan, question: str) -> list:

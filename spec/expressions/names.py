@@ -136,7 +136,9 @@ class Context:
     def _is_measured(self, column: str) -> bool:
         """A measure that reaches into JSON has dots in its name."""
         specs = (self.plan.experiments.get(name) for name in self.question.experiments)
-        return any(column in (each.columns(each.levels()[0]) or ()) for each in specs if each)
+        # Of an experiment with mistakes, `rows_are_data` is unknown, and the check is skipped.
+        measuring = (each for each in specs if each and not each.rows_are_data)
+        return any(column in (each.columns(each.levels()[0]) or ()) for each in measuring)
 
     def _meanings(self, place: Place) -> Iterator[tuple[Name, Reference]]:
         question = self.question

@@ -63,6 +63,7 @@ class Answers:
     is_view: bool = False  # it shows other attempts than those that count
     reviewed: set[str] = field(default_factory=set)  # questions that passed the checks of `lock`
     lacking: set[str] = field(default_factory=set)  # measurements that a standing needed in vain
+    repeated: dict[str, bytes] = field(default_factory=dict)  # absent measurements, by digest
     _provenance: dict[str, Provenance] = field(default_factory=dict)
     _cells: dict[str, list[CellRecord]] = field(default_factory=dict)
     _measured: dict[str, dict] = field(default_factory=dict)
@@ -78,10 +79,15 @@ class Answers:
     def renewed(self) -> Answers:
         return replace(self, _cells={}, _measured={}, _provenance={})
 
-    def columns(self, attempts: Sequence[Completed]) -> dict[str, Columns]:
+    def contents(self, attempts: Sequence[Completed]) -> dict[str, bytes]:
+        """Those of their measurements that are at hand, by path."""
         files = {a.measurement: a.files[a.measurement] for a in attempts}
-        found = {path: columns_in(text) for path, text in self.checkout.archive.find(files).items()}
-        self.lacking.update(files.keys() - found.keys())
+        again = {path: self.repeated[files[path]] for path in files if files[path] in self.repeated}
+        return self.checkout.archive.find(files) | again
+
+    def columns(self, attempts: Sequence[Completed]) -> dict[str, Columns]:
+        found = {path: columns_in(text) for path, text in self.contents(attempts).items()}
+        self.lacking.update({a.measurement for a in attempts} - found.keys())
         return {a.id: found[a.measurement] for a in attempts if a.measurement in found}
 
     def require_reviewed(self, question: str) -> None:
@@ -207,8 +213,7 @@ class Answers:
         """Each file's rows by level. Only a file with the recorded digest is read."""
         if experiment not in self._measured:
             attempts = [r.attempt for r in self.cells_of(experiment) if r.state == "complete"]
-            files = {a.measurement: a.files[a.measurement] for a in attempts}
-            found = self.checkout.archive.find(files)
+            found = self.contents(attempts)
             self._measured[experiment] = {path: decode(text) for path, text in found.items()}
         return self._measured[experiment]
 
@@ -301,8 +306,9 @@ class Answers:
         earlier = self.registration.pinned_plan(version)
         # Late data may have been pinned only after the amendment.
         earlier = replace(earlier, pins=self.variant.pinned_plan.pins | earlier.pins)
+        variant = Variant(REGISTERED, earlier)
         then = Answers(
-            self.checkout, self.registration, Variant(REGISTERED, earlier), self.may_run_code
+            self.checkout, self.registration, variant, self.may_run_code, repeated=self.repeated
         )
         tag = tag_name(version)
         if not then.unavailable(question):

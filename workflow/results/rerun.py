@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from ...engine.data.measurements import decode, encode
+from ...engine.data.measurements import columns_in, decode, encode
 from ...engine.execution.work import Measured, Setup
+from ...guard.files import content_digest
+from ...guard.ledger.recording import last_written
 from ...guard.standing.cells.attempts import CellRecord
 from ...report.tables import all_verdicts
 from ...spec.errors import BadInput
@@ -19,6 +21,7 @@ from ..stages.advancing import picks_of
 from ..stages.supplying import at_hand, off_the_record, passing_store, sources_of
 from .answers import Answers
 from .recompute import mismatches
+from .stored import judged_in, result_folders
 
 
 @dataclass
@@ -49,7 +52,8 @@ def rerun_cells(answers: Answers, compute: Compute) -> Rerun:
                 else:
                     compare(answers, records[outcome.cell.key], outcome.measured, found)
     found.remarks = list(dict.fromkeys(found.remarks))
-    judge_again(answers, found)
+    found.unchecked = list(dict.fromkeys(found.unchecked))
+    judge_again(answers.renewed(), found)
     return found
 
 
@@ -58,9 +62,7 @@ def repeatable(answers: Answers, found: Rerun) -> Iterator[CellRecord]:
     for name in pinned_plan.plan.experiments:
         complete = [r for r in answers.cells_of(name) if r.state == "complete"]
         paths = {path for record in complete for path in [*record.data, *record.code]}
-        absent = not_at_hand(answers.checkout, pinned_plan.pins, paths)
-        measured = [record.attempt.measurement for record in complete]
-        if absent := absent + [path for path in measured if path not in answers.measurements(name)]:
+        if absent := not_at_hand(answers.checkout, pinned_plan.pins, paths):
             found.unchecked.append(f"{name} was not repeated: {absent[0]} is not in this checkout.")
         else:
             yield from complete
@@ -81,9 +83,35 @@ def supplied_from_the_store(setup: Setup, records: dict[bytes, CellRecord], foun
 
 
 def compare(answers: Answers, record: CellRecord, measured: Measured, found: Rerun) -> None:
-    cell, attempt = record.cell, record.attempt
-    stored = answers.measurements(cell.experiment)[attempt.measurement]
-    fresh = found.rows[attempt.measurement] = decode(encode(cell, measured))
+    cell, path = record.cell, record.attempt.measurement
+    found.rows[path] = decode(content := encode(cell, measured))
+    if path in answers.measurements(cell.experiment):
+        compare_rows(answers, record, found)
+    else:
+        compare_digests(answers, record, content, found)
+    found.remarks += other_differences(record, measured)
+
+
+def compare_digests(answers: Answers, record: CellRecord, content: bytes, found: Rerun) -> None:
+    """Of a measurement that is not in this checkout, as one made from private data."""
+    cell, path = record.cell, record.attempt.measurement
+    spec = answers.variant.pinned_plan.plan.experiments[cell.experiment]
+    columns = {name for _, name in columns_in(content)}
+    if (digest := content_digest(content)) == record.attempt.files[path]:
+        answers.repeated[digest] = content
+        found.repeated += 1
+    elif any(map(spec.allowed_difference, columns)):
+        found.unchecked.append(
+            f"Cells of {cell.experiment} measure otherwise now. Whether that is within its "
+            "`tolerance` takes the stored measurements, which are not in this checkout."
+        )
+    else:
+        found.problems.append(f"{cell} measures otherwise now: the digest on record is another.")
+
+
+def compare_rows(answers: Answers, record: CellRecord, found: Rerun) -> None:
+    cell, path = record.cell, record.attempt.measurement
+    stored, fresh = answers.measurements(cell.experiment)[path], found.rows[path]
     spec = answers.variant.pinned_plan.plan.experiments[cell.experiment]
     near = {level: tolerated(spec, stored.get(level, []), rows) for level, rows in fresh.items()}
     if first := next(mismatches(stored, near), None):
@@ -92,15 +120,17 @@ def compare(answers: Answers, record: CellRecord, measured: Measured, found: Rer
         found.repeated += 1
     if not first and any(mismatches(stored, fresh)):
         found.remarks.append(f"Cells of {cell.experiment} differ, within its `tolerance`.")
+
+
+def other_differences(record: CellRecord, measured: Measured) -> Iterator[str]:
+    cell, attempt = record.cell, record.attempt
     for path in (
         p for p, digest in attempt.artifacts.items() if measured.artifacts.get(p) != digest
     ):
-        found.remarks.append(f"The artifact {path} of {cell.experiment} came out with other bytes.")
+        yield f"The artifact {path} of {cell.experiment} came out with other bytes."
     for name, now in (measured.libraries or {}).items():
         if (then := attempt.libraries.get(name, now)) != now:
-            found.remarks.append(
-                f"{cell.experiment} had run on {name} {then}, and now ran on {now}."
-            )
+            yield f"{cell.experiment} had run on {name} {then}, and now ran on {now}."
 
 
 def tolerated(spec: Experiment, stored: Sequence[Mapping], fresh: list[dict]) -> list[dict]:
@@ -123,12 +153,14 @@ def judge_again(answers: Answers, found: Rerun) -> None:
     """Whether the verdicts and picks hold on the repeated cells."""
     plan = answers.variant.pinned_plan.plan
     stored = {name: answers.measurements(name) for name in plan.experiments}
-    fresh = {n: {p: found.rows.get(p, rows) for p, rows in m.items()} for n, m in stored.items()}
-    again = replace(answers, _measured=fresh)
+    fresh = {name: stored[name] | repeated_rows(answers, name, found) for name in stored}
+    again, answered = replace(answers, _measured=fresh), result_folders(answers.registration.events)
     for question in chosen_questions(plan, []):
         names = experiments_for(plan, question)
-        paths = {path for name in names for path in stored[name]}
-        if answers.unavailable(question) or not paths & found.rows.keys():
+        paths = {path for name in names for path in fresh[name]}
+        if again.unavailable(question) or not paths & found.rows.keys():
+            continue
+        if answers.unavailable(question) and answers.folder(question) not in answered:
             continue
         is_same = all(stored[name] == fresh[name] for name in names)
         if changes := [] if is_same else list(changed_verdicts(answers, again, question)):
@@ -143,8 +175,23 @@ def judge_again(answers: Answers, found: Rerun) -> None:
         ]
 
 
+def repeated_rows(answers: Answers, experiment: str, found: Rerun) -> dict[str, dict]:
+    paths = (r.attempt.measurement for r in answers.cells_of(experiment) if r.state == "complete")
+    return {path: found.rows[path] for path in paths if path in found.rows}
+
+
+def then_and_now(answers: Answers, again: Answers, question: str) -> tuple[dict, dict]:
+    """Without the stored rows, the ledger gives the verdicts, as they were made public."""
+    now = again.analysis_or_fault(question)
+    if not answers.unavailable(question):
+        return all_verdicts(answers.analysis_or_fault(question)), all_verdicts(now)
+    public = again.public(again.result(question, now), private=again.is_private(question))
+    written = last_written(answers.registration.events, answers.folder(question))
+    return judged_in(answers.checkout, written[-1])[1], all_verdicts(public)
+
+
 def changed_verdicts(answers: Answers, again: Answers, question: str) -> Iterator[str]:
-    old, new = (all_verdicts(each.analysis_or_fault(question)) for each in (answers, again))
+    old, new = then_and_now(answers, again, question)
     for about in (about for about in old | new if old.get(about) != new.get(about)):
         yield f"{about}: {old.get(about, 'none')} on record, {new.get(about, 'none')} now"
 
@@ -153,7 +200,7 @@ def changed_picks(answers: Answers, again: Answers) -> Iterator[str]:
     """The picks on record that `again` does not make."""
     for name in answers.variant.pinned_plan.plan.experiments:
         for handover in answers.handovers_of(name):
-            if not handover.choice or answers.unavailable(handover.question):
+            if not handover.choice or again.unavailable(handover.question):
                 continue
             if not again.may_run_code and code_for(handover.plan, handover.question):
                 continue

@@ -95,7 +95,9 @@ def require_every_lock(checkout: Checkout) -> None:
 
 def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> None:
     answers = registered_answers(checkout, may_run_code=bool(rerun))
-    questions = chosen_questions(answers.registration.plan(), [])
+    # First, since the repeated cells stand in for measurements that are not in this checkout.
+    found = rerun_cells(answers, rerun) if rerun else None
+    answers, questions = answers.renewed(), chosen_questions(answers.registration.plan(), [])
     report["questions"] = [examined(answers, question, report) for question in questions]
     report["record"] = [asdict(entry) for entry in entries(checkout.evidence.ledger)]
     for folder in sorted(
@@ -108,8 +110,7 @@ def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> 
         *edited_prose(checkout, report),
         *wrong_paper(checkout, report["unchecked"]),
     ]
-    if rerun:
-        found = rerun_cells(answers, rerun)
+    if found:
         report["repeated"], report["on_repetition"] = found.repeated, found.remarks
         report["problems"] += found.problems
         report["unchecked"] += found.unchecked

@@ -14,6 +14,7 @@ from ...guard.standing.departures import KILLS
 from ...spec.layout import in_private, results_folder
 from ...spec.model.plan import Plan
 from ...spec.model.stages import data_behind
+from .crashes import is_plain_crash
 
 REASON = "\nprereg: "  # before the last line of a log, which gives the whole reason of a failure
 
@@ -48,7 +49,7 @@ def event_of(
     given |= {"code": record.code}
     given |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
     if measured is None:
-        return Failed(**given, reason=kind)
+        return Failed(**given, reason=kind, is_plain=is_plain_crash(outcome.log or "", reason))
     content = encode(cell, measured)
     path = f"{folder}/{file_stem(cell, content_digest(content))}.json"
     spec = plan.experiments[cell.experiment]

@@ -1,12 +1,14 @@
 """Running cells in rounds, since a gate, a pick or a retry turns on the round before."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from ...guard.ledger.events import Tried
 from ...guard.ledger.recording import Recorder
+from ...guard.locks.pins import inputs_of, late_paths
 from ...guard.standing.cells.attempts import TO_RUN, CellRecord
+from ...spec.errors import BadInput
 from ..inputs import require_at_hand, setup_for
 from ..results.answers import Answers
 from ..stages.advancing import with_picks, with_retries
@@ -30,7 +32,10 @@ def run_in_rounds(
         for question in ran.sound(questions):
             with ran.apart(question):
                 answers = with_picks(answers, recorder, question)
-                cells |= {r.cell.key: r for r in ready(answers, question, tries)}
+                # A gate's own question comes first, so that nobody unseals data for a shut gate.
+                needed = answers.demand(question).cells
+                if may_run(answers, question, [*needed.values()], request, ran):
+                    cells |= {r.cell.key: r for r in ready(answers, question, needed, tries)}
         if not cells:
             return
         if request.pilot and not tries:
@@ -40,8 +45,36 @@ def run_in_rounds(
         answers = answers.renewed()
 
 
-def ready(answers: Answers, question: str, tries: Counter[bytes]) -> Iterator[CellRecord]:
-    specs, needed = answers.variant.pinned_plan.plan.experiments, answers.demand(question).cells
+def may_run(
+    answers: Answers, question: str, needed: Sequence[CellRecord], request: Request, ran: Ran
+) -> bool:
+    """Not while it waits for late data, which is a fault if the question was asked by name."""
+    if waits := waits_for(answers, question, needed):
+        if request.questions:
+            raise BadInput(waits)
+        answers.checkout.observer.notice(waits)
+        ran.waiting.append(question)
+    elif cells := [record for record in needed if record.state in TO_RUN]:
+        paths = sorted({path for record in cells for path in record.data | record.code})
+        require_at_hand(answers.checkout, answers.variant.pinned_plan, paths)
+        answers.require_reviewed(question)
+    return not waits
+
+
+def waits_for(answers: Answers, question: str, needed: Sequence[CellRecord]) -> str | None:
+    plan, pins = answers.variant.pinned_plan.plan, answers.variant.pinned_plan.pins
+    absent = (inputs_of(plan, question) & late_paths(plan)) - pins.keys()
+    for path in sorted(absent.intersection(path for record in needed for path in record.data)):
+        is_sealed = any(data.sha256 and data.path == path for data in plan.data.values())
+        how = "the sealed file there" if is_sealed else "the file there when it is complete"
+        return f"{question} waits for {path}, which has not arrived. Put {how}."
+    return None
+
+
+def ready(
+    answers: Answers, question: str, needed: Collection[bytes], tries: Counter[bytes]
+) -> Iterator[CellRecord]:
+    specs = answers.variant.pinned_plan.plan.experiments
     for record in answers.cells(question):
         key, retries = record.cell.key, specs[record.cell.experiment].allowed_retries()
         is_due = key in needed and record.state in TO_RUN and not record.needs.waits
@@ -73,7 +106,12 @@ def try_blindly(
     answers: Answers, recorder: Recorder, questions: Sequence[str], request: Request, ran: Ran
 ) -> None:
     checkout, variant, compute = answers.checkout, answers.variant, request.compute
-    due = (r for question in questions for r in answers.cells(question) if r.state in TO_RUN)
+    for question in ran.sound(questions):
+        with ran.apart(question):
+            may_run(answers, question, answers.needed_cells(question), request, ran)
+    due = (
+        r for question in ran.sound(questions) for r in answers.cells(question) if r.state in TO_RUN
+    )
     if not (cells := with_stand_ins(answers, due)):
         return
     with (

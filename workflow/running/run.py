@@ -6,20 +6,19 @@ from typing import Any
 
 from ...guard.ledger.events import Failed, Pinned, of_type
 from ...guard.ledger.recording import Recorder, recording
-from ...guard.locks.pins import inputs_of, late_paths, pin_digest
-from ...guard.standing.cells.attempts import TO_RUN
+from ...guard.locks.pins import inputs_of, pin_digest
 from ...guard.standing.registration import Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, PreregError
 from ...spec.expressions.depends import experiments_for
 from ...spec.layout import REGISTERED
 from ..checkout import Checkout, Observer
-from ..inputs import detect_dialects, environment, pins_now, require_at_hand
+from ..inputs import detect_dialects, environment, pins_now
 from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
 from ..results.paper.renewal import open_renewing
-from ..stages.advancing import also_concerned, with_picks
+from ..stages.advancing import also_concerned
 from .attempt_events import whole_reason
 from .live import announced
 from .request import Ran, Request
@@ -64,22 +63,11 @@ def note_late_data(checkout: Checkout, registration: Registration) -> None:
 def run_questions(
     answers: Answers, recorder: Recorder, questions: list[str], request: Request
 ) -> Ran:
-    ran, observer = Ran(), answers.checkout.observer
+    ran = Ran()
     if answers.variant.name == REGISTERED:
         answers = pinned_at_first_use(answers, recorder, questions, ran)
-    for question in ran.sound(questions):
-        with ran.apart(question):
-            if not request.blind:
-                answers = with_picks(answers, recorder, question)
-            if waits := waits_for(answers, question):
-                if request.questions:
-                    raise BadInput(waits)
-                observer.notice(waits)
-                ran.waiting.append(question)
-            else:
-                require_runnable(answers, question)
     if request.blind:
-        try_blindly(answers, recorder, ran.sound(questions), request, ran)
+        try_blindly(answers, recorder, questions, request, ran)
     else:
         run_in_rounds(answers, recorder, questions, request, ran)
     answers = answers.renewed()
@@ -125,24 +113,6 @@ def pinned_at_first_use(
     return Answers(
         checkout, registration, Variant(REGISTERED, registration.pinned_plan()), reviewed=reviewed
     )
-
-
-def waits_for(answers: Answers, question: str) -> str | None:
-    plan, pins = answers.variant.pinned_plan.plan, answers.variant.pinned_plan.pins
-    absent = (inputs_of(plan, question) & late_paths(plan)) - pins.keys()
-    read = {path for r in answers.needed_cells(question) for path in r.data} if absent else set()
-    for path in sorted(absent & read):
-        is_sealed = any(data.sha256 and data.path == path for data in plan.data.values())
-        how = "the sealed file there" if is_sealed else "the file there when it is complete"
-        return f"{question} waits for {path}, which has not arrived. Put {how}."
-    return None
-
-
-def require_runnable(answers: Answers, question: str) -> None:
-    if cells := [record for record in answers.needed_cells(question) if record.state in TO_RUN]:
-        paths = sorted({path for record in cells for path in record.data | record.code})
-        require_at_hand(answers.checkout, answers.variant.pinned_plan, paths)
-        answers.require_reviewed(question)
 
 
 def opening(request: Request, variant: Variant) -> dict[str, Any]:

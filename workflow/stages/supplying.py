@@ -70,9 +70,15 @@ def gathered(
         for record in lost:
             announce(record)
         earlier = handing(setup, lost, gathered(setup, lost, run, announce))
+        faults = {}
         with closing(run(earlier, [record.cell for record in lost])) as ended:
             for outcome in (each for each in ended if each.state != "started"):
-                kept[outcome.cell.key] = remade(setup, sources[outcome.cell.key], outcome)
+                try:
+                    kept[outcome.cell.key] = remade(setup, sources[outcome.cell.key], outcome)
+                except BadInput as error:  # all are named at once, as each try is a training
+                    faults[outcome.cell.key] = str(error)
+        if faults:
+            raise BadInput("\n".join(faults[key] for key in sources if key in faults))
     return kept
 
 

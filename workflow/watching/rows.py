@@ -53,7 +53,9 @@ def selected(answers: Answers, question: str) -> pl.DataFrame:
     for rows in (rows for stratum in strata for rows in stratum.rows.values()):
         is_used[rows] = True
     for gap in table.stand_ins(np.flatnonzero(is_used))[:1]:
+        is_gated = all(record.state == "complete" for record in answers.needed_cells(question))
+        why = "Cells behind a shut gate do not run." if is_gated else gap.reason
         if table.is_stand_in.all():
-            raise Incomplete(f"{question} has no rows. {gap.reason}")
-        answers.checkout.observer.notice(f"Some rows are lacking. {gap.reason}")
+            raise Incomplete(f"{question} has no rows. {why}")
+        answers.checkout.observer.notice(f"Some rows are lacking. {why}")
     return table.frame.filter(is_used & ~table.is_stand_in).drop("", strict=False)

@@ -39,6 +39,27 @@ def test_cells_that_only_a_shut_gate_needs_do_not_run(tmp_path):
     repo.prereg("verify")
 
 
+@pytest.mark.parametrize("asked", ["Q", "--all"])
+def test_sealed_data_are_asked_for_only_once_the_gate_is_open(tmp_path, asked):
+    repo = study(
+        tmp_path,
+        data={"test": {"path": "later.txt", "sha256": SEAL}},
+        tune={"cells": [{"k": [2]}]},
+        experiments={"other": FINAL},
+        questions={
+            "G": PICK | {"by": []},
+            "Q": CLAIM | {"gate": "G.top > 10"},
+            "R": CLAIM | {"experiment": "other", "gate": "G.top > 1"},
+        },
+    )
+    ran = repo.prereg("run", asked, expect=0 if asked == "Q" else 4)
+    assert "not_tested" in repo.read("results/Q/result.json") and "Q waits" not in ran.err
+    assert "R waits for later.txt" in repo.prereg("run", "R", expect=2).err
+    status = repo.prereg("status").out
+    assert "final: 1 behind a shut gate" in status and "other: 1 planned" in status
+    assert "shut gate" in repo.prereg("rows", "Q", expect=4).err
+
+
 def test_only_a_kill_is_retried_and_only_as_often_as_registered(tmp_path, monkeypatch):
     monkeypatch.setenv("TRIES", str(tmp_path / "tries"))
     script = """\
@@ -101,6 +122,14 @@ def test_a_chain_is_made_again_and_repeated_within_its_tolerance(tmp_path, monke
 def test_a_mistake_is_named_at_validation(keys, message):
     with pytest.raises(BadInput, match=re.escape(message)):
         load_plan({"prereg/v1.yaml": plan(**keys).encode()})
+
+
+def test_a_mistake_in_an_experiment_does_not_hide_its_dotted_measures():
+    tune = {"measures": ["eval.score"], "shrink": ["k == 3"]}
+    pick = PICK | {"estimates": {"top": "mean(eval.score)"}}
+    with pytest.raises(BadInput, match="shrink") as raised:
+        load_plan({"prereg/v1.yaml": plan(tune, questions={"S": pick}).encode()})
+    assert "not defined" not in str(raised.value)
 
 
 def test_the_lock_names_a_missing_environment_and_a_broken_seal(tmp_path):
