@@ -129,9 +129,8 @@ class Context:
         if len(name) == 2 and name[0] in arms and place not in ("row", "overall"):
             return Reference("column", name[1], arms[name[0]])
         arm, rest = (arms[name[0]], name[1:]) if name[0] in arms else (None, name)
-        if len(rest) > 1 and self._is_measured(".".join(rest)):
-            return self._column((*name[: bool(arm)], "_".join(rest)), place)
-        return None
+        column = len(rest) > 1 and self._column((*name[: bool(arm)], "_".join(rest)), place)
+        return column if column and self._is_measured(".".join(rest)) else None
 
     def _is_measured(self, column: str) -> bool:
         """A measure that reaches into JSON has dots in its name."""

@@ -1,5 +1,7 @@
 """Only the plan picks, and a second look at the test data is never `registered`."""
 
+import shutil
+
 import pytest
 from staged import CLAIM, FINAL, PICK, SEAL, TRAIN, draft, study
 from sweep import amend, locked, result, value
@@ -62,6 +64,16 @@ def test_a_swapped_artifact_is_made_again_and_must_match(tuned, monkeypatch):
     monkeypatch.delenv("SALT")
     found = result(tuned)
     assert (value(found), found["standing"]) == (1.0, "registered")
+
+
+def test_every_artifact_that_cannot_be_made_again_is_named(tmp_path, monkeypatch):
+    each = {"needs": {"best": {"experiment": "tune"}}, "cells": [{"k": [1, 2]}]}
+    repo = study(tmp_path, final=each)
+    repo.prereg("run", "S")
+    shutil.rmtree(repo.path / "results/private.local")
+    monkeypatch.setenv("SALT", "other")
+    said = repo.prereg("run", "Q", expect=2).err
+    assert "invalidate tune --cell k=1" in said and "invalidate tune --cell k=2" in said
 
 
 def test_nothing_is_picked_from_part_of_a_stage_or_from_another_arm(tmp_path, monkeypatch):

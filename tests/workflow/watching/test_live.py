@@ -64,19 +64,25 @@ def test_status_and_logs_during_a_run_and_after_it(repo, trace, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "standing"), [([], "seen_before_lock"), (["--blind"], "registered")]
+    ("options", "standing"),
+    [(["--pilot"], "seen_before_lock"), (["--pilot", "--blind"], "registered"), ([], "registered")],
 )
-def test_a_pilot_that_was_watched_and_killed_is_a_look(repo, trace, options, standing):
+def test_a_cell_that_was_watched_and_killed_is_a_look(repo, trace, options, standing):
+    if not options:
+        repo.prereg("lock", "--yes")
     trace.with_suffix(".hold").touch()
-    with elsewhere(repo, "run", "RQ1", "--pilot", "--workers", "1", *options) as run:
+    with elsewhere(repo, "run", "RQ1", "--workers", "1", *options) as run:
         until(trace.exists)
-        until(lambda: ("loss 0" in repo.prereg("logs").out) != bool(options))
+        until(lambda: ("loss 0" in repo.prereg("logs").out) != ("--blind" in options))
         run.send_signal(signal.SIGKILL)
     assert repo.prereg("status", "--json").json["running"] is None
     for hold in trace.parent.glob("trace.hold*"):
         hold.unlink()
-    repo.prereg("lock", "--yes")
-    assert repo.prereg("run", "RQ1", "--json", "--workers", "1").json["standing"] == standing
+    if options:
+        repo.prereg("lock", "--yes")
+    found = repo.prereg("run", "RQ1", "--json", "--workers", "1").json
+    assert found["standing"] == standing
+    assert ("1 cell(s) of sweep were watched" in str(found["disclosures"])) == (not options)
     repo.prereg("verify")
 
 
