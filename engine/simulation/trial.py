@@ -1,5 +1,6 @@
 """A scenario tried on single data sets: does the analysis work, and if not, whose fault is it?"""
 
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle, islice
@@ -24,6 +25,7 @@ from .guesses import columns_needed
 from .making import Blocks, Setting
 
 TRIES = 10  # a fit may fail on one data set by chance
+SECONDS = 10  # for a question. After that, one data set that works is enough
 
 
 class Ungated(OneRun):
@@ -95,11 +97,11 @@ def _failures(
     scenario: str, label: str, data_sets: Iterator[RowSource], attempt: Attempt, least: int
 ) -> tuple[list[str], int]:
     """And the number of tries: `least`, and then more until one works."""
-    reasons = []
+    reasons, deadline = [], time.monotonic() + SECONDS
     for count, rows in enumerate(data_sets, 1):
         _refuse_fault(scenario, label, failure := attempt(rows, label))
         reasons += [failure.reason] if failure else []
-        if count >= least and len(reasons) < count:
+        if len(reasons) < count and (count >= least or time.monotonic() > deadline):
             return reasons, count
     message = f"{label} fails on each of {TRIES} data sets from it. {reasons[0]}"
     raise PlanMistake(("scenarios", scenario), message)
