@@ -88,7 +88,7 @@ def main(scratch):
         "tool_input": {"command": "sed -n 1p prereg/v1.yaml"},
     }
     rows = [
-        ("check, nothing changed", "5.5x", timed(small, "check")),
+        ("check, nothing changed", "3.5x", timed(small, "check")),
         (
             "check --staged, after a commit",
             "5.5x",
@@ -97,7 +97,7 @@ def main(scratch):
         ("check, 1 GiB pinned", "5.5x", timed(heavy, "check", before=commit)),
         ("check --staged, 1 GiB pinned", "5.5x", timed(heavy, "check", "--staged", before=commit)),
         ("check --staged, long history", "5.5x", timed(long, "check", "--staged", before=commit)),
-        ("check, long history", "5.5x", timed(long, "check")),
+        ("check, long history", "4.5x", timed(long, "check")),
         ("check from cold", "25x", timed(small, "check", before=forget)),
         ("check from cold, with a draft", "25x", timed(draft, "check", before=forget)),
         ("check from cold, long history", "1 s", timed(long, "check", before=forget, rounds=5)),

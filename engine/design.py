@@ -1,14 +1,18 @@
 """A plan's size and flaws, found before it runs and without revealing any outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 from ..spec.addenda.decisions import waiting
 from ..spec.errors import BadInput
 from ..spec.expressions.depends import experiments_for, unused_constants
+from ..spec.expressions.evaluator import TRUTHS
+from ..spec.expressions.syntax import names_in, parse, spelled
 from ..spec.model.base import Scalar
 from ..spec.model.cells import cells_of
+from ..spec.model.plan import Plan
+from ..spec.spelling import nearest
 from .analysis.dry_run import dry_run
 from .analysis.inference.repeats import names_people
 from .data.rows import Rows, tidy
@@ -41,6 +45,7 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
     for name in questions:
         rows = cache(partial(outline, name))
         flaws += [named(name, flaw) for flaw in dry_run(plan, name, rows, setup.root)]
+    flaws += [named(name, flaw) for name in designs for flaw in idle_steps(plan, name)]
     flaws += waiting(plan)
     if not any(experiment.sees_constants for experiment in plan.experiments.values()):
         flaws += [f"Nothing uses the constant {name}." for name in unused_constants(plan)]
@@ -67,6 +72,16 @@ def inspected(setup: Setup, experiments: Sequence[str]) -> dict[str, Design]:
     if errors:
         raise BadInput("\n".join(dict.fromkeys(errors)))
     return designs
+
+
+def idle_steps(plan: Plan, experiment: str) -> Iterator[str]:
+    spec = plan.experiments[experiment]
+    known = [spelled(name) for each in (*spec.grid(), plan.constants) for name in each]
+    for step in (step for step in spec.shrink if step.drop):
+        names = ("_".join(name) for name in names_in(parse(step.drop)) if name not in TRUTHS)
+        for name in (name for name in names if name not in known):
+            hint = nearest(name, known)
+            yield f"the shrink step '{step.name}' names '{name}', which is no factor.{hint}"
 
 
 def named(name: str, flaw: str) -> str:

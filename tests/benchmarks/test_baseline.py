@@ -44,7 +44,7 @@ def smaller(name, stride):
 
 
 def dense():
-    """Two windows and two seeds, so that both stages of the bootstrap draw."""
+    """Two windows, and two seeds in RQ2, so that both stages of the bootstrap draw."""
     data = {
         "path": "data/synthetic.csv",
         "time": "time",
@@ -56,7 +56,10 @@ def dense():
     stream = drifting_stream("2020-01-06", 14 * SLOTS, 420 * SLOTS, families=6, seed=0)
     # Whole days, so that the hold-out's cut meets tied timestamps.
     stream = stream.with_columns(stream["time"].dt.truncate("1d"))
-    files = workloads.plan_files(name, entry, 2, smaller(name, stride=1))
+    more = smaller(name, stride=1)
+    for file in "v2.yaml", "v3.yaml":
+        more[file] |= workloads.fewer_seeds(file, 1)
+    files = workloads.plan_files(name, entry, 2, more)
     return files | {data["path"]: stream.write_csv().encode()}
 
 

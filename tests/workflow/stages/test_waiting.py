@@ -10,7 +10,7 @@ from prereg.engine.data.seals import broken_seals
 from prereg.spec.errors import BadInput
 from prereg.spec.loading.load import load_plan
 from staged import CLAIM, FINAL, PICK, SEAL, TRAIN, draft, plan, study
-from sweep import result
+from sweep import experiment, result, sweep
 from workers_support import events
 
 
@@ -145,3 +145,10 @@ def test_a_seal_holds_where_git_changes_line_endings(tmp_path, sealed, here):
     data = {"test": {"path": "t", "sha256": hashlib.sha256(sealed).hexdigest()}}
     loaded = load_plan({"prereg/v1.yaml": plan(data=data).encode()})
     assert not list(broken_seals(tmp_path, loaded, {"t": {"t": SEAL}}))
+
+
+def test_a_shrink_step_that_names_no_factor_is_a_flaw(tmp_path):
+    steps = [{"name": "fewer", "drop": "sead > 0"}, {"name": "fine", "drop": "seed > least"}]
+    said = sweep(tmp_path, experiments={"E": experiment(shrink=steps)}).prereg("plan").text
+    assert "'fewer' names 'sead', which is no factor. Did you mean 'seed'?" in said
+    assert "'fine'" not in said
