@@ -241,3 +241,15 @@ def test_a_stratum_of_one_person_keeps_their_name_and_numbers(tmp_path, column, 
     assert ID.encode() not in stored
     assert b"98.7" not in stored
     assert b"99.2" not in stored  # the intercept
+
+def test_people_are_counted_by_a_column_that_the_question_does_not_read(tmp_path):
+    rows = [f"{ID}0,{LABEL},{VALUE}"] * 3 + [f"{ID}{n},a,{n}" for n in range(1, 6)]
+    plan = only({"by": ["site"], "estimates": {"level": "mean(y)"}})
+    files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "/visits/\n"}
+    files["visits/all.csv"] = "\n".join(["patient_id,site,y", *rows])
+    repo = locked(Repo.create(tmp_path / "study", files))
+    repo.prereg("run", "Q")
+    strata = json.loads(repo.read("results/Q/result.json"))["strata"]
+    assert [each["estimates"]["level"]["value"] for each in strata] == [None, 3]
+    assert LABEL.encode() not in everything_in_git(repo)
+    repo.prereg("verify")

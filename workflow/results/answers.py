@@ -225,13 +225,16 @@ class Answers:
         return lru_cache(KEPT_TABLES)(self.read_rows)
 
     def read_rows(self, question: str, experiment: str, level: str) -> Rows:
+        from ...engine.analysis.inference.repeats import names_people
         from ...engine.data.rows import Rows, tidy
 
         pinned_plan, records = self.variant.pinned_plan, self.cells_of(experiment)
         spec = pinned_plan.plan.experiments[experiment]
         if spec.rows_are_data and records[0].state == "complete":
+            # What may be published turns on how many people the rows are of.
+            ids = names_people if self.is_private(question) else None
             with setup_for(self.checkout, pinned_plan, self.registration.dialects()) as setup:
-                return Rows(kind_of(spec).read(setup, experiment, question))
+                return Rows(kind_of(spec).read(setup, experiment, question, ids))
         stored = self.measurements(experiment)
         complete = [record for record in records if record.state == "complete"]
         rows = ((r.cell.factors, stored[r.attempt.measurement].get(level, [])) for r in complete)
