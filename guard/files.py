@@ -40,6 +40,12 @@ def file_digest(path: AnyPath) -> str:
     return digest.hexdigest()
 
 
+def raw_digest(path: AnyPath) -> str:
+    """As `sha256sum` gives it."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def signature(path: AnyPath) -> list[int] | None:
     """Changes whenever the file is written, even if its modification time is put back."""
     try:

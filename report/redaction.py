@@ -52,11 +52,17 @@ def public(analysis: Any, context: Context, private: bool) -> Any:
 def public_stratum(stratum: Stratum, number: int, context: Context, private: bool) -> Stratum:
     estimates = {name: reworded(each, private) for name, each in stratum.estimates.items()}
     changes: dict[str, Any] = {"estimates": estimates}
+    bare = {
+        name: Estimate.model_validate(
+            each.model_dump(include={"verdict", "primary"}) | {"reason": WITHHELD}
+        )
+        for name, each in estimates.items()
+        if each.fewest and each.fewest < FEWEST
+    }
     if private:
         changes |= {"excluded": totals(stratum.excluded), "flagged": totals(stratum.flagged)}
         are_few = bool(stratum.people and stratum.people < FEWEST)
-        hides = any(each.fewest and each.fewest < FEWEST for each in estimates.values())
-        changes["descriptives"] = public_descriptives(stratum.descriptives, context, hides)
+        changes["descriptives"] = public_descriptives(stratum.descriptives, context, bool(bare))
         fits = stratum.models.items()
         changes["models"] = {
             n: reworded(public_fit(fit, context, are_few), private) for n, fit in fits
@@ -66,13 +72,6 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
             name: f"(withheld {number})" if name in labels else value
             for name, value in stratum.by.items()
         }
-    bare = {
-        name: Estimate.model_validate(
-            each.model_dump(include={"verdict", "primary"}) | {"reason": WITHHELD}
-        )
-        for name, each in estimates.items()
-        if each.fewest and each.fewest < FEWEST
-    }
     if bare and private:
         changes |= {"estimates": estimates | bare, "ruling": None}
     return reworded(stratum, private).model_copy(update=changes)

@@ -1,6 +1,5 @@
 """The files that cells leave for later stages. Each cell's folder is named by its content."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -10,7 +9,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ...guard.files import signature, write_whole
+from ...guard.files import raw_digest, signature, write_whole
 from ...guard.locks.pins import pin_digest
 from ...spec.digest import digest_of
 from ...spec.model.cells import Cell
@@ -18,12 +17,6 @@ from .measurements import file_stem
 
 LISTING = ".prereg-artifacts.json"  # in the folder, as the names of files may be private
 Listing = dict[str, dict[str, str]]  # by the plan's path: file -> digest
-
-
-def raw_digest(path: Path) -> str:
-    """As `sha256sum` gives it."""
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def folder_of(store: str, cell: Cell, artifacts: Mapping[str, str]) -> str:

@@ -4,11 +4,10 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from ...guard.files import CHUNK
+from ...guard.files import CHUNK, raw_digest
 from ...guard.locks.pins import pin_digest
 from ...spec.errors import BadInput
 from ...spec.model.plan import Plan
-from .artifacts import raw_digest
 
 Listings = Mapping[str, Mapping[str, str]]  # path as registered -> file -> digest
 

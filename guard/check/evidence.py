@@ -6,7 +6,7 @@ from itertools import chain
 from os.path import lexists
 from posixpath import basename
 
-from ...spec.layout import LEDGER_FILE, PLANS, PROSE, RECORD_FILE, RESULTS, VERDICT_FILES
+from ...spec.layout import LEDGER, LEDGER_FILE, PLANS, PROSE, RECORD_FILE, RESULTS, VERDICT_FILES
 from ..files import files_under
 from ..git.repository import Tag
 from ..git.submodules import outermost
@@ -53,6 +53,11 @@ class Evidence:
     def remote(self) -> str | None:
         """One that missing tags may be fetched from."""
         return next(iter(self.remotes()), None)
+
+    def ledger_files(self) -> set[str]:
+        """The names of those that are in this checkout."""
+        digests = self.snapshots[-1].digests
+        return {name for name in self.ledger.segments if f"{LEDGER}/{name}" in digests}
 
     def plan_files(self) -> dict[str, bytes]:
         """As the user has them now, drafts included."""

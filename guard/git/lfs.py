@@ -1,12 +1,12 @@
 """Git LFS, which keeps a pointer in git and the file in a store of its own. Nothing is fetched."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from ...spec.errors import CannotVerify
+from ..files import raw_digest
 from .repository import Git
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -31,8 +31,7 @@ def store(git: Git) -> Path:
 def stored_file(git: Git, oid: str) -> Path | None:
     if not (path := store(git) / oid[:2] / oid[2:4] / oid).is_file():
         return None
-    with path.open("rb") as file:
-        return path if hashlib.file_digest(file, "sha256").hexdigest() == oid else None
+    return path if raw_digest(path) == oid else None
 
 
 def unpacked(git: Git, content: bytes) -> bytes:

@@ -1,7 +1,7 @@
 """What the entry of an interval, test or adjustment says."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import GetPydanticSchema
 from pydantic_core.core_schema import literal_schema
@@ -11,6 +11,9 @@ from ..model.base import Model
 MAX_REPLICATES = 1_000_000
 TEST_SHARE = "For `corrected_t`: the share of the data that a fold tests on, 0.2 for five folds."
 DETAILS = ("se", "statistic", "df")  # what a method may give besides an interval or a p
+
+
+T = TypeVar("T")
 
 
 class Method(NamedTuple):
@@ -44,8 +47,9 @@ class Settings(Model):
         return hash(self.model_dump_json())  # a list has no hash
 
 
-def listed(columns: str | list[str] | None) -> list[str]:
-    return [columns] if isinstance(columns, str) else columns or []
+def listed(given: T | list[T] | None) -> list[T]:
+    """A key that takes one value or several."""
+    return given if isinstance(given, list) else [] if given is None else [given]
 
 
 def one_of(methods: Mapping[str, Any]) -> GetPydanticSchema:

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
+from ..methods.entry import listed
 from .base import Model, Problem, Scalar
 from .dialect import Dialect
 from .slots import Slots, Windows
@@ -118,7 +119,7 @@ class Data(Model):
         return self.rows is not None or self.sha256 is not None
 
     def sizes(self) -> list[int]:
-        return [self.rows] if isinstance(self.rows, int) else self.rows or []
+        return listed(self.rows)
 
     def renamed_columns(self) -> dict[str, str]:
         return {old: new for old, new in self.rename.items() if isinstance(new, str)}

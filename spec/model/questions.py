@@ -10,6 +10,7 @@ from pydantic import Field, PrivateAttr
 
 from ..expressions.syntax import YIELDING, BadExpression, function_of, parse, spelled
 from ..methods.adjustments import Adjust
+from ..methods.entry import listed
 from ..methods.intervals import Interval
 from ..methods.models import Regression
 from ..methods.statistics import STATISTICS
@@ -162,8 +163,7 @@ class Question(Model):
 
     @property
     def experiments(self) -> list[str]:
-        named = self.start.experiment
-        return [named] if isinstance(named, str) else named or []
+        return listed(self.start.experiment)
 
     def by_rank(self) -> list[str]:
         """The estimates, with the primary ones first."""

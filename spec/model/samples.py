@@ -5,6 +5,7 @@ from typing import ClassVar, get_args
 
 from pydantic import Field
 
+from ..methods.entry import listed
 from .base import Location, Model, Scalar
 
 Written = Iterator[tuple[Location, str]]  # texts of a step, each with its place in the step
@@ -173,7 +174,7 @@ class SamplePlan(Model):
 
     @property
     def experiments(self) -> list[str]:
-        return [self.experiment] if isinstance(self.experiment, str) else self.experiment or []
+        return listed(self.experiment)
 
 
 def chain_of(samples: Mapping[str, SamplePlan], name: str | None) -> dict[str, SamplePlan]:

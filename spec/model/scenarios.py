@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from ..methods.entry import listed
 from .base import Model, Scalar
 
 RUNS, MAX_RUNS = 2000, 100_000_000
@@ -34,4 +35,4 @@ class Scenario(Model):
 
     @property
     def experiments(self) -> list[str]:
-        return [self.experiment] if isinstance(self.experiment, str) else self.experiment or []
+        return listed(self.experiment)

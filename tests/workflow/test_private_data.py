@@ -242,6 +242,7 @@ def test_a_stratum_of_one_person_keeps_their_name_and_numbers(tmp_path, column, 
     assert b"98.7" not in stored
     assert b"99.2" not in stored  # the intercept
 
+
 def test_people_are_counted_by_a_column_that_the_question_does_not_read(tmp_path):
     rows = [f"{ID}0,{LABEL},{VALUE}"] * 3 + [f"{ID}{n},a,{n}" for n in range(1, 6)]
     plan = only({"by": ["site"], "estimates": {"level": "mean(y)"}})

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from ...guard.files import raw_digest
 from ...guard.git.bundles import object_format, tracked_but_ignored, write_bundle
 from ...guard.study import Study
 from ...report.terminal.verification import verification_lines
@@ -16,7 +17,7 @@ from ..results.paper.files import require_current_paper
 from ..results.verify import Verification
 from .anonymous import anonymise, leave_out_unvouched
 from .export import export, keep, write
-from .manifest import BUNDLE, FORMAT, STUDY, Manifest, require_within_limits, sha256_of
+from .manifest import BUNDLE, FORMAT, STUDY, Manifest, require_within_limits
 from .names import distinct, names_of, remaining
 from .remedies import Remaining, by_remedy
 from .shareable import Shareable
@@ -101,7 +102,7 @@ def lay_out(
             keep(folder, content)
     readme = README.format(release=own_version()) + (WITHOUT if anonymous else WITH_HISTORY)
     write(folder / "README.txt", readme.encode())
-    manifest.files = {path: sha256_of(folder / path) for path in files_in(folder)}
+    manifest.files = {path: raw_digest(folder / path) for path in files_in(folder)}
     size = sum((folder / path).stat().st_size for path in manifest.files)
     require_within_limits(size, len(manifest.files))
     return manifest, blinded

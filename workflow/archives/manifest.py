@@ -1,8 +1,6 @@
 """What an archive holds. Its format must open in every later release."""
 
-import hashlib
 import re
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
@@ -70,11 +68,6 @@ def parse_manifest(content: bytes) -> Manifest:
     if manifest.format > FORMAT:
         raise BadInput("A newer prereg made this archive. Upgrade prereg to read it.")
     return manifest
-
-
-def sha256_of(file: Path) -> str:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def require_within_limits(size: int, count: int) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from ...guard.files import raw_digest
 from ...guard.git import bundles
 from ...guard.git.lfs import store
 from ...guard.git.process import GitError
@@ -27,15 +28,7 @@ from ..results.verify import Verification, unexamined, verify
 from ..running.measuring import Compute
 from .as_committed import LastCommit
 from .export import EXECUTABLE, leads_inside
-from .manifest import (
-    BUNDLE,
-    EARLIER,
-    OTHER_RUNS,
-    STUDY,
-    Manifest,
-    require_within_limits,
-    sha256_of,
-)
+from .manifest import BUNDLE, EARLIER, OTHER_RUNS, STUDY, Manifest, require_within_limits
 from .vouched import against_record
 from .zips import unpack
 
@@ -168,6 +161,6 @@ def on_the_way(root: Path, path: str) -> Iterator[Path]:
 def remember(study: Study, file: Path) -> None:
     """Where an earlier version is looked for: in the journal, and in the store of Git LFS."""
     Journal(study).keep(file.read_bytes())
-    oid = sha256_of(file)
+    oid = raw_digest(file)
     (folder := store(study.git) / oid[:2] / oid[2:4]).mkdir(parents=True, exist_ok=True)
     shutil.move(file, folder / oid)

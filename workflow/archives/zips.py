@@ -8,16 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+from ...guard.files import raw_digest
 from ...spec.errors import BadInput, Refused
-from .manifest import (
-    MANIFEST,
-    STUDY,
-    Manifest,
-    inside,
-    parse_manifest,
-    require_within_limits,
-    sha256_of,
-)
+from .manifest import MANIFEST, STUDY, Manifest, inside, parse_manifest, require_within_limits
 
 UTF8, ENCRYPTED = 0x800, 0x1  # flags of an entry
 LARGEST_MANIFEST = 2**27
@@ -117,4 +110,4 @@ def extract(archive: ZipFile, entry: ZipInfo, file: Path) -> str:
     file.parent.mkdir(parents=True, exist_ok=True)
     with archive.open(entry) as source, file.open("xb") as target:
         shutil.copyfileobj(source, target)
-    return sha256_of(file)
+    return raw_digest(file)

@@ -11,6 +11,7 @@ import polars as pl
 
 from ....spec.checks.samples import no_column
 from ....spec.expressions.evaluator import EXACT, Rounded, plain
+from ....spec.expressions.names import constants_of
 from ....spec.expressions.steps import groups_of, values_in
 from ....spec.expressions.syntax import (
     BadExpression,
@@ -94,12 +95,12 @@ class StepScope(Arrays):
 
     def __init__(self, stage: Stage, by: Sequence[str] = ()) -> None:
         self.stage, self.by = stage, by
-        self.constants = {spelled(name): value for name, value in stage.plan.constants.items()}
+        self.constants = constants_of(stage.plan)
         self.voids: list[tuple[np.ndarray, str]] = []  # rows that a summary left blank, and why
 
     def lookup(self, name: Name) -> Any:
-        if name[0] in self.constants:
-            return plain(self.constants[name[0]])
+        if name in self.constants:
+            return plain(self.constants[name])
         column = self.stage.column(name[0])
         if column in self.stage.voids:
             self.voids.append((self.stage.table.nulls(column), self.stage.voids[column]))

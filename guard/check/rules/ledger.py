@@ -55,10 +55,10 @@ def unpublished(evidence: Evidence) -> Iterator[Finding]:
 def left_behind(evidence: Evidence) -> Iterator[Finding]:
     """`git commit -a` takes the files that changed, and not the new file of the ledger."""
     ledger, staged = evidence.ledger, evidence.snapshots[-1]
-    absent = {name for name in ledger.segments if f"{LEDGER}/{name}" not in staged.digests}
+    absent = ledger.segments.keys() - evidence.ledger_files()
     if staged.name == WORKING_TREE or not absent:
         return
-    here = vouched_by(ledger.events(ledger.segments.keys() - absent))
+    here = vouched_by(ledger.events(evidence.ledger_files()))
     if (vouched_by(ledger.events(absent)) - here) & staged.digests.items():
         what = "This commit lacks the record of what it changes, so it would fail in a clone."
         yield Finding("ledger", LEDGER, what, "`git add results`, and commit again.", NOTE)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, partial
 
-from ....spec.layout import LEDGER, PAPER_FILES
+from ....spec.layout import PAPER_FILES
 from ...ledger.events import Wrote, of_type
 from ..evidence import Evidence
 from ..snapshots import WORKING_TREE
@@ -32,7 +32,10 @@ def stale_paper(evidence: Evidence) -> Iterator[Finding]:
 
 def overtaken(evidence: Evidence, writing: Wrote) -> str:
     """By what, if by anything."""
-    later = [evidence.ledger.segments[n] for n in held(evidence) & evidence.ledger.since(writing)]
+    later = [
+        evidence.ledger.segments[n]
+        for n in evidence.ledger_files() & evidence.ledger.since(writing)
+    ]
     if departed := sorted(part.opening.command for part in later if part.departures()):
         return f"a later `prereg {departed[0]}` put a departure on record"
     if path := next(replaced_sources(evidence, writing), None):
@@ -67,15 +70,11 @@ def replaced_sources(evidence: Evidence, writing: Wrote) -> Iterator[str]:
 def current_versions(evidence: Evidence) -> set[Version]:
     """What no event in this checkout's ledger has replaced."""
     ledger = evidence.ledger
-    return not_replaced(ledger.of_type(Wrote), of_type(ledger.events(held(evidence)), Wrote))
+    return not_replaced(
+        ledger.of_type(Wrote), of_type(ledger.events(evidence.ledger_files()), Wrote)
+    )
 
 
 def not_replaced(written: list[Wrote], by: list[Wrote]) -> set[Version]:
     replaced = {earlier for event in by for earlier in event.replaces}
     return {item for event in written if event.id not in replaced for item in event.files.items()}
-
-
-def held(evidence: Evidence) -> set[str]:
-    """The ledger's files that are in this checkout."""
-    digests = evidence.snapshots[-1].digests
-    return {name for name in evidence.ledger.segments if f"{LEDGER}/{name}" in digests}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from ....spec.layout import LEDGER
 from ...locks.in_force import pin_states
 from ...locks.pins import Pin, covers, is_unlisted
 from ..evidence import Evidence
@@ -17,9 +16,7 @@ def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]
     ledger = evidence.ledger
     states = pin_states(evidence.in_force, ledger.events())
     # A checkout from before a deviation has neither the event nor the changed file.
-    here = [
-        name for name in ledger.segments if f"{LEDGER}/{name}" in evidence.snapshots[-1].digests
-    ]
+    here = evidence.ledger_files()
     local = pin_states(evidence.in_force, ledger.events(here))[-1]
     for path, pin in states[-1].items():
         ever = [state[path] for state in states if path in state]

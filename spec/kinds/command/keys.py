@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ...methods.entry import listed
 from ...model.base import Location, Scalar
 from ...model.cells import expand
 from ...model.dialect import Dialect
@@ -98,7 +99,7 @@ class CommandKeys(Experiment):
         return list(dict.fromkeys(name for factors in cells for name in self.data_of(factors)))
 
     def listed_data(self) -> list[str]:
-        return [self.data] if isinstance(self.data, str) else self.data
+        return listed(self.data)
 
     def data_of(self, factors: Factors) -> list[str]:
         return [filled(name, factors) for name in self.listed_data()]
@@ -145,7 +146,7 @@ class CommandKeys(Experiment):
         return self.labels
 
     def sizes(self) -> list[int]:
-        return [self.rows] if isinstance(self.rows, int) else self.rows or []
+        return listed(self.rows)
 
     def limits(self) -> dict[str, float | None]:
         return super().limits() | {"time": self.timeout}
