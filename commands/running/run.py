@@ -7,7 +7,7 @@ from ...report.text import counted, print_json, say, warn
 from ...spec.errors import BadInput, Incomplete
 from ...spec.layout import arm_name, in_private, results_folder
 from ...spec.results.result import Result
-from ...workflow.results.answers import result_json
+from ...workflow.results.assembly import result_json
 from ...workflow.running.measuring import Compute
 from ...workflow.running.request import Ran, Request, what_is_missing
 from ...workflow.running.run import run

@@ -1,9 +1,8 @@
-"""From the cells on record to a question's result."""
+"""The cells on record, their rows, and a question's analysis of them."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
@@ -11,28 +10,24 @@ from typing import TYPE_CHECKING
 
 from ...engine.data.measurements import columns_in, decode
 from ...engine.kinds import kind_of
-from ...guard.ledger.events import Completed, Failed, Retried, Wrote, of_type
+from ...guard.ledger.events import Completed
 from ...guard.locks.pins import inputs_of, paths_of
-from ...guard.standing.cells.attempts import TO_RUN, Attempts, CellRecord
+from ...guard.standing.cells.attempts import Attempts, CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.history import StudyHistory
 from ...guard.standing.matching import Columns
 from ...guard.standing.provenance import Provenance, provenance
 from ...guard.standing.registration import PinnedPlan, Registration
-from ...guard.standing.stages import chosen_by, earlier_outcomes
-from ...report.redaction import public_result
+from ...guard.standing.stages import earlier_outcomes
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, experiments_for
 from ...spec.expressions.names import Context
-from ...spec.layout import PRIVATE, REGISTERED, results_folder, tag_name
-from ...spec.release import own_version
+from ...spec.layout import PRIVATE, REGISTERED, results_folder
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
-from ...spec.results.result import CellNote, Original, Result, Superseded
+from ...spec.results.result import CellNote
 from ..checkout import Checkout
 from ..inputs import not_at_hand, setup_for
 from ..late_data import faults_of, with_way_out
-from ..stages.demand import Demand
-from .stored import corrections_in, earlier_results
 
 if TYPE_CHECKING:  # polars is slow to import, and `status` does without
     from ...engine.analysis.answer import Keep
@@ -139,23 +134,6 @@ class Answers:
             return [Gate({}, is_shut=False, is_open=False)]
         return gates_of(self.variant.pinned_plan.plan, label, self.rows(question), self.code)
 
-    def new_demand(self, *, for_now: bool) -> Demand:
-        """A gate that cannot be told yet holds its cells back for now."""
-
-        def passing(label: str) -> list[tuple[dict, bool]]:
-            return [(g.by, g.is_open if for_now else not g.is_shut) for g in self.gates(label)]
-
-        return Demand(self.variant.pinned_plan.plan, self.cells_of, self.handovers_of, passing)
-
-    def demand(self, question: str, *, for_now: bool = True) -> Demand:
-        (demand := self.new_demand(for_now=for_now)).ask(question)
-        return demand
-
-    def needed_cells(self, question: str) -> list[CellRecord]:
-        """All but those that have not run, and that only a shut gate needs."""
-        needed = self.demand(question, for_now=False).cells
-        return [r for r in self.cells(question) if r.state not in TO_RUN or r.cell.key in needed]
-
     def provenance(self, question: str) -> Provenance:
         if question not in self._provenance:
             self._provenance[question] = self.variant.provenance or provenance(
@@ -260,74 +238,6 @@ class Answers:
                 strata=[], verdict=NOT_COMPUTED, reason=str(error), ruling=None, excluded=[]
             )
 
-    def result(self, question: str, analysis: Analysis) -> Result:
-        """In full. `public` gives what may be stored."""
-        origin, cells, folder = (
-            self.provenance(question),
-            self.cells(question),
-            self.folder(question),
-        )
-        events = self.registration.events
-        return Result(
-            **dict(analysis),
-            format=1,
-            release=own_version(),
-            question=question,
-            hypothesis=self.variant.pinned_plan.plan.questions[question].hypothesis,
-            tag=origin.tag,
-            standing=origin.standing,
-            label=origin.label,
-            because=origin.because,
-            disclosures=origin.disclosures,
-            deviations=origin.deviations,
-            missing=missing_cells(self.needed_cells(question)),
-            chosen=self.chosen(question),
-            superseded=[
-                Superseded(**dict(then.analysis_or_fault(question)), chosen=then.chosen(question))
-                for then in self.before_changes(question)
-            ],
-            noted=[note for record in cells for note in cell_notes(record)],
-            original=self.original(question, origin.original) if origin.original else None,
-            changes=origin.changes,
-            earlier=[],
-            corrections=corrections_in(events, folder),
-        )
-
-    def chosen(self, question: str) -> dict[str, dict]:
-        return chosen_by(self.variant.pinned_plan.plan, self.cells(question))
-
-    def public(self, result: Result, *, private: bool) -> Result:
-        found = public_result(result, self.variant.pinned_plan.plan, private=private)
-        folder = self.folder(result.question)
-        earlier = earlier_results(
-            self.checkout, self.registration.events, folder, found, found.standing
-        )
-        return found.model_copy(update={"earlier": earlier})
-
-    def original(self, question: str, version: int) -> Original | None:
-        """Recomputed under the earlier plan or, if its inputs were replaced, as last written."""
-        earlier = self.registration.pinned_plan(version)
-        # Late data may have been pinned only after the amendment.
-        earlier = replace(earlier, pins=self.variant.pinned_plan.pins | earlier.pins)
-        variant = Variant(REGISTERED, earlier)
-        then = Answers(
-            self.checkout, self.registration, variant, self.may_run_code, repeated=self.repeated
-        )
-        tag = tag_name(version)
-        if not then.unavailable(question):
-            # The amendment may be what mended a fault.
-            return Original(**dict(then.analysis_or_fault(question)), tag=tag)
-        tags = {lock.tag.id for lock in self.registration.locks[:version]}
-        path = f"{self.folder(question)}/result.json"
-        for event in reversed(of_type(self.registration.events, Wrote)):
-            if event.tag_id in tags and path in event.files:
-                for content in self.checkout.archive.find({path: event.files[path]}).values():
-                    stored = Result.model_validate_json(content)
-                    return Original(
-                        **{key: getattr(stored, key) for key in Analysis.model_fields}, tag=tag
-                    )
-        return None
-
 
 def registered_answers(
     checkout: Checkout, registration: Registration | None = None, *, may_run_code: bool = True
@@ -342,24 +252,6 @@ def missing_cells(records: Sequence[CellRecord]) -> list[CellNote]:
     return [note(r, r.state, r.reason) for r in records if r.state != "complete"]
 
 
-def cell_notes(record: CellRecord) -> Iterator[CellNote]:
-    for flag, what in record.attempt.flags.items() if record.state == "complete" else ():
-        yield note(record, flag, what)
-    for attempt, event in record.set_aside:
-        if isinstance(attempt, Failed) and isinstance(event, Retried):
-            yield note(record, "retried", f"It failed: {attempt.reason} Retried: {event.reason}")
-
-
 def note(record: CellRecord, state: str, reason: str) -> CellNote:
     cell = record.cell
     return CellNote(experiment=cell.experiment, factors=cell.factors, state=state, reason=reason)
-
-
-def result_json(result: Result) -> dict:
-    """The keys that a reader looks for first come first."""
-    dumped = result.model_dump(mode="json")
-    return {key: dumped[key] for key in ["format", "question", "tag", "standing"]} | dumped
-
-
-def result_bytes(result: Result) -> bytes:
-    return json.dumps(result_json(result), indent=1, ensure_ascii=False).encode() + b"\n"

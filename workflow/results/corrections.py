@@ -12,6 +12,7 @@ from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.result import Result
 from .answers import Answers, registered_answers
+from .assembly import as_public, result_of
 from .stored import parsed
 from .tolerance import tolerance_for
 
@@ -42,9 +43,9 @@ def correction_of(answers: Answers, question: str) -> Corrected | None:
 
 
 def changed_figures(answers: Answers, question: str, stored: Result) -> list[list]:
-    fresh = answers.result(question, answers.analysis_or_fault(question))
+    fresh = result_of(answers, question, answers.analysis_or_fault(question))
     if answers.is_private(question):  # a correction is public too
-        stored, fresh = (answers.public(result, private=True) for result in (stored, fresh))
+        stored, fresh = (as_public(answers, result, private=True) for result in (stored, fresh))
     old, new = (
         dict(figures_of(result)) | {"standing": result.standing} for result in (stored, fresh)
     )

@@ -17,7 +17,8 @@ from ...spec.results.analysis import Analysis
 from ...spec.results.result import Result
 from ...spec.stored import brief
 from ..inputs import files_of, require_at_hand, require_untouched
-from .answers import Answers, cell_notes, result_bytes
+from .answers import Answers
+from .assembly import as_public, cell_notes, result_bytes, result_of
 from .corrections import correction_of
 from .stored import corrections_in, require_not_newer
 
@@ -34,8 +35,10 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     pinned_plan = answers.variant.pinned_plan
     require_available(answers, question)
     table = []  # the rows that were analysed, so that a plot need not prepare them again
-    whole = answers.result(question, corrected_analysis(answers, recorder, question, table.append))
-    result = answers.public(whole, private=answers.is_private(question))
+    whole = result_of(
+        answers, question, corrected_analysis(answers, recorder, question, table.append)
+    )
+    result = as_public(answers, whole, private=answers.is_private(question))
     timeline = milestones(answers.registration, experiments_for(pinned_plan.plan, question))
     files = question_files(result, pinned_plan.plan, answers.rows(question), timeline, *table)
     read = {path: pinned_plan.pins.get(path, {}) for path in inputs_of(pinned_plan.plan, question)}

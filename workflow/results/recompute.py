@@ -11,7 +11,8 @@ from ...spec.model.base import Location
 from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.stored import without
-from .answers import Answers, result_json
+from .answers import Answers
+from .assembly import as_public, result_json, result_of
 from .corrections import changed_figures
 from .stored import parsed
 from .tolerance import EXACT, Tolerance, tolerance_for
@@ -54,8 +55,8 @@ def result_mismatches(answers: Answers, question: str, content: bytes) -> list[s
         return [
             f"{name}: stored {shown(old)}, recomputed {shown(new)}" for name, old, new in figures
         ]
-    whole = answers.result(question, answers.analysis_or_fault(question))
-    fresh = result_json(answers.public(whole, private=stored.get("private", False)))
+    whole = result_of(answers, question, answers.analysis_or_fault(question))
+    fresh = result_json(as_public(answers, whole, private=stored.get("private", False)))
     if partial and step_functions(answers.variant.pinned_plan.plan, question):
         stored = without(stored, [*Analysis.model_fields, "original"])
     if partial:  # without the code, a gate cannot be told

@@ -20,6 +20,7 @@ from ..running.measuring import Compute, runner
 from ..stages.advancing import picks_of
 from ..stages.supplying import at_hand, off_the_record, passing_store, sources_of
 from .answers import Answers
+from .assembly import as_public, result_of
 from .recompute import mismatches
 from .stored import judged_in, result_folders
 
@@ -185,7 +186,7 @@ def then_and_now(answers: Answers, again: Answers, question: str) -> tuple[dict,
     now = again.analysis_or_fault(question)
     if not answers.unavailable(question):
         return all_verdicts(answers.analysis_or_fault(question)), all_verdicts(now)
-    public = again.public(again.result(question, now), private=again.is_private(question))
+    public = as_public(again, result_of(again, question, now), private=again.is_private(question))
     written = last_written(answers.registration.events, answers.folder(question))
     return judged_in(answers.checkout, written[-1])[1], all_verdicts(public)
 

@@ -13,6 +13,7 @@ from ..inputs import require_at_hand, setup_for
 from ..results.answers import Answers
 from ..stages.advancing import with_picks, with_retries
 from ..stages.blind import with_stand_ins
+from ..stages.demand import Demand, needed_cells
 from ..stages.supplying import as_supplied, gathered, handing, passing_store
 from .measuring import measure, runner
 from .request import Ran, Request
@@ -33,7 +34,7 @@ def run_in_rounds(
             with ran.apart(question):
                 answers = with_picks(answers, recorder, question)
                 # A gate's own question comes first, so that nobody unseals data for a shut gate.
-                needed = answers.demand(question).cells
+                needed = Demand(answers).ask(question).cells
                 if may_run(answers, question, [*needed.values()], request, ran):
                     cells |= {r.cell.key: r for r in ready(answers, question, needed, tries)}
         if not cells:
@@ -108,7 +109,7 @@ def try_blindly(
     checkout, variant, compute = answers.checkout, answers.variant, request.compute
     for question in ran.sound(questions):
         with ran.apart(question):
-            may_run(answers, question, answers.needed_cells(question), request, ran)
+            may_run(answers, question, needed_cells(answers, question), request, ran)
     due = (
         r for question in ran.sound(questions) for r in answers.cells(question) if r.state in TO_RUN
     )

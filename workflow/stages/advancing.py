@@ -14,6 +14,7 @@ from ...spec.release import own_version
 from ...spec.results.analysis import Stratum
 from ..results.answers import Answers
 from ..results.outputs import require_available
+from .demand import Demand
 
 # SIGKILL and SIGTERM, also as a shell passes them on.
 KILLED = (
@@ -45,7 +46,7 @@ def is_killed(attempt: object) -> bool:
 
 def with_picks(answers: Answers, recorder: Recorder, question: str) -> Answers:
     """Puts on record every pick that the question waits for and that can be made."""
-    for handover in answers.demand(question).handovers.values():
+    for handover in Demand(answers).ask(question).handovers.values():
         if is_complete(answers, handover.question):
             require_available(answers, handover.question)
             answers.require_reviewed(handover.question)
@@ -78,7 +79,7 @@ def also_concerned(answers: Answers, recorder: Recorder, asked: Sequence[str]) -
 
 
 def is_complete(answers: Answers, question: str) -> bool:
-    demand = answers.new_demand(for_now=False)
+    demand = Demand(answers, for_now=False)
     demand.visit(question)
     return all(record.state in ("complete", "dropped") for record in demand.cells.values())
 

@@ -1,7 +1,8 @@
 """Which cells a question needs, where gates are closed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from ...guard.standing.cells.attempts import TO_RUN, CellRecord
 from ...guard.standing.cells.needs import Handover
@@ -11,36 +12,44 @@ from ...spec.expressions.syntax import parse
 from ...spec.expressions.uses import read_by
 from ...spec.model.plan import Plan
 from ...spec.model.stages import agrees
+from ..results.answers import Answers
 
 
 @dataclass
 class Demand:
     """Walks from questions to their cells, and on to the earlier stages of those that wait."""
 
-    plan: Plan
-    cells_of: Callable[[str], Sequence[CellRecord]]
-    handovers_of: Callable[[str], Sequence[Handover]]
-    # For a question or part: the `by` values of each stratum, and whether its gate lets it pass.
-    passing: Callable[[str], list[tuple[dict, bool]]]
+    answers: Answers
+    for_now: bool = True  # a gate that cannot be told yet holds its cells back
     cells: dict[bytes, CellRecord] = field(default_factory=dict)
     handovers: dict[tuple[str, str], Handover] = field(default_factory=dict)  # that lack a pick
     labels: set[str] = field(default_factory=set)
 
-    def ask(self, question: str) -> None:
+    @property
+    def plan(self) -> Plan:
+        return self.answers.variant.pinned_plan.plan
+
+    def ask(self, question: str) -> Self:
         for context in Context(self.plan, question).with_parts():
             self.visit(context.label)
+        return self
+
+    def passing(self, label: str) -> list[tuple[dict, bool]]:
+        """The `by` values of each stratum, and whether its gate lets it pass."""
+        gates = self.answers.gates(label)
+        return [(gate.by, gate.is_open if self.for_now else not gate.is_shut) for gate in gates]
 
     def visit(self, label: str) -> None:
         if label in self.labels:
             return
         self.labels.add(label)
-        context = Context(self.plan, label)
+        context, cells_of = Context(self.plan, label), self.answers.cells_of
         # A table's cell only puts its file on record, and shows which strata there are.
-        behind = [r for name in experiments_for(self.plan, label) for r in self.cells_of(name)]
+        behind = [r for name in experiments_for(self.plan, label) for r in cells_of(name)]
         tables = [r for r in behind if self.plan.experiments[r.cell.experiment].rows_are_data]
         is_open_work = any(r.state in TO_RUN and r not in tables for r in behind)
         strata = self.passing(label) if context.question.gate and is_open_work else []
-        own = [r for name in context.question.experiments for r in self.cells_of(name)]
+        own = [r for name in context.question.experiments for r in cells_of(name)]
         for record in [*tables, *(r for r in own if is_needed(context, r, strata))]:
             self.take(record)
         is_closed = strata and not any(passes for _, passes in strata)
@@ -50,12 +59,18 @@ class Demand:
     def take(self, record: CellRecord) -> None:
         self.cells[record.cell.key] = record
         is_waiting = record.needs.waits and record.state != "dropped"
-        for handover in self.handovers_of(record.cell.experiment) if is_waiting else ():
+        for handover in self.answers.handovers_of(record.cell.experiment) if is_waiting else ():
             if handover.question and not handover.choice:
                 self.handovers[handover.experiment, handover.name] = handover
                 self.visit(handover.question)
             elif source := handover.source(record.cell):
                 self.take(source)
+
+
+def needed_cells(answers: Answers, question: str) -> list[CellRecord]:
+    """All but those that have not run, and that only a shut gate needs."""
+    needed = Demand(answers, for_now=False).ask(question).cells
+    return [r for r in answers.cells(question) if r.state not in TO_RUN or r.cell.key in needed]
 
 
 def is_needed(context: Context, record: CellRecord, strata: Sequence[tuple[dict, bool]]) -> bool:

@@ -15,6 +15,7 @@ from ..inputs import files_of, require_untouched
 from ..results.answers import Answers, registered_answers
 from ..results.outputs import require_available
 from ..results.stored import result_folders
+from ..stages.demand import needed_cells
 
 
 def rows_of(study: Study, question: str, observer: Observer) -> pl.DataFrame:
@@ -35,7 +36,7 @@ def rows_of(study: Study, question: str, observer: Observer) -> pl.DataFrame:
 
 def require_finished(answers: Answers, question: str) -> None:
     has_result = answers.folder(question) in result_folders(answers.registration.events)
-    if not has_result or any(record.state in TO_RUN for record in answers.needed_cells(question)):
+    if not has_result or any(record.state in TO_RUN for record in needed_cells(answers, question)):
         raise Incomplete(
             f"{question} is not finished, and its rows are shown only once a run has them on "
             f"record. Run `prereg run {question}`."
@@ -53,7 +54,7 @@ def selected(answers: Answers, question: str) -> pl.DataFrame:
     for rows in (rows for stratum in strata for rows in stratum.rows.values()):
         is_used[rows] = True
     for gap in table.stand_ins(np.flatnonzero(is_used))[:1]:
-        is_gated = all(record.state == "complete" for record in answers.needed_cells(question))
+        is_gated = all(record.state == "complete" for record in needed_cells(answers, question))
         why = "Cells behind a shut gate do not run." if is_gated else gap.reason
         if table.is_stand_in.all():
             raise Incomplete(f"{question} has no rows. {why}")

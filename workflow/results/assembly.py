@@ -1,0 +1,111 @@
+"""A question's result: its analysis, with its standing and all that happened to its cells."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...guard.ledger.events import Failed, Retried, Wrote, of_type
+from ...guard.standing.cells.attempts import CellRecord
+from ...guard.standing.stages import chosen_by
+from ...report.redaction import public_result
+from ...spec.layout import REGISTERED, tag_name
+from ...spec.release import own_version
+from ...spec.results.analysis import Analysis
+from ...spec.results.result import CellNote, Original, Result, Superseded
+from ..stages.demand import needed_cells
+from .answers import Answers, Variant, missing_cells, note
+from .stored import corrections_in, earlier_results
+
+
+def result_of(answers: Answers, question: str, analysis: Analysis) -> Result:
+    """In full. `as_public` gives what may be stored."""
+    origin, cells, folder = (
+        answers.provenance(question),
+        answers.cells(question),
+        answers.folder(question),
+    )
+    events = answers.registration.events
+    return Result(
+        **dict(analysis),
+        format=1,
+        release=own_version(),
+        question=question,
+        hypothesis=answers.variant.pinned_plan.plan.questions[question].hypothesis,
+        tag=origin.tag,
+        standing=origin.standing,
+        label=origin.label,
+        because=origin.because,
+        disclosures=origin.disclosures,
+        deviations=origin.deviations,
+        missing=missing_cells(needed_cells(answers, question)),
+        chosen=chosen_for(answers, question),
+        superseded=[
+            Superseded(**dict(then.analysis_or_fault(question)), chosen=chosen_for(then, question))
+            for then in answers.before_changes(question)
+        ],
+        noted=[note for record in cells for note in cell_notes(record)],
+        original=original_of(answers, question, origin.original) if origin.original else None,
+        changes=origin.changes,
+        earlier=[],
+        corrections=corrections_in(events, folder),
+    )
+
+
+def as_public(answers: Answers, result: Result, *, private: bool) -> Result:
+    found = public_result(result, answers.variant.pinned_plan.plan, private=private)
+    folder = answers.folder(result.question)
+    earlier = earlier_results(
+        answers.checkout, answers.registration.events, folder, found, found.standing
+    )
+    return found.model_copy(update={"earlier": earlier})
+
+
+def original_of(answers: Answers, question: str, version: int) -> Original | None:
+    """Recomputed under the earlier plan or, if its inputs were replaced, as last written."""
+    earlier = answers.registration.pinned_plan(version)
+    # Late data may have been pinned only after the amendment.
+    earlier = replace(earlier, pins=answers.variant.pinned_plan.pins | earlier.pins)
+    variant = Variant(REGISTERED, earlier)
+    then = Answers(
+        answers.checkout,
+        answers.registration,
+        variant,
+        answers.may_run_code,
+        repeated=answers.repeated,
+    )
+    tag = tag_name(version)
+    if not then.unavailable(question):
+        # The amendment may be what mended a fault.
+        return Original(**dict(then.analysis_or_fault(question)), tag=tag)
+    tags = {lock.tag.id for lock in answers.registration.locks[:version]}
+    path = f"{answers.folder(question)}/result.json"
+    for event in reversed(of_type(answers.registration.events, Wrote)):
+        if event.tag_id in tags and path in event.files:
+            for content in answers.checkout.archive.find({path: event.files[path]}).values():
+                stored = Result.model_validate_json(content)
+                return Original(
+                    **{key: getattr(stored, key) for key in Analysis.model_fields}, tag=tag
+                )
+    return None
+
+
+def chosen_for(answers: Answers, question: str) -> dict[str, dict]:
+    return chosen_by(answers.variant.pinned_plan.plan, answers.cells(question))
+
+
+def cell_notes(record: CellRecord) -> Iterator[CellNote]:
+    for flag, what in record.attempt.flags.items() if record.state == "complete" else ():
+        yield note(record, flag, what)
+    for attempt, event in record.set_aside:
+        if isinstance(attempt, Failed) and isinstance(event, Retried):
+            yield note(record, "retried", f"It failed: {attempt.reason} Retried: {event.reason}")
+
+
+def result_json(result: Result) -> dict:
+    """The keys that a reader looks for first come first."""
+    dumped = result.model_dump(mode="json")
+    return {key: dumped[key] for key in ["format", "question", "tag", "standing"]} | dumped
+
+
+def result_bytes(result: Result) -> bytes:
+    return json.dumps(result_json(result), indent=1, ensure_ascii=False).encode() + b"\n"
