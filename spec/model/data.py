@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ..methods.entry import listed
 from .base import Model, Problem, Scalar
-from .dialect import Dialect
+from .dialect import DETECTED, Dialect
 from .slots import Slots, Windows
 
 
@@ -20,7 +20,7 @@ class Join(Model):
         description="The column to match on, in any letter case. Unset: row i describes row i.",
     )
     its_key: str | None = Field(None, description="That column's name here, if it differs.")
-    dialect: Dialect = Field(Dialect(), description="How this file is spelled.")
+    dialect: Dialect = Field(DETECTED, description="How this file is spelled.")
 
 
 class Time(Model):
@@ -80,7 +80,7 @@ class Data(Model):
         None,
         description="Whether its single rows are kept out of the record. Unset: if git ignores it.",
     )
-    dialect: Dialect = Field(Dialect(), description="How the file is spelled, where it is unclear.")
+    dialect: Dialect = Field(DETECTED, description="How the file is spelled, where it is unclear.")
     rename: dict[str, str | dict[str, str | int]] = Field(
         {},
         description="From the file's spelling to the plan's, one to one. Text renames a column; a "

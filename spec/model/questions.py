@@ -78,7 +78,8 @@ class Independent(Model):
 class Source(Model):
     question: str = Field(description="A question, or one of its parts: `RQ4.matched`.")
     independent: Independent = Field(
-        Independent(), description="How the replicates of different strata are made independent."
+        Independent.model_construct(),
+        description="How the replicates of different strata are made independent.",
     )
 
 

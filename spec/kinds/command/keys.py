@@ -9,7 +9,7 @@ from pydantic import Field
 from ...methods.entry import listed
 from ...model.base import Location, Scalar
 from ...model.cells import expand
-from ...model.dialect import Dialect
+from ...model.dialect import DETECTED, Dialect
 from ...model.experiment import CellEntry, Experiment, Factors, Need
 from .placeholders import fields_in, filled
 
@@ -52,7 +52,7 @@ class CommandKeys(Experiment):
         "What the plan does not name is ignored; `eval.loss` reaches into JSON.",
     )
     dialect: Dialect = Field(
-        Dialect(), description="How a table under `output` is spelled, where it is unclear."
+        DETECTED, description="How a table under `output` is spelled, where it is unclear."
     )
     artifacts: list[str] = Field(
         [],
