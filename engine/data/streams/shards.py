@@ -1,17 +1,18 @@
 """A feature matrix on disk, in shards of adjacent rows.
 
 The touched pages of a memory map count as resident, so a shard is mapped only while rows are
-copied out of it. A matrix of one shard is small, and stays in memory.
+copied out of it. A small matrix stays in memory whole.
 """
 
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 Matrix = Any  # a float32 ndarray, or a SciPy CSR matrix
+SMALL_BYTES = 33 * 2**20  # just over a full dense shard
 CSR_PARTS = ("data", "indices", "indptr")
 
 
@@ -27,14 +28,22 @@ class Shards:
     def __init__(self, folder: Path, heights: Sequence[int], width: int, sparse: bool) -> None:
         self.folder, self.width, self.sparse = folder, width, sparse
         self.starts = np.cumsum([0, *heights])
+        self.is_small = sum(file.stat().st_size for file in folder.glob("[0-9]*")) <= SMALL_BYTES
 
     def take(self, rows: np.ndarray) -> Matrix:
-        if len(self.starts) == 2:
-            return self.only[rows] if self.sparse else self.only.take(rows, axis=0)
+        if not self.is_small:
+            return self.read(rows)
+        return self.whole[rows] if self.sparse else self.whole.take(rows, axis=0)
+
+    @cached_property
+    def whole(self) -> Matrix:
+        return self.read(np.arange(self.starts[-1]))
+
+    def read(self, rows: np.ndarray) -> Matrix:
         shards = np.searchsorted(self.starts, rows, side="right") - 1
         groups = {int(shard): np.flatnonzero(shards == shard) for shard in np.unique(shards)}
         groups = groups or {0: rows}
-        pieces = (self.load(at, "r")[rows[group] - self.starts[at]] for at, group in groups.items())
+        pieces = (self.mapped(at)[rows[group] - self.starts[at]] for at, group in groups.items())
         if self.sparse:
             from scipy.sparse import vstack
 
@@ -45,14 +54,10 @@ class Shards:
             matrix[group] = piece
         return matrix
 
-    @cached_property
-    def only(self) -> Matrix:
-        return self.load(0, None)
-
-    def load(self, number: int, mode: Literal["r"] | None) -> Matrix:
+    def mapped(self, number: int) -> Matrix:
         if not self.sparse:
-            return np.load(self.folder / f"{number}.npy", mmap_mode=mode)
+            return np.load(self.folder / f"{number}.npy", mmap_mode="r")
         from scipy.sparse import csr_matrix
 
-        parts = [np.load(self.folder / f"{number}.{p}.npy", mmap_mode=mode) for p in CSR_PARTS]
+        parts = [np.load(self.folder / f"{number}.{p}.npy", mmap_mode="r") for p in CSR_PARTS]
         return csr_matrix(tuple(parts), shape=(len(parts[-1]) - 1, self.width))

@@ -8,7 +8,7 @@ from data_studies import documented_entries, read_stream, setup_of
 from downloads import write_bodmas, write_lamda
 from hypothesis import given
 from hypothesis import strategies as st
-from prereg.engine.data.streams import features, open_stream
+from prereg.engine.data.streams import features, open_stream, shards
 from prereg.spec.errors import BadInput
 from support import shared
 
@@ -150,10 +150,11 @@ def npz(**arrays):
 
 @pytest.mark.parametrize("sparse", [False, True])
 @pytest.mark.parametrize("name", ["t.npz", "fortran.npz", "t.parquet"])
-@pytest.mark.parametrize("shard_rows", [7, 1000])
-def test_any_rows_of_any_shards(tmp_path, monkeypatch, sparse, name, shard_rows):
+@pytest.mark.parametrize("shard_rows, small", [(7, 0), (7, 10**6), (1000, 10**6)])
+def test_any_rows_of_any_shards(tmp_path, monkeypatch, sparse, name, shard_rows, small):
     monkeypatch.setattr(features, "SHARD_CELLS", 3 * shard_rows)
     monkeypatch.setattr(features, "SPARSE_ROWS", shard_rows)
+    monkeypatch.setattr(shards, "SMALL_BYTES", small)
     monkeypatch.setattr(features, "READ_CELLS", 2 * shard_rows)
     rng = np.random.default_rng(0)
     matrix = rng.choice([0.0, -0.0, 0.1, 2.0], (60, 3))
