@@ -54,7 +54,7 @@ if __name__ == "__main__":
                 root, {"d": {"path": name}}, experiments=experiments, questions={"Q": QUESTION}
             )
             wall, cpu = time.perf_counter(), time.process_time()
-            read = table.read(setup, "E")
+            read = table.Reader(setup, "E").read()
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
             assert read.select(frame.columns).equals(frame)
             print(f"{name:16}{wall:8.2f}{cpu:8.2f}{TARGET:8.2f}")

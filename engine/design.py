@@ -34,10 +34,11 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
     needed = [*experiments, *(name for q in questions for name in experiments_for(plan, q))]
     designs = inspected(setup, list(dict.fromkeys(needed)))
 
+    reader = cache(lambda name: kind_of(plan.experiments[name]).Reader(setup, name))
+
     def outline(question: str, experiment: str, level: str) -> Rows:
         if plan.experiments[experiment].rows_are_data:
-            kind = kind_of(plan.experiments[experiment])
-            return Rows(kind.read(setup, experiment, question, names_people))
+            return Rows(reader(experiment).read(question, names_people))
         rows = designs[experiment].outline or [c.factors for c in cells_of(plan, experiment)]
         return Rows(tidy((row, [{}]) for row in rows))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import zip_longest
 
 _PARTS = r"\d+|[^\W\d_]+|[^\w\s-]|(?<!\w)-|-(?!\w)"  # numbers, words and signs such as `+`
@@ -27,6 +28,7 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean {match!r}?" if match else ""
 
 
+@lru_cache(maxsize=1 << 17)
 def loosely(name: str) -> str:
     """A column's name, but for letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")

@@ -187,7 +187,7 @@ def reads_the_same(before: Setup, after: Setup, question: str) -> bool:
     if not all(spec.rows_are_data for spec in specs.values()):
         return False
     frames = (
-        [kind_of(spec).read(s, name, question) for s in (before, after)]
+        [kind_of(spec).Reader(s, name).read(question) for s in (before, after)]
         for name, spec in specs.items()
     )
     return all(old.equals(new) for old, new in frames)

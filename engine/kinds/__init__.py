@@ -1,6 +1,6 @@
 """The experiment kinds. Each is a package in this one, named as in the registration."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Any, Protocol, cast
 
@@ -18,9 +18,8 @@ class Kind(Protocol):
         """One job per cell, of any experiments of this kind; those that share tasks adjacent."""
         ...
 
-    def read(self, setup: Setup, experiment: str, question: str, also: Any = None) -> Any:
-        """Only of a kind with `rows_are_data`: the columns that the question uses, as a frame."""
-        ...
+    # Only of a kind with `rows_are_data`. Its `read` gives a question's columns, as a frame.
+    Reader: Callable[[Setup, str], Any]
 
 
 def kind_of(experiment: Experiment) -> Kind:

@@ -46,7 +46,7 @@ def read_table(root, content, question, *, name="t.csv", dialects=None, **data):
         experiments={"E": {"kind": "table", "data": "d"}},
         questions={"Q": {"experiment": "E", **question}},
     )
-    return table.read(setup, "E").to_dict(as_series=False)
+    return table.Reader(setup, "E").read().to_dict(as_series=False)
 
 
 def read_stream(root, content, *, name="t.csv", **data):

@@ -33,8 +33,10 @@ if TYPE_CHECKING:  # polars is slow to import, and `status` does without
     from ...engine.analysis.answer import Keep
     from ...engine.analysis.stages import Gate
     from ...engine.data.rows import Rows, RowSource
+    from ...engine.kinds.table import Reader
 
 KEPT_TABLES = 8  # the report reads again what the analysis has just read
+KEPT_FILES = 2  # questions mostly share their table
 
 
 @dataclass(frozen=True)
@@ -202,6 +204,16 @@ class Answers:
     def cached_rows(self) -> Callable[[str, str, str], Rows]:
         return lru_cache(KEPT_TABLES)(self.read_rows)
 
+    @cached_property
+    def readers(self) -> Callable[[str], Reader]:
+        return lru_cache(KEPT_FILES)(self.open_reader)
+
+    def open_reader(self, experiment: str) -> Reader:
+        """A table needs no scratch folder, so its reader outlives that."""
+        pinned_plan = self.variant.pinned_plan
+        with setup_for(self.checkout, pinned_plan, self.registration.dialects()) as setup:
+            return kind_of(pinned_plan.plan.experiments[experiment]).Reader(setup, experiment)
+
     def read_rows(self, question: str, experiment: str, level: str) -> Rows:
         from ...engine.analysis.inference.repeats import names_people
         from ...engine.data.rows import Rows, tidy
@@ -211,8 +223,7 @@ class Answers:
         if spec.rows_are_data and records[0].state == "complete":
             # What may be published turns on how many people the rows are of.
             ids = names_people if self.is_private(question) else None
-            with setup_for(self.checkout, pinned_plan, self.registration.dialects()) as setup:
-                return Rows(kind_of(spec).read(setup, experiment, question, ids))
+            return Rows(self.readers(experiment).read(question, ids))
         stored = self.measurements(experiment)
         complete = [record for record in records if record.state == "complete"]
         rows = ((r.cell.factors, stored[r.attempt.measurement].get(level, [])) for r in complete)

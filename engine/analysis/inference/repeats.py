@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _PERSON = re.compile(rf"({_PEOPLE}|ppt)_?(id|no|nr|num|number|code)?|(prolific_)
 FEWEST = 4  # with fewer values, `patient` or `student` is an answer and no id
 
 
+@lru_cache(maxsize=1 << 17)
 def names_people(column: str) -> bool:
     return bool(_PERSON.fullmatch(loosely(column)))
 

@@ -1,6 +1,7 @@
 """What each step does to the rows."""
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from ....spec.expressions.syntax import BadExpression, parse
-from ....spec.model.base import Scalar
 from ....spec.model.samples import (
     AddStep,
     FirstStep,
@@ -46,33 +46,44 @@ def first(step: FirstStep, stage: Stage) -> Stage:
 
 
 def recode(step: RecodeStep, stage: Stage) -> Stage:
+    """Columns of one type go end to end, since a survey may have a thousand."""
+    new, height = list(step.values.values()), stage.frame.height
+    is_text = any(isinstance(value, str) for value in new)
+    targets = pl.Series(new) if is_text else as_series(np.array(new, float))
+    by_type, recoded = defaultdict(list), {}
     for name in step.recode:
-        values = _recoded(name, stage.series(name), step.values)
-        stage = stage.with_column(name, values, stage.voids.get(stage.column(name)))
-    return stage
+        by_type[stage.series(name).dtype].append(name)
+    for names in by_type.values():
+        column = pl.concat([stage.series(name) for name in names], rechunk=True)
+        values = targets.gather(_places(names, column, list(step.values)))
+        recoded |= {
+            stage.column(n): values.slice(at * height, height) for at, n in enumerate(names)
+        }
+    frame = stage.frame.with_columns(each.alias(name) for name, each in recoded.items())
+    return stage.with_frame(frame, stage.table.numbers, stage.table.drawn)
 
 
-def _recoded(name: str, column: pl.Series, values: Mapping[str, Scalar | None]) -> pl.Series:
-    labels = pl.Series(list(values))
-    is_worded = column.dtype == pl.Boolean and not values.keys() & {"0", "1"}
+def _places(names: list[str], column: pl.Series, listed: list[str]) -> pl.Series:
+    """Where each row's label stands in the list."""
+    labels = pl.Series(listed)
+    is_worded = column.dtype == pl.Boolean and not {*listed} & {"0", "1"}
     if column.dtype != pl.String and not is_worded:
         column, labels = column.cast(pl.Float64), labels.cast(pl.Float64, strict=False)
     else:
         column = column.cast(pl.String)
-    if labels.drop_nulls().is_duplicated().any():
-        raise BadExpression(f"'{name}' holds numbers, and `values` lists one of them twice.")
     place = {label: index for index, label in enumerate(labels) if label is not None}
-    strays = column.filter(column.is_in(list(place)).not_())
-    if len(strays):
-        label = strays[0] if column.dtype == pl.String else f"{strays[0]:.15g}"
+    if len(place) < labels.count():
+        raise BadExpression(f"'{names[0]}' holds numbers, and `values` lists one of them twice.")
+    places = column.replace_strict(place, default=None, return_dtype=pl.UInt32)
+    if places.null_count() > column.null_count():
+        at = (places.is_null() & column.is_not_null()).arg_true()[0]
+        name, stray = names[at * len(names) // len(column)], column[at]
+        label = stray if column.dtype == pl.String else f"{stray:.15g}"
         raise BadExpression(
-            f"'{name}' holds {label[:60]!r}, which is not under `values`.{nearest(label, values)} "
+            f"'{name}' holds {label[:60]!r}, which is not under `values`.{nearest(label, listed)} "
             "List every label; null makes one blank."
         )
-    new = list(values.values())
-    is_text = any(isinstance(value, str) for value in new)
-    targets = pl.Series(new) if is_text else as_series(np.array(new, float))
-    return targets.gather(column.replace_strict(place, default=None, return_dtype=pl.UInt32))
+    return places
 
 
 def add(step: AddStep, stage: Stage) -> Stage:

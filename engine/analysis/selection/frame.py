@@ -51,14 +51,21 @@ class RowTable:
 
     def find(self, name: str) -> str | None:
         """The column that a name means. Letter case, spaces and punctuation may differ."""
-        if name in self.frame.columns:
+        found = self._by_spelling.get(loosely(name), [])
+        if name in found:
             return name
-        found = [column for column in self.frame.columns if loosely(column) == loosely(name)]
         if len(found) > 1:
             raise BadInput(
                 f"{self.label}: '{name}' could be any of the columns {found}. Rename one."
             )
         return found[0] if found else None
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for column in self.frame.columns:
+            found.setdefault(loosely(column), []).append(column)
+        return found
 
     def series(self, name: str) -> pl.Series:
         if name not in self._series:

@@ -111,6 +111,8 @@ def is_identifiers(column: Column) -> bool:
 
 
 def is_dates(column: Column) -> bool:
+    if not column.text.drop_nulls().head(GLANCE).str.contains(f"{DATE}|^{ISO_DATE}").any():
+        return False
     present = column.head(GLANCE).present.drop_nulls()
     shaped = present.str.contains(DATE) & present.str.contains(r"\d{4}|/|-[A-Za-z]")
     if 2 * (shaped | present.str.contains(f"^{ISO_DATE}")).sum() <= len(present):

@@ -14,8 +14,10 @@ LOOKALIKES = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | dict.fromkeys
 
 def as_planned(text: pl.Series, words: set[str]) -> pl.Series:
     """With accents stored in one way. What only looks like a word of the plan becomes that word."""
+    if all(map(str.isascii, words)) and not text.str.contains("[^ -~]").any():
+        return text
     text = composed(text)
-    if not words or (all(map(str.isascii, words)) and not text.str.contains("[^ -~]").any()):
+    if not words:
         return text
     planned = {as_seen(word): word for word in sorted(words)}
     others = (value for value in text.drop_nulls().unique() if value not in words)
@@ -28,9 +30,12 @@ def as_seen(text: str) -> str:
 
 def refuse_near_misses(column: Column, text: pl.Series, words: set[str]) -> None:
     """`Control` would silently fall out of the arm `control`."""
+    if not words or (is_planned := text.is_in(list(words))).all():
+        return
+    lowered = text.str.to_lowercase()
     for word in sorted(words):
         column.refuse(
-            (text.str.to_lowercase() == word.lower()) & ~text.is_in(list(words)),
+            (lowered == word.lower()) & ~is_planned,
             f"differs only in letter case from the plan's {word!r}. Register `rename: "
             f"{{{column.name}: {{its spelling in the file: {word}}}}}`, or "
             f"`{column.file.key}.types: {{{column.name}: text}}` if they are two values.",

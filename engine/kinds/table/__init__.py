@@ -1,6 +1,7 @@
 """The `table` experiment. It stores no measurement, because its file may be private."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
 import polars as pl
 
@@ -40,19 +41,42 @@ def opened() -> Steps:
     return Measured({})
 
 
-def read(
-    setup: Setup, experiment: str, question: str | None = None, also: Wanted | None = None
-) -> pl.DataFrame:
-    """The columns that a question uses, or all of them do. Empty until the file arrives.
+class Reader:
+    """Opens the table once for all questions, and types a column once for each use of it."""
 
-    A column's type can follow its use, so a question that is added later must have no say in it.
-    `also` chooses more columns by their names.
-    """
-    if is_awaited(setup, experiment):
-        return pl.DataFrame()
-    questions = questions_for(setup.plan, question) if question else setup.plan.questions
-    source = DataSet(setup, data_of(setup, experiment))
-    return rows_of(source, FileUsages(setup.plan, experiment, questions), also)
+    def __init__(self, setup: Setup, experiment: str) -> None:
+        self.setup, self.experiment = setup, experiment
+        self.known: dict[tuple[str, str], pl.Series] = {}  # by name and use
+
+    @cached_property
+    def source(self) -> DataSet:
+        return DataSet(self.setup, data_of(self.setup, self.experiment))
+
+    def read(self, question: str | None = None, also: Wanted | None = None) -> pl.DataFrame:
+        """The columns that a question uses, or all of them do. Empty until the file arrives.
+
+        A column's type can follow its use, so a question that is added later must have no say in
+        it. `also` chooses more columns by their names.
+        """
+        if is_awaited(self.setup, self.experiment):
+            return pl.DataFrame()
+        plan, source = self.setup.plan, self.source
+        questions = questions_for(plan, question) if question else plan.questions
+        used = FileUsages(plan, self.experiment, questions)
+        require_columns(source, used)
+        keys = [key for key, name in used.names.items() if key in used.required or name in source]
+        found = self.typed({used.names[key]: used.usage[key] for key in keys})
+        spare = other_names(source, [*found, *used.made]) if also else []
+        names = other_names(source, found) if used.every else list(filter(also, spare))
+        others = source.columns(names, source.rows) if names else []
+        return pl.DataFrame(found | {c.name: as_it_is(c) for c in others}, height=len(source.rows))
+
+    def typed(self, usages: dict[str, Usage]) -> dict[str, pl.Series]:
+        keys = {name: (name, repr(usage)) for name, usage in usages.items()}
+        new = [name for name in keys if keys[name] not in self.known]
+        for column in self.source.columns(new, self.source.rows):
+            self.known[keys[column.name]] = typed(column, usages[column.name])
+        return {name: self.known[key] for name, key in keys.items()}
 
 
 def is_awaited(setup: Setup, experiment: str) -> bool:
@@ -64,19 +88,12 @@ def data_of(setup: Setup, experiment: str) -> str:
     return setup.plan.experiments[experiment].data_names()[0]
 
 
-def rows_of(source: DataSet, used: FileUsages, also: Wanted | None = None) -> pl.DataFrame:
+def require_columns(source: DataSet, used: FileUsages) -> None:
     for key, place in used.places.items():
         if (name := used.names[key]) not in source:
             hint = nearest(name, used.made)
             why = f"There is no column {name!r}.{hint}" if hint else source.headers[0].lacks(name)
             raise PlanMistake(place, str(why))
-    keys = [key for key, name in used.names.items() if key in used.required or name in source]
-    columns = source.columns([used.names[key] for key in keys], source.rows)
-    found = {c.name: typed(c, used.usage[key]) for key, c in zip(keys, columns, strict=True)}
-    spare = other_names(source, [*found, *used.made]) if also else []
-    names = other_names(source, found) if used.every else list(filter(also, spare))
-    others = source.columns(names, source.rows) if names else []
-    return pl.DataFrame(found | {c.name: as_it_is(c) for c in others}, height=len(source.rows))
 
 
 def other_names(source: DataSet, read: Iterable[str]) -> list[str]:

@@ -102,7 +102,7 @@ class Traced(Usages):
     def taken(self, name: str) -> Usage:
         """What was asked of a column after the step that makes it."""
         usage = Usage()
-        for key in [key for key in self.names if loosely(key) == loosely(name)]:
+        for key in self.spellings.pop(loosely(name), ()):
             merge(usage, self.usage.pop(key, Usage()))
             del self.names[key]
             self.places.pop(key, None)
@@ -146,7 +146,7 @@ class Traced(Usages):
         self.visit(self.context, node, "row")
         self.keys([name for part in walk(node) for name in groups_of(part)])
         for name in constants_in(self.context.plan, node):  # if it is there, for the step to refuse
-            self.names.setdefault(spelled(name), name)
+            self.mention(name)
         return self.named(self.context, node, "row")
 
     def keys(self, names: list[str]) -> None:

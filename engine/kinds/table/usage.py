@@ -22,6 +22,7 @@ from ....spec.expressions.uses import bare_constants, method_columns, references
 from ....spec.methods.models import Regression
 from ....spec.model.plan import Plan
 from ....spec.model.questions import Question
+from ....spec.spelling import loosely
 from ...data.tables.typed import Usage
 
 CALCULATING = (ast.BinOp, ast.UnaryOp, ast.IfExp)
@@ -32,6 +33,7 @@ class Usages:
     def __init__(self, plan: Plan, experiment: str, questions: Collection[str]) -> None:
         self.usage: dict[str, Usage] = defaultdict(Usage)  # by the name as expressions write it
         self.names: dict[str, str] = {}  # and as keys such as `by` write it
+        self.spellings: dict[str, set[str]] = defaultdict(set)  # the keys of `names` that are alike
         self.required: set[str] = set()  # a question on several experiments may use another's
         for context in contexts_of(plan):
             if context.root in questions and experiment in context.question.experiments:
@@ -40,7 +42,7 @@ class Usages:
     def add(self, context: Context) -> None:
         question = context.question
         for name in bare_constants(context):  # read if it is there, for the analysis to refuse
-            self.names.setdefault(spelled(name), name)
+            self.mention(name)
         for name in question.verbatim:
             self.usage[spelled(name)].verbatim = True
         for name in question.equal:
@@ -75,8 +77,13 @@ class Usages:
             for level in levels:
                 compared(self.of(question, name), level)
 
+    def mention(self, name: str) -> None:
+        self.names.setdefault(spelled(name), name)
+        self.spellings[loosely(spelled(name))].add(spelled(name))
+
     def of(self, question: Question, name: str) -> Usage:
-        if name != spelled(name) or name not in self.names:
+        self.mention(name)
+        if name != spelled(name):
             self.names[spelled(name)] = name
         if isinstance(question.experiment, str):
             self.required.add(spelled(name))
