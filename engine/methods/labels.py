@@ -8,7 +8,11 @@ from .summaries import Array
 
 def codes_of(values: Array) -> Array:
     """From 0, in sorted order."""
-    return np.unique(values.astype(str) if is_text(values) else values, return_inverse=True)[1]
+    if not is_text(values):
+        return np.unique(values, return_inverse=True)[1]
+    labels = values.ravel().tolist()  # NumPy would sort every copy of a label
+    code = {label: at for at, label in enumerate(sorted(set(labels), key=str))}
+    return np.fromiter(map(code.get, labels), np.intp, len(labels)).reshape(values.shape)
 
 
 def cross_table(rows: Array, columns: Array) -> Array:

@@ -49,9 +49,10 @@ class Replicated(Observed):
         return 0.0 if per_of(node) else self.observed.statistic(node).noise
 
     def modelled(self, reading: Reading) -> Rounded:
-        fit = self.observed.fit(reading.model)
+        fit, is_test = self.observed.fit(reading.model), reading.function == "anova"
         refits = self.remembered(
-            ("refits", reading.model), lambda: Refits(fit.used, self.rows_of, self.labels_of)
+            ("refits", reading.model, is_test),
+            lambda: Refits(fit.used, self.rows_of, self.labels_of, has_errors=is_test),
         )
         return Rounded(refits.read(reading), fit.noise(reading))
 

@@ -11,6 +11,7 @@ from ....spec.expressions.models.fits import Reading
 from ...methods.base import Undefined, function_at
 from ...methods.models.base import Solution
 from ...methods.models.fitting import first_aliased, fit
+from ...threads import fixed_threads
 from .fit import Used
 from .layout import Layout
 from .reading import from_coefficients, value_of
@@ -19,8 +20,12 @@ Drawn = Callable[[str, np.ndarray], np.ndarray]  # a column and its values -> re
 
 
 class Refits:
-    def __init__(self, used: Used, values: Drawn, labels: Drawn) -> None:
-        self.used, layout = used, used.layout
+    """Only a test of a term needs the errors."""
+
+    def __init__(self, used: Used, values: Drawn, labels: Drawn, *, has_errors: bool) -> None:
+        self.used, self.has_errors, layout = used, has_errors, used.layout
+        # Telling apart the copies of a group takes a sort, and coefficients alone do without.
+        labels = labels if has_errors or layout.formula.random else values
         columns, named = layout.columns, layout.model.named_columns
         parts = [
             {name: values(name, each) for name, each in columns.values.items()},
@@ -30,7 +35,7 @@ class Refits:
         shape = np.broadcast_shapes((1, 1), *(x.shape for part in parts for x in part.values()))
         self.parts = [{k: np.broadcast_to(x, shape) for k, x in part.items()} for part in parts]
         self.batch, self.count = self._layout(slice(None)), shape[0]
-        self._fits: dict[tuple[int, bool], tuple[Solution, np.ndarray] | None] = {}
+        self._fits: dict[int, tuple[Solution, np.ndarray] | None] = {}
 
     def _layout(self, which: int | slice) -> Layout:
         values, keyed, groups = ({k: x[which] for k, x in part.items()} for part in self.parts)
@@ -40,12 +45,9 @@ class Refits:
     def read(self, reading: Reading) -> np.ndarray:
         """NaN where a replicate has no fit."""
         found, layout = np.full(self.count, np.nan), self.batch
-        with np.errstate(all="ignore"):
-            if (
-                layout.model.entry.refit
-                and not layout.formula.random
-                and reading.function != "anova"
-            ):
+        # Threads would only wait for each other in these many small fits.
+        with np.errstate(all="ignore"), fixed_threads(layout.model.method):
+            if layout.model.entry.refit and not (layout.formula.random or self.has_errors):
                 found = from_coefficients(layout, reading, self._coefficients)
             for replicate in np.flatnonzero(np.isnan(found)).tolist():
                 with contextlib.suppress(Undefined):
@@ -60,11 +62,11 @@ class Refits:
         return refit(replace(matrices, x=matrices.x @ basis), start) @ basis.T
 
     def _read_one(self, replicate: int, reading: Reading) -> float:
-        layout, key = self._layout(replicate), (replicate, reading.function == "anova")
-        if key not in self._fits:
-            self._fits[key] = None
-            self._fits[key] = _reduced_fit(layout, has_errors=key[1])
-        if (found := self._fits[key]) is None:
+        layout = self._layout(replicate)
+        if replicate not in self._fits:
+            self._fits[replicate] = None
+            self._fits[replicate] = _reduced_fit(layout, has_errors=self.has_errors)
+        if (found := self._fits[replicate]) is None:
             return np.nan
         fitted, other = found
         value = value_of(layout, fitted, reading).item()
@@ -77,7 +79,7 @@ class Refits:
 def _reduced_fit(layout: Layout, *, has_errors: bool) -> tuple[Solution, np.ndarray]:
     """A fit, and other coefficients that fit as well: a replicate may lack a small site.
 
-    What both agree on can still be estimated. Only a test of a term needs the errors.
+    What both agree on can still be estimated.
     """
     matrices = layout.whole()
     x, kept = matrices.x, np.arange(matrices.x.shape[1])

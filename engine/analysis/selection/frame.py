@@ -113,7 +113,8 @@ class RowTable:
         if name not in self._arrays:
             series = self.series(name)
             typed = series if series.dtype == pl.String else series.cast(pl.Float64)
-            self._arrays[name] = typed.clear().extend(typed).extend(typed.clear(1)).to_numpy()
+            blank: Any = None if series.dtype == pl.String else np.nan
+            self._arrays[name] = np.append(typed.to_numpy(), blank)
         return self._arrays[name]
 
     def codes(self, *names: str) -> np.ndarray:

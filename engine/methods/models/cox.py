@@ -1,12 +1,13 @@
-"""Cox regression, by statsmodels. The first column, which is constant, has no coefficient."""
+"""Cox regression with Efron's ties. The first column, which is constant, has no coefficient.
 
-from typing import Any
+statsmodels loops over the times of events in Python, and its score residuals are Breslow's.
+"""
 
 import numpy as np
-from statsmodels.duration.hazard_regression import PHReg
 
 from ..base import Undefined
-from .base import NO_CONVERGENCE, SEPARATION, Matrices, Solution, peak_covariance
+from .base import Matrices, Solution
+from .likelihood import Likelihood, peak_of, sums_by
 from .sandwich import robust
 
 
@@ -14,53 +15,67 @@ def fit(matrices: Matrices) -> Solution:
     x, event = matrices.x[:, 1:], matrices.columns["event"]
     if not event.any():
         raise Undefined("No row has an event.")
-    times = np.unique(matrices.y, return_inverse=True)[1]  # only their order counts
-    within = matrices.columns.get("within", np.zeros(len(times)))
-    model: Any = PHReg(times + 1, x if x.size else matrices.x, event, strata=within, ties="efron")
+    sets = RiskSets(x, matrices.y, event, matrices.columns.get("within", np.zeros(len(event))))
+    start = np.zeros(x.shape[1])
     if not x.size:
-        return Solution(np.zeros(1), np.zeros((1, 1)), log_likelihood=model.loglike(np.zeros(1)))
-    beta = _peak(model, x)
-    bread = peak_covariance(-model.hessian(beta), x)
-    if abs(bread @ model.score(beta)).max() > 1e-6:
-        raise Undefined(NO_CONVERGENCE)
-    fitted = Solution(np.r_[0, beta], np.pad(bread, (1, 0)), log_likelihood=model.loglike(beta))
-    scores = np.zeros(x.shape)
-    for rows in (within == each for each in np.unique(within[event == 1])):
-        scores[rows] = _scores(x[rows], np.exp(x[rows] @ beta), times[rows], event[rows])
-    return robust(matrices, fitted, np.pad(scores @ bread, ((0, 0), (1, 0))))
+        return Solution(np.zeros(1), np.zeros((1, 1)), log_likelihood=sets.likelihood(start).log)
+    beta, bread, height = peak_of(sets.likelihood, start, x)
+    fitted = Solution(np.r_[0, beta], np.pad(bread, (1, 0)), log_likelihood=height)
+    return robust(matrices, fitted, np.pad(sets.scores(beta) @ bread, ((0, 0), (1, 0))))
 
 
-def _peak(model: Any, x: np.ndarray) -> np.ndarray:
-    """The library's own Newton steps are not damped, and overshoot a strong effect."""
-    from scipy.optimize import minimize
+class RiskSets:
+    """A slot is one time in one stratum. Slots are numbered by stratum, and then by time."""
 
-    try:
-        beta = minimize(
-            lambda beta: -model.loglike(beta),
-            np.zeros(x.shape[1]),
-            jac=lambda beta: -model.score(beta),
-            hess=lambda beta: -model.hessian(beta),
-            method="trust-exact",
-            options={"gtol": 1e-9, "maxiter": 100},
-        ).x
-    except ValueError:  # the risks overflowed
-        raise Undefined(SEPARATION) from None
-    return beta - np.linalg.lstsq(model.hessian(beta), model.score(beta))[0]
+    def __init__(
+        self, x: np.ndarray, times: np.ndarray, event: np.ndarray, within: np.ndarray
+    ) -> None:
+        strata, ranks = (np.unique(each, return_inverse=True)[1] for each in (within, times))
+        keys, self.slot = np.unique(strata * len(x) + ranks, return_inverse=True)
+        sizes, self.count, self.event = np.bincount(keys // len(x)), len(keys), event[:, None]
+        starts = np.cumsum(sizes) - sizes
+        self.rectangles = [starts[sizes == n, None] + np.arange(n) for n in np.unique(sizes)]
+        # A stratum's own level cancels out, and could make all its risks underflow.
+        totals = sums_by(strata, np.c_[np.ones(len(x)), x], len(sizes))
+        self.x = x - (totals[:, 1:] / totals[:, :1])[strata]
+        self.at = at = np.sort(self.slot[event == 1])  # the slot of each event
+        self.deaths = np.bincount(at, minlength=self.count)[:, None]
+        self.gone = (np.arange(len(at)) - np.searchsorted(at, at))[:, None] / self.deaths[at]
 
+    def running(self, labels: np.ndarray, values: np.ndarray, direction: int = 1) -> np.ndarray:
+        """For each slot, the sum up to it in its stratum, or from it on."""
+        sums = sums_by(labels, values, self.count)
+        for slots in (each[:, ::direction] for each in self.rectangles):
+            sums[slots] = sums[slots].cumsum(1)
+        return sums
 
-def _scores(x: np.ndarray, risk: np.ndarray, times: np.ndarray, event: np.ndarray) -> np.ndarray:
-    """Score residuals with Efron's ties. Those of statsmodels are Breslow's."""
+    def risks(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's log risk; and for each event, its set's sums of risk and of risk times x."""
+        linear = self.x @ beta
+        linear -= linear.max()
+        weighted = np.exp(linear)[:, None] * np.c_[np.ones(len(linear)), self.x]
+        tied = sums_by(self.slot, weighted * self.event, self.count)
+        return linear, self.running(self.slot, weighted, -1)[self.at] - self.gone * tied[self.at]
 
-    def by_time(values: np.ndarray, at: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.bincount(at, each, times.max() + 1) for each in values.T])
+    def hazard(self, steps: np.ndarray) -> np.ndarray:
+        """For each row, the sum over the events at which it is at risk."""
+        spared = sums_by(self.at, self.gone * steps, self.count)[self.slot]
+        return self.running(self.at, steps)[self.slot] - self.event * spared
 
-    weighted, at = np.c_[risk, risk[:, None] * x], np.sort(times[event == 1])
-    deaths = np.bincount(at, minlength=times.max() + 1)[:, None]
-    gone = (np.arange(len(at)) - np.searchsorted(at, at))[:, None] / deaths[at]
-    at_risk = by_time(weighted, times)[::-1].cumsum(0)[::-1]
-    sums = at_risk[at] - gone * by_time(weighted * event[:, None], times)[at]
-    means = sums / sums[:, :1]  # one row for each event: 1, then the mean of x in its risk set
-    steps = means / sums[:, :1]
-    hazard = by_time(steps, at).cumsum(0)[times] - event[:, None] * by_time(gone * steps, at)[times]
-    centre = (by_time(means[:, 1:], at) / np.maximum(deaths, 1))[times]
-    return event[:, None] * (x - centre) - risk[:, None] * (x * hazard[:, :1] - hazard[:, 1:])
+    def likelihood(self, beta: np.ndarray) -> Likelihood:
+        linear, sums = self.risks(beta)
+        means, expected = sums[:, 1:] / sums[:, :1], np.exp(linear) * self.hazard(1 / sums[:, :1]).T
+        return Likelihood(
+            linear @ self.event[:, 0] - np.log(sums[:, 0]).sum(),
+            self.event[:, 0] @ self.x - means.sum(0),
+            self.x.T * expected @ self.x - means.T @ means,
+        )
+
+    def scores(self, beta: np.ndarray) -> np.ndarray:
+        """Each row's share of the score."""
+        linear, sums = self.risks(beta)
+        means = sums / sums[:, :1]  # 1, then the mean of x in the risk set
+        hazard = self.hazard(means / sums[:, :1])
+        centre = sums_by(self.at, means[:, 1:], self.count) / np.maximum(self.deaths, 1)
+        expected = np.exp(linear)[:, None] * (self.x * hazard[:, :1] - hazard[:, 1:])
+        return self.event * (self.x - centre[self.slot]) - expected

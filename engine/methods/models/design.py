@@ -63,7 +63,8 @@ class Coding:
         blocks = [np.empty((*shape, 0))]
         for term, first in zip(self.terms, self.first_levels, strict=True):
             factors = [coder(name, self._contrasts(name, first.get(name))) for name in term]
-            blocks.append(reduce(_crossed, factors, np.ones((*shape, 1))))
+            block = reduce(_crossed, factors or [np.ones(1)])
+            blocks.append(np.broadcast_to(block, (*shape, block.shape[-1])))
         return np.concatenate(blocks, -1)
 
     def _contrasts(self, name: str, first: int | None) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from statsmodels.regression.linear_model import WLS
 
-from .base import Matrices, Solution, fixed_df
+from .base import Matrices, Solution, fixed_df, times
 from .linear import require_residual
 
 
@@ -27,18 +27,19 @@ def fit(matrices: Matrices) -> Solution:
 def _between(x: np.ndarray, y: np.ndarray, variances: np.ndarray) -> float:
     """The variance between studies. Its likelihood can have several peaks; this is the highest."""
 
-    def restricted(between: float) -> tuple[float, float]:
-        """Twice the log likelihood, and its slope."""
-        weights = 1 / (variances + between)
-        q, r = np.linalg.qr(x * np.sqrt(weights)[:, None])
+    def restricted(between: Any) -> tuple[Any, Any]:
+        """Twice the log likelihood, and its slope, at one value or at several."""
+        weights = 1 / np.add.outer(between, variances)
+        q, r = np.linalg.qr(x * np.sqrt(weights)[..., None])
         scaled = y * np.sqrt(weights)
-        squares = (scaled - q @ (q.T @ scaled)) ** 2
-        height = np.log(weights).sum() - 2 * np.log(abs(np.diag(r))).sum() - squares.sum()
-        return height, weights @ (squares - 1 + (q**2).sum(1))
+        squares = (scaled - times(q, times(q.mT, scaled))) ** 2
+        volume = 2 * np.log(abs(np.linalg.diagonal(r))).sum(-1)
+        height = np.log(weights).sum(-1) - volume - squares.sum(-1)
+        return height, np.vecdot(weights, squares - 1 + (q**2).sum(-1))
 
     top = 10 * (variances.max() + y @ y)
     grid = np.r_[0, np.geomspace(variances.min() / 1e3, top, 60)]
-    rises = np.array([restricted(each)[1] > 0 for each in grid])
+    rises = restricted(grid)[1] > 0
     peaks: list[Any] = [
         brentq(lambda each: restricted(each)[1], grid[at], grid[at + 1], xtol=grid[1] * 1e-12)
         for at in np.flatnonzero(rises[:-1] & ~rises[1:])

@@ -39,13 +39,13 @@ def concordance(risk: Array, time: Array, event: Array) -> Array:
 
 def _concordance(risk: Array, end: Array, event: Array) -> float:
     """Counts each pair at the highest bit in which its ends differ, and so never lists pairs."""
-    width, twice_right, pairs = int(risk.max(initial=0)) + 1, 0, 0
+    width, twice_right, pairs, is_event = int(risk.max(initial=0)) + 1, 0, 0, event == 1
     for bit in range(int(end.max(initial=0)).bit_length()):
-        start, is_later = (end >> bit + 1) * width, (end >> bit) % 2 == 1
-        later, is_case = np.sort((start + risk)[is_later]), ~is_later & (event == 1)
-        start, own = start[is_case], (start + risk)[is_case]
-        first, below, upto, last = (
-            later.searchsorted(x).sum() for x in (start, own, own + 1, start + width)
-        )
-        twice_right, pairs = twice_right + below + upto - 2 * first, pairs + last - first
+        block, is_later = end >> bit + 1, (end >> bit & 1) == 1
+        places = block * width + risk
+        later, cases = (np.sort(places.compress(x)) for x in (is_later, ~is_later & is_event))
+        sizes, own = np.bincount(later // width, minlength=block.max() + 1), cases // width
+        passed = sum(later.searchsorted(cases, side).sum() for side in ("left", "right"))
+        twice_right += passed - 2 * (sizes.cumsum() - sizes)[own].sum()
+        pairs += sizes[own].sum()
     return twice_right / (2 * pairs) if pairs else math.nan

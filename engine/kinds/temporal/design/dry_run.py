@@ -20,7 +20,7 @@ from ....own_code import pinned_alone
 from ..grid import Planned
 from ..tasks.learners import Learner, class_of
 from ..tasks.own import load
-from ..tasks.threads import fixed_threads
+from ....threads import fixed_threads
 from .parameters import idle_parameters, known_names
 
 TRIAL_ROWS = 200

@@ -17,12 +17,12 @@ from sklearn.preprocessing import StandardScaler
 
 from .....spec.kinds.temporal.classifier import file_of
 from ....execution.work import CellFailed
+from ....threads import fixed_threads
 from ..recipe import CENTROIDS, LIGHTGBM_THREADS, Recipe
 from ..sharing import RowBlock, Workspace, key_of
 from ..simulation.fit import Fitted, Predictions
 from ..simulation.labels import Pool
 from .own import load
-from .threads import fixed_threads
 
 CHUNK_ROWS = 4096  # bounds the features in memory where any batch gives the same bits
 

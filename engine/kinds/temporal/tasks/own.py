@@ -12,10 +12,10 @@ from .....spec.kinds.temporal.monitors import OwnMonitor
 from .....spec.spelling import nearest
 from ....execution.work import CellFailed
 from ....own_code import compiled, pinned_alone
+from ....threads import fixed_threads
 from ..draws import Entropy, generator
 from ..sharing import RowBlock, Workspace, key_of
 from ..simulation.policies import History
-from .threads import fixed_threads
 
 compiled_once = lru_cache(maxsize=32)(compiled)
 

@@ -14,11 +14,11 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 from .....spec.kinds.temporal.monitors import DomainMonitor, MmdMonitor, UniformityMonitor
+from ....threads import fixed_threads
 from ..draws import Entropy, generator
 from ..sharing import Workspace, key_of
 from ..simulation.labels import Pool
 from ..simulation.monitors import Axes, exceeded
-from .threads import fixed_threads
 
 Pair = list[np.ndarray]
 

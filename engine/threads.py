@@ -1,4 +1,4 @@
-"""The number of BLAS and OpenMP threads can change last bits, so every task fixes it."""
+"""The number of BLAS and OpenMP threads can change last bits, so fits run with a fixed one."""
 
 import warnings
 from collections.abc import Iterator
