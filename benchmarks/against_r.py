@@ -17,6 +17,13 @@ from processes import PREREG, call
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "shared/examples"
 TOLERANCES = {"survey": 1e-7, "reaction": 5e-3, "trial": 1e-5}
+# The limit: Python that only imports what reads the plan and the table, and what fits the models.
+READERS = "import numpy, polars, scipy.special; from pydantic import BaseModel"
+FITTERS = {
+    "survey": "",
+    "reaction": "import mixedlm",
+    "trial": "import statsmodels.duration.hazard_regression, statsmodels.genmod.families",
+}
 ROUNDS = 5
 
 
@@ -38,16 +45,20 @@ def require_same(folder, script, tolerance):
 
 
 def race(name, scratch):
-    study, script, pairs = locked(name, scratch), HERE / f"in_r/{name}.R", []
+    study, script, rounds = locked(name, scratch), HERE / f"in_r/{name}.R", []
+    imports = f"import gc, os; gc.disable(); {READERS}\n{FITTERS[name]}\nos._exit(0)"
+    commands = (PREREG, "run", "--all"), ("Rscript", script), (sys.executable, "-c", imports)
     for number in range(ROUNDS):
         copy = shutil.copytree(study, scratch / f"{name}{number}")
-        pairs.append((call(copy, PREREG, "run", "--all"), call(copy, "Rscript", script)))
+        rounds.append([call(copy, *command) for command in commands])
     require_same(copy, script, TOLERANCES[name])
-    return [statistics.median(cost.seconds for cost in side) for side in zip(*pairs, strict=True)]
+    return [statistics.median(cost.seconds for cost in side) for side in zip(*rounds, strict=True)]
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or TOLERANCES:
-            ours, theirs = race(name, Path(scratch))
-            print(f"{name:9} prereg {ours:5.2f} s   R {theirs:5.2f} s   target: no slower")
+            ours, theirs, limit = race(name, Path(scratch))
+            print(
+                f"{name:9} prereg {ours:5.2f} s   R {theirs:5.2f} s   imports alone {limit:5.2f} s"
+            )

@@ -1,4 +1,4 @@
-"""`verify` and `status` on a synthetic record that grows tenfold, one way at a time."""
+"""`verify` and `status` on a synthetic record that grows tenfold, each way and all at once."""
 
 import sys
 import tempfile
@@ -45,7 +45,7 @@ def build(folder, addenda, cells, arms):
 
 def main(scratch):
     tenfold = {name: 10 * size for name, size in USUAL.items()}
-    sizes = [USUAL, *(USUAL | {name: size} for name, size in tenfold.items())]
+    sizes = [USUAL, *(USUAL | {name: size} for name, size in tenfold.items()), tenfold]
     for number, size in enumerate(sizes):
         folder = build(scratch / str(number), **size)
         costs = {command: call(folder, PREREG, command) for command in ("status", "verify")}

@@ -1,6 +1,6 @@
 """Speed of models, on synthetic data: python benchmarks/regression.py
 
-The comparison with lme4 needs Rscript and lmerTest.
+The comparisons with R need Rscript, with lmerTest, survival and ordinal.
 """
 
 import json
@@ -23,6 +23,9 @@ REPLICATES, LOOPED, ROWS = 10_000, 300, 300
 MIXED = "y ~ a + (1 + a | person) + (1 | item)"
 LME4 = f"""suppressMessages(library(lmerTest)); d <- read.csv("d.csv")
 cat(sum(system.time(m <- lme4::lmer({MIXED}, d))[1:2]), coef(summary(lmer({MIXED}, d)))[2, 1:3])"""
+IN_R = """library(survival); d <- read.csv("d.csv"); fit <- function() %s ~ a + x + z, data = d)
+seconds <- min(replicate(5, sum(system.time(fit())[1:2])))
+cat(seconds, format(c(coef(m <- fit())["anew"], sqrt(vcov(m)["anew", "anew"])), digits = 12))"""
 
 
 def plan_text(method, formula, **settings):
@@ -95,8 +98,31 @@ def mixed(folder):
     print(f"  all of `prereg run`: {seconds:.1f} s, at most {peak:.0f} MiB")
 
 
+def likelihood(folder, method, rows, levels=0):
+    """One fit with its errors, beside R's."""
+    generator = np.random.default_rng(3)
+    a, (x, z) = generator.random(rows) < 0.5, generator.normal(size=(2, rows))
+    y = generator.exponential(np.exp(-0.3 * a - 0.5 * x))
+    y = np.argsort(np.argsort(y)) * levels // rows if levels else y.round(3)
+    died = (generator.random(rows) < 0.7) * 1
+    frame = pl.DataFrame({"a": np.where(a, "new", "care"), "x": x, "z": z, "y": y, "died": died})
+    model = {"method": method, "formula": "y ~ a + x + z"} | ({} if levels else {"event": "died"})
+    text = plan_text(method, "", models={"m": model}, interval={"method": "wald"})
+    ours, found = min((timed(text, frame) for _ in range(5)), key=lambda each: each[0])
+    frame.write_csv(folder / "d.csv")
+    script = IN_R % {"ordinal": "ordinal::clm(factor(y)", "cox": "coxph(Surv(y, died)"}[method]
+    theirs, *figures = map(
+        float, subprocess.check_output(["Rscript", "-e", script], cwd=folder).split()
+    )
+    assert np.allclose(figures, [found.value, found.se], rtol=1e-6), (figures, found)
+    print(f"{method}, {rows:,} rows, {levels or 'no'} levels: {ours:.3f} s; R {theirs:.3f} s")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         mixed(Path(scratch))
+        for rows in (1000, 10_000) if shutil.which("Rscript") else ():
+            for method, levels in ("cox", 0), ("ordinal", 7), ("ordinal", 101):
+                likelihood(Path(scratch), method, rows, levels)
     refits("linear", "y", lambda formula, rows: smf.ols(formula, rows).fit())
     refits("logistic", "b", lambda formula, rows: smf.logit(formula, rows).fit(disp=False))

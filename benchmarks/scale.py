@@ -1,6 +1,8 @@
-"""Time and peak memory of each command, at a usual size and at ten times it. Synthetic studies."""
+"""Time and peak memory of each command and API call, on synthetic studies of two sizes."""
 
 import random
+import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -57,6 +59,9 @@ def costs(folder, rows, cells, tags):
     def prereg(*arguments, expect=0):
         return call(folder, PREREG, *arguments, expect=expect)
 
+    def api(code, folder=folder):
+        return code, call(folder, sys.executable, "-c", f"import prereg; prereg.{code}")
+
     write_study(folder, rows, cells)
     yield "plan", prereg("plan")
     yield "lock", prereg("lock", "--yes")
@@ -65,9 +70,11 @@ def costs(folder, rows, cells, tags):
         (folder / f"prereg/v{version}.yaml").write_text(text)
         last = prereg("lock", "--yes")
     yield "lock, an addendum", last
+    twin = shutil.copytree(folder, f"{folder}-api")
     yield "run, the table", prereg("run", "rows")
     yield "run, the cells", prereg("run", "cells", expect=4)
     (folder / "mended").touch()
+    yield from (api(code, twin) for code in ("run('rows')", "run('cells')"))
     yield "retry", prereg("retry", *WHY)
     yield "deviate", prereg("deviate", *WHY)
     yield "invalidate", prereg("invalidate", "sweep", "--cell", "seed=1", *WHY)
@@ -78,6 +85,14 @@ def costs(folder, rows, cells, tags):
     yield "check, from cold", prereg("check")
     for command in "status", "diff", "report", "verify", "verify --rerun", "render", "schema":
         yield command, prereg(*command.split())
+    yield from map(api, ["check()", "load()", "rows('rows')", "rows('cells')"])
+    yield "rows", prereg("rows", "rows")
+    call(folder, "git", "add", "-A")
+    call(folder, "git", "commit", "-qm", "Reports")
+    yield "archive", prereg("archive", f"{folder}.zip")
+    yield "verify FILE.zip", prereg("verify", f"{folder}.zip")
+    call(folder, "git", "clone", "-q", ".", f"{folder}-clone")
+    yield "report, in a clone", call(f"{folder}-clone", PREREG, "report")
     yield "hooks install", prereg("hooks", "install")
     yield "addendum", prereg("addendum")
     yield "adr", prereg("adr", "A decision")

@@ -22,7 +22,8 @@ from .numbers import numbers, with_mark
 from .source import DataSet
 from .typed import is_dates
 
-Piece = tuple[Sheet, np.ndarray, np.ndarray]  # a file, rows of it, and their places in the data set
+AT_ONCE = 1 << 20  # cells that are read together
+FEW = 100  # distinct values, such as the answers that the items of a survey share
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,56 @@ def contents_of(setup: Setup, name: str, first: int | None = None) -> Contents:
     return Contents(len(rows), unordered(sums), columns)
 
 
+class Piece:
+    """A file, rows of it, and their places in the data set."""
+
+    def __init__(self, table: Sheet, rows: np.ndarray, places: np.ndarray, total: int) -> None:
+        self.table, self.rows, self.places = table, rows, places
+        self.file = replace(
+            table.file, dialect=table.file.dialect.model_copy(update={"missing": []})
+        )
+        self.width = max(AT_ONCE // max(total, table.height), 1)
+        self.read: dict[int, pl.Series] = {}  # by position
+        self.known: dict[frozenset, tuple[pl.Series, pl.Series]] = {}
+
+    def hashes(self, at: int | str) -> np.ndarray:
+        if isinstance(at, str):
+            return of_matrix(self.table, at)[self.rows]
+        text = self.text(at)
+        if 2 * text.head(10_000).n_unique() > len(text.head(10_000)):  # little would be saved below
+            return self.of_text(text)
+        distinct = text.unique(maintain_order=True)
+        memo, key = (self.known, frozenset(distinct)) if len(distinct) <= FEW else ({}, frozenset())
+        if key not in memo:
+            memo[key] = distinct, pl.Series(self.of_text(distinct))
+        return text.replace_strict(*memo[key], return_dtype=pl.UInt64).to_numpy()
+
+    def text(self, position: int) -> pl.Series:
+        if position not in self.read:
+            ahead = range(len(self.table.names))[position:][: self.width]
+            self.read = dict(zip(ahead, self.table.read(ahead, 0, self.table.height), strict=True))
+        values = codes_and_labels(self.read.pop(position))[0].gather(self.rows)
+        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
+            return pl.Series(
+                [v if v is None else repr(v) for v in values.to_list()], dtype=pl.String
+            )
+        return values.cast(pl.String)
+
+    def of_text(self, text: pl.Series) -> np.ndarray:
+        return of_values(Column("", text, self.file, self.table.found, lambda _: ""))
+
+
 def hashed_columns(source: DataSet, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     """One at a time, as 64 bits a cell; 0 where there is no value."""
     homes: dict[str, list[tuple[Piece, int | str]]] = defaultdict(list)
     for piece in pieces_of(source, rows):
-        for name, at in named_columns(piece[0]):
-            if name not in homes or homes[name][0][0][0].file.key == piece[0].file.key:
+        for name, at in named_columns(piece.table):
+            if name not in homes or homes[name][0][0].file.key == piece.file.key:
                 homes[name].append((piece, at))
     for name, parts in homes.items():
         cells = np.zeros(len(rows), np.uint64)
-        for (table, own, places), at in parts:
-            cells[places] = of_matrix(table, at)[own] if isinstance(at, str) else of(table, at, own)
+        for piece, at in parts:
+            cells[piece.places] = piece.hashes(at)
         yield name, cells
 
 
@@ -66,11 +106,11 @@ def pieces_of(source: DataSet, rows: np.ndarray) -> Iterator[Piece]:
     for table, start in zip(source.tables, source.starts, strict=False):
         places = np.arange(*np.searchsorted(rows, [start, start + table.height]))
         if len(places):
-            yield table, rows[places] - start, places
+            yield Piece(table, rows[places] - start, places, len(rows))
     if source.joined:
         partners = source.partners.gather(rows)
         matched = partners.is_not_null().arg_true().to_numpy()
-        yield source.joined.table, partners.drop_nulls().to_numpy(), matched
+        yield Piece(source.joined.table, partners.drop_nulls().to_numpy(), matched, len(rows))
 
 
 def named_columns(table: Sheet) -> Iterator[tuple[str, int | str]]:
@@ -80,20 +120,6 @@ def named_columns(table: Sheet) -> Iterator[tuple[str, int | str]]:
         if name:
             yield name if seen[name] == 1 else f"{name}#{seen[name]}", at
     yield from ((folded(name), name) for name in table.matrices)
-
-
-def of(table: Sheet, position: int, rows: np.ndarray) -> np.ndarray:
-    values = codes_and_labels(table.read([position], 0, table.height)[0])[0].gather(rows)
-    if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
-        values = pl.Series([v if v is None else repr(v) for v in values.to_list()], dtype=pl.String)
-    file = replace(table.file, dialect=table.file.dialect.model_copy(update={"missing": []}))
-    text = values.cast(pl.String)
-    column = Column("", text, file, table.found, lambda _: "")
-    if 2 * text.head(10_000).n_unique() > len(text.head(10_000)):  # little would be saved below
-        return of_values(column)
-    distinct = text.unique(maintain_order=True)
-    hashes = pl.Series(of_values(replace(column, values=distinct)))
-    return text.replace_strict(distinct, hashes, return_dtype=pl.UInt64).to_numpy()
 
 
 def of_values(column: Column) -> np.ndarray:

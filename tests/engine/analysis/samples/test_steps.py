@@ -79,6 +79,14 @@ def test_recode_maps_labels_and_numbers_and_keeps_blanks():
         rows([step], {"x": [2, 3]})
 
 
+def test_recode_keeps_columns_apart_and_names_the_one_with_a_stray():
+    step = {"recode": ["x", "y", "z"], "values": {"1": 10, "2": 20}}
+    given = {"x": ["1", "2"], "y": [2, None], "z": ["2", "1"]}
+    assert rows([step], given) == {"x": [10, 20], "y": [20, None], "z": [20, 10]}
+    with pytest.raises(BadInput, match="'z' holds 'many'"):
+        rows([step], given | {"z": ["many", "1"]})
+
+
 def test_stack_is_melt():
     columns = {"id": ["p", "q"], "before": [1, 2], "after": [3.5, None]}
     assert rows([{"stack": ["before", "after"], "into": ["time", "x"]}], columns) == {
