@@ -19,6 +19,7 @@ os.environ.update(
     GIT_COMMITTER_NAME="Ada",
     GIT_COMMITTER_EMAIL="ada@example.org",
     COLUMNS="160",
+    OPENBLAS_THREAD_TIMEOUT="4",  # idle threads would spin on the cores that other tests need
 )
 
 
