@@ -7,7 +7,7 @@ import numpy as np
 
 from ..base import Undefined
 from .base import Matrices, Solution
-from .likelihood import Likelihood, peak_of, sums_by
+from .peaks.analytic import Likelihood, peak_of, sums_by
 from .sandwich import robust
 
 

@@ -20,7 +20,7 @@ from ..base import Undefined
 from . import linear as fixed
 from .base import NO_CONVERGENCE, NO_RESIDUAL, Matrices, RandomBlock, Solution, peak_covariance
 from .fitting import first_aliased, orthogonal
-from .newton import inverse, polished
+from .peaks.numeric import inverse, polished
 
 FAMILIES = {"logit": families.Binomial, "log": families.Poisson}
 SINGULAR = 1e-4  # as lme4's isSingular

@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit, logit
 
 from ..base import Undefined
 from .base import Matrices, Solution
-from .likelihood import Likelihood, peak_of, sums_by
+from .peaks.analytic import Likelihood, peak_of, sums_by
 from .sandwich import robust
 
 

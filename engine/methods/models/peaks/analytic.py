@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from ..base import Undefined
-from .base import NO_CONVERGENCE, SEPARATION, peak_covariance
+from ...base import Undefined
+from ..base import NO_CONVERGENCE, SEPARATION, peak_covariance
 
 LAST_STEPS = 8  # of Newton's, where the optimiser has stopped
 

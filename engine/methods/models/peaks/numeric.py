@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 
-from ..base import Undefined
-from .base import NO_CONVERGENCE
+from ...base import Undefined
+from ..base import NO_CONVERGENCE
 
 Deviance = Callable[[np.ndarray], float]
 FLAT = 1e-2  # a curvature below this is none: a singular fit has such directions

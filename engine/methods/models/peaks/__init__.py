@@ -1,0 +1,1 @@
+"""Finding the peak of a likelihood."""
