@@ -53,5 +53,6 @@ class Dialect(Model):
         except (LookupError, ValueError):
             yield Problem(("encoding",), "This is no known encoding. Try `cp1252` or `utf-16`.")
 
+
 # Not validated, since a worker would then spend a sixth of its start on loading pydantic's plugins.
 DETECTED = Dialect.model_construct()

@@ -17,10 +17,10 @@ from .....spec.kinds.temporal.classifier import Classifier, OwnFunction, file_of
 from .....spec.spelling import nearest
 from ....execution.work import CellFailed, Setup
 from ....own_code import pinned_alone
+from ....threads import fixed_threads
 from ..grid import Planned
 from ..tasks.learners import Learner, class_of
 from ..tasks.own import load
-from ....threads import fixed_threads
 from .parameters import idle_parameters, known_names
 
 TRIAL_ROWS = 200
