@@ -1,14 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Python compiles what it imports, which is a small part of what pip would.
+INSTALL ?= $(BIN)/python -m pip install --no-compile
 
 .PHONY: install demo test lint floors bench results
 
 install: .venv/installed
 
-# Python compiles what it imports, which is a small part of what pip would.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[test]'
+	$(INSTALL) --quiet --constraint constraints.txt --editable '.[test]'
 	touch $@
 
 demo: install
@@ -19,7 +20,7 @@ test: install
 	$(BIN)/python -m pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: install
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt ruff 'pyright[nodejs]'
+	$(INSTALL) --quiet --constraint constraints.txt ruff 'pyright[nodejs]'
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright

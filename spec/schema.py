@@ -2,7 +2,7 @@
 
 import json
 import operator
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 from pydantic import create_model
@@ -28,6 +28,7 @@ def schema(name: str) -> Schema:
     return {"$schema": DIALECT} | (Decision if name == "decision" else Result).model_json_schema()
 
 
+@cache
 def schema_files() -> dict[str, bytes]:
     return {f"{name}.json": (json.dumps(schema(name), indent=2) + "\n").encode() for name in NAMES}
 

@@ -87,5 +87,7 @@ def test_a_plan_resolves_as_format_1_recorded_it(tmp_path, bundle):
 def test_shipped_results_follow_the_schema(study):
     results = list((PROJECT / "results" / study).glob("*/result.json"))
     assert results
+    validator = jsonschema.Draft202012Validator(schema("result"))
+    validator.check_schema(validator.schema)
     for path in results:
-        jsonschema.validate(json.loads(path.read_bytes()), schema("result"))
+        validator.validate(json.loads(path.read_bytes()))

@@ -52,6 +52,7 @@ class Context:
     label: str  # `RQ4`, or `RQ4.matched`
     _resolved: dict[tuple[Name, Place], Reference] = field(default_factory=dict)
     _vocabularies: dict[Place, dict[Name, set[Reference]]] = field(default_factory=dict)
+    _flag_places: dict[str, Place] = field(default_factory=dict)
 
     @cached_property
     def parent(self) -> Question | None:
@@ -202,6 +203,11 @@ class Context:
 
         Where there are arms, one that names its columns without an arm marks the rows of each.
         """
+        if text not in self._flag_places:
+            self._flag_places[text] = self._flag_place(text)
+        return self._flag_places[text]
+
+    def _flag_place(self, text: str) -> Place:
         try:
             outer = [n for n, place in placed_names(parse(text), "estimate") if place != "unit"]
             kinds = {self._in_flag(name).kind for name in outer}

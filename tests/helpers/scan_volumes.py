@@ -4,6 +4,8 @@ import json
 import re
 import threading
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 from urllib.parse import unquote, urlsplit
@@ -18,10 +20,15 @@ STUDIES = PROJECT / "prereg" / "studies"
 BYTES = {"name": "bytes", "configuration": {"endian": "little"}}
 
 
+@cache
+def shipped():
+    return YAML(typ="safe", pure=True).load(STUDIES / "scan" / "prereg" / "v1.yaml")
+
+
 def registration(location, volumes, **changes):
     """The only way in which tests get the shipped study: never with its real address."""
     assert urlsplit(location).hostname in (None, "127.0.0.1")
-    study = YAML(typ="safe", pure=True).load(STUDIES / "scan" / "prereg" / "v1.yaml")
+    study = deepcopy(shipped())
     study["experiments"]["resample"] |= {"location": location, "volumes": volumes, **changes}
     return study
 

@@ -9,6 +9,7 @@ import polars as pl
 from prereg.engine.data.rows import tidy
 from prereg.engine.execution.schedule import execute
 from prereg.engine.execution.work import Reply, Setup
+from prereg.engine.execution.workers import local
 from prereg.engine.execution.workers.failures import failure
 from prereg.engine.kinds import temporal
 from prereg.spec.loading.load import load_plan
@@ -94,6 +95,13 @@ class Inline:
 
     def stop(self):
         pass
+
+    close = stop
+
+
+def work_in_process(monkeypatch):
+    """For a test of many runs that is not about workers: each would import the libraries anew."""
+    monkeypatch.setattr(local, "LocalWorkers", lambda setup, *_: Inline(setup))
 
 
 class Study:

@@ -3,6 +3,7 @@
 import pytest
 from prereg.engine.execution import schedule
 from small_study import locked
+from temporal_study import work_in_process
 
 ONE_MODEL = {"experiments.E2.models.lgbm": None}
 STEPS = ["delay 2", "budget 0.5%", "every second window", "two of five seeds"]
@@ -45,7 +46,8 @@ def slow(tmp_path_factory):
     return locked(tmp_path_factory.mktemp("slow"), {3}, ONE_MODEL | limits)
 
 
-def test_slow_fits_take_the_shrink_steps_in_order_and_no_other(slow):
+def test_slow_fits_take_the_shrink_steps_in_order_and_no_other(slow, monkeypatch):
+    work_in_process(monkeypatch)
     shrink = ["deviate", "--shrink", "--reason", "Too slow"]
     assert "No slow fit" in slow.prereg(*shrink, expect=1).text
     for number, step in enumerate(STEPS, 1):

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from small_study import locked
 from support import Repo
+from temporal_study import work_in_process
 
 OPTION_B = ["--set", "experiments.E3.calibration_in_pool=true"]
 SEEDS = {3, 5}  # one of the grid and one of the headline cells
@@ -18,9 +19,10 @@ APART |= {name: {"train": 3, "test": 4, "stride": 4} for name in ("bodmas", "bod
 def study(tmp_path_factory):
     changes = {"experiments.E2.models.lgbm": None, "experiments.E2.workers": None}
     changes |= {f"data.{name}.windows": each for name, each in APART.items()}
-    repo = locked(
-        tmp_path_factory.mktemp("study"), SEEDS, changes, versions=4, run=["RQ2", "RQ3", "RQ4"]
-    )
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        work_in_process(monkeypatch)
+        folder = tmp_path_factory.mktemp("study")
+        repo = locked(folder, SEEDS, changes, versions=4, run=["RQ2", "RQ3", "RQ4"])
     repo.results = {each["question"]: each for each in repo.prereg("run", "--all", "--json").json}
     repo.commit()
     return repo
@@ -88,7 +90,8 @@ def test_rq5_is_the_ratio_of_the_contrasts(study):
         assert (ratio["low"] is None) == (signs[1] == 0)
 
 
-def test_option_b_runs_only_as_a_posthoc_arm(study, copy):
+def test_option_b_runs_only_as_a_posthoc_arm(study, copy, monkeypatch):
+    work_in_process(monkeypatch)
     assert (
         "calibration_in_pool: registered false"
         in copy.prereg("run", "RQ3", *OPTION_B, expect=1).text
