@@ -1,12 +1,17 @@
 """Digests of files, and writes that are whole or absent. The standard library only."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from stat import S_IWUSR
 from types import GenericAlias
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 SNIFFED = 8000  # git calls a file binary if it finds a NUL in this many bytes
 CHUNK = 1 << 20

@@ -4,7 +4,8 @@
 
 import os
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+TYPE_CHECKING = False  # importing `typing` would cost the commit hook a twentieth of its time
 
 __version__ = "0.3.1"
 __all__ = [

@@ -1,7 +1,13 @@
 """Is everything still as it was locked? From the cache of the last check, if that still holds."""
 
-from ..guard.check.check_cache import CheckCache, CheckReport
+from __future__ import annotations
+
+from ..guard.check.check_cache import CheckCache
 from ..spec.release import own_version
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..guard.check.report import CheckReport
 
 
 def check(folder: str, *, staged: bool) -> CheckReport:

@@ -4,12 +4,13 @@ This runs on every commit, so it uses the standard library alone and asks git in
 Anything unexpected means a full check. `run`, `lock` and `verify` never come here.
 """
 
+from __future__ import annotations
+
 import hashlib
 import marshal
 import os
 import time
 from collections.abc import Sequence
-from typing import Any, TypedDict
 
 from ...spec.layout import PLANS, RESULTS
 from ..files import files_under, signature
@@ -17,17 +18,13 @@ from ..git.process import LOCATE
 from ..git.quick import listing, location_and_refs, touching
 from .sealed import is_settled, read_cache, write_cache
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .report import CheckReport
+
 MOST_MOVED = 4  # with more refs moved than this, a full check is as quick
 
 Signatures = list[list[int] | None]
-
-
-class CheckReport(TypedDict):
-    ok: bool
-    exit_code: int
-    tag: str | None
-    summary: str
-    findings: list[dict[str, Any]]
 
 
 class CheckCache:

@@ -4,8 +4,8 @@ from ...spec.errors import BadInput, CannotVerify, Refused
 from ...spec.layout import plan_file
 from ..ledger.journal import Journal
 from ..study import Study
-from .check_cache import CheckReport
 from .evidence import Evidence, gather
+from .report import CheckReport
 from .rules import exit_code, judge_all
 from .sealed import read_cache, write_cache
 from .snapshots import Hasher

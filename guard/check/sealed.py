@@ -1,13 +1,18 @@
 """Cache files of `check`, sealed with a digest. No other command reads them."""
 
+from __future__ import annotations
+
 import json
 import os
 from contextlib import suppress
-from typing import Any
 
 from ...spec.digest import canonical, digest_of
 from ...spec.errors import CannotVerify
 from ..files import AnyPath, write_whole
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 SECOND = 1_000_000_000
 

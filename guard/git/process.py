@@ -4,15 +4,20 @@ git's command line is used, and no library: their object layers misread reftable
 index-v4 repositories.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE, Popen
 from threading import Thread
-from typing import Any
 
 from ...spec.errors import BadInput, CannotVerify
 from ..files import AnyPath
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # The user's settings must not change an answer.
 SETTINGS = (

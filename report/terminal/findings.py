@@ -1,7 +1,12 @@
 """The outcome of `check` as lines of text. The standard library only: the hook prints these."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def finding_lines(findings: Iterable[Mapping[str, Any]]) -> str:

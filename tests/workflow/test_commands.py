@@ -198,7 +198,7 @@ def test_repeated_check_imports_nothing_heavy(committed):
         [sys.executable, "-c", script], cwd=committed.path, capture_output=True, text=True
     )
     assert done.stdout.startswith("ok:")
-    assert not {"git", "pydantic", "ruamel", "numpy", "rich"} & set(done.stdout.split())
+    assert not {"git", "pydantic", "ruamel", "numpy", "rich", "typing"} & set(done.stdout.split())
 
 
 def test_api_refuses_what_the_command_refuses(ran, stages):
