@@ -17,12 +17,12 @@ from processes import PREREG, call
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "shared/examples"
 TOLERANCES = {"survey": 1e-7, "reaction": 5e-3, "trial": 1e-5}
-# The limit: Python that only imports what reads the plan and the table, and what fits the models.
-READERS = "import numpy, polars, scipy.special; from pydantic import BaseModel"
+# The limit: Python that only imports the libraries that read, fit and draw.
+LIBRARIES = "import numpy, polars, scipy.special, matplotlib.figure; from pydantic import BaseModel"
 FITTERS = {
     "survey": "",
-    "reaction": "import mixedlm",
-    "trial": "import statsmodels.duration.hazard_regression, statsmodels.genmod.families",
+    "reaction": "import mixedlm.inference.ddf, statsmodels.genmod.generalized_linear_model",
+    "trial": "import statsmodels.genmod.generalized_linear_model",
 }
 ROUNDS = 5
 
@@ -46,7 +46,7 @@ def require_same(folder, script, tolerance):
 
 def race(name, scratch):
     study, script, rounds = locked(name, scratch), HERE / f"in_r/{name}.R", []
-    imports = f"import gc, os; gc.disable(); {READERS}\n{FITTERS[name]}\nos._exit(0)"
+    imports = f"import gc, os; gc.disable(); {LIBRARIES}\n{FITTERS[name]}\nos._exit(0)"
     commands = (PREREG, "run", "--all"), ("Rscript", script), (sys.executable, "-c", imports)
     for number in range(ROUNDS):
         copy = shutil.copytree(study, scratch / f"{name}{number}")
