@@ -133,3 +133,8 @@ class Regression(Model):
     def named_columns(self) -> dict[str, str]:
         """Those outside the formula, by key."""
         return {key: column for key in COLUMN_KEYS if (column := getattr(self, key))}
+
+    @property
+    def grouping_columns(self) -> dict[str, str]:
+        """Those of them whose values only tell groups of rows apart."""
+        return {key: column for key in ("cluster", "within") if (column := getattr(self, key))}

@@ -56,12 +56,12 @@ def read_columns(units: Units, model: Regression, formula: Formula) -> ModelColu
         else:
             values[name] = units.column(None, name)
     values[formula.outcome] = _outcome(units, model, formula.outcome)
-    named = model.named_columns
-    keyed = {key: _keyed(units, key, name) for key, name in named.items() if key != "cluster"}
+    named, grouping = model.named_columns, model.grouping_columns
+    keyed = {key: _keyed(units, key, name) for key, name in named.items() if key not in grouping}
     for name in [*formula.columns, *named.values()]:
         if hole := units.hole(None, name):
             raise Unhandled(hole)
-    groups = filter(None, [*formula.groups, model.cluster])
+    groups = [*formula.groups, *grouping.values()]
     truths = [n for n in values.keys() - levels if units.table.dtype(n) == pl.Boolean]
     return ModelColumns(
         values, levels, keyed, {n: units.groups(None, n)[0] for n in groups}, truths
@@ -85,7 +85,7 @@ def _outcome(units: Units, model: Regression, name: str) -> np.ndarray:
 
 
 def _keyed(units: Units, key: str, name: str) -> np.ndarray:
-    if key in ("order", "within"):  # dates are text, and sort by time
+    if key == "order":  # dates are text, and sort by time
         return units.table.series(name).rank("dense").to_numpy()[units.complete(None)]
     return _numbers(units, name, key, (key,))
 

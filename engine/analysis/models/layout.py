@@ -22,6 +22,7 @@ from ....spec.methods.models import Regression
 from ....spec.spelling import nearest
 from ...methods.base import Undefined
 from ...methods.models.base import Matrices, RandomBlock
+from ...methods.models.cox import centred_within
 from ...methods.models.design import Coding
 from ...methods.models.fitting import first_aliased, orthogonal
 from .columns import Mismatch, ModelColumns, Values
@@ -52,9 +53,9 @@ class Layout:
         if self.coding.width * self.y.shape[-1] > MAX_CELLS:
             raise Undefined(f"It has {self.coding.width:,} coefficients, too many for these rows.")
         columns = self.columns
-        clusters = {"cluster": columns.groups[self.model.cluster]} if self.model.cluster else {}
+        groups = {key: columns.groups[name] for key, name in self.model.grouping_columns.items()}
         x = self.coding.matrix(columns.values, self.y.shape)
-        return Matrices(self.model, self.y, x, {**columns.keyed, **clusters})
+        return Matrices(self.model, self.y, x, {**columns.keyed, **groups})
 
     @cached_property
     def basis(self) -> np.ndarray:
@@ -96,6 +97,15 @@ class Layout:
                 f"The term '{term_name(self.coding.term_at(position))}' is aliased: it follows "
                 "from other terms, or some of its cells have no row."
             )
+        if (strata := self.matrices.columns.get("within")) is not None:
+            x = self.matrices.x
+            # With its size put back, a column that centring wipes out is a second intercept.
+            inside = centred_within(strata, x) + abs(x).max(0)
+            if (position := first_aliased(inside)) is not None:
+                raise Undefined(
+                    f"The term '{term_name(self.coding.term_at(position))}' is aliased: it "
+                    f"follows from '{self.model.within}' and the other terms."
+                )
 
     def contrast(self, reading: Reading) -> np.ndarray:
         """The weight of each coefficient in a `coef` or a `marginal`."""

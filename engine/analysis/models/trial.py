@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.models.combinations import readings_in
 from ....spec.loading.tree import PlanMistake
@@ -12,6 +14,8 @@ from .columns import Mismatch
 from .fit import StratumFit
 from .layout import Layout
 
+SMALL_SET = 20  # rows in a stratum of a Cox model
+
 
 def unfitted(scope: Observed) -> None:
     """A fit can be slow, and whether it converges tells of the outcomes."""
@@ -21,7 +25,28 @@ def unfitted(scope: Observed) -> None:
 
 def model_flaws(strata: Sequence[tuple[Observed, Record]]) -> Iterator[tuple[str, Record]]:
     for name in strata[0][0].context.question.models if strata else ():
-        yield from _flaws([(scope.fit(name), by) for scope, by in strata])
+        fits = [(scope.fit(name), by) for scope, by in strata]
+        yield from _flaws(fits)
+        yield from ((flaw, by) for fit, by in fits for flaw in _broken_sets(fit))
+
+
+def _broken_sets(fit: StratumFit) -> Iterator[str]:
+    """A row that is drawn twice ties with itself, which matters in a small risk set."""
+    context, table, column = fit.units.context, fit.units.table, fit.model.within
+    if not (column and table.is_file):
+        return
+    sizes = np.unique(table.codes(column)[fit.units.complete(None)], return_counts=True)[1]
+    if len(sizes) < 2 or sizes.mean() >= SMALL_SET:
+        return
+    for name in context.question.estimates:
+        interval = context.question.interval_of(name)
+        is_drawn = interval and interval.resamples and not (interval.cluster or interval.blocks)
+        if is_drawn and any(each.model == fit.name for each in readings_in(context, name)):
+            yield (
+                f"the bootstrap of {name} draws single rows out of the small groups of '{column}', "
+                f"which biases the model {fit.name} away from no effect. Give it "
+                f"`cluster: {column}`, or use the interval `wald`."
+            )
 
 
 def _flaws(fits: Sequence[tuple[StratumFit, Record]]) -> Iterator[tuple[str, Record]]:

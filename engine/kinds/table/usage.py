@@ -71,7 +71,7 @@ class Usages:
             for name in formula.groups:
                 self.of(question, name).key = True
         for key, name in model.named_columns.items():
-            self.of(question, name).key |= key in ("cluster", "within")
+            self.of(question, name).key |= key in model.grouping_columns
             self.of(question, name).computed |= key in ("offset", "se")
         for name, levels in model.levels.items():
             for level in levels:

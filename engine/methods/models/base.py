@@ -16,6 +16,7 @@ SEPARATION = (
 )
 NO_RESIDUAL = "It fits every row exactly, so nothing shows its uncertainty."
 MAX_ERROR = 1e3  # of a linear predictor. Past it the likelihood has no peak, only a plateau
+MOST_OUTLIERS = 0.1  # of the rows
 
 
 class RandomBlock(NamedTuple):
@@ -77,6 +78,14 @@ def peak_covariance(information: np.ndarray, x: np.ndarray) -> np.ndarray:
     if not np.isfinite(information).all() or (np.linalg.eigvalsh(information) <= 0).any():
         raise Undefined(SEPARATION)
     covariance, count = np.linalg.inv(information), x.shape[1]
-    if not (abs((x @ covariance[:count, :count] * x).sum(1)) < MAX_ERROR**2).all():
+    is_known = abs((x @ covariance[:count, :count] * x).sum(1)) < MAX_ERROR**2
+    if not (is_known.all() or _only_outliers_left(x, is_known)):
         raise Undefined(SEPARATION)
     return covariance
+
+
+def _only_outliers_left(x: np.ndarray, is_known: np.ndarray) -> bool:
+    """A row far out has a large error too, but then the others fix every coefficient."""
+    if is_known.mean() < 1 - MOST_OUTLIERS:
+        return False
+    return np.linalg.matrix_rank(x[is_known], 1e-6 * len(x) ** 0.5) == x.shape[1]

@@ -24,6 +24,11 @@ def fit(matrices: Matrices) -> Solution:
     return robust(matrices, fitted, np.pad(sets.scores(beta) @ bread, ((0, 0), (1, 0))))
 
 
+def centred_within(strata: np.ndarray, x: np.ndarray) -> np.ndarray:
+    totals = sums_by(strata, np.c_[np.ones(len(x)), x], strata.max() + 1)[strata]
+    return x - totals[:, 1:] / totals[:, :1]
+
+
 class RiskSets:
     """A slot is one time in one stratum. Slots are numbered by stratum, and then by time."""
 
@@ -36,8 +41,7 @@ class RiskSets:
         starts = np.cumsum(sizes) - sizes
         self.rectangles = [starts[sizes == n, None] + np.arange(n) for n in np.unique(sizes)]
         # A stratum's own level cancels out, and could make all its risks underflow.
-        totals = sums_by(strata, np.c_[np.ones(len(x)), x], len(sizes))
-        self.x = x - (totals[:, 1:] / totals[:, :1])[strata]
+        self.x = centred_within(strata, x)
         self.at = at = np.sort(self.slot[event == 1])  # the slot of each event
         self.deaths = np.bincount(at, minlength=self.count)[:, None]
         self.gone = (np.arange(len(at)) - np.searchsorted(at, at))[:, None] / self.deaths[at]

@@ -92,6 +92,24 @@ def test_plan_warns_of_people_that_the_model_ignores(tmp_path, terms, warns):
     assert ("rows repeat" in study(tmp_path, ("age + mood", terms)).prereg("plan").text) == warns
 
 
+@pytest.mark.parametrize(
+    ("within", "interval", "warns"),
+    [
+        ("person", "bootstrap", True),
+        ("person", "bootstrap, cluster: person", False),
+        ("person", "wald", False),
+        ("site", "bootstrap", False),
+    ],
+)
+def test_plan_warns_of_a_bootstrap_that_breaks_matched_sets(tmp_path, within, interval, warns):
+    header, *rows = DATA.splitlines()
+    data = "\n".join([f"{header},died,site", *(f"{r},1,{i // 24}" for i, r in enumerate(rows))])
+    cox = ("linear", f"cox\n        event: died\n        within: {within}")
+    edits = cox, ("score ~ arm + age + mood", "age ~ arm"), ("wald", interval)
+    said = " ".join(study(tmp_path, *edits, files={"d.csv": data}).prereg("plan").text.split())
+    assert ("small groups of" in said) == warns
+
+
 def test_plan_warns_of_an_aliased_term(tmp_path):
     repo = study(tmp_path, files={"d.csv": re.sub(r",\d\d,", ",40,", DATA)})
     assert "'age' is aliased" in " ".join(repo.prereg("plan").text.split())

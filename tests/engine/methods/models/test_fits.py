@@ -7,6 +7,8 @@ import statsmodels.formula.api as smf
 from asking import SIGN, ask, estimate
 from mixedlm.estimation.laplace import GLMMOptimizer
 from scipy import stats
+from statsmodels.duration.hazard_regression import PHReg
+from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 RNG = np.random.default_rng(5)
 N = 60
@@ -30,6 +32,7 @@ ROWS = {
     "id": np.arange(N),
     "alone": (np.arange(N) == 0) * 1,
     "of_g": RNG.normal(size=12)[G],
+    "wild": np.where(X.max() == X, 99_999, X),
     "holed": [None, *X[1:]],
     "site": ["first", *["big"] * 29, *["large"] * 30],
 }
@@ -76,6 +79,9 @@ def fitted(method, formula, value="coef(m, 'x')", **keys):
         ("ordinal", "one ~ x", {}, "does not vary"),
         ("cox", "falling ~ x", {"event": "one"}, "separation"),
         ("cox", "t ~ x + a", {"event": "only_v"}, "separation"),
+        ("cox", "t ~ x + of_g", {"event": "one", "within": "g"}, "'of_g' is aliased"),
+        ("cox", "t ~ x + a", {"event": "one", "within": "a"}, "'a' is aliased"),
+        ("logistic", "sign ~ x + wild", {}, "separation"),
         ("meta", "y ~ x", {"se": "sign"}, "above 0"),
     ],
 )
@@ -83,6 +89,28 @@ def test_a_failed_fit_gives_no_verdict(method, formula, keys, cause):
     found, fit = fitted(method, formula, **keys)
     assert (found.verdict, found.value, found.p, fit.formula) == ("not_computed", None, None, None)
     assert cause in found.reason
+
+
+@pytest.mark.parametrize(("method", "outcome"), [("logistic", "b"), ("ordinal", "grade")])
+def test_one_row_far_out_is_no_separation(method, outcome):
+    """Its outcome is certain at any positive slope, so the fit is that of the other rows."""
+    rows = {"wild": ROWS["wild"], "b": ROWS["b"], "grade": np.digitize(X + NOISE, [-1, 0.5])}
+    table = pd.DataFrame(rows).query("wild < 100")
+    theirs = OrderedModel(table[outcome], table[["wild"]], distr="logit")
+    theirs = theirs.fit(method="newton", disp=False)
+    models = {"m": {"method": method, "formula": f"{outcome} ~ wild"}}
+    found = estimate("coef(m, 'wild')", rows, models=models, interval={"method": "wald"})
+    expected = theirs.params["wild"], theirs.bse["wild"]
+    assert (found.value, found.se) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("method", "outcome", "keys"),
+    [("logistic", "sign", {}), ("ordinal", "thirds", {}), ("cox", "falling", {"event": "one"})],
+)
+def test_nor_does_it_hide_one(method, outcome, keys):
+    found, _ = fitted(method, f"{outcome} ~ wild", "coef(m, 'wild')", **keys)
+    assert (found.verdict, found.value) == ("not_computed", None)
 
 
 def test_one_cluster_for_each_arm_gives_no_p():
@@ -170,6 +198,20 @@ def test_a_cluster_that_is_drawn_twice_counts_as_two():
     interval = {"method": "bootstrap", "replicates": 5, "cluster": "g"}
     found = estimate("coef(m, 'x')", ROWS, models=models, interval=interval)
     assert [found.low, found.high] == pytest.approx(np.quantile(slopes, [0.025, 0.975]), rel=1e-4)
+
+
+@pytest.mark.parametrize("within", ["g", "part_of_g", "a"])
+def test_so_does_each_stratum_of_a_cox_model_that_lies_inside_it(within):
+    rows, slopes = ROWS | {"part_of_g": 2 * G + np.arange(N) % 2}, []
+    table = pd.DataFrame(rows)
+    for picks in np.random.default_rng(0).integers(0, 12, (20, 12)):
+        drawn = pd.concat(table[table.g == g].assign(pick=at) for at, g in enumerate(picks))
+        strata = drawn.groupby(within if within == "a" else ["pick", within]).ngroup()
+        slopes.append(PHReg(drawn.t, drawn[["x"]], strata=strata, ties="efron").fit().params[0])
+    models = {"m": {"method": "cox", "formula": "t ~ x", "event": "one", "within": within}}
+    interval = {"method": "bootstrap", "replicates": 20, "cluster": "g"}
+    found = estimate("coef(m, 'x')", rows, models=models, interval=interval)
+    assert [found.low, found.high] == pytest.approx(np.quantile(slopes, [0.025, 0.975]), rel=1e-6)
 
 
 def shuffled_p(formula, value, column, **keys):
