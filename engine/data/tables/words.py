@@ -14,12 +14,13 @@ LOOKALIKES = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | dict.fromkeys
 
 def as_planned(text: pl.Series, words: set[str]) -> pl.Series:
     """With accents stored in one way. What only looks like a word of the plan becomes that word."""
-    if all(map(str.isascii, words)) and not text.str.contains("[^ -~]").any():
+    if all(map(str.isascii, words)) and not text.str.contains(r"[^ -~]|\.$").any():
         return text
     text = composed(text)
     if not words:
         return text
-    planned = {as_seen(word): word for word in sorted(words)}
+    stopped = {f"{as_seen(word)}.": word for word in sorted(words) if word[-1:].isalpha()}
+    planned = stopped | {as_seen(word): word for word in sorted(words)}
     others = (value for value in text.drop_nulls().unique() if value not in words)
     return text.replace({v: planned[seen] for v in others if (seen := as_seen(v)) in planned})
 

@@ -31,6 +31,8 @@ def column(root, values, question, separator="\t", **dialect):
         (["yes", "no"], {"estimates": {"m": "mean(x == 'yes')"}}, ["yes", "no"]),
         (["1", "#DIV/0!"], MEAN, [1, None]),
         (["\uff41\uff42", "ab\u200b", "\uff43"], {"where": "x == 'ab'"}, ["ab", "ab", "\uff43"]),
+        (["ab", "ab.", "cd."], {"where": "x == 'ab'"}, ["ab", "ab", "cd."]),
+        (["ab", "ab."], {"where": "x == 'ab' or x == 'ab.'"}, ["ab", "ab."]),
         (["F", "F"], KEY, ["F", "F"]),
         (["007", "7"], KEY, ["007", "7"]),
         (["07", "12"], {"where": "x > 6"}, [7, 12]),
