@@ -21,8 +21,7 @@ from ....spec.expressions.syntax import spelled
 from ....spec.methods.models import Regression
 from ....spec.spelling import nearest
 from ...methods.base import Undefined
-from ...methods.models.base import Matrices, RandomBlock
-from ...methods.models.cox import centred_within
+from ...methods.models.base import Matrices, RandomBlock, centred_within
 from ...methods.models.design import Coding
 from ...methods.models.fitting import first_aliased, orthogonal
 from .columns import Mismatch, ModelColumns, Values

@@ -69,6 +69,16 @@ def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
     return (matrix @ vector[..., None])[..., 0]
 
 
+def sums_by(labels: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """Of each column, for the labels from 0."""
+    return np.column_stack([np.bincount(labels, column, count) for column in values.T])
+
+
+def centred_within(strata: np.ndarray, x: np.ndarray) -> np.ndarray:
+    totals = sums_by(strata, np.c_[np.ones(len(x)), x], strata.max() + 1)[strata]
+    return x - totals[:, 1:] / totals[:, :1]
+
+
 def variance_of(contrast: np.ndarray, covariance: np.ndarray) -> Any:
     return np.vecdot(contrast, times(covariance, contrast))
 

@@ -6,8 +6,8 @@ statsmodels loops over the times of events in Python, and its score residuals ar
 import numpy as np
 
 from ..base import Undefined
-from .base import Matrices, Solution
-from .peaks.analytic import Likelihood, peak_of, sums_by
+from .base import Matrices, Solution, centred_within, sums_by
+from .peaks.analytic import Likelihood, peak_of
 from .sandwich import robust
 
 
@@ -22,11 +22,6 @@ def fit(matrices: Matrices) -> Solution:
     beta, bread, height = peak_of(sets.likelihood, start, x)
     fitted = Solution(np.r_[0, beta], np.pad(bread, (1, 0)), log_likelihood=height)
     return robust(matrices, fitted, np.pad(sets.scores(beta) @ bread, ((0, 0), (1, 0))))
-
-
-def centred_within(strata: np.ndarray, x: np.ndarray) -> np.ndarray:
-    totals = sums_by(strata, np.c_[np.ones(len(x)), x], strata.max() + 1)[strata]
-    return x - totals[:, 1:] / totals[:, :1]
 
 
 class RiskSets:

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from ..base import Undefined
-from .base import Matrices, Solution
-from .peaks.analytic import Likelihood, peak_of, sums_by
+from .base import Matrices, Solution, sums_by
+from .peaks.analytic import Likelihood, peak_of
 from .sandwich import robust
 
 

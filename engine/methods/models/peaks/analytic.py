@@ -46,8 +46,3 @@ def peak_of(
         peak = peak + covariance @ score
     # On a plateau the step stays long, however flat it is.
     raise Undefined(SEPARATION if abs(at(*peak).score).max() < 1e-2 else NO_CONVERGENCE)
-
-
-def sums_by(labels: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-    """Of each column, for the labels from 0."""
-    return np.column_stack([np.bincount(labels, column, count) for column in values.T])

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -78,6 +80,15 @@ def test_lock_places_a_mistake(tmp_path, old, new, place, words):
     text = " ".join(study(tmp_path, (old, new)).prereg("lock", "--yes", expect=2).text.split())
     assert f"prereg/v1.yaml:{place}" in text
     assert words in text
+
+
+def test_a_linear_model_imports_no_optimiser(tmp_path):
+    repo = study(tmp_path)
+    repo.prereg("lock", "--yes")
+    script = "import sys; from prereg.cli import main; main(['run', 'Q']); print(*sys.modules)"
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=repo.path, text=True)
+    assert "Standing: registered" in said
+    assert not {"scipy.optimize", "scipy.stats", "statsmodels"} & set(said.split())
 
 
 def test_a_bootstrap_may_not_ignore_the_groups(tmp_path):
