@@ -106,7 +106,7 @@ def refit_objections(context: Context, name: str) -> Iterator[str]:
     for fit in dict.fromkeys(reading.model for reading in readings_in(context, name)):
         model = context.question.models[fit]
         groups = model_groups(model)
-        is_drawn = interval and interval.resamples and not (interval.cluster or interval.blocks)
+        is_drawn = interval and interval.draws_rows
         if interval and interval.method is None and context.question.from_:
             yield f"The model {fit} is not fitted on inherited replicates. Use the interval `wald`."
         elif is_drawn and groups:

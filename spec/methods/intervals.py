@@ -120,6 +120,11 @@ class Interval(Settings):
         return self.method is None or self.obeys("replicates")
 
     @property
+    def draws_rows(self) -> bool:
+        """Without regard to any groups that they form."""
+        return self.resamples and not (self.cluster or self.blocks)
+
+    @property
     def is_of_coefficients(self) -> bool:
         """A statistic with its own p that stands beside those in a question has no interval."""
         return self.method is not None and "combination" in INTERVALS[self.method].forms

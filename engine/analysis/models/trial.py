@@ -40,7 +40,7 @@ def _broken_sets(fit: StratumFit) -> Iterator[str]:
         return
     for name in context.question.estimates:
         interval = context.question.interval_of(name)
-        is_drawn = interval and interval.resamples and not (interval.cluster or interval.blocks)
+        is_drawn = interval and interval.draws_rows
         if is_drawn and any(each.model == fit.name for each in readings_in(context, name)):
             yield (
                 f"the bootstrap of {name} draws single rows out of the small groups of '{column}', "
