@@ -22,7 +22,7 @@ from ..workflow.running.run import run
 from .shared import TERMINAL
 
 QUESTION = "RQ2"
-EDIT = b"margin: 0.01", b"margin: 0.05"
+EDIT = b"margin: {value: 0.01", b"margin: {value: 0.05"
 OURS = [".git", PLANS, RESULTS, "data"]
 
 

@@ -10,7 +10,8 @@ from pydantic import create_model
 from .errors import BadInput
 from .kinds import KINDS
 from .loading.files import FORMAT
-from .model.plan import FOLDED, Decision, Plan, Version
+from .model.base import Scalar
+from .model.plan import FOLDED, Constant, Decision, Plan, Version
 from .results.result import Result
 from .spelling import nearest
 
@@ -44,6 +45,7 @@ def registration() -> Schema:
     sections: dict[str, Any] = {key: (field.annotation, field) for key, field in fields.items()}
     any_kind = reduce(operator.or_, KINDS.values())
     sections["experiments"] = (dict[str, any_kind], fields["experiments"])
+    sections["constants"] = (dict[str, Scalar | Constant], fields["constants"])
     whole = create_model("Registration", __base__=Version, **sections).model_json_schema()
     keys, models = whole["properties"], whole["$defs"]
     keys["data"]["additionalProperties"] = inheriting([models["Data"]], reference("Data"))

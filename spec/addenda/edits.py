@@ -8,16 +8,18 @@ from ..loading.files import version_files
 from ..loading.inherit import lineage
 from ..loading.tree import InvalidPlan, Node, dotted
 from ..model.base import Location
-from ..model.plan import FOLDED
+from ..model.plan import FOLDED, meaning_path
 from .diff import Difference, differing
 from .fold import Draft, Folding
+from .meanings import is_long_form, takes_meaning
 from .skeleton import commented
 
 
 def as_changes(locked: Mapping[str, bytes], edited: Mapping[str, bytes]) -> list[Difference]:
     """The changes that take the locked plan to the edited one, as far as that can be read."""
     readable = {path: text for path, text in edited.items() if is_readable(path, text)}
-    draft, target = folded(locked), folded({**locked, **readable})
+    registered, wanted = folded(locked), folded({**locked, **readable})
+    draft, target = registered.draft, wanted.draft
     changes = []
     for entry in entries_in_order(draft, target):
         done: set[Location] = set()
@@ -29,6 +31,16 @@ def as_changes(locked: Mapping[str, bytes], edited: Mapping[str, bytes]) -> list
             old = draft.in_force(location) if old is None else old
             changes.append(Difference(dotted(location), old, new and new.value))
             draft = draft.with_value(location, new or Node(None, draft.root.place))
+    return changes + rewordings(registered, wanted)
+
+
+def rewordings(registered: Folding, wanted: Folding) -> list[Difference]:
+    """List the meanings that differ. That of a removed constant or estimate goes with it."""
+    changes = []
+    for owner in registered.meanings | wanted.meanings:
+        old, new = registered.meanings.get(owner), wanted.meanings.get(owner)
+        if old != new and wanted.draft.written(owner) is not None:
+            changes.append(Difference(meaning_path(*owner), old, new))
     return changes
 
 
@@ -39,11 +51,11 @@ def is_readable(path: str, content: bytes) -> bool:
         return False
 
 
-def folded(files: Mapping[str, bytes]) -> Draft:
+def folded(files: Mapping[str, bytes]) -> Folding:
     folding = Folding()
     for number, path in version_files(files).items():
         folding.fold(number, read_document(path, files[path]).root)
-    return folding.draft
+    return folding
 
 
 def entries_in_order(draft: Draft, target: Draft) -> Iterator[Location]:
@@ -62,7 +74,8 @@ def unequal(draft: Draft, target: Draft, entry: Location) -> list[Location]:
     # In `changes` a null removes the key, so a null that is to stay goes in with its mapping.
     found = [
         (*entry, *(at[:-1] if new and len(at) > 1 and new.at(at) and value is None else at))
-        for at, _, value in differing(before, after)
+        for at, was, value in differing(before, after)
+        if not (takes_meaning((*entry, *at)) and is_long_form(was, value))
     ]
     return sorted(found, key=lambda at: (at[2:3] != ("like",), at[2:3] == ("parts",)))
 

@@ -9,9 +9,10 @@ from ..loading.paths import BadPath, locate, put, spelling_hint, split_key, step
 from ..loading.tree import InvalidPlan, Mistake, Node, Position, dotted
 from ..loading.validate import adapter, validated_entry
 from ..model.base import PLACEHOLDER, Location
-from ..model.plan import FOLDED
+from ..model.plan import FOLDED, meaning_path
 from ..spelling import nearest
 from .diff import agree, shown
+from .meanings import is_long_form, separate_meanings, takes_meaning
 
 PINS = "pins."
 
@@ -45,7 +46,27 @@ class Draft(NamedTuple):
         if not steps:
             raise BadPath(f"Name one entry: `{section}.<name>`.")
         name, _ = split_key(steps, self.root.mapping[section])
-        return locate([section, *steps], self.resolved((section, name)))
+        tree = self.resolved((section, name))
+        if steps[-1] == "value":
+            # Without its meaning, `{value: x, meaning: ...}` is the single value x.
+            owner = locate([section, *steps[:-1]], tree)
+            node = tree.at(owner)
+            if takes_meaning(owner) and node and not node.mapping:
+                return owner
+        return locate([section, *steps], tree)
+
+    def owner_of_meaning(self, path: str) -> Location | None:
+        """Find the constant or estimate whose meaning the path names, if it names one."""
+        above, _, key = path.rpartition(".")
+        if key != "meaning" or "." not in above:
+            return None
+        owner = self.locate(above)
+        if not takes_meaning(owner):
+            return None
+        if self.written(owner) is None:
+            hint = spelling_hint(owner, self.resolved(owner))
+            raise BadPath(f"Nothing is registered at `{dotted(owner)}`.{hint}")
+        return owner
 
     def written(self, location: Location) -> Any:
         return node.value if (node := self.resolved(location).at(location)) else None
@@ -106,6 +127,22 @@ class Folding:
         self.draft = Draft()
         self.steps: list[AppliedChange] = []
         self.mistakes: list[Mistake] = []
+        self.meanings: dict[Location, str | None] = {}
+
+    def meanings_by_path(self) -> dict[str, str]:
+        return {meaning_path(*owner): text for owner, text in self.meanings.items() if text}
+
+    def take_meanings(self, node: Node, location: Location) -> Node:
+        """Keep the meanings that are written in a value, and give the value without them."""
+        separated = separate_meanings(node, location)
+        self.meanings |= separated.meanings
+        self.mistakes += separated.mistakes
+        return separated.bare
+
+    def drop_orphaned_meanings(self) -> None:
+        for owner in list(self.meanings):
+            if self.draft.written(owner) is None:
+                del self.meanings[owner]
 
     def fold(self, version: int, file: Node) -> None:
         changes = file.child("changes")
@@ -129,17 +166,36 @@ class Folding:
             return
         before = self.draft
         try:
+            owner = before.owner_of_meaning(path.content)
+            if owner:
+                self.reword(owner, old, new, at)
+                return
             location = before.locate(path.content)
-            if not before.has(location, old.value):
+            was = separate_meanings(old, location).bare.value
+            if not before.has(location, was) and not before.has(location, old.value):
                 if (present := before.in_force(location)) is None:
                     hint = spelling_hint(location, before.resolved(location))
                     raise BadPath(f"Nothing is registered at `{dotted(location)}`.{hint}")
                 message = f"The value in force is {shown(present)}, not {shown(old.value)}."
                 self.note(old.place, message, (*at, "from"))
-            self.draft = before.with_value(location, new)
+            bare = self.take_meanings(new, location)
+            is_only_worded = new.child("meaning") and is_long_form(was, bare.value)
+            if not is_only_worded:
+                self.draft = before.with_value(location, bare)
+            self.drop_orphaned_meanings()
             self.steps.append(AppliedChange(location, before))
         except BadPath as error:
             self.note(path.place, str(error), (*at, "path"))
+
+    def reword(self, owner: Location, old: Node, new: Node, at: Location) -> None:
+        present = self.meanings.get(owner)
+        if old.value != present:
+            message = f"The value in force is {shown(present)}, not {shown(old.value)}."
+            self.note(old.place, message, (*at, "from"))
+        if isinstance(new.content, str | None):
+            self.meanings[owner] = new.content
+        else:
+            self.note(new.place, "A meaning is text. Put it in quotes.", (*at, "to"))
 
     def override(self, path: str, value: Any) -> None:
         place = Position(f"setting {path}")
@@ -149,7 +205,9 @@ class Folding:
             if location[0] == "constants" and not self.draft.root.at(location):
                 hint = spelling_hint(location, self.draft.root)
                 raise BadPath(f"There is no such constant.{hint}")
-            self.draft = self.draft.with_value(location, Node.of(value, place))
+            bare = self.take_meanings(Node.of(value, place), location)
+            self.draft = self.draft.with_value(location, bare)
+            self.drop_orphaned_meanings()
         except BadPath as error:
             self.note(place, str(error))
 
@@ -162,11 +220,12 @@ class Folding:
         known, new = self.draft.entries(section), {}
         for name, entry in added.mapping.items():
             if name not in known:
-                new[name] = entry
+                new[name] = self.take_meanings(entry, (section, name))
             elif section == "questions" and known[name].child("defined_in"):
                 # While its skeleton is being filled in, the question stays announced.
                 if not any(PLACEHOLDER.match(str(leaf.value)) for _, leaf in entry.walk()):
-                    new[name] = self.defined(version, name, known[name], entry)
+                    bare = self.take_meanings(entry, (section, name))
+                    new[name] = self.defined(version, name, known[name], bare)
             else:
                 message = f"It is registered at {known[name].start}. Alter it under `changes`."
                 self.note(entry.start, message, (section, name))

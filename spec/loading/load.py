@@ -37,6 +37,7 @@ def load_plan(files: Mapping[str, bytes], overrides: Mapping[str, Any] | None = 
         None,
         versions=versions,
         about=typed_about(draft, mistakes),
+        meanings=folding.meanings_by_path(),
         locks=typed_locks(draft, mistakes),
         decisions={name: record.decision for name, record in records.items()},
         **{section: typed_entries(draft, section, mistakes) for section in SECTIONS},

@@ -16,6 +16,20 @@ SECTIONS = ("constants", "data", "experiments", "samples", "rules", "questions",
 FOLDED = ("about", *SECTIONS)  # an addendum adds keys to these
 
 
+def meaning_path(*owner: str | int) -> str:
+    """Name the meaning of a constant or an estimate, as `changes` does."""
+    return ".".join(map(str, [*owner, "meaning"]))
+
+
+class Constant(Model):
+    """A constant with its meaning. One without is written as its value alone."""
+
+    value: Scalar = Field(description="The constant's value.")
+    meaning: str | None = Field(
+        None, description="What it stands for, in words. Changing it costs no standing."
+    )
+
+
 class Change(Model):
     path: str = Field(description="The dotted path of a registered value, or `pins.<path>`.")
     from_: Any = Field(alias="from", description="The value in force; null if there is none.")
@@ -67,6 +81,7 @@ class Plan(Model):
     scenarios: dict[str, Scenario] = Field({}, description="Made-up rows to simulate on, by name.")
     locks: list[str] = Field([], description="Further files to put under the lock.")
     decisions: dict[str, Decision] = Field({}, description="Decision records by id.")
+    meanings: dict[str, str] = Field({}, description="Each `meaning` of the plan, by its path.")
 
     @property
     def title(self) -> str:
@@ -75,3 +90,22 @@ class Plan(Model):
     @property
     def version(self) -> int:
         return len(self.versions)
+
+    def meaning_of_constant(self, name: str) -> str | None:
+        return self.meanings.get(meaning_path("constants", name))
+
+    def meaning_of_estimate(
+        self, question: str, estimate: str, part: str | None = None
+    ) -> str | None:
+        """Give an estimate's meaning. One that a part takes from its question keeps its meaning."""
+        inherited = self.meanings.get(meaning_path("questions", question, "estimates", estimate))
+        if part is None:
+            return inherited
+        path = meaning_path("questions", question, "parts", part, "estimates", estimate)
+        if path in self.meanings or inherited is None:
+            return self.meanings.get(path)
+        whole = self.questions[question]
+        if part not in whole.parts or estimate not in whole.parts[part].estimates:
+            return None
+        is_same = whole.parts[part].expression_of(estimate) == whole.expression_of(estimate)
+        return inherited if is_same else None

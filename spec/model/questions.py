@@ -46,6 +46,10 @@ class Estimand(Model):
     """An estimate with settings of its own."""
 
     value: str = Field(description="The expression to estimate.")
+    # Only as written: folding moves it to `Plan.meanings`. Read it with `meaning_of_estimate`.
+    meaning: str | None = Field(
+        default=None, description="What it measures, in words. Changing it costs no standing."
+    )
     interval: Interval | Literal["inherit"] | None = Field(
         default=INHERIT, description="Its interval, in place of the question's; null for none."
     )

@@ -38,9 +38,9 @@ known_limits:
     are ours, as are the sizes of the last two shrink steps.
 
 constants:
-  margin: 0.01         # a change of AUT within this is practically none
-  band: 0.05           # a gap from here up is large
-  leakage_alarm: 0.90  # a higher AUT is flagged, and kept
+  margin: {value: 0.01, meaning: A change of AUT within this is practically none}
+  band: {value: 0.05, meaning: "A gap from here up is large: the sanity margin of E0"}
+  leakage_alarm: {value: 0.90, meaning: "A higher AUT is flagged as a sign of leakage, and kept"}
 
 data:
   lamda:
@@ -185,9 +185,13 @@ questions:
       per_slot: {split: random_per_slot}
       pooled: {split: random_window}
     estimates:
-      gap: mean(per_slot.aut - aware.aut)
-      gap_window_level: mean(pooled.f1 - aware.aut)
-      time_aware: {value: mean(aware.aut), rule: null}
+      gap:
+        value: mean(per_slot.aut - aware.aut)
+        meaning: AUT of the random split matched per slot, minus time-aware AUT
+      gap_window_level:
+        value: mean(pooled.f1 - aware.aut)
+        meaning: F1 of the random split pooled over a window, minus time-aware AUT
+      time_aware: {value: mean(aware.aut), rule: null, meaning: Time-aware A-AUT}
     primary: [gap]
     interval:
       method: two_stage_bootstrap
@@ -213,9 +217,15 @@ questions:
         by: [experiment, data, model]
         arms: null
         estimates:
-          a_aut: mean(aut)
-          spread: mean(sd(aut, per=seed))
-          below_target: sum(below_target_slots) / sum(test_slots)
+          a_aut:
+            value: mean(aut)
+            meaning: A-AUT, the mean AUT over windows
+          spread:
+            value: mean(sd(aut, per=seed))
+            meaning: Standard deviation of AUT over windows
+          below_target:
+            value: sum(below_target_slots) / sum(test_slots)
+            meaning: Share of slots below the target malware ratio
         interval: null
         rule: null
 
@@ -233,17 +243,30 @@ questions:
       d3_b1: {delay: 3, budget: 1}
       d3_b5: {delay: 3, budget: 5}
     estimates:
-      C-D1: mean(d0_b1.aut - d3_b1.aut)
-      C-D2: mean(d0_b5.aut - d3_b5.aut)
-      C-P: mean(d0_b5.aut - never.aut)
-      C-B: mean(d0_b5.aut - d0_b05.aut)
-      # What each budget comes to, in labels.
-      queries_per_slot_b05: {value: mean(d0_b05.queries_per_slot), interval: null, test: null, rule: null}
-      labels_per_window_b05: {value: mean(d0_b05.queries), interval: null, test: null, rule: null}
-      queries_per_slot_b1: {value: mean(d0_b1.queries_per_slot), interval: null, test: null, rule: null}
-      labels_per_window_b1: {value: mean(d0_b1.queries), interval: null, test: null, rule: null}
-      queries_per_slot_b5: {value: mean(d0_b5.queries_per_slot), interval: null, test: null, rule: null}
-      labels_per_window_b5: {value: mean(d0_b5.queries), interval: null, test: null, rule: null}
+      C-D1:
+        value: mean(d0_b1.aut - d3_b1.aut)
+        meaning: A-AUT lost when labels come 3 slots late, at a budget of 1%
+      C-D2:
+        value: mean(d0_b5.aut - d3_b5.aut)
+        meaning: A-AUT lost when labels come 3 slots late, at a budget of 5%
+      C-P:
+        value: mean(d0_b5.aut - never.aut)
+        meaning: A-AUT gained over never retraining, at a budget of 5% and no delay
+      C-B:
+        value: mean(d0_b5.aut - d0_b05.aut)
+        meaning: A-AUT gained by a budget of 5% over one of 0.5%, at no delay
+      queries_per_slot_b05: {value: mean(d0_b05.queries_per_slot), interval: null, test: null, rule: null,
+        meaning: Labels per slot at a budget of 0.5%}
+      labels_per_window_b05: {value: mean(d0_b05.queries), interval: null, test: null, rule: null,
+        meaning: Labels per window at a budget of 0.5%}
+      queries_per_slot_b1: {value: mean(d0_b1.queries_per_slot), interval: null, test: null, rule: null,
+        meaning: Labels per slot at a budget of 1%}
+      labels_per_window_b1: {value: mean(d0_b1.queries), interval: null, test: null, rule: null,
+        meaning: Labels per window at a budget of 1%}
+      queries_per_slot_b5: {value: mean(d0_b5.queries_per_slot), interval: null, test: null, rule: null,
+        meaning: Labels per slot at a budget of 5%}
+      labels_per_window_b5: {value: mean(d0_b5.queries), interval: null, test: null, rule: null,
+        meaning: Labels per window at a budget of 5%}
     primary: [C-D1, C-D2, C-P, C-B]
     interval:
       method: two_stage_bootstrap
@@ -273,23 +296,46 @@ questions:
         adjust: null
       plain_units:
         estimates:
-          q05: {value: mean(d0_b05.queries_per_slot), interval: null}
-          q1: {value: mean(d0_b1.queries_per_slot), interval: null}
-          q2: {value: mean(d0_b2.queries_per_slot), interval: null}
-          q5: {value: mean(d0_b5.queries_per_slot), interval: null}
-          labels_per_window_b05: {value: mean(d0_b05.queries), interval: null}
-          labels_per_window_b1: {value: mean(d0_b1.queries), interval: null}
-          labels_per_window_b2: {value: mean(d0_b2.queries), interval: null}
-          labels_per_window_b5: {value: mean(d0_b5.queries), interval: null}
-          lost_per_slot_b1: C_D1 / 3
-          lost_per_slot_b5: C_D2 / 3
-          # AUT gained per 100 more labels per slot.
-          gain_over_never: 100 * C_P / q5.value
-          gain_05_5: 100 * C_B / (q5.value - q05.value)
-          gain_05_1: 100 * mean(d0_b1.aut - d0_b05.aut) / (q1.value - q05.value)
-          gain_1_2: 100 * mean(d0_b2.aut - d0_b1.aut) / (q2.value - q1.value)
-          gain_2_5: 100 * mean(d0_b5.aut - d0_b2.aut) / (q5.value - q2.value)
-          concavity: gain_05_1 - gain_2_5
+          q05: {value: mean(d0_b05.queries_per_slot), interval: null,
+            meaning: Labels per slot at a budget of 0.5%}
+          q1: {value: mean(d0_b1.queries_per_slot), interval: null,
+            meaning: Labels per slot at a budget of 1%}
+          q2: {value: mean(d0_b2.queries_per_slot), interval: null,
+            meaning: Labels per slot at a budget of 2%}
+          q5: {value: mean(d0_b5.queries_per_slot), interval: null,
+            meaning: Labels per slot at a budget of 5%}
+          labels_per_window_b05: {value: mean(d0_b05.queries), interval: null,
+            meaning: Labels per window at a budget of 0.5%}
+          labels_per_window_b1: {value: mean(d0_b1.queries), interval: null,
+            meaning: Labels per window at a budget of 1%}
+          labels_per_window_b2: {value: mean(d0_b2.queries), interval: null,
+            meaning: Labels per window at a budget of 2%}
+          labels_per_window_b5: {value: mean(d0_b5.queries), interval: null,
+            meaning: Labels per window at a budget of 5%}
+          lost_per_slot_b1:
+            value: C_D1 / 3
+            meaning: AUT lost per slot of delay, at a budget of 1%
+          lost_per_slot_b5:
+            value: C_D2 / 3
+            meaning: AUT lost per slot of delay, at a budget of 5%
+          gain_over_never:
+            value: 100 * C_P / q5.value
+            meaning: AUT gained per 100 more labels per slot, from never retraining to a budget of 5%
+          gain_05_5:
+            value: 100 * C_B / (q5.value - q05.value)
+            meaning: AUT gained per 100 more labels per slot, from a budget of 0.5% to 5%
+          gain_05_1:
+            value: 100 * mean(d0_b1.aut - d0_b05.aut) / (q1.value - q05.value)
+            meaning: AUT gained per 100 more labels per slot, from a budget of 0.5% to 1%
+          gain_1_2:
+            value: 100 * mean(d0_b2.aut - d0_b1.aut) / (q2.value - q1.value)
+            meaning: AUT gained per 100 more labels per slot, from a budget of 1% to 2%
+          gain_2_5:
+            value: 100 * mean(d0_b5.aut - d0_b2.aut) / (q5.value - q2.value)
+            meaning: AUT gained per 100 more labels per slot, from a budget of 2% to 5%
+          concavity:
+            value: gain_05_1 - gain_2_5
+            meaning: How much more AUT 100 labels gain from 0.5% to 1% than from 2% to 5%
         flags: null
         test: null
         adjust: null
@@ -299,10 +345,14 @@ questions:
         by: [data, model, budget]
         arms: {d0: {delay: 0}, d1: {delay: 1}, d2: {delay: 2}, d3: {delay: 3}}
         estimates:
-          slope: mean(-0.3 * d0.aut - 0.1 * d1.aut + 0.1 * d2.aut + 0.3 * d3.aut)  # least squares
-          lost_per_slot: -slope
-          queries_per_slot: {value: mean(d0.queries_per_slot), interval: null}
-          labels_per_window: {value: mean(d0.queries), interval: null}
+          slope:
+            value: mean(-0.3 * d0.aut - 0.1 * d1.aut + 0.1 * d2.aut + 0.3 * d3.aut)
+            meaning: Least-squares slope of A-AUT over delays 0 to 3
+          lost_per_slot:
+            value: -slope
+            meaning: AUT lost per slot of delay, by the least-squares slope
+          queries_per_slot: {value: mean(d0.queries_per_slot), interval: null, meaning: Labels per slot}
+          labels_per_window: {value: mean(d0.queries), interval: null, meaning: Labels per window}
         flags: null
         test: null
         adjust: null
@@ -312,14 +362,20 @@ questions:
         by: [data, model, policy, delay, budget]
         arms: null
         estimates:
-          a_aut: mean(aut)
-          spread: {value: "mean(sd(aut, per=seed))", interval: null}
-          labels_per_slot: {value: mean(queries_per_slot), interval: null}
-          labels_per_window: {value: mean(queries), interval: null}
-          drops_per_series: {value: mean(drops), interval: null}
-          share_recovered: {value: sum(recovered) / sum(drops), interval: null}
-          recovery_time: {value: sum(recovery_slots) / sum(recovered), interval: null}
-          pool_repeats: {value: sum(seen_in_pool) / sum(evaluated), interval: null}
+          a_aut:
+            value: mean(aut)
+            meaning: A-AUT, the mean AUT over windows
+          spread: {value: "mean(sd(aut, per=seed))", interval: null,
+            meaning: Standard deviation of AUT over windows}
+          labels_per_slot: {value: mean(queries_per_slot), interval: null, meaning: Labels per slot}
+          labels_per_window: {value: mean(queries), interval: null, meaning: Labels per window}
+          drops_per_series: {value: mean(drops), interval: null, meaning: Drops of F1 per window and seed}
+          share_recovered: {value: sum(recovered) / sum(drops), interval: null,
+            meaning: Share of drops from which F1 recovered}
+          recovery_time: {value: sum(recovery_slots) / sum(recovered), interval: null,
+            meaning: Slots from a drop until F1 recovered}
+          pool_repeats: {value: sum(seen_in_pool) / sum(evaluated), interval: null,
+            meaning: Share of evaluated rows whose features were already in the pool}
         flags: null
         test: null
         adjust: null
@@ -329,8 +385,12 @@ questions:
         units: null
         arms: null
         estimates:
-          highest_aut: max(aut)
-          below_target: sum(below_target_slots) / sum(test_slots)
+          highest_aut:
+            value: max(aut)
+            meaning: Highest AUT of any window
+          below_target:
+            value: sum(below_target_slots) / sum(test_slots)
+            meaning: Share of slots below the target malware ratio
         flags: {leakage_alarm: aut > leakage_alarm, below_target_ratio: below_target_slots > 0}
         interval: null
         test: null
