@@ -4,12 +4,12 @@ Like `about`, meanings are kept beside the entries. Digests, standings and runs 
 entries, so none of them can depend on a wording.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..loading.tree import InvalidPlan, Mistake, Node
 from ..loading.validate import validated
 from ..model.base import Location
-from ..model.plan import Constant
+from ..model.plan import Constant, meaning_path
 
 # Where a meaning may be written. None stands for any name.
 OWNERS = (
@@ -67,6 +67,14 @@ def separate_estimate(node: Node, location: Location) -> Separated:
     rest = {key: child for key, child in node.mapping.items() if key != "meaning"}
     bare = rest["value"] if rest.keys() == {"value"} else node.holding(rest)
     return Separated(bare, {location: meaning.content}, [])
+
+
+def values_by_path(file: Node) -> Any:
+    """Give a file's values so that a diff names them by the paths that `changes` takes."""
+    bare, meanings, mistakes = separate_meanings(file, ())
+    if mistakes or not meanings:
+        return file.value
+    return bare.value | {meaning_path(*owner): text for owner, text in meanings.items() if text}
 
 
 def is_long_form(long: object, short: object) -> bool:

@@ -52,15 +52,17 @@ def difference(path: str, locked: bytes, now: bytes | None, where: str) -> str:
     if not is_plan(path):
         return f"differs in {where}."
     from ....spec.addenda.diff import diff
+    from ....spec.addenda.meanings import values_by_path
     from ....spec.loading.document import read_document
 
     try:
-        value = read_document(path, now).value
+        value = values_by_path(read_document(path, now).root)
     except BadInput as error:
         return f"differs in {where}, where it cannot be read:\n{error}"
     if not isinstance(value, dict):
         return f"is no plan in {where}; it may have been replaced by a link."
-    lines = [f"  {change}" for change in diff(read_document(path, locked).value, value)]
+    registered = values_by_path(read_document(path, locked).root)
+    lines = [f"  {change}" for change in diff(registered, value)]
     if not lines:
         return f"differs in {where}. No value differs: only comments or layout do."
     more = [f"  and {len(lines) - SHOWN} more: see `prereg diff`"] if len(lines) > SHOWN else []
