@@ -72,7 +72,7 @@ def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator
     yield from entry_sections(plan, added)
     yield from listing("Rules that need no setting", fixed_rules(plan, added["experiments"]))
     yield from listing("Further files under the lock", added["locks"])
-    yield from listing("Known limits", version.known_limits)
+    yield from listing("Known limits", version.limits_in_words())
 
 
 def fixed_rules(plan: Plan, experiments: list[str]) -> list[str]:

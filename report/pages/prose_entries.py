@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ...spec.loading.inherit import OWN_KEYS
 from ...spec.methods.intervals import INTERVALS, Interval
 from ...spec.methods.tests import TESTS
 from ...spec.model.cells import cells_of
@@ -33,6 +34,7 @@ LABELS = {
     "eligible": "Eligible units",
     "equal": "Equal in the arms compared",
     "primary": "Primary estimates",
+    "key_figures": "Key figures",
     "functions": "Own statistics",
     "interval": "Interval",
     "test": "Test",
@@ -98,7 +100,7 @@ def question_blocks(name: str, question: Question) -> Iterator[Block]:
     for label, part in question.parts.items():
         yield Heading(f"{name}, {'primary' if part.primary else 'secondary'} analysis {label}", 4)
         yield Paragraph(part.hypothesis or "" if part.hypothesis != question.hypothesis else "")
-        its = {key: "none" for key in own if key != "primary"} | analysis_of(part)
+        its = {key: "none" for key in own if key not in OWN_KEYS} | analysis_of(part)
         if rows := [[LABELS.get(k, k), text] for k, text in its.items() if text != own.get(k)]:
             yield Paragraph(f"As {name}, except:")
             yield Table(["Item", "Value"], rows)

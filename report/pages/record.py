@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ...guard.standing.timeline import Milestone
 from ...spec.addenda.decisions import listed_ancestor
 from ...spec.addenda.diff import shown
+from ...spec.expressions.depends import questions_for
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import Analysis, Excluded, Flagged, Record
 from ...spec.results.result import CellNote, Result
@@ -62,7 +63,7 @@ def record(result: Result, plan: Plan, experiments: Sequence[str]) -> Iterator[B
         "Flags": [*flags(result), *cells(result.noted)],
         "Deviations": [deviations] if deviations.rows else [],
         "Disclosures": [Bullets([*result.disclosures, *incomparable(plan, experiments)])],
-        "Known limits": [Bullets(known_limits(plan))],
+        "Known limits": [Bullets(limits_of(plan, result.question))],
     }
     yield from revisions(result)
     empty = [title for title, blocks in sections.items() if all(b == Bullets([]) for b in blocks)]
@@ -98,7 +99,21 @@ def revisions(result: Result) -> Iterator[Block]:
 
 
 def known_limits(plan: Plan) -> list[str]:
-    return [limit for version in plan.versions for limit in version.known_limits]
+    return [limit for version in plan.versions for limit in version.limits_in_words()]
+
+
+def limits_of(plan: Plan, question: str) -> list[str]:
+    """List the known limits of the whole study, of the question and of those that it reads."""
+    concerned, found = set(questions_for(plan, question)), []
+    for version in plan.versions:
+        for each, worded in zip(version.known_limits, version.limits_in_words(), strict=True):
+            if isinstance(each, str):
+                found.append(each)
+            elif question in each.questions:
+                found.append(each.limit)
+            elif concerned.intersection(each.questions):
+                found.append(worded)
+    return found
 
 
 def incomparable(plan: Plan, experiments: Sequence[str]) -> list[str]:

@@ -163,10 +163,11 @@ def _structure_problems(context: Context) -> Iterator[Problem]:
 
 def _comparison_problems(context: Context) -> Iterator[Problem]:
     question = context.question
-    for index, name in enumerate(question.primary):
-        if name not in question.estimates:
-            message = f"There is no estimate '{name}'.{nearest(name, question.estimates)}"
-            yield Problem(("primary", index), message)
+    for key, names in (("primary", question.primary), ("key_figures", question.key_figures)):
+        for index, name in enumerate(names):
+            if name not in question.estimates:
+                message = f"There is no estimate '{name}'.{nearest(name, question.estimates)}"
+                yield Problem((key, index), message)
     if question.equal and context.is_independent:
         yield Problem(("equal",), "`equal` compares the arms unit by unit. Pair them with `units`.")
     if question.equal and not question.arms and context.parent is None:

@@ -65,7 +65,7 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
     samples = _dumped(_picked(plan.samples, names), "samples")
     return {
         **({"samples": samples} if samples else {}),
-        "questions": _dumped(questions, "questions", "defined_in", "parts"),
+        "questions": _dumped(questions, "questions", "defined_in", "parts", "key_figures"),
         "inherited": parents,
         "rules": _dumped(_picked(plan.rules, rules), "rules", "examples"),
         "constants": _picked(plan.constants, _constants(contexts, experiments.values())),

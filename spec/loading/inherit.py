@@ -7,7 +7,7 @@ from ..spelling import nearest
 from .tree import Mistake, Node
 
 LIKE_SECTIONS = ("data", "experiments")
-OWN_KEYS = ("parts", "primary")  # of a question: its parts do not inherit them
+OWN_KEYS = ("parts", "primary", "key_figures")  # a question's parts do not inherit these
 
 
 def lineage(name: str, entries: Mapping[str, Node]) -> list[str]:

@@ -1,6 +1,6 @@
 """From the bytes of a study's files to the plan in force, or to every mistake in them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..checks.filenames import name_mistakes, outside_study
 from ..layout import plan_file
 from ..model.about import About
 from ..model.plan import SECTIONS, Plan, Version
+from ..spelling import nearest
 from .document import parsed
 from .files import check_format, decision_files, header, respelt, top_mistakes, version_files
 from .inherit import inheritance_mistakes
@@ -118,7 +119,20 @@ def fold_versions(roots: list[Node], mistakes: list[Mistake]) -> tuple[list[Vers
         versions.append(Version.model_construct(version=number, title="", known_at_lock=""))
         with gathering(mistakes):
             versions[-1] = header(respelt(root))
+        mistakes += limit_mistakes(versions[-1], respelt(root), folding.draft.entries("questions"))
     return versions, folding
+
+
+def limit_mistakes(version: Version, root: Node, questions: Collection[str]) -> Iterator[Mistake]:
+    """Refuse a known limit that names an unknown question, since no report would list it."""
+    for number, limit in enumerate(version.known_limits):
+        if isinstance(limit, str):
+            continue
+        for index, name in enumerate(limit.questions):
+            if name not in questions:
+                location = ("known_limits", number, "questions", index)
+                message = f"There is no question '{name}'.{nearest(name, questions)}"
+                yield Mistake(root.place_of(location), message, location)
 
 
 def typed_entries(draft: Draft, section: str, mistakes: list[Mistake]) -> dict[str, Any]:

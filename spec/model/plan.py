@@ -37,14 +37,32 @@ class Change(Model):
     reason: str = Field(min_length=1, description="Why it changes.")
 
 
+class KnownLimit(Model):
+    """A limit that concerns only some questions."""
+
+    limit: str = Field(description="The limit, in words.")
+    questions: list[str] = Field(
+        min_length=1, description="The questions whose reports list it, as do those that read them."
+    )
+
+
 class Version(Model):
     """What one file says about itself."""
 
     version: int = Field(ge=1, description="1 for the registration, N for `prereg/vN.yaml`.")
     title: str = Field(description="The title of the study or of the addendum.")
     known_at_lock: str = Field(description="What you had already seen when you locked this file.")
-    known_limits: list[str] = Field([], description="Limits of the design, stated in advance.")
+    known_limits: list[str | KnownLimit] = Field(
+        [], description="Limits of the design, stated in advance. Text concerns every question."
+    )
     changes: list[Change] = Field([], description="Registered values that this addendum alters.")
+
+    def limits_in_words(self) -> list[str]:
+        """Word each known limit, with the questions that it names in front."""
+        return [
+            each if isinstance(each, str) else f"{', '.join(each.questions)}: {each.limit}"
+            for each in self.known_limits
+        ]
 
 
 class Decision(Model):

@@ -134,6 +134,9 @@ class Question(Model):
     primary: list[str] = Field(
         default=[], description="The estimates that answer the question. Outputs lead with them."
     )
+    key_figures: list[str] = Field(
+        default=[], description="Estimates that the report opens with, after verdicts and plot."
+    )
     interval: Interval | None = Field(None, description="The interval of each estimate.")
     test: Test | None = Field(None, description="The test of each estimate.")
     adjust: Adjust | None = Field(None, description="The correction for multiple tests.")
