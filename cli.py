@@ -142,7 +142,16 @@ COMMANDS = {
     "planning.adr": (
         "write the skeleton of the next decision record",
         'adr "Calibration rows never train"',
-        [option("title", help="the decision in one line")],
+        [
+            option("title", help="the decision in one line"),
+            option(
+                "--supersedes",
+                action="append",
+                default=[],
+                metavar="ID",
+                help="an earlier record that this one replaces",
+            ),
+        ],
     ),
     "departures.deviate": (
         "log a departure from the plan, such as a fix to pinned code",

@@ -36,6 +36,15 @@ def record_file(version: int) -> str:
     return f"{PLANS}/v{version}.lock"
 
 
+def page_of(source: str) -> str:
+    """Name the page that `prereg render` writes for a version of the plan or a decision record."""
+    first_page, folder = PROSE
+    version = version_in(PLAN_FILE, source)
+    if version is None:
+        return folder + source.removeprefix(f"{PLANS}/").removesuffix(".yaml") + ".md"
+    return first_page if version == 1 else f"{folder}addendum-v{version}.md"
+
+
 def withdrawn_ref(tag: str, tag_id: str) -> str:
     return f"refs/tags/withdrawn/{tag}-{tag_id[:12]}"
 

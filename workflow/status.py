@@ -8,6 +8,7 @@ from ..guard.check.rules import exit_code, judge_all
 from ..guard.ledger.events import Failed, of_type
 from ..guard.ledger.publish import Archive
 from ..guard.ledger.recording import last_written
+from ..guard.locks.decisions import DUE, decision_states
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
 from ..report.terminal.status import verdict_counts
@@ -27,6 +28,7 @@ GATED = "behind a shut gate"
 class Status(TypedDict):
     tag: str | None
     draft: str | None
+    decisions: dict[str, str]
     on_plan: bool
     findings: list[dict[str, Any]]
     experiments: dict[str, dict[str, Any]]
@@ -52,6 +54,7 @@ def status_of(study: Study) -> Status:
     status: Status = {
         "tag": evidence.in_force[-1].name if evidence.in_force else None,
         "draft": draft if draft in evidence.plan_files() else None,
+        "decisions": decision_states(evidence.plan_files(), evidence.in_force),
         "on_plan": not any(finding.code for finding in findings if finding.topic != "draft"),
         "findings": [finding.public() for finding in findings],
         "experiments": {},
@@ -146,6 +149,7 @@ def next_step(checkout: Checkout, status: Status) -> str:
     states = {name: question["state"] for name, question in status["questions"].items()}
     to_run = [name for name in states if states[name] in ("not run", "out of date", "incomplete")]
     announced = [name for name in states if states[name].startswith("announced")]
+    due = [name for name, state in status["decisions"].items() if state.startswith(DUE)]
     uncommitted = checkout.study.git.is_uncommitted(RESULTS)
     steps = [
         (any(finding["code"] for finding in status["findings"]), "Mend what is marked above."),
@@ -155,6 +159,7 @@ def next_step(checkout: Checkout, status: Status) -> str:
             "Switch to a branch that holds the lock.",
         ),
         (status["draft"], "`prereg plan` shows the draft's flaws, and `prereg lock` locks it."),
+        (due, f"`prereg lock` locks {', '.join(due)}."),
         (any(cell["state"] == "failed" for cell in stuck), '`prereg retry --reason "..."`'),
         (stuck, '`prereg invalidate --attempt ID --reason "..."`'),
         (any(f["subject"] == LEDGER for f in status["findings"]), "`prereg run --all`"),

@@ -8,6 +8,6 @@ from ...workflow.planning.adr import write_decision
 
 
 def main(arguments: Namespace) -> int:
-    path = write_decision(find_study(), arguments.title)
+    path = write_decision(find_study(), arguments.title, arguments.supersedes)
     say(f"Wrote {path}. Fill it in, and set `status: accepted`; the next `prereg lock` locks it.")
     return 0

@@ -14,6 +14,7 @@ from ...report.terminal.design import design_lines, privacy_lines
 from ...report.text import counted, say
 from ...spec.addenda.diff import shown
 from ...spec.errors import BadInput
+from ...spec.loading.files import decision_files
 from ...workflow.planning.lock import lock
 from ..shared import TERMINAL
 
@@ -36,6 +37,8 @@ def summary(proposal: Proposal, record: LockRecord, found: Review) -> Iterator[s
     yield from (f"Also known: a pilot of {name}." for name in record["pilots"])
     yield from (f"Also known: {path} has arrived." for path in record["arrived"])
     yield f"Locks {', '.join(proposal.files)}"
+    yield from decision_notes(proposal)
+    yield from open_announcements(proposal)
     for path in proposal.to_pin:
         pin = record["pins"].get(path)
         how = (
@@ -52,6 +55,22 @@ def summary(proposal: Proposal, record: LockRecord, found: Review) -> Iterator[s
         yield f"Changes {change.path}: {shown(change.from_)} -> {shown(change.to)}. {change.reason}"
     yield from design_lines(proposal.plan, proposal.new_questions, found.experiments, found.flaws)
     yield from found.trials
+
+
+def decision_notes(proposal: Proposal) -> Iterator[str]:
+    for name in decision_files(proposal.files):
+        decision = proposal.plan.decisions[name]
+        yield f"Decides {name}: {decision.title}"
+        yield from (f"Supersedes {old}, which then no longer binds." for old in decision.supersedes)
+
+
+def open_announcements(proposal: Proposal) -> Iterator[str]:
+    for name, question in proposal.plan.questions.items():
+        if not question.is_defined and question.defined_in == proposal.version:
+            yield (
+                f"{name} was announced for this version, and stays open. "
+                f"`prereg addendum --for {name}` moves it to a later one."
+            )
 
 
 def confirmed(name: str) -> bool:

@@ -4,14 +4,17 @@ from argparse import Namespace
 
 from ...guard.study import find_study
 from ...report.terminal.design import design_lines
+from ...report.terminal.status import decision_lines
 from ...report.text import print_json, say
 from ...workflow.planning.preview import preview
 
 
 def main(arguments: Namespace) -> int:
-    plan, questions, found = preview(find_study(), arguments.questions)
+    plan, questions, found, decisions = preview(find_study(), arguments.questions)
     if arguments.json:
-        print_json({"questions": questions, "experiments": found.experiments, "flaws": found.flaws})
+        design = {"questions": questions, "experiments": found.experiments, "flaws": found.flaws}
+        print_json(design | {"decisions": decisions})
     else:
-        say("\n".join(design_lines(plan, questions, found.experiments, found.flaws)))
+        lines = design_lines(plan, questions, found.experiments, found.flaws)
+        say("\n".join([*decision_lines(decisions), *lines]))
     return 0

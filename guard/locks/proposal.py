@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...spec.addenda.skeleton import placeholders
+from ...spec.addenda.skeleton import placeholders, records_addendum
 from ...spec.errors import BadInput, Refused
 from ...spec.expressions.depends import definition
 from ...spec.layout import LEDGER, PILOT, RESULTS, plan_file, record_file, tag_name
@@ -18,6 +18,7 @@ from ..git.repository import Git
 from ..ledger.events import Ended
 from ..standing.registration import Registration
 from ..study import Study, cannot_move
+from .decisions import DUE, decision_states
 from .pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths
 from .reading import files_to_lock, locked_files, paths_to_pin
 
@@ -55,13 +56,13 @@ class Proposal:
         ]
 
 
-def propose(evidence: Evidence, study: Registration) -> Proposal:
+def propose(evidence: Evidence, study: Registration, known: list[str]) -> Proposal:
+    """Gather the next version. `known` is what the ledger shows to have been seen."""
     version, found = study.version + 1, evidence.plan_files()
+    if study.locks and plan_file(version) not in found:
+        found = found | {plan_file(version): addendum_for_records(found, study, known)}
     if plan_file(version) not in found:
-        raise BadInput(
-            f"Nothing to lock: {tag_name(version - 1)} is in force and there is no "
-            f"{plan_file(version)}. `prereg addendum` writes one."
-        )
+        raise BadInput(f"Nothing to lock: there is no {plan_file(1)}. `prereg init` writes one.")
     files = files_to_lock(version, found, study.locks)
     plan = load_plan(locked_files(study.locks) | files)
     if left := placeholders(files):
@@ -70,6 +71,21 @@ def propose(evidence: Evidence, study: Registration) -> Proposal:
     return Proposal(
         version, files, plan, before, registered_paths(plan), paths_to_pin(plan, study.locks)
     )
+
+
+def addendum_for_records(found: dict[str, bytes], study: Registration, known: list[str]) -> bytes:
+    """Make the version that accepted records need, since every lock is a version of the plan."""
+    version = study.version + 1
+    decisions = load_plan(found | locked_files(study.locks)).decisions
+    states = decision_states(found, study.locks)
+    due = {name: decisions[name].title for name in states if states[name].startswith(DUE)}
+    if not due:
+        nothing = (
+            f"Nothing to lock: {tag_name(study.version)} is in force and there is no "
+            f"{plan_file(version)}. `prereg addendum` writes one."
+        )
+        raise BadInput("\n".join([nothing, *(f"{name}: {states[name]}" for name in states)]))
+    return records_addendum(version, due, known).encode()
 
 
 def objections(study: Study, evidence: Evidence, proposal: Proposal) -> Iterator[str]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from ...spec.errors import BadInput
-from ...spec.layout import PLANS, record_file, tag_name
+from ...spec.layout import PLANS, plan_file, record_file, tag_name
 from ..files import write_whole
 from ..git.attributes import ATTRIBUTES, protecting
 from ..git.process import GitError
@@ -81,5 +81,9 @@ def finish_lock(study: Study) -> str | None:
 def check_out_own(study: Study, commit: str, version: int) -> None:
     attributes = study.root / OWN_ATTRIBUTES
     write_whole(attributes, protecting(attributes, PLAN_FILES))
-    for _, record in study.git.blobs([f"{commit}:{study.git.prefix}{record_file(version)}"]):
-        write_whole(study.root / record_file(version), record)
+    paths = [record_file(version)]
+    if not (study.root / plan_file(version)).exists():  # a lock of decision records alone
+        paths.append(plan_file(version))
+    for path in paths:
+        for _, content in study.git.blobs([f"{commit}:{study.git.prefix}{path}"]):
+            write_whole(study.root / path, content)

@@ -3,20 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from ...guard.check.rendered import marked
-from ...spec.addenda.decisions import read_record
-from ...spec.layout import PROSE, tag_name
+from ...spec.layout import page_of, tag_name
 from ...spec.loading.document import read_document
-from ...spec.loading.files import decision_files, version_files
+from ...spec.loading.files import version_files
 from ...spec.loading.load import load_plan
-from ...spec.model.plan import FOLDED, Decision, Plan
+from ...spec.model.plan import FOLDED, Plan
 from ...spec.scenarios.reach import touched
+from ..decisions import decision_pages
 from ..simulation.prose import sample_size, with_table
 from ..tables import Table
-from .document import Block, Bullets, Fact, Facts, Heading, Paragraph
+from .document import Block, Bullets, Heading, Paragraph
 from .markdown import as_markdown
 from .prose_entries import entry_sections, phrase
 
-FIRST_PAGE, FOLDER = PROSE
 ALWAYS = [
     "No cell is dropped, run again or seeded anew because of its value.",
     "A failed cell stays on record with its reason, and what needs it is not computed. A retry is "
@@ -30,22 +29,18 @@ Power = Callable[[str, Plan, list[str]], bytes]
 
 
 def prose_files(files: Mapping[str, bytes], power: Power) -> dict[str, bytes]:
-    """A page rests on no later file, so a new addendum or record leaves the others as they are."""
+    """A version's page rests on no later file, so a new addendum leaves it as it is."""
     pages, sources, plan = {}, {}, None
-    for number, path in version_files(files).items():
+    for path in version_files(files).values():
         sources[path] = files[path]
         before, plan = plan, load_plan(sources)
         written = read_document(path, files[path]).value
         added = {key: [*map(str, written.get(key) or ())] for key in (*FOLDED, "locks")}
-        page = FIRST_PAGE if number == 1 else f"{FOLDER}addendum-v{number}.md"
+        page = page_of(path)
         names = added["scenarios"] = [*touched(before, plan)]
         body = as_markdown(version_page(plan, path, added))
         pages[page] = marked(with_table(body, power(page, plan, names)) if names else body, sources)
-    for name, path in decision_files(files).items():
-        decision = read_record(read_document(path, files[path]).root).decision
-        body = as_markdown(decision_page(decision))
-        pages[f"{FOLDER}decisions/{name}.md"] = marked(body, {path: files[path]})
-    return pages
+    return pages | decision_pages(files)
 
 
 def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator[Block]:
@@ -81,26 +76,6 @@ def fixed_rules(plan: Plan, experiments: list[str]) -> list[str]:
     earlier = {rule for name in rules if name not in experiments for rule in rules[name]}
     new = dict.fromkeys(rule for name in experiments for rule in rules[name] if rule not in earlier)
     return [*(ALWAYS if plan.version == 1 else ()), *new]
-
-
-def decision_page(decision: Decision) -> Iterator[Block]:
-    yield Heading(f"{decision.id}: {decision.title}", 1)
-    yield Facts([Fact("Status", decision.status), Fact("Date", decision.date)])
-    yield Heading("Context")
-    yield from paragraphs(decision.context)
-    yield Heading("Options")
-    yield Table(["Option", "What it means"], [[*option] for option in decision.options.items()])
-    yield Heading("Decision")
-    yield Paragraph(f"Option {decision.choice}: {decision.options.get(decision.choice)}")
-    if decision.fixes:
-        rows = [[path, phrase(value)] for path, value in decision.fixes.items()]
-        yield Table(["Item", "Fixed at"], rows)
-    if decision.incomparable:
-        names = " and ".join(decision.incomparable)
-        yield Paragraph(
-            f"{names}, and the experiments like them, share no estimate, table or plot."
-        )
-    yield from listing("Consequences", decision.consequences)
 
 
 def prose_of(value: str | list[str]) -> list[Block]:

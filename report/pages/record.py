@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...guard.standing.timeline import Milestone
-from ...spec.addenda.decisions import listed_ancestor
+from ...spec.addenda.decisions import binding, listed_ancestor
 from ...spec.addenda.diff import shown
 from ...spec.expressions.depends import questions_for
 from ...spec.model.plan import Plan
@@ -120,9 +120,8 @@ def incomparable(plan: Plan, experiments: Sequence[str]) -> list[str]:
     return [
         f"{name} ({decision.title}): results of {' and '.join(decision.incomparable)} "
         "may not be compared."
-        for name, decision in plan.decisions.items()
-        if decision.status == "accepted"
-        and any(listed_ancestor(plan, each, decision.incomparable) for each in experiments)
+        for name, decision in binding(plan.decisions).items()
+        if any(listed_ancestor(plan, each, decision.incomparable) for each in experiments)
     ]
 
 

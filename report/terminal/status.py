@@ -46,10 +46,15 @@ def running_line(running: Mapping[str, Any]) -> str:
     return f"Running {', '.join(running['experiments'])}{arm}: {done}, {left}."
 
 
+def decision_lines(states: Mapping[str, str]) -> list[str]:
+    return [f"{name}: {state}" for name, state in states.items()]
+
+
 def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
     yield f"Locked by {status['tag']}." if status["tag"] else "Not locked."
     if status["draft"]:
         yield f"Draft: {status['draft']}"
+    yield from decision_lines(status["decisions"])
     if status["findings"]:
         yield finding_lines(status["findings"])
     if status["running"]:

@@ -1,7 +1,7 @@
-"""Decision records, and the two keys by which an accepted one binds the plan."""
+"""Decision records: which of them bind the plan, and the two keys by which they do."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -46,13 +46,49 @@ def record_mistakes(name: str, record: DecisionRecord) -> Iterator[Mistake]:
         yield Mistake(record.node.place_of((key,)), message, (key,))
 
 
+def successors(decisions: Mapping[str, Decision]) -> dict[str, str]:
+    """Map each superseded record to the first accepted one that supersedes it."""
+    found = {}
+    for name, decision in decisions.items():
+        if decision.status == "accepted":
+            for earlier in decision.supersedes:
+                found.setdefault(earlier, name)
+    return found
+
+
+def binding(decisions: Mapping[str, Decision]) -> dict[str, Decision]:
+    """Select the records that are accepted and not superseded."""
+    superseded = successors(decisions)
+    return {
+        name: decision
+        for name, decision in decisions.items()
+        if decision.status == "accepted" and name not in superseded
+    }
+
+
+def succession_mistakes(records: DecisionRecords) -> Iterator[Mistake]:
+    """Check that each record supersedes only earlier, accepted ones, which rules out a circle."""
+    earlier: dict[str, Decision] = {}
+    for name, (decision, node) in records.items():
+        for old in decision.supersedes:
+            if old not in earlier:
+                message = f"There is no record {old!r} before {name}.{nearest(old, earlier)}"
+            elif decision.status == "accepted" and earlier[old].status != "accepted":
+                message = f"{old} is {earlier[old].status}, and binds nothing. Take it out here."
+            else:
+                continue
+            yield Mistake(node.place_of(("supersedes",)), message, ("supersedes",))
+        earlier[name] = decision
+
+
 def broken_fixes(records: DecisionRecords, folding: Folding) -> Iterator[Mistake]:
     """Where the plan breaks a record's `fixes`. Later records win; absent entries are skipped."""
     draft = folding.draft
     later: list[tuple[str, Location]] = []
-    for name, (decision, node) in reversed(records.items()):
-        for path, value in decision.fixes.items() if decision.status == "accepted" else ():
-            at = node.mapping["fixes"].mapping[path].start
+    in_force = binding({name: record.decision for name, record in records.items()})
+    for name, decision in reversed(in_force.items()):
+        for path, value in decision.fixes.items():
+            at = records[name].node.mapping["fixes"].mapping[path].start
             try:
                 location = draft.locate(path)
             except BadPath as error:
@@ -83,15 +119,15 @@ def breach(name: str, location: Location, value: Any, draft: Draft) -> str:
     hint = spelling_hint(location, draft.resolved(location)) if present is None else ""
     advice = (
         f" Use that value. To depart from it, name `{dotted(location)}` in an addendum's "
-        "`changes`, or accept a later record that fixes it anew."
+        "`changes`, or accept a later record that supersedes this one or fixes it anew."
     )
     message = f"{name} fixes this at {shown(value)}, but the plan has {shown(present)}."
     return message + (hint or advice)
 
 
 def mixed_experiments(plan: Plan, question: str) -> Iterator[str]:
-    for name, decision in plan.decisions.items():
-        if decision.status == "accepted" and decision.incomparable:
+    for name, decision in binding(plan.decisions).items():
+        if decision.incomparable:
             sides = {
                 side: experiment
                 for experiment in experiments_for(plan, question)
@@ -115,9 +151,9 @@ def listed_ancestor(plan: Plan, experiment: str | None, listed: list[str]) -> st
 def waiting(plan: Plan) -> list[str]:
     """What accepted records name but the plan does not hold yet. It may be misspelt."""
     notes = []
-    for name, decision in plan.decisions.items():
+    for name, decision in binding(plan.decisions).items():
         paths = [*decision.fixes, *(f"experiments.{e}" for e in decision.incomparable)]
-        for path in paths if decision.status == "accepted" else ():
+        for path in paths:
             section, _, rest = path.partition(".")
             entries = getattr(plan, section, {})
             if section in SECTIONS and not any(f"{rest}.".startswith(f"{e}.") for e in entries):

@@ -47,11 +47,22 @@ questions:
     # interval: {{method: bootstrap, replicates: 10000, level: 0.95, seed: 0}}
     rule: <FILL IN one of {rules}>
 """
+RECORDS_ADDENDUM = """\
+{modeline}# Written by `prereg lock`, to lock decision records. It changes no value of the plan.
+format: 1
+version: {number}
+title: {title}
+known_at_lock: {known}
+"""
+NO_SUCCESSION = "# supersedes: []  # earlier records that this one replaces"
 DECISION = """\
 {modeline}id: {name}
 title: {title}
 status: proposed  # accepted: the next `prereg lock` locks it, and it binds
 date: {day}
+# deciders: [A. Name (decides), B. Name (proposes)]
+# phase: 1
+{supersedes}
 context: <FILL IN what makes a decision necessary>
 options:
   A: <FILL IN the first option>
@@ -59,6 +70,8 @@ options:
 choice: A
 consequences:
   - <FILL IN what follows from the choice>
+# evidence: [The tests, code or results that support the choice]
+# references: [The documents that it draws on]
 
 # Values that the plan must have from now on.
 # fixes:
@@ -98,9 +111,23 @@ def commented(lines: Iterable[str]) -> str:
     return "".join(f"# {escaped(line)}\n" for line in lines)
 
 
-def decision_skeleton(name: str, title: str, day: date) -> str:
+def decision_skeleton(name: str, title: str, day: date, supersedes: list[str]) -> str:
     return DECISION.format(
-        modeline=modeline("decision", "../schema"), name=name, title=written(title), day=day
+        modeline=modeline("decision", "../schema"),
+        name=name,
+        title=written(title),
+        day=day,
+        supersedes=f"supersedes: {written(supersedes)}" if supersedes else NO_SUCCESSION,
+    )
+
+
+def records_addendum(number: int, titles: Mapping[str, str], known: list[str]) -> str:
+    """Write the whole addendum of a version that locks decision records and changes nothing."""
+    return RECORDS_ADDENDUM.format(
+        modeline=modeline("registration"),
+        number=number,
+        title=written("; ".join(f"{name}: {title}" for name, title in titles.items())),
+        known=written(" ".join(["From the ledger, with no statement by the authors:", *known])),
     )
 
 

@@ -1,4 +1,4 @@
-"""Taking the names under `about.authors` out of a plan's text, and leaving the rest as it is."""
+"""Taking the names under `about.authors` and `deciders` out of a plan's text, and nothing else."""
 
 import json
 import re
@@ -9,7 +9,8 @@ from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
 
 from .document import WORDS
 
-AUTHORS = re.compile(r"(fixes\.)?about\.authors([.\[].*)?")
+AUTHORS = re.compile(r"(fixes\.)?about\.authors([.\[].*)?|deciders")
+ROLE = re.compile(r"\s*\(.*\)")
 COMMENT, COMMA = re.compile(r"\A[ \t]+#.*"), re.compile(r"\A\s*,")
 
 
@@ -40,7 +41,7 @@ def rewritten(
     content: bytes, found: list[Place], names: dict[str, str], *, keep_key: bool
 ) -> bytes:
     text = content.decode("utf-8-sig")
-    written = [json.dumps(numbered(place.value, names)) for place in found]
+    written = [json.dumps(numbered(place.value, names, place.key.value)) for place in found]
     for (key, value, _), new in reversed(list(zip(found, written, strict=True))):
         end = len(text[: last_of(value).end_mark.index].rstrip())
         rest = COMMENT.sub("", text[end:])
@@ -71,10 +72,12 @@ def is_blank(node: Any) -> bool:
     return isinstance(node.value, str) and not node.style and WORDS.get(node.value, "") is None
 
 
-def numbered(node: Any, names: dict[str, str]) -> list | str:
+def numbered(node: Any, names: dict[str, str], key: str) -> list | str:
     if isinstance(node, SequenceNode):
-        return [numbered(item, names) for item in node.value]
-    return names.setdefault(str(node.value), f"Author {len(names) + 1}")
+        return [numbered(item, names, key) for item in node.value]
+    # The words of a decider's role are no names to search the copy for.
+    name = ROLE.sub("", str(node.value)) if key == "deciders" else str(node.value)
+    return names.setdefault(name, f"Author {len(names) + 1}")
 
 
 def last_of(node: Any) -> Any:

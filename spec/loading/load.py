@@ -83,13 +83,15 @@ def gathering(mistakes: list[Mistake]) -> Iterator[None]:
 
 
 def read_records(files: Mapping[str, bytes], mistakes: list[Mistake]) -> decisions.DecisionRecords:
-    records = {}
-    for name, path in decision_files(files).items():
+    records, paths = {}, decision_files(files)
+    for name, path in paths.items():
         with gathering(mistakes):
             document = parsed(path, files[path])
             mistakes += document.mistakes
             records[name] = decisions.read_record(document.root)
             mistakes += decisions.record_mistakes(name, records[name])
+    if len(records) == len(paths):  # an unreadable record would seem to be missing
+        mistakes += decisions.succession_mistakes(records)
     return records
 
 

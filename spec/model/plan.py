@@ -75,10 +75,15 @@ class Decision(Model):
         None, ge=1, description="The version that locks it. Unset: the next one."
     )
     date: str = Field(description="The day of the decision.")
+    deciders: list[str] = Field([], description="Who decided, each with any role in brackets.")
+    phase: int | str | None = Field(None, description="The phase of the project.")
+    supersedes: list[str] = Field([], description="Earlier records that then no longer bind.")
     context: str = Field(description="What made a decision necessary.")
     options: dict[str, str] = Field(description="The options that were weighed, by name.")
     choice: str = Field(description="The name of the chosen option.")
     consequences: list[str] = Field([], description="What follows from the choice.")
+    evidence: list[str] = Field([], description="What supports the choice: tests, code, results.")
+    references: list[str] = Field([], description="Documents and literature that it draws on.")
     fixes: dict[str, Any] = Field({}, description="Paths and the values that they must have.")
     incomparable: list[str] = Field(
         [], description="Experiments that may share no estimate, table or plot."

@@ -9,18 +9,22 @@ from ...spec.addenda.skeleton import decision_skeleton
 from ...spec.errors import BadInput
 from ...spec.layout import DECISIONS, plan_file
 from ...spec.loading.files import decision_files
+from ..checkout import known
 
 
-def write_decision(study: Study, title: str) -> str:
+def write_decision(study: Study, title: str, supersedes: list[str]) -> str:
     files, title = study.plan_files(), " ".join(title.split())
     if plan_file(1) not in files:
         raise BadInput(f"There is no {plan_file(1)}. Start a study with `prereg init`.")
     if not title:
         raise BadInput('Give the decision in one line: prereg adr "Calibration rows never train"')
+    for old in supersedes:
+        known(old, decision_files(files), "decision record")
     # A number that any commit has used stays taken, though its record was deleted.
     earlier = {edit.path for edit in study.git.edits(["--all"], [DECISIONS])}
     numbers = [re.search(r"\d+|$", name) for name in decision_files({*files, *earlier})]
     name = f"ADR-{max((int(n[0]) for n in numbers if n and n[0]), default=0) + 1:04}"
     path = f"{DECISIONS}/{name}.yaml"
-    write_whole(study.root / path, decision_skeleton(name, title, date.today()).encode())
+    skeleton = decision_skeleton(name, title, date.today(), supersedes)
+    write_whole(study.root / path, skeleton.encode())
     return path

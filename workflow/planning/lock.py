@@ -31,6 +31,7 @@ from ..inputs import (
 )
 from ..late_data import meetings, respelled
 from ..results.paper.renewal import open_renewing
+from .addendum import already_known
 from .trial import tried
 
 
@@ -68,9 +69,8 @@ def lock(
             record["respelled"] = questions
         if not approve(proposal, record, found):
             raise Refused("Nothing was locked.")
-        require_untouched(
-            checkout, [*proposal.files, *files_of(checkout, pins)], "Nothing was locked."
-        )
+        on_disk = [path for path in proposal.files if path in evidence.plan_files()]
+        require_untouched(checkout, [*on_disk, *files_of(checkout, pins)], "Nothing was locked.")
         paths = [*evidence.rendered(), *pinning(checkout, proposal).to_commit()]
         title = " ".join(proposal.plan.versions[-1].title.split())
         make_lock(checkout.study, record, proposal.files, paths, title)
@@ -81,7 +81,8 @@ def acceptable_proposal(checkout: Checkout, registration: Registration) -> Propo
     checkout.refuse("lock", unless=lambda finding: finding.topic == "pin")
     if plan_file(registration.version + 1) not in checkout.evidence.plan_files():
         checkout.refuse("lock")  # locking again is no way to a new pin
-    proposal = proposals.propose(checkout.evidence, registration)
+    known = already_known(checkout) if registration.locks else []
+    proposal = proposals.propose(checkout.evidence, registration, known)
     # The addendum itself may replace a pin, or stop using it.
     kept = proposal.paths.keys() - set(proposal.to_pin)
     checkout.refuse("lock", unless=lambda f: f.topic == "pin" and f.subject not in kept)

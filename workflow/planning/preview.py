@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ...engine.design import Review, review
 from ...guard.check.full_check import require_study
+from ...guard.locks.decisions import decision_states
 from ...guard.study import Study
 from ...spec.loading.load import located
 from ...spec.model.plan import Plan
@@ -12,12 +13,13 @@ from ..inputs import setup_for
 from ..running.variants import working_plan
 
 
-def preview(study: Study, names: Sequence[str]) -> tuple[Plan, list[str], Review]:
-    """The plan, the questions that were examined, and what was found."""
+def preview(study: Study, names: Sequence[str]) -> tuple[Plan, list[str], Review, dict[str, str]]:
+    """The plan, the questions that were examined, what was found, and each record's state."""
     checkout = open_study(study)
     require_study(study, checkout.evidence)
     draft = working_plan(checkout, None, {}, names)
     questions = chosen_questions(draft.plan, names)
     files, dialects = checkout.evidence.plan_files(), checkout.registration().dialects()
+    decisions = decision_states(files, checkout.evidence.in_force)
     with located(files), setup_for(checkout, draft, dialects) as setup:
-        return draft.plan, questions, review(setup, questions)
+        return draft.plan, questions, review(setup, questions), decisions

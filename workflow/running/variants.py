@@ -9,6 +9,7 @@ from ...guard.locks.pins import inputs_of, pin_digest
 from ...guard.locks.reading import locked_files
 from ...guard.standing.provenance import Provenance
 from ...guard.standing.registration import PinnedPlan, Registration
+from ...spec.addenda.decisions import mixed_experiments
 from ...spec.addenda.diff import agree, diff_plans
 from ...spec.errors import BadInput, Refused
 from ...spec.expressions.depends import experiments_for
@@ -81,6 +82,7 @@ def posthoc_variant(
         raise BadInput("A post-hoc label names a folder: use letters, digits, - and _ only.")
     checkout.require_lock("run a post-hoc arm")
     locked = registration.pinned_plan()
+    require_comparable(pinned_plan.plan, locked.plan)
     because = [stated(reason), *map(str, diff_plans(locked.plan, pinned_plan.plan))]
     because += [
         f"{path} differs from its pin."
@@ -89,6 +91,15 @@ def posthoc_variant(
     ]
     origin = Provenance("posthoc", registration.locks[-1].name, because, label=label)
     return Variant(arm_name("posthoc", label), pinned_plan, origin, len(registration.events))
+
+
+def require_comparable(plan: Plan, locked: Plan) -> None:
+    """Hold a post-hoc arm to the locked records, which a draft record may claim to supersede."""
+    bound = plan.model_copy(update={"decisions": locked.decisions})
+    for name, question in plan.questions.items():
+        if question.is_defined:
+            for objection in mixed_experiments(bound, name):
+                raise Refused(f"Refusing to run a post-hoc arm of {name}. {objection}")
 
 
 def pilot_variant(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ....spec.errors import BadInput
-from ....spec.layout import PROSE, plan_file
+from ....spec.layout import DECISION_FILE, PROSE, plan_file
 from ...files import content_digest
 from ...locks.reading import Lock, locked_files
 from ...study import is_plan
@@ -42,6 +42,8 @@ def edited(
     remedy = f"Restore it with {restoring(evidence, path, lock.name, where)}."
     if now is not None and path == plan_file(lock.version) and evidence.snapshots[-1].name in where:
         remedy += "\nOr keep the change, on record: `prereg addendum --from-edits`."
+    if record := DECISION_FILE.fullmatch(path):
+        remedy += f'\nTo replace the decision: `prereg adr "..." --supersedes {record[1]}`.'
     what = difference(path, lock.files[path], now, listed(where))
     return Finding("plan", path, f"{path} was locked by {lock.name}, and {what}", remedy)
 

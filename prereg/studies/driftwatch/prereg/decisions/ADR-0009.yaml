@@ -3,6 +3,10 @@ title: A row that calibrates never trains
 status: accepted
 version: 2  # locked with the addendum that defines E3
 date: 2026-10-15
+deciders:
+  - Yathindra (researcher, decides)
+  - Claude Code (engineering lead, proposes)
+phase: 8
 context: >-
   E3 needs conformal p-values, and they are valid only if the model has not been fitted on the
   calibration rows. A model finds its own training rows ordinary, so calibrating on them makes the
@@ -23,6 +27,13 @@ consequences:
   - A slot recalibrates after a refit or new calibration rows; with too few, the skip is counted.
   - No value of E3 is set beside one of E2, and what E2 showed of label influence does not carry over.
   - The pool of E2 is unchanged.
+evidence:  # paths are those of the original study's repository
+  - The code, in src/driftwatch/conformal/recalibrate.py and src/driftwatch/sim/runner_e3.py.
+  - Tests for contamination, in tests/test_conformal.py and tests/test_runner_e3.py. One breaks the router on purpose, to show that they can fail.
+references:
+  - ADR-0007, which fixed the training pool of E0 to E2.
+  - Item 9 of the leakage review in Phase 6, carried over as item 12 of reports/G2.md.
+  - .claude/rules/conformal-monitors.md
 fixes:
   experiments.E3.calibration_in_pool: false
   experiments.E3.holdout: 0.20
