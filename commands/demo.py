@@ -41,8 +41,9 @@ def main(arguments: Namespace) -> int:
         say(f"{plan_file(version)} is locked as {tag_name(version)}.")
     undo_edit(study)
     say(f"\n3. prereg run {QUESTION}\n{variant['legend']}")
-    [result] = run(Request([QUESTION]), study, TERMINAL).results
-    show_result(result.model_copy(update={"parts": {}}))
+    ran = run(Request([QUESTION]), study, TERMINAL)
+    [result] = ran.results
+    show_result(result.model_copy(update={"parts": {}}), ran.plan)
     commit_all(study.git, [RESULTS], f"Results of {QUESTION}")
     say("4. Widening the margin after seeing the results, and running again")
     show_refusal(study)

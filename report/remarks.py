@@ -1,7 +1,7 @@
 """The lines that the terminal and the report put beside a table."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..spec.results.analysis import IN_AN_ARM, Analysis, Excluded, Record, Stratum
 from .numbers import UNDEFINED, shown, valued
@@ -76,17 +76,22 @@ def primary_names(analysis: Analysis) -> list[str]:
     return list(dict.fromkeys(name for name, estimate in pairs if estimate.primary))
 
 
-def primary_lines(analysis: Analysis) -> list[str]:
+def primary_lines(analysis: Analysis, meanings: Mapping[str, str]) -> list[str]:
     """With their figures where there is one stratum, and then those of the parts."""
     names = primary_names(analysis)
     if len(analysis.strata) == 1:
-        names = [f"{name} = {summary(analysis.strata[0].estimates[name])}" for name in names]
+        estimates = analysis.strata[0].estimates
+        names = [explained(f"{n} = {summary(estimates[n])}", meanings.get(n)) for n in names]
     parts = (
         f"{', '.join(own)}, in the part {name}" + (f" ({said})" if (said := headline(part)) else "")
         for name, part in analysis.parts.items()
         if (own := primary_names(part))
     )
     return list(filter(None, [", ".join(names), *parts]))
+
+
+def explained(figure: str, meaning: str | None) -> str:
+    return f"{figure} ({meaning.strip().removesuffix('.')})" if meaning else figure
 
 
 def reasons(stratum: Stratum) -> list[str]:

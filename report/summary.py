@@ -1,14 +1,16 @@
 """A result in words: its verdict, its standing and how its numbers were made."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 
 from ..spec.expressions.forms import method_of
 from ..spec.expressions.syntax import function_of, parse
 from ..spec.methods.statistics import STATISTICS
 from ..spec.model.base import Model
+from ..spec.model.plan import Plan
 from ..spec.model.questions import Question
 from ..spec.results.analysis import Analysis, Record
 from ..spec.results.result import Result
+from .legend import known_at_locks
 from .numbers import exact, named
 from .pages.document import Fact, Facts
 from .remarks import all_reasons, headline, primary_lines, raised_flags
@@ -32,12 +34,20 @@ def standing_of(result: Result) -> str:
     return f"{result.standing} ({result.label})" if result.label else result.standing
 
 
-def opening(result: Result) -> Facts:
+def known_facts(result: Result, plan: Plan) -> list[Fact]:
+    """Say what was known at the result's locks. A pilot ran under none."""
+    known = {} if result.standing == "pilot" else known_at_locks(plan, result.tag)
+    if len(known) == 1:
+        return [Fact("Known at the lock", text) for text in known.values()]
+    return [Fact(f"Known at {tag}", text) for tag, text in known.items()]
+
+
+def opening(result: Result, plan: Plan, meanings: Mapping[str, str]) -> Facts:
     facts = [Fact("Hypothesis", result.hypothesis or "None was stated.")]
     facts += verdict_facts(result) or [
         Fact("Verdict", "None: the plan gives this question no rule.")
     ]
-    facts += [Fact("Primary", line) for line in primary_lines(result)]
+    facts += [Fact("Primary", line) for line in primary_lines(result, meanings)]
     facts += [Fact("Chosen", line) for line in picks(result.chosen)]
     facts += [Fact("Flagged and kept", line, "warning") for line in raised_flags(result)]
     if original := result.original:
@@ -47,6 +57,7 @@ def opening(result: Result) -> Facts:
     style = "good" if result.standing == "registered" else "warning"
     facts.append(Fact("Standing", f"{standing_of(result)}: {STANDINGS[result.standing]}", style))
     facts += [Fact("Because", reason) for reason in result.because]
+    facts += known_facts(result, plan)
     facts += [Fact("Disclosed", disclosure) for disclosure in result.disclosures]
     if result.corrections:
         facts.append(Fact("Corrected", corrected(result), "warning"))
@@ -154,12 +165,12 @@ def described(method: Model) -> str:
     return f"{name} ({settings})" if settings else name
 
 
-def estimate_records(analysis: Analysis, result: Result) -> list[Record]:
+def estimate_records(analysis: Analysis, result: Result, borrowed: Container[str]) -> list[Record]:
     """The estimates with every digit. A stratum's column gives way to ours of the same name."""
     records = []
     for stratum in analysis.strata:
         for name, estimate in stratum.estimates.items():
-            own = {"estimate": name, "n": stratum.n}
+            own = {"estimate": name, "n": None if name in borrowed else stratum.n}
             own |= estimate.model_dump(exclude={"ruling", "flags", "primary"})
             own |= {"flags": " ".join(estimate.flags), "stratum_verdict": stratum.verdict}
             own |= {"standing": result.standing, "tag": result.tag, "primary": estimate.primary}

@@ -1,7 +1,7 @@
 """The tables that the terminal and the report share."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..spec.model.base import Scalar
@@ -88,14 +88,14 @@ def header_with(by: Sequence[str], others: Sequence[str]) -> list[str]:
     return [*(f"by_{name}" if name in others else name for name in by), *others]
 
 
-def long_table(strata: Sequence[Stratum]) -> Table:
-    """One row for each estimate of each stratum."""
-    by, tables = factors(strata), [estimates_table(stratum) for stratum in strata]
-    rows = [
-        [*(exact(stratum.by.get(factor)) for factor in by), name, str(stratum.n), *rest]
-        for stratum, table in zip(strata, tables, strict=True)
-        for name, *rest in table.rows
-    ]
+def long_table(strata: Sequence[Stratum], borrowed: Container[str] = ()) -> Table:
+    """One row for each estimate of each stratum. The `borrowed` ones do not rest on its n."""
+    by, rows = factors(strata), []
+    for stratum in strata:
+        keys = [exact(stratum.by.get(factor)) for factor in by]
+        own_rows = estimates_table(stratum).rows
+        for name, (label, *rest) in zip(stratum.estimates, own_rows, strict=True):
+            rows.append([*keys, label, "" if name in borrowed else str(stratum.n), *rest])
     first, *others = estimate_header(strata)
     return Table(header_with(by, [first, "n", *others]), rows, len(by) + 1).pruned()
 

@@ -11,6 +11,7 @@ from ..guard.ledger.recording import last_written
 from ..guard.locks.decisions import DUE, decision_states
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
+from ..report.legend import known_at_locks
 from ..report.terminal.status import verdict_counts
 from ..spec.expressions.depends import experiments_for
 from ..spec.layout import LEDGER, RESULTS, plan_file
@@ -33,6 +34,7 @@ class Status(TypedDict):
     findings: list[dict[str, Any]]
     experiments: dict[str, dict[str, Any]]
     questions: dict[str, dict[str, Any]]
+    known_at_lock: dict[str, str]  # by tag
     running: dict[str, Any] | None  # in another terminal
     next: str
 
@@ -59,6 +61,7 @@ def status_of(study: Study) -> Status:
         "findings": [finding.public() for finding in findings],
         "experiments": {},
         "questions": {},
+        "known_at_lock": {},
         "running": running,
         "next": "",
     }
@@ -68,6 +71,7 @@ def status_of(study: Study) -> Status:
         answers = registered_answers(checkout)
         plan = answers.variant.pinned_plan.plan
         status["questions"] = {name: question_status(answers, name) for name in plan.questions}
+        status["known_at_lock"] = known_at_locks(plan, status["tag"])
         settled = settled_experiments(plan, status["questions"])
         status["experiments"] = {
             name: cell_counts(checkout.archive, answers.cells_of(name), is_settled=name in settled)

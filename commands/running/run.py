@@ -6,7 +6,6 @@ from ...guard.study import find_study
 from ...report.text import counted, print_json, say, warn
 from ...spec.errors import BadInput, Incomplete
 from ...spec.layout import arm_name, in_private, results_folder
-from ...spec.results.result import Result
 from ...workflow.results.assembly import result_json
 from ...workflow.running.measuring import Compute
 from ...workflow.running.request import Ran, Request, what_is_missing
@@ -34,7 +33,7 @@ def main(arguments: Namespace) -> int:
         documents = [result_json(result) for result in ran.results]
         print_json(documents[0] if len(arguments.questions) == 1 else documents)
     else:
-        show_results(ran.results)
+        show_results(ran)
     for cell, reason in ran.failures.items():
         warn(f"{cell} failed: {reason}")
     if advice := what_is_missing(ran.results):
@@ -46,11 +45,11 @@ def main(arguments: Namespace) -> int:
     return Incomplete.exit_code if ran.waiting or ran.unfinished or advice else 0
 
 
-def show_results(results: list[Result]) -> None:
+def show_results(ran: Ran) -> None:
     from ...report.terminal.result import show_result
 
-    for result in results:
-        show_result(result)
+    for result in ran.results:
+        show_result(result, ran.plan)
         folder = results_folder(arm_name(result.standing, result.label), result.question)
         private = f"\nWith single rows, for you alone: {in_private(folder)}/report.html"
         say(f"Report: {folder}/report.html{private if result.private else ''}\n")

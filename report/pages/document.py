@@ -1,7 +1,10 @@
 """What a page is made of. Every string is plain text; each renderer escapes it in its own way."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
 
+from ..numbers import one_line
 from ..tables import Table
 
 
@@ -10,6 +13,12 @@ class Heading:
     text: str
     level: int = 2
     link: str | None = None  # another page, without its .html or .md
+    anchor: str = ""  # what the table of contents links to
+
+
+@dataclass(frozen=True)
+class Contents:
+    headings: list[Heading]
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,22 @@ class Facts:
     """What a reader must not miss."""
 
     facts: list[Fact]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    notes: list[str] = field(default_factory=list)  # in smaller print, below it
+    is_verdict: bool = False
+
+
+@dataclass(frozen=True)
+class Glance:
+    """A table to read at a glance. Its header and its first column name the figures."""
+
+    header: list[Cell]
+    rows: list[list[Cell]]
+    caption: str
 
 
 @dataclass(frozen=True)
@@ -73,7 +98,27 @@ class Links:
     paths: list[str]
 
 
-Block = Heading | Paragraph | Bullets | Facts | Steps | Table | Figure | Links
+Block = Heading | Contents | Paragraph | Bullets | Facts | Glance | Steps | Table | Figure | Links
+SHORT = 8  # a page with more sections gets a table of contents
+
+
+def with_contents(top: list[Block], body: list[Block]) -> list[Block]:
+    """Join the two, with a table of contents between them if the body is long."""
+    blocks, sections, taken = [], [], Counter()
+    for block in body:
+        if not isinstance(block, Heading):
+            blocks.append(block)
+            continue
+        # As GitHub names a heading's anchor, so that the Markdown needs no HTML.
+        slug = re.sub(r"[^\w -]", "", one_line(block.text).lower()).replace(" ", "-")
+        heading = replace(block, anchor=f"{slug}-{taken[slug]}" if taken[slug] else slug)
+        taken[slug] += 1
+        blocks.append(heading)
+        if heading.level == 2:
+            sections.append(heading)
+    if len(sections) <= SHORT:
+        return [*top, *body]
+    return [*top, Contents(sections), *blocks]
 
 
 def cut(

@@ -1,16 +1,17 @@
 """All of results/<Q>/ but result.json."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from ...engine.analysis.selection.frame import RowTable
 from ...engine.data.rows import RowSource
 from ...guard.standing.timeline import Milestone
-from ...spec.expressions.depends import experiments_for
+from ...spec.expressions.depends import constants_named, experiments_for
 from ...spec.expressions.names import Context
 from ...spec.model.plan import Plan
-from ...spec.results.analysis import Analysis, Record
+from ...spec.results.analysis import Analysis, Record, Stratum
 from ...spec.results.result import Result
+from ..legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
 from ..models.pages import model_blocks
 from ..numbers import exact, shown
 from ..paper.latex import as_latex
@@ -22,9 +23,21 @@ from ..remarks import exclusion_lines, left_out
 from ..stages import outcomes_table
 from ..summary import estimate_records, methods, opening, remarks, standing_of, verdict_facts
 from ..tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
-from .document import Block, Bullets, Facts, Figure, Heading, Links, Panel, Paragraph, cut
+from .document import (
+    Block,
+    Bullets,
+    Facts,
+    Figure,
+    Heading,
+    Links,
+    Panel,
+    Paragraph,
+    cut,
+    with_contents,
+)
 from .export import as_csv
 from .flow import arm_figures, flow_table
+from .glance import SIDE_BY_SIDE, glance, verdict_glance
 from .html import as_html
 from .markdown import as_markdown
 from .record import flags, record, timeline
@@ -46,7 +59,7 @@ def question_files(
 ) -> dict[str, bytes]:
     """`table` holds the question's rows after its sample's steps, if they are at hand."""
     report = Report(result, plan, rows, table)
-    blocks = list(report.blocks(milestones))
+    blocks = report.page(milestones)
     page = as_html(f"{result.question}: {plan.title}", blocks)
     return {"report.html": page, "report.md": as_markdown(blocks), **report.files}
 
@@ -58,42 +71,74 @@ class Report:
         self.result, self.plan, self.rows, self.table = result, plan, rows, table
         self.files: dict[str, bytes] = {}
 
-    def blocks(self, milestones: Sequence[Milestone]) -> Iterator[Block]:
+    def page(self, milestones: Sequence[Milestone]) -> list[Block]:
         result, plan = self.result, self.plan
-        yield Heading(f"{result.question}: {plan.title}", 1)
-        yield opening(result)
+        context = Context(plan, result.question)
+        title = Heading(f"{result.question}: {plan.title}", 1)
+        top = [title, opening(result, plan, meanings_of(context))]
+        return with_contents(top, list(self.body(context, milestones)))
+
+    def body(self, context: Context, milestones: Sequence[Milestone]) -> Iterator[Block]:
+        result, plan = self.result, self.plan
+        figures = self.figures(context, result, "")
+        if verdicts := list(verdict_glance(context, result)):
+            yield Heading("Verdicts" if verdict_facts(result) else "Primary estimates")
+            yield from verdicts
+        yield from figures[:1]
+        yield from self.key_figures(context)
         if result.original:
             yield Heading(f"Before the amendment ({result.original.tag})")
             yield from cut(amended_table(result.original, result), ROWS)
         if result.superseded:
             yield Heading("Before and after an earlier stage changed")
             yield from cut(outcomes_table(result), ROWS)
-        yield from self.analysis(Context(plan, result.question), result, "")
+        yield from self.analysis(context, result, "", figures[1:])
         experiments = experiments_for(plan, result.question)
         yield from record(result, plan, experiments)
         yield from timeline(plan, milestones, experiments)
         for name, part in result.parts.items():
             yield from self.part(Context(plan, f"{result.question}.{name}"), part, name)
 
+    def key_figures(self, context: Context) -> Iterator[Block]:
+        """Show those that the question names, then those of each part."""
+        blocks = []
+        for each, name in zip(context.with_parts(), [None, *context.question.parts], strict=True):
+            analysis = self.result if name is None else self.result.parts.get(name)
+            if not (each.question.key_figures and analysis and analysis.strata):
+                continue
+            if name is not None:
+                blocks.append(Heading(part_title(each, name), 3))
+            blocks += glance(each, analysis.strata, each.question.key_figures)
+        if blocks:
+            yield from [Heading("Key figures"), *blocks]
+
     def part(self, context: Context, analysis: Analysis, name: str) -> Iterator[Block]:
-        yield Heading(f"{'Primary' if context.question.primary else 'Secondary'} analysis: {name}")
+        yield Heading(part_title(context, name))
         if facts := verdict_facts(analysis):
             yield Facts(facts)
-        yield from self.analysis(context, analysis, f"{name}.")
+        figures = self.figures(context, analysis, f"{name}.")
+        yield from self.analysis(context, analysis, f"{name}.", figures)
         yield Bullets(exclusion_lines(each for _, each in left_out(analysis)))
         yield from flags(analysis, FLAGS_IN_PART)
 
-    def analysis(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
+    def figures(self, context: Context, analysis: Analysis, prefix: str) -> list[Figure]:
         analysis = only_published(self.plan, context.question, analysis)
         plots = plots_of(context, analysis, None if self.result.private else self.rows, self.table)
+        return [self.figure(plot, prefix) for plot in plots if plot.drawings]
+
+    def analysis(
+        self, context: Context, analysis: Analysis, prefix: str, figures: list[Figure]
+    ) -> Iterator[Block]:
+        analysis = only_published(self.plan, context.question, analysis)
         sections = {
             "The registered rule": rule_blocks(context, analysis),
             "Estimates": self.estimates(context, analysis, prefix),
+            "Constants": constants(context),
             "For the manuscript": self.sentences(analysis),
             "Flow of the sample": self.flow(context, analysis, prefix),
             "Each arm": self.arms(context, analysis),
             "Models": model_blocks(context.question, analysis),
-            "Plots": (self.figure(plot, prefix) for plot in plots if plot.drawings),
+            "Plots": figures,
         }
         for name, records in records_of(analysis).items():
             sections[f"Published table: {name}"] = self.published(
@@ -106,14 +151,24 @@ class Report:
     def estimates(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
         if not estimate_names(analysis.strata):
             return
-        table = long_table(analysis.strata)
+        borrowed, meanings = borrowed_estimates(context), meanings_of(context)
+        table = long_table(analysis.strata, borrowed)
         is_judged = {"p", "verdict"} & set(table.header[table.keys :])
-        if prefix and not is_judged and len(analysis.strata) > 1 and len(table.rows) > LONG:
-            table = overview_table(analysis.strata)
-        paths = self.export(
-            f"tables/{safe(prefix)}estimates", estimate_records(analysis, self.result), table
+        is_overview = (
+            prefix and not is_judged and len(analysis.strata) > 1 and len(table.rows) > LONG
         )
-        yield from cut(table, ROWS, rest=paths[0])
+        if is_overview:
+            table = overview_table(analysis.strata)
+        records = estimate_records(analysis, self.result, borrowed)
+        paths = self.export(f"tables/{safe(prefix)}estimates", records, table)
+        if is_overview and len(analysis.strata) <= SIDE_BY_SIDE:
+            yield from glance(context, analysis.strata, estimate_names(analysis.strata))
+        elif len(analysis.strata) == 1:
+            yield from cut(with_meanings(table, analysis.strata[0], meanings), ROWS, rest=paths[0])
+            yield Bullets([*borrowed_lines(borrowed)])
+        else:
+            yield from cut(table, ROWS, rest=paths[0])
+            yield Bullets([*meaning_lines(meanings), *borrowed_lines(borrowed)])
         yield Bullets(remarks(analysis))
         yield Bullets(methods(context.question, context.parent))
         yield Links("This table as", paths)
@@ -173,6 +228,28 @@ class Report:
         path = next(name for name in names if name.casefold() not in taken)
         self.files[path] = content
         return path
+
+
+def part_title(context: Context, name: str) -> str:
+    return f"{'Primary' if context.question.primary else 'Secondary'} analysis: {name}"
+
+
+def with_meanings(table: Table, stratum: Stratum, meanings: Mapping[str, str]) -> Table:
+    """Add a column of meanings to the estimates of one stratum."""
+    pairs = zip(table.rows, stratum.estimates, strict=True)
+    rows = [[*row, meanings.get(name, "")] for row, name in pairs]
+    return Table([*table.header, "meaning"], rows, table.keys).pruned()
+
+
+def constants(context: Context) -> Iterator[Block]:
+    """List the constants that a question and its parts name, if the plan explains any of them."""
+    if context.parent:
+        return
+    plan, rows = context.plan, []
+    for name in dict.fromkeys(constants_named(plan, context.root)):
+        rows.append([name, exact(plan.constants[name]), plan.meaning_of_constant(name) or ""])
+    if any(meaning for *_, meaning in rows):
+        yield Table(["constant", "value", "meaning"], rows)
 
 
 def safe(name: str) -> str:

@@ -8,9 +8,11 @@ from collections.abc import Iterator, Sequence
 
 from ...guard.standing.timeline import Entry, Milestone
 from ...spec.expressions.depends import experiments_for
+from ...spec.expressions.names import Context
 from ...spec.layout import REGISTERED, RESULTS, arm_name, results_folder
 from ...spec.model.plan import Plan
 from ...spec.results.result import Result
+from ..legend import meanings_of
 from ..summary import opening, standing_of
 from ..tables import Table
 from .document import Block, Bullets, Fact, Facts, Heading, cut
@@ -24,7 +26,7 @@ ENTRIES = 1000
 def index_files(
     plan: Plan, results: Sequence[Result], milestones: Sequence[Milestone], entries: Sequence[Entry]
 ) -> dict[str, bytes]:
-    blocks = [Heading(plan.title, 1), *questions(plan, results), *other_arms(results)]
+    blocks = [Heading(plan.title, 1), *questions(plan, results), *other_arms(plan, results)]
     if limits := known_limits(plan):
         blocks += [Heading("Known limits"), Bullets(limits)]
     blocks += timeline(plan, milestones, list(plan.experiments))
@@ -39,7 +41,8 @@ def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
     registered = {r.question: r for r in results if arm_name(r.standing, r.label) == REGISTERED}
     for name, question in plan.questions.items():
         if result := registered.get(name):
-            yield from [Heading(name, link=page_of(result)), opening(result)]
+            yield Heading(name, link=page_of(result))
+            yield opening(result, plan, meanings_of(Context(plan, name)))
             yield Bullets(incomparable(plan, experiments_for(plan, name)))
             continue
         state = (
@@ -51,14 +54,14 @@ def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
         yield from [Heading(name), Facts([hypothesis, Fact("Verdict", state)])]
 
 
-def other_arms(results: Sequence[Result]) -> Iterator[Block]:
+def other_arms(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
     if others := [
         result for result in results if arm_name(result.standing, result.label) != REGISTERED
     ]:
         yield Heading("Outside the locked plan")
     for result in others:
         yield Heading(f"{result.question}, {standing_of(result)}", 3, page_of(result))
-        yield opening(result)
+        yield opening(result, plan, {})  # it may have defined its estimates otherwise
 
 
 def page_of(result: Result) -> str:

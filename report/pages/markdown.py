@@ -6,7 +6,20 @@ from urllib.parse import quote
 
 from ..numbers import one_line
 from ..tables import Table
-from .document import Block, Bullets, Facts, Figure, Heading, Links, Paragraph, Step, Steps
+from .document import (
+    Block,
+    Bullets,
+    Cell,
+    Contents,
+    Facts,
+    Figure,
+    Glance,
+    Heading,
+    Links,
+    Paragraph,
+    Step,
+    Steps,
+)
 
 # As little as will do, so that the source stays readable: `a_b` and `x < 1` mean nothing special.
 INLINE = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|<(?![ =] ?[^@]*$)|&(?=#?\w+;)|#+$")
@@ -27,6 +40,12 @@ def render(block: Block) -> str:
     match block:
         case Heading(text, level, path):
             return f"{'#' * level} {link(text, f'{path}.md') if path else escape(text)}"
+        case Contents(headings):
+            links = (f"[{escape(each.text)}](#{quote(each.anchor)})" for each in headings)
+            return f"**Contents:** {' · '.join(links)}"
+        case Glance(header, rows, caption):
+            table = Table([*map(cell_text, header)], [[*map(cell_text, row)] for row in rows])
+            return f"{render(table)}\n\n{escape(caption)}".rstrip()
         case Paragraph(text):
             return escape(text)
         case Bullets(items):
@@ -43,6 +62,15 @@ def render(block: Block) -> str:
             return f"{pictures}\n\n{escape(caption)}"
         case Links(text, paths):
             return f"{escape(text)} {', '.join(link(path, path) for path in paths)}"
+
+
+def cell_text(cell: Cell) -> str:
+    notes = "; ".join(cell.notes)
+    if not notes:
+        return cell.text
+    if cell.is_verdict:
+        return f"{cell.text}: {notes}"
+    return f"{cell.text} {notes}" if notes.startswith("[") else f"{cell.text} ({notes})"
 
 
 def link(text: str, path: str) -> str:

@@ -27,7 +27,7 @@ def plots_of(
     """Private `rows` are None. To keep the figures few, a part is drawn only if it judges."""
     question, is_part = context.question, context.parent is not None
     if not is_part or question.decide or any(map(question.rule_of, question.estimates)):
-        yield from islice(forests(context.plan, question, analysis), 1 if is_part else FORESTS)
+        yield from islice(forests(context, analysis), 1 if is_part else FORESTS)
     # Behind a shut gate the outcome is not to be looked at.
     if (
         rows

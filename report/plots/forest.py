@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from ...spec.expressions.names import Context
 from ...spec.expressions.syntax import spelled
 from ...spec.model.plan import Plan
 from ...spec.model.questions import Question
 from ...spec.results.analysis import Analysis, Estimate
 from ..closeness import ENDS, Closeness
+from ..legend import meanings_of
 from ..numbers import UNDEFINED, exact, named
 from ..tables import estimate_names
 from .canvas import ACCENT, INK, MARGIN, Axes, Box, Drawing, Plot, as_rows, beside, label, room
 
 ROWS = 80
+LABEL = 46  # characters of an estimate's label
 FACTORS_IN_ROW = 2
 ROW_HEIGHT = 0.19
 
@@ -24,11 +27,12 @@ class Row(NamedTuple):
     verdict: str = ""
 
 
-def forests(plan: Plan, question: Question, analysis: Analysis) -> Iterator[Plot]:
+def forests(context: Context, analysis: Analysis) -> Iterator[Plot]:
     """Estimates share an axis where their rules give them the same margins, and so one scale.
 
     The primary ones come first, on an axis of their own.
     """
+    plan, question = context.plan, context.question
     names = [name for name in estimate_names(analysis.strata) if has_interval(analysis, name)]
     margins = {name: margins_of(plan, question, name) for name in names}
     groups: dict[object, list[str]] = {}
@@ -38,7 +42,7 @@ def forests(plan: Plan, question: Question, analysis: Analysis) -> Iterator[Plot
             name
         )
     for group in groups.values():
-        yield forest(question, analysis, group, margins[group[0]])
+        yield forest(context, analysis, group, margins[group[0]])
 
 
 def null_of(analysis: Analysis, name: str) -> int:
@@ -62,17 +66,22 @@ def margins_of(plan: Plan, question: Question, name: str) -> dict[float, str]:
 
 
 def forest(
-    question: Question, analysis: Analysis, names: list[str], margins: dict[float, str]
+    context: Context, analysis: Analysis, names: list[str], margins: dict[float, str]
 ) -> Plot:
-    rows, null = list(rows_of(analysis, names)), null_of(analysis, names[0])
+    question, meanings = context.question, meanings_of(context)
+    labels = labels_of(names, meanings)
+    rows, null = list(rows_of(analysis, labels)), null_of(analysis, names[0])
     shown, marks = rows[:ROWS], {at: name for at, name in sorted(margins.items()) if at != null}
     left = room([row.label for row in shown if row.estimate])
     right = room([row.verdict for row in shown])
     box = Box(max(2.6, 5.0 - left - right), ROW_HEIGHT * len(shown) + 0.2, left, right + 0.1, 0.1)
     title = label(", ".join(names))
-    axis = "estimate" if len(names) > 1 else title
+    axis = "estimate" if len(names) > 1 else label(labels[names[0]], LABEL)
     drawing = Drawing(f"Forest plot of {title}", box, partial(draw, shown, null, list(marks), axis))
     caption = [f"{', '.join(names)}: estimates with {levels(question, names)} intervals."]
+    for name in names:
+        if name in meanings and labels[name] == name:
+            caption.append(f"{name}: {meanings[name].strip().removesuffix('.')}.")
     if len(names) == 1 and question.by:
         caption.append(f"Rows are {' and '.join(question.by[-FACTORS_IN_ROW:])}.")
     caption.append("The solid line is 1." if null else "The solid line is zero.")
@@ -86,25 +95,33 @@ def forest(
     return Plot("forest", [drawing], " ".join(caption))
 
 
+def labels_of(names: list[str], meanings: dict[str, str]) -> dict[str, str]:
+    """Label the estimates by their meanings if all of those fit and differ, and else by name."""
+    labels = {name: meanings.get(name, name) for name in names}
+    if max(map(len, labels.values())) <= LABEL and len({*labels.values()}) == len(names):
+        return labels
+    return {name: name for name in names}
+
+
 def levels(question: Question, names: list[str]) -> str:
     found = {interval.level for name in names if (interval := question.interval_of(name))}
     return " and ".join(f"{100 * level:g}%" for level in sorted(found)) or "their"
 
 
-def rows_of(analysis: Analysis, names: list[str]) -> Iterator[Row]:
+def rows_of(analysis: Analysis, labels: dict[str, str]) -> Iterator[Row]:
     """Rows are named by estimate, or if there is one by the last factors; headings say the rest."""
     heading = ""
     for stratum in analysis.strata:
         by = list(stratum.by.items())
-        split = len(by) if len(names) > 1 else max(len(by) - FACTORS_IN_ROW, 0)
+        split = len(by) if len(labels) > 1 else max(len(by) - FACTORS_IN_ROW, 0)
         if heading != (heading := named(dict(by[:split]))):
             yield Row(label(heading, 72), None)
-        for name in names:
+        for name, own_label in labels.items():
             estimate = stratum.estimates[name]
-            text = ", ".join(exact(value) for _, value in by[split:] if value is not None) or name
+            text = ", ".join(exact(value) for _, value in by[split:] if value is not None)
             verdict = estimate.verdict or (stratum.verdict if len(stratum.estimates) == 1 else "")
             note = verdict or (UNDEFINED if estimate.value is None else "")
-            yield Row(label(text, 34), estimate, label(note, 40))
+            yield Row(label(text, 34) or label(own_label, LABEL), estimate, label(note, 40))
 
 
 def draw(rows: list[Row], null: int, margins: list[float], title: str, axes: Axes) -> None:

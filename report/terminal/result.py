@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...spec.addenda.diff import shown
+from ...spec.expressions.names import Context
+from ...spec.model.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED, Analysis, Stratum
 from ...spec.results.result import CellNote, Result
+from ..legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
 from ..numbers import named
 from ..remarks import (
     all_reasons,
@@ -19,7 +22,7 @@ from ..remarks import (
     reasons,
 )
 from ..stages import outcomes_table, picks
-from ..summary import corrected, standing_of
+from ..summary import corrected, known_facts, standing_of
 from ..tables import (
     Table,
     amended_table,
@@ -27,6 +30,7 @@ from ..tables import (
     estimates_table,
     factors,
     reported,
+    summary,
     verdicts,
 )
 from ..text import counted
@@ -39,16 +43,17 @@ VERDICTS = 16
 LISTED = 3
 
 
-def show_result(result: Result) -> None:
-    screen = Screen(sys.stdout)
-    show_heading(screen, result)
-    show_analysis(screen, result, result, result.question, STRATA)
+def show_result(result: Result, plan: Plan) -> None:
+    screen, context = Screen(sys.stdout), Context(plan, result.question)
+    show_heading(screen, result, context)
+    show_analysis(screen, result, result, context, STRATA)
     for name, part in result.parts.items():
         screen.line()
         screen.line((f"Part {name}", "bold underline"))
         estimates = sum(len(stratum.estimates) for stratum in part.strata)
         is_small = len(part.strata) <= STRATA_IN_PART and estimates <= ESTIMATES_IN_PART
-        show_analysis(screen, result, part, f"{result.question}.{name}", STRATA if is_small else 0)
+        own = Context(plan, f"{result.question}.{name}")
+        show_analysis(screen, result, part, own, STRATA if is_small else 0)
     show_original(screen, result)
     show_superseded(screen, result)
     show_record(screen, result)
@@ -64,22 +69,26 @@ def style_of(verdict: str) -> str:
     return "bold yellow" if verdict == NOT_COMPUTED else "bold"
 
 
-def show_heading(screen: Screen, result: Result) -> None:
+def show_heading(screen: Screen, result: Result, context: Context) -> None:
     screen.line((f"{result.question}:", "bold"), result.hypothesis or "")
     screen.line("Standing:", standing(result), f"under {result.tag}" if result.tag else "")
     for reason in result.because:
         screen.line(reason, indent=2)
+    for fact in known_facts(result, context.plan):
+        screen.line((f"{fact.name}:", "bold"), fact.text, indent=2)
     for disclosure in result.disclosures:
         screen.line(("Disclosed:", "yellow"), disclosure, indent=2)
     for line in picks(result.chosen):
         screen.line("Chosen for", line)
-    for line in primary_lines(result):
+    for line in primary_lines(result, meanings_of(context)):
         screen.line("Primary:", line)
     for line in raised_flags(result):
         screen.line(("Flagged and kept:", "yellow"), line)
 
 
-def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str, most: int) -> None:
+def show_analysis(
+    screen: Screen, result: Result, analysis: Analysis, context: Context, most: int
+) -> None:
     styles = {verdict: style_of(verdict) for verdict in verdicts(analysis).values()}
     for stratum in analysis.strata[:most]:
         screen.line()
@@ -91,6 +100,10 @@ def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str,
         for line in filter(None, [stratum.reason, *consequences(stratum), *reasons(stratum)]):
             screen.line(line, indent=2)
         show_left_out(screen, [stratum])
+    if analysis.strata[:most]:
+        show_legend(screen, context)
+    else:
+        show_key_figures(screen, context, analysis.strata)
     if rest := analysis.strata[most:]:
         show_summed_up(screen, rest, "more strata" if most else "strata")
     for step in (step for step in analysis.flow if step.excludes and step.rows < step.rows_before):
@@ -98,7 +111,26 @@ def show_analysis(screen: Screen, result: Result, analysis: Analysis, name: str,
         screen.line(f"The sample leaves out {rows}:", step.reason or step.step, indent=2)
     for line in exclusion_lines(analysis.excluded):
         screen.line("Outside these strata:", line, indent=2)
-    show_verdict(screen, analysis, name)
+    show_verdict(screen, analysis, context.label)
+
+
+def show_legend(screen: Screen, context: Context) -> None:
+    lines = [*meaning_lines(meanings_of(context)), *borrowed_lines(borrowed_estimates(context))]
+    if lines:
+        screen.line()
+    for line in lines:
+        screen.line(line, indent=2)
+
+
+def show_key_figures(screen: Screen, context: Context, strata: Sequence[Stratum]) -> None:
+    """Show the key figures of a part that is otherwise only summed up."""
+    if not 0 < len(strata) <= STRATA_IN_PART:
+        return
+    meanings = meanings_of(context)
+    for name in context.question.key_figures:
+        screen.line(f"{name}: {meanings[name]}" if name in meanings else name, indent=2)
+        for stratum in strata:
+            screen.line(named(stratum.by), (summary(stratum.estimates.get(name)), "bold"), indent=4)
 
 
 def show_summed_up(screen: Screen, strata: Sequence[Stratum], noun: str) -> None:

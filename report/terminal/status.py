@@ -50,6 +50,11 @@ def decision_lines(states: Mapping[str, str]) -> list[str]:
     return [f"{name}: {state}" for name, state in states.items()]
 
 
+def known_lines(known: Mapping[str, str]) -> list[str]:
+    """Word what was known at each lock, to stand below the questions' standings."""
+    return [f"Known at {tag}: {' '.join(text.split())}" for tag, text in known.items()]
+
+
 def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
     yield f"Locked by {status['tag']}." if status["tag"] else "Not locked."
     if status["draft"]:
@@ -68,4 +73,5 @@ def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
     for name, question in status["questions"].items():
         said = [question["state"], question["standing"], verdict_words(question["verdicts"])]
         yield f"{name}: {'; '.join(filter(None, said))}"
+    yield from known_lines(status["known_at_lock"])
     yield f"Next: {status['next']}"

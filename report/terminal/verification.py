@@ -6,7 +6,7 @@ from typing import Any
 from ...spec.errors import Refused
 from ..text import counted
 from .findings import finding_lines
-from .status import verdict_words
+from .status import known_lines, verdict_words
 
 NO_WITNESS = "no outside witness, so a rewrite of the whole history would not show"
 
@@ -15,7 +15,8 @@ def verification_lines(report: Mapping[str, Any]) -> Iterator[str]:
     if report["findings"]:
         yield finding_lines(report["findings"])
     yield from section("Locks", map(lock_line, report["locks"]))
-    yield from section("Questions", map(question_line, report["questions"]))
+    questions = map(question_line, report["questions"])
+    yield from section("Questions", [*questions, *known_lines(report["known_at_lock"])])
     yield from section(
         "On record",
         (f"{e['date']}  {e['tag'] or 'unlocked'}  {e['what']}" for e in report["record"]),

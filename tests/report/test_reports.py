@@ -36,18 +36,19 @@ def measured(repo, experiment, level):
     return tidy((json.loads(cell)["cell"], decode(cell)[level]) for cell in cells)
 
 
-def test_it_opens_with_the_verdict_and_then_the_rule_with_its_numbers(stability):
+def test_it_opens_with_the_verdict_and_the_plot_and_then_the_rule_with_its_numbers(stability):
     wanted = [
         "rank the volumes alike",
         "FAIL",
         "Publish rank bands instead of ranks.",
         "registered",
+        "Known at the lock",
         "prereg-v1",
+        "figures/compared.svg",
         "48 < 48 or undefined(0.7497)",
         "0.7497 >= 0.85",
         "at 0.85 the verdict would be PASS",
         "n is 48, exactly on the threshold: at 47 the verdict would be INSUFFICIENT",
-        "figures/compared.svg",
         "figures/bands.svg",
         "Excluded 16",
         "data/scores.csv already existed at the lock",

@@ -9,6 +9,8 @@ from prereg.report.summary import opening
 from prereg.report.terminal import progress as progress_module
 from prereg.report.terminal.progress import progress
 from prereg.report.terminal.result import show_result
+from prereg.spec.model.plan import Plan, Version
+from prereg.spec.model.questions import Question
 from prereg.spec.results.analysis import Analysis, Estimate, Excluded, Flagged, Ruling, Stratum
 from prereg.spec.results.result import CellNote, Deviation, Original, Result
 
@@ -44,10 +46,16 @@ def result(**fields):
     return Result(**usual | {"strata": [stratum()]} | fields)
 
 
+def plan_of(result):
+    question = Question(parts={name: Question() for name in result.parts})
+    version = Version(version=1, title="T", known_at_lock="Nothing.")
+    return Plan(versions=[version], questions={"Q": question})
+
+
 def printed(result, stream=None):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "stdout", stream := stream or io.StringIO())
-        show_result(result)
+        show_result(result, plan_of(result))
     stream.seek(0)
     return stream.read()
 
@@ -161,7 +169,7 @@ def test_primary_estimates_figures_and_flags_stand_with_the_verdicts(capsys):
     own = stratum(estimates={"gain": main, "other": Estimate(verdict="clear")}, flagged=rows)
     part = Analysis(strata=[stratum(flagged=[Flagged(flag="low", unit={}, values={})])])
     whole = result(strata=[own], parts={"rest": part})
-    facts = [(fact.name, fact.text) for fact in opening(whole).facts][1:6]
+    facts = [(fact.name, fact.text) for fact in opening(whole, plan_of(whole), {}).facts][1:6]
     assert facts == [
         ("Verdict", "unclear"),
         ("With", "half width 0.0271"),
@@ -169,7 +177,7 @@ def test_primary_estimates_figures_and_flags_stand_with_the_verdicts(capsys):
         ("Flagged and kept", "high, 3 times"),
         ("Flagged and kept", "low, 1 time in the part rest"),
     ]
-    show_result(whole)
+    show_result(whole, plan_of(whole))
     said = " ".join(capsys.readouterr().out.split())
     assert "gain 0.01 unclear half width 0.0271 high" in said
     assert "Flagged and kept: low, 1 time in the part rest" in said

@@ -11,10 +11,12 @@ from ...guard.files import content_digest
 from ...guard.locks.witnesses import witnesses
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
+from ...report.legend import known_at_locks
 from ...report.terminal.status import verdict_counts
 from ...spec.addenda.diff import shown
 from ...spec.errors import CannotVerify, Refused
 from ...spec.expressions.depends import code_for
+from ...spec.layout import tag_name
 from ...spec.release import own_version
 from ...spec.results.result import Result
 from ..checkout import Checkout, Observer, chosen_questions, open_study
@@ -36,6 +38,7 @@ class Verification(TypedDict):
     findings: list[dict[str, Any]]
     locks: list[dict[str, Any]]
     questions: list[dict[str, Any]]
+    known_at_lock: dict[str, str]  # by tag
     record: list[dict[str, Any]]
     problems: list[str]
     unchecked: list[str]
@@ -76,6 +79,7 @@ def unexamined(code: int, findings: list[dict[str, Any]], problems: list[str]) -
         findings=findings,
         locks=[],
         questions=[],
+        known_at_lock={},
         record=[],
         problems=problems,
         unchecked=[],
@@ -99,6 +103,8 @@ def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> 
     found = rerun_cells(answers, rerun) if rerun else None
     answers, questions = answers.renewed(), chosen_questions(answers.registration.plan(), [])
     report["questions"] = [examined(answers, question, report) for question in questions]
+    plan = answers.registration.plan()
+    report["known_at_lock"] = known_at_locks(plan, tag_name(plan.version))
     report["record"] = [asdict(entry) for entry in entries(checkout.evidence.ledger)]
     for folder in sorted(
         {*result_folders(answers.registration.events)} - {*map(answers.folder, questions)}

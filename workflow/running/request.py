@@ -8,6 +8,7 @@ from typing import Any
 from ...guard.standing.cells.needs import WAITS
 from ...spec.errors import BadInput
 from ...spec.layout import REGISTERED, arm_name
+from ...spec.model.plan import Plan
 from ...spec.results.result import Result
 from .measuring import Compute
 
@@ -26,6 +27,7 @@ class Request:
 
 @dataclass
 class Ran:
+    plan: Plan  # the one that was run
     results: list[Result] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)  # questions whose data have not arrived
     faults: dict[str, BadInput] = field(default_factory=dict)  # what keeps a question from a result

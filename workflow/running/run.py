@@ -63,7 +63,7 @@ def note_late_data(checkout: Checkout, registration: Registration) -> None:
 def run_questions(
     answers: Answers, recorder: Recorder, questions: list[str], request: Request
 ) -> Ran:
-    ran = Ran()
+    ran = Ran(answers.variant.pinned_plan.plan)
     if answers.variant.name == REGISTERED:
         answers = pinned_at_first_use(answers, recorder, questions, ran)
     if request.blind:

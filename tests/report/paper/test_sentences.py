@@ -140,7 +140,7 @@ def test_the_plot_of_a_ratio_marks_1():
     context = Context(load_plan({"prereg/v1.yaml": text.encode()}), "Q")
     stratum = Stratum(by={}, n=9, estimates={"my_effect": Estimate(value=2, low=1.5, high=3)})
     analysis = with_notation(context, Analysis(strata=[stratum]))
-    (plot,) = forests(context.plan, context.question, analysis)
+    (plot,) = forests(context, analysis)
     assert "The solid line is 1." in plot.caption
 
 
