@@ -10,7 +10,8 @@ replace:
     known_limits:
       - The positive class is a cancelled booking, and a booking's time is its day of arrival.
       - Each hotel has five windows, which overlap. Intervals are coarse.
-      - The rule of RQ5 is ours; the DriftWatch study gives none.
+      - questions: [RQ5, RQ5_later]
+        limit: The rule of RQ5 is ours; the DriftWatch study gives none.
     data.city:
       path: data/hotel_bookings.csv.gz
       source: Antonio, de Almeida and Nunes (2019), Data in Brief 22:41-49, CC BY 4.0

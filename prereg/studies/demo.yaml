@@ -16,8 +16,10 @@ replace:
     known_at_lock: The data are synthetic, with drift planted in them. Nothing has been run.
     known_limits:
       - The data are synthetic. These results say nothing about any real stream.
-      - The part `chow` of RQ2 takes a longer stride than Chow's, to save time.
-      - The rule of RQ5 is ours; the DriftWatch study gives none.
+      - questions: [RQ2]
+        limit: The part `chow` of RQ2 takes a longer stride than Chow's, to save time.
+      - questions: [RQ5, RQ5_later]
+        limit: The rule of RQ5 is ours; the DriftWatch study gives none.
     data.synthetic_monthly:
       path: data/synthetic_monthly.csv
       time: time

@@ -9,33 +9,46 @@ known_at_lock: >-
   reads known numbers by a registered rule, and its primary comparator was chosen with both in view.
   No cell of E2 had run, so RQ2 is a prediction. The study has since been published.
 known_limits:
-  - >-
-    A BODMAS window holds one useful refit, before slot 3. At delay 3 no label has arrived by then,
-    so that arm equals never: C-D1 and C-D2 compare delay 0 with never, and C-D2 equals C-P. At
-    delay 2 only the labels of slot 0 have arrived. The delay axis delays one refit and is no curve.
+  - questions: [RQ2, RQ3]
+    limit: >-
+      A BODMAS window holds one useful refit, before slot 3. At delay 3 no label has arrived by
+      then, so that arm equals never: C-D1 and C-D2 compare delay 0 with never, and C-D2 equals C-P.
+      At delay 2 only the labels of slot 0 have arrived. The delay axis delays one refit and is no
+      curve.
   - The 16 LAMDA windows overlap, and amount to about four independent years. Intervals are wide.
   - Logistic regression is deterministic, so its seeds vary only the ratio and query draws.
-  - >-
-    A slot's budget is tens to a few hundred labels, about a tenth of them malware. In E1 retraining
-    changed 0.2% to 2.1% of decisions, so flat results are plausible and will be reported as they are.
+  - questions: [RQ2, RQ3, RQ4]
+    limit: >-
+      A slot's budget is tens to a few hundred labels, about a tenth of them malware. In E1
+      retraining changed 0.2% to 2.1% of decisions, so flat results are plausible and will be
+      reported as they are.
   - Feature vectors that recur across slots are counted and reported, and are not removed.
-  - >-
-    On LAMDA the per-slot comparator reaches a lower malware ratio than the time-aware series. RQ1
-    states a gap, and does not say how much of it is leakage.
+  - questions: [RQ1]
+    limit: >-
+      On LAMDA the per-slot comparator reaches a lower malware ratio than the time-aware series. RQ1
+      states a gap, and does not say how much of it is leakage.
   - >-
     The two-stage bootstrap counts variance within a window twice. Where seed noise dominates, its
     intervals are about 1.4 times too wide.
-  - Wilcoxon only supports, and decides nothing. No claim rests on one cell, and no strata are pooled.
-  - >-
-    RQ3 will estimate each selector's lead over random at equal labels, its interaction with delay, and
-    a reserved-slice ablation. RQ4 will compare AUT at matched labels and at matched refits, and give
-    alarm precision, recall and delay for every monitor.
-  - >-
-    A contrast whose interval is not above 0 is not detected, whatever else its verdict says. The
-    word `reversed`, for one below 0, is from the original's published analysis.
-  - >-
-    The original names RQ5 but gives no rule for it. The ratio, its interval and the rule `signs`
-    are ours, as are the sizes of the last two shrink steps.
+  - questions: [RQ2, RQ3, RQ4]
+    limit: >-
+      Wilcoxon only supports, and decides nothing. No claim rests on one cell, and no strata are
+      pooled.
+  - questions: [RQ3, RQ4]
+    limit: >-
+      RQ3 will estimate each selector's lead over random at equal labels, its interaction with
+      delay, and a reserved-slice ablation. RQ4 will compare AUT at matched labels and at matched
+      refits, and give alarm precision, recall and delay for every monitor.
+  - questions: [RQ2, RQ3, RQ4]
+    limit: >-
+      A contrast whose interval is not above 0 is not detected, whatever else its verdict says. The
+      word `reversed`, for one below 0, is from the original's published analysis.
+  - questions: [RQ5, RQ5_later]
+    limit: >-
+      The original names RQ5 but gives no rule for it. The ratio, its interval and the rule `signs`
+      are ours.
+  - questions: [RQ2]
+    limit: The sizes of the last two shrink steps are ours.
 
 constants:
   margin: {value: 0.01, meaning: A change of AUT within this is practically none}
@@ -336,6 +349,8 @@ questions:
           concavity:
             value: gain_05_1 - gain_2_5
             meaning: How much more AUT 100 labels gain from 0.5% to 1% than from 2% to 5%
+        key_figures: [lost_per_slot_b1, lost_per_slot_b5, gain_over_never, gain_05_5, gain_05_1, gain_1_2,
+                      gain_2_5, concavity, q05, q1, q2, q5]
         flags: null
         test: null
         adjust: null
@@ -353,6 +368,7 @@ questions:
             meaning: AUT lost per slot of delay, by the least-squares slope
           queries_per_slot: {value: mean(d0.queries_per_slot), interval: null, meaning: Labels per slot}
           labels_per_window: {value: mean(d0.queries), interval: null, meaning: Labels per window}
+        key_figures: [lost_per_slot, queries_per_slot]
         flags: null
         test: null
         adjust: null

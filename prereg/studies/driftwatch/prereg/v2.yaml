@@ -5,8 +5,11 @@ known_at_lock: >-  # add what you have seen by the time that you lock this
   What v1 states, and ADR-0009, which was accepted on 15 October 2026. The original's plan and that
   record do not say which results had been read when its addendum was locked.
 known_limits:
-  - Every arm of E3 trains on fewer rows than in E2, so its values compare only within E3.
-  - With nothing reserved, the ablation trains on no new row. That arm shows a trap, not a method.
+  - questions: [RQ3, RQ4]
+    limit: Every arm of E3 trains on fewer rows than in E2, so its values compare only within E3.
+  - questions: [RQ3]
+    limit: >-
+      With nothing reserved, the ablation trains on no new row. That arm shows a trap, not a method.
 
 experiments:
   E3:

@@ -5,7 +5,10 @@ known_at_lock: >-  # add what you have seen by the time that you lock this
   What v1 and v2 state. The original's plan puts this addendum a phase after that of RQ3, and does
   not say which results had been read by then.
 known_limits:
-  - The thresholds of the monitors are frozen here. Every monitor is reported, and a negative result is a result.
+  - questions: [RQ4]
+    limit: >-
+      The thresholds of the monitors are frozen here. Every monitor is reported, and a negative
+      result is a result.
 
 experiments:
   E4:

@@ -5,10 +5,12 @@ known_at_lock: >-  # add what you have seen by the time that you lock this
   What v1 to v3 state. The original's plan puts this addendum a phase after that of RQ4, and does
   not say which results had been read by then.
 known_limits:
-  - The original has no such addendum. The rule is ours, and is that of RQ5.
-  - >-
-    RQ5_later is made of the estimates of RQ3 and RQ4. If either has run before this addendum is
-    locked, it is no prediction, and its standing is `amended_after_results`.
+  - questions: [RQ5_later]
+    limit: The original has no such addendum. The rule is ours, and is that of RQ5.
+  - questions: [RQ5_later]
+    limit: >-
+      RQ5_later is made of the estimates of RQ3 and RQ4. If either has run before this addendum is
+      locked, it is no prediction, and its standing is `amended_after_results`.
 
 questions:
   RQ5_later:  # a question of its own, because ADR-0009 keeps E3 away from the E2 contrasts of RQ5
