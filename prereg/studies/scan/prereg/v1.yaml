@@ -18,22 +18,34 @@ known_at_lock: >-
   code, and not in its frozen text.
 known_limits:
   - A stable score need not be a useful one. Nothing here shows that a scroll can be read.
-  - A sparse volume may not have 96 chunks to give. It is then ineligible, hence INSUFFICIENT.
-  - The shards come in balanced order, but the positions tried inside a shard are fixed.
-  - >-
-    The original reader seems to have addressed other chunks in shards at the array's edge, and
-    did not verify an index's checksum. This one follows Zarr v3, so scores may differ.
-  - >-
-    The volumes are stored with the lossy codec volcomp. Reading them needs the `python/` folder of
-    github.com/SuperOptimizer/volume-compressor, with its C library built.
-  - >-
-    The volumes are too large to pin. Each run records a digest of the bytes that it read,
-    which `prereg verify --rerun` compares.
+  - questions: [H1, H2, overlap]
+    limit: >-
+      A sparse volume may not have 96 chunks to give. It is then ineligible, hence INSUFFICIENT.
+  - questions: [H1, H2, overlap]
+    limit: The shards come in balanced order, but the positions tried inside a shard are fixed.
+  - questions: [H1, H2, overlap]
+    limit: >-
+      The original reader seems to have addressed other chunks in shards at the array's edge, and
+      did not verify an index's checksum. This one follows Zarr v3, so scores may differ.
+  - questions: [H1, H2, overlap]
+    limit: >-
+      The volumes are stored with the lossy codec volcomp. Reading them needs the `python/` folder
+      of github.com/SuperOptimizer/volume-compressor, with its C library built.
+  - questions: [H1, H2, overlap]
+    limit: >-
+      The volumes are too large to pin. Each run records a digest of the bytes that it read, which
+      `prereg verify --rerun` compares.
 
 constants:
-  gate_rho: 0.85
-  min_eligible: 48
-  earlier_rho: 0.628  # 24 chunks per run in grid order
+  gate_rho:
+    value: 0.85
+    meaning: The least rho that passes the gate
+  min_eligible:
+    value: 48
+    meaning: The fewest eligible volumes that allow PASS or FAIL
+  earlier_rho:
+    value: 0.628
+    meaning: Spearman's rho in grid order at 24 chunks per run, on all 64 volumes
 
 data:
   campaign: {path: data/campaign.csv}
@@ -172,13 +184,29 @@ questions:
       A.decoded == A.chunks and B.decoded == B.chunks
       and undefined(A.error) and undefined(B.error)
     estimates:
-      rho: spearman(A.score, B.score)
-      mean_abs_diff: mean(abs(B.score - A.score))
-      shift: mean(B.score - A.score)
-      shift_sd: sd(B.score - A.score)
-      top10: top_overlap(A.score, B.score, 10)
-      secondary_rho: H2.rho  # reported whatever the verdict
+      rho:
+        value: spearman(A.score, B.score)
+        meaning: Spearman's correlation between the scores of runs A and B
+      mean_abs_diff:
+        value: mean(abs(B.score - A.score))
+        meaning: Mean absolute difference between a volume's two scores, in points
+      shift:
+        value: mean(B.score - A.score)
+        meaning: Mean of run B's score less run A's, in points
+      shift_sd:
+        value: sd(B.score - A.score)
+        meaning: Standard deviation of run B's score less run A's, in points
+      top10:
+        value: top_overlap(A.score, B.score, 10)
+        meaning: Volumes that both runs put in their top ten
+      secondary_rho:
+        value: H2.rho
+        meaning: Spearman's rho at 24 chunks per run, on the volumes eligible there
+      secondary_volumes:
+        value: H2.n
+        meaning: Volumes eligible at 24 chunks per run, on which the secondary rho rests
     primary: [rho]
+    key_figures: [mean_abs_diff, shift, shift_sd, top10, secondary_rho, secondary_volumes]
     tables:  # one row per eligible volume; the verdict says which table is published
       ranking:
         rank: rank(pooled.score)
@@ -200,12 +228,25 @@ questions:
       A.decoded == A.chunks and B.decoded == B.chunks
       and undefined(A.error) and undefined(B.error)
     estimates:
-      rho: spearman(A.score, B.score)
-      mean_abs_diff: mean(abs(B.score - A.score))
-      shift: mean(B.score - A.score)
-      shift_sd: sd(B.score - A.score)
-      top10: top_overlap(A.score, B.score, 10)
-      over_earlier: rho - earlier_rho
+      rho:
+        value: spearman(A.score, B.score)
+        meaning: Spearman's correlation between the scores of runs A and B
+      mean_abs_diff:
+        value: mean(abs(B.score - A.score))
+        meaning: Mean absolute difference between a volume's two scores, in points
+      shift:
+        value: mean(B.score - A.score)
+        meaning: Mean of run B's score less run A's, in points
+      shift_sd:
+        value: sd(B.score - A.score)
+        meaning: Standard deviation of run B's score less run A's, in points
+      top10:
+        value: top_overlap(A.score, B.score, 10)
+        meaning: Volumes that both runs put in their top ten
+      over_earlier:
+        value: rho - earlier_rho
+        meaning: That rho less the grid order's, which rests on all 64 volumes
+    key_figures: [rho, over_earlier]
 
   overlap:
     hypothesis: Runs A and B share no chunk, in either arm and in any volume, eligible or not.
@@ -214,7 +255,9 @@ questions:
     arms:
       A: {run: A}  # the count stands in each row of a cell, so one row is enough
     estimates:
-      shared: sum(A.shared_chunks)
+      shared:
+        value: sum(A.shared_chunks)
+        meaning: Chunks that both runs read
 
   variance:
     hypothesis: >-
@@ -223,13 +266,25 @@ questions:
     experiment: campaign
     units: [volume]
     estimates:
-      within: mean(score_std * score_std)
-      # The variance of the scores, less the part that sampling alone would cause.
-      between: var(score) - mean(score_std * score_std / decoded)
-      reliability_24: between / (between + within / 24)
-      reliability_48: between / (between + within / 48)
-      reliability_96: between / (between + within / 96)
-      difference_sd_24: sqrt(2 * within / 24)
+      within:
+        value: mean(score_std * score_std)
+        meaning: Mean variance of the chunks' scores within a volume
+      between:
+        value: var(score) - mean(score_std * score_std / decoded)
+        meaning: Variance between volumes, less the part that sampling alone would cause
+      reliability_24:
+        value: between / (between + within / 24)
+        meaning: Correlation expected between two runs of 24 independent chunks
+      reliability_48:
+        value: between / (between + within / 48)
+        meaning: Correlation expected between two runs of 48 independent chunks
+      reliability_96:
+        value: between / (between + within / 96)
+        meaning: Correlation expected between two runs of 96 independent chunks
+      difference_sd_24:
+        value: sqrt(2 * within / 24)
+        meaning: Standard deviation of the difference of two runs of 24 independent chunks
+    key_figures: [reliability_24, difference_sd_24]
 
   earlier:
     hypothesis: >-
@@ -241,9 +296,22 @@ questions:
       A: {run: A}
       B: {run: B}
     estimates:
-      rho: spearman(A.score, B.score)  # ties get average ranks; the published 0.6283 gave none
-      linear: pearson(A.score, B.score)
-      mean_abs_diff: mean(abs(B.score - A.score))
-      shift: mean(B.score - A.score)
-      shift_sd: sd(B.score - A.score)
-      top10: top_overlap(A.score, B.score, 10)
+      rho:
+        value: spearman(A.score, B.score)  # ties get average ranks; the published 0.6283 gave none
+        meaning: Spearman's correlation between the scores of runs A and B
+      linear:
+        value: pearson(A.score, B.score)
+        meaning: Pearson's correlation between the scores of runs A and B
+      mean_abs_diff:
+        value: mean(abs(B.score - A.score))
+        meaning: Mean absolute difference between a volume's two scores, in points
+      shift:
+        value: mean(B.score - A.score)
+        meaning: Mean of run B's score less run A's, in points
+      shift_sd:
+        value: sd(B.score - A.score)
+        meaning: Standard deviation of run B's score less run A's, in points
+      top10:
+        value: top_overlap(A.score, B.score, 10)
+        meaning: Volumes that both runs put in their top ten
+    key_figures: [rho, linear, shift, shift_sd]

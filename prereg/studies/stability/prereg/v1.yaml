@@ -9,18 +9,28 @@ known_at_lock: >-
   published before this file was written, so it checks a result and predicts nothing.
 known_limits:
   - A stable score need not be a useful one. Nothing here shows that a scroll can be read.
-  - >-
-    The scores at 24 chunks per run were not transcribed. H2 recomputes how many volumes were
-    eligible, and takes rho as published.
-  - The scores come without chunk identities, so the runs' disjointness is not checked here.
+  - questions: [H2]
+    limit: >-
+      The scores at 24 chunks per run were not transcribed. H2 recomputes how many volumes were
+      eligible, and takes rho as published.
+  - questions: [H1, H2]
+    limit: The scores come without chunk identities, so the runs' disjointness is not checked here.
 
 constants:
-  chunks: 48  # per run, primary arm
-  secondary_chunks: 24
-  gate_rho: 0.85
-  min_eligible: 48
-  earlier_rho: 0.628  # 24 chunks per run in grid order; the question `earlier` recomputes it
-  published_secondary_rho: 0.744614829999402
+  chunks: {value: 48, meaning: Chunks per run in the primary arm}
+  secondary_chunks: {value: 24, meaning: Chunks per run in the secondary arm}
+  gate_rho:
+    value: 0.85
+    meaning: The least rho that passes the gate
+  min_eligible:
+    value: 48
+    meaning: The fewest eligible volumes that allow PASS or FAIL
+  earlier_rho:
+    value: 0.628
+    meaning: Spearman's rho in grid order at 24 chunks per run, on all 64 volumes
+  published_secondary_rho:
+    value: 0.744614829999402
+    meaning: Spearman's rho at 24 chunks per run, on 55 volumes, as published
 
 data:
   scores: {path: data/scores.csv}
@@ -63,13 +73,29 @@ questions:
       pooled: {run: pooled}  # the score of both runs' chunks together
     eligible: A.decoded == chunks and B.decoded == chunks
     estimates:
-      rho: spearman(A.score, B.score)
-      mean_abs_diff: mean(abs(B.score - A.score))
-      shift: mean(B.score - A.score)
-      shift_sd: sd(B.score - A.score)
-      top10: top_overlap(A.score, B.score, 10)
-      secondary_rho_as_published: published_secondary_rho
+      rho:
+        value: spearman(A.score, B.score)
+        meaning: Spearman's correlation between the scores of runs A and B
+      mean_abs_diff:
+        value: mean(abs(B.score - A.score))
+        meaning: Mean absolute difference between a volume's two scores, in points
+      shift:
+        value: mean(B.score - A.score)
+        meaning: Mean of run B's score less run A's, in points
+      shift_sd:
+        value: sd(B.score - A.score)
+        meaning: Standard deviation of run B's score less run A's, in points
+      top10:
+        value: top_overlap(A.score, B.score, 10)
+        meaning: Volumes that both runs put in their top ten
+      secondary_rho_as_published:
+        value: published_secondary_rho
+        meaning: Spearman's rho at 24 chunks per run, on the 55 volumes eligible there, as published
+      secondary_volumes:
+        value: H2.n
+        meaning: Volumes eligible at 24 chunks per run, on which the secondary rho rests
     primary: [rho]
+    key_figures: [mean_abs_diff, shift, shift_sd, top10, secondary_rho_as_published, secondary_volumes]
     tables:  # one row per eligible volume; the verdict says which table is published
       ranking:
         rank: rank(pooled.score)
@@ -90,8 +116,16 @@ questions:
     # A run of 24 chunks is the start of the run of 48, so the primary counts settle this.
     eligible: A.decoded >= secondary_chunks and B.decoded >= secondary_chunks
     estimates:
-      volumes: count(A.decoded)
-      published_over_earlier: published_secondary_rho - earlier_rho
+      volumes:
+        value: count(A.decoded)
+        meaning: Volumes eligible at 24 chunks per run
+      rho_as_published:
+        value: published_secondary_rho
+        meaning: Spearman's rho at 24 chunks per run, on 55 volumes, as published
+      published_over_earlier:
+        value: published_secondary_rho - earlier_rho
+        meaning: That rho less the grid order's, which rests on all 64 volumes
+    key_figures: [volumes, rho_as_published, published_over_earlier]
 
   variance:
     hypothesis: >-
@@ -100,13 +134,25 @@ questions:
     experiment: campaign
     units: [volume]
     estimates:
-      within: mean(score_std * score_std)
-      # The variance of the scores, less the part that sampling alone would cause.
-      between: var(score) - mean(score_std * score_std / decoded)
-      reliability_24: between / (between + within / 24)
-      reliability_48: between / (between + within / 48)
-      reliability_96: between / (between + within / 96)
-      difference_sd_24: sqrt(2 * within / 24)
+      within:
+        value: mean(score_std * score_std)
+        meaning: Mean variance of the chunks' scores within a volume
+      between:
+        value: var(score) - mean(score_std * score_std / decoded)
+        meaning: Variance between volumes, less the part that sampling alone would cause
+      reliability_24:
+        value: between / (between + within / 24)
+        meaning: Correlation expected between two runs of 24 independent chunks
+      reliability_48:
+        value: between / (between + within / 48)
+        meaning: Correlation expected between two runs of 48 independent chunks
+      reliability_96:
+        value: between / (between + within / 96)
+        meaning: Correlation expected between two runs of 96 independent chunks
+      difference_sd_24:
+        value: sqrt(2 * within / 24)
+        meaning: Standard deviation of the difference of two runs of 24 independent chunks
+    key_figures: [reliability_24, difference_sd_24]
 
   earlier:
     hypothesis: >-
@@ -118,9 +164,22 @@ questions:
       A: {run: A}
       B: {run: B}
     estimates:
-      rho: spearman(A.score, B.score)  # ties get average ranks; the published 0.6283 gave none
-      linear: pearson(A.score, B.score)
-      mean_abs_diff: mean(abs(B.score - A.score))
-      shift: mean(B.score - A.score)
-      shift_sd: sd(B.score - A.score)
-      top10: top_overlap(A.score, B.score, 10)
+      rho:
+        value: spearman(A.score, B.score)  # ties get average ranks; the published 0.6283 gave none
+        meaning: Spearman's correlation between the scores of runs A and B
+      linear:
+        value: pearson(A.score, B.score)
+        meaning: Pearson's correlation between the scores of runs A and B
+      mean_abs_diff:
+        value: mean(abs(B.score - A.score))
+        meaning: Mean absolute difference between a volume's two scores, in points
+      shift:
+        value: mean(B.score - A.score)
+        meaning: Mean of run B's score less run A's, in points
+      shift_sd:
+        value: sd(B.score - A.score)
+        meaning: Standard deviation of run B's score less run A's, in points
+      top10:
+        value: top_overlap(A.score, B.score, 10)
+        meaning: Volumes that both runs put in their top ten
+    key_figures: [rho, linear, shift, shift_sd]
