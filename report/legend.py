@@ -1,7 +1,7 @@
 """What the plan says about a result's names: their meanings, and what was known at the lock."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 
 from ..spec.expressions.names import Context
 from ..spec.expressions.syntax import is_statistic, parse, walk
@@ -58,7 +58,7 @@ def has_statistic(expression: ast.expr) -> bool:
     return any(is_statistic(node) for node in walk(expression))
 
 
-def borrowed_lines(borrowed: Mapping[str, str]) -> Iterable[str]:
+def borrowed_lines(borrowed: Mapping[str, str]) -> Iterator[str]:
     for source in dict.fromkeys(borrowed.values()):
         names = ", ".join(name for name in borrowed if borrowed[name] == source)
         yield f"{names}: taken from {source}, so the n of this analysis does not apply."

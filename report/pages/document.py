@@ -17,7 +17,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Contents:
+class TableOfContents:
     headings: list[Heading]
 
 
@@ -46,7 +46,7 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Cell:
+class GlanceCell:
     text: str
     notes: list[str] = field(default_factory=list)  # in smaller print, below it
     is_verdict: bool = False
@@ -56,8 +56,8 @@ class Cell:
 class Glance:
     """A table to read at a glance. Its header and its first column name the figures."""
 
-    header: list[Cell]
-    rows: list[list[Cell]]
+    header: list[GlanceCell]
+    rows: list[list[GlanceCell]]
     caption: str
 
 
@@ -98,7 +98,18 @@ class Links:
     paths: list[str]
 
 
-Block = Heading | Contents | Paragraph | Bullets | Facts | Glance | Steps | Table | Figure | Links
+Block = (
+    Heading
+    | TableOfContents
+    | Paragraph
+    | Bullets
+    | Facts
+    | Glance
+    | Steps
+    | Table
+    | Figure
+    | Links
+)
 SHORT = 8  # a page with more sections gets a table of contents
 
 
@@ -118,7 +129,7 @@ def with_contents(top: list[Block], body: list[Block]) -> list[Block]:
             sections.append(heading)
     if len(sections) <= SHORT:
         return [*top, *body]
-    return [*top, Contents(sections), *blocks]
+    return [*top, TableOfContents(sections), *blocks]
 
 
 def cut(

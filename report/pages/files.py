@@ -11,6 +11,7 @@ from ...spec.expressions.names import Context
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import Analysis, Record, Stratum
 from ...spec.results.result import Result
+from ..glance import SIDE_BY_SIDE, glance, verdict_glance
 from ..legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
 from ..models.pages import model_blocks
 from ..numbers import exact, shown
@@ -37,7 +38,6 @@ from .document import (
 )
 from .export import as_csv
 from .flow import arm_figures, flow_table
-from .glance import SIDE_BY_SIDE, glance, verdict_glance
 from .html import as_html
 from .markdown import as_markdown
 from .record import flags, record, timeline
@@ -107,13 +107,13 @@ class Report:
             if not (each.question.key_figures and analysis and analysis.strata):
                 continue
             if name is not None:
-                blocks.append(Heading(part_title(each, name), 3))
+                blocks.append(Heading(f"From the {rank_of(each)} analysis {name}", 3))
             blocks += glance(each, analysis.strata, each.question.key_figures)
         if blocks:
             yield from [Heading("Key figures"), *blocks]
 
     def part(self, context: Context, analysis: Analysis, name: str) -> Iterator[Block]:
-        yield Heading(part_title(context, name))
+        yield Heading(f"{rank_of(context).capitalize()} analysis: {name}")
         if facts := verdict_facts(analysis):
             yield Facts(facts)
         figures = self.figures(context, analysis, f"{name}.")
@@ -154,9 +154,8 @@ class Report:
         borrowed, meanings = borrowed_estimates(context), meanings_of(context)
         table = long_table(analysis.strata, borrowed)
         is_judged = {"p", "verdict"} & set(table.header[table.keys :])
-        is_overview = (
-            prefix and not is_judged and len(analysis.strata) > 1 and len(table.rows) > LONG
-        )
+        is_long = len(analysis.strata) > 1 and len(table.rows) > LONG
+        is_overview = prefix and is_long and not is_judged
         if is_overview:
             table = overview_table(analysis.strata)
         records = estimate_records(analysis, self.result, borrowed)
@@ -230,8 +229,8 @@ class Report:
         return path
 
 
-def part_title(context: Context, name: str) -> str:
-    return f"{'Primary' if context.question.primary else 'Secondary'} analysis: {name}"
+def rank_of(part: Context) -> str:
+    return "primary" if part.question.primary else "secondary"
 
 
 def with_meanings(table: Table, stratum: Stratum, meanings: Mapping[str, str]) -> Table:

@@ -9,16 +9,16 @@ from ..tables import Table
 from .document import (
     Block,
     Bullets,
-    Cell,
-    Contents,
     Facts,
     Figure,
     Glance,
+    GlanceCell,
     Heading,
     Links,
     Paragraph,
     Step,
     Steps,
+    TableOfContents,
 )
 
 # As little as will do, so that the source stays readable: `a_b` and `x < 1` mean nothing special.
@@ -40,7 +40,7 @@ def render(block: Block) -> str:
     match block:
         case Heading(text, level, path):
             return f"{'#' * level} {link(text, f'{path}.md') if path else escape(text)}"
-        case Contents(headings):
+        case TableOfContents(headings):
             links = (f"[{escape(each.text)}](#{quote(each.anchor)})" for each in headings)
             return f"**Contents:** {' · '.join(links)}"
         case Glance(header, rows, caption):
@@ -64,7 +64,7 @@ def render(block: Block) -> str:
             return f"{escape(text)} {', '.join(link(path, path) for path in paths)}"
 
 
-def cell_text(cell: Cell) -> str:
+def cell_text(cell: GlanceCell) -> str:
     notes = "; ".join(cell.notes)
     if not notes:
         return cell.text

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ...spec.addenda.diff import shown
 from ...spec.expressions.names import Context
@@ -90,11 +90,13 @@ def show_analysis(
     screen: Screen, result: Result, analysis: Analysis, context: Context, most: int
 ) -> None:
     styles = {verdict: style_of(verdict) for verdict in verdicts(analysis).values()}
+    borrowed = borrowed_estimates(context)
     for stratum in analysis.strata[:most]:
         screen.line()
         title = named(stratum.by) or "All data"
         screen.line((title, "bold"), f"(n = {stratum.n:,})", standing(result))
-        show_estimates(screen, estimates_table(stratum, marked=False), styles)
+        table = with_sources(estimates_table(stratum, marked=False), borrowed)
+        show_estimates(screen, table, styles)
         if stratum.verdict:
             screen.line("Verdict:", (stratum.verdict, style_of(stratum.verdict)), indent=2)
         for line in filter(None, [stratum.reason, *consequences(stratum), *reasons(stratum)]):
@@ -114,6 +116,12 @@ def show_analysis(
     show_verdict(screen, analysis, context.label)
 
 
+def with_sources(table: Table, borrowed: Mapping[str, str]) -> Table:
+    """Say beside its value where a figure comes from that does not rest on the stratum's n."""
+    rows = [[name, value, borrowed.get(name, ""), *rest] for name, value, *rest in table.rows]
+    return Table([*table.header[:2], "taken from", *table.header[2:]], rows)
+
+
 def show_legend(screen: Screen, context: Context) -> None:
     lines = [*meaning_lines(meanings_of(context)), *borrowed_lines(borrowed_estimates(context))]
     if lines:
@@ -130,7 +138,8 @@ def show_key_figures(screen: Screen, context: Context, strata: Sequence[Stratum]
     for name in context.question.key_figures:
         screen.line(f"{name}: {meanings[name]}" if name in meanings else name, indent=2)
         for stratum in strata:
-            screen.line(named(stratum.by), (summary(stratum.estimates.get(name)), "bold"), indent=4)
+            where = f"{named(stratum.by)}:" if stratum.by else ""
+            screen.line(where, (summary(stratum.estimates.get(name)), "bold"), indent=4)
 
 
 def show_summed_up(screen: Screen, strata: Sequence[Stratum], noun: str) -> None:

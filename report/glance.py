@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...spec.expressions.names import Context
-from ...spec.results.analysis import Analysis, Stratum
-from ..legend import borrowed_estimates, borrowed_lines, meanings_of
-from ..numbers import exact
-from ..tables import factors, figures, reported, thresholds
-from .document import Block, Cell, Glance, Paragraph
+from ..spec.expressions.names import Context
+from ..spec.results.analysis import Analysis, Stratum
+from .legend import borrowed_estimates, meanings_of
+from .numbers import exact
+from .pages.document import Block, Glance, GlanceCell, Paragraph
+from .tables import factors, figures, reported, thresholds
 
 SIDE_BY_SIDE = 4  # up to this many strata get a column each, and more get a row each
 STRATA = 48
@@ -29,45 +29,52 @@ def glance(
     if not strata:
         return
     shown, by = strata[:STRATA], factors(strata)
-    meanings = meanings_of(context)
-    borrowed = {
-        name: whence for name, whence in borrowed_estimates(context).items() if name in names
-    }
-    lines = [[Cell(", ".join(by)), *map(stratum_cell, shown)]]
+    meanings, borrowed = meanings_of(context), borrowed_estimates(context)
+    # An n in the header would seem to hold for a borrowed figure too.
+    shares_n = borrowed.keys().isdisjoint(names)
+    heads = [GlanceCell(title_of(each), [size_of(each)] if shares_n else []) for each in shown]
+    lines = [[GlanceCell(", ".join(by)), *heads]]
     if with_verdict:
-        verdicts = [Cell(each.verdict or "", is_verdict=True) for each in shown]
-        lines.append([Cell("Verdict"), *verdicts])
+        verdicts = [GlanceCell(each.verdict or "", is_verdict=True) for each in shown]
+        lines.append([GlanceCell("Verdict"), *verdicts])
     for name in names:
-        label = Cell(meanings[name], [name]) if name in meanings else Cell(name)
-        lines.append([label, *(estimate_cell(stratum, name) for stratum in shown)])
+        line = [GlanceCell(meanings[name], [name]) if name in meanings else GlanceCell(name)]
+        for stratum in shown:
+            basis = f"from {borrowed[name]}" if name in borrowed else size_of(stratum)
+            line.append(estimate_cell(stratum, name, "" if shares_n else basis))
+        lines.append(line)
     if len(shown) > SIDE_BY_SIDE:
         lines = [list(column) for column in zip(*lines, strict=True)]
-    yield Glance(lines[0], lines[1:], " ".join([*levels(shown, names), *borrowed_lines(borrowed)]))
+    yield Glance(lines[0], lines[1:], brackets(shown, names))
     if len(strata) > STRATA:
         yield Paragraph(f"These are the first {STRATA} of {len(strata):,} strata of result.json.")
 
 
-def stratum_cell(stratum: Stratum) -> Cell:
+def title_of(stratum: Stratum) -> str:
     values = [exact(value) for value in stratum.by.values() if value is not None]
-    return Cell(", ".join(values) or "All data", [f"n = {stratum.n:,}"])
+    return ", ".join(values) or "All data"
 
 
-def estimate_cell(stratum: Stratum, name: str) -> Cell:
+def size_of(stratum: Stratum) -> str:
+    return f"n = {stratum.n:,}"
+
+
+def estimate_cell(stratum: Stratum, name: str, basis: str) -> GlanceCell:
     estimate = stratum.estimates.get(name)
     if estimate is None:
-        return Cell("")
+        return GlanceCell("")
     value, interval, *_ = figures(estimate, thresholds(stratum))
     flags = [f"flagged {flag}" for flag in estimate.flags]
     if estimate.verdict:
-        notes = [f"{value} {interval}".strip(), reported(estimate.ruling), *flags]
-        return Cell(estimate.verdict, list(filter(None, notes)), is_verdict=True)
-    return Cell(value, list(filter(None, [interval, *flags])))
+        notes = [f"{value} {interval}".strip(), reported(estimate.ruling), *flags, basis]
+        return GlanceCell(estimate.verdict, list(filter(None, notes)), is_verdict=True)
+    return GlanceCell(value, list(filter(None, [interval, *flags, basis])))
 
 
-def levels(strata: Sequence[Stratum], names: Sequence[str]) -> list[str]:
+def brackets(strata: Sequence[Stratum], names: Sequence[str]) -> str:
     """Say what the brackets hold, if there are any."""
     found = set()
     for stratum in strata:
         found |= {each.level for name, each in stratum.estimates.items() if name in names}
     percents = " or ".join(f"{100 * level:.6g}%" for level in sorted(filter(None, found)))
-    return [f"In brackets: {percents} intervals."] if percents else []
+    return f"In brackets: {percents} intervals." if percents else ""
