@@ -36,6 +36,7 @@ GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"} | {
 NOT_KEPT = re.compile(
     r"^## Timeline\n(?s:.*?)(?=^## |\Z)"
     r"|^#+ Plots\n\n"
+    r"| · \[(Plots|Timeline)\]\(#.*?\)"  # their entries in the table of contents
     r"|^(!\[.*\n)+\n.*\n\n?"  # a figure and its caption
     r"|^This table as .*\n\n?",
     re.MULTILINE,

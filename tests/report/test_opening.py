@@ -153,3 +153,15 @@ def test_unknown_names_are_refused(tmp_path):
     said = created(tmp_path, plan).prereg("lock", "--yes", expect=2).err
     assert "There is no question 'hole'" in said
     assert "There is no estimate 'levle'" in said
+
+
+def test_a_pilots_report_follows_the_drafts_key_figures(tmp_path):
+    repo = created(tmp_path, PLAN)
+    repo.prereg("run", "whole", "--pilot")
+    (page,) = repo.path.glob("results/**/whole/report.md")
+    assert "## Key figures" not in page.read_text(encoding="utf-8")
+    whole = PLAN["questions"]["whole"] | {"key_figures": ["level"]}
+    questions = PLAN["questions"] | {"whole": whole}
+    repo.write("prereg/v1.yaml", json.dumps(PLAN | {"questions": questions}))
+    repo.prereg("run", "whole", "--pilot")
+    assert "## Key figures" in page.read_text(encoding="utf-8")
