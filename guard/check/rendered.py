@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from ...spec.release import own_version
 from ..files import content_digest, with_lf
 
 OPENING = b"<!-- Written by `prereg render`. Edit the YAML, not this file."
@@ -12,12 +13,21 @@ BODY = re.compile(rb"^body ([0-9a-f]{64})\n", re.MULTILINE)
 
 def marked(body: bytes, sources: Mapping[str, bytes]) -> bytes:
     lines = "".join(f"\nsource {path} {content_digest(text)}" for path, text in sources.items())
-    head, rest = OPENING + f"{lines}\n".encode(), b"-->\n\n" + body
+    head, rest = OPENING + f" Release {own_version()}{lines}\n".encode(), b"-->\n\n" + body
     return head + f"body {content_digest(head + rest)}\n".encode() + rest
 
 
 def is_rendered(content: bytes) -> bool:
     return OPENING in content
+
+
+def is_of_this_release(content: bytes) -> bool:
+    """Tell whether this release wrote the page. Another may word the same plan differently."""
+    return OPENING + f" Release {own_version()}\n".encode() in with_lf(content)
+
+
+def body_of(content: bytes) -> bytes:
+    return with_lf(content).partition(b"-->")[2]
 
 
 def is_edited(content: bytes) -> bool:

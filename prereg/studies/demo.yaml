@@ -20,6 +20,7 @@ replace:
         limit: The part `chow` of RQ2 takes a longer stride than Chow's, to save time.
       - questions: [RQ5, RQ5_later]
         limit: The rule of RQ5 is ours; the DriftWatch study gives none.
+    about: null  # it speaks of the real study
     data.synthetic_monthly:
       path: data/synthetic_monthly.csv
       time: time

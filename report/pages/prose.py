@@ -15,6 +15,7 @@ from ..tables import Table
 from .document import Block, Bullets, Heading, Paragraph
 from .markdown import as_markdown
 from .prose_entries import entry_sections, phrase
+from .prose_settings import setting_sections
 
 ALWAYS = [
     "No cell is dropped, run again or seeded anew because of its value.",
@@ -50,7 +51,8 @@ def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator
     yield Paragraph(
         f"This page is generated from {path}. That file is a draft until the annotated git tag "
         f"{tag} exists; the tag, not this page, is the lock. After it the plan changes only by "
-        "addendum, and every departure from it is logged and shown beside the results."
+        "addendum: any other edit is refused, and every departure is logged and shown beside the "
+        "results."
     )
     sizing = [*sample_size(plan, added["scenarios"])] if added["scenarios"] else []
     for key in added["about"]:
@@ -65,6 +67,7 @@ def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator
         rows = [[c.path, phrase(c.from_), phrase(c.to), c.reason] for c in version.changes]
         yield Table(["Item", "Was", "Becomes", "Reason"], rows)
     yield from entry_sections(plan, added)
+    yield from setting_sections(plan, added)
     yield from listing("Rules that need no setting", fixed_rules(plan, added["experiments"]))
     yield from listing("Further files under the lock", added["locks"])
     yield from listing("Known limits", version.limits_in_words())

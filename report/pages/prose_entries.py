@@ -1,4 +1,4 @@
-"""The questions, rules, experiments and data of a plan, as tables."""
+"""The questions, samples and rules of a plan, as lists and tables."""
 
 import json
 from collections.abc import Iterator
@@ -9,14 +9,12 @@ from pydantic import BaseModel
 from ...spec.loading.inherit import OWN_KEYS
 from ...spec.methods.intervals import INTERVALS, Interval
 from ...spec.methods.tests import TESTS
-from ...spec.model.cells import cells_of
-from ...spec.model.data import Data
 from ...spec.model.plan import Plan
 from ...spec.model.questions import Question, Rule
+from ...spec.stored import without
 from ..models.pages import model_words
-from ..tables import Table, columns_of
-from ..text import counted
-from .document import Block, Heading, Paragraph
+from ..tables import PRIMARY, Table
+from .document import Block, Fact, Facts, Heading
 from .flow import sample_blocks
 
 # A key without a label goes by its own name.
@@ -45,33 +43,23 @@ LABELS = {
     "flags": "Flags (marked and kept)",
     "tables": "Tables",
 }
-SEALED = "The file is sealed: it may arrive after the lock, and no other is accepted."
 SHOWN_APART = ("hypothesis", "defined_in", "models", "estimates", "parts")
 
 
 def entry_sections(plan: Plan, added: dict[str, list[str]]) -> Iterator[Block]:
-    if questions := {name: plan.questions[name] for name in added["questions"]}:
+    questions = {name: plan.questions[name] for name in added["questions"]}
+    if questions:
         yield Heading("Research questions")
         yield overview(questions)
-        for name, question in questions.items():
-            yield from question_blocks(name, question) if question.is_defined else ()
-    yield from [Heading("Samples")] if added["samples"] else []
+    for name, question in questions.items():
+        if question.is_defined:
+            yield from question_blocks(plan, name)
+    if added["samples"]:
+        yield Heading("Samples")
     for name in added["samples"]:
         yield from sample_blocks(name, plan.samples[name])
-    yield from [Heading("Decision rules")] if added["rules"] else []
-    for name in added["rules"]:
-        yield from rule_blocks(name, plan.rules[name])
-    if added["constants"] or added["experiments"] or added["data"]:
-        yield Heading("Fixed before any run")
-    if added["constants"]:
-        rows = [[name, phrase(plan.constants[name])] for name in added["constants"]]
-        yield Table(["Constant", "Value"], rows)
-    for name in added["experiments"]:
-        yield from experiment_blocks(plan, name)
-    for name in added["data"]:
-        yield Heading(f"Data {name}", 3)
-        yield from settings(plan.data[name])
-        yield from [Paragraph(SEALED)] if plan.data[name].sha256 else []
+    if added["rules"]:
+        yield from rule_blocks({name: plan.rules[name] for name in added["rules"]})
 
 
 def overview(questions: dict[str, Question]) -> Table:
@@ -80,31 +68,69 @@ def overview(questions: dict[str, Question]) -> Table:
             name,
             question.hypothesis or "",
             ", ".join(question.primary),
-            ", ".join(name for name in question.estimates if name not in question.primary),
-            ", ".join(filter(None, [question.rule, question.decide])),
             "" if question.is_defined else f"addendum {question.defined_in}",
         ]
         for name, question in questions.items()
     ]
-    others = "Other estimates" if any(q.primary for q in questions.values()) else "Estimates"
-    header = ["Question", "Hypothesis", "Primary estimates", others, "Rule", "To be defined in"]
-    return Table(header, rows).pruned()
+    return Table(["Question", "Hypothesis", "Primary estimates", "To be defined in"], rows).pruned()
 
 
-def question_blocks(name: str, question: Question) -> Iterator[Block]:
+def question_blocks(plan: Plan, name: str) -> Iterator[Block]:
+    question = plan.questions[name]
     yield Heading(name, 3)
-    yield Paragraph(question.hypothesis or "")
-    own = analysis_of(question)
-    yield Table(["Item", "Value"], [[LABELS.get(key, key), text] for key, text in own.items()])
-    yield estimates(question)
-    for label, part in question.parts.items():
-        yield Heading(f"{name}, {'primary' if part.primary else 'secondary'} analysis {label}", 4)
-        yield Paragraph(part.hypothesis or "" if part.hypothesis != question.hypothesis else "")
-        its = {key: "none" for key in own if key not in OWN_KEYS} | analysis_of(part)
-        if rows := [[LABELS.get(k, k), text] for k, text in its.items() if text != own.get(k)]:
-            yield Paragraph(f"As {name}, except:")
-            yield Table(["Item", "Value"], rows)
-        yield from [estimates(part)] if part.estimates != question.estimates else []
+    settings = analysis_of(question)
+    settings.pop("primary", None)  # the overview has them
+    yield Facts([Fact(LABELS.get(key, key), text) for key, text in settings.items()])
+    if question.parts:
+        rows = [
+            [label + PRIMARY * bool(part.primary), *departures(plan, name, label)]
+            for label, part in question.parts.items()
+        ]
+        yield Table(["Further analysis", f"As {name}, except", "And without"], rows).pruned()
+    estimates = estimates_table(plan, name)
+    if estimates.rows:
+        yield estimates
+
+
+def departures(plan: Plan, name: str, label: str) -> tuple[str, str]:
+    """Word what a part sets otherwise than its question, and what it does without."""
+    question = plan.questions[name]
+    part = question.parts[label]
+    inherited = without(analysis_of(question), OWN_KEYS)
+    own = analysis_of(part)
+    changed = {LABELS.get(key, key): own[key] for key in own if own[key] != inherited.get(key)}
+    if part.hypothesis != question.hypothesis:
+        changed = {"Hypothesis": (part.hypothesis or "none").strip().rstrip(".")} | changed
+    shared = shared_estimates(plan, name, label)
+    if not shared == list(part.estimates) == list(question.estimates):
+        kept = [f"{name}'s {', '.join(shared)}"] if shared else []
+        new = ["its own, below"] if len(shared) < len(part.estimates) else []
+        changed["Estimates"] = ", and ".join(kept + new) or "none"
+    dropped = [LABELS.get(key, key) for key in inherited if key not in own]
+    sentences = [f"{item}: {text.rstrip('.')}." for item, text in changed.items()]
+    return " ".join(sentences), "; ".join(dropped)
+
+
+def shared_estimates(plan: Plan, name: str, label: str) -> list[str]:
+    """List the estimates that a part has just as its question does, meaning and all."""
+    question = plan.questions[name]
+    part = question.parts[label]
+    shared = []
+    for each in part.estimates:
+        if each not in question.estimates:
+            continue
+        is_picked = part.estimates[each] == question.estimates[each]
+        is_same = is_picked or treatment(part, each) == treatment(question, each)
+        meaning = plan.meaning_of_estimate(name, each, label)
+        if is_same and meaning == plan.meaning_of_estimate(name, each):
+            shared.append(each)
+    return shared
+
+
+def treatment(question: Question, estimate: str) -> tuple:
+    """Gather how an estimate is computed and judged, however that was written."""
+    methods = question.interval_of(estimate), question.test_of(estimate)
+    return question.expression_of(estimate), *methods, question.rule_of(estimate)
 
 
 def analysis_of(question: Question) -> dict[str, str]:
@@ -122,61 +148,42 @@ def method_of(method: Any) -> dict[str, Any]:
     return method.model_dump(include={"level", "alternative", *drawn, *method.model_fields_set})
 
 
-def estimates(question: Question) -> Table:
-    rows = []
-    for name in question.by_rank():
-        estimate = question.estimates[name]
-        own = {} if isinstance(estimate, str) else written(estimate)
-        own.pop("value", None)
-        rows.append([name, question.expression_of(name), phrase(own) if own else ""])
-    return Table(["Estimate", "Definition", "In place of the above"], rows).pruned()
+def estimates_table(plan: Plan, name: str) -> Table:
+    """Tabulate a question's estimates, then those that its parts define."""
+    question = plan.questions[name]
+    rows = [[name, *estimate_row(plan, name, each)] for each in question.by_rank()]
+    for label, part in question.parts.items():
+        shared = shared_estimates(plan, name, label)
+        own = [each for each in part.by_rank() if each not in shared]
+        rows += [[label, *estimate_row(plan, name, each, label)] for each in own]
+    header = ["Analysis", "Estimate", "Meaning", "Definition", "Own settings"]
+    if len(rows) == len(question.estimates):
+        return Table(header[1:], [row[1:] for row in rows]).pruned()
+    return Table(header, rows, keys=2).pruned()
 
 
-def rule_blocks(name: str, rule: Rule) -> Iterator[Block]:
-    yield Heading(f"Rule {name}", 3)
-    yield Paragraph("The first case that holds gives the verdict.")
-    rows = [
-        [c.verdict, c.when or "otherwise", c.then or "", phrase(c.report or ""), c.publish or ""]
-        for c in rule.cases
-    ]
-    yield Table(["Verdict", "When", "Then", "Reported with it", "Table to publish"], rows).pruned()
-    if rule.examples:
-        rows = [[phrase(example.given), example.verdict] for example in rule.examples]
-        yield Table(["For example", "Verdict"], rows)
+def estimate_row(plan: Plan, name: str, estimate: str, part: str | None = None) -> list[str]:
+    owner = plan.questions[name] if part is None else plan.questions[name].parts[part]
+    entry = owner.estimates[estimate]
+    own = {} if isinstance(entry, str) else without(written(entry), ["value"])
+    settings = [f"no {key}" if own[key] is None else phrase({key: own[key]}) for key in own]
+    meaning = plan.meaning_of_estimate(name, estimate, part) or ""
+    return [estimate, meaning, owner.expression_of(estimate), ", ".join(settings)]
 
 
-def experiment_blocks(plan: Plan, name: str) -> Iterator[Block]:
-    experiment = plan.experiments[name]
-    yield Heading(f"Experiment {name}", 3)
-    yield from settings(experiment)
-    yield from map(Paragraph, experiment.sentences())
-    if entries := [entry for entry in written(experiment).get("cells", []) if entry]:
-        size = counted(len(cells_of(plan, name)), "cell")
-        yield Paragraph(f"The grid has {size}. Each row stands for all its combinations.")
-        factors = columns_of(entries)
-        rows = [[phrase(entry[f]) if f in entry else "" for f in factors] for entry in entries]
-        yield Table(factors, rows)
-
-
-def settings(entry: BaseModel) -> Iterator[Block]:
-    keys = {key: value for key, value in written(entry).items() if key != "cells"}
-    if isinstance(entry, Data) and entry.rows:
-        keys["rows"] = " to ".join(map(str, entry.sizes()))
-    idle = ["sparse"] if isinstance(entry, Data) and not entry.features else []
-    yield Table(["Item", "Value"], [row for key in keys for row in setting_rows(key, keys[key])])
-    defaults = {
-        key: value
-        for key, value in entry.model_dump(mode="json", by_alias=True).items()
-        if key not in (*keys, *idle) and isinstance(value, str | int | float)
-    }
-    yield Paragraph(f"By default: {phrase(defaults)}." if defaults else "")
-
-
-def setting_rows(key: str, value: Any) -> list[list[str]]:
-    """Each model or monitor gets a row of its own."""
-    if isinstance(value, dict) and value and all(isinstance(v, dict) for v in value.values()):
-        return [[f"{key}: {name}", phrase(inner)] for name, inner in value.items()]
-    return [[key, phrase(value)]]
+def rule_blocks(rules: dict[str, Rule]) -> Iterator[Block]:
+    yield Heading("Decision rules")
+    cases, examples = [], []
+    for name, rule in rules.items():
+        for case in rule.cases:
+            follows = [case.then or "", phrase(case.report or ""), case.publish or ""]
+            cases.append([name, case.verdict, case.when or "otherwise", *follows])
+        examples += [[name, phrase(each.given), each.verdict] for each in rule.examples]
+    when = "When (the first case that holds decides)"
+    header = ["Rule", "Verdict", when, "Then", "Reported with it", "Table to publish"]
+    yield Table(header, cases).pruned()
+    if examples:
+        yield Table(["Rule", "For example", "Verdict"], examples)
 
 
 def written(model: BaseModel) -> dict[str, Any]:

@@ -139,6 +139,17 @@ class Folding:
         self.mistakes += separated.mistakes
         return separated.bare
 
+    def opened_for(self, path: str) -> Draft:
+        """Give an estimate that was written with a meaning its keys back, if the path sets one."""
+        for owner in self.meanings:
+            key = path.removeprefix(f"{dotted(owner)}.")
+            if owner[0] == "constants" or key in (path, "value", "meaning"):
+                continue
+            expression = self.draft.resolved(owner).at(owner)
+            if expression and not expression.mapping:
+                return self.draft.with_value(owner, expression.holding({"value": expression}))
+        return self.draft
+
     def drop_orphaned_meanings(self) -> None:
         for owner in list(self.meanings):
             if self.draft.written(owner) is None:
@@ -164,7 +175,7 @@ class Folding:
             return  # the file's own validation reports it
         if path.content.startswith(PINS):
             return
-        before = self.draft
+        before = self.opened_for(path.content)
         try:
             owner = before.owner_of_meaning(path.content)
             if owner:
@@ -199,6 +210,7 @@ class Folding:
 
     def override(self, path: str, value: Any) -> None:
         place = Position(f"setting {path}")
+        self.draft = self.opened_for(path)
         try:
             location = self.draft.locate(path)
             # A new constant is read by nothing, so the run would ignore a misspelt one.

@@ -20,3 +20,6 @@ class About(Model):
     )
     stopping_rule: str | None = Field(None, description="When the collection of data ends.")
     blinding: str | None = Field(None, description="Who is kept from knowing what, and until when.")
+    owners: list[str] | str | None = Field(
+        None, description="Who or what decided each fixed item: a person, a record or a file."
+    )

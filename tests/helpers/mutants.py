@@ -8,6 +8,7 @@ REMOVED = object()
 PROSE = {"title", "known_at_lock", "known_limits", "hypothesis", "then", "name"}
 PROSE |= {"key_figures"}
 PROSE |= {"date", "context", "options", "choice", "consequences"}  # of a decision record
+PROSE |= {"about", "meaning"}
 CONDITIONS = {"when", "where", "keep", "drop", "flags"}
 # By key: valid values that the registration has nowhere else.
 OTHERS = {

@@ -55,12 +55,20 @@ def render(study: Study, notice: Callable[[str], None], observer: Observer) -> N
     pages = prose_files(files, partial(power_on, checkout, present))
     by_hand = [path for path, content in present.items() if not is_rendered(content)]
     for path in (path for path in pages | present if path not in by_hand):
-        notice(replace_page(root, path, present.get(path), pages.get(path)))
+        if path in present and is_under_lock(checkout, path):
+            notice(f"{path} is locked, and stays as it is")
+        else:
+            notice(replace_page(root, path, present.get(path), pages.get(path)))
     if kept := [path for path in by_hand if path in pages]:
         raise Refused(
             f"Left {', '.join(kept)} alone: `prereg render` did not write it. To have it "
             "generated, give your file another name; `locks` can put it under the lock."
         )
+
+
+def is_under_lock(checkout: Checkout, page: str) -> bool:
+    """Tell whether `locks` pins the page, which a later release's wording must then not replace."""
+    return any(page in pin for lock in checkout.evidence.in_force for pin in lock.pins.values())
 
 
 def power_on(

@@ -6,6 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 from ...engine.data.seals import broken_seals
 from ...guard.check.full_check import require_study
+from ...guard.check.rendered import body_of, is_of_this_release
 from ...guard.check.rules import exit_code, judge_all
 from ...guard.files import content_digest
 from ...guard.locks.witnesses import witnesses
@@ -237,8 +238,16 @@ def edited_prose(checkout: Checkout, report: Verification) -> list[str]:
     if any(map(table_of, rendered)):
         report["unchecked"].append("No power table was simulated again; `prereg simulate` does so.")
     fresh = prose_files(evidence.plan_files(), table_of)
-    return [
-        f"{path} is not what the plan gives. `prereg render` writes it again."
-        for path in rendered
-        if content_digest(fresh.get(path, b"")) != rendered[path]
-    ]
+    problems = []
+    for path, digest in rendered.items():
+        page = evidence.contents[digest]
+        if content_digest(fresh.get(path, b"")) == digest:
+            continue
+        if path not in fresh or is_of_this_release(page):
+            problems.append(f"{path} is not what the plan gives. `prereg render` writes it again.")
+        elif body_of(page) != body_of(fresh[path]):
+            report["unchecked"].append(
+                f"{path} says that another release worded it, so its text was not compared with "
+                "the plan. Rely on the YAML, or have `prereg render` write it again."
+            )
+    return problems

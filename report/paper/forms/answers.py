@@ -90,7 +90,14 @@ def estimates(plan: Plan) -> Lines:
     for context in main_analyses(plan):
         for name in context.question.by_rank():
             rank = " (primary)" if name in context.question.primary else ""
-            yield f"{context.label}: {name}{rank} = {context.question.expression_of(name)}"
+            yield f"{context.label}: {name}{rank} = {defined(context, name)}"
+
+
+def defined(context: Context, estimate: str) -> str:
+    part = context.label.removeprefix(f"{context.root}.") if context.parent else None
+    meaning = context.plan.meaning_of_estimate(context.root, estimate, part)
+    expression = context.question.expression_of(estimate)
+    return f"{expression} ({meaning})" if meaning else expression
 
 
 def analyses(plan: Plan) -> Lines:
@@ -103,7 +110,7 @@ def analysis(context: Context) -> Lines:
     keys = ("experiment", "sample", "from", "rows", "gate", "by", "shared", "equal", "functions")
     yield from (f"{LABELS[key]}: {settings[key]}." for key in keys if key in settings)
     yield from (f"{name}: {words}" for name, words in model_words(question).items())
-    yield from (f"{name} = {question.expression_of(name)}" for name in question.by_rank())
+    yield from (f"{name} = {defined(context, name)}" for name in question.by_rank())
     yield from inferences(question)
 
 
@@ -118,6 +125,8 @@ def criteria(plan: Plan) -> Lines:
         )
         yield f"Rule {name}, in which the first case that holds decides: {'; '.join(cases)}."
     yield from [f"Constants: {phrase(plan.constants)}."] if plan.constants else []
+    for name in filter(plan.meaning_of_constant, plan.constants):
+        yield f"{name}: {plan.meaning_of_constant(name)}"
 
 
 def judging(context: Context) -> Lines:

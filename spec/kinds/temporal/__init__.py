@@ -83,6 +83,21 @@ class TemporalExperiment(Experiment):
         packages = {name.partition(".")[0] for name in classes} - {"sklearn"}
         return sorted(packages | {"numpy", "scipy", "scikit-learn"})
 
+    def sentences(self) -> Iterator[str]:
+        cells = (cell for arms in self.cells for cell in expand(self._entry(arms) | {"seed": 0}))
+        for period in sorted({int(cell["period"]) for cell in cells if "period" in cell}):
+            yield (
+                f"With period {period}, the model is refitted before evaluation slots {period}, "
+                f"{2 * period}, {3 * period} and so on, counting the first as 0. If no label has "
+                "arrived since the last fit, nothing happens."
+            )
+        if self.drops:
+            yield (
+                f"A drop is an F1 at least {self.drops.fall} below the mean of the "
+                f"{self.drops.trailing} slots before it. It has recovered at the first slot with "
+                f"{self.drops.recovery} times that mean."
+            )
+
     def grid(self) -> list[CellEntry]:
         return [self._entry(arms) for arms in self.cells]
 

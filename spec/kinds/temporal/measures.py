@@ -23,9 +23,11 @@ SLOT_COLUMNS = {
 FIXED_RULES = (
     "AUT is the trapezoid mean of F1 over a window's evaluation slots. A window with fewer than "
     "two has none, and is excluded and counted.",
-    "A budget is a percentage of the evaluated slot. A label that is queried in slot t arrives "
-    "before slot t + 1 + delay.",
-    "The training pool is the initial rows and the arrived labels, each with weight 1, never cut.",
+    "A budget is a percentage of the n rows of the evaluated slot, rounded half up: "
+    "floor(budget / 100 * n + 1/2) labels. A label that is queried in slot t arrives before slot "
+    "t + 1 + delay.",
+    "The training pool is the initial rows and the arrived labels, each with weight 1, never cut. "
+    "A model with scale is standardised on the pool of each fit, and centred only if dense.",
     "A skipped slot is never bridged. A slot below the target ratio is flagged and kept.",
     "A block length of overlap is ceil(evaluation slots / stride) windows.",
 )

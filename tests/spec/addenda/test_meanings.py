@@ -61,6 +61,12 @@ def test_a_value_changes_and_its_meaning_stays(change):
     assert (plan.constants["short"], plan.meaning_of_constant("short")) == (4, "A short night")
 
 
+def test_an_estimate_with_a_meaning_takes_a_setting_of_its_own():
+    plan = amended(("questions.H1.estimates.spare.interval", "inherit", {"method": "bootstrap"}))
+    assert plan.questions["H1"].interval_of("spare").method == "bootstrap"
+    assert plan.meaning_of_estimate("H1", "spare") == "Hours above a short night"
+
+
 @pytest.mark.parametrize(
     ("change", "said"),
     [

@@ -182,7 +182,7 @@ def test_a_shipped_study_renders_every_page(tmp_path):
     repo = Repo(tmp_path)
     repo.prereg("init", "--from", "driftwatch")
     repo.prereg("render")
-    assert "| C-D1 | mean(d0_b1.aut - d3_b1.aut) |" in repo.read("docs/PREREG.md")
+    assert "at a budget of 1% | mean(d0_b1.aut - d3_b1.aut) |" in repo.read("docs/PREREG.md")
     assert "### Experiment E4" in repo.read("docs/prereg/addendum-v3.md")
     assert "| experiments.E3.holdout | 0.2 |" in repo.read("docs/prereg/decisions/ADR-0009.md")
     repo.prereg("check")

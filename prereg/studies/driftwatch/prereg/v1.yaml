@@ -50,6 +50,28 @@ known_limits:
   - questions: [RQ2]
     limit: The sizes of the last two shrink steps are ours.
 
+about:
+  design: >-
+    A classifier is trained on the first slots of a window and scored on each later one, while
+    labels are queried at random, arrive late and feed refits. A-AUT is the mean AUT over the
+    rolling windows. The never arm does not refit, so it runs once for all delays and budgets. RQ1's
+    primary comparator is a random split with the same slots, seeds and target ratio; its secondary
+    one pools a window's held-out rows.
+
+
+    The two-stage bootstrap resamples windows in moving blocks (4 long on LAMDA and 3 on BODMAS; 3
+    and 2 at Chow's stride), then seeds with replacement inside each window. All arms take the same
+    draws, so contrasts stay paired, and the intervals are percentile intervals.
+  owners:  # as the original names them; its failure rule and shrink order have none
+    - "ADR-0004: slot length, the size gate and gaps"
+    - "ADR-0005: the malware ratio and, with ADR-0006, the windows"
+    - "ADR-0006: the threshold, scaling, the A-AUT formula and the hyperparameters, which are never tuned"
+    - "ADR-0007: the training pool, budget and schedule (accepted on 15 October 2026), and the memory cap"
+    - "Phase 6: the seeds and the exclusion rules"
+    - >-
+      The original's files: the grid (configs/e2_*.yaml), the never arm (tests/test_grid.py),
+      uncertainty and units (metrics/stats.py), and recovery time (metrics/slot.py)
+
 constants:
   margin: {value: 0.01, meaning: A change of AUT within this is practically none}
   band: {value: 0.05, meaning: "A gap from here up is large: the sanity margin of E0"}
@@ -221,7 +243,9 @@ questions:
         rows: slots
         by: [data, model, position]
         arms: {aware: {split: time}, per_slot: {split: random_per_slot}}
-        estimates: {time_aware_f1: mean(aware.f1), random_split_f1: mean(per_slot.f1)}
+        estimates:
+          time_aware_f1: {value: mean(aware.f1), meaning: Time-aware F1 at this evaluation slot}
+          random_split_f1: {value: mean(per_slot.f1), meaning: F1 of the random split at this slot}
         flags: null
         interval: null
         rule: null
@@ -235,7 +259,7 @@ questions:
             meaning: A-AUT, the mean AUT over windows
           spread:
             value: mean(sd(aut, per=seed))
-            meaning: Standard deviation of AUT over windows
+            meaning: Sample standard deviation of AUT over windows
           below_target:
             value: sum(below_target_slots) / sum(test_slots)
             meaning: Share of slots below the target malware ratio
@@ -382,7 +406,7 @@ questions:
             value: mean(aut)
             meaning: A-AUT, the mean AUT over windows
           spread: {value: "mean(sd(aut, per=seed))", interval: null,
-            meaning: Standard deviation of AUT over windows}
+            meaning: Sample standard deviation of AUT over windows}
           labels_per_slot: {value: mean(queries_per_slot), interval: null, meaning: Labels per slot}
           labels_per_window: {value: mean(queries), interval: null, meaning: Labels per window}
           drops_per_series: {value: mean(drops), interval: null, meaning: Drops of F1 per window and seed}
@@ -429,7 +453,10 @@ questions:
       lamda: {data: lamda, estimate: [C-D1, C-D2, C-P, C-B]}
       bodmas: {data: bodmas, estimate: [C-D1, C-D2, C-P, C-B]}
     estimates:
-      ratio: {value: lamda / bodmas, interval: {when: bodmas.low > 0 or bodmas.high < 0}}
+      ratio:
+        value: lamda / bodmas
+        meaning: The effect on lamda as a multiple of that on bodmas
+        interval: {when: bodmas.low > 0 or bodmas.high < 0}
     decide: signs
 
   RQ5_later:

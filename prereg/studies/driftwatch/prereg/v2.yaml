@@ -50,11 +50,17 @@ questions:
     shared: [r0, r3]
     equal: [queries_by_slot]  # ADR-0009: the same labels spent in every slot
     estimates:
-      advantage_d0: {value: mean(s0.aut - r0.aut), test: null}
-      advantage_d3: {value: mean(s3.aut - r3.aut), test: null}
-      interaction: mean((s0.aut - r0.aut) - (s3.aut - r3.aut))
-      queries_per_slot: {value: mean(s0.queries_per_slot), interval: null, test: null, rule: null}
-      labels_per_window: {value: mean(s0.queries), interval: null, test: null, rule: null}
+      advantage_d0: {value: mean(s0.aut - r0.aut), test: null,
+        meaning: "A-AUT gained over random selection, at no delay"}
+      advantage_d3: {value: mean(s3.aut - r3.aut), test: null,
+        meaning: "A-AUT gained over random selection, when labels come 3 slots late"}
+      interaction:
+        value: mean((s0.aut - r0.aut) - (s3.aut - r3.aut))
+        meaning: How much of the lead over random selection is lost to 3 slots of delay
+      queries_per_slot: {value: mean(s0.queries_per_slot), interval: null, test: null, rule: null,
+        meaning: Labels per slot}
+      labels_per_window: {value: mean(s0.queries), interval: null, test: null, rule: null,
+        meaning: Labels per window}
     primary: [interaction]
     interval:
       method: two_stage_bootstrap
@@ -79,9 +85,13 @@ questions:
           random: {selector: random, reserved: 0.2, score: probability}
         shared: [random]
         estimates:
-          advantage: mean(credibility.aut - random.aut)
-          queries_per_slot: {value: mean(credibility.queries_per_slot), interval: null, rule: null}
-          labels_per_window: {value: mean(credibility.queries), interval: null, rule: null}
+          advantage:
+            value: mean(credibility.aut - random.aut)
+            meaning: A-AUT gained by credibility over random selection
+          queries_per_slot: {value: mean(credibility.queries_per_slot), interval: null, rule: null,
+            meaning: Labels per slot}
+          labels_per_window: {value: mean(credibility.queries), interval: null, rule: null,
+            meaning: Labels per window}
         flags: {leakage_alarm: aut > leakage_alarm}
         test: null
         adjust: null

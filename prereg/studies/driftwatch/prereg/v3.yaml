@@ -53,9 +53,13 @@ questions:
     shared: [periodic]
     equal: [queries_by_slot]
     estimates:
-      M-P: mean(alarmed.aut - periodic.aut)  # at equal labels spent
-      queries_per_slot: {value: mean(alarmed.queries_per_slot), interval: null, test: null, rule: null}
-      labels_per_window: {value: mean(alarmed.queries), interval: null, test: null, rule: null}
+      M-P:
+        value: mean(alarmed.aut - periodic.aut)
+        meaning: A-AUT gained by refitting on alarms and not periodically, at equal labels
+      queries_per_slot: {value: mean(alarmed.queries_per_slot), interval: null, test: null, rule: null,
+        meaning: Labels per slot}
+      labels_per_window: {value: mean(alarmed.queries), interval: null, test: null, rule: null,
+        meaning: Labels per window}
     primary: [M-P]
     interval:
       method: two_stage_bootstrap
@@ -72,14 +76,18 @@ questions:
     parts:
       matched:
         estimates:
-          M-C: mean(alarmed.aut - matched.aut)  # at an equal number of refits
+          M-C:
+            value: mean(alarmed.aut - matched.aut)
+            meaning: A-AUT gained by refitting on alarms over as many evenly spread refits
           same_schedule:
             value: mean(alarmed.refit_slots == matched.refit_slots)
             interval: null
             test: null
             rule: null
-          queries_per_slot: {value: mean(alarmed.queries_per_slot), interval: null, test: null, rule: null}
-          labels_per_window: {value: mean(alarmed.queries), interval: null, test: null, rule: null}
+          queries_per_slot: {value: mean(alarmed.queries_per_slot), interval: null, test: null, rule: null,
+            meaning: Labels per slot}
+          labels_per_window: {value: mean(alarmed.queries), interval: null, test: null, rule: null,
+            meaning: Labels per window}
         primary: [M-C]
         rule: versus_matched
       quality:  # the never arm is primary
@@ -88,10 +96,18 @@ questions:
         arms: null
         shared: null
         estimates:
-          precision: sum(matched_alarms) / sum(alarms)
-          recall: sum(matched_drops) / sum(drops)
-          detection_delay: sum(alarm_lag) / sum(matched_drops)
-          alarm_rate: sum(alarms) / sum(watched_slots)
+          precision:
+            value: sum(matched_alarms) / sum(alarms)
+            meaning: Share of alarms that match a drop of F1
+          recall:
+            value: sum(matched_drops) / sum(drops)
+            meaning: Share of drops of F1 that an alarm matches
+          detection_delay:
+            value: sum(alarm_lag) / sum(matched_drops)
+            meaning: Slots from a matched drop to its alarm
+          alarm_rate:
+            value: sum(alarms) / sum(watched_slots)
+            meaning: Alarms per watched slot
           undecided_slots: {value: sum(undecided), interval: null}
         primary: [precision, recall, detection_delay]
         interval:

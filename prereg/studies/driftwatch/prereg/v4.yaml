@@ -20,7 +20,10 @@ questions:
       lamda: {data: lamda, estimate: [interaction, advantage_d0, advantage_d3]}
       bodmas: {data: bodmas, estimate: [interaction, advantage_d0, advantage_d3]}
     estimates:
-      ratio: {value: lamda / bodmas, interval: {when: bodmas.low > 0 or bodmas.high < 0}}
+      ratio:
+        value: lamda / bodmas
+        meaning: The effect on lamda as a multiple of that on bodmas
+        interval: {when: bodmas.low > 0 or bodmas.high < 0}
     decide: signs
     parts:
       periodic:
