@@ -10,12 +10,12 @@ from ...spec.loading.load import load_plan
 from ...spec.model.plan import FOLDED, Plan
 from ...spec.scenarios.reach import touched
 from ..decisions import decision_pages
+from ..plan_settings import setting_sections
 from ..simulation.prose import sample_size, with_table
 from ..tables import Table
 from .document import Block, Bullets, Heading, Paragraph
 from .markdown import as_markdown
 from .prose_entries import entry_sections, phrase
-from .prose_settings import setting_sections
 
 ALWAYS = [
     "No cell is dropped, run again or seeded anew because of its value.",

@@ -8,8 +8,8 @@ from html import unescape
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from prereg.report import plan_settings
 from prereg.report.numbers import number, one_line
-from prereg.report.pages import prose_settings
 from prereg.report.pages.document import Bullets, Heading, Paragraph
 from prereg.report.pages.export import as_csv
 from prereg.report.pages.markdown import as_markdown
@@ -70,6 +70,6 @@ def test_latex_escapes_what_it_would_read_as_a_command():
 
 
 def test_a_table_in_prose_has_a_range_of_rows_and_no_setting_of_features():
-    settings = prose_settings.settings(Data(path="d.csv", rows=[40, 60]))
+    settings = plan_settings.settings(Data(path="d.csv", rows=[40, 60]))
     assert settings["rows"] == "40 to 60"
     assert "sparse" not in settings
