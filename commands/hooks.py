@@ -7,7 +7,7 @@ import os
 import sys
 from argparse import Namespace
 
-from ..report.text import say, warn
+from ..report.text import print_json, say, warn
 from ..spec.errors import BadInput, Refused
 
 BLOCK = 2  # the only exit code on which the editor stops a call
@@ -32,7 +32,7 @@ def main(arguments: Namespace) -> int:
 
 def install(editor: bool) -> None:
     from ..guard.files import shown_path
-    from ..guard.hooks.settings import SETTINGS
+    from ..guard.hooks.names import SETTINGS
     from ..guard.study import find_study
     from ..workflow.hooks import install_hooks
 
@@ -75,11 +75,23 @@ def guard_tool_call() -> int:
     try:
         from ..guard.hooks.editor import objection
 
-        reason = objection(sys.stdin.buffer.read())
+        found = objection(sys.stdin.buffer.read())
     except Exception as error:
-        reason = (
-            f"The editor guard failed, so this call is blocked: {type(error).__name__}: {error}"
-        )
-    if reason:
-        warn(f"prereg: {reason}")
-    return BLOCK if reason else 0
+        failure = f"{type(error).__name__}: {error}"
+        warn(f"prereg: The editor guard failed, so this call is blocked: {failure}")
+        return BLOCK
+    if found and found.blocks:
+        warn(f"prereg: Blocked: {found.reason}")
+        return BLOCK
+    if found:
+        ask_researcher(f"prereg: {found.reason}")
+    return 0
+
+
+def ask_researcher(reason: str) -> None:
+    decision = {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "ask",
+        "permissionDecisionReason": reason,
+    }
+    print_json({"hookSpecificOutput": decision})

@@ -13,6 +13,7 @@ VERDICT_FILES = ("result.json", "report.html", "report.md")
 PAPER, PAPER_NAMES = "", ("numbers.tex", "numbers.yml", "deviations.md", "deviations.tex")
 PAPER_FILES = tuple(f"{RESULTS}/{name}" for name in PAPER_NAMES)
 
+WITHDRAWN = "refs/tags/withdrawn/"
 TAG = re.compile(r"prereg-v([1-9]\d*)")
 PLAN_FILE = re.compile(r"prereg/v([1-9]\d*)\.yaml")
 RECORD_FILE = re.compile(r"prereg/v([1-9]\d*)\.lock")
@@ -46,7 +47,7 @@ def page_of(source: str) -> str:
 
 
 def withdrawn_ref(tag: str, tag_id: str) -> str:
-    return f"refs/tags/withdrawn/{tag}-{tag_id[:12]}"
+    return f"{WITHDRAWN}{tag}-{tag_id[:12]}"
 
 
 def version_in(pattern: re.Pattern[str], name: str) -> int | None:

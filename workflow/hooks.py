@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 
 from ..guard.files import shown_path, write_whole
+from ..guard.hooks.names import SETTINGS
 from ..guard.hooks.scripts import hook_folder, install_scripts, remove_scripts
-from ..guard.hooks.settings import SETTINGS, has_guard, with_guard, without_guard
+from ..guard.hooks.settings import has_guard, with_guard, without_guard
 from ..guard.study import Study
 
 

@@ -1,8 +1,9 @@
 """The questions of the two hooks that must answer in milliseconds. None means that git failed."""
 
+import os
 from collections.abc import Callable, Sequence
 
-from .process import LOCATE, asking, objects
+from .process import LOCATE, asking, objects, output
 
 
 def location_and_refs(folder: str) -> list[str] | None:
@@ -38,3 +39,14 @@ def locked_of(top: str, plans: list[str]) -> list[str]:
         return plans
     held = objects(top, [f"refs/tags/prereg-v1:{path}" for path in plans])
     return [path for path, content in zip(plans, held, strict=True) if content] or plans
+
+
+def git_paths(top: str, *names: str) -> list[str]:
+    """Locate these files of git's, which settings and linked worktrees move."""
+    options = [word for name in names for word in ("--git-path", name)]
+    lines = os.fsdecode(output(top, "rev-parse", *options)).splitlines()
+    return [os.path.join(top, line) for line in lines]
+
+
+def is_configured(top: str, key: str) -> bool:
+    return asking(top, ["config", "--local", key])() is not None

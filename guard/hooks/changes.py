@@ -25,7 +25,31 @@ class Retag(NamedTuple):
     remote: bool = False
 
 
-Effect = Write | Removal | Retag
+class ModeChange(NamedTuple):
+    """Taking permissions away, as from a script that then no longer runs."""
+
+    path: str  # absolute
+
+
+class Bypass(NamedTuple):
+    """A way around the hooks of a repository, if it has a lock or hooks."""
+
+    path: str  # a folder of the repository
+    what: str
+
+
+class Retirement(NamedTuple):
+    """One of prereg's own commands that ends a lock or the hooks, wherever it is run."""
+
+    what: str
+
+
+Change = Write | Removal | Retag | ModeChange | Bypass
+Effect = Change | Retirement
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith((f"{folder}/", folder + os.sep))
 
 
 def read(path: str) -> bytes:

@@ -8,31 +8,67 @@ import os
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...spec.layout import LEDGER, RESULTS, TAG, VERDICT_FILES
+from ...spec.layout import DECISION_FILE, LEDGER, RESULTS, TAG, VERDICT_FILES
 from ..files import content_digest, with_lf
 from ..locks.pins import covers
-from .changes import TAGS, Effect, Removal, Retag, Write, read, top_of
+from .changes import (
+    TAGS,
+    Bypass,
+    Change,
+    Effect,
+    Removal,
+    Retag,
+    Retirement,
+    Write,
+    is_within,
+    read,
+    top_of,
+)
+from .consent import weakening
 from .guarded import Repository
 
 BY_ADDENDUM = "A locked file changes only by addendum: write one with `prereg addendum`."
+BY_SUCCESSOR = "A later record can replace it: write one with `prereg adr --supersedes`."
 BY_DEVIATION = "Only the researcher changes it, on record, with `prereg deviate`."
 BY_RUN = "Only prereg writes there. See `prereg run`, `prereg report` and `prereg invalidate`."
 
 
-def objection(request: bytes) -> str | None:
+class Objection(NamedTuple):
+    reason: str
+    blocks: bool  # if not, the editor asks the researcher
+
+
+def objection(request: bytes) -> Objection | None:
+    """Judge a tool call. What is blocked stays so, whatever else the call would have to ask for."""
     call = json.loads(request)
     folder = os.path.abspath(call.get("cwd") or ".")
     repository, home = cache(Repository), top_of(folder)
+    to_ask = []
     for change in changes(call["tool_name"], call["tool_input"], folder):
+        if isinstance(change, Retirement):
+            to_ask.append(change.what)
+            continue
         path = resolved(change)
         # Removing a folder above the repository removes the study too.
         above = isinstance(change, Removal) and home and is_within(home, path.rstrip(os.sep))
         top = home if above else top_of(os.path.dirname(path))
-        if top and (reason := judged(repository(top), change, relative(path, top))):
-            return f"Blocked: {reason}"
-    return None
+        if top and isinstance(change, Write | Removal | Retag):
+            reason = judged(repository(top), change, relative(path, top))
+            if reason:
+                return Objection(reason, blocks=True)
+        if not isinstance(change, Retag):
+            # A hook folder or the user's settings may lie outside the repository that they serve.
+            served = [top] if isinstance(change, Bypass) else dict.fromkeys([top, home])
+            for each in filter(None, served):
+                what = weakening(each, change, path)
+                if what and repository(each).is_guarded:
+                    to_ask.append(what)
+    actions = " and ".join(dict.fromkeys(to_ask))
+    if not actions:
+        return None
+    return Objection(f"This would {actions}. That is the researcher's decision.", blocks=False)
 
 
 def changes(tool: str, given: dict[str, Any], folder: str) -> Iterator[Effect]:
@@ -64,9 +100,9 @@ def edited(path: str, edits: list[dict[str, Any]]) -> bytes:
     return content
 
 
-def resolved(change: Effect) -> str:
+def resolved(change: Change) -> str:
     """A write goes through a link; a removal takes only the link."""
-    if isinstance(change, Retag):
+    if isinstance(change, Retag | Bypass):
         return os.path.join(os.path.realpath(change.path), ".git")
     if isinstance(change, Removal) and os.path.islink(change.path):
         folder, name = os.path.split(change.path)
@@ -79,11 +115,7 @@ def relative(path: str, folder: str) -> str:
     return path[len(folder) + 1 :].replace(os.sep, "/")
 
 
-def is_within(path: str, folder: str) -> bool:
-    return not folder or f"{path}/".startswith((f"{folder}/", folder + os.sep))
-
-
-def judged(repository: Repository, change: Effect, path: str) -> str | None:
+def judged(repository: Repository, change: Write | Removal | Retag, path: str) -> str | None:
     if isinstance(change, Retag):
         return retagged(repository, change)
     prefix, inside = repository.prefix, path[len(repository.prefix) :]
@@ -109,6 +141,11 @@ def written(repository: Repository, path: str, write: Write) -> str | None:
         reason = f"{path} is locked by {locked.tag}. {way_out(repository, path)}"
     elif any(covers(each, path) for each in repository.lock_paths):
         return f"{path} would be added to the plan's `locks`. {BY_DEVIATION}"
+    elif path in repository.pages:
+        digests = repository.page_digests(path)
+        if digests is None:
+            return None
+        reason = page_reason(repository, path)
     elif is_within(path, RESULTS) and is_record(repository, path):
         digests = repository.recorded.get(path, set())
         reason = f"{path} is part of the study's record. {BY_RUN}"
@@ -117,7 +154,17 @@ def written(repository: Repository, path: str, write: Write) -> str | None:
     return None if write.content and content_digest(write.content()) in digests else reason
 
 
+def page_reason(repository: Repository, page: str) -> str:
+    source = repository.pages[page]
+    return (
+        f"{page} is the page of {source}, which is locked by {repository.locked[source].tag}. "
+        f"Only `prereg render` writes it. {way_out(repository, source)}"
+    )
+
+
 def way_out(repository: Repository, path: str) -> str:
+    if DECISION_FILE.fullmatch(path):
+        return BY_SUCCESSOR
     return BY_DEVIATION if any(covers(p, path) for p in repository.lock_paths) else BY_ADDENDUM
 
 
@@ -133,6 +180,10 @@ def removed(repository: Repository, path: str) -> str | None:
         if is_within(file, path):
             return f"{file} is locked by {locked.tag}. {way_out(repository, file)}"
     root = os.path.join(repository.top, repository.prefix)
+    for page in repository.pages:
+        is_removed = is_within(page, path) and os.path.isfile(os.path.join(root, page))
+        if is_removed and repository.page_digests(page):
+            return page_reason(repository, page)
     for file, digests in repository.recorded.items() if overlap(path, RESULTS) else ():
         # Deleting a file that is already altered is how `check` says to mend it.
         if is_within(file, path) and content_digest(read(os.path.join(root, file))) in digests:

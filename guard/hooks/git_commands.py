@@ -6,12 +6,14 @@ from collections.abc import Iterator
 
 from ...spec.layout import TAG
 from .changes import TAGS, Effect, Removal, Retag, top_of
+from .switches import git_bypasses
 from .syntax import has_option, operands, option_values
 
 WITH_VALUE = {"-C", "-c", "--git-dir", "--work-tree"}
 
 
 def git_changes(folder: str, arguments: list[str]) -> Iterator[Effect]:
+    given = arguments
     while arguments and arguments[0].startswith("-"):
         if arguments[0] == "-C":
             folder = os.path.join(folder, *arguments[1:2])
@@ -19,6 +21,7 @@ def git_changes(folder: str, arguments: list[str]) -> Iterator[Effect]:
     command, *rest = arguments or [""]
     yield from (Removal(path) for spec in replaced(command, rest) for path in paths(folder, spec))
     yield from retags(folder, command, rest)
+    yield from git_bypasses(folder, given[: len(given) - len(arguments)], command, rest)
 
 
 def replaced(command: str, arguments: list[str]) -> list[str]:

@@ -6,11 +6,24 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...spec.errors import CannotVerify
-from ...spec.layout import LEDGER, TAG, plan_file, record_file, tag_name, version_in, withdrawn_ref
+from ...spec.layout import (
+    DECISION_FILE,
+    LEDGER,
+    PLAN_FILE,
+    TAG,
+    page_of,
+    plan_file,
+    record_file,
+    tag_name,
+    version_in,
+    withdrawn_ref,
+)
+from ..check.rendered import is_rendered
 from ..files import content_digest, files_under, with_lf
 from ..git.process import objects
-from ..git.quick import lock_refs_and_plans, locked_of
+from ..git.quick import is_configured, lock_refs_and_plans, locked_of
 from .changes import TAGS, read
+from .names import INTERPRETER, SERVED_BY, SETTINGS
 
 
 class Locked(NamedTuple):
@@ -76,6 +89,32 @@ class Repository:
             for files in [record["files"], *(record["pins"].get(p, {}) for p in self.lock_paths)]:
                 found |= {path: Locked(tag, digest) for path, digest in files.items()}
         return found
+
+    @cached_property
+    def pages(self) -> dict[str, str]:
+        """Map the page of each locked version and decision record to its source."""
+        sources = (p for p in self.locked if PLAN_FILE.fullmatch(p) or DECISION_FILE.fullmatch(p))
+        return {page_of(source): source for source in sources}
+
+    def page_digests(self, page: str) -> set[str] | None:
+        """Give what a page may hold: what it does, or what a lock has of it.
+
+        None for a file of the user's, which neither `render` wrote nor a lock holds.
+        """
+        path = os.path.join(self.top, self.prefix, page)
+        names = [f"{TAGS}{tag}:{self.prefix}{page}" for tag, _ in self.records]
+        contents = [content for content in objects(self.top, names) if content is not None]
+        if os.path.isfile(path):
+            if not (contents or is_rendered(read(path))):
+                return None
+            contents.append(read(path))
+        return set(map(content_digest, contents))
+
+    @cached_property
+    def is_guarded(self) -> bool:
+        """Tell whether there is a lock to protect, or a hook to keep."""
+        has_guard = SERVED_BY.encode() in read(os.path.join(self.top, SETTINGS))
+        return bool(self.tags) or has_guard or is_configured(self.top, INTERPRETER)
 
     @cached_property
     def recorded(self) -> dict[str, set[str]]:

@@ -39,7 +39,7 @@ def as_shell(line: str) -> str:
     """The same words as a shell would spell them. The text of a here-string is no command."""
     line = re.sub(r"""(?s)@(['"])\r?\n.*?\n\1@""", "''", line.replace("\\", "/"))
     line = re.sub(r"(?i)\b(?:Set-Location|Push-Location|chdir|sl)(?= )", "cd", line)
-    line = re.sub(r"\$(\w+) *= *", r"\1=", line).replace("$env:", "$")
+    line = re.sub(r"\$(\w+) *= *", r"\1=", line.replace("$env:", "$"))
     return re.sub(r"(?<!\S)[{}](?!\S)", ";", line).replace("`", "\\")
 
 

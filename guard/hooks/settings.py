@@ -5,10 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ...spec.errors import BadInput
-from .scripts import INTERPRETER
+from .names import INTERPRETER, SERVED_BY
 
-SETTINGS = ".claude/settings.json"
-SERVED_BY = "prereg hooks pre-tool-use"
 # The file is tracked, so it names no path. The editor lets a call through on any exit code but 2.
 COMMAND = (
     f'if python=$(git -C "$CLAUDE_PROJECT_DIR" config --local {INTERPRETER}); '

@@ -7,20 +7,28 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..files import files_under
-from .changes import Effect, Removal, Write, read
+from .changes import Effect, ModeChange, Removal, Write, read
 from .git_commands import git_changes, is_shown_from_lock
+from .switches import pre_commit_bypasses, program_name, retirements, variable_bypasses
 from .syntax import Command, Shell, has_option, operands, option_values
 
 KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
 WRAPPERS = {"sudo", "env", "command", "exec", "nohup", "time", "timeout", "nice", "xargs"}
 RUNNERS = {"uv", "poetry", "pixi", "run", "npx"}
-SHELLS = {"sh", "bash", "zsh", "dash"}
+# They start a program that is named somewhere among their arguments.
+LAUNCHERS = WRAPPERS | RUNNERS | {"python", "py", "uvx", "pipx", "conda", "mamba", "micromamba"}
+LAUNCHERS |= {"hatch", "pdm", "pipenv", "cmd", "start-process"}
+SHELLS = {"sh", "bash", "zsh", "dash", "pwsh", "powershell"}
 REMOVERS = {"rm", "unlink", "shred", "trash", "gzip", "bzip2", "xz"}
 WRITERS = {"tee", "sponge", "truncate", "patch", "ed", "ex", "vi", "vim", "nano", "emacs"}
 COPIERS = {"cp", "mv", "ln", "install", "rsync"}
 IN_PLACE_WITH_I = {"sed", "gsed", "perl", "ruby", "yq"}
 OUTPUT_WITH_O = {"sort", "curl", "wget", "pandoc"}
 INTERPRETERS = {"python", "perl", "ruby", "node", "Rscript"}
+PRINTERS = {"echo", "printf", "grep", "rg", "git"}  # their arguments are text
+KEEPING_MODE = r"[ugoa]*\+\w+|0?[57]\d\d"  # the owner can still run the file
+STARTING_CODE = r"(?s)^(?=.*prereg)(?=.*(?:subprocess|system|exec|spawn|main\())"
+RETIRING_CODE = r"""(?<=['" ])(?:withdraw|hooks(?=\W+uninstall)|uninstall)(?=['" ])"""
 # Inline code that writes is taken to write every file that it names, unless it plainly reads it.
 QUOTED = r"""(?<=['"])[^'"\n]{1,255}(?=['"])"""
 READING_CODE = (
@@ -43,7 +51,8 @@ def shell_changes(line: str, folder: str) -> Iterator[Effect]:
 
 def program_changes(command: Command, words: list[str]) -> Iterator[Effect]:
     first, *arguments = unwrapped(words) or [""]
-    program = os.path.basename(first)
+    program = program_name(first)
+    yield from switched_off(command, words, program, arguments)
     if "xargs" in words[: len(words) - len(arguments)] and command.source:
         arguments += listed_by(command.source)
     if program == "git":
@@ -51,6 +60,8 @@ def program_changes(command: Command, words: list[str]) -> Iterator[Effect]:
     elif program in SHELLS or program == "eval":
         script = [" ".join(arguments)] if program == "eval" else operands(arguments)[:1]
         yield from shell_changes("\n".join([*script, command.input]), command.folder)
+    elif program == "chmod":
+        yield from mode_changes(command, arguments)
     elif program == "find":
         yield from find_changes(command, arguments)
     elif program in COPIERS:
@@ -59,6 +70,35 @@ def program_changes(command: Command, words: list[str]) -> Iterator[Effect]:
         yield from (Removal(command.path(word)) for word in operands(arguments))
     else:
         yield from (Write(command.path(word)) for word in written(command, program, arguments))
+
+
+def switched_off(
+    command: Command, words: list[str], program: str, arguments: list[str]
+) -> Iterator[Effect]:
+    """Find what would end a lock or a hook without a write that can be seen."""
+    before = words[: len(words) - len(arguments)]
+    yield from variable_bypasses(command.folder, words if program == "export" else before)
+    starters = {program_name(word).rstrip("0123456789.") for word in before}
+    if program == "prereg" or (starters & LAUNCHERS and program not in PRINTERS):
+        yield from retirements(words)
+    if program.rstrip("0123456789.") in INTERPRETERS:
+        code = inline_code(command, arguments)
+        if re.search(STARTING_CODE, code):
+            yield from retirements(["prereg", *re.findall(RETIRING_CODE, code)])
+    if program == "pre-commit":
+        yield from pre_commit_bypasses(command.folder, arguments)
+    elif arguments[:2] == ["-m", "pre_commit"]:
+        yield from pre_commit_bypasses(command.folder, arguments[2:])
+
+
+def inline_code(command: Command, arguments: list[str]) -> str:
+    return "\n".join([*option_values(arguments, "-c", "-e"), command.input])
+
+
+def mode_changes(command: Command, arguments: list[str]) -> Iterator[ModeChange]:
+    mode, *files = [word for word in arguments if word not in ("-R", "-v", "-f", "--")] or [""]
+    if not re.fullmatch(KEEPING_MODE, mode):
+        yield from (ModeChange(command.path(file)) for file in files)
 
 
 def unwrapped(words: list[str]) -> list[str]:
@@ -75,8 +115,8 @@ def written(command: Command, program: str, arguments: list[str]) -> list[str]:
     in_place = has_option(arguments, letter, "--in-place", "--inplace", "inplace", "--write")
     files = operands(arguments) if in_place or program in WRITERS else []
     short = ["-o", "-O"] if program in OUTPUT_WITH_O else []
-    files += option_values(arguments, "of", "--out", "--output", *short)
-    code = "\n".join([*option_values(arguments, "-c", "-e"), command.input])
+    files += option_values(arguments, "of", "--out", "--output", "--report", *short)
+    code = inline_code(command, arguments)
     if program.rstrip("0123456789.") in INTERPRETERS and re.search(WRITING_CODE, code):
         files += re.findall(QUOTED, re.sub(READING_CODE, "", code)) + operands(arguments)
     return sorted(set(files))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...guard.files import files_under, shown_path, write_whole
 from ...guard.git.repository import Git
 from ...guard.git.writing import initialise, is_repository
-from ...guard.hooks.settings import SETTINGS
+from ...guard.hooks.names import SETTINGS
 from ...guard.study import find_study, is_plan
 from ...spec.errors import BadInput
 from ...spec.layout import DECISION_FILE, PLAN_FILE, PLANS, plan_file

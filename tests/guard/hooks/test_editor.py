@@ -179,8 +179,7 @@ git tag -f release prereg-v1
 git tag -a prereg-v2 -m Addendum
 git push origin HEAD prereg-v1
 git push --force origin main
-prereg run RQ1 --config {V1}
-prereg withdraw prereg-v1 --reason Mistake"""
+prereg run RQ1 --config {V1}"""
 
 
 @pytest.mark.parametrize("command", CHANGING.splitlines())

@@ -4,7 +4,7 @@ import re
 import zipfile
 
 import pytest
-from trial import DECISION
+from trial import DECISION, V1
 
 SECOND, THIRD = (f"prereg/decisions/ADR-000{number}.yaml" for number in (2, 3))
 
@@ -88,3 +88,17 @@ def test_an_anonymous_copy_names_no_decider(trial, tmp_path):
     repo.prereg("archive", "--anonymous", tmp_path / "blind.zip")
     with zipfile.ZipFile(tmp_path / "blind.zip") as archive:
         assert not any(b"Lovelace" in archive.read(name) for name in archive.namelist())
+
+
+def test_an_unlocked_successor_frees_no_post_hoc_arm(trial):
+    repo = trial("draft")
+    repo.edit(V1, "\nrules:", "  E2: {like: E1}\n\nrules:")
+    repo.write("prereg/decisions/ADR-0001.yaml", DECISION + "incomparable: [E1, E2]\n")
+    repo.prereg("lock", "--yes")
+    repo.prereg("adr", "Compare them", "--supersedes", "ADR-0001")
+    accept(repo, SECOND)
+    mixing = "questions.RQ1.parts={other: {experiment: E2, estimates: {all: mean(new.score)}}}"
+    arm = "run", "RQ1", "--set", mixing, "--posthoc", "mixed", "--reason", "Curious"
+    assert "ADR-0001 declares incomparable" in repo.prereg(*arm, expect=1).err
+    repo.prereg("lock", "--yes")
+    repo.prereg(*arm)
