@@ -46,6 +46,7 @@ def pre_commit_bypasses(folder: str, arguments: list[str]) -> Iterator[Bypass]:
 def variable_bypasses(folder: str, words: list[str]) -> Iterator[Bypass]:
     for word in words:
         name, _, value = word.partition("=")
+        name = name.upper()  # as on Windows
         if name == "SKIP" and PRE_COMMIT_ID in value:
             yield Bypass(folder, f"skip the hook {PRE_COMMIT_ID}")
         elif name.startswith("GIT_CONFIG_") and "core.hookspath" in value.lower():
