@@ -10,6 +10,8 @@ from .git.process import GitError
 from .git.quick import locked_of
 from .git.repository import Git
 
+SHIPPED_DEMO = "prereg/studies/demo.yaml"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
@@ -44,6 +46,7 @@ def find_study(start: AnyPath = ".") -> Study:
     except GitError as error:
         if "not a git repository" not in str(error):
             raise
+        refuse_own_source(here)
         raise BadInput(
             f"{here} is not in a git repository, and the lock is a git tag. "
             "Run `git init` in the study's folder."
@@ -61,11 +64,23 @@ def find_prefix(git: Git, here: Path) -> str:
     plan = plan_file(1)
     found = locked_of(str(git.top), git.named(plan) or git.ever_added(plan))
     if len(found) > 1:
+        refuse_own_source(here)
         raise BadInput(
             f"A repository holds one study, and this one has {' and '.join(found)}. "
             "Give each study a repository of its own."
         )
     return found[0].removesuffix(plan) if found else ""
+
+
+def refuse_own_source(here: Path) -> None:
+    """Point to the demo in prereg's own folder, whose plans are only there to be copied."""
+    for folder in [here, *here.parents]:
+        if (folder / SHIPPED_DEMO).is_file():
+            raise BadInput(
+                f"{folder} is prereg's own source, and not a study. Run `make demo` there, then "
+                "`cd prereg-demo` and repeat the command. For a study of your own, run "
+                "`prereg init` in a new folder outside it."
+            )
 
 
 def cannot_move(prefix: str) -> str:

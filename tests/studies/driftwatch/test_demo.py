@@ -1,11 +1,14 @@
 """`prereg demo`, with fewer cells than it ships with."""
 
 import json
+import re
+import shlex
+import subprocess
 
 import pytest
 from prereg.commands import demo
 from prereg.spec.loading.shipped import dumped
-from support import Repo
+from support import PROJECT, Repo
 
 FEW_CELLS = [
     {"policy": "never", "seed": [0]},
@@ -50,6 +53,22 @@ def test_the_demo_runs_where_git_has_no_identity(tmp_path, no_identity, few_cell
     for stratum in strata:  # the planted drift makes delay and budget matter
         assert stratum["by"]["data"].startswith("synthetic")
         assert {stratum["estimates"][name]["verdict"] for name in ("C-D2", "C-B")} == {"detected"}
+    follow_the_readme(repo)
+
+
+def follow_the_readme(repo):
+    """Type its first screen, from where it has entered the demo's folder."""
+    block = re.findall(r"cd prereg-demo\n(.*?)```", (PROJECT / "README.md").read_text(), re.DOTALL)
+    run, edit, check, addendum = (shlex.split(c, comments=True) for c in block[0].splitlines())
+    assert "detected" in repo.prereg(*run[1:]).out
+    subprocess.run(edit, cwd=repo.path, check=True)
+    assert "registered 0.01, now 0.05" in repo.prereg(*check[1:], expect=1).text
+    repo.prereg(*addendum[1:])
+    assert "path: constants.margin" in repo.read("prereg/v5.yaml")
+
+
+def test_the_source_folder_points_to_the_demo():
+    assert "`make demo`" in Repo(PROJECT).prereg("run", "RQ2", expect=2).err
 
 
 def test_a_folder_in_use_is_left_alone(tmp_path):
