@@ -1,7 +1,7 @@
 """Running git. Hooks come here on every commit, so it imports little.
 
-git's command line is used, and no library: their object layers misread reftable, SHA-256 and
-index-v4 repositories.
+git's command line is used, since the object layers of libraries misread reftable, SHA-256 and
+index-v4 repositories. A lock is written through GitPython's wrapper of it: see `locking.py`.
 """
 
 from __future__ import annotations
@@ -67,10 +67,14 @@ def start(
 def output(
     folder: AnyPath, *arguments: str, feed: bytes = b"", env: Mapping[str, str | None] = {}
 ) -> bytes:
-    process = start(folder, arguments, env, stdin=PIPE, stderr=PIPE)
+    return finished(start(folder, arguments, env, stdin=PIPE, stderr=PIPE), arguments[0], feed)
+
+
+def finished(process: Popen, command: str, feed: bytes) -> bytes:
+    """Feed a git that has started, and give its output or raise its error."""
     out, err = process.communicate(feed)
     if process.returncode:
-        raise GitError(f"`git {arguments[0]}` failed: {os.fsdecode(err).strip()}")
+        raise GitError(f"`git {command}` failed: {os.fsdecode(err).strip()}")
     return out
 
 

@@ -7,6 +7,7 @@ from ...spec.errors import BadInput
 from ...spec.layout import PLANS, plan_file, record_file, tag_name
 from ..files import write_whole
 from ..git.attributes import ATTRIBUTES, protecting
+from ..git.locking import through_gitpython
 from ..git.process import GitError
 from ..git.writing import annotate, commit_tree, held_lock_file, move_ref, stage_from, tree_with
 from ..ledger.journal import Journal
@@ -45,12 +46,11 @@ def make_lock(
     head, index = git.head(), study.private / "index"
     index.parent.mkdir(exist_ok=True)
     index.with_suffix(".lock").unlink(missing_ok=True)  # of a command that was killed
-    commit = commit_tree(
-        git, head, tree_with(git, head, paths, own, index), f"Lock {name}: {title}"
-    )
+    tree, writer = tree_with(git, head, paths, own, index), through_gitpython(git)
+    commit = commit_tree(writer, head, tree, f"Lock {name}: {title}")
     note = [record["version"], head, commit, [*paths, *own]]
     write_whole(study.private / UNDER_WAY, json.dumps(note).encode())
-    annotate(git, name, commit, title)
+    annotate(writer, name, commit, title)
     try:
         finish_lock(study)
     except GitError as error:
@@ -69,7 +69,8 @@ def finish_lock(study: Study) -> str | None:
     tag = next((tag for tag in git.tags() if (tag.name, tag.commit) == (name, commit)), None)
     if tag and head in (before, commit):
         if head != commit:
-            move_ref(git, "HEAD", commit, head or "", message=f"prereg lock: {name}")
+            writer = through_gitpython(git)
+            move_ref(writer, "HEAD", commit, head or "", message=f"prereg lock: {name}")
         check_out_own(study, commit, version)
         stage_from(git, commit, paths)
         Journal(study).mark_seen(name, tag.id)

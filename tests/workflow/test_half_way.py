@@ -6,7 +6,7 @@ from itertools import count
 from unittest import mock
 
 import pytest
-from prereg.guard.git import process
+from prereg.guard.git import locking, process
 from support import Repo
 from trial import V1, copy_of, events, raise_threshold
 
@@ -35,7 +35,12 @@ def killed_at(step, folder):
 
     calls = {name: mortal(getattr(os, name), in_folder) for name in ("replace", "remove", "unlink")}
     start = mortal(process.start, lambda _, words, *__: words[0] in WRITING)
-    with mock.patch.multiple(os, **calls), mock.patch.object(process, "start", start):
+    run = mortal(locking.LockingGit.run, lambda _, command, *__: command in WRITING)
+    with (
+        mock.patch.multiple(os, **calls),
+        mock.patch.object(process, "start", start),
+        mock.patch.object(locking.LockingGit, "run", run),
+    ):
         yield
 
 

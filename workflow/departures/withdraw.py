@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ...guard.check.evidence import Evidence
 from ...guard.check.rules.tags import earlier_locks
+from ...guard.git.locking import through_gitpython
 from ...guard.git.writing import move_ref
 from ...guard.ledger.events import Withdrew, Wrote, of_type
 from ...guard.ledger.recording import cut_short, recording
@@ -33,7 +34,7 @@ def withdraw(
         ids, records = present_lock(evidence, version) if tag else former_locks(checkout, version)
         with recording(checkout.study, evidence, "withdraw") as recorder:
             if tag:
-                move_ref(study.git, withdrawn_ref(name, tag.id), tag.id)
+                move_ref(through_gitpython(study.git), withdrawn_ref(name, tag.id), tag.id)
             recorder.log(
                 event := Withdrew(
                     name=name,
@@ -100,6 +101,7 @@ def remove(checkout: Checkout, version: int, event: Withdrew) -> str | None:
         return None
     if checkout.evidence.record_blobs.get(record_file(version)) in event.records:
         (checkout.study.root / record_file(version)).unlink(missing_ok=True)
-    move_ref(git, kept := withdrawn_ref(event.name, tag_id), tag_id)
-    move_ref(git, ref, None, tag_id)
+    writer, kept = through_gitpython(git), withdrawn_ref(event.name, tag_id)
+    move_ref(writer, kept, tag_id)
+    move_ref(writer, ref, None, tag_id)
     return kept
