@@ -48,7 +48,9 @@ class Estimand(Model):
     value: str = Field(description="The expression to estimate.")
     # Only as written: folding moves it to `Plan.meanings`. Read it with `meaning_of_estimate`.
     meaning: str | None = Field(
-        default=None, description="What it measures, in words. Changing it costs no standing."
+        default=None,
+        exclude=True,
+        description="What it measures, in words. Changing it costs no standing.",
     )
     interval: Interval | Literal["inherit"] | None = Field(
         default=INHERIT, description="Its interval, in place of the question's; null for none."

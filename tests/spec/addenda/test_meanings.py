@@ -61,6 +61,12 @@ def test_a_value_changes_and_its_meaning_stays(change):
     assert (plan.constants["short"], plan.meaning_of_constant("short")) == (4, "A short night")
 
 
+def test_a_change_may_spell_out_an_estimates_defaults_without_a_meaning():
+    whole = {"value": "max(hours)"} | dict.fromkeys(["interval", "test", "rule"], "inherit")
+    plan = amended(("questions.H1.estimates.longest", whole, "min(hours)"))
+    assert plan.questions["H1"].expression_of("longest") == "min(hours)"
+
+
 def test_an_estimate_with_a_meaning_takes_a_setting_of_its_own():
     plan = amended(("questions.H1.estimates.spare.interval", "inherit", {"method": "bootstrap"}))
     assert plan.questions["H1"].interval_of("spare").method == "bootstrap"

@@ -81,6 +81,7 @@ questions:
             meaning: A-AUT gained by refitting on alarms over as many evenly spread refits
           same_schedule:
             value: mean(alarmed.refit_slots == matched.refit_slots)
+            meaning: Share of windows and seeds in which both arms refit at the same slots
             interval: null
             test: null
             rule: null
