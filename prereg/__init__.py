@@ -7,7 +7,7 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # importing `typing` would cost the commit hook a twentieth of its time
 
-__version__ = "0.3.1"
+__version__ = "0.4.0"
 __all__ = [
     "BadInput",
     "CannotVerify",
