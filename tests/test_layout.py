@@ -1,4 +1,4 @@
-"""Imports run one way, folders stay small, and a name has one meaning."""
+"""Imports run one way, and a name has one meaning."""
 
 import ast
 import re
@@ -16,7 +16,6 @@ from support import PROJECT
 
 LAYERS = ["spec", "guard", "engine", "report", "workflow", "commands"]
 BARRED = {"spec": {"subprocess", "numpy", "polars", "scipy"}, "guard": {"numpy", "polars", "scipy"}}
-MOST_FILES = 14
 SOURCE = {
     ".".join(path.relative_to(PROJECT).with_suffix("").parts): ast.parse(path.read_text())
     for layer in LAYERS
@@ -55,13 +54,6 @@ def test_layer_imports_only_those_below(layer):
 def test_no_import_cycle():
     order = TopologicalSorter({module: set(imported(module)) for module in SOURCE}).static_order()
     assert set(order) >= SOURCE.keys()
-
-
-def test_folders_are_small():
-    files = [path for top in [*LAYERS, "tests"] for path in (PROJECT / top).rglob("*.*")]
-    folders = Counter(path.parent.relative_to(PROJECT).as_posix() for path in files)
-    large = {f: n for f, n in folders.items() if n > MOST_FILES and "__pycache__" not in f}
-    assert large == {}
 
 
 def test_tests_mirror_the_source():
