@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..guard.files import write_whole
 from ..guard.git.writing import commit_all
-from ..guard.locks.tagging import finish_lock
+from ..guard.locking.tagging import finish_lock
 from ..guard.study import Study
 from ..report.terminal.result import show_result
 from ..report.text import say

@@ -13,8 +13,8 @@ from ..engine.kinds import kind_of
 from ..guard.check.snapshots import POINTER
 from ..guard.files import content_digest
 from ..guard.ledger.events import Met, TableDigests, of_type
-from ..guard.ledger.recording import Recorder
 from ..guard.locks.pins import Pins, inputs_of, late_paths, pin_digest
+from ..guard.recording import Recorder
 from ..guard.standing.looks import looks_of
 from ..guard.standing.matching import column_key
 from ..guard.standing.registration import PinnedPlan, Registration

@@ -2,9 +2,9 @@
 
 from ..guard.files import content_digest
 from ..guard.ledger.events import Timestamped
-from ..guard.ledger.recording import recording
 from ..guard.locks.reading import Lock
 from ..guard.locks.timestamps import BadToken, address, public_url, request_token
+from ..guard.recording import recording
 from ..guard.study import Study
 from ..spec.errors import BadInput, Refused
 from ..spec.layout import RESULTS

@@ -5,9 +5,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from ...engine.design import Review
+from ...guard.locking.proposal import Proposal
 from ...guard.locks.pins import is_unlisted, pin_digest
 from ...guard.locks.privacy import private_entries
-from ...guard.locks.proposal import Proposal
 from ...guard.locks.record import LockRecord
 from ...guard.study import find_study
 from ...report.terminal.design import design_lines, privacy_lines

@@ -1,1 +1,1 @@
-"""Lock tags, their records and pins, and outside witnesses of them."""
+"""The locks that exist: their tags, records, pins and timestamps."""

@@ -14,7 +14,7 @@ from ...spec.model.cells import Cell
 from ...spec.model.stages import needs_of
 from ..ledger.events import Completed, Ended, of_type
 from .cells.attempts import Attempts, CellRecord
-from .cells.held_out import looks_at_held_out
+from .held_out import looks_at_held_out
 from .looks import Look, dated, looks_of
 from .matching import ReadColumns, is_reproduced, plain_name, sighted, table_looks
 from .reading import Reads, cells_read, deciding_contexts, judged_inputs

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from prereg.guard.ledger.events import Deviated
-from prereg.guard.ledger.recording import recording
+from prereg.guard.recording import recording
 from prereg.guard.study import find_study
 from prereg.workflow.checkout import open_for_writing
 from trial import V1, passes

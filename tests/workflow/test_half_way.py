@@ -115,7 +115,7 @@ def test_a_demo_that_was_stopped_goes_on(tmp_path):
     demo = Repo(tmp_path / "demo")
     with pytest.raises(Killed), killed_at(3, tmp_path):
         Repo(tmp_path).prereg("demo", demo.path)
-    for stop in "guard.locks.tagging.stage_from", "commands.demo.run":
+    for stop in "guard.locking.tagging.stage_from", "commands.demo.run":
         with pytest.raises(Killed), mock.patch(f"prereg.{stop}", side_effect=Killed):
             Repo(tmp_path).prereg("demo", demo.path)
     assert "is as prereg-v" in demo.prereg("check").text

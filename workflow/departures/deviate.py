@@ -7,8 +7,8 @@ from contextlib import suppress
 from ...engine.data.seals import require_seals
 from ...guard.check.rules.ledger import lost_files
 from ...guard.ledger.events import Deviated, of_type
-from ...guard.ledger.recording import cut_short, recording
 from ...guard.locks.pins import Pin, Pins, covers, is_unlisted, paths_of, pin_digest
+from ...guard.recording import cut_short, recording
 from ...guard.standing.cells import shrink
 from ...guard.standing.cells.attempts import CellRecord, to_keep
 from ...guard.standing.registration import Registration

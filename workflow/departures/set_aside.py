@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...guard.ledger.events import Ended, Failed, Invalidated, Retried, SetAside, of_type
-from ...guard.ledger.recording import cut_short, recording
+from ...guard.recording import cut_short, recording
 from ...guard.standing.cells.attempts import CellRecord, to_keep
 from ...guard.study import Study
 from ...spec.addenda.diff import agree

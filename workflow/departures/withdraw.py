@@ -7,8 +7,8 @@ from ...guard.check.rules.tags import earlier_locks
 from ...guard.git.locking import through_gitpython
 from ...guard.git.writing import move_ref
 from ...guard.ledger.events import Withdrew, Wrote, of_type
-from ...guard.ledger.recording import cut_short, recording
 from ...guard.locks.pins import has_been_here
+from ...guard.recording import cut_short, recording
 from ...guard.study import Study
 from ...spec.errors import BadInput, CannotVerify, Refused
 from ...spec.layout import PILOT, TAG, record_file, tag_name, version_in, withdrawn_ref

@@ -6,12 +6,12 @@ from ...engine.design import Review, review
 from ...guard.check.rules.plans import prose_findings
 from ...guard.files import content_digest
 from ...guard.ledger.events import Withdrew, of_type
-from ...guard.locks import proposal as proposals
-from ...guard.locks.committing import Pinning
+from ...guard.locking import proposal as proposals
+from ...guard.locking.committing import Pinning
+from ...guard.locking.proposal import Proposal
+from ...guard.locking.tagging import finish_lock, make_lock, ready_to_commit
 from ...guard.locks.pins import Pins, inputs_of, late_paths, paths_of
-from ...guard.locks.proposal import Proposal
 from ...guard.locks.record import FORMAT, LockRecord
-from ...guard.locks.tagging import finish_lock, make_lock, ready_to_commit
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, Refused

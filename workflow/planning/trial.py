@@ -1,8 +1,8 @@
 """Before a lock: made-up data from each scenario go through the whole analysis."""
 
 from ...engine.simulation.trial import require_answers
+from ...guard.locking.proposal import Proposal
 from ...guard.locks.pins import Pins, inputs_of, late_paths
-from ...guard.locks.proposal import Proposal
 from ...spec.expressions.depends import code_for
 from ...spec.expressions.names import contexts_of
 from ...spec.model.plan import Plan

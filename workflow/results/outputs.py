@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from ...guard.files import content_digest
 from ...guard.ledger.journal import Journal
-from ...guard.ledger.recording import Recorder, last_written
 from ...guard.locks.pins import inputs_of
+from ...guard.recording import Recorder, last_written
 from ...guard.standing.timeline import milestones
 from ...report.redaction import own_errors
 from ...report.tables import all_verdicts

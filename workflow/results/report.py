@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...guard.ledger.recording import recording
+from ...guard.recording import recording
 from ...guard.standing.timeline import entries, milestones
 from ...guard.study import Study
 from ...report.pages.index import index_files

@@ -9,9 +9,9 @@ from ...guard.check.full_check import require_study
 from ...guard.check.rendered import body_of, is_of_this_release
 from ...guard.check.rules import exit_code, judge_all
 from ...guard.files import content_digest
-from ...guard.locks.witnesses import witnesses
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
+from ...guard.witnesses import witnesses
 from ...report.legend import known_at_locks
 from ...report.terminal.status import verdict_counts
 from ...spec.addenda.diff import shown

@@ -8,7 +8,7 @@ from ...engine.execution.work import Outcome
 from ...guard.files import content_digest
 from ...guard.ledger.events import Attempt, Completed, Failed, Interrupted, Started
 from ...guard.ledger.publish import Archive
-from ...guard.ledger.recording import Recorder
+from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.departures import KILLS
 from ...spec.layout import in_private, results_folder

@@ -12,7 +12,7 @@ from ...engine.execution.workers.devices import DEVICE_VARIABLE
 from ...engine.kinds import Kind, kind_of
 from ...engine.versions import library_versions
 from ...guard.ledger.events import Attempt, Completed, Interrupted, Started, of_type
-from ...guard.ledger.recording import Recorder
+from ...guard.recording import Recorder
 from ...guard.standing.cells import shrink
 from ...guard.standing.cells.attempts import CellRecord
 from ...spec.errors import BadInput, Incomplete, PreregError, Refused

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from ...guard.ledger.events import Tried
-from ...guard.ledger.recording import Recorder
 from ...guard.locks.pins import inputs_of, late_paths
+from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import TO_RUN, CellRecord
 from ...spec.errors import BadInput
 from ..inputs import require_at_hand, setup_for

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from ...guard.ledger.events import Failed, Pinned, of_type
-from ...guard.ledger.recording import Recorder, recording
 from ...guard.locks.pins import inputs_of, pin_digest
+from ...guard.recording import Recorder, recording
 from ...guard.standing.registration import Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, PreregError

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...guard.ledger.events import Chose, Failed, Pick, Retried, of_type
-from ...guard.ledger.recording import Recorder, last_written
+from ...guard.recording import Recorder, last_written
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.departures import KILLS

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ....guard.check.evidence import OWN_FOLDERS, gather
 from ....guard.check.rules.paper import stale_paper
-from ....guard.ledger.recording import recording
 from ....guard.locks.pins import covers
+from ....guard.recording import recording
 from ....guard.study import Study
 from ....spec.errors import PreregError
 from ....spec.layout import PAPER_FILES

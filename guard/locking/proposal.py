@@ -16,11 +16,11 @@ from ..check.rules.tags import dropped_questions, results_before
 from ..files import files_under
 from ..git.repository import Git
 from ..ledger.events import Ended
+from ..locks.decisions import DUE, decision_states
+from ..locks.pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths
+from ..locks.reading import files_to_lock, locked_files, paths_to_pin
 from ..standing.registration import Registration
 from ..study import Study, cannot_move
-from .decisions import DUE, decision_states
-from .pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths
-from .reading import files_to_lock, locked_files, paths_to_pin
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...spec.errors import CannotVerify
-from ...spec.layout import TAG
-from ..check.evidence import Evidence
-from ..git.process import GitError
-from ..git.repository import Git
-from ..ledger.events import Timestamped
-from ..ledger.publish import Archive
-from .reading import Lock
+from ..spec.errors import CannotVerify
+from ..spec.layout import TAG
+from .check.evidence import Evidence
+from .git.process import GitError
+from .git.repository import Git
+from .ledger.events import Timestamped
+from .ledger.publish import Archive
+from .locks.reading import Lock
 
 
 class Witness(NamedTuple):
@@ -70,7 +70,7 @@ def timestamps(
             why = "give --root with its root certificate" if tokens else "its token is not here"
             yield Witness(f"{source} was not checked: {why}.", None)
             continue
-        from .timestamps import BadToken, attested_time
+        from .locks.timestamps import BadToken, attested_time
 
         try:
             time = attested_time(

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ....spec.expressions.depends import pickers_of, stages_behind
-from ....spec.model.plan import Plan
-from ...ledger.events import Digests
-from ...locks.pins import paths_of
-from ..looks import Look
-from ..registration import Registration
-from .attempts import CellRecord
+from ...spec.expressions.depends import pickers_of, stages_behind
+from ...spec.model.plan import Plan
+from ..ledger.events import Digests
+from ..locks.pins import paths_of
+from .cells.attempts import CellRecord
+from .looks import Look
+from .registration import Registration
 
 
 @dataclass

@@ -15,8 +15,8 @@ from ..git.attributes import AS_IT_IS, as_checked_out, rewriting
 from ..git.repository import Git, TreeEntry, blob_ids
 from ..git.submodules import has_address, outermost, submodules
 from ..git.writing import store_files
+from ..locks.pins import covers, present_files, stem
 from ..study import Study
-from .pins import covers, present_files, stem
 
 SHOWN = 20
 

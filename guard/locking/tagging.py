@@ -11,8 +11,8 @@ from ..git.locking import through_gitpython
 from ..git.process import GitError
 from ..git.writing import annotate, commit_tree, held_lock_file, move_ref, stage_from, tree_with
 from ..ledger.journal import Journal
+from ..locks.record import LockRecord
 from ..study import Study
-from .record import LockRecord
 
 UNFINISHED = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"]
 UNDER_WAY = "locking"  # under .git: the lock that is being made

@@ -9,17 +9,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...spec.errors import Refused
-from ...spec.layout import LEDGER
-from ...spec.release import own_version
-from ..check.evidence import Evidence
-from ..files import content_digest, write_whole
-from ..git.lfs import oid_of, unpacked
-from ..study import Study
-from .chain import FORMAT, parse
-from .events import Event, Opened, Wrote, as_json, from_json, of_type
-from .journal import Journal, Writer
-from .publish import Archive, is_result
+from ..spec.errors import Refused
+from ..spec.layout import LEDGER
+from ..spec.release import own_version
+from .check.evidence import Evidence
+from .files import content_digest, write_whole
+from .git.lfs import oid_of, unpacked
+from .ledger.chain import FORMAT, parse
+from .ledger.events import Event, Opened, Wrote, as_json, from_json, of_type
+from .ledger.journal import Journal, Writer
+from .ledger.publish import Archive, is_result
+from .study import Study
 
 
 @dataclass
