@@ -4,7 +4,7 @@ import json
 import os
 import posixpath
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +19,7 @@ from .ledger.chain import FORMAT, parse
 from .ledger.events import Event, Opened, Wrote, as_json, from_json, of_type
 from .ledger.journal import Journal, Writer
 from .ledger.publish import Archive, is_result
+from .ledger.reading import last_written
 from .study import Study
 
 
@@ -82,13 +83,6 @@ class Recorder:
                 (self.study.root / path).unlink(missing_ok=True)
             else:
                 write_whole(self.study.root / path, content)
-
-
-def last_written(events: Sequence[Event], folder: str) -> list[Wrote]:
-    """Usually one event; one per clone after a merge."""
-    written = [e for e in of_type(events, Wrote) if e.folder == folder]
-    replaced = {earlier for event in written for earlier in event.replaces}
-    return [event for event in written if event.id not in replaced]
 
 
 def cut_short(evidence: Evidence, command: str) -> list[Event]:

@@ -7,8 +7,8 @@ from ..guard.check.full_check import require_study
 from ..guard.check.rules import exit_code, judge_all
 from ..guard.ledger.events import Failed, of_type
 from ..guard.ledger.publish import Archive
+from ..guard.ledger.reading import last_written
 from ..guard.locks.decisions import DUE, decision_states
-from ..guard.recording import last_written
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
 from ..report.legend import known_at_locks

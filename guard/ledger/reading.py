@@ -1,6 +1,6 @@
 """Every event that is on record anywhere: in a checkout, in git's history or in the journal."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,7 @@ from ..git.lfs import not_fetched, oid_of, unpacked_blobs
 from ..git.repository import Edit, Git
 from ..study import Study
 from .chain import Damaged, Segment, parse
-from .events import Deviated, E, Event, Withdrew, of_type
+from .events import Deviated, E, Event, Withdrew, Wrote, of_type
 from .journal import Journal
 
 
@@ -136,3 +136,10 @@ def stray_segments(study: Study, known: Collection[str]) -> list[Segment]:
         with suppress(Damaged, BadInput):
             segments[names[blob]] = parse(with_lf(content), names[blob])
     return [segments[name] for name in sorted(segments)]
+
+
+def last_written(events: Sequence[Event], folder: str) -> list[Wrote]:
+    """Usually one event; one per clone after a merge."""
+    written = [e for e in of_type(events, Wrote) if e.folder == folder]
+    replaced = {earlier for event in written for earlier in event.replaces}
+    return [event for event in written if event.id not in replaced]

@@ -6,8 +6,8 @@ from posixpath import dirname
 
 from ...guard.check.rendered import is_rendered
 from ...guard.git.attributes import ATTRIBUTES
+from ...guard.ledger.reading import last_written
 from ...guard.locks.pins import covers
-from ...guard.recording import last_written
 from ...guard.study import is_plan
 from ...report.pages.prose import prose_files
 from ...report.simulation.prose import tables_of

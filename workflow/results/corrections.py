@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...guard.ledger.events import Corrected
-from ...guard.recording import last_written
+from ...guard.ledger.reading import last_written
 from ...report.numbers import named
 from ...spec.expressions.depends import code_for, step_functions
 from ...spec.layout import REGISTERED

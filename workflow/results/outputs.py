@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from ...guard.files import content_digest
 from ...guard.ledger.journal import Journal
+from ...guard.ledger.reading import last_written
 from ...guard.locks.pins import inputs_of
-from ...guard.recording import Recorder, last_written
+from ...guard.recording import Recorder
 from ...guard.standing.timeline import milestones
 from ...report.redaction import own_errors
 from ...report.tables import all_verdicts

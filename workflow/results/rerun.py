@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ...engine.data.measurements import columns_in, decode, encode
 from ...engine.execution.work import Measured, Setup
 from ...guard.files import content_digest
-from ...guard.recording import last_written
+from ...guard.ledger.reading import last_written
 from ...guard.standing.cells.attempts import CellRecord
 from ...report.tables import all_verdicts
 from ...spec.errors import BadInput

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 
 from ...guard.ledger.events import Corrected, Event, Wrote, of_type
-from ...guard.recording import last_written
+from ...guard.ledger.reading import last_written
 from ...report.tables import all_verdicts
 from ...spec.errors import CannotVerify, Refused
 from ...spec.release import is_newer

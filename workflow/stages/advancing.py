@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ...guard.ledger.events import Chose, Failed, Pick, Retried, of_type
-from ...guard.recording import Recorder, last_written
+from ...guard.ledger.reading import last_written
+from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.departures import KILLS

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ....guard.ledger.events import Wrote
-from ....guard.recording import last_written
+from ....guard.ledger.reading import last_written
 from ....spec.layout import REGISTERED, arm_name
 from ....spec.results.result import Result
 from ..answers import Answers

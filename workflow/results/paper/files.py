@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ....guard.files import content_digest
 from ....guard.ledger.events import Digests, Withdrew, Wrote, of_type
-from ....guard.recording import Recorder, last_written
+from ....guard.ledger.reading import last_written
+from ....guard.recording import Recorder
 from ....guard.standing.registration import Registration
 from ....report.paper.deviations import DeviationRow, deviations_markdown, deviations_tex
 from ....report.paper.keys import slug, study_keys
