@@ -5,7 +5,7 @@ from argparse import Namespace
 from ...guard.study import find_study
 from ...report.text import say
 from ...spec.layout import PAPER_FILES
-from ...workflow.results.report import write_reports
+from ...workflow.report import write_reports
 from ..shared import TERMINAL
 
 

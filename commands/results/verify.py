@@ -8,8 +8,8 @@ from ...report.terminal.verification import verification_lines
 from ...report.text import print_json, say
 from ...spec.errors import BadInput
 from ...workflow.archives.verifying import verify_archive
-from ...workflow.results.verify import verify
 from ...workflow.running.measuring import Compute
+from ...workflow.verifying.verify import verify
 from ..shared import TERMINAL, parse_devices
 
 

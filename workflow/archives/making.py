@@ -14,7 +14,7 @@ from ...spec.release import own_version
 from ..checkout import SILENT, Observer, open_for_writing
 from ..results.answers import registered_answers
 from ..results.paper.files import require_current_paper
-from ..results.verify import Verification
+from ..verifying.verify import Verification
 from .anonymous import anonymise, leave_out_unvouched
 from .export import export, keep, write
 from .manifest import BUNDLE, FORMAT, STUDY, Manifest, require_within_limits

@@ -24,8 +24,8 @@ from ...spec.errors import BadInput, Refused
 from ...spec.layout import tag_name
 from ..checkout import Observer, open_study
 from ..results.answers import registered_answers
-from ..results.verify import Verification, unexamined, verify
 from ..running.measuring import Compute
+from ..verifying.verify import Verification, unexamined, verify
 from .as_committed import LastCommit
 from .export import EXECUTABLE, leads_inside
 from .manifest import BUNDLE, EARLIER, OTHER_RUNS, STUDY, Manifest, require_within_limits

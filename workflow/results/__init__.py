@@ -1,1 +1,1 @@
-"""Working out, storing and verifying results."""
+"""Working out and storing results."""

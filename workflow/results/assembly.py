@@ -12,8 +12,8 @@ from ...spec.layout import REGISTERED, tag_name
 from ...spec.release import own_version
 from ...spec.results.analysis import Analysis
 from ...spec.results.result import CellNote, Original, Result, Superseded
-from ..stages.demand import needed_cells
 from .answers import Answers, Variant, missing_cells, note
+from .demand import needed_cells
 from .stored import corrections_in, earlier_results
 
 

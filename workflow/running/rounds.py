@@ -11,9 +11,9 @@ from ...guard.standing.cells.attempts import TO_RUN, CellRecord
 from ...spec.errors import BadInput
 from ..inputs import require_at_hand, setup_for
 from ..results.answers import Answers
+from ..results.demand import Demand, needed_cells
 from ..stages.advancing import with_picks, with_retries
 from ..stages.blind import with_stand_ins
-from ..stages.demand import Demand, needed_cells
 from ..stages.supplying import as_supplied, gathered, handing, passing_store
 from .measuring import measure, runner
 from .request import Ran, Request

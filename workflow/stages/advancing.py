@@ -14,8 +14,8 @@ from ...spec.model.stages import agrees
 from ...spec.release import own_version
 from ...spec.results.analysis import Stratum
 from ..results.answers import Answers
+from ..results.demand import Demand
 from ..results.outputs import require_available
-from .demand import Demand
 
 # SIGKILL and SIGTERM, also as a shell passes them on.
 KILLED = (

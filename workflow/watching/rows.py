@@ -13,9 +13,9 @@ from ...spec.expressions.names import Context
 from ..checkout import Observer, chosen_questions, open_study
 from ..inputs import files_of, require_untouched
 from ..results.answers import Answers, registered_answers
+from ..results.demand import needed_cells
 from ..results.outputs import require_available
 from ..results.stored import result_folders
-from ..stages.demand import needed_cells
 
 
 def rows_of(study: Study, question: str, observer: Observer) -> pl.DataFrame:

@@ -22,13 +22,13 @@ from ...spec.release import own_version
 from ...spec.results.result import Result
 from ..checkout import Checkout, Observer, chosen_questions, open_study
 from ..inputs import not_at_hand
+from ..results.answers import Answers, registered_answers
+from ..results.corrections import correction_of
+from ..results.paper.files import wrong_paper
+from ..results.stored import parsed, require_not_newer, result_folders, stored_content
 from ..running.measuring import Compute
-from .answers import Answers, registered_answers
-from .corrections import correction_of
-from .paper.files import wrong_paper
 from .recompute import result_mismatches
 from .rerun import changed_picks, rerun_cells
-from .stored import parsed, require_not_newer, result_folders, stored_content
 
 SHOWN, CORRECTED = 5, 40  # mismatches and corrected figures per result
 

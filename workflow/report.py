@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...guard.recording import recording
-from ...guard.standing.timeline import entries, milestones
-from ...guard.study import Study
-from ...report.pages.index import index_files
-from ...report.paper.keys import flat, study_keys
-from ...spec.errors import BadInput
-from ...spec.layout import RESULTS
-from ..checkout import Observer, chosen_questions, open_for_writing
-from ..stages.advancing import with_picks
-from .answers import registered_answers
-from .outputs import answer
-from .paper.files import write_paper
-from .stored import parsed, result_folders, stored_content
+from ..guard.recording import recording
+from ..guard.standing.timeline import entries, milestones
+from ..guard.study import Study
+from ..report.pages.index import index_files
+from ..report.paper.keys import flat, study_keys
+from ..spec.errors import BadInput
+from ..spec.layout import RESULTS
+from .checkout import Observer, chosen_questions, open_for_writing
+from .results.answers import registered_answers
+from .results.outputs import answer
+from .results.paper.files import write_paper
+from .results.stored import parsed, result_folders, stored_content
+from .stages.advancing import with_picks
 
 
 class Reported(NamedTuple):

@@ -11,11 +11,11 @@ from ...spec.model.base import Location
 from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.stored import without
-from .answers import Answers
-from .assembly import as_public, result_json, result_of
-from .corrections import changed_figures
-from .stored import parsed
-from .tolerance import EXACT, Tolerance, tolerance_for
+from ..results.answers import Answers
+from ..results.assembly import as_public, result_json, result_of
+from ..results.corrections import changed_figures
+from ..results.stored import parsed
+from ..results.tolerance import EXACT, Tolerance, tolerance_for
 
 # Without the study's code these come out otherwise, and not merely as undefined.
 BYPRODUCTS = ("reason", "ruling", "flags", "flagged", "tables")

@@ -12,7 +12,7 @@ from ...spec.expressions.syntax import parse
 from ...spec.expressions.uses import read_by
 from ...spec.model.plan import Plan
 from ...spec.model.stages import agrees
-from ..results.answers import Answers
+from .answers import Answers
 
 
 @dataclass

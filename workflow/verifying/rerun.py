@@ -16,13 +16,13 @@ from ...spec.model.experiment import Experiment
 from ...spec.model.stages import in_words
 from ..checkout import chosen_questions
 from ..inputs import not_at_hand, setup_for
+from ..results.answers import Answers
+from ..results.assembly import as_public, result_of
+from ..results.stored import judged_in, result_folders
 from ..running.measuring import Compute, runner
 from ..stages.advancing import picks_of
 from ..stages.supplying import at_hand, off_the_record, passing_store, sources_of
-from .answers import Answers
-from .assembly import as_public, result_of
 from .recompute import mismatches
-from .stored import judged_in, result_folders
 
 
 @dataclass

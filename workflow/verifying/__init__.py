@@ -1,0 +1,1 @@
+"""Verifying a study: working its results out again, and repeating its cells if asked."""
