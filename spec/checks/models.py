@@ -63,7 +63,7 @@ def _check_formula(model: Regression, formula: Formula, outcome: str) -> None:
         raise BadExpression(f"'{outcome}' stands on both sides of `~`.")
     if not formula.terms:
         raise BadExpression("It has no fixed term. Write 1 for an intercept.")
-    if not model.entry.link and (() not in formula.terms or not formula.fixed):
+    if not model.entry.has_intercept and (() not in formula.terms or not formula.fixed):
         raise BadExpression(f"`method: {model.method}` needs a predictor, and takes no 0 or - 1.")
     if formula.random and not model.entry.mixed:
         mixed = ", ".join(name for name in MODELS if MODELS[name].mixed)

@@ -20,7 +20,7 @@ def check_reading(context: Context, reading: Reading) -> None:
     texts = [isinstance(getattr(each, "value", None), str) for each in reading.arguments]
     if texts != [True] * takes_term or (takes_term and reading.settings):
         raise BadExpression(f"Write {READINGS[reading.function]}.")
-    if reading.function == "predicted" and not model.entry.link:
+    if reading.function == "predicted" and not model.entry.family:
         raise BadExpression(f"A {model.method} model predicts no mean. Use coef() or marginal().")
     for index, text in enumerate(model.formulas):
         whose = f"The {'fallback' if index else 'formula'} '{text}'"
@@ -33,8 +33,8 @@ def check_reading(context: Context, reading: Reading) -> None:
 def _check_term(model: Regression, formula: Formula, whose: str, reading: Reading) -> None:
     parts = parts_of(reading.term)
     written = tuple(name for name, _ in parts)
-    if (term := formula.term(written)) is None or not (term or model.entry.link):
-        names = [term_name(each) for each in formula.terms if each or model.entry.link]
+    if (term := formula.term(written)) is None or not (term or model.entry.has_intercept):
+        names = [term_name(each) for each in formula.terms if each or model.entry.has_intercept]
         hint = nearest(term_name(written), names) or f" It has: {', '.join(names[:12])}."
         raise BadExpression(f"{whose} has no term '{term_name(written)}'.{hint}")
     if reading.function == "anova":

@@ -20,10 +20,15 @@ class ModelMethod(NamedTuple):
     allows: tuple[str, ...] = ()  # keys that may be
     mixed: str | None = None  # the function for a formula with `(x | g)`
     refit: str | None = None  # a function that fits many replicates at once
-    link: str | None = "identity"  # None: it has no intercept, and predicts no response
+    family: str | None = "gaussian"  # in engine/methods/models/families.py; None: predicts no mean
     ratio: str | None = None  # what a sentence calls `exp` of a coefficient
     tolerance: float = 1e-5  # how far its figures may differ on another machine
     takes_runs: tuple[str, ...] = ()  # the errors with which `function` fits many runs at once
+
+    @property
+    def has_intercept(self) -> bool:
+        """Without a family, thresholds or a baseline hazard take the intercept's place."""
+        return self.family is not None
 
 
 MODELS = {
@@ -32,27 +37,27 @@ MODELS = {
         "linear regression",
         "number",
         mixed="models.mixed.linear",
-        refit="models.refits.least_squares",
+        refit="models.linear.refit",
         tolerance=0,
         takes_runs=("classical", "hc3", "cluster"),
     ),
     "logistic": ModelMethod(
-        "models.linear.generalised",
+        "models.glm.fit",
         "logistic regression",
         "binary",
         mixed="models.mixed.generalised",
-        refit="models.refits.generalised",
-        link="logit",
+        refit="models.glm.refit",
+        family="binomial",
         ratio="OR",
     ),
     "poisson": ModelMethod(
-        "models.linear.generalised",
+        "models.glm.fit",
         "Poisson regression",
         "count",
         allows=("offset",),
         mixed="models.mixed.generalised",
-        refit="models.refits.generalised",
-        link="log",
+        refit="models.glm.refit",
+        family="poisson",
         ratio="IRR",
     ),
     "ordinal": ModelMethod(
@@ -60,7 +65,7 @@ MODELS = {
         "proportional odds regression",
         "ordered",
         ("classical", "cluster"),
-        link=None,
+        family=None,
         ratio="OR",
         tolerance=1e-4,
     ),
@@ -72,7 +77,7 @@ MODELS = {
         needs=("event",),
         allows=("within",),
         ratio="HR",
-        link=None,
+        family=None,
     ),
     "meta": ModelMethod(
         "models.meta.fit",

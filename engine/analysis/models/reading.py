@@ -9,7 +9,7 @@ from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.models.formula import parts_of
 from ...methods.base import Figures
 from ...methods.models.base import Solution
-from ...methods.models.refits import INVERSE_LINKS
+from ...methods.models.families import FAMILIES
 from ...methods.models.terms import term_test
 from .layout import Layout
 
@@ -28,11 +28,12 @@ def from_coefficients(
         return np.vecdot(layout.contrast(reading), coefficients) + layout.shift(reading)
     values = layout.set_to(reading)
     x = layout.coding.matrix(values, layout.y.shape)
-    linear = (x @ coefficients[..., None])[..., 0] + layout.matrices.offset
+    linear = (x @ coefficients[..., None])[..., 0] + layout.columns.keyed.get("offset", 0.0)
     for term, own in zip(layout.formula.random, effects, strict=True):
         block = layout.block(term, values)
         linear += np.vecdot(block.z, own[block.labels])
-    return INVERSE_LINKS[str(layout.model.entry.link)](linear).mean(-1)
+    family = FAMILIES[str(layout.model.entry.family)]
+    return family.inverse_link(linear).mean(-1)
 
 
 def anova(layout: Layout, fitted: Solution, reading: Reading) -> Figures:

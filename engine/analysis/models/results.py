@@ -52,7 +52,7 @@ def _fit_result(fit: StratumFit) -> ModelFit:
         coefficients={
             coefficient_name(parts): _coefficient(fitted, at)
             for at, parts in enumerate(layout.coding.parts)
-            if parts or layout.model.entry.link
+            if parts or layout.model.entry.has_intercept
         },
         parameters={name: float(value) for name, value in fitted.parameters.items()},
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from ....spec.methods.models import Regression
 from ..base import Undefined
+from .families import FAMILIES, Family
 
 NO_CONVERGENCE = "It did not converge."
 SEPARATION = (
@@ -16,6 +17,8 @@ SEPARATION = (
 )
 NO_RESIDUAL = "It fits every row exactly, so nothing shows its uncertainty."
 MAX_ERROR = 1e3  # of a linear predictor. Past it the likelihood has no peak, only a plateau
+MAX_CONDITION = 1e6  # of a replicate's information. Past it, the replicate is fitted alone
+SINGULAR_CONDITION = 1e15  # past it, the least curvature is all rounding
 MOST_OUTLIERS = 0.1  # of the rows
 
 
@@ -35,6 +38,10 @@ class Matrices:
     x: np.ndarray  # rows x coefficients; a method gets it with orthogonal columns of unit size
     columns: Mapping[str, np.ndarray]  # by the key that names them: `event`, `cluster` and so on
     random: Sequence[RandomBlock] = ()
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[str(self.model.entry.family)]
 
     @property
     def offset(self) -> np.ndarray:
@@ -69,6 +76,14 @@ def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
     return (matrix @ vector[..., None])[..., 0]
 
 
+def solve_each(information: np.ndarray, score: np.ndarray, max_condition: float) -> np.ndarray:
+    """Solve for each replicate's Newton step. One that is too near to singular gets NaN."""
+    curvatures = np.linalg.eigvalsh(np.nan_to_num(information, posinf=0, neginf=0))
+    is_sound = (curvatures[..., 0] * max_condition > curvatures[..., -1])[..., None]
+    usable = np.where(is_sound[..., None], information, np.eye(information.shape[-1]))
+    return np.where(is_sound, np.linalg.solve(usable, score[..., None])[..., 0], np.nan)
+
+
 def sums_by(labels: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """Of each column, for the labels from 0."""
     return np.column_stack([np.bincount(labels, column, count) for column in values.T])
@@ -85,7 +100,10 @@ def variance_of(contrast: np.ndarray, covariance: np.ndarray) -> Any:
 
 def peak_covariance(information: np.ndarray, x: np.ndarray) -> np.ndarray:
     """The inverse information, whose first columns are those of `x`. Refuses a plateau."""
-    if not np.isfinite(information).all() or (np.linalg.eigvalsh(information) <= 0).any():
+    if not np.isfinite(information).all():
+        raise Undefined(SEPARATION)
+    curvatures = np.linalg.eigvalsh(information)
+    if (curvatures * SINGULAR_CONDITION <= curvatures.max(initial=0)).any():
         raise Undefined(SEPARATION)
     covariance, count = np.linalg.inv(information), x.shape[1]
     is_known = abs((x @ covariance[:count, :count] * x).sum(1)) < MAX_ERROR**2

@@ -1,18 +1,16 @@
-"""Linear, logistic and Poisson regression."""
-
-from typing import Any
+"""Linear regression."""
 
 import numpy as np
 
 from ....spec.expressions.evaluator import DIGITS
 from ..base import Undefined
 from .base import (
-    NO_CONVERGENCE,
+    MAX_CONDITION,
     NO_RESIDUAL,
     Matrices,
     Solution,
     fixed_df,
-    peak_covariance,
+    solve_each,
     times,
 )
 from .sandwich import robust
@@ -36,24 +34,7 @@ def require_residual(residuals: np.ndarray, y: np.ndarray) -> None:
         raise Undefined(NO_RESIDUAL)
 
 
-def generalised(matrices: Matrices) -> Solution:
-    from statsmodels.genmod import families  # slow to import, and a linear model does without
-    from statsmodels.genmod.generalized_linear_model import GLM
-
-    family = {"logit": families.Binomial, "log": families.Poisson}[str(matrices.model.entry.link)]()
-    x, y = matrices.x, matrices.y
-    if not x.shape[1]:  # what is left when a test drops the only term
-        nothing = family.loglike(y, family.fitted(matrices.offset))
-        return Solution(np.empty(0), np.empty((0, 0)), log_likelihood=nothing)
-    try:
-        model = GLM(y, x, family, offset=matrices.offset, hasconst=False)
-        result: Any = model.fit(tol_criterion="params", tol=1e-10)
-    except ValueError:  # its weights overflowed
-        raise Undefined(NO_CONVERGENCE) from None
-    weights = family.variance(result.mu)
-    bread = peak_covariance(x.T * weights @ x, x)
-    if not result.converged:
-        raise Undefined(NO_CONVERGENCE)
-    fitted = Solution(result.params, bread, log_likelihood=result.llf)
-    influence = x @ bread * (y - result.mu)[:, None]
-    return robust(matrices, fitted, influence, (x @ bread * x).sum(1) * weights)
+def refit(matrices: Matrices, start: np.ndarray) -> np.ndarray:
+    """Fit replicates from the data's coefficients. One with a term nearly aliased gets NaN."""
+    x = matrices.x
+    return start + solve_each(x.mT @ x, times(x.mT, matrices.y - x @ start), MAX_CONDITION)

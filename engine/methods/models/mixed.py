@@ -17,12 +17,12 @@ from mixedlm.models.lmer import LmerResult
 from scipy import sparse
 
 from ..base import Undefined
-from . import linear as fixed
+from . import glm
 from .base import NO_CONVERGENCE, NO_RESIDUAL, Matrices, RandomBlock, Solution, peak_covariance
 from .fitting import first_aliased, orthogonal
+from .linear import least_squares
 from .peaks.numeric import inverse, polished
 
-FAMILIES = {"logit": families.Binomial, "log": families.Poisson}
 SINGULAR = 1e-4  # as lme4's isSingular
 MAX_RATIO = 1e5  # of a random effect's SD to the residual's
 
@@ -31,7 +31,7 @@ def linear(matrices: Matrices) -> Solution:
     for block in matrices.random:
         if block.z.shape[1] * (block.labels.max() + 1) >= len(matrices.y):
             raise Undefined(f"'{block.group}' has as many random effects as there are rows.")
-    start = fixed.least_squares(matrices)
+    start = least_squares(matrices)
     scale = start.parameters["sd(residual)"]
     residuals = (matrices.y - matrices.x @ start.coefficients) / scale
     given = _given(replace(matrices, y=residuals))
@@ -89,8 +89,8 @@ def _satterthwaite(result: Any) -> Callable[[np.ndarray], float]:
 
 
 def generalised(matrices: Matrices) -> Solution:
-    fixed.generalised(matrices)  # refuses separation
-    family = FAMILIES[str(matrices.model.entry.link)]()
+    glm.fit(matrices)  # refuses separation
+    family = getattr(families, matrices.family.mixedlm_name)()
     optimiser = GLMMOptimizer(_given(matrices), family, pirls_tol=1e-10, pirls_maxiter=200)
     try:
         found = optimiser.optimize(options={"ftol": 1e-13})

@@ -38,7 +38,7 @@ def _cluster(matrices: Matrices, fitted: Solution, influence: np.ndarray, _: obj
     count, (rows, width) = len(distinct), matrices.x.shape[-2:]
     if count < 2:
         raise Undefined(f"It needs at least two clusters of '{matrices.model.cluster}'.")
-    if matrices.model.entry.link is None:  # it has no intercept, but may have thresholds
+    if not matrices.model.entry.has_intercept:  # it may have thresholds instead
         width += len(fitted.parameters) - 1
     sums = per_group(total, influence.mT, labels, count)
     return sums @ sums.mT * count / (count - 1) * (rows - 1) / (rows - width)

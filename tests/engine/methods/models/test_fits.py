@@ -104,6 +104,22 @@ def test_one_row_far_out_is_no_separation(method, outcome):
     assert (found.value, found.se) == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.parametrize("far", [999, 9_999, 99_998, 314_159, 999_999])
+@pytest.mark.parametrize(("method", "outcome"), [("logistic", "b"), ("poisson", "k")])
+def test_a_row_far_out_is_fitted_however_the_sums_round(method, outcome, far):
+    """Each order of the rows rounds otherwise, as another machine would."""
+    table = pd.DataFrame({"x": X, outcome: ROWS[outcome]})
+    theirs = {"logistic": smf.logit, "poisson": smf.poisson}[method](f"{outcome} ~ x", table)
+    theirs = theirs.fit(disp=False)
+    table.loc[N] = -far, 0
+    models = {"m": {"method": method, "formula": f"{outcome} ~ x"}}
+    for seed in range(5):
+        rows = table.sample(frac=1, random_state=seed).to_dict("list")
+        found = estimate("coef(m, 'x')", rows, models=models, interval={"method": "wald"})
+        expected = theirs.params["x"], theirs.bse["x"]
+        assert (found.value, found.se) == pytest.approx(expected, rel=1e-4)
+
+
 @pytest.mark.parametrize(
     ("method", "outcome", "keys"),
     [("logistic", "sign", {}), ("ordinal", "thirds", {}), ("cox", "falling", {"event": "one"})],
