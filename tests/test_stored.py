@@ -67,6 +67,39 @@ def test_study_written_by_format_1(tmp_path, bundle, with_more_keys, later_relea
     }
 
 
+# Synthetic, written by commit 5156301: every kind of step, four kinds of model, stages, private,
+# late and sealed data, a pilot, a post-hoc arm, a deviation and an addendum. Its columns hold `08`,
+# yes and no, dates, `NA` and labelled SPSS codes. The branch `private` has what git ignores.
+SAMPLES = "format-1-samples"
+SAMPLES_OFF_PLAN = {"piloted": "seen_before_lock", "late": "deviated"}
+SAMPLES_OFF_PLAN["sites"] = "amended_after_results"
+SAMPLES_CORRECTED = {}  # by question: the figures that a later release corrects
+
+
+def test_study_with_samples_models_and_private_data(tmp_path):
+    repo = cloned(SAMPLES, tmp_path)
+    repo.git("restore", "--source=origin/private", "data/clinic.csv", "results/private.local")
+    questions = prereg.load(folder=repo.path).questions
+    assert len(questions) == 16
+
+    report = repo.prereg("verify", "--rerun", "--json", expect=3 if SAMPLES_CORRECTED else 0).json
+    assert {row["question"]: (row["state"], row["standing"]) for row in report["questions"]} == {
+        question: (
+            "needs a correction" if question in SAMPLES_CORRECTED else "recomputes",
+            SAMPLES_OFF_PLAN.get(question, "registered"),
+        )
+        for question in questions
+    }
+
+    started = len(events(repo, "started"))
+    repo.prereg("run", "--all")
+    assert len(events(repo, "started")) == started
+    corrections = events(repo, "correction")
+    assert {each["folder"]: {row[0] for row in each["figures"]} for each in corrections} == {
+        f"results/{question}": figures for question, figures in SAMPLES_CORRECTED.items()
+    }
+
+
 def test_a_later_key_changes_no_lock_record(tmp_path, later_release):
     records = []
     for name, env in ("now", None), ("later", later_release):
@@ -76,7 +109,7 @@ def test_a_later_key_changes_no_lock_record(tmp_path, later_release):
     assert records[0] == records[1]
 
 
-@pytest.mark.parametrize("bundle", BUNDLES)
+@pytest.mark.parametrize("bundle", [*BUNDLES, SAMPLES])
 def test_a_plan_resolves_as_format_1_recorded_it(tmp_path, bundle):
     repo = cloned(bundle, tmp_path)
     record = json.loads(max(repo.path.glob("prereg/v*.lock")).read_bytes())
