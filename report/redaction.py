@@ -9,7 +9,7 @@ from ..spec.model.plan import Plan
 from ..spec.results.analysis import Analysis, Descriptive, Estimate, Stratum
 from ..spec.results.models import ModelFit
 from ..spec.results.result import Result
-from .models.private import public_fit
+from .private_models import public_fit
 from .published import only_published
 
 # The only two ways in which a reason may quote more than the plan.

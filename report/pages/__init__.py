@@ -1,1 +1,1 @@
-"""The files that people read: reports, the index and the plan as prose."""
+"""The report of each question, and the study's index."""

@@ -11,20 +11,7 @@ from ...spec.expressions.names import Context
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import Analysis, Record, Stratum
 from ...spec.results.result import Result
-from ..glance import SIDE_BY_SIDE, glance, verdict_glance
-from ..legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
-from ..models.pages import model_blocks
-from ..numbers import exact, shown
-from ..paper.latex import as_latex
-from ..paper.sentences import sentence_lines
-from ..plots import plots_of
-from ..plots.canvas import Plot, as_svg
-from ..published import only_published, records_of
-from ..remarks import exclusion_lines, left_out
-from ..stages import outcomes_table
-from ..summary import estimate_records, methods, opening, remarks, standing_of, verdict_facts
-from ..tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
-from .document import (
+from ..documents.blocks import (
     Block,
     Bullets,
     Facts,
@@ -36,10 +23,30 @@ from .document import (
     cut,
     with_contents,
 )
+from ..documents.html import as_html
+from ..documents.markdown import as_markdown
+from ..numbers import exact, shown
+from ..paper.latex import as_latex
+from ..paper.sentences import sentence_lines
+from ..plots import plots_of
+from ..plots.canvas import Plot, as_svg
+from ..published import only_published, records_of
+from ..tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
+from ..wording.legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
+from ..wording.remarks import exclusion_lines, left_out
+from ..wording.stages import outcomes_table
+from ..wording.summary import (
+    estimate_records,
+    methods,
+    opening,
+    remarks,
+    standing_of,
+    verdict_facts,
+)
 from .export import as_csv
 from .flow import arm_figures, flow_table
-from .html import as_html
-from .markdown import as_markdown
+from .glance import SIDE_BY_SIDE, glance, verdict_glance
+from .models import model_blocks
 from .record import flags, record, timeline
 from .rulings import rule_blocks
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ...spec.model.samples import SamplePlan
 from ...spec.results.analysis import Analysis, FlowStep, Record
+from ..documents.blocks import Block, Heading, Paragraph
 from ..numbers import exact, named, shown
 from ..tables import Table, factors, header_with
-from .document import Block, Heading, Paragraph
 
 
 def flow_table(analysis: Analysis) -> Table:

@@ -12,12 +12,12 @@ from ...spec.expressions.names import Context
 from ...spec.layout import REGISTERED, RESULTS, arm_name, results_folder
 from ...spec.model.plan import Plan
 from ...spec.results.result import Result
-from ..legend import meanings_of
-from ..summary import opening, standing_of
+from ..documents.blocks import Block, Bullets, Fact, Facts, Heading, cut
+from ..documents.html import as_html
+from ..documents.markdown import as_markdown
 from ..tables import Table
-from .document import Block, Bullets, Fact, Facts, Heading, cut
-from .html import as_html
-from .markdown import as_markdown
+from ..wording.legend import meanings_of
+from ..wording.summary import opening, standing_of
 from .record import incomparable, known_limits, timeline
 
 ENTRIES = 1000

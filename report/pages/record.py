@@ -10,11 +10,11 @@ from ...spec.expressions.depends import questions_for
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import Analysis, Excluded, Flagged, Record
 from ...spec.results.result import CellNote, Result
+from ..documents.blocks import Block, Bullets, Heading, Paragraph, cut
 from ..numbers import named, valued
-from ..remarks import exclusion_lines, flag_lines, left_out
 from ..tables import Table, all_verdicts
 from ..text import counted
-from .document import Block, Bullets, Heading, Paragraph, cut
+from ..wording.remarks import exclusion_lines, flag_lines, left_out
 
 ROWS = 50
 LISTED = ["stratum", "unit", "values", "count"]

@@ -12,9 +12,9 @@ from ...spec.model.base import Scalar
 from ...spec.model.questions import Case
 from ...spec.results.analysis import Analysis, Record, Ruling
 from ..closeness import Closeness, Replay
+from ..documents.blocks import Block, Bullets, Paragraph, Step, Steps, cut
 from ..numbers import exact, named, shown
 from ..tables import Table, columns_of
-from .document import Block, Bullets, Paragraph, Step, Steps, cut
 
 IN_FULL = 2  # a rule that was applied more often is shown once, with a table of its uses
 ROWS = 200

@@ -1,1 +1,1 @@
-"""What a manuscript and a registry take from a study."""
+"""What a manuscript takes from a study."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..pages.document import Heading, Paragraph
-from ..pages.markdown import as_markdown
+from ..documents.blocks import Heading, Paragraph
+from ..documents.markdown import as_markdown
 from ..tables import Table
 from .latex import breakable, tex, tex_file
 from .numbers import heading

@@ -10,9 +10,9 @@ from ...spec.model.plan import Plan
 from ...spec.model.questions import Question
 from ...spec.results.analysis import Analysis, Estimate
 from ..closeness import ENDS, Closeness
-from ..legend import meanings_of
 from ..numbers import UNDEFINED, exact, named
 from ..tables import estimate_names
+from ..wording.legend import meanings_of
 from .canvas import ACCENT, INK, MARGIN, Axes, Box, Drawing, Plot, as_rows, beside, label, room
 
 ROWS = 80

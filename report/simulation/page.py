@@ -5,8 +5,8 @@ from itertools import islice
 
 from ...spec.model.plan import Plan
 from ...spec.results.simulation import Simulated
-from ..pages.document import Block, Bullets, Fact, Facts, Figure, Heading, Panel, Paragraph
-from ..pages.html import as_html
+from ..documents.blocks import Block, Bullets, Fact, Facts, Figure, Heading, Panel, Paragraph
+from ..documents.html import as_html
 from ..plots.canvas import as_svg
 from .curves import USUAL_POWER, curves
 from .prose import assumptions

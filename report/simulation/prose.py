@@ -10,9 +10,9 @@ from ...guard.files import with_lf
 from ...spec.model.plan import Plan
 from ...spec.model.scenarios import Scenario
 from ...spec.results.simulation import Simulated
-from ..pages.document import Block, Bullets, Heading, Paragraph
-from ..pages.markdown import as_markdown
-from ..pages.prose_entries import phrase
+from ..documents.blocks import Block, Bullets, Heading, Paragraph
+from ..documents.markdown import as_markdown
+from ..prose.entries import phrase
 from ..tables import Table
 from .tables import by_question, heading_of, legend, notes_of, shares_table, warning_lines
 

@@ -9,20 +9,7 @@ from ...spec.expressions.names import Context
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED, Analysis, Stratum
 from ...spec.results.result import CellNote, Result
-from ..legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
 from ..numbers import named
-from ..remarks import (
-    all_reasons,
-    consequences,
-    exclusion_lines,
-    flag_lines,
-    headline,
-    primary_lines,
-    raised_flags,
-    reasons,
-)
-from ..stages import outcomes_table, picks
-from ..summary import corrected, known_facts, standing_of
 from ..tables import (
     Table,
     amended_table,
@@ -34,6 +21,19 @@ from ..tables import (
     verdicts,
 )
 from ..text import counted
+from ..wording.legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
+from ..wording.remarks import (
+    all_reasons,
+    consequences,
+    exclusion_lines,
+    flag_lines,
+    headline,
+    primary_lines,
+    raised_flags,
+    reasons,
+)
+from ..wording.stages import outcomes_table, picks
+from ..wording.summary import corrected, known_facts, standing_of
 from .console import Screen
 from .status import leading
 

@@ -5,10 +5,10 @@ import re
 import sys
 
 import pytest
-from prereg.report.summary import opening
 from prereg.report.terminal import progress as progress_module
 from prereg.report.terminal.progress import progress
 from prereg.report.terminal.result import show_result
+from prereg.report.wording.summary import opening
 from prereg.spec.model.plan import Plan, Version
 from prereg.spec.model.questions import Question
 from prereg.spec.results.analysis import Analysis, Estimate, Excluded, Flagged, Ruling, Stratum

@@ -8,12 +8,12 @@ from html import unescape
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from prereg.report import plan_settings
+from prereg.report.documents.blocks import Bullets, Heading, Paragraph
+from prereg.report.documents.markdown import as_markdown
 from prereg.report.numbers import number, one_line
-from prereg.report.pages.document import Bullets, Heading, Paragraph
 from prereg.report.pages.export import as_csv
-from prereg.report.pages.markdown import as_markdown
 from prereg.report.paper.latex import as_latex
+from prereg.report.prose import settings as plan_settings
 from prereg.report.tables import Table
 from prereg.spec.model.data import Data
 

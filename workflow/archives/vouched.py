@@ -9,7 +9,7 @@ from ...guard.git.attributes import ATTRIBUTES
 from ...guard.ledger.reading import last_written
 from ...guard.locks.pins import covers
 from ...guard.study import is_plan
-from ...report.pages.prose import prose_files
+from ...report.prose.versions import prose_files
 from ...report.simulation.prose import tables_of
 from ...spec.errors import BadInput
 from ...spec.layout import LEDGER_FILE, PAPER, PLANS, PROSE, RECORD_FILE, RESULTS

@@ -8,10 +8,10 @@ from pathlib import Path
 from ...guard.check.rendered import is_edited, is_rendered, problem
 from ...guard.files import content_digest, with_lf, write_whole
 from ...guard.study import Study
-from ...report.pages.document import Paragraph
-from ...report.pages.markdown import as_markdown
-from ...report.pages.prose import prose_files
-from ...report.paper.forms import form_text
+from ...report.documents.blocks import Paragraph
+from ...report.documents.markdown import as_markdown
+from ...report.forms import form_text
+from ...report.prose.versions import prose_files
 from ...report.simulation.prose import power_table, table_in
 from ...spec.errors import BadInput, Refused
 from ...spec.layout import PROSE

@@ -12,8 +12,8 @@ from ...guard.files import content_digest
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
 from ...guard.witnesses import witnesses
-from ...report.legend import known_at_locks
 from ...report.terminal.status import verdict_counts
+from ...report.wording.legend import known_at_locks
 from ...spec.addenda.diff import shown
 from ...spec.errors import CannotVerify, Refused
 from ...spec.expressions.depends import code_for
@@ -231,7 +231,7 @@ def edited_prose(checkout: Checkout, report: Verification) -> list[str]:
     rendered = evidence.rendered()
     if not rendered:
         return []
-    from ...report.pages.prose import prose_files
+    from ...report.prose.versions import prose_files
     from ...report.simulation.prose import tables_of
 
     table_of = tables_of({page: evidence.contents[digest] for page, digest in rendered.items()})

@@ -3,8 +3,8 @@
 import pytest
 from asking import SIGN, ask, flaws, measured, plan_of
 from prereg.engine.analysis.answer import analyse
-from prereg.report.remarks import exclusion_lines, flag_lines
 from prereg.report.tables import estimates_table, long_table
+from prereg.report.wording.remarks import exclusion_lines, flag_lines
 from prereg.spec.errors import BadInput
 
 MEAN = {"estimates": {"e": "mean(x)"}}

@@ -2,22 +2,22 @@
 
 from collections.abc import Container, Iterator, Mapping
 
-from ..spec.expressions.forms import method_of
-from ..spec.expressions.syntax import function_of, parse
-from ..spec.methods.statistics import STATISTICS
-from ..spec.model.base import Model
-from ..spec.model.plan import Plan
-from ..spec.model.questions import Question
-from ..spec.results.analysis import Analysis, Record
-from ..spec.results.result import Result
+from ...spec.expressions.forms import method_of
+from ...spec.expressions.syntax import function_of, parse
+from ...spec.methods.statistics import STATISTICS
+from ...spec.model.base import Model
+from ...spec.model.plan import Plan
+from ...spec.model.questions import Question
+from ...spec.results.analysis import Analysis, Record
+from ...spec.results.result import Result
+from ..documents.blocks import Fact, Facts
+from ..numbers import exact, named
+from ..tables import reported, verdicts
+from ..terminal.status import leading
+from ..text import counted
 from .legend import known_at_locks
-from .numbers import exact, named
-from .pages.document import Fact, Facts
 from .remarks import all_reasons, headline, primary_lines, raised_flags
 from .stages import picks
-from .tables import reported, verdicts
-from .terminal.status import leading
-from .text import counted
 
 STANDINGS = {
     "registered": "run as locked",

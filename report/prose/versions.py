@@ -9,13 +9,13 @@ from ...spec.loading.files import version_files
 from ...spec.loading.load import load_plan
 from ...spec.model.plan import FOLDED, Plan
 from ...spec.scenarios.reach import touched
-from ..decisions import decision_pages
-from ..plan_settings import setting_sections
+from ..documents.blocks import Block, Bullets, Heading, Paragraph
+from ..documents.markdown import as_markdown
 from ..simulation.prose import sample_size, with_table
 from ..tables import Table
-from .document import Block, Bullets, Heading, Paragraph
-from .markdown import as_markdown
-from .prose_entries import entry_sections, phrase
+from .decisions import decision_pages
+from .entries import entry_sections, phrase
+from .settings import setting_sections
 
 ALWAYS = [
     "No cell is dropped, run again or seeded anew because of its value.",

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 from typing import TypeVar
 
-from ...spec.expressions.models.combinations import readings_in
-from ...spec.expressions.models.formula import label, parts_of
-from ...spec.expressions.names import Context
-from ...spec.results.models import ModelFit
+from ..spec.expressions.models.combinations import readings_in
+from ..spec.expressions.models.formula import label, parts_of
+from ..spec.expressions.names import Context
+from ..spec.results.models import ModelFit
 
 SATURATED = "Its coefficients are withheld: they would give away a single row of private data."
 UNNAMED = "Terms are withheld whose levels only the private data name. List those in `levels`."

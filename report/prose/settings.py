@@ -5,15 +5,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..spec.addenda.diff import diff
-from ..spec.model.cells import cells_of
-from ..spec.model.data import Data
-from ..spec.model.experiment import Experiment
-from ..spec.model.plan import Plan
-from .pages.document import Block, Bullets, Heading, Paragraph
-from .pages.prose_entries import phrase, written
-from .tables import Table, columns_of
-from .text import counted
+from ...spec.addenda.diff import diff
+from ...spec.model.cells import cells_of
+from ...spec.model.data import Data
+from ...spec.model.experiment import Experiment
+from ...spec.model.plan import Plan
+from ..documents.blocks import Block, Bullets, Heading, Paragraph
+from ..tables import Table, columns_of
+from ..text import counted
+from .entries import phrase, written
 
 Entry = Data | Experiment
 SIDE_BY_SIDE = 3  # data sets in one table

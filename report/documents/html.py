@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from ..numbers import named, one_line
 from ..tables import Table, is_numeric
-from .document import Block
+from .blocks import Block
 
 PROSE = 28  # a column with a longer cell wraps
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..guard.check.rendered import marked
-from ..spec.addenda.decisions import read_record, successors
-from ..spec.layout import page_of
-from ..spec.loading.document import read_document
-from ..spec.loading.files import decision_files
-from ..spec.model.plan import Decision
-from .pages.document import Block, Bullets, Fact, Facts, Heading, Paragraph
-from .pages.markdown import as_markdown
-from .pages.prose_entries import phrase
-from .tables import Table
+from ...guard.check.rendered import marked
+from ...spec.addenda.decisions import read_record, successors
+from ...spec.layout import page_of
+from ...spec.loading.document import read_document
+from ...spec.loading.files import decision_files
+from ...spec.model.plan import Decision
+from ..documents.blocks import Block, Bullets, Fact, Facts, Heading, Paragraph
+from ..documents.markdown import as_markdown
+from ..tables import Table
+from .entries import phrase
 
 
 def decision_pages(files: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterator
 
-from ....spec.expressions.models.fits import reading_of
-from ....spec.expressions.models.formula import parse_formula
-from ....spec.expressions.names import Context
-from ....spec.expressions.shapes import arguments_of
-from ....spec.expressions.syntax import name_of, operands, parse
-from ....spec.model.plan import Plan
+from ...spec.expressions.models.fits import reading_of
+from ...spec.expressions.models.formula import parse_formula
+from ...spec.expressions.names import Context
+from ...spec.expressions.shapes import arguments_of
+from ...spec.expressions.syntax import name_of, operands, parse
+from ...spec.model.plan import Plan
 from .answers import main_analyses
 
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..spec.results.analysis import IN_AN_ARM, Analysis, Excluded, Record, Stratum
-from .numbers import UNDEFINED, shown, valued
-from .tables import reported, summary
-from .terminal.status import verdict_counts
-from .text import counted
+from ...spec.results.analysis import IN_AN_ARM, Analysis, Excluded, Record, Stratum
+from ..numbers import UNDEFINED, shown, valued
+from ..tables import reported, summary
+from ..terminal.status import verdict_counts
+from ..text import counted
 
 STRAYS = 3  # values shown of rows that are in no arm
 

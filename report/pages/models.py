@@ -8,8 +8,8 @@ from ...spec.methods.models import ERRORS, Regression
 from ...spec.model.questions import Question
 from ...spec.results.analysis import Analysis
 from ...spec.results.models import Coefficient, ModelFit
+from ..documents.blocks import Block, Bullets, Paragraph, cut
 from ..numbers import named, shown
-from ..pages.document import Block, Bullets, Paragraph, cut
 from ..tables import Table
 
 FITS, COEFFICIENTS = 24, 100  # on one page; result.json has all

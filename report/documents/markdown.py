@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from ..numbers import one_line
 from ..tables import Table
-from .document import (
+from .blocks import (
     Block,
     Bullets,
     Facts,

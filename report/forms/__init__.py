@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ....spec.model.plan import Plan
-from ...numbers import one_line
+from ...spec.model.plan import Plan
+from ..numbers import one_line
 from . import answers
 from .outcomes import outcomes
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..spec.results.analysis import Analysis, Record
-from ..spec.results.result import Result
-from .numbers import named
-from .tables import Table, summary
+from ...spec.results.analysis import Analysis, Record
+from ...spec.results.result import Result
+from ..numbers import named
+from ..tables import Table, summary
 
 
 def picks(chosen: Mapping[str, Record]) -> list[str]:

@@ -12,10 +12,10 @@ from ...spec.methods.tests import TESTS
 from ...spec.model.plan import Plan
 from ...spec.model.questions import Question, Rule
 from ...spec.stored import without
-from ..models.pages import model_words
+from ..documents.blocks import Block, Fact, Facts, Heading
+from ..pages.flow import sample_blocks
+from ..pages.models import model_words
 from ..tables import PRIMARY, Table
-from .document import Block, Fact, Facts, Heading
-from .flow import sample_blocks
 
 # A key without a label goes by its own name.
 LABELS = {

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from ....spec.expressions.names import Context, contexts_of
-from ....spec.expressions.uses import columns_of
-from ....spec.layout import tag_name
-from ....spec.model.cells import cells_of
-from ....spec.model.plan import Plan
-from ...models.pages import model_words
-from ...pages.prose_entries import LABELS, analysis_of, phrase
-from ...pages.record import known_limits
-from ...summary import inferences, selection
-from ...text import counted
+from ...spec.expressions.names import Context, contexts_of
+from ...spec.expressions.uses import columns_of
+from ...spec.layout import tag_name
+from ...spec.model.cells import cells_of
+from ...spec.model.plan import Plan
+from ..pages.models import model_words
+from ..pages.record import known_limits
+from ..prose.entries import LABELS, analysis_of, phrase
+from ..text import counted
+from ..wording.summary import inferences, selection
 
 Lines = Iterator[str]
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..spec.expressions.names import Context
-from ..spec.results.analysis import Analysis, Stratum
-from .legend import borrowed_estimates, meanings_of
-from .numbers import exact
-from .pages.document import Block, Glance, GlanceCell, Paragraph
-from .tables import factors, figures, reported, thresholds
+from ...spec.expressions.names import Context
+from ...spec.results.analysis import Analysis, Stratum
+from ..documents.blocks import Block, Glance, GlanceCell, Paragraph
+from ..numbers import exact
+from ..tables import factors, figures, reported, thresholds
+from ..wording.legend import borrowed_estimates, meanings_of
 
 SIDE_BY_SIDE = 4  # up to this many strata get a column each, and more get a row each
 STRATA = 48

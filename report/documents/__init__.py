@@ -1,0 +1,1 @@
+"""A document as blocks of plain text, and those blocks as HTML or Markdown."""

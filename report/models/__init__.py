@@ -1,1 +1,0 @@
-"""Models on a page, and what of them may be published."""

@@ -1,0 +1,1 @@
+"""The plan and its decision records as prose under docs/."""
