@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prereg.guard.files import write_whole
-from prereg.report.terminal.status import verdict_counts
+from prereg.report.wording.remarks import verdict_counts
 from prereg.spec.loading.document import read_document
 from prereg.spec.loading.shipped import variant_files
 from prereg.spec.results.result import Result

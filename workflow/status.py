@@ -11,8 +11,8 @@ from ..guard.ledger.reading import last_written
 from ..guard.locks.decisions import DUE, decision_states
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
-from ..report.terminal.status import verdict_counts
 from ..report.wording.legend import known_at_locks
+from ..report.wording.remarks import verdict_counts
 from ..spec.expressions.depends import experiments_for
 from ..spec.layout import LEDGER, RESULTS, plan_file
 from ..spec.model.plan import Plan

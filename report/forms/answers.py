@@ -7,11 +7,12 @@ from ...spec.expressions.uses import columns_of
 from ...spec.layout import tag_name
 from ...spec.model.cells import cells_of
 from ...spec.model.plan import Plan
-from ..pages.models import model_words
 from ..pages.record import known_limits
-from ..prose.entries import LABELS, analysis_of, phrase
+from ..prose.entries import LABELS, analysis_of
 from ..text import counted
+from ..wording.models import model_words
 from ..wording.summary import inferences, selection
+from ..wording.values import phrase
 
 Lines = Iterator[str]
 

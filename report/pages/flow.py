@@ -1,10 +1,6 @@
-"""Who was analysed: a sample's steps in words, what each left, and each arm's figures."""
+"""Who was analysed: what each step of a sample left, and each arm's figures."""
 
-from collections.abc import Iterator
-
-from ...spec.model.samples import SamplePlan
 from ...spec.results.analysis import Analysis, FlowStep, Record
-from ..documents.blocks import Block, Heading, Paragraph
 from ..numbers import exact, named, shown
 from ..tables import Table, factors, header_with
 
@@ -44,13 +40,3 @@ def arm_figures(analysis: Analysis) -> tuple[list[Record], Table]:
         [*map(exact, row[:-2]), *("" if x is None else shown(x) for x in row[-2:])] for row in rows
     ]
     return [dict(zip(header, row, strict=True)) for row in rows], Table(header, texts, len(by) + 2)
-
-
-def sample_blocks(name: str, sample: SamplePlan) -> Iterator[Block]:
-    yield Heading(f"Sample {name}", 3)
-    start = f"the sample {sample.sample}" if sample.sample else " and ".join(sample.experiments)
-    units = f" A participant is told by {' and '.join(sample.units)}." if sample.units else ""
-    steps = ", after these steps in order" if sample.steps else ""
-    yield Paragraph(f"The {sample.rows or 'rows'} of {start}{steps}.{units}")
-    rows = [[str(n), step.words(), step.reason or ""] for n, step in enumerate(sample.steps, 1)]
-    yield from [Table(["Step", "Does", "Reason"], rows).pruned()] if rows else []

@@ -11,7 +11,7 @@ from ...spec.model.plan import Decision
 from ..documents.blocks import Block, Bullets, Fact, Facts, Heading, Paragraph
 from ..documents.markdown import as_markdown
 from ..tables import Table
-from .entries import phrase
+from ..wording.values import phrase
 
 
 def decision_pages(files: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -1,21 +1,19 @@
 """The questions, samples and rules of a plan, as lists and tables."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
-
-from pydantic import BaseModel
 
 from ...spec.loading.inherit import OWN_KEYS
 from ...spec.methods.intervals import INTERVALS, Interval
 from ...spec.methods.tests import TESTS
 from ...spec.model.plan import Plan
 from ...spec.model.questions import Question, Rule
+from ...spec.model.samples import SamplePlan
 from ...spec.stored import without
-from ..documents.blocks import Block, Fact, Facts, Heading
-from ..pages.flow import sample_blocks
-from ..pages.models import model_words
+from ..documents.blocks import Block, Fact, Facts, Heading, Paragraph
 from ..tables import PRIMARY, Table
+from ..wording.models import model_words
+from ..wording.values import phrase, written
 
 # A key without a label goes by its own name.
 LABELS = {
@@ -186,17 +184,11 @@ def rule_blocks(rules: dict[str, Rule]) -> Iterator[Block]:
         yield Table(["Rule", "For example", "Verdict"], examples)
 
 
-def written(model: BaseModel) -> dict[str, Any]:
-    return model.model_dump(mode="json", by_alias=True, exclude_unset=True)
-
-
-def phrase(value: Any, nested: bool = False) -> str:
-    if isinstance(value, dict | list) and value:
-        if isinstance(value, dict):
-            text = "; ".join(f"{key}: {phrase(item, True)}" for key, item in value.items())
-        else:
-            text = ", ".join(phrase(item, True) for item in value)
-        return f"({text})" if nested else text
-    if value is None or isinstance(value, dict | list):
-        return "none"
-    return value if isinstance(value, str) else json.dumps(value)
+def sample_blocks(name: str, sample: SamplePlan) -> Iterator[Block]:
+    yield Heading(f"Sample {name}", 3)
+    start = f"the sample {sample.sample}" if sample.sample else " and ".join(sample.experiments)
+    units = f" A participant is told by {' and '.join(sample.units)}." if sample.units else ""
+    steps = ", after these steps in order" if sample.steps else ""
+    yield Paragraph(f"The {sample.rows or 'rows'} of {start}{steps}.{units}")
+    rows = [[str(n), step.words(), step.reason or ""] for n, step in enumerate(sample.steps, 1)]
+    yield from [Table(["Step", "Does", "Reason"], rows).pruned()] if rows else []

@@ -13,7 +13,7 @@ from ...spec.model.plan import Plan
 from ..documents.blocks import Block, Bullets, Heading, Paragraph
 from ..tables import Table, columns_of
 from ..text import counted
-from .entries import phrase, written
+from ..wording.values import phrase, written
 
 Entry = Data | Experiment
 SIDE_BY_SIDE = 3  # data sets in one table

@@ -13,8 +13,9 @@ from ..documents.blocks import Block, Bullets, Heading, Paragraph
 from ..documents.markdown import as_markdown
 from ..simulation.prose import sample_size, with_table
 from ..tables import Table
+from ..wording.values import phrase
 from .decisions import decision_pages
-from .entries import entry_sections, phrase
+from .entries import entry_sections
 from .settings import setting_sections
 
 ALWAYS = [

@@ -12,8 +12,8 @@ from ...spec.model.scenarios import Scenario
 from ...spec.results.simulation import Simulated
 from ..documents.blocks import Block, Bullets, Heading, Paragraph
 from ..documents.markdown import as_markdown
-from ..prose.entries import phrase
 from ..tables import Table
+from ..wording.values import phrase
 from .tables import by_question, heading_of, legend, notes_of, shares_table, warning_lines
 
 POWER = Heading("Power on synthetic data", 3)

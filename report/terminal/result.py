@@ -28,6 +28,7 @@ from ..wording.remarks import (
     exclusion_lines,
     flag_lines,
     headline,
+    leading,
     primary_lines,
     raised_flags,
     reasons,
@@ -35,7 +36,6 @@ from ..wording.remarks import (
 from ..wording.stages import outcomes_table, picks
 from ..wording.summary import corrected, known_facts, standing_of
 from .console import Screen
-from .status import leading
 
 STRATA = 48  # the most that get a table
 STRATA_IN_PART, ESTIMATES_IN_PART = 4, 16  # a larger part is summed up

@@ -1,33 +1,14 @@
 """What `status` shows."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
 from ...spec.layout import REGISTERED
-from ...spec.results.analysis import Analysis, Estimate, Stratum
 from ..text import counted
 from .findings import finding_lines
 
 WORDS = {"running": "started"}  # such a cell may wait for a worker, or its run was killed
-
-
-def verdict_counts(analysis: Analysis) -> dict[str, int]:
-    return dict(Counter(str(each.verdict) for each in leading(analysis)[1]))
-
-
-def leading(analysis: Analysis) -> tuple[str, list[Analysis | Stratum | Estimate]]:
-    """What has a verdict at the highest level that has any, and the level's name."""
-    estimates = [estimate for stratum in analysis.strata for estimate in stratum.estimates.values()]
-    levels = {
-        "questions": [analysis],
-        "strata": analysis.strata,
-        "primary estimates": [each for each in estimates if each.primary],
-        "estimates": [] if any(each.primary for each in estimates) else estimates,
-    }
-    judged = ((name, [each for each in level if each.verdict]) for name, level in levels.items())
-    return next((each for each in judged if each[1]), ("", []))
 
 
 def verdict_words(counts: Mapping[str, int]) -> str:

@@ -1,12 +1,11 @@
-"""The lines that the terminal and the report put beside a table."""
+"""Verdicts, exclusions and flags as the lines that stand beside a table."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from ...spec.results.analysis import IN_AN_ARM, Analysis, Excluded, Record, Stratum
+from ...spec.results.analysis import IN_AN_ARM, Analysis, Estimate, Excluded, Record, Stratum
 from ..numbers import UNDEFINED, shown, valued
 from ..tables import reported, summary
-from ..terminal.status import verdict_counts
 from ..text import counted
 
 STRAYS = 3  # values shown of rows that are in no arm
@@ -119,3 +118,20 @@ def consequences(stratum: Stratum) -> list[str]:
     own = [f"Then: {stratum.ruling.then}"] if stratum.ruling and stratum.ruling.then else []
     own += [f"With: {said}"] if (said := reported(stratum.ruling)) else []
     return own + [f"Then, for {', '.join(group)}: {then}" for then, group in names.items()]
+
+
+def verdict_counts(analysis: Analysis) -> dict[str, int]:
+    return dict(Counter(str(each.verdict) for each in leading(analysis)[1]))
+
+
+def leading(analysis: Analysis) -> tuple[str, list[Analysis | Stratum | Estimate]]:
+    """What has a verdict at the highest level that has any, and the level's name."""
+    estimates = [estimate for stratum in analysis.strata for estimate in stratum.estimates.values()]
+    levels = {
+        "questions": [analysis],
+        "strata": analysis.strata,
+        "primary estimates": [each for each in estimates if each.primary],
+        "estimates": [] if any(each.primary for each in estimates) else estimates,
+    }
+    judged = ((name, [each for each in level if each.verdict]) for name, level in levels.items())
+    return next((each for each in judged if each[1]), ("", []))

@@ -13,10 +13,9 @@ from ...spec.results.result import Result
 from ..documents.blocks import Fact, Facts
 from ..numbers import exact, named
 from ..tables import reported, verdicts
-from ..terminal.status import leading
 from ..text import counted
 from .legend import known_at_locks
-from .remarks import all_reasons, headline, primary_lines, raised_flags
+from .remarks import all_reasons, headline, leading, primary_lines, raised_flags
 from .stages import picks
 
 STANDINGS = {

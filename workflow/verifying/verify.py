@@ -12,8 +12,8 @@ from ...guard.files import content_digest
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
 from ...guard.witnesses import witnesses
-from ...report.terminal.status import verdict_counts
 from ...report.wording.legend import known_at_locks
+from ...report.wording.remarks import verdict_counts
 from ...spec.addenda.diff import shown
 from ...spec.errors import CannotVerify, Refused
 from ...spec.expressions.depends import code_for

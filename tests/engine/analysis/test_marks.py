@@ -3,7 +3,7 @@
 import pytest
 from asking import SIGN, ask, flaws, measured, plan_of
 from prereg.engine.analysis.answer import analyse
-from prereg.report.terminal.status import verdict_counts
+from prereg.report.wording.remarks import verdict_counts
 from prereg.spec.errors import BadInput
 from prereg.spec.expressions.depends import definition
 from scipy import stats

@@ -7,7 +7,7 @@ from typing import Any
 from ....guard.git.lfs import unpacked_blobs
 from ....guard.ledger.events import Opened, Withdrew
 from ....guard.locks.record import parse_record
-from ....report.prose.entries import phrase
+from ....report.wording.values import phrase
 from ....spec.results.result import Result
 from ..answers import Answers
 

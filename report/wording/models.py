@@ -1,0 +1,55 @@
+"""A registered model in words."""
+
+from collections.abc import Iterator
+
+from ...spec.expressions.models.fits import is_mixed
+from ...spec.expressions.models.formula import RandomTerm, label, parse_formula, term_name
+from ...spec.methods.models import ERRORS, Regression
+from ...spec.model.questions import Question
+
+KEYS = {
+    "event": "{} is 1 at an event and 0 if censored.",
+    "within": "Each {} has its own baseline hazard.",
+    "offset": "The offset is {}.",
+    "se": "Each effect's standard error is {}.",
+    "cluster": "The clusters are those of {}.",
+    "order": "Rows are in the order of {}.",
+}
+
+
+def model_words(question: Question) -> dict[str, str]:
+    return {f"Model {name}": " ".join(_sentences(each)) for name, each in question.models.items()}
+
+
+def _sentences(model: Regression) -> Iterator[str]:
+    formula, words = parse_formula(model.formula), model.entry.words
+    terms = [term_name(term) for term in formula.terms if term] or ["an intercept alone"]
+    origin = "" if () in formula.terms else ", without an intercept"
+    yield f"{words[0].upper()}{words[1:]} of {formula.outcome} on {joined_with_and(terms)}{origin}"
+    yield f"({model.formula}), with {_errors(model)}."
+    yield from map(_random, formula.random)
+    for name, levels in model.levels.items():
+        first, *others = map(label, levels)
+        is_reference = name != formula.outcome or model.entry.outcome == "binary"
+        role = "the reference" if is_reference else "the lowest"
+        yield f"The levels of {name} are {joined_with_and([f'{first} ({role})', *others])}."
+    yield from (KEYS[key].format(column) for key, column in model.named_columns.items())
+    if model.fallback:
+        yield f"If it fails or is singular, these are tried in turn: {'; '.join(model.fallback)}."
+
+
+def _errors(model: Regression) -> str:
+    if is_mixed(model) and model.entry.outcome == "number":
+        return "REML and Satterthwaite's degrees of freedom"
+    if is_mixed(model):
+        return "the Laplace approximation"
+    return ERRORS[model.errors].words + ("" if model.lags is None else f" at {model.lags} lags")
+
+
+def _random(term: RandomTerm) -> str:
+    effects = [f"slope of {term_name(each)}" if each else "intercept" for each in term.terms]
+    return f"Each {term_name(term.group)} has its own random {joined_with_and(effects)}."
+
+
+def joined_with_and(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
