@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections import Counter
-from graphlib import TopologicalSorter
+from collections import Counter, defaultdict
+from graphlib import CycleError, TopologicalSorter
+from os.path import commonprefix
 
 import pytest
 from prereg.engine.methods.base import function_at
@@ -16,6 +17,7 @@ from support import PROJECT
 
 LAYERS = ["spec", "guard", "engine", "report", "workflow", "commands"]
 BARRED = {"spec": {"subprocess", "numpy", "polars", "scipy"}, "guard": {"numpy", "polars", "scipy"}}
+WITHOUT_RINGS = ["guard", "report", "workflow", "commands"]
 SOURCE = {
     ".".join(path.relative_to(PROJECT).with_suffix("").parts): ast.parse(path.read_text())
     for layer in LAYERS
@@ -54,6 +56,30 @@ def test_layer_imports_only_those_below(layer):
 def test_no_import_cycle():
     order = TopologicalSorter({module: set(imported(module)) for module in SOURCE}).static_order()
     assert set(order) >= SOURCE.keys()
+
+
+def imports_between_rooms(layer):
+    """Map each room of the layer, a file or a subfolder, to those beside it that it imports."""
+    rooms = defaultdict(set)
+    for module in SOURCE:
+        if not module.startswith(f"{layer}."):
+            continue
+        for target in SOURCE.keys() & imported(module):
+            ours, theirs = module.split("."), target.split(".")
+            depth = len(commonprefix([ours, theirs])) + 1
+            rooms["/".join(ours[:depth])].add("/".join(theirs[:depth]))
+    return rooms
+
+
+@pytest.mark.parametrize("layer", WITHOUT_RINGS)
+def test_no_ring_among_the_rooms_of_a_folder(layer):
+    rooms = imports_between_rooms(layer)
+    assert rooms
+    try:
+        TopologicalSorter(rooms).prepare()
+    except CycleError as error:
+        ring = " imports ".join(reversed(error.args[1]))
+        pytest.fail(f"{ring}. Move the code to where its job is.")
 
 
 def test_tests_mirror_the_source():
