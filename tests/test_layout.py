@@ -4,7 +4,6 @@ import ast
 import re
 from collections import Counter, defaultdict
 from graphlib import CycleError, TopologicalSorter
-from os.path import commonprefix
 
 import pytest
 from prereg.engine.methods.base import function_at
@@ -66,7 +65,9 @@ def imports_between_rooms(layer):
             continue
         for target in SOURCE.keys() & imported(module):
             ours, theirs = module.split("."), target.split(".")
-            depth = len(commonprefix([ours, theirs])) + 1
+            depth = 1
+            while ours[:depth] == theirs[:depth] and depth < len(ours):
+                depth += 1
             rooms["/".join(ours[:depth])].add("/".join(theirs[:depth]))
     return rooms
 
