@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from ..spec.addenda.decisions import waiting
-from ..spec.errors import BadInput
+from ..spec.errors import BadInput, WrongSize
 from ..spec.expressions.depends import experiments_for, unused_constants
 from ..spec.expressions.evaluator import TRUTHS
 from ..spec.expressions.syntax import names_in, parse, spelled
@@ -69,9 +69,11 @@ def inspected(setup: Setup, experiments: Sequence[str]) -> dict[str, Design]:
             require_seals(setup.root, setup.plan, setup.pins, entries)
             designs[name] = kind_of(setup.plan.experiments[name]).inspect(setup, name)
         except BadInput as error:
-            errors.append(str(error))
+            errors.append(error)
     if errors:
-        raise BadInput("\n".join(dict.fromkeys(errors)))
+        is_size = any(isinstance(error, WrongSize) for error in errors)
+        message = "\n".join(dict.fromkeys(map(str, errors)))
+        raise WrongSize(message) if is_size else BadInput(message)
     return designs
 
 

@@ -16,8 +16,9 @@ from .check.evidence import Evidence
 from .files import content_digest, write_whole
 from .git.lfs import oid_of, unpacked
 from .ledger.chain import FORMAT, parse
-from .ledger.events import Event, Opened, Wrote, as_json, from_json, of_type
+from .ledger.events import Event, Opened, Wrote, as_json, of_type
 from .ledger.journal import Journal, Writer
+from .ledger.migration import read_event
 from .ledger.publish import Archive, is_result
 from .ledger.reading import last_written
 from .study import Study
@@ -34,7 +35,7 @@ class Recorder:
         self.writer.append(event)
         # As the next command will read it: the order of keys reaches results and their digests.
         stored = json.loads(json.dumps(as_json(event), sort_keys=True))
-        self.events.append(from_json(stored))
+        self.events.append(read_event(stored))
 
     def keep(self, files: Mapping[str, bytes]) -> dict[str, str]:
         """Put files into the journal, for an event to name; they are published with it."""

@@ -19,7 +19,7 @@ from ..guard.standing.looks import looks_of
 from ..guard.standing.matching import column_key
 from ..guard.standing.registration import PinnedPlan, Registration
 from ..guard.standing.revisions import only_spelling
-from ..spec.errors import BadInput
+from ..spec.errors import BadInput, WrongSize
 from ..spec.expressions.depends import definition, experiments_for
 from ..spec.model.plan import Plan
 from ..spec.stored import without
@@ -130,9 +130,7 @@ def with_way_out(setup: Setup, question: str, error: BadInput) -> BadInput:
     broken = dict(broken_seals(setup.root, setup.plan, setup.pins))
     if read & broken.keys() or not any(setup.plan.data[name].may_arrive_later() for name in read):
         return error
-    any_size = replace(setup, any_size=setup.plan.data.keys())
-    is_size = str(faults_of(any_size, [question]).get(question)) != str(error)
-    return BadInput(f"{error}\n{OTHER_SIZE if is_size else SPELLING}")
+    return BadInput(f"{error}\n{OTHER_SIZE if isinstance(error, WrongSize) else SPELLING}")
 
 
 def of_other_size(checkout: Checkout, registration: Registration) -> Pins:

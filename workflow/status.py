@@ -8,7 +8,7 @@ from ..guard.check.rules import exit_code, judge_all
 from ..guard.ledger.events import Failed, of_type
 from ..guard.ledger.publish import Archive
 from ..guard.ledger.reading import last_written
-from ..guard.locks.decisions import DUE, decision_states
+from ..guard.locks.decisions import decision_states, due_decisions
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
 from ..report.wording.legend import known_at_locks
@@ -65,19 +65,21 @@ def status_of(study: Study) -> Status:
         "running": running,
         "next": "",
     }
+    announced = []
     if evidence.in_force and not any(
         finding.code for finding in findings if finding.topic == "tag"
     ):
         answers = registered_answers(checkout)
         plan = answers.variant.pinned_plan.plan
         status["questions"] = {name: question_status(answers, name) for name in plan.questions}
+        announced = [name for name, question in plan.questions.items() if not question.is_defined]
         status["known_at_lock"] = known_at_locks(plan, status["tag"])
         settled = settled_experiments(plan, status["questions"])
         status["experiments"] = {
             name: cell_counts(checkout.archive, answers.cells_of(name), is_settled=name in settled)
             for name in plan.experiments
         }
-    status["next"] = next_step(checkout, status)
+    status["next"] = next_step(checkout, status, announced)
     return status
 
 
@@ -148,12 +150,11 @@ def question_status(answers: Answers, name: str) -> dict[str, Any]:
     return status
 
 
-def next_step(checkout: Checkout, status: Status) -> str:
+def next_step(checkout: Checkout, status: Status, announced: list[str]) -> str:
     stuck = [cell for counts in status["experiments"].values() for cell in counts["stuck"]]
     states = {name: question["state"] for name, question in status["questions"].items()}
     to_run = [name for name in states if states[name] in ("not run", "out of date", "incomplete")]
-    announced = [name for name in states if states[name].startswith("announced")]
-    due = [name for name, state in status["decisions"].items() if state.startswith(DUE)]
+    due = due_decisions(checkout.evidence.plan_files(), checkout.evidence.in_force)
     uncommitted = checkout.study.git.is_uncommitted(RESULTS)
     steps = [
         (any(finding["code"] for finding in status["findings"]), "Mend what is marked above."),

@@ -9,6 +9,7 @@ from ...spec.layout import PRIVATE
 from ...spec.model.base import Scalar
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
+from ...spec.reasons import Explained, Reason
 
 Row = dict[str, Any]  # of a measurement: column -> value
 
@@ -69,12 +70,14 @@ class Measured:
     libraries: Mapping[str, str] | None = None  # of its own environment, if it has one
 
 
-class CellFailed(Exception):
-    """Raised by a task or a job. The reason goes into the public ledger, up to its first colon."""
+class CellFailed(Explained):
+    """Raised by a task or a job. The reason's public wording goes into the ledger."""
 
-    def __init__(self, reason: str, log: str | None = None) -> None:
-        super().__init__(reason, log)
-        self.reason, self.log = reason, log
+    code = "failed"
+
+    def __init__(self, reason: Reason | str, log: str | None = None) -> None:
+        super().__init__(reason)
+        self.log = log
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ class Reply:
 
     state: Literal["complete", "failed", "interrupted"]
     value: bytes = b""  # pickled, so that its size is known and each job gets its own copy
-    reason: str | None = None
+    reason: Reason | None = None
     log: str | None = None
     seconds: float = 0.0
     peak_memory: int = 0
@@ -124,10 +127,14 @@ class Outcome:
     cell: Cell
     state: Literal["started", "complete", "failed", "interrupted"]
     measured: Measured | None = None
-    reason: str | None = None
+    reason: Reason | None = None
     log: str | None = None
     seconds: float = 0.0  # of all the tasks that it used, shared ones too
     peak_memory: int = 0  # resident bytes, of the largest of those tasks
+
+    def why(self) -> str:
+        """Say in full why it did not complete, for whoever ran it."""
+        return self.reason.in_full() if self.reason else self.state
 
 
 @dataclass(frozen=True)

@@ -98,5 +98,6 @@ def _received(batch: RunBatch, future: Future[Reply | BaseException]) -> tuple[R
         raise reply
     if reply.state != "complete":
         scenario = batch.order.setting.scenario
-        raise BadInput(f"scenarios.{scenario}: {reply.reason}. Try it with --workers 1.")
+        why = reply.reason.in_full() if reply.reason else reply.state
+        raise BadInput(f"scenarios.{scenario}: {why}. Try it with --workers 1.")
     return batch, pickle.loads(reply.value)

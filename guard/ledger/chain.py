@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import cast
 
 from ...spec.errors import BadInput
-from .events import Corrected, Deviated, Event, Kept, Opened, SetAside, Withdrew, from_json
+from .events import Corrected, Deviated, Event, Kept, Opened, SetAside, Withdrew
+from .migration import read_event
 
 FORMAT = 1
-TYPED = {"reason", "what"}  # the first release stored bytes here that are no UTF-8
 
 
 class Damaged(ValueError):
@@ -68,8 +68,6 @@ def parse_line(line: bytes, number: int) -> tuple[Event, object]:
         if stored["type"] == Opened.type and stored["format"] > FORMAT:
             raise BadInput("The ledger was written by a newer prereg. Upgrade prereg to read it.")
         stored["id"] = line_id(line)
-        for key in stored.keys() & TYPED if b"\\ud" in line else ():
-            stored[key] = stored[key] and stored[key].encode(errors="backslashreplace").decode()
-        return from_json(stored), stored.get("prev")
+        return read_event(stored), stored.get("prev")
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise Damaged(f"line {number} is not an event") from None

@@ -1,11 +1,13 @@
-"""The events of the ledger, as format 1 stores them. A new field needs a default."""
+"""The events of the ledger, as format 1 stores them.
+
+A new field needs a default, or a step in `migration.py` that gives it to earlier events.
+"""
 
 from collections.abc import Iterable
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from typing import Any, ClassVar, TypedDict, TypeVar, dataclass_transform
 
-from ...spec.release import FIRST_RELEASE
 from ..files import fits
 
 E = TypeVar("E", bound="Event")
@@ -92,6 +94,8 @@ class Ended(Attempt):
 
 class Failed(Ended, type="failed"):
     reason: str
+    cause: str = "failed"  # the reason's code, of `spec/reasons.py`
+    any_code: bool = False  # it counts under any version of the code; set on reading
     is_plain: bool = False  # its log holds an error report, and nothing that may be an outcome
 
 
@@ -192,7 +196,7 @@ class Wrote(Event, type="wrote"):
     folder: str
     inputs: str | None = None  # the digest of all that the result was computed from
     replaces: list[str]  # ids of events
-    release: str = FIRST_RELEASE
+    release: str
     # Of a result, so that it is known even if the file was replaced before any commit.
     standing: str | None = None
     verdicts: dict[str, str] = field(default_factory=dict)

@@ -16,7 +16,7 @@ from ..check.rules.tags import dropped_questions, results_before
 from ..files import files_under
 from ..git.repository import Git
 from ..ledger.events import Ended
-from ..locks.decisions import DUE, decision_states
+from ..locks.decisions import decision_states, due_decisions
 from ..locks.pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths
 from ..locks.reading import files_to_lock, locked_files, paths_to_pin
 from ..standing.registration import Registration
@@ -77,13 +77,13 @@ def addendum_for_records(found: dict[str, bytes], study: Registration, known: li
     """Make the version that accepted records need, since every lock is a version of the plan."""
     version = study.version + 1
     decisions = load_plan(found | locked_files(study.locks)).decisions
-    states = decision_states(found, study.locks)
-    due = {name: decisions[name].title for name in states if states[name].startswith(DUE)}
+    due = {name: decisions[name].title for name in due_decisions(found, study.locks)}
     if not due:
         nothing = (
             f"Nothing to lock: {tag_name(study.version)} is in force and there is no "
             f"{plan_file(version)}. `prereg addendum` writes one."
         )
+        states = decision_states(found, study.locks)
         raise BadInput("\n".join([nothing, *(f"{name}: {states[name]}" for name in states)]))
     return records_addendum(version, due, known).encode()
 

@@ -11,7 +11,6 @@ from ...spec.loading.files import decision_files
 from ...spec.model.plan import Decision
 from .reading import Lock, locked_files
 
-DUE = "accepted; the next `prereg lock` locks it"
 NOT_ACCEPTED = {"proposed": "proposed; it binds with `status: accepted`", "rejected": "rejected"}
 
 
@@ -33,6 +32,22 @@ def decision_states(found: Mapping[str, bytes], locks: Sequence[Lock]) -> dict[s
     return states
 
 
+def due_decisions(found: Mapping[str, bytes], locks: Sequence[Lock]) -> list[str]:
+    """List the ids of the accepted records that the next lock takes in."""
+    locked = locked_files(locks)
+    files = {**found, **locked}
+    paths = decision_files(files)
+    return [
+        name
+        for name, decision in readable_decisions(files).items()
+        if paths[name] not in locked and is_due(decision, len(locks) + 1)
+    ]
+
+
+def is_due(decision: Decision, next_version: int) -> bool:
+    return decision.status == "accepted" and (decision.version or 0) <= next_version
+
+
 def readable_decisions(files: Mapping[str, bytes]) -> dict[str, Decision]:
     decisions = {}
     for name, path in decision_files(files).items():
@@ -44,6 +59,6 @@ def readable_decisions(files: Mapping[str, bytes]) -> dict[str, Decision]:
 def unlocked_state(decision: Decision, next_version: int) -> str:
     if decision.status != "accepted":
         return NOT_ACCEPTED[decision.status]
-    if decision.version and decision.version > next_version:
-        return f"accepted; its `version` waits for {tag_name(decision.version)}"
-    return DUE
+    if is_due(decision, next_version):
+        return "accepted; the next `prereg lock` locks it"
+    return f"accepted; its `version` waits for {tag_name(decision.version or 0)}"

@@ -5,6 +5,7 @@ from typing import Any, NotRequired, TypedDict, get_type_hints
 
 from ...spec.errors import BadInput
 from ..files import fits
+from ..ledger.migration import complete_lock_record
 from .pins import Pins
 
 FORMAT = 1
@@ -32,14 +33,11 @@ class LockRecord(TypedDict):
 
 def parse_record(content: bytes) -> LockRecord | None:
     try:
-        record = json.loads(content)
+        record: Any = complete_lock_record(json.loads(content))
         if record["format"] > FORMAT:
             raise BadInput("This study was locked by a newer prereg. Upgrade prereg to read it.")
         kinds = get_type_hints(LockRecord)
-        sound = all(
-            fits(record[key], kinds[key])
-            for key in LockRecord.__required_keys__ | (kinds.keys() & record)
-        )
+        sound = all(fits(record[key], kind) for key, kind in kinds.items())
         parts = [
             *record["pins"].values(),
             *map(record["resolved"].get, ["experiments", "questions"]),

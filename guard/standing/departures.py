@@ -25,7 +25,7 @@ from .registration import Registration
 from .stages import second_looks
 
 NOT_LOGGED = "None was logged."
-KILLS = {"timed out": "time", "cap-limited": "memory"}  # how the reason of such a failure starts
+LIMITS = {"time_limit": "time", "memory_limit": "memory"}  # by the cause of a failure
 
 
 class Departures(NamedTuple):
@@ -161,14 +161,8 @@ def rescued(registration: Registration, cells: Sequence[CellRecord]) -> Iterator
         zip((lock.tag.id for lock in registration.locks), registration.versions(), strict=True)
     )
     failed = (event for record in cells for event in of_type(record.history, Failed))
-    for experiment, tag_id, limit in sorted(
-        {
-            (e.experiment, str(e.tag_id), key)
-            for e in failed
-            for start, key in KILLS.items()
-            if e.reason.startswith(start)
-        }
-    ):
+    kills = {(e.experiment, str(e.tag_id), LIMITS[e.cause]) for e in failed if e.cause in LIMITS}
+    for experiment, tag_id, limit in sorted(kills):
         if tag_id in plans:
             then, now = (
                 plan.experiments[experiment].limits()[limit] or math.inf

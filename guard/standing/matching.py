@@ -43,11 +43,11 @@ def is_same_cell(record: PlannedCell, look: Look) -> bool:
     event = look.event
     if look.withdrawn and is_lookalike(record, look):
         return True  # the plan was replaced as a whole, so this is the cell's earlier version
-    is_unknown = isinstance(event, Failed) and not event.code  # the first release did not store it
+    any_code = isinstance(event, Failed) and event.any_code
     return (
         event is not None
         and event.definition in record.known_as
-        and (is_unknown or sorted(event.code.values()) == sorted(record.code.values()))
+        and (any_code or sorted(event.code.values()) == sorted(record.code.values()))
     )
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise, product
 from ...spec.expressions.depends import constants_named, definition
 from ...spec.layout import tag_name
 from ...spec.model.plan import SECTIONS, Plan
-from ...spec.results.result import Amendment, Deviation, Standing
+from ...spec.results.result import Amendment, Deviation, PosthocChange, Standing
 from ..ledger.events import Withdrew
 from ..locks.pins import inputs_of
 from .cells.attempts import CellRecord
@@ -38,6 +38,7 @@ class Provenance:
     changes: list[Amendment] = field(default_factory=list)
     original: int | None = None  # the version whose verdicts stay beside the new ones
     label: str | None = None
+    posthoc_changes: list[PosthocChange] = field(default_factory=list)
 
 
 def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]) -> Provenance:

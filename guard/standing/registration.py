@@ -1,7 +1,7 @@
 """A locked study: the plan and pins at each version, and the state of its cells."""
 
 import operator
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Self
@@ -12,9 +12,9 @@ from ...spec.layout import REGISTERED
 from ...spec.loading.load import load_plan
 from ...spec.loading.tree import dotted
 from ...spec.model.plan import Plan
-from ...spec.release import FIRST_RELEASE
 from ...spec.stored import resolved
-from ..ledger.events import Completed, Deviated, Event, Kept, PinChange, Wrote, of_type
+from ..ledger.events import Deviated, Digests, Event, PinChange, of_type
+from ..ledger.migration import implied_events
 from ..locks.in_force import pin_states
 from ..locks.pins import Pins, pin_digest
 from ..locks.reading import Lock, locked_files
@@ -101,19 +101,15 @@ class Registration:
         return [self.plan(version) for version in range(1, self.version + 1)]
 
     def attempts(self, arm: str = REGISTERED, earlier: int = 0) -> Attempts:
-        return Attempts([*self.events, *self.kept_by_first_release()], arm, earlier)
+        return Attempts([*self.events, *implied_events(self.events, self.code_at)], arm, earlier)
 
-    def kept_by_first_release(self) -> Iterator[Kept]:
-        """It let attempts count after a change of code, and its results rest on that."""
-        last = [
-            n
-            for n, e in enumerate(self.events)
-            if isinstance(e, Wrote) and e.release == FIRST_RELEASE
-        ]
-        if last and (then := self.until(last[-1])).locks:
-            pins = pin_states(then.locks, then.events)[-1]
-            attempts = [event.id for event in of_type(then.events, Completed)]
-            yield Kept(attempts=attempts, code={p: pin_digest(pins[p]) for p in pins}, reason="")
+    def code_at(self, number: int) -> Digests | None:
+        """Give the digest of each pin just after that event, or None if no lock was in force."""
+        then = self.until(number)
+        if not then.locks:
+            return None
+        pins = pin_states(then.locks, then.events)[-1]
+        return {path: pin_digest(pin) for path, pin in pins.items()}
 
     def until(self, number: int) -> "Registration":
         """The record as it was just after that event."""

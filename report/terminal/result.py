@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from ...spec.addenda.diff import shown
 from ...spec.expressions.names import Context
 from ...spec.model.plan import Plan
-from ...spec.results.analysis import NOT_COMPUTED, Analysis, Stratum
+from ...spec.results.analysis import NOT_COMPUTED, Analysis, Estimate, Stratum
 from ...spec.results.result import CellNote, Result
 from ..numbers import named
 from ..tables import (
@@ -185,7 +185,9 @@ def show_verdict(screen: Screen, analysis: Analysis, name: str) -> None:
         screen.line(f"Verdict on {name}:", (analysis.verdict, style_of(analysis.verdict)))
     elif len(analysis.strata) > 1 and (counts := headline(analysis)):
         screen.line()
-        on = " on the primary estimates" if leading(analysis)[0].startswith("primary") else ""
+        _, judged = leading(analysis)
+        are_primary = any(isinstance(each, Estimate) and each.primary for each in judged)
+        on = " on the primary estimates" if are_primary else ""
         screen.line(f"Verdicts{on} in {name}:", (counts, "bold"))
     if analysis.ruling and analysis.ruling.then:
         screen.line(f"Then: {analysis.ruling.then}", indent=2)

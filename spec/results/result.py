@@ -31,6 +31,7 @@ class CellNote(Model):
     factors: dict[str, Scalar] = Field(description="The cell's factors.")
     state: str = Field(description="Such as `failed`, `planned`, `retried`, or a flag's name.")
     reason: str = Field(description="What happened to it.")
+    waits: bool = Field(default=False, description="Whether it waits for an earlier stage.")
 
 
 class Amendment(Model):
@@ -39,6 +40,12 @@ class Amendment(Model):
     old: Any = Field(description="The value before.")
     new: Any = Field(description="The value after.")
     reason: str = Field(description="The reason that the addendum gives.")
+
+
+class PosthocChange(Model):
+    path: str = Field(description="What a post-hoc arm changed of the plan.")
+    registered: str = Field(description="The locked value, as it is shown.")
+    used: str = Field(description="The arm's value, as it is shown.")
 
 
 class EarlierResult(Model):
@@ -86,5 +93,8 @@ class Result(Analysis):
     original: Original | None = Field(None, description="The verdicts before an amendment.")
 
     changes: list[Amendment] = Field([], description="What addenda changed of this question.")
+    posthoc_changes: list[PosthocChange] = Field(
+        default=[], description="How a post-hoc arm's plan differs. `because` words them too."
+    )
     earlier: list[EarlierResult] = Field([], description="The results that this one replaced.")
     corrections: list[Correction] = Field([], description="What a later release got otherwise.")

@@ -165,7 +165,7 @@ class Trial:
         (job,) = temporal.jobs(setup := self.setup(plan), [cell])
         *_, outcome = execute([job], Remembering(setup, self.tasks))
         if outcome.measured is None:
-            raise BadInput(outcome.reason)
+            raise BadInput(outcome.why())
         return outcome.measured
 
     def shrunk(self, documents, plan, experiment, data):

@@ -265,4 +265,10 @@ def missing_cells(records: Sequence[CellRecord]) -> list[CellNote]:
 
 def note(record: CellRecord, state: str, reason: str) -> CellNote:
     cell = record.cell
-    return CellNote(experiment=cell.experiment, factors=cell.factors, state=state, reason=reason)
+    return CellNote(
+        experiment=cell.experiment,
+        factors=cell.factors,
+        state=state,
+        reason=reason,
+        waits=bool(record.needs.waits),
+    )

@@ -14,7 +14,7 @@ from ...spec.results.analysis import Analysis
 from ...spec.results.result import CellNote, Original, Result, Superseded
 from .answers import Answers, Variant, missing_cells, note
 from .demand import needed_cells
-from .stored import corrections_in, earlier_results
+from .stored import corrections_in, earlier_results, parsed
 
 
 def result_of(answers: Answers, question: str, analysis: Analysis) -> Result:
@@ -46,6 +46,7 @@ def result_of(answers: Answers, question: str, analysis: Analysis) -> Result:
         noted=[note for record in cells for note in cell_notes(record)],
         original=original_of(answers, question, origin.original) if origin.original else None,
         changes=origin.changes,
+        posthoc_changes=origin.posthoc_changes,
         earlier=[],
         corrections=corrections_in(events, folder),
     )
@@ -82,7 +83,7 @@ def original_of(answers: Answers, question: str, version: int) -> Original | Non
     for event in reversed(of_type(answers.registration.events, Wrote)):
         if event.tag_id in tags and path in event.files:
             for content in answers.checkout.archive.find({path: event.files[path]}).values():
-                stored = Result.model_validate_json(content)
+                stored = parsed(content, answers.folder(question))
                 return Original(
                     **{key: getattr(stored, key) for key in Analysis.model_fields}, tag=tag
                 )

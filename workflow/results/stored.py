@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 
 from ...guard.ledger.events import Corrected, Event, Wrote, of_type
+from ...guard.ledger.migration import upgrade_result
 from ...guard.ledger.reading import last_written
 from ...report.tables import all_verdicts
 from ...spec.errors import CannotVerify, Refused
@@ -33,7 +34,7 @@ def stored_content(checkout: Checkout, events: Sequence[Event], folder: str) -> 
 
 def parsed(content: bytes, folder: str) -> Result:
     try:
-        return Result.model_validate_json(content)
+        return Result.model_validate_json(upgrade_result(content))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))

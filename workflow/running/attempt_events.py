@@ -10,10 +10,10 @@ from ...guard.ledger.events import Attempt, Completed, Failed, Interrupted, Star
 from ...guard.ledger.publish import Archive
 from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
-from ...guard.standing.departures import KILLS
 from ...spec.layout import in_private, results_folder
 from ...spec.model.plan import Plan
 from ...spec.model.stages import data_behind
+from ...spec.reasons import stated
 from .crashes import is_plain_crash
 
 REASON = "\nprereg: "  # before the last line of a log, which gives the whole reason of a failure
@@ -27,7 +27,7 @@ def event_of(
     record: CellRecord,
     outcome: Outcome,
 ) -> Attempt:
-    cell, measured, reason = record.cell, outcome.measured, outcome.reason or outcome.state
+    cell, measured = record.cell, outcome.measured
     started = Started(
         arm=arm,
         experiment=cell.experiment,
@@ -39,17 +39,22 @@ def event_of(
     if outcome.state == "started":
         return started
     folder, files = results_folder(arm, cell.experiment), {}
-    log, kind = (measured.log if measured else outcome.log) or "", kind_of_failure(reason)
-    if log := log + (f"{REASON}{' '.join(reason.split())}\n" if kind != reason else ""):
+    reason = outcome.reason or stated("failed", outcome.state)
+    public, whole = reason.public(private_data=True), reason.in_full()
+    log = (measured.log if measured else outcome.log) or ""
+    if public != whole:
+        log += f"{REASON}{' '.join(whole.split())}\n"
+    if log:
         content = log.encode(errors="replace")
         files[in_private(f"{folder}/logs/{file_stem(cell, content_digest(content))}.log")] = content
     given: dict[str, Any] = vars(started) | {"files": recorder.keep(files)}
     if outcome.state == "interrupted":
-        return Interrupted(**given, reason=kind)
+        return Interrupted(**given, reason=public)
     given |= {"code": record.code}
     given |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
     if measured is None:
-        return Failed(**given, reason=kind, is_plain=is_plain_crash(outcome.log or "", reason))
+        is_plain = is_plain_crash(outcome.log or "", reason)
+        return Failed(**given, reason=public, cause=reason.code, is_plain=is_plain)
     content = encode(cell, measured)
     path = f"{folder}/{file_stem(cell, content_digest(content))}.json"
     spec = plan.experiments[cell.experiment]
@@ -69,11 +74,6 @@ def event_of(
         artifacts=dict(measured.artifacts),
         halt=measured.halt,
     )
-
-
-def kind_of_failure(reason: str) -> str:
-    """What follows a colon may quote the program, and so a password or a patient."""
-    return reason if reason.startswith(tuple(KILLS)) else reason.partition(": ")[0]
 
 
 def whole_reason(archive: Archive, attempt: Failed) -> str:

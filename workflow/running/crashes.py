@@ -6,7 +6,8 @@ not known as an error report counts as the program's own output.
 
 import re
 
-from ...guard.standing.departures import KILLS
+from ...guard.standing.departures import LIMITS
+from ...spec.reasons import Reason
 
 WARNING = re.compile(r"^\S.*:\d+: \w*Warning: .*\n(?:  .*\n)?", re.MULTILINE)  # of Python
 REPORT = re.compile(
@@ -21,8 +22,8 @@ FRAME = re.compile(r'^  File ".*\n(?:    .*\n)*', re.MULTILINE)  # it quotes the
 SCORE = re.compile(r"(?<![\w./-])-?\d+(?:\.\d+(?!\.?\d)|/\d+\b| ?%)")
 
 
-def is_plain_crash(log: str, reason: str) -> bool:
+def is_plain_crash(log: str, reason: Reason) -> bool:
     """The log is empty or starts with an error report, and no message holds a fraction."""
     text = WARNING.sub("", log).lstrip("\r\n")
-    messages = FRAME.sub("", log) + ("" if reason.startswith(tuple(KILLS)) else f"\n{reason}")
+    messages = FRAME.sub("", log) + ("" if reason.code in LIMITS else f"\n{reason.in_full()}")
     return (not text or bool(REPORT.match(text))) and not SCORE.search(messages)

@@ -124,7 +124,7 @@ def measure(
         for outcome in while_untouched(checkout, pinned, ended):
             name = outcome.cell.experiment
             if outcome.state in ("failed", "interrupted"):
-                said = masked(outcome, with_log=not unfinished) if blind else outcome.reason
+                said = masked(outcome, with_log=not unfinished) if blind else outcome.why()
                 unfinished.append(f"{outcome.cell}: {said}")
             if blind:
                 progress.note(checkout.study, outcome)
@@ -157,7 +157,7 @@ def measure(
 def masked(outcome: Outcome, *, with_log: bool) -> str:
     """A program may print its outcome before it fails."""
     lines = (outcome.log or "").splitlines()[-LOG_LINES:] if with_log else []
-    return NUMBER.sub(lambda found: found[1] or "#", "\n    ".join([str(outcome.reason), *lines]))
+    return NUMBER.sub(lambda found: found[1] or "#", "\n    ".join([outcome.why(), *lines]))
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...guard.standing.cells.needs import WAITS
 from ...spec.errors import BadInput
 from ...spec.layout import REGISTERED, arm_name
 from ...spec.model.plan import Plan
@@ -56,7 +55,7 @@ def what_is_missing(results: Sequence[Result]) -> str | None:
                 what = 'failed. They run again only after `prereg retry --reason "..."`.'
             elif note.state == "conflicting":
                 what = "have attempts that differ. `prereg status` names them."
-            elif note.reason.startswith(WAITS):
+            elif note.waits:
                 what = "wait for an earlier stage."
             elif note.state != "dropped":
                 what = "failed or are missing. The same command runs them again."

@@ -10,7 +10,7 @@ from ...guard.locks.reading import locked_files
 from ...guard.standing.provenance import Provenance
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...spec.addenda.decisions import mixed_experiments
-from ...spec.addenda.diff import agree, diff_plans
+from ...spec.addenda.diff import agree, diff_plans, shown
 from ...spec.errors import BadInput, Refused
 from ...spec.expressions.depends import experiments_for
 from ...spec.layout import PILOT, REGISTERED, arm_name, plan_file
@@ -18,6 +18,7 @@ from ...spec.loading.document import read_document
 from ...spec.loading.load import load_plan
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
+from ...spec.results.result import PosthocChange
 from ..checkout import Checkout, chosen_questions, stated
 from ..inputs import pins_now
 from ..results.answers import Variant
@@ -83,13 +84,20 @@ def posthoc_variant(
     checkout.require_lock("run a post-hoc arm")
     locked = registration.pinned_plan()
     require_comparable(pinned_plan.plan, locked.plan)
-    because = [stated(reason), *map(str, diff_plans(locked.plan, pinned_plan.plan))]
+    differences = diff_plans(locked.plan, pinned_plan.plan)
+    changes = [
+        PosthocChange(path=path, registered=shown(old), used=shown(new))
+        for path, old, new in differences
+    ]
+    because = [stated(reason), *map(str, differences)]
     because += [
         f"{path} differs from its pin."
         for path, pin in pinned_plan.pins.items()
         if pin_digest(locked.pins.get(path, pin)) != pin_digest(pin)
     ]
-    origin = Provenance("posthoc", registration.locks[-1].name, because, label=label)
+    origin = Provenance(
+        "posthoc", registration.locks[-1].name, because, label=label, posthoc_changes=changes
+    )
     return Variant(arm_name("posthoc", label), pinned_plan, origin, len(registration.events))
 
 

@@ -7,7 +7,7 @@ from ...guard.ledger.reading import last_written
 from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.cells.needs import Handover
-from ...guard.standing.departures import KILLS
+from ...guard.standing.departures import LIMITS
 from ...spec.expressions.depends import experiments_for
 from ...spec.expressions.names import contexts_of
 from ...spec.model.stages import agrees
@@ -17,12 +17,7 @@ from ..results.answers import Answers
 from ..results.demand import Demand
 from ..results.outputs import require_available
 
-# SIGKILL and SIGTERM, also as a shell passes them on.
-KILLED = (
-    *KILLS,
-    *(f"the program was ended by signal {number} " for number in (9, 15)),
-    *(f"the program exited with code {128 + number}" for number in (9, 15)),
-)
+KILLED = (*LIMITS, "killed")  # the causes of a failure that `retries` covers
 
 
 def with_retries(answers: Answers, recorder: Recorder, questions: Sequence[str]) -> Answers:
@@ -42,7 +37,7 @@ def retry_of(answers: Answers, record: CellRecord) -> Iterator[Retried]:
 
 
 def is_killed(attempt: object) -> bool:
-    return isinstance(attempt, Failed) and attempt.reason.startswith(KILLED)
+    return isinstance(attempt, Failed) and attempt.cause in KILLED
 
 
 def with_picks(answers: Answers, recorder: Recorder, question: str) -> Answers:

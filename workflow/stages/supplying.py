@@ -14,6 +14,7 @@ from ...guard.standing.cells.attempts import CellRecord, Supplies, Supply
 from ...spec.errors import BadInput
 from ...spec.layout import RESULTS
 from ...spec.model.cells import Cell
+from ...spec.reasons import stated
 
 Run = Callable[[Setup, Sequence[Cell]], Generator[Outcome]]
 NOT_SHARED = (
@@ -87,7 +88,7 @@ def remade(setup: Setup, record: CellRecord, outcome: Outcome) -> Stored:
     if made and any(made == each.artifacts for each in of_type(record.live, Completed)):
         return just_made(setup, record.cell, made)
     names = ", ".join(path for path in recorded if not made or made.get(path) != recorded[path])
-    why = "it came out otherwise" if made else outcome.reason
+    why = "it came out otherwise" if made else outcome.why()
     cell = "".join(f" --cell {name}={value}" for name, value in record.cell.factors.items())
     raise BadInput(
         f"The artifact {names} of {record.cell} is lost or altered, and could not be made again: "
@@ -138,4 +139,5 @@ def off_the_record(
                     kept[outcome.cell.key] = just_made(setup, outcome.cell, made)
                 yield outcome
     for record in left.values():
-        yield Outcome(record.cell, "failed", reason="a cell that it needs did not complete")
+        reason = stated("failed", "a cell that it needs did not complete")
+        yield Outcome(record.cell, "failed", reason=reason)

@@ -47,9 +47,7 @@ def rerun_cells(answers: Answers, compute: Compute) -> Rerun:
         ):
             for outcome in (outcome for outcome in ended if outcome.state != "started"):
                 if outcome.measured is None:
-                    found.problems.append(
-                        f"{outcome.cell} did not complete again: {outcome.reason}"
-                    )
+                    found.problems.append(f"{outcome.cell} did not complete again: {outcome.why()}")
                 else:
                     compare(answers, records[outcome.cell.key], outcome.measured, found)
     found.remarks = list(dict.fromkeys(found.remarks))

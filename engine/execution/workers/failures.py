@@ -10,6 +10,7 @@ import traceback
 from pathlib import Path
 
 from ....spec.errors import PreregError
+from ....spec.reasons import quoting
 from ..work import CellFailed, Reply, Setup
 
 REASON_LENGTH = 1000
@@ -28,9 +29,9 @@ def failure(error: BaseException, setup: Setup) -> Reply:
     if isinstance(error, CellFailed):
         reason, log = error.reason, error.log
     else:
-        reason = f"{type(error).__name__}: {error}".removesuffix(": ")
+        reason = quoting("failed", type(error).__name__, error)
         log = "".join(traceback.format_exception(error))
-    reason = hide_paths(reason, setup)[:REASON_LENGTH]
+    reason = reason.with_texts(lambda text: hide_paths(text, setup)[:REASON_LENGTH])
     return Reply("failed", reason=reason, log=log and hide_paths(log, setup))
 
 

@@ -11,11 +11,12 @@ from typing import Any, cast
 from distributed import Client, Future, KilledWorker
 
 from ....spec.errors import Refused
+from ....spec.reasons import stated
 from ..work import Reply, Task
 from . import remote
 
 RENEW_SECONDS = 2.0
-LOST = Reply("interrupted", reason="the Dask worker that ran it was lost")
+LOST = Reply("interrupted", reason=stated("interrupted", "the Dask worker that ran it was lost"))
 
 
 class DaskNode:

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping
 
+from ....spec.reasons import stated
 from ..work import Reply, Setup, Task
 from .devices import DEVICE_VARIABLE
 from .worker import Worker
@@ -20,7 +21,7 @@ class WorkerPool:
     def call(self, task: Task, device: str | None = None) -> Reply:
         worker = self.acquire(task, device)
         if worker is None:
-            return Reply("interrupted", reason="the run was stopped")
+            return Reply("interrupted", reason=stated("interrupted", "the run was stopped"))
         try:
             return worker.call(task)
         finally:

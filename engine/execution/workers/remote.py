@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ....guard.files import file_digest, signature
 from ....spec.errors import PreregError, Refused
+from ....spec.reasons import stated
 from ....spec.release import own_version
 from ...versions import library_versions
 from ..pace import Pace
@@ -101,7 +102,8 @@ def release(name: str) -> None:
 
 def call(name: str, task: bytes, device: str | None) -> Reply | Exception:
     if not (lease := LEASES.get(name)):
-        return Reply("interrupted", reason="the Dask worker was restarted, or lost the client")
+        reason = stated("interrupted", "the Dask worker was restarted, or lost the client")
+        return Reply("interrupted", reason=reason)
     try:
         reply = lease.pool.call(pickle.loads(task), device)
         if lease.pace.is_due():

@@ -4,6 +4,7 @@ import time
 
 import psutil
 
+from ....spec.reasons import Reason, stated
 from ..work import Task
 from .processes import descendants, proportional, resident
 
@@ -16,7 +17,7 @@ class Watch:
         self.next_scan = self.start if task.external else next_scan
         self.children: list[psutil.Process] = []
         self.peak = 0
-        self.breach: str | None = None
+        self.breach: Reason | None = None
 
     def seconds(self) -> float:
         return time.monotonic() - self.start
@@ -31,7 +32,8 @@ class Watch:
         self.note(memory)
         # The time that it takes to put away a program's artifacts is not the program's.
         if counted and self.task.seconds is not None and self.seconds() > self.task.seconds:
-            self.breach = self.breach or f"timed out after {self.task.seconds:g} s"
+            reason = stated("time_limit", f"timed out after {self.task.seconds:g} s")
+            self.breach = self.breach or reason
 
     def scan(self) -> None:
         """Listing children reads the whole process table, so it gets a small share of the time."""
@@ -45,7 +47,8 @@ class Watch:
     def note(self, memory: int) -> None:
         self.peak = max(self.peak, memory)
         if self.task.memory is not None and self.peak > self.task.memory and not self.breach:
-            self.breach = (
+            self.breach = stated(
+                "memory_limit",
                 f"cap-limited: resident memory reached {self.peak / 2**20:,.0f} MiB, "
-                f"over the cap of {self.task.memory / 2**20:,.0f} MiB"
+                f"over the cap of {self.task.memory / 2**20:,.0f} MiB",
             )

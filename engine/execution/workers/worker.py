@@ -14,6 +14,7 @@ from typing import IO, cast
 import psutil
 
 from ....spec.errors import BadInput
+from ....spec.reasons import stated
 from ..work import Reply, Setup, Task
 from .failures import OUTSIDE, ending
 from .processes import descendants, kill, resident, session_of
@@ -105,8 +106,9 @@ class Worker:
         self.kill()
         code = self.child.wait()
         if code in OUTSIDE:
-            return Reply("interrupted", reason=f"the worker {ending(code)} from outside")
-        return Reply("failed", reason=f"the worker crashed: it {ending(code)}")
+            reason = stated("interrupted", f"the worker {ending(code)} from outside")
+            return Reply("interrupted", reason=reason)
+        return Reply("failed", reason=stated("failed", f"the worker crashed: it {ending(code)}"))
 
     def supervise(self) -> None:
         deadline = None

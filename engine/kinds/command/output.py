@@ -9,11 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from ....spec.kinds.command import CommandExperiment
+from ....spec.reasons import quoting
 from ....spec.spelling import nearest
 from ...execution.work import CellFailed
 
 MAX_BYTES = 64 * 2**20
-INVALID = "the output is not as registered: "  # the rest quotes it, and stays out of the record
+
+
+def not_as_registered(problem: object) -> CellFailed:
+    """Fail a cell for its output. The problem may quote it, and so stays out of the record."""
+    return CellFailed(quoting("bad_output", "the output is not as registered", problem))
 
 
 def read_rows(path: Path, experiment: CommandExperiment) -> list[dict]:
@@ -31,7 +36,8 @@ def checked(rows: list, experiment: CommandExperiment, *, is_list: bool) -> list
         raise CellFailed(f"the output {problem}")
     for number, row in enumerate(rows, 1):
         if problem := row_problem(row, experiment):
-            raise CellFailed(f"{INVALID}{f'row {number} of ' if is_list else ''}it {problem}")
+            subject = f"row {number} of it" if is_list else "it"
+            raise not_as_registered(f"{subject} {problem}")
     names = experiment.labels + experiment.measures
     return [{name: row[name] for name in names} for row in rows]
 
@@ -42,14 +48,14 @@ def parse(path: Path, as_object: Callable[[list], Any] = dict) -> Any:
     try:
         return json.loads(path.read_bytes(), object_pairs_hook=as_object)
     except (ValueError, RecursionError) as error:
-        raise CellFailed(f"the output is not valid JSON: {error}") from None
+        raise CellFailed(quoting("bad_output", "the output is not valid JSON", error)) from None
 
 
 def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     row = dict(pairs)
     if len(row) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise CellFailed(f"{INVALID}it has the key {reprlib.repr(key)} twice")
+        raise not_as_registered(f"it has the key {reprlib.repr(key)} twice")
     return row
 
 

@@ -10,7 +10,7 @@ from ....spec.kinds.command import CommandExperiment
 from ....spec.kinds.command.placeholders import as_argument
 from ....spec.spelling import nearest
 from ...execution.work import CellFailed
-from .output import INVALID, checked, parse
+from .output import checked, not_as_registered, parse
 
 
 def read_own_output(folder: Path, file: str, experiment: CommandExperiment) -> list[dict]:
@@ -41,7 +41,7 @@ def json_rows(folder: Path, file: str, experiment: CommandExperiment) -> Iterato
         found = {name: reach(item, name) for name in experiment.labels + experiment.measures}
         lists = {name: each for name, each in found.items() if isinstance(each, list)}
         if len(sizes := set(map(len, lists.values()))) > 1:
-            raise CellFailed(f"{INVALID}the lists {', '.join(lists)} differ in length")
+            raise not_as_registered(f"the lists {', '.join(lists)} differ in length")
         for index in range(max(sizes, default=1)):
             row = found | {name: each[index] for name, each in lists.items()}
             yield {name: plain(each, name in experiment.labels) for name, each in row.items()}
@@ -59,7 +59,7 @@ def reach(value: Any, path: str, above: str = "") -> Any:
         if (key := ".".join(steps[:count])) in keys:
             rest = ".".join(steps[count:])
             return reach(keys[key], rest, f"{above}{key}.") if rest else keys[key]
-    raise CellFailed(f"{INVALID}it lacks '{above}{path}'.{nearest(steps[0], keys)}")
+    raise not_as_registered(f"it lacks '{above}{path}'.{nearest(steps[0], keys)}")
 
 
 def plain(value: Any, is_label: bool) -> Any:

@@ -18,6 +18,7 @@ from ....spec.errors import BadInput, Refused
 from ....spec.kinds.command import CommandExperiment
 from ....spec.model.cells import Cell
 from ....spec.model.experiment import Factors
+from ....spec.reasons import Reason, quoting
 from ...execution.live_log import LiveLog, live_log
 from ...execution.work import CellFailed, Measured, Setup
 from ...execution.workers.failures import MACHINE_FAULTS, OUTSIDE, ending, hide_paths, rename_folder
@@ -29,6 +30,7 @@ from .log import Log
 from .output import read_rows
 from .own_output import read_own_output
 
+KILLED = (-9, -15, 128 + 9, 128 + 15)  # SIGKILL and SIGTERM, also as a shell passes them on
 LAST_LINES = 10  # of the log, searched for the name of a file that the program missed
 # A scheduler signals a job's processes one by one. If this worker is next, the cell has not failed.
 STOP_SECONDS = 0.5
@@ -158,15 +160,15 @@ def require_room(cell: Cell, code: int, log: str) -> None:
             raise OSError(number, os.strerror(number), f"the program of {cell}")
 
 
-def crash(code: int, log: str, root: Path, folder: Path) -> str:
+def crash(code: int, log: str, root: Path, folder: Path) -> Reason:
     lines = [line.strip()[:300] for line in log.splitlines() if line.strip()][-LAST_LINES:]
-    reason = f"the program {ending(code)}" + (f": {lines[-1]}" if lines else "")
+    said = lines[-1] if lines else ""
     if file := missed(lines, root, folder):
-        return (
-            f"{reason.removesuffix('.')}. {file} is in the study but not pinned, so the program "
+        said = (
+            f"{said.removesuffix('.')}. {file} is in the study but not pinned, so the program "
             "cannot see it: list it under `code`, or name its entry under `data`."
         )
-    return reason
+    return quoting("killed" if code in KILLED else "failed", f"the program {ending(code)}", said)
 
 
 def missed(lines: list[str], root: Path, folder: Path) -> str | None:

@@ -12,8 +12,7 @@ from ...data.tables.column import Column
 from ...data.tables.headers import Headers, listed
 from ...data.tables.joining import whole_column
 from ...data.tables.typed import as_numbers, is_truths, narrowed
-from ...execution.work import CellFailed
-from .output import INVALID
+from .output import not_as_registered
 
 
 def table_rows(folder: Path, file: str, experiment: CommandExperiment) -> list[dict]:
@@ -22,11 +21,11 @@ def table_rows(folder: Path, file: str, experiment: CommandExperiment) -> list[d
         table = open_table(File(folder, file, experiment.dialect, "dialect"), None)
         headers = Headers(table)
         for name in (name for name in names if name not in headers):
-            raise CellFailed(f"{INVALID}it lacks '{name}'. It has {listed(table.names)}.")
+            raise not_as_registered(f"it lacks '{name}'. It has {listed(table.names)}.")
         columns = [whole_column(headers, name).worded().text for name in experiment.labels]
         columns += [measured(whole_column(headers, name)) for name in experiment.measures]
     except BadInput as error:
-        raise CellFailed(f"{INVALID}{error}") from None
+        raise not_as_registered(error) from None
     rows = zip(*(column.to_list() for column in columns), strict=True)
     return [dict(zip(names, values, strict=True)) for values in rows]
 

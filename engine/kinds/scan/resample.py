@@ -6,6 +6,7 @@ from statistics import pstdev
 
 from ....spec.digest import digest_of
 from ....spec.kinds.scan import MEASURES, RUNS, SKIPS, ScanExperiment
+from ....spec.reasons import quoting
 from ...execution.work import CellFailed, Measured, Row
 from .lattice import balanced_order, deal, pick
 from .sample import Run, Sampler
@@ -103,10 +104,11 @@ def require_location(
     if isinstance(fault, Denied):
         raise fault.failure
     if others:
-        raise CellFailed(
-            f"{volume}: {fault}, and no other volume that was tried can be read either. Check "
+        detail = (
+            f"{fault}, and no other volume that was tried can be read either. Check "
             "`location` and `array`, and that the volumes are there; then `prereg retry`."
         )
+        raise CellFailed(quoting("failed", str(volume), detail))
 
 
 def is_served(root: Path, scan: ScanExperiment, name: str) -> bool:

@@ -20,6 +20,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from ....spec.kinds.scan import ScanExperiment
+from ....spec.reasons import quoting
 from ...execution.work import CellFailed
 
 TIMEOUT = 60  # seconds of silence
@@ -53,10 +54,11 @@ class Folder:
             absent = isinstance(error, FileNotFoundError | NotADirectoryError)
             if absent and not self.is_cut_off(file):
                 return None
-            failure = CellFailed(
-                f"Cannot read {self.path}/{key}: {error.strerror}. Check the disk, its links and "
-                "its permissions, then `prereg retry`."
+            detail = (
+                f"{error.strerror}. Check the disk, its links and its permissions, "
+                "then `prereg retry`."
             )
+            failure = CellFailed(quoting("failed", f"Cannot read {self.path}/{key}", detail))
             why = "a link to it is broken" if absent else error.strerror
             raise Denied(f"{key} cannot be read: {why}", failure) from error
 
@@ -83,11 +85,8 @@ class Server:
             with self.get(url, exact.start, len(exact)) as response:
                 return body_of(response, exact.start, len(exact))
         except (requests.RequestException, BadAnswer) as error:
-            failure = CellFailed(
-                f"Cannot read {url}: {cause_of(error)}. Once the network or the server is mended, "
-                "`prereg retry`.",
-                log=str(error),
-            )
+            detail = f"{cause_of(error)}. Once the network or the server is mended, `prereg retry`."
+            failure = CellFailed(quoting("failed", f"Cannot read {url}", detail), log=str(error))
             if isinstance(error, Refusal):
                 raise Denied(f"{key} cannot be read: {error}", failure) from error
             raise failure from error

@@ -148,8 +148,8 @@ class Attempts:
 
     def ran_code(self, event: Ended, code: Digests) -> bool:
         """Or other code, and the user has said that the change does not affect it."""
-        if isinstance(event, Failed) and not event.code:
-            return True  # the first release did not store it
+        if isinstance(event, Failed) and event.any_code:
+            return True
         kept = self.kept.get(event.id, ())
         return event.code == code or any(code.items() <= later.items() for later in kept)
 

@@ -18,8 +18,6 @@ from ...ledger.events import Chose
 from ...locks.pins import Pins, pin_digest
 from .attempts import CellRecord, Supplies, Supply
 
-WAITS = "It waits for"
-
 
 @dataclass(frozen=True)
 class Handover:
@@ -100,13 +98,13 @@ class Handover:
     def supply(self, cell: Cell) -> Supply | str:
         """Or why there is none yet."""
         if (picked := self.picked(cell)) is None:
-            return f"{WAITS} the pick of {self.question}, which takes all of its cells."
+            return f"It waits for the pick of {self.question}, which takes all of its cells."
         if self.question and self.taken <= picked.keys():
             return Supply(picked, None)
         if (source := self.source(cell)) is None:
             return f"No needed cell has both its factors and {in_words(picked)}."
         if source.state != "complete":
-            return f"{WAITS} {source.cell}."
+            return f"It waits for {source.cell}."
         factors = {name: source.cell.factors[name] for name in sorted(self.taken - {"", *picked})}
         return Supply(picked | factors, source if "" in self.taken else None)
 

@@ -16,6 +16,7 @@ from prereg.engine.execution.workers.failures import hide_paths
 from prereg.spec.errors import BadInput
 from prereg.spec.model.cells import Cell
 from prereg.spec.model.plan import Plan
+from prereg.spec.reasons import stated
 from workers_support import child_hog, hog, is_gone, noted, pid, signal_self, throw, until
 
 MIB = 2**20
@@ -63,7 +64,11 @@ class Immediate:
     def submit(self, task, done):
         self.calls[task.key] += 1
         failed = task.key == "0"
-        done(Reply("failed", reason="no") if failed else Reply("complete", pickle.dumps(task.key)))
+        done(
+            Reply("failed", reason=stated("failed", "no"))
+            if failed
+            else Reply("complete", pickle.dumps(task.key))
+        )
 
 
 KEYS = st.integers(0, 12).map(str)
@@ -124,7 +129,7 @@ def test_a_fault_ends_just_the_jobs_that_wait_on_it(workers, call, state, reason
     bad, good = task(name, *call), Task("good", pid)
     outcomes = ends([job(0, [bad]), job(1, [good]), job(2, [good], [bad])], workers)
     assert [outcome.state for outcome in outcomes] == [state, "complete", state]
-    assert outcomes[0].reason.startswith(reason) and len(runs(workers, name)) == 1
+    assert outcomes[0].why().startswith(reason) and len(runs(workers, name)) == 1
     assert os.getcwd() not in (outcomes[0].log or "")
 
 
@@ -148,7 +153,7 @@ def test_a_task_past_its_limit_is_killed_and_its_worker_replaced(workers, limite
     after = Task("after", pid, memory=100 * MIB)
     failed, complete = ends([job(0, [limited]), job(1, [after])], workers)
     [worker] = runs(workers, limited.key)
-    assert failed.reason.startswith(reason) and is_gone(worker)
+    assert failed.why().startswith(reason) and is_gone(worker)
     assert complete.measured.rows["rows"] != [worker]
 
 

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from prereg.spec.reasons import stated
 from prereg.workflow.running.crashes import is_plain_crash
 from staged import SEAL, TEST, study
 from sweep import amend, result
@@ -51,7 +52,7 @@ def repo(sealed_study, tmp_path):
     ],
 )
 def test_only_an_error_report_is_a_plain_crash(log, is_plain):
-    assert is_plain_crash(log, "the program exited with code 1") == is_plain
+    assert is_plain_crash(log, stated("failed", "the program exited with code 1")) == is_plain
 
 
 @pytest.mark.parametrize(

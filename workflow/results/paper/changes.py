@@ -12,7 +12,6 @@ from ....spec.results.result import Result
 from ..answers import Answers
 
 LONGEST = 300  # characters of a value; the report has all
-DIFFERENCE = re.compile(r"(.*?): registered (.*?), now (.*)", re.DOTALL)
 
 
 def both_values(path: str, old: Any, new: Any) -> tuple[str, str]:
@@ -52,13 +51,17 @@ def withdrawn_changes(answers: Answers, event: Withdrew) -> Iterator[tuple[str, 
 
 
 def of_posthoc(event: Opened, results: Sequence[Result]) -> tuple[str, str]:
-    """Its results give the reason, and then how their plan differs."""
-    own = (r for r in results if r.label == event.label and r.because[:1] == [stripped(event)])
-    lines = dict.fromkeys(line for result in own for line in result.because[1:])
-    old, new = sides([both_values(*m.groups()) for x in lines if (m := DIFFERENCE.fullmatch(x))])
+    """Say what a post-hoc arm left of the plan, and what it did instead."""
+    changes, pin_notes = [], []
+    for result in results:
+        if result.label == event.label and result.because[:1] == [stripped(event)]:
+            changes += result.posthoc_changes
+            # `because` has the reason, a line for each change, and then one for each other pin.
+            pin_notes += result.because[1 + len(result.posthoc_changes) :]
+    old, new = sides([both_values(c.path, c.registered, c.used) for c in dict.fromkeys(changes)])
     done = [f"The post-hoc arm {event.label} was run beside the registered analysis."]
     done += [f"It used {new}."] if new else []
-    done += [line for line in lines if not DIFFERENCE.fullmatch(line)]
+    done += dict.fromkeys(pin_notes)
     return old or "Not in the plan.", " ".join(done)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from .....spec.errors import BadInput
 from .....spec.kinds.temporal.classifier import Classifier, OwnFunction, file_of
+from .....spec.reasons import quoting
 from .....spec.spelling import nearest
 from ....execution.work import CellFailed, Setup
 from ....own_code import pinned_alone
@@ -59,7 +60,7 @@ def blaming(where: str) -> Iterator[None]:
 
 def explain(error: BaseException) -> str:
     if isinstance(error, CellFailed):
-        return error.reason
+        return error.reason.in_full()
     if isinstance(error, OSError | ImportError) and any(
         library in str(error) for library in ("libgomp", "libomp")
     ):
@@ -80,7 +81,9 @@ def try_function(function: Any, part: OwnFunction, arguments: list[str]) -> None
         inspect.signature(function).bind(*arguments, **part.params)
     except TypeError as error:
         call = ", ".join([*arguments, *(f"{name}=..." for name in part.params)])
-        raise CellFailed(f"{part.function} must accept ({call}): {error}.") from None
+        raise CellFailed(
+            quoting("failed", f"{part.function} must accept ({call})", f"{error}.")
+        ) from None
 
 
 def try_model(setup: Setup, model: Classifier, cell: Planned) -> Iterator[str]:

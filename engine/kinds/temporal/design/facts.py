@@ -48,7 +48,7 @@ def try_splits(cells: list[Planned]) -> None:
             for window in cell.timeline.windows if cell.factors.split != "time" else ():
                 random_split(cell.factors, cell.stream.label, window, cell.experiment.ratio)
     except CellFailed as failed:
-        raise BadInput(failed.reason) from None
+        raise BadInput(failed.reason.in_full()) from None
 
 
 def facts_of(setup: Setup, cells: list[Planned]) -> Iterator[tuple[str, Scalar]]:

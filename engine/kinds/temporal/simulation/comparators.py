@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .....spec.reasons import Private, Reason
 from ....data.streams import Stream
 from ....execution.work import CellFailed, Row
 from ..draws import SPLIT, at_ratio, cap, generator
@@ -34,11 +35,15 @@ def random_split(
             parts[f"e1-random:{window.key}:{slot.id}"] = rest[start:stop]
     scored = [at_ratio(rows, labels[rows], ratio, factors.seed, key) for key, rows in parts.items()]
     if not all(0 < np.count_nonzero(labels[rows]) < len(rows) for rows in scored):
-        raise CellFailed(
-            f"data.{factors.data}: with seed {factors.seed}, the random split of the window from "
-            f"{window.id} leaves a slot only one class to score. Use longer slots, or raise "
-            "`min_positives`."
+        reason = Reason(
+            "failed",
+            "data.{data}: with seed {seed}, the random split of {window} leaves a slot only one "
+            "class to score. Use longer slots, or raise `min_positives`.",
+            data=factors.data,
+            seed=factors.seed,
+            window=Private("data", f"the window from {window.id}", instead="a window"),
         )
+        raise CellFailed(reason)
     return stack[chosen], scored
 
 

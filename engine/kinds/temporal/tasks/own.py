@@ -9,6 +9,7 @@ import numpy as np
 
 from .....spec.kinds.temporal.classifier import OwnFunction
 from .....spec.kinds.temporal.monitors import OwnMonitor
+from .....spec.reasons import quoting
 from .....spec.spelling import nearest
 from ....execution.work import CellFailed
 from ....own_code import compiled, pinned_alone
@@ -54,14 +55,20 @@ def watch(
     shown = map(Unlabelled, map(workspace.features, pair), probabilities)
     p = call(workspace, part, *shown, generator(*entropy))
     if p is not None and not 0 <= p <= 1:
-        raise CellFailed(f"{part.function} must return a p-value or None: it gave {p}")
+        raise CellFailed(
+            quoting("bad_output", f"{part.function} must return a p-value or None", f"it gave {p}")
+        )
     return None if p is None else float(p)
 
 
 def fires(workspace: Workspace, part: OwnFunction, history: History) -> bool:
     answer = call(workspace, part, history)
     if answer not in (True, False):
-        raise CellFailed(f"{part.function} must return True or False: it gave {answer!r}")
+        raise CellFailed(
+            quoting(
+                "bad_output", f"{part.function} must return True or False", f"it gave {answer!r}"
+            )
+        )
     return bool(answer)
 
 

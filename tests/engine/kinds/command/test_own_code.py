@@ -6,6 +6,7 @@ import sysconfig
 import venv
 
 import pytest
+from failing import cell_fails
 from prereg.engine.execution.work import CellFailed
 from prereg.engine.kinds.command.own_output import read_own_output
 from prereg.spec.kinds.command import CommandExperiment
@@ -111,11 +112,11 @@ def test_an_output_is_read_as_it_is(tmp_path, name, text, measures, labels, expe
 def test_a_faulty_output_fails_its_cell(tmp_path, name, text, reason):
     with pytest.raises(CellFailed) as failed:
         rows(tmp_path, name, text, ["y"])
-    assert reason in failed.value.reason
+    assert reason in failed.value.reason.in_full()
 
 
 def test_a_dialect_says_what_a_last_row_is(tmp_path):
     given = tmp_path, "a.csv", "m,y\na,1\nb,3\nmean,2\n", ["y"]
-    with pytest.raises(CellFailed, match="footer"):
+    with cell_fails("footer"):
         rows(*given)
     assert rows(*given, dialect=Dialect(footer=1)) == [[1], [3]]

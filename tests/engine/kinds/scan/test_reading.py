@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import scan_reference as reference
 import zarr
-from prereg.engine.execution.work import CellFailed
+from failing import cell_fails
 from prereg.engine.kinds.scan import resample as module
 from prereg.engine.kinds.scan import sources
 from scan_volumes import BYTES, experiment, serve, voxels, write_volume
@@ -211,7 +211,7 @@ STAGES = {
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize("reason", FAULTS)
 def test_a_network_fault_fails_the_cell(small, reason, stage):
-    with serve(small) as server, pytest.raises(CellFailed, match=reason):
+    with serve(small) as server, cell_fails(reason):
         server.fault, server.when = FAULTS[reason], STAGES[stage]
         read(small, location=server.url)
 
@@ -238,7 +238,7 @@ def test_a_volume_that_is_refused_alone_is_a_result(two, status, stage):
     [(403, "metadata", "vw"), (403, "index", "vw"), (404, "metadata", "vw"), (503, "index", "v")],
 )
 def test_a_fault_of_the_server_is_not_blamed_on_a_volume(two, status, stage, whose):
-    with serve(two) as server, pytest.raises(CellFailed, match="`prereg retry`"):
+    with serve(two) as server, cell_fails("`prereg retry`"):
         server.fault = lambda h: h.answer(status)
         server.when = lambda path, wanted: path[0] in whose and STAGES[stage](path, wanted)
         read(two, location=server.url, volumes="vw")
@@ -256,48 +256,48 @@ def test_a_broken_link_is_the_volumes_fault_while_another_can_be_read(small):
     error = runs_of(read(small, volumes="vw")[4])["B"]["error"]
     assert error == "zarr.json cannot be read: a link to it is broken"
     (small / "w").rename(small / "gone")
-    with pytest.raises(CellFailed, match="Check the disk"):
+    with cell_fails("Check the disk"):
         read(small, volumes="vw")
 
 
 def test_a_server_that_ignores_range_fails_the_cell(small):
-    with serve(small) as server, pytest.raises(CellFailed, match="does not honour Range"):
+    with serve(small) as server, cell_fails("does not honour Range"):
         server.fault, server.when = lambda h: h.answer(200, h.content), lambda *request: True
         read(small, location=server.url)
     assert server.requests[-1][0] != "v/0/zarr.json"  # for which the whole file is a right answer
 
 
 def test_a_shard_that_vanishes_fails_the_cell(small):
-    with serve(small) as server, pytest.raises(CellFailed, match="vanished"):
+    with serve(small) as server, cell_fails("vanished"):
         server.fault, server.when = lambda h: h.answer(404), STAGES["chunk"]
         read(small, location=server.url)
 
 
 def test_a_silent_server_fails_the_cell(small, monkeypatch):
     monkeypatch.setattr(sources, "TIMEOUT", 0.1)
-    with serve(small) as server, pytest.raises(CellFailed, match="timed out"):
+    with serve(small) as server, cell_fails("timed out"):
         server.fault = lambda h: time.sleep(1)
         read(small, location=server.url)
 
 
 def test_a_refused_connection_fails_the_cell(small):
-    with socket.socket() as ours, pytest.raises(CellFailed, match=r"refused|timed out"):
+    with socket.socket() as ours, cell_fails(r"refused|timed out"):
         ours.bind(("127.0.0.1", 0))  # held, but not listening
         read(small, location=f"http://127.0.0.1:{ours.getsockname()[1]}")
 
 
 def test_a_disk_that_is_not_mounted_fails_the_cell(tmp_path):
-    with pytest.raises(CellFailed, match="Check the disk"):
+    with cell_fails("Check the disk"):
         read(tmp_path)
     (tmp_path / "v").symlink_to(tmp_path / "elsewhere")
-    with pytest.raises(CellFailed, match="Check the disk") as failure:
+    with cell_fails("Check the disk") as failure:
         read(tmp_path)
-    assert str(tmp_path) not in failure.value.reason
+    assert str(tmp_path) not in failure.value.reason.in_full()
 
 
 def test_a_missing_codec_fails_the_cell(tmp_path):
     write_volume(tmp_path / "v", voxels((8, 8, 8)), codecs=[{"name": "volcomp"}])
-    with pytest.raises(CellFailed, match="'volcomp', which stock zarr-python lacks"):
+    with cell_fails("'volcomp', which stock zarr-python lacks"):
         read(tmp_path)
 
 
@@ -308,5 +308,5 @@ def test_a_codec_that_cannot_run_fails_the_cell(tmp_path, monkeypatch, error):
 
     write_volume(tmp_path / "v", voxels((8, 8, 8)), codecs=[BYTES, GZIP], encode=gzip.compress)
     monkeypatch.setattr(zarr.codecs.GzipCodec, "decode", broken)
-    with pytest.raises(CellFailed, match="does not run on this machine"):
+    with cell_fails("does not run on this machine"):
         read(tmp_path)

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from prereg.engine.execution.work import CellFailed
+from failing import cell_fails
 from prereg.engine.kinds.scan.resample import resample
 from scan_volumes import experiment, serve, voxels, write_volume
 
@@ -32,7 +32,7 @@ def test_a_server_that_wants_exact_ranges(folder, fault, refused):
 
 @pytest.mark.parametrize("fault", [refusal, lambda handler: handler.answer(416)])
 def test_a_server_that_refuses_every_range_fails_the_cell(folder, fault):
-    with serve(folder) as server, pytest.raises(CellFailed, match="416"):
+    with serve(folder) as server, cell_fails("416"):
         server.fault = fault
         rows(folder, location=server.url)
 

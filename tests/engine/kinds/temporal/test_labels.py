@@ -80,7 +80,7 @@ def test_a_pool_with_a_row_of_the_scored_slot_fails_the_cell(tmp_path, monkeypat
 
     monkeypatch.setattr(labels.Oracle, "release", early)
     study = Study(tmp_path, {"E": {"cells": [EVERY_SLOT | {"delay": 0}]}}, **ONE_WINDOW).run()
-    assert "not older than the scored slot" in study.outcomes[0].reason
+    assert "not older than the scored slot" in study.outcomes[0].why()
 
 
 def routing(tmp_path, monkeypatch, buffers, reserved=0.25, **settings):

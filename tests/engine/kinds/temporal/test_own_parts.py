@@ -89,5 +89,5 @@ def test_a_part_that_fails_fails_only_its_cells(tmp_path):
     cells = [CELL | {"policy": "every", "selector": ["few", "random"]}]
     experiment = OWN | {"selectors": {"few": {"function": "parts.py:too_few"}}, "cells": cells}
     bad, good = Study(tmp_path, {"E": experiment}, files={"parts.py": PARTS}).run().outcomes
-    assert bad.reason == "parts.py:too_few must return one number for each row of the slot"
+    assert bad.why() == "parts.py:too_few must return one number for each row of the slot"
     assert good.state == "complete"
