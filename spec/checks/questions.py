@@ -2,17 +2,28 @@
 
 import contextlib
 import keyword
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from ..expressions.names import Context, contexts_of, placed_names
-from ..expressions.syntax import ELEMENTWISE, YIELDING, BadExpression, parse, spelled
+from ..expressions.syntax import (
+    ELEMENTWISE,
+    YIELDING,
+    BadExpression,
+    function_of,
+    name_of,
+    operands,
+    parse,
+    spelled,
+    walk,
+)
 from ..expressions.uses import DERIVED, columns_of, derived_columns, read_by, rules_of, uses_of
 from ..loading.invalid import until_invalid
 from ..methods.statistics import RESERVED
 from ..model.base import Location, Problem
 from ..model.plan import Plan
 from ..model.questions import Question
-from ..spelling import nearest
+from ..spelling import loosely, nearest
 from .expressions import use_problems
 from .filenames import FOLDER_NAME, function_objection
 from .methods import method_problems
@@ -34,6 +45,29 @@ def question_problems(question: Question, plan: Plan) -> Iterator[Problem]:
     for part_name, part in zip(question.parts, parts, strict=True):
         for location, message in _unseen(_problems(part), set(inherited)):
             yield Problem(("parts", part_name, *location), message)
+    yield from until_invalid(_id_problems([whole, *parts]))
+
+
+def _id_problems(contexts: list[Context]) -> Iterator[Problem]:
+    """A misspelt id would keep its names unnoticed. A part may call a function with fewer ids."""
+    given: dict[str, set[str]] = defaultdict(set)  # by function
+    for context in contexts:
+        for text in context.expressions.values():
+            try:
+                calls = [node for node in walk(parse(text)) if function_of(node)]
+            except BadExpression:  # reported where it stands
+                return
+            for call in calls:
+                names = filter(None, map(name_of, operands(call)))
+                given[str(function_of(call))].update(name[-1] for name in names)
+    for context in contexts:
+        for function in sorted(context.question.functions.keys() & given.keys()):
+            known = {loosely(name) for name in given[function]}
+            for name in context.question.own(function).ids or []:
+                if loosely(name) not in known:
+                    hint = nearest(name, given[function]) or " List only its own arguments."
+                    yield Problem(("functions",), f"{function}() is not given '{name}'.{hint}")
+                    return
 
 
 def _unseen(problems: Iterable[Problem], seen: set[Problem]) -> Iterator[Problem]:

@@ -73,6 +73,11 @@ class OwnStatistic(Model):
     frame: bool = Field(
         default=False, description="Whether its columns come as one pandas data frame."
     )
+    ids: list[str] | None = Field(
+        default=None,
+        description="The columns that get new names in what a bootstrap draws twice. Unset: those "
+        "of the plan's clusters and units.",
+    )
 
 
 class Independent(Model):

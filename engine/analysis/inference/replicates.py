@@ -12,16 +12,14 @@ from ....spec.expressions.evaluator import Rounded
 from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.names import Reference
 from ....spec.expressions.shapes import shape_of
-from ....spec.expressions.syntax import is_condition, is_statistic, name_of, operands, per_of, walk
-from ...arrays import is_text
+from ....spec.expressions.syntax import is_condition, is_statistic, per_of, walk
 from ...methods.base import Undefined
-from ...methods.labels import codes_of
 from ...methods.resampling.draw import Draw
 from ...rounding import settled
 from ..models.refit import Refits
 from ..scope import Observed
 from ..selection.units import ArmName
-from .own_labels import is_label, renamed
+from .own_ids import IdColumn, id_columns, renamed, require_same_value
 from .samples import UnclearUnit
 
 
@@ -110,28 +108,20 @@ class Resampled(Replicated):
         return self.draw.apart(None, labels, self.draw.holding(self.units, None, labels))
 
     def own_arguments(self, node: ast.expr) -> list[Any]:
-        """A cluster that was drawn twice gets two names, and so does each group inside it."""
+        """Give each copy of a cluster its own name, in the columns that are ids."""
         arguments = super().own_arguments(node)
-        for position, child in enumerate(operands(node)):
-            shape = shape_of(self.context, child, "unit")
-            if shape and name_of(child) and self.draw.groups:
-                labels = self._apart(node, position, shape.sample)
-                if labels is not None:
-                    arguments[position] = renamed(arguments[position], labels)
+        for column in self._id_columns(node):
+            labels = self.draw.apart(column.sample, column.codes, column.drawn)
+            arguments[column.position] = renamed(arguments[column.position], labels)
         return arguments
 
-    def _apart(self, node: ast.expr, position: int, sample: ArmName) -> np.ndarray | None:
-        def inside() -> tuple[np.ndarray, list[str]] | None:
-            values = self.observed.vector(operands(node)[position])
-            if not is_text(values) and (values % 1).any():
-                return None
-            codes = codes_of(values)
-            drawn = self.draw.holding(self.units, sample, codes)
-            is_named = drawn and is_label(self.observed, node, position, codes, drawn)
-            return (codes, drawn) if is_named else None
+    def _id_columns(self, call: ast.expr) -> list[IdColumn]:
+        def work() -> list[IdColumn]:
+            columns = id_columns(self.observed, call, self.draw)
+            require_same_value(self.observed, call, columns)
+            return columns
 
-        found = self.observed.remembered(("label", node, position, *self.draw.groups), inside)
-        return self.draw.apart(sample, *found) if found else None
+        return self.observed.remembered(("ids", call, *self.draw.groups), work)
 
     def referent(self, reference: Reference) -> Any:
         value = super().referent(reference)

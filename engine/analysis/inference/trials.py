@@ -8,10 +8,10 @@ from ....spec.expressions import unit
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.forms import COMPARISON, form_of, method_of
 from ....spec.expressions.names import Context
-from ....spec.expressions.syntax import function_of, parse
-from ....spec.methods.intervals import INTERVALS
+from ....spec.expressions.syntax import function_of, parse, walk
+from ....spec.methods.intervals import INTERVALS, Interval
 from ....spec.methods.tests import TESTS
-from ...methods.base import Undefined
+from ...methods.base import Undefined, implementation
 from ...methods.resampling.bootstrap import by_unit
 from ...methods.resampling.shuffles import permutations
 from ..estimating import samples_of
@@ -20,6 +20,7 @@ from ..own_statistics import OwnCode
 from ..scope import Observed
 from ..stratum import StratumAnalysis
 from .infer import closed_form, tested
+from .own_ids import require_stated
 from .samples import UnclearUnit, is_paired
 
 
@@ -64,10 +65,26 @@ def check_draws(scope: Observed, name: str) -> None:
     if interval and interval.obeys("cluster") and interval.within:
         with _refusing(context):
             next(by_unit(scope.units, interval, samples_of(scope, name, interval.keep)))
+    if interval and interval.obeys("replicates"):
+        with _refusing(context):
+            _check_ids(scope, name, interval)
     if test and form_of(context, name, test) == "any" and scope.units.table.is_file:
         with _refusing(context):
             for permuted, _ in permutations(scope, name, test.model_copy(update={"replicates": 1})):
                 permuted.estimate(name)
+
+
+def _check_ids(scope: Observed, name: str, interval: Interval) -> None:
+    context = scope.context
+    nodes = [node for root in unit.varying(context, name).values() for node in walk(root)]
+    calls = [node for node in nodes if function_of(node) in context.question.functions]
+    if not calls or not scope.units.table.is_file:
+        return
+    draws = implementation(INTERVALS[str(interval.method)])
+    once = interval.model_copy(update={"replicates": 1})
+    draw = next(draws(scope.units, once, samples_of(scope, name, interval.keep)))
+    for call in calls:
+        require_stated(scope, call, draw)
 
 
 def try_methods(stratum: StratumAnalysis, name: str) -> None:

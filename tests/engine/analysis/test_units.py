@@ -184,10 +184,45 @@ def test_an_own_function_sees_two_picks_as_two_and_numbers_as_they_are(
     (tmp_path / "own.py").write_text(OWN)
     columns = TRIALS | {"name": [f"n{p}" for p in PERSON], "row": range(40)}
     question = {"estimates": {"own": value, "same": same}, "units": ["row"]}
-    question["functions"] = {name: f"own.py:{name}" for name in ("by_name", "by_index", "product")}
+    question["functions"] = {name: f"own.py:{name}" for name in ("by_name", "by_index")}
+    question["functions"]["product"] = {"function": "own.py:product", "ids": []}
     question["interval"] = BOOTSTRAP | {"cluster": cluster}
     own, expected = ask(question, columns, code=tmp_path).strata[0].estimates.values()
     assert (own.low, own.high, own.lost) == approx((expected.low, expected.high, 0))
+
+
+def own_question(value, cluster, **entry):
+    name = value.partition("(")[0]
+    return {
+        "estimates": {"e": value},
+        "functions": {name: {"function": f"own.py:{name}"} | entry},
+        "interval": BOOTSTRAP | {"cluster": cluster},
+    }
+
+
+def test_a_cluster_that_is_used_as_a_number_gets_no_interval_without_ids(tmp_path):
+    (tmp_path / "own.py").write_text(OWN)
+    question = own_question("product(x, person)", "person")
+    found = ask(question, TRIALS, code=tmp_path).strata[0].estimates["e"]
+    assert found.value == approx(np.mean(X * PERSON))
+    assert found.low is None and "`ids`" in found.reason
+
+
+def test_the_lock_asks_whether_a_group_inside_the_clusters_is_an_id(tmp_path):
+    (tmp_path / "own.py").write_text(OWN)
+    with pytest.raises(BadInput, match=r"reads 'person'.*`ids`"):
+        flaws(plan_of(own_question("by_name(x, person)", "site")), TRIALS)
+    assert not flaws(plan_of(own_question("by_name(x, person)", "person")), TRIALS)
+    question = own_question("by_name(x, person)", "site", ids=["person"])
+    assert not flaws(plan_of(question), TRIALS)
+    found = ask(question, TRIALS, code=tmp_path).strata[0].estimates["e"]
+    expected = estimate("mean(mean(x, per=person))", TRIALS, interval=question["interval"])
+    assert (found.low, found.high) == approx((expected.low, expected.high))
+
+
+def test_ids_that_the_function_is_not_given_are_refused():
+    with pytest.raises(BadInput, match="is not given 'persn'"):
+        plan_of(own_question("by_name(x, person)", "site", ids=["persn"]))
 
 
 def test_an_interval_that_lost_most_replicates_gives_no_verdict():
