@@ -4,6 +4,7 @@ A column that differs by run is then runs x rows, and a figure or a verdict has 
 Real data have no such axis, and for them nothing here is ever raised.
 """
 
+import ast
 import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from ..spec.expressions.deciding import Decided, Unavailable, decide
 from ..spec.expressions.evaluator import plain
-from ..spec.expressions.syntax import Name, parse
+from ..spec.expressions.syntax import Name
 from ..spec.model.questions import Rule
 from ..spec.results.analysis import NOT_COMPUTED
 from .arrays import Arrays, numbers
@@ -54,15 +55,15 @@ class RunFigures(Arrays):
         return as_operand(self.value_of(name))
 
 
-def truth_by_run(condition: str, value_of: ValueOf) -> np.ndarray:
+def truth_by_run(condition: ast.expr, value_of: ValueOf) -> np.ndarray:
     """1, 0 or NaN."""
-    return np.sign(abs(numbers(RunFigures(value_of).evaluate(parse(condition))))).ravel()
+    return np.sign(abs(numbers(RunFigures(value_of).evaluate(condition)))).ravel()
 
 
 def decide_each(name: str, rule: Rule, value_of: ValueOf) -> Decided:
     """Runs in which each condition comes out alike share a verdict, so one of each is decided."""
     truths = [np.zeros(1)]
-    for condition in filter(None, (case.when for case in rule.cases)):
+    for condition in rule.conditions:
         with contextlib.suppress(Unavailable):  # in all runs; `decide` knows if that matters
             truths.append(np.nan_to_num(truth_by_run(condition, value_of), nan=-1))
     patterns = np.column_stack(np.broadcast_arrays(*truths))
@@ -74,7 +75,7 @@ def decide_each(name: str, rule: Rule, value_of: ValueOf) -> Decided:
     return Decided(verdicts)
 
 
-def count_each(condition: str, strata: Sequence[ValueOf]) -> Any:
+def count_each(condition: ast.expr, strata: Sequence[ValueOf]) -> Any:
     counts = np.sum(np.broadcast_arrays(*(truth_by_run(condition, each) for each in strata)), 0)
     if common(np.isnan(counts)):
         raise Diverged

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from ..spec.expressions.deciding import first_case
 from ..spec.expressions.evaluator import DIGITS, TRUTHS, Rounded, Scalars, plain
-from ..spec.expressions.syntax import function_of, name_of, names_in, operands, parse, spelled, walk
+from ..spec.expressions.syntax import function_of, name_of, names_in, operands, spelled, walk
 from ..spec.model.plan import Plan
 from ..spec.model.questions import Rule
 from ..spec.results.analysis import Record, Ruling
@@ -105,7 +105,7 @@ class Closeness:
     def __init__(self, plan: Plan, rule: str) -> None:
         self.rule = plan.rules[rule]
         self.constants: Record = {spelled(name): value for name, value in plan.constants.items()}
-        nodes = [node for case in self.rule.cases if case.when for node in walk(parse(case.when))]
+        nodes = [node for condition in self.rule.conditions for node in walk(condition)]
         self.thresholds = list(thresholds(nodes, self.constants))
         self.nodes = [(ast.unparse(node), node) for node in nodes]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 from typing import TypeVar
 
-from ..spec.expressions.models.combinations import readings_in
+from ..spec.expressions.estimates import estimate_of
 from ..spec.expressions.models.formula import label, parts_of
 from ..spec.expressions.names import Context
 from ..spec.results.models import ModelFit
@@ -30,7 +30,9 @@ def public_fit(fit: ModelFit, context: Context, are_few: bool) -> ModelFit:
 def _planned_levels(context: Context) -> Iterator[str]:
     for model in context.question.models.values():
         yield from (f"{name}[{label(x)}]" for name, each in model.levels.items() for x in each)
-    readings = (r for name in context.question.estimates for r in readings_in(context, name))
+    readings = (
+        r for name in context.question.estimates for r in estimate_of(context, name).readings
+    )
     for reading in (each for each in readings if each.function == "coef"):
         yield from (f"{name}[{level}]" for name, level in parts_of(reading.term) if level)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from ..spec.expressions.names import Context
+from ..spec.expressions.names import Context, context_of
 from ..spec.model.plan import Plan
 from ..spec.results.analysis import Analysis, Descriptive, Estimate, Stratum
 from ..spec.results.models import ModelFit
@@ -21,7 +21,7 @@ Judged = TypeVar("Judged", Analysis, Stratum, Estimate, ModelFit)
 
 
 def public_result(result: Result, plan: Plan, *, private: bool) -> Result:
-    context = Context(plan, result.question)
+    context = context_of(plan, result.question)
     original = result.original and public(result.original, context, private)
     superseded = [public(each, context, private) for each in result.superseded]
     return public(result, context, private).model_copy(
@@ -34,7 +34,7 @@ def public(analysis: Any, context: Context, private: bool) -> Any:
     for name, part in analysis.parts.items():
         # The analysis before an amendment may have a part that is gone.
         label = f"{context.label}.{name}" if name in context.question.parts else context.label
-        parts[name] = public(part, Context(plan, label), private)
+        parts[name] = public(part, context_of(plan, label), private)
     if private:
         analysis = only_published(plan, context.question, analysis)
     strata = [
@@ -90,7 +90,7 @@ def of_rows(context: Context) -> set[str]:
     """The `by` columns whose values come from the data, and not from the plan."""
     plan, question = context.plan, context.question
     if question.from_:
-        return of_rows(Context(plan, question.from_.question)) & set(question.by)
+        return of_rows(context_of(plan, question.from_.question)) & set(question.by)
     if question.sample:
         return set(question.by)  # a step may put anything under a factor's name
     factors = {

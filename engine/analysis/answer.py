@@ -12,7 +12,7 @@ import numpy as np
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Decided, Unavailable, decide
 from ...spec.expressions.evaluator import Scalars
-from ...spec.expressions.names import Context, Reference
+from ...spec.expressions.names import Context, Reference, context_of
 from ...spec.expressions.syntax import BadExpression, Name
 from ...spec.model.plan import Plan
 from ...spec.model.questions import Overall
@@ -70,7 +70,7 @@ class StudyAnalysis:
 
     def answer(self, label: str) -> "QuestionAnalysis":
         if label not in self._answers:
-            context = Context(self.plan, label)
+            context = context_of(self.plan, label)
             with naming(context):
                 self._answers[label] = self.work_out(context)
         return self._answers[label]
@@ -178,19 +178,20 @@ class QuestionAnalysis:
             if reference.kind != "count":
                 return self.strata[0].single(reference)
             count = self._count_strata()
-            return count if reference.name == "n" else self._count(overall.count[reference.name])
+            return count if reference.name == "n" else self._count(overall, reference.name)
 
         judge = decide_each if self.has_runs else decide
         return judge(overall.rule, self.context.plan.rules[overall.rule], value_of)
 
-    def _count(self, condition: str) -> Any:
+    def _count(self, overall: Overall, name: str) -> Any:
         """One stratum that cannot be told leaves the count unknown; it is not counted as a no."""
+        condition = self.context.counts[name]
         if self.has_runs:
             return count_each(condition, [stratum.value_of for stratum in self.strata])
         truths = [Scalars(stratum.value_of).truth(condition) for stratum in self.strata]
         if None in truths:
             by = described(self.strata[truths.index(None)].selection.by)
-            raise Unavailable(f"'{condition}' is undefined in a stratum (first: {by}).")
+            raise Unavailable(f"'{overall.count[name]}' is undefined in a stratum (first: {by}).")
         return truths.count(True)
 
     def summary(self) -> Analysis:

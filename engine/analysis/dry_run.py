@@ -1,5 +1,6 @@
 """A question tried out before the lock: what would fail, and what is weak by design."""
 
+import ast
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,9 +9,8 @@ import polars as pl
 
 from ...spec.checks.dead_cases import dead_cases
 from ...spec.errors import BadInput
-from ...spec.expressions.names import Context, Place
+from ...spec.expressions.names import Context, Place, context_of
 from ...spec.expressions.steps import functions_behind, steps_behind
-from ...spec.expressions.syntax import parse
 from ...spec.expressions.uses import columns_of, derived_columns, rules_of, uses_of
 from ...spec.loading.tree import PlanMistake
 from ...spec.model.plan import Plan
@@ -34,7 +34,7 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
     if not plan.questions[question].is_defined:
         return []
     trial, flaws = DryRun(plan, rows, OwnCode(None)), []
-    for context in Context(plan, question).with_parts():
+    for context in context_of(plan, question).with_parts():
         for target in functions_behind(plan, context.question.sample):
             OwnCode(code).inspect(target)
         check_functions(context, OwnCode(code))
@@ -98,8 +98,8 @@ def _is_known(context: Context, table: RowTable, column: str) -> bool:
     return table.find(column) is not None and not is_outcome
 
 
-def _knows(context: Context, table: RowTable, condition: str | None, place: Place) -> bool:
-    references = context.references(parse(condition), place) if condition else ()
+def _knows(context: Context, table: RowTable, condition: ast.expr | None, place: Place) -> bool:
+    references = context.references(condition, place) if condition else ()
     return all(_is_known(context, table, r.name) for r in references if r.kind == "column")
 
 
@@ -107,7 +107,7 @@ def _is_knowable(context: Context, table: RowTable) -> bool:
     question = context.question
     names = [*question.by, *question.units, *(c for arm in question.arms.values() for c in arm)]
     is_there = all(_is_known(context, table, name) for name in names)
-    return is_there and _knows(context, table, question.where, "row")
+    return is_there and _knows(context, table, context.where, "row")
 
 
 def _check_arms(context: Context, table: RowTable) -> Iterator[str]:
@@ -131,7 +131,7 @@ def _unmatched_words(context: Context, table: RowTable) -> Iterator[str]:
     for use in uses_of(context):
         if use.role not in ("where", "eligible"):
             continue
-        for name, word in words_in(context, parse(use.text), use.place):
+        for name, word in words_in(context, use.tree, use.place):
             has_values = _is_known(context, table, name) and not table.nulls(name).all()
             if has_values and not matching(table, {name: word}).any():
                 yield f"{context.label}: in `{use.role}`, {no_such_value(table, name, word)}"
@@ -152,7 +152,7 @@ def _check_strata(answer: QuestionAnalysis, table: RowTable, unmatched: list[str
 
 def _try_out(stratum: StratumAnalysis, table: RowTable) -> Flaws:
     context, question, by = stratum.context, stratum.question, stratum.selection.by
-    is_settled = _knows(context, table, question.eligible, "unit")
+    is_settled = _knows(context, table, context.eligible, "unit")
     if is_settled:
         stratum.apply_eligible()
     unfitted(stratum.scope)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...spec.expressions.deciding import Decided, Unavailable, Unhandled
-from ...spec.expressions.syntax import parse
+from ...spec.expressions.estimates import estimate_of
 from ..lockstep import per_run
 from ..methods.base import Figures, Undefined
 from .scope import Observed
@@ -70,12 +70,14 @@ def estimate_values(scope: Observed, estimations: Mapping[str, Estimation]) -> N
                 )
 
 
-def samples_of(scope: Observed, name: str, condition: str | None = None) -> tuple[ArmName, ...]:
-    """The samples that an estimate, and a condition on its replicates, read."""
+def samples_of(scope: Observed, name: str, *, with_keep: bool = False) -> tuple[ArmName, ...]:
+    """Give the samples that an estimate reads, and on request those of its interval's `keep`."""
     context = scope.context
     if not context.is_independent:
         return (None,)
-    texts = [context.expressions[name], *([condition] if condition else [])]
-    reached = [r for text in texts for r in context.reached(parse(text), "stratum")]
+    estimate = estimate_of(context, name)
+    reached = estimate.reached
+    if with_keep and estimate.keep:
+        reached = reached + context.reached(estimate.keep, "stratum")
     arms = {r.owner for r in reached if r.kind == "column"}
     return tuple(arm for arm in context.question.arms if arm in arms or not arms)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.estimates import estimate_of
 from ...spec.expressions.evaluator import plain
-from ...spec.expressions.syntax import Name, parse
+from ...spec.expressions.syntax import Name
 from ...spec.results.analysis import Flagged, Record
 from ..arrays import numbers
 from .scope import Observed
@@ -21,11 +22,13 @@ from .stratum import StratumAnalysis
 
 def raise_flags(stratum: StratumAnalysis) -> list[Flagged]:
     """Lists the rows and units, and marks the estimates."""
+    if stratum.shut:
+        return []
     flagged = []
-    for name, text in () if stratum.shut else stratum.question.flags.items():
-        marks = {"row": _flag_rows, "unit": _flag_units, "estimate": _flag_estimates}
+    marks = {"row": _flag_rows, "unit": _flag_units, "estimate": _flag_estimates}
+    for name, (condition, place) in stratum.context.flags.items():
         with contextlib.suppress(Unavailable):
-            flagged += marks[stratum.context.flag_place(text)](stratum, name, parse(text))
+            flagged += marks[place](stratum, name, condition)
     return flagged
 
 
@@ -64,7 +67,7 @@ def _flag_rows(stratum: StratumAnalysis, flag: str, node: ast.expr) -> list[Flag
         values = [{f"{arm}.{name}": value for name, value in row.items()} for row in found]
         pairs += zip(units.identities(arm, first), values, strict=True)
         for name, estimation in stratum.estimations.items() if len(raised) else ():
-            if arm in context.arms_read(name) and flag not in estimation.flags:
+            if arm in estimate_of(context, name).arms and flag not in estimation.flags:
                 estimation.flags.append(flag)
     return _listed(flag, pairs, total)
 

@@ -7,18 +7,17 @@ import numpy as np
 
 from ...spec.checks.dead_cases import significance_level
 from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.forms import COMPARISON, form_of
-from ...spec.expressions.syntax import function_of, parse, walk
-from ...spec.expressions.unit import averaged, test_per, varying
+from ...spec.expressions.estimates import estimate_of
+from ...spec.expressions.forms import COMPARISON
+from ...spec.expressions.syntax import function_of, walk
 from ...spec.methods.intervals import Interval
 from ...spec.methods.tests import TESTS, Test
 from ...spec.results.analysis import Record
 from ..methods.adjustments import adjusted
 from ..methods.base import Undefined, sided
-from ..methods.resampling.bootstrap import by_unit
-from ..methods.resampling.two_stage import grid_of
 from .answer import QuestionAnalysis
 from .estimating import samples_of
+from .inference.draws import draws_of, grid_of
 from .inference.samples import is_paired, shapes_of
 from .selection.equal import difference
 from .selection.frame import ABSENT, RowTable
@@ -32,12 +31,16 @@ Flaws = Iterator[tuple[str, Record]]  # each with the stratum that has it
 
 def hole_in(stratum: StratumAnalysis, name: str, table: RowTable) -> str | None:
     context, units = stratum.context, stratum.scope.units
-    called = (function_of(node) for root in varying(context, name).values() for node in walk(root))
+    called = (
+        function_of(node)
+        for root in estimate_of(context, name).varying.values()
+        for node in walk(root)
+    )
     own = [
         context.question.own(each) for each in called if each and each in context.question.functions
     ]
     is_strict = table.is_file and not any(each.blanks for each in own)
-    for kind, column, arm, _ in context.reached(parse(context.expressions[name]), "stratum"):
+    for kind, column, arm, _ in estimate_of(context, name).reached:
         if kind == "column" and arm and not units.size(arm):
             return f"The arm '{arm}' is empty."
         if kind == "column" and (units.rows[arm] == ABSENT).any():
@@ -47,7 +50,7 @@ def hole_in(stratum: StratumAnalysis, name: str, table: RowTable) -> str | None:
         if kind == "column" and is_missing and (hole := units.hole(arm, column)):
             return f"{hole} Say which units count with `eligible` or `where`."
     try:
-        return difference(units, context.arms_read(name))
+        return difference(units, estimate_of(context, name).arms)
     except Unavailable:
         return None
 
@@ -73,7 +76,7 @@ def undrawable(stratum: StratumAnalysis, name: str) -> Iterator[str]:
     is_structured = interval and interval.obeys("block") and (interval.block or interval.within)
     if interval and is_structured and scope.units.table.is_file:
         try:
-            next(by_unit(scope.units, interval, samples_of(scope, name, interval.keep)))
+            next(draws_of(scope.units, interval, samples_of(scope, name, with_keep=True)))
         except Undefined as error:
             yield f"there will be no interval. {error}"
         except Unavailable:
@@ -100,11 +103,11 @@ def powerless(answer: QuestionAnalysis, table: RowTable) -> Flaws:
 
 
 def _least_p(stratum: StratumAnalysis, name: str, table: RowTable) -> tuple[float, str]:
-    context, units = stratum.context, stratum.scope.units
-    test = stratum.question.test_of(name)
-    if not test or form_of(context, name, test) != COMPARISON:
+    estimate, units = estimate_of(stratum.context, name), stratum.scope.units
+    test = estimate.test
+    if not test or estimate.test_form != COMPARISON:
         return 0.0, ""
-    comparison = averaged(context, name, test_per(context, name))
+    comparison = estimate.test_samples
     shapes = shapes_of(stratum.scope, comparison)
     # A program may write any number of rows for a cell.
     if not all(

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...spec.expressions.estimates import CompiledEstimate
 from ...spec.expressions.names import Context
-from ...spec.expressions.null import null_value
 from ...spec.expressions.shapes import shape_of
 from ...spec.expressions.syntax import function_of, operands
 from ...spec.methods.entry import DETAILS
@@ -58,9 +58,9 @@ def call_of(context: Context, node: ast.expr) -> OwnCall:
     return OwnCall(context.question.own(str(function_of(node))), columns)
 
 
-def options_of(context: Context, settings: Interval | Test) -> dict[str, Any]:
+def options_of(estimate: CompiledEstimate, settings: Interval | Test) -> dict[str, Any]:
     """What the plan sets otherwise than by default, and the function must therefore be told."""
     found = settings.model_dump(include={"level", "alternative", "against"}, exclude_defaults=True)
     if isinstance(settings, Test) and "against" in found:
-        found["against"] = null_value(context, settings)
+        found["against"] = estimate.null
     return found

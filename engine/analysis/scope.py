@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...spec.expressions.deciding import Unavailable, Unhandled
+from ...spec.expressions.estimates import estimate_of
 from ...spec.expressions.evaluator import Rounded
 from ...spec.expressions.models.fits import Reading, reading_of
 from ...spec.expressions.names import Place, Reference
@@ -21,7 +22,6 @@ from ...spec.expressions.syntax import (
     operands,
     per_of,
 )
-from ...spec.expressions.unit import estimated
 from ...spec.methods.statistics import STATISTICS
 from ..arrays import Arrays, finite, is_text, numbers, undefined
 from ..lockstep import as_operand
@@ -87,12 +87,12 @@ class Observed(Arrays):
     def rounded_estimate(self, name: str) -> Rounded:
         def work() -> Rounded:
             self.require_equal(name)
-            return self.at("stratum").rounded_number(estimated(self.context, name))
+            return self.at("stratum").rounded_number(estimate_of(self.context, name).computed)
 
         return self.remembered(("estimate", name), work)
 
     def require_equal(self, estimate: str) -> None:
-        arms = self.context.arms_read(estimate) if self.context.question.equal else []
+        arms = estimate_of(self.context, estimate).arms if self.context.question.equal else []
         if why := objection(self.units, arms):
             raise Unavailable(why)
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from ...guard.ledger.events import Pick
 from ...spec.errors import BadInput
-from ...spec.expressions.names import Context
-from ...spec.expressions.syntax import parse
+from ...spec.expressions.names import context_of
 from ...spec.model.experiment import Need
 from ...spec.model.plan import Plan
 from ...spec.model.stages import agrees, in_words
@@ -29,13 +28,15 @@ class Gate(NamedTuple):
 
 
 def gates_of(plan: Plan, label: str, rows: RowSource, code: Path | None) -> list[Gate]:
-    study, context = StudyAnalysis(plan, rows, OwnCode(code)), Context(plan, label)
+    study, context = StudyAnalysis(plan, rows, OwnCode(code)), context_of(plan, label)
     with naming(context):
         strata = QuestionAnalysis(study, context, study.table(context)).strata
         found = [(each.selection, each.gate()) for each in strata]
-    read = [*context.references(parse(context.question.gate or "1"), "stratum")]
+    read = context.gate_references
     own = {each.name for each in read if each.kind == "by" and not each.owner}
-    shared = {name for each in read if each.owner for name in Context(plan, each.owner).question.by}
+    shared = {
+        name for each in read if each.owner for name in context_of(plan, each.owner).question.by
+    }
     return [
         Gate(
             {name: value for name, value in selection.by.items() if value is not None},

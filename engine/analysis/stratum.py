@@ -10,7 +10,7 @@ import numpy as np
 from ...spec.expressions.deciding import Decided, Unavailable, decide
 from ...spec.expressions.names import Context, Reference
 from ...spec.expressions.shapes import Vector, shape_of
-from ...spec.expressions.syntax import Name, parse
+from ...spec.expressions.syntax import Name
 from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Record
 from ..arrays import numbers
 from ..lockstep import Diverged, common, decide_each, per_run
@@ -76,9 +76,9 @@ class StratumAnalysis:
         return self.estimations[estimate].number(reference.name)
 
     def apply_eligible(self) -> None:
-        if self.question.eligible is None:
+        node, units = self.context.eligible, self.scope.units
+        if node is None:
             return
-        node, units = parse(self.question.eligible), self.scope.units
         try:
             truth = numbers(self.scope.vector(node))
         except Unavailable as error:  # with no telling who is eligible, no arm can be read
@@ -88,7 +88,7 @@ class StratumAnalysis:
                 raise Diverged
             is_eligible = np.broadcast_to(abs(truth) > 0, units.size(None))
             left = np.flatnonzero(~is_eligible)
-            listed = excluded(self.question.eligible, *self.listed(node, left), len(left))
+            listed = excluded(str(self.question.eligible), *self.listed(node, left), len(left))
             self.excluded += [each.model_copy(update={"of": "unit"}) for each in listed]
             units = units.only(is_eligible)
         self.scope = Observed(units, self.scope.code, self.single)
@@ -114,9 +114,9 @@ class StratumAnalysis:
             estimation.give_up(NUMBERS, Unavailable(self.shut and self.shut.reason))
 
     def gate(self) -> Decided | None:
-        gate = self.question.gate
+        gate, condition = self.question.gate, self.context.gate
         try:
-            truth = 1 if gate is None else per_run(self.scope.number(parse(gate)))
+            truth = 1 if condition is None else per_run(self.scope.number(condition))
         except Unavailable as error:
             return Decided(NOT_COMPUTED, f"The gate '{gate}' cannot be told. {error}")
         if common(np.isnan(truth)):

@@ -1,5 +1,6 @@
 """A judged stratum as plain results, with its flags and its per-unit tables."""
 
+import ast
 import contextlib
 import math
 from collections.abc import Mapping
@@ -9,7 +10,6 @@ import numpy as np
 
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.syntax import parse
 from ...spec.results.analysis import Estimate, Record, Stratum
 from ..arrays import is_text
 from .estimating import samples_of
@@ -25,7 +25,7 @@ MAX_TABLE_ROWS = 100_000
 
 def summarise(stratum: StratumAnalysis) -> Stratum:
     flagged, tables = raise_flags(stratum), {}
-    for name, columns in () if stratum.shut else stratum.question.tables.items():
+    for name, columns in () if stratum.shut else stratum.context.tables.items():
         with contextlib.suppress(Unavailable):  # ranks among fewer units would be other ranks
             tables[name] = _table(stratum, columns)
     models = {} if stratum.shut else fit_results(stratum.scope, stratum.estimations)
@@ -62,7 +62,7 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     )
 
 
-def _table(stratum: StratumAnalysis, columns: Mapping[str, str]) -> list[Record]:
+def _table(stratum: StratumAnalysis, columns: Mapping[str, ast.expr]) -> list[Record]:
     units = stratum.scope.units
     count = units.size(None)
     if count > MAX_TABLE_ROWS:
@@ -71,8 +71,8 @@ def _table(stratum: StratumAnalysis, columns: Mapping[str, str]) -> list[Record]
             f"{MAX_TABLE_ROWS:,}. Remove `tables`, or narrow the question."
         )
     values = {
-        name: _cells(np.broadcast_to(stratum.scope.vector(parse(text)), count))
-        for name, text in columns.items()
+        name: _cells(np.broadcast_to(stratum.scope.vector(tree), count))
+        for name, tree in columns.items()
     }
     rows = zip(units.identities(None, np.arange(count)), records(values, count), strict=True)
     return [unit | row for unit, row in rows]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...spec.expressions.deciding import Unavailable
 from ...spec.methods.entry import Method
 from ...spec.methods.statistics import Statistic
 from ...spec.methods.tests import Test
@@ -19,6 +20,10 @@ MOST_LOST = 0.5  # the share of replicates or permutations that may be undefined
 
 class Undefined(Exception):
     """The data are all there, and they give no such number. The argument says why."""
+
+
+class UnclearUnit(Unavailable):
+    """The plan does not say what to count. `lock` refuses it; a locked plan gets no number."""
 
 
 class Figures(NamedTuple):

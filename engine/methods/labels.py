@@ -20,3 +20,10 @@ def cross_table(rows: Array, columns: Array) -> Array:
     rows, columns = codes_of(rows), codes_of(columns)
     shape = rows.max(initial=-1) + 1, columns.max(initial=-1) + 1
     return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def is_nested(inner: np.ndarray, outer: np.ndarray) -> bool:
+    """Whether each group of the first labels lies in one group of the second."""
+    holder = np.zeros(inner.max(initial=0) + 1, outer.dtype)
+    holder[inner] = outer
+    return bool((holder[inner] == outer).all())

@@ -1,13 +1,11 @@
 """Statistics that bring their own p, from the chi-square distribution."""
 
-import ast
 import math
 
 import numpy as np
 
 from ...spec.expressions.syntax import BadExpression
-from ..analysis.scope import Observed
-from .base import Figures, each_replicate
+from .base import each_replicate
 from .labels import codes_of, cross_table
 from .ranks import average_ranks
 from .summaries import Array, centred, products, total, var
@@ -86,24 +84,17 @@ def _require_room(rows: Array, columns: Array, function: str) -> None:
         )
 
 
-def _tested(scope: Observed, call: ast.expr, df: int) -> Figures:
-    from scipy.special import chdtrc
-
-    statistic = scope.statistic(call).value.item()
-    return Figures(p=chdtrc(df, statistic), statistic=statistic, df=df)
+def friedman_df(*columns: Array) -> int:
+    return len(columns) - 1
 
 
-def friedman_test(scope: Observed, call: ast.expr) -> Figures:
-    return _tested(scope, call, len(scope.arguments(call)) - 1)
+def kruskal_df(groups: Array, _x: Array) -> int:
+    return codes_of(groups).max()
 
 
-def kruskal_test(scope: Observed, call: ast.expr) -> Figures:
-    return _tested(scope, call, codes_of(scope.arguments(call)[0]).max())
+def chi_square_df(rows: Array, columns: Array) -> int:
+    return codes_of(rows).max() * codes_of(columns).max()
 
 
-def chi_square_test(scope: Observed, call: ast.expr) -> Figures:
-    return _tested(scope, call, math.prod(codes_of(x).max() for x in scope.arguments(call)))
-
-
-def log_rank_test(scope: Observed, call: ast.expr) -> Figures:
-    return _tested(scope, call, _log_rank(*scope.arguments(call))[1])
+def log_rank_df(groups: Array, time: Array, event: Array) -> int:
+    return _log_rank(groups, time, event)[1]

@@ -4,11 +4,10 @@ import ast
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from ...spec.expressions.models.combinations import setting_value
-from ...spec.expressions.models.fits import Reading, reading_of
-from ...spec.expressions.models.formula import parse_formula
+from ...spec.expressions.combinations import setting_value
+from ...spec.expressions.models.fits import Reading, formula_of, reading_of
 from ...spec.expressions.names import Context
-from ...spec.expressions.syntax import is_statistic, name_of, operands, parse, sides_of, walk
+from ...spec.expressions.syntax import is_statistic, name_of, operands, sides_of, walk
 from ...spec.model.base import Scalar
 
 UNTREATED = ("control", "placebo", "baseline", "sham", "usual", "old", "before", "pre")
@@ -26,7 +25,7 @@ def effects(contexts: list[Context], factors: Collection[str]) -> Iterator[Effec
     for context in contexts:
         for name in context.question.by_rank():
             wanted, bound = _hoped_for(context, name)
-            found = _moving(context, parse(context.expressions[name]), wanted)
+            found = _moving(context, context.tree(name), wanted)
             ranked = sorted(found, key=lambda each: str(each.label).lower() in UNTREATED)
             yield from (e._replace(bound=bound) for e in ranked if e.factor in factors)
 
@@ -35,8 +34,9 @@ def _hoped_for(context: Context, name: str) -> tuple[int, float]:
     """The side of a bound on which a rule's first case wants the estimate, and that bound."""
     question = context.question
     rule, test = question.rule_of(name) or question.decide, question.test_of(name)
-    when = context.plan.rules[rule].cases[0].when if rule else None
-    for node in (node for node in walk(parse(when or "0")) if isinstance(node, ast.Compare)):
+    condition = context.plan.rules[rule].cases[0].condition if rule else None
+    nodes = walk(condition) if condition else ()
+    for node in (node for node in nodes if isinstance(node, ast.Compare)):
         for side, other in sides_of(node)[:2]:
             if name_of(side) in [
                 (*of, key) for of in ((), (name,)) for key in ("low", "high", "value")
@@ -70,7 +70,7 @@ def _of_arm(context: Context, arm: str, outcome: str, sign: int) -> Iterator[Eff
 def _of_model(context: Context, reading: Reading, sign: int) -> Iterator[Effect]:
     """The first level is the reference. A higher hazard is a shorter time."""
     model = context.question.models[reading.model]
-    outcome = parse_formula(model.formula).outcome
+    outcome = formula_of(model).outcome
     sign *= -1 if model.entry.outcome == "time" else 1
     named = [(name, setting_value(context, x)) for name, x in reading.settings.items()]
     term = reading.term if reading.arguments else ""

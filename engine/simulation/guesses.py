@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ...spec.expressions.estimates import estimate_of
 from ...spec.expressions.forms import method_of
-from ...spec.expressions.models.formula import parse_formula
+from ...spec.expressions.models.fits import formula_of
 from ...spec.expressions.names import Context, fixed_value
 from ...spec.expressions.shapes import arguments_of
 from ...spec.expressions.steps import steps_behind
 from ...spec.expressions.syntax import is_condition, name_of, parse, sides_of, walk
-from ...spec.expressions.unit import columns_read
 from ...spec.expressions.uses import uses_of
 from ...spec.model.base import Scalar
 from ...spec.model.samples import FirstStep, RecodeStep
@@ -57,27 +57,27 @@ def _of_question(context: Context) -> Hints:
     yield from ((name, "paired", []) for name in question.units if question.arms)
     yield from ((name, "equal", []) for name in question.equal)
     for model in question.models.values():
-        outcome = parse_formula(model.formula).outcome
+        outcome = formula_of(model).outcome
         yield outcome, model.entry.outcome, []
         yield from ((name, "binary", []) for name in filter(None, [model.event]))
-        yield from ((name, "predictor", []) for name in parse_formula(model.formula).predictors)
-        yield from ((name, "group", []) for name in parse_formula(model.formula).groups)
+        yield from ((name, "predictor", []) for name in formula_of(model).predictors)
+        yield from ((name, "group", []) for name in formula_of(model).groups)
         yield from _clusters(context, model.cluster)
         for name, levels in model.levels.items():
             yield name, "" if name == outcome else "condition", levels
     for name in question.estimates:
         yield from _of_estimate(context, name)
-    for node in (node for use in uses_of(context) for node in walk(parse(use.text))):
+    for node in (node for use in uses_of(context) for node in walk(use.tree)):
         yield from _of_node(context, node)
 
 
 def _of_estimate(context: Context, name: str) -> Hints:
-    question, nodes = context.question, walk(parse(context.expressions[name]))
+    question, nodes = context.question, walk(context.tree(name))
     yield from _clusters(context, getattr(question.interval_of(name), "cluster", None))
     yield from _clusters(context, getattr(question.test_of(name), "per", None))
     methods = (x for x in (question.interval_of(name), question.test_of(name)) if x and x.method)
     if any(method_of(x).binary for x in methods) and not any(map(is_condition, nodes)):
-        yield from ((each.name, "binary", []) for each in columns_read(context, name))
+        yield from ((each.name, "binary", []) for each in estimate_of(context, name).columns)
 
 
 def _clusters(context: Context, name: str | None) -> Hints:

@@ -4,9 +4,8 @@ from collections import Counter
 from math import isfinite, isnan, nan, sqrt
 from typing import Any
 
-from ...spec.expressions.forms import brings_p
-from ...spec.expressions.names import Context
-from ...spec.expressions.syntax import parse
+from ...spec.expressions.estimates import estimate_of
+from ...spec.expressions.names import Context, context_of
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED
 from ...spec.results.simulation import Simulated, SimulatedEstimate, SimulatedStratum
@@ -22,8 +21,8 @@ ABSENT = "Some runs have no row in this stratum."
 def simulated(plan: Plan, tally: Tally, labels: list[str], runs: int) -> list[Simulated]:
     """A question has its entry also where the scenario serves only a part of it."""
     found = []
-    for root in dict.fromkeys(Context(plan, label).root for label in labels):
-        whole, *parts = Context(plan, root).with_parts()
+    for root in dict.fromkeys(context_of(plan, label).root for label in labels):
+        whole, *parts = context_of(plan, root).with_parts()
         of_parts = {c.location[-1]: _question(c, tally, runs) for c in parts if c.label in labels}
         own = _question(whole, tally, runs if root in labels else 0)
         found.append(own.model_copy(update={"parts": of_parts}))
@@ -103,7 +102,7 @@ def _accuracy(context: Context, name: str, counts: Counts, truth: float) -> dict
     intervals = 0 if isnan(truth) else sums["intervals"]
     coverage = 1 - counts.claimed("above", "below") / intervals if intervals else nan
     # The truth of an F or a chi-square only says whether there is an effect.
-    has_bias = not isnan(truth) and not brings_p(context, parse(context.expressions[name]))
+    has_bias = not isnan(truth) and not estimate_of(context, name).brings_p
     found = {
         "mean": off + (0 if isnan(truth) else truth),
         "truth": truth,

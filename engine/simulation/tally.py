@@ -10,6 +10,7 @@ import numpy as np
 from ...spec.checks.dead_cases import significance_level
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Decided
+from ...spec.expressions.estimates import estimate_of
 from ...spec.expressions.names import Context
 from ..analysis.answer import QuestionAnalysis
 from ..analysis.estimating import Estimation
@@ -17,7 +18,7 @@ from ..analysis.selection.strata import MAX_STRATA
 from ..analysis.stratum import StratumAnalysis
 from .answers import Answered
 from .making import Setting
-from .truth import is_null, null_of, true_value
+from .truth import is_null, true_value
 
 
 class Subject(NamedTuple):
@@ -127,7 +128,7 @@ def _rejected(context: Context, estimation: Estimation) -> Any:
 def _claims(stratum: StratumAnalysis, name: str, truth: float) -> list[tuple[str, Any]]:
     numbers, noise = stratum.estimations[name].numbers, abs(truth) * 1e-12
     rejected = _rejected(stratum.context, stratum.estimations[name])
-    null = null_of(stratum.context, name)
+    null = estimate_of(stratum.context, name).null
     return [
         ("above", numbers["low"] > truth + noise),
         ("below", numbers["high"] < truth - noise),

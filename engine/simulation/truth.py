@@ -2,11 +2,9 @@
 
 from math import isclose, isnan, nan
 
-from ...spec.expressions.forms import brings_p
-from ...spec.expressions.models.combinations import combination_of
+from ...spec.expressions.estimates import estimate_of
 from ...spec.expressions.names import Context
-from ...spec.expressions.null import null_value
-from ...spec.expressions.syntax import BadExpression, parse
+from ...spec.expressions.syntax import BadExpression
 from ...spec.loading.tree import PlanMistake
 from ...spec.results.analysis import Record
 from ...spec.scenarios.language import assumed, number_of
@@ -23,19 +21,11 @@ def true_value(context: Context, setting: Setting, estimate: str, by: Record) ->
         raise PlanMistake(("scenarios", setting.scenario, "truth", key), str(error)) from None
 
 
-def null_of(context: Context, name: str) -> float:
-    """The value that the estimate is tested against; NaN without a test."""
-    if not (test := context.question.test_of(name)):
-        return nan
-    combination = combination_of(context, name) if test.is_of_coefficients else None
-    return null_value(context, test, float(bool(combination and combination.is_exponential)))
-
-
 def is_null(context: Context, name: str, truth: float) -> bool:
     """The null hypothesis of a one-sided test holds on the whole other side."""
     if isnan(truth) or not (test := context.question.test_of(name)):
         return False
-    null = null_of(context, name)
+    null = estimate_of(context, name).null
     sides = {"greater": truth < null, "less": truth > null, "two_sided": False}
-    has_sides = not brings_p(context, parse(context.expressions[name]))
+    has_sides = not estimate_of(context, name).brings_p
     return isclose(truth, null) or (has_sides and sides[test.alternative])

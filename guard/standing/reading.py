@@ -7,9 +7,10 @@ import ast
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+from ...spec.expressions.estimates import estimate_of
 from ...spec.expressions.evaluator import UNDEFINED, Rounded, Scalars
 from ...spec.expressions.names import Context, Reference, contexts_of
-from ...spec.expressions.syntax import BadExpression, Name, function_of, names_in, parse, spelled
+from ...spec.expressions.syntax import BadExpression, Name, function_of, names_in, spelled
 from ...spec.expressions.uses import Use, rules_of, uses_of
 from ...spec.model.cells import Cell
 from ...spec.model.plan import Plan
@@ -54,16 +55,16 @@ def deciding_contexts(plan: Plan, question: str) -> list[Context]:
 
 
 def reached(context: Context, use: Use) -> list[Reference]:
-    return context.reached(parse(use.text), use.place)
+    return context.reached(use.tree, use.place)
 
 
 def may_be_kept(context: Context, cell: Cell, factors: Collection[str]) -> bool:
     """`factors` are those whose values decide here; in a cell without one, it is undefined."""
-    if context.question.where is None:
+    if context.where is None:
         return True
     values = {name: cell.factors.get(name) for name in factors} | context.plan.constants
     try:
-        return BeforeMeasuring(values).truth(context.question.where) is not False
+        return BeforeMeasuring(values).truth(context.where) is not False
     except BadExpression:
         return True
 
@@ -113,7 +114,7 @@ def judged_inputs(context: Context, *, every: bool = False) -> list[list[Referen
         if name in named or (name in question.estimates and question.rule_of(name))
     ]
     names = list(question.estimates) if every or not judged else judged
-    return [context.reached(parse(context.expressions[name]), "stratum") for name in names]
+    return [estimate_of(context, name).reached for name in names]
 
 
 def follows(plan: Plan, question: str, seen_arms: Collection[tuple[str, str | None]]) -> bool:

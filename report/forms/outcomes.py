@@ -3,18 +3,17 @@
 import ast
 from collections.abc import Iterator
 
-from ...spec.expressions.models.fits import reading_of
-from ...spec.expressions.models.formula import parse_formula
+from ...spec.expressions.models.fits import formula_of, reading_of
 from ...spec.expressions.names import Context
 from ...spec.expressions.shapes import arguments_of
-from ...spec.expressions.syntax import name_of, operands, parse
+from ...spec.expressions.syntax import name_of, operands
 from ...spec.model.plan import Plan
 from .answers import main_analyses
 
 
 def outcomes(plan: Plan) -> Iterator[str]:
     for context in main_analyses(plan):
-        nodes = (parse(context.expressions[name]) for name in context.question.by_rank())
+        nodes = (context.tree(name) for name in context.question.by_rank())
         if names := dict.fromkeys(name for node in nodes for name in measured(context, node)):
             yield f"{context.label}: {', '.join(names)}."
 
@@ -22,7 +21,7 @@ def outcomes(plan: Plan) -> Iterator[str]:
 def measured(context: Context, node: ast.expr) -> Iterator[str]:
     if reading := reading_of(node, context.question.models):
         model = context.question.models[reading.model]
-        yield from filter(None, [parse_formula(model.formula).outcome, model.event])
+        yield from filter(None, [formula_of(model).outcome, model.event])
     elif name_of(node):
         yield from (each.name for each in context.references(node, "unit") if each.kind == "column")
     else:

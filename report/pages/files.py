@@ -7,7 +7,7 @@ from ...engine.analysis.selection.frame import RowTable
 from ...engine.data.rows import RowSource
 from ...guard.standing.timeline import Milestone
 from ...spec.expressions.depends import constants_named, experiments_for
-from ...spec.expressions.names import Context
+from ...spec.expressions.names import Context, context_of
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import Analysis, Record, Stratum
 from ...spec.results.result import Result
@@ -80,7 +80,7 @@ class Report:
 
     def page(self, milestones: Sequence[Milestone]) -> list[Block]:
         result, plan = self.result, self.plan
-        context = Context(plan, result.question)
+        context = context_of(plan, result.question)
         title = Heading(f"{result.question}: {plan.title}", 1)
         top = [title, opening(result, plan, meanings_of(context))]
         return with_contents(top, list(self.body(context, milestones)))
@@ -104,7 +104,7 @@ class Report:
         yield from record(result, plan, experiments)
         yield from timeline(plan, milestones, experiments)
         for name, part in result.parts.items():
-            yield from self.part(Context(plan, f"{result.question}.{name}"), part, name)
+            yield from self.part(context_of(plan, f"{result.question}.{name}"), part, name)
 
     def key_figures(self, context: Context) -> Iterator[Block]:
         """Show those that the question names, then those of each part."""

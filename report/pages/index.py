@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from ...guard.standing.timeline import Entry, Milestone
 from ...spec.expressions.depends import experiments_for
-from ...spec.expressions.names import Context
+from ...spec.expressions.names import context_of
 from ...spec.layout import REGISTERED, RESULTS, arm_name, results_folder
 from ...spec.model.plan import Plan
 from ...spec.results.result import Result
@@ -42,7 +42,7 @@ def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
     for name, question in plan.questions.items():
         if result := registered.get(name):
             yield Heading(name, link=page_of(result))
-            yield opening(result, plan, meanings_of(Context(plan, name)))
+            yield opening(result, plan, meanings_of(context_of(plan, name)))
             yield Bullets(incomparable(plan, experiments_for(plan, name)))
             continue
         state = (

@@ -6,7 +6,6 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from ...spec.expressions.names import Context
-from ...spec.expressions.syntax import parse
 from ...spec.expressions.uses import rules_of
 from ...spec.model.base import Scalar
 from ...spec.model.questions import Case
@@ -67,7 +66,7 @@ def in_full(rule: Closeness, about: str, ruling: Ruling) -> Iterator[Block]:
 
 
 def step(rule: Closeness, case: Case, given: Record, state: str) -> Step:
-    condition = ast.unparse(parse(case.when)) if case.when else ""
+    condition = ast.unparse(case.condition) if case.condition else ""
     numbers = filled_in(rule, case, given)
     return Step(
         verdict=case.verdict,
@@ -95,7 +94,7 @@ def uses_table(rule: Closeness, uses: list[Application]) -> Table:
 
 
 def filled_in(rule: Closeness, case: Case, given: Record) -> str:
-    if case.when is None:
+    if case.condition is None:
         return ""
     replay = Replay(given)
     apart = [replay.limit(threshold) for threshold in rule.thresholds]
@@ -103,7 +102,7 @@ def filled_in(rule: Closeness, case: Case, given: Record) -> str:
         name: literal(value, exact(value) if name in rule.constants else shown(value, apart))
         for name, value in given.items()
     }
-    return ast.unparse(Filler(values).visit(deepcopy(parse(case.when))))
+    return ast.unparse(Filler(values).visit(deepcopy(case.condition)))
 
 
 def literal(value: Scalar | None, text: str) -> ast.expr:

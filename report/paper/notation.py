@@ -2,14 +2,14 @@
 
 import ast
 
-from ...spec.expressions.forms import form_of, method_of, terms_of
-from ...spec.expressions.models.combinations import Combination, combination_in
-from ...spec.expressions.models.fits import reading_of
-from ...spec.expressions.models.formula import parse_formula, parts_of
-from ...spec.expressions.names import Context
-from ...spec.expressions.null import null_value
+from ...spec.expressions.combinations import Combination, combination_in
+from ...spec.expressions.estimates import CompiledEstimate, estimate_of
+from ...spec.expressions.forms import method_of, terms_of
+from ...spec.expressions.models.fits import formula_of, reading_of
+from ...spec.expressions.models.formula import parts_of
+from ...spec.expressions.names import Context, context_of
 from ...spec.expressions.shapes import Vector, comparison_of, entry_of, shape_of
-from ...spec.expressions.syntax import BadExpression, function_of, operands, parse, per_of
+from ...spec.expressions.syntax import BadExpression, function_of, operands, per_of
 from ...spec.methods.tests import Test
 from ...spec.results.analysis import Analysis
 from ...spec.results.notation import Notation
@@ -19,14 +19,14 @@ from ..numbers import exact
 def with_notation(context: Context, analysis: Analysis) -> Analysis:
     notation = {name: notation_of(context, name) for name in context.question.estimates}
     parts = {
-        name: with_notation(Context(context.plan, f"{context.label}.{name}"), part)
+        name: with_notation(context_of(context.plan, f"{context.label}.{name}"), part)
         for name, part in analysis.parts.items()
     }
     return analysis.model_copy(update={"notation": notation, "parts": parts})
 
 
 def notation_of(context: Context, name: str) -> Notation:
-    node, question = parse(context.expressions[name]), context.question
+    node, question = context.tree(name), context.question
     test, interval = question.test_of(name), question.interval_of(name)
     combination = combination_or_none(context, node)
     measure = of_model(context, combination) if combination else measure_of(context, node)
@@ -35,31 +35,31 @@ def notation_of(context: Context, name: str) -> Notation:
     return Notation(
         measure="proportion" if is_share and measure == "M" else measure,
         # A function of the study's own may well give a credible interval.
-        interval="interval" if form_of(context, name, interval) == "own" else "CI",
+        interval="interval" if estimate_of(context, name).interval_form == "own" else "CI",
         statistic=statistic,
         p=p,
         is_ratio=bool(combination and combination.is_exponential),
         one_sided=bool(test and test.alternative != "two_sided"),
         direction=test.alternative if test and test.alternative != "two_sided" else None,
         has_n=is_of_table(context, node),
-        against=null_of(context, test),
+        against=null_of(estimate_of(context, name)),
     )
 
 
 def test_words(context: Context, name: str, test: Test) -> tuple[str | None, str]:
     """The symbol of its statistic, and the name of its p."""
     method = method_of(test)
-    if form_of(context, name, test) in ("term", "omnibus"):
-        return measure_of(context, parse(context.expressions[name])), "p"
+    if estimate_of(context, name).test_form in ("term", "omnibus"):
+        return measure_of(context, context.tree(name)), "p"
     if method.p_name and (test.exact or not method.symbol):
         return None, method.p_name
     return method.symbol or None, "p"
 
 
-def null_of(context: Context, test: Test | None) -> str | None:
-    if test is None or test.against is None:
+def null_of(estimate: CompiledEstimate) -> str | None:
+    if estimate.test is None or estimate.test.against is None:
         return None
-    return exact(float(f"{null_value(context, test):.12g}"))
+    return exact(float(f"{estimate.null:.12g}"))
 
 
 def is_of_table(context: Context, node: ast.expr) -> bool:
@@ -111,6 +111,6 @@ def of_model(context: Context, combination: Combination) -> str | None:
     if not combination.is_exponential:
         return "b" if is_coefficient else "difference"
     model = context.question.models[readings[0].model]
-    has_reference = () in parse_formula(model.formula).terms
+    has_reference = () in formula_of(model).terms
     is_ratio = is_contrast or (has_reference and len(parts_of(readings[0].term)) == 1)
     return model.entry.ratio if is_ratio else None

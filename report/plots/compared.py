@@ -15,7 +15,7 @@ from ...engine.analysis.stratum import StratumAnalysis
 from ...engine.data.rows import RowSource
 from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.names import Context, Reference
-from ...spec.expressions.syntax import function_of, parse, walk
+from ...spec.expressions.syntax import function_of, walk
 from ..numbers import named
 from .canvas import ACCENT, INK, SOFT, Axes, Box, Drawing, Plot, as_rows, beside, label, room
 
@@ -62,7 +62,7 @@ def pairs_of(context: Context) -> list[Pair]:
     """Columns that an estimate takes from two arms, subtracts or correlates."""
     found: dict[frozenset[Reference], Pair] = {}
     for name in context.question.estimates:
-        node = parse(context.question.expression_of(name))
+        node = context.tree(name)
         columns = tuple(r for r in context.reached(node, "stratum") if r.kind == "column")
         if len(columns) != 2 or (context.is_independent and columns[0].name != columns[1].name):
             continue

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...spec.addenda.diff import shown
-from ...spec.expressions.names import Context
+from ...spec.expressions.names import Context, context_of
 from ...spec.model.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED, Analysis, Estimate, Stratum
 from ...spec.results.result import CellNote, Result
@@ -44,7 +44,7 @@ LISTED = 3
 
 
 def show_result(result: Result, plan: Plan) -> None:
-    screen, context = Screen(sys.stdout), Context(plan, result.question)
+    screen, context = Screen(sys.stdout), context_of(plan, result.question)
     show_heading(screen, result, context)
     show_analysis(screen, result, result, context, STRATA)
     for name, part in result.parts.items():
@@ -52,7 +52,7 @@ def show_result(result: Result, plan: Plan) -> None:
         screen.line((f"Part {name}", "bold underline"))
         estimates = sum(len(stratum.estimates) for stratum in part.strata)
         is_small = len(part.strata) <= STRATA_IN_PART and estimates <= ESTIMATES_IN_PART
-        own = Context(plan, f"{result.question}.{name}")
+        own = context_of(plan, f"{result.question}.{name}")
         show_analysis(screen, result, part, own, STRATA if is_small else 0)
     show_original(screen, result)
     show_superseded(screen, result)

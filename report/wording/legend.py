@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping
 
 from ...spec.expressions.names import Context
-from ...spec.expressions.syntax import is_statistic, parse, walk
+from ...spec.expressions.syntax import is_statistic, walk
 from ...spec.layout import tag_name
 from ...spec.model.plan import Plan
 
@@ -41,10 +41,10 @@ def borrowed_estimates(context: Context) -> dict[str, str]:
     """
     borrowed = {}
     for name in context.question.estimates:
-        node = parse(context.expressions[name])
+        node = context.tree(name)
         references = context.reached(node, "stratum")
         own = [each for each in references if each.kind != "constant" and not each.owner]
-        named = [parse(context.expressions[each.name]) for each in own if each.kind == "estimate"]
+        named = [context.tree(each.name) for each in own if each.kind == "estimate"]
         has_column = any(each.kind == "column" for each in references)
         if has_column or len(named) < len(own) or any(map(has_statistic, [node, *named])):
             continue

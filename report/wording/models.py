@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...spec.expressions.models.fits import is_mixed
-from ...spec.expressions.models.formula import RandomTerm, label, parse_formula, term_name
+from ...spec.expressions.models.fits import formula_of, is_mixed
+from ...spec.expressions.models.formula import RandomTerm, label, term_name
 from ...spec.methods.models import ERRORS, Regression
 from ...spec.model.questions import Question
 
@@ -22,7 +22,7 @@ def model_words(question: Question) -> dict[str, str]:
 
 
 def _sentences(model: Regression) -> Iterator[str]:
-    formula, words = parse_formula(model.formula), model.entry.words
+    formula, words = formula_of(model), model.entry.words
     terms = [term_name(term) for term in formula.terms if term] or ["an intercept alone"]
     origin = "" if () in formula.terms else ", without an intercept"
     yield f"{words[0].upper()}{words[1:]} of {formula.outcome} on {joined_with_and(terms)}{origin}"

@@ -16,7 +16,7 @@ from ..expressions.dates import is_dated
 from ..expressions.deciding import first_case
 from ..expressions.evaluator import TRUTHS, UNDEFINED, Rounded, Scalars
 from ..expressions.names import Context, constants_of
-from ..expressions.syntax import BadExpression, Name, name_of, names_in, operands, parse, walk
+from ..expressions.syntax import BadExpression, Name, name_of, names_in, operands, walk
 from ..expressions.uses import uses_of
 from ..model.plan import Plan
 
@@ -37,7 +37,7 @@ class TrialScope(Scalars):
 
 def dead_cases(plan: Plan, name: str) -> list[str]:
     cases, constants = plan.rules[name].cases, constants_of(plan) | TRUTHS
-    conditions = [parse(case.when) for case in cases if case.when is not None]
+    conditions = plan.rules[name].conditions
     choices = _choices(conditions, constants)
     if math.prod(map(len, choices.values())) > MAX_TRIALS:
         return []
@@ -124,7 +124,7 @@ def _is_possible(trial: Trial) -> bool:
 def significance_level(context: Context) -> float:
     """The largest number that the question compares a p-value with."""
     constants = constants_of(context.plan) | TRUTHS
-    conditions = [parse(use.text) for use in uses_of(context) if use.role in ("case", "count")]
+    conditions = [use.tree for use in uses_of(context) if use.role in ("case", "count")]
     nodes = [n for each in conditions for n in walk(each) if isinstance(n, ast.Compare)]
     levels = [
         value

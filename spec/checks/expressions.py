@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..expressions.evaluator import TRUTHS
 from ..expressions.forms import method_of
 from ..expressions.models.fits import reading_of
-from ..expressions.names import Context, Reference, fixed_value, inside
+from ..expressions.names import Context, Reference, context_of, fixed_value, inside
 from ..expressions.shapes import shape_of
 from ..expressions.syntax import (
     BadExpression,
@@ -17,7 +17,6 @@ from ..expressions.syntax import (
     is_statistic,
     name_of,
     operands,
-    parse,
     sides_of,
     spelled,
     walk,
@@ -68,7 +67,7 @@ def _is_sound(use: Use) -> bool:
 
 
 def _check(context: Context, use: Use) -> None:
-    node = parse(use.text)
+    node = use.tree
     if use.role == "count":
         check_single_condition(use.text)
     if use.role == "where" and any(map(is_statistic, walk(node))):
@@ -105,7 +104,7 @@ def _check_inherited(context: Context, reference: Reference) -> None:
     """A part works its parent's estimate out with its own models, which may be others."""
     kind, name, owner, _ = reference
     if kind == "estimate" and not owner and name not in context.question.estimates:
-        node, models = parse(context.expressions[name]), context.question.models
+        node, models = context.tree(name), context.question.models
         for each in walk(node) if context.parent and context.parent.models else ():
             if reading := reading_of(each, models):
                 check_reading(context, reading)
@@ -133,7 +132,7 @@ def _check_exists(context: Context, use: Use, reference: Reference) -> None:
     kind, name, owner, key = reference
     if kind == "own":
         key, name = name, str(use.estimate or "")
-    other = Context(context.plan, owner) if owner and kind != "column" else context
+    other = context_of(context.plan, owner) if owner and kind != "column" else context
     if other is not context:
         _check_strata(context, other, use, reference)
     if kind == "stratum" and name == "verdict" and not _verdict_rule(other, reference):
@@ -250,7 +249,7 @@ def _text(context: Context, node: ast.expr) -> str | None:
 def _check_verdicts(context: Context, reference: Reference, words: list[str]) -> None:
     if reference.kind not in ("estimate", "stratum"):
         return
-    owner = Context(context.plan, reference.owner) if reference.owner else context
+    owner = context_of(context.plan, reference.owner) if reference.owner else context
     if (name := _verdict_rule(owner, reference)) is None:
         raise BadExpression(f"'{reference.name}' is a number, and is compared with text.")
     rule = context.plan.rules.get(name)

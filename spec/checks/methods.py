@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..expressions.forms import COMPARISON, FORMS, form_of, method_of, terms_of
-from ..expressions.models.combinations import combination_of
+from ..expressions.estimates import CompiledEstimate, estimate_of
+from ..expressions.forms import COMPARISON, FORMS, method_of, terms_of
 from ..expressions.names import Context
-from ..expressions.null import null_value
-from ..expressions.syntax import BadExpression, parse
-from ..expressions.unit import averaged, group_of
+from ..expressions.shapes import group_of
+from ..expressions.syntax import BadExpression
 from ..expressions.uses import location_of
 from ..methods.entry import Method
 from ..methods.intervals import INTERVALS, Interval
@@ -91,10 +90,12 @@ def _misfit(context: Context, name: str, key: str, settings: Interval | Test) ->
     entry = _entries(settings).get(settings.method or "")
     if not entry or not (entry.centres or entry.forms):
         return None
-    if (form := form_of(context, name, settings)) == "any" and isinstance(settings, Test):
+    estimate = estimate_of(context, name)
+    form = estimate.test_form if isinstance(settings, Test) else estimate.interval_form
+    if form == "any" and isinstance(settings, Test):
         return shuffle_objection(context, name, settings)
     if form:
-        return _idle_per(context, name, form) if getattr(settings, "per", None) else None
+        return _idle_per(estimate, form) if getattr(settings, "per", None) else None
     ways = [(_ONE if n == 1 else _TWO).format(c) for n in entry.samples for c in entry.centres]
     ways += [FORMS[form].written for form in entry.forms]
     other = "use a bootstrap" if key == "interval" else "use `permutation`"
@@ -104,36 +105,36 @@ def _misfit(context: Context, name: str, key: str, settings: Interval | Test) ->
     )
 
 
-def _idle_per(context: Context, name: str, form: str) -> str | None:
-    if form == COMPARISON and any(
-        group_of(context, x) for x in averaged(context, name, None).samples
-    ):
-        return f"{name} is already per group, so its test takes no `per`."
-    if form != COMPARISON and FORMS[form].counts_rows:
+def _idle_per(estimate: CompiledEstimate, form: str) -> str | None:
+    name = estimate.name
+    if form == COMPARISON:
+        if any(group_of(estimate.context, sample) for sample in estimate.comparison.samples):
+            return f"{name} is already per group, so its test takes no `per`."
+    elif FORMS[form].counts_rows:
         return f"The test of {name} takes no `per`. Write each of its columns as mean(x, per=...)."
     return None
 
 
 def _null_objection(context: Context, name: str, test: Test) -> str | None:
     """Why a test cannot have the null value that the plan gives it."""
+    estimate = estimate_of(context, name)
     try:
-        null = null_value(context, test)
+        null = estimate.null
     except BadExpression as error:
         return str(error)
-    form, method = form_of(context, name, test), method_of(test)
+    form, method = estimate.test_form, method_of(test)
     if form in ("omnibus", "term") and (
         test.against is not None or test.alternative != "two_sided"
     ):
         return f"{name} tests for any difference, so it takes no `against` and no `alternative`."
     if form == "any" and test.against is not None:
         return f"The null hypothesis of {name} is that shuffling changes nothing. Remove `against`."
-    combination = combination_of(context, name) if form == "combination" else None
-    if combination and combination.is_exponential and null_value(context, test, 1) <= 0:
+    if estimate.is_ratio and null <= 0:
         return f"{name} is a ratio, so `against` is above 0. No effect is 1, the default."
     if null and (only_zero := method.only_zero) and (test.exact or "exact" not in method.keys):
         return f"`{test.method}` is exact only against 0. For another value, {only_zero}."
     bounds = method.nulls if form == COMPARISON else _RANGES.get(str(form))
-    if form == "auc" and len(terms_of(parse(context.expressions[name]))) == 1:
+    if form == "auc" and len(terms_of(estimate.tree)) == 1:
         bounds = SHARE
     if bounds and not bounds[0] < null < bounds[1]:
         example = ", such as 0.5 for chance" if bounds == SHARE else ""

@@ -3,7 +3,7 @@
 import keyword
 from collections.abc import Iterator
 
-from ..expressions.models.fits import placed_formulas
+from ..expressions.models.fits import formulas_of, placed_formulas
 from ..expressions.models.formula import Formula, label, parse_formula
 from ..expressions.syntax import BadExpression
 from ..methods.models import COLUMN_KEYS, ERRORS, MODELS, Regression
@@ -77,7 +77,7 @@ def _check_formula(model: Regression, formula: Formula, outcome: str) -> None:
 
 
 def _level_problems(model: Regression) -> Iterator[Problem]:
-    formulas = [parse_formula(text) for text in model.formulas]
+    formulas = formulas_of(model)
     outcome, kind = formulas[0].outcome, model.entry.outcome
     known = [outcome, *(name for each in formulas for name in each.predictors)]
     for name, levels in model.levels.items():

@@ -5,7 +5,7 @@ import keyword
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from ..expressions.names import Context, contexts_of, placed_names
+from ..expressions.names import Context, context_of, contexts_of, placed_names
 from ..expressions.syntax import (
     ELEMENTWISE,
     YIELDING,
@@ -39,7 +39,7 @@ def question_problems(question: Question, plan: Plan) -> Iterator[Problem]:
     if not question.is_defined:
         yield from _announcement_problems(question)
         return
-    whole, *parts = Context(plan, name).with_parts()
+    whole, *parts = context_of(plan, name).with_parts()
     inherited: set[Problem] = set()
     yield from _unseen(_problems(whole), inherited)
     for part_name, part in zip(question.parts, parts, strict=True):
@@ -232,7 +232,7 @@ def _column_problems(context: Context) -> Iterator[Problem]:
     constants = spellings & set(map(spelled, context.plan.constants))
     for use in uses_of(context) if constants else ():
         with contextlib.suppress(BadExpression):
-            for (name, *_), place in placed_names(parse(use.text), use.place):
+            for (name, *_), place in placed_names(use.tree, use.place):
                 if place in bare and name in constants:
                     message = f"'{name}' is both a constant and a column. Rename the constant."
                     yield Problem(use.location, message)
@@ -241,7 +241,7 @@ def _column_problems(context: Context) -> Iterator[Problem]:
 def _known_columns(context: Context) -> set[str] | None:
     question, plan = context.question, context.plan
     if question.from_:
-        return {*Context(plan, question.from_.question).question.by, *derived_columns(context)}
+        return {*context_of(plan, question.from_.question).question.by, *derived_columns(context)}
     if question.sample is None:
         known = starting_columns(plan, question)
     else:
@@ -253,7 +253,7 @@ def _circle_problems(context: Context) -> Iterator[Problem]:
     known = {each.label: each for each in contexts_of(context.plan)}
 
     def named(estimate: str) -> list[str]:
-        references = context.references(parse(context.expressions[estimate]), "stratum")
+        references = context.references(context.tree(estimate), "stratum")
         return [r.name for r in references if r.kind == "estimate" and not r.owner]
 
     for name in context.question.estimates:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..expressions.forms import form_of
-from ..expressions.models.combinations import readings_in, setting_value
-from ..expressions.models.fits import READINGS, Reading, model_groups
-from ..expressions.models.formula import Formula, Term, label, parse_formula, parts_of, term_name
+from ..expressions.combinations import setting_value
+from ..expressions.estimates import estimate_of
+from ..expressions.models.fits import READINGS, Reading, formula_of, formulas_of, model_groups
+from ..expressions.models.formula import Formula, Term, label, parts_of, term_name
 from ..expressions.names import Context
 from ..expressions.syntax import BadExpression, spelled
 from ..methods.models import Regression
@@ -22,12 +22,12 @@ def check_reading(context: Context, reading: Reading) -> None:
         raise BadExpression(f"Write {READINGS[reading.function]}.")
     if reading.function == "predicted" and not model.entry.family:
         raise BadExpression(f"A {model.method} model predicts no mean. Use coef() or marginal().")
-    for index, text in enumerate(model.formulas):
-        whose = f"The {'fallback' if index else 'formula'} '{text}'"
+    for index, formula in enumerate(formulas_of(model)):
+        whose = f"The {'fallback' if index else 'formula'} '{model.formulas[index]}'"
         if takes_term:
-            _check_term(model, parse_formula(text), whose, reading)
+            _check_term(model, formula, whose, reading)
         for name, node in reading.settings.items():
-            _check_setting(model, parse_formula(text), whose, name, setting_value(context, node))
+            _check_setting(model, formula, whose, name, setting_value(context, node))
 
 
 def _check_term(model: Regression, formula: Formula, whose: str, reading: Reading) -> None:
@@ -90,9 +90,9 @@ def _check_level(name: str, level: str, levels: list[str]) -> None:
 
 def _idle_shuffle(context: Context, name: str, column: str) -> Iterator[str]:
     """Shuffling a covariate leaves the effect in place, so its p would say nothing of it."""
-    readings = readings_in(context, name)
+    readings = estimate_of(context, name).readings
     if len(readings) == 1 and readings[0].arguments:
-        formula = parse_formula(context.question.models[readings[0].model].formula)
+        formula = formula_of(context.question.models[readings[0].model])
         term = formula.term(dict(parts_of(readings[0].term)))
         if term and formula.predictor(column) not in (None, *term):
             yield f"{name} is about '{term_name(term)}', so shuffling '{column}' does not test it."
@@ -101,9 +101,9 @@ def _idle_shuffle(context: Context, name: str, column: str) -> Iterator[str]:
 def refit_objections(context: Context, name: str) -> Iterator[str]:
     """Resampling may not take for independent the rows that the model itself says are not."""
     interval, test = context.question.interval_of(name), context.question.test_of(name)
-    is_wald = form_of(context, name, test) in ("combination", "term")
+    is_wald = estimate_of(context, name).test_form in ("combination", "term")
     yield from _idle_shuffle(context, name, test.shuffle) if test and test.shuffle else ()
-    for fit in dict.fromkeys(reading.model for reading in readings_in(context, name)):
+    for fit in dict.fromkeys(reading.model for reading in estimate_of(context, name).readings):
         model = context.question.models[fit]
         groups = model_groups(model)
         is_drawn = interval and interval.draws_rows

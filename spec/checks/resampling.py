@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from ..expressions.estimates import estimate_of
 from ..expressions.names import Context
 from ..expressions.shapes import entry_of
-from ..expressions.syntax import left_out_of, parse, per_of, spelled, walk
-from ..expressions.unit import columns_read, shuffled_per, varying
+from ..expressions.syntax import left_out_of, per_of, spelled, walk
 from ..methods.entry import listed
 from ..methods.intervals import Interval
 from ..methods.tests import Test
@@ -22,7 +22,11 @@ def block_problems(interval: Interval) -> Iterator[Problem]:
 
 
 def leaving_objection(context: Context, name: str, key: str) -> str | None:
-    if any(left_out_of(node) for root in varying(context, name).values() for node in walk(root)):
+    if any(
+        left_out_of(node)
+        for root in estimate_of(context, name).varying.values()
+        for node in walk(root)
+    ):
         return f"{name} leaves groups out in turn, which has no {key}. Give it `{key}: null`."
     return None
 
@@ -38,31 +42,33 @@ def shuffles_arms(context: Context, test: Test) -> bool:
 
 
 def shuffle_objection(context: Context, name: str, test: Test) -> str | None:
-    if len(per := shuffled_per(context, name, test)) > 1:
+    if len(per := estimate_of(context, name).shuffled_per(test)) > 1:
         return f"{name} is per '{per[0]}' and per '{per[1]}'. Give its test the `per` to shuffle."
     arm, column = context.question.shuffled_by(test)
     if column and _key(column) in map(_key, listed(test.within)):
         return f"'{column}' cannot be shuffled within itself. Take it out of `within`."
     if column is None or shuffles_arms(context, test):
         return _arms_objection(context, name, test)
-    read = [(r.owner, r.name) for r in columns_read(context, name)]
+    read = [(r.owner, r.name) for r in estimate_of(context, name).columns]
     read += [(None, each) for each in _groupings(context, name)]
     moved = [_key(each) == _key(column) and arm in (None, owner) for owner, each in read]
     if not any(moved):
         hint = nearest(column, [each for _, each in read])
         return f"{name} does not read '{test.shuffle}', so shuffling it tests nothing.{hint}"
-    if all(moved) and (arm or not context.is_independent or len(context.arms_read(name)) < 2):
+    if all(moved) and (
+        arm or not context.is_independent or len(estimate_of(context, name).arms) < 2
+    ):
         other = ", or name one arm's column" if len(read) > 1 else ""
         return f"{name} reads only '{test.shuffle}', so its order is moot. Remove `shuffle`{other}."
     return None
 
 
 def _arms_objection(context: Context, name: str, test: Test) -> str | None:
-    if len(arms := context.arms_read(name)) < 2:
+    if len(arms := estimate_of(context, name).arms) < 2:
         return f"{name} compares no arms. Name one of its columns in its test's `shuffle`."
     if context.is_independent:
         return None
-    entry = entry_of(context, parse(context.expressions[name]))
+    entry = entry_of(context, context.tree(name))
     if entry and entry.paired and not (entry.test and entry.across):
         return (
             f"{name} is about how columns go together, which swapping arms does not test. Name one "
@@ -76,5 +82,5 @@ def _arms_objection(context: Context, name: str, test: Test) -> str | None:
 
 
 def _groupings(context: Context, name: str) -> list[str]:
-    nodes = (node for root in varying(context, name).values() for node in walk(root))
+    nodes = (node for root in estimate_of(context, name).varying.values() for node in walk(root))
     return [per for node in nodes if (per := per_of(node))]

@@ -1,14 +1,15 @@
 """Applying a rule. A condition that cannot be told never falls through to the next case."""
 
+import ast
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..model.base import Scalar
-from ..model.questions import Rule
+from ..model.questions import Case, Rule
 from ..results.analysis import NOT_COMPUTED, Ruling
 from .evaluator import TRUTHS, Scalars, plain
-from .syntax import Name, names_in, parse
+from .syntax import Name, names_in
 
 
 class Unavailable(Exception):
@@ -31,7 +32,7 @@ class Decided(NamedTuple):
 
 def first_case(rule: Rule, scope: Scalars) -> tuple[int, bool]:
     """The first case that is not false, and whether it holds: it may be undefined."""
-    truths = (case.when is None or scope.truth(case.when) for case in rule.cases)
+    truths = (case.condition is None or scope.truth(case.condition) for case in rule.cases)
     return next((index, bool(truth)) for index, truth in enumerate(truths) if truth is not False)
 
 
@@ -42,19 +43,19 @@ def decide(name: str, rule: Rule, value_of: Callable[[Name], Any]) -> Decided:
         return Decided(NOT_COMPUTED, str(missing))
     case = rule.cases[index]
     if not holds:
-        return Decided(NOT_COMPUTED, _why_undefined(str(case.when), value_of))
+        return Decided(NOT_COMPUTED, _why_undefined(case, value_of))
     given = {".".join(each): _shown(value_of, each) for each in names_read(rule)}
-    figures = {label: _figure(text, value_of) for label, text in case.report.items()}
+    figures = {label: _figure(tree, value_of) for label, tree in case.figures.items()}
     ruling = Ruling(
         rule=name, case=index, given=given, then=case.then, publish=case.publish, figures=figures
     )
     return Decided(case.verdict, None, ruling)
 
 
-def _figure(text: str, value_of: Callable[[Name], Any]) -> Scalar | None:
+def _figure(tree: ast.expr, value_of: Callable[[Name], Any]) -> Scalar | None:
     """The verdict does not rest on it, and stands without it."""
     try:
-        value = Scalars(value_of).evaluate(parse(text))
+        value = Scalars(value_of).evaluate(tree)
     except Unavailable:
         return None
     if isinstance(value, str):
@@ -63,16 +64,17 @@ def _figure(text: str, value_of: Callable[[Name], Any]) -> Scalar | None:
 
 
 def names_read(rule: Rule) -> list[Name]:
-    names = (name for case in rule.cases if case.when for name in names_in(parse(case.when)))
+    names = (name for condition in rule.conditions for name in names_in(condition))
     return [name for name in dict.fromkeys(names) if name not in TRUTHS]
 
 
-def _why_undefined(condition: str, value_of: Callable[[Name], Any]) -> str:
-    names = [name for name in names_in(parse(condition)) if name not in TRUTHS]
+def _why_undefined(case: Case, value_of: Callable[[Name], Any]) -> str:
+    assert case.condition, "the last case always holds"
+    names = [name for name in names_in(case.condition) if name not in TRUTHS]
     undefined = [".".join(name) for name in names if _shown(value_of, name) is None]
     subject = " and ".join(undefined) or "a value in it"
     verb = "are" if len(undefined) > 1 else "is"
-    return f"'{condition}' cannot be told, because {subject} {verb} undefined."
+    return f"'{case.when}' cannot be told, because {subject} {verb} undefined."
 
 
 def _shown(value_of: Callable[[Name], Any], name: Name) -> Scalar | None:

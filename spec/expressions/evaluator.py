@@ -214,9 +214,9 @@ class Scalars(Evaluator):
     def lookup(self, name: Name) -> Any:
         return plain(self.value_of(name))
 
-    def truth(self, text: str) -> bool | None:
+    def truth(self, condition: ast.expr) -> bool | None:
         """None if the condition is undefined."""
-        value = self.calculate("abs", self.evaluate(parse(text)))
+        value = self.calculate("abs", self.evaluate(condition))
         return None if self.undefined(value) else value > 0
 
 
@@ -230,4 +230,4 @@ def plain(value: Any) -> float | str:
 def truth_of(text: str, values: Mapping[str, Any]) -> bool | None:
     """Whether a condition is true of `values`. None if that rests on a name that is absent."""
     known = {spelled(name): value for name, value in values.items()}
-    return Scalars(lambda name: known.get("_".join(name))).truth(text)
+    return Scalars(lambda name: known.get("_".join(name))).truth(parse(text))

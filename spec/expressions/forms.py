@@ -7,11 +7,11 @@ from typing import NamedTuple
 from ..methods.entry import Method
 from ..methods.intervals import INTERVALS, Interval
 from ..methods.tests import TESTS, Test
-from .models.combinations import combination_in
+from .combinations import combination_in
 from .models.fits import reading_of
 from .names import Context
 from .shapes import comparison_of, entry_of
-from .syntax import function_of, operands, parse
+from .syntax import function_of, operands
 
 COMPARISON = "comparison"  # means or medians: the method is given their samples
 
@@ -36,7 +36,7 @@ def _is_auc(context: Context, node: ast.expr) -> bool:
     return all(_call_of("auc")(context, term) for term in terms_of(node))
 
 
-def brings_p(context: Context, node: ast.expr) -> bool:
+def _brings_p(context: Context, node: ast.expr) -> bool:
     return _is_term(context, node) or bool((entry := entry_of(context, node)) and entry.test)
 
 
@@ -63,7 +63,7 @@ FORMS = {
         True,
     ),
     "auc": Form(_is_auc, "auc(x, label) or auc(x, label) - auc(y, label)", True),
-    "omnibus": Form(brings_p, "a statistic with its own p, such as kruskal(group, x)", True),
+    "omnibus": Form(_brings_p, "a statistic with its own p, such as kruskal(group, x)", True),
 }
 
 
@@ -71,11 +71,11 @@ def method_of(settings: Interval | Test) -> Method:
     return (INTERVALS if isinstance(settings, Interval) else TESTS)[str(settings.method)]
 
 
-def form_of(context: Context, name: str, settings: Interval | Test | None) -> str | None:
-    """In which form the method takes the estimate. None for a bootstrap, or if in none."""
+def form_in(context: Context, node: ast.expr, settings: Interval | Test | None) -> str | None:
+    """Find the form in which a method takes an estimate. None for a bootstrap, or if in none."""
     if settings is None or settings.method is None:
         return None
-    method, node = method_of(settings), parse(context.expressions[name])
+    method = method_of(settings)
     is_shuffled = isinstance(settings, Test) and (settings.shuffle or settings.within)
     found = None if is_shuffled and "any" in method.forms else comparison_of(context, node)
     if found and found.centre in method.centres and len(found.samples) in method.samples:

@@ -1,9 +1,9 @@
-"""What each name in a question's expressions stands for. It depends on the plan, never on data."""
+"""The compiled question: its parsed expressions, and what each name in them stands for."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
@@ -46,7 +46,11 @@ class Reference(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """A question or one of its parts, in its plan."""
+    """A question or one of its parts, compiled. It depends on the plan, and never on data.
+
+    Get it from `context_of`, and its estimates from `estimate_of`. Each attribute is worked out
+    when first read, so that validation meets every mistake at its own place.
+    """
 
     plan: Plan
     label: str  # `RQ4`, or `RQ4.matched`
@@ -80,13 +84,47 @@ class Context:
         owners = [self.parent, self.question] if self.parent else [self.question]
         return {name: owner.expression_of(name) for owner in owners for name in owner.estimates}
 
+    def tree(self, estimate: str) -> ast.expr:
+        return parse(self.expressions[estimate])
+
+    @cached_property
+    def where(self) -> ast.expr | None:
+        return None if self.question.where is None else parse(self.question.where)
+
+    @cached_property
+    def eligible(self) -> ast.expr | None:
+        return None if self.question.eligible is None else parse(self.question.eligible)
+
+    @cached_property
+    def gate(self) -> ast.expr | None:
+        return None if self.question.gate is None else parse(self.question.gate)
+
+    @cached_property
+    def gate_references(self) -> list[Reference]:
+        return [] if self.gate is None else list(self.references(self.gate, "stratum"))
+
+    @cached_property
+    def flags(self) -> dict[str, tuple[ast.expr, Place]]:
+        """Each flag's condition, and what it marks."""
+        flags = self.question.flags
+        return {name: (parse(text), self.flag_place(text)) for name, text in flags.items()}
+
+    @cached_property
+    def tables(self) -> dict[str, dict[str, ast.expr]]:
+        return {name: _parsed(columns) for name, columns in self.question.tables.items()}
+
+    @cached_property
+    def counts(self) -> dict[str, ast.expr]:
+        """The conditions by which `overall` counts strata."""
+        return _parsed(self.question.overall.count) if self.question.overall else {}
+
     @property
     def is_independent(self) -> bool:
         """Whether each arm is a sample of its own."""
         return bool(self.question.arms) and not self.question.units
 
     def with_parts(self) -> list[Context]:
-        parts = [Context(self.plan, f"{self.label}.{name}") for name in self.question.parts]
+        parts = [context_of(self.plan, f"{self.label}.{name}") for name in self.question.parts]
         return [self, *parts] if self.parent is None else [self]
 
     def resolve(self, name: Name, place: Place) -> Reference:
@@ -160,7 +198,7 @@ class Context:
             yield from _named("stratum", STRATUM_FIELDS)
 
     def _other_question(self, written: str) -> Iterator[tuple[Name, Reference]]:
-        roots = [Context(self.plan, q) for q in self.plan.questions if spelled(q) == written]
+        roots = [context_of(self.plan, q) for q in self.plan.questions if spelled(q) == written]
         for other in (each for root in roots for each in root.with_parts()):
             part = other.label[len(other.root) + 1 :]
             prefix = (spelled(other.root), spelled(part)) if part else (spelled(other.root),)
@@ -182,15 +220,9 @@ class Context:
         found = list(dict.fromkeys(self.references(node, place)))
         for reference in found:
             if reference.kind == "estimate" and reference.owner is None:
-                further = self.references(parse(self.expressions[reference.name]), "stratum")
+                further = self.references(self.tree(reference.name), "stratum")
                 found.extend(new for new in dict.fromkeys(further) if new not in found)
         return found
-
-    def arms_read(self, estimate: str) -> list[str]:
-        """Those whose columns an estimate reads, itself or through the estimates that it names."""
-        reached = self.reached(parse(self.expressions[estimate]), "stratum")
-        owners = {reference.owner for reference in reached if reference.kind == "column"}
-        return [arm for arm in self.question.arms if arm in owners]
 
     def _in_flag(self, name: Name) -> Reference:
         reference = self.resolve(name, "estimate")
@@ -225,6 +257,10 @@ class Context:
         is_bare = all(len(n) == 1 and at == "row" and n not in of_estimates for n, at in placed)
         has_arms = bool(self.question.arms) and not self.question.from_
         return has_arms and is_bare and any(name not in on_units for name, _ in placed)
+
+
+def _parsed(texts: Mapping[str, str]) -> dict[str, ast.expr]:
+    return {name: parse(text) for name, text in texts.items()}
 
 
 def _by_spelling(meanings: Iterable[tuple[Name, Reference]]) -> dict[Name, set[Reference]]:
@@ -275,11 +311,6 @@ def inside(node: ast.expr, place: Place) -> Place:
     return "unit" if is_statistic(node) else place
 
 
-def contexts_of(plan: Plan) -> tuple[Context, ...]:
-    """The same ones for the same plan, so that each name is resolved once."""
-    return _contexts_of(_Identity(id(plan), plan))
-
-
 @dataclass(frozen=True)
 class _Identity:
     """A plan as a key. It has no hash of its own."""
@@ -289,6 +320,21 @@ class _Identity:
 
 
 @lru_cache(maxsize=16)
-def _contexts_of(key: _Identity) -> tuple[Context, ...]:
-    wholes = (Context(key.plan, name) for name in key.plan.questions)
-    return tuple(each for whole in wholes for each in whole.with_parts())
+def _compiled_so_far(_: _Identity) -> dict[str, Context]:
+    return {}
+
+
+def context_of(plan: Plan, label: str) -> Context:
+    """Give the one compiled form of a question, or of a part such as `RQ4.matched`."""
+    compiled = _compiled_so_far(_Identity(id(plan), plan))
+    if label not in compiled:
+        compiled[label] = Context(plan, label)
+    return compiled[label]
+
+
+def contexts_of(plan: Plan) -> list[Context]:
+    """Give every question, each followed by its parts."""
+    contexts = []
+    for name in plan.questions:
+        contexts += context_of(plan, name).with_parts()
+    return contexts

@@ -36,6 +36,11 @@ class Comparison(NamedTuple):
     centre: str  # mean or median
     samples: list[ast.expr]  # one, or two that are independent
 
+    def tree(self) -> ast.expr:
+        """Write it as an expression again."""
+        calls = [ast.Call(ast.Name(self.centre), [sample], []) for sample in self.samples]
+        return ast.BinOp(calls[0], ast.Sub(), calls[1]) if len(calls) == 2 else calls[0]
+
 
 @lru_cache(maxsize=4096)
 def shape_of(context: Context, node: ast.expr, place: Place) -> Vector | None:
@@ -176,3 +181,8 @@ def comparison_of(context: Context, node: ast.expr) -> Comparison | None:
     if centre == "mean" and len(shapes) == 1:
         return Comparison(centre, [ast.BinOp(samples[0], ast.Sub(), samples[1])])
     return None
+
+
+def group_of(context: Context, sample: ast.expr) -> str | None:
+    shape = shape_of(context, sample, "unit")
+    return shape.per if shape else None

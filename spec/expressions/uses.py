@@ -1,5 +1,6 @@
 """Every expression and rule that a question uses, and where it stands."""
 
+import ast
 import contextlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,9 +10,8 @@ from ..methods.entry import DETAILS, listed
 from ..model.base import Location
 from ..model.questions import Question, Rule
 from ..spelling import closest, loosely
-from .models.fits import model_columns
-from .models.formula import parse_formula
-from .names import Context, Place, Reference, placed_names
+from .models.fits import formulas_of, model_columns
+from .names import Context, Place, Reference, context_of, placed_names
 from .shapes import arguments_of
 from .syntax import BadExpression, grouping_of, name_of, parse, walk
 
@@ -34,6 +34,10 @@ class Use(NamedTuple):
     role: Role | Literal["case", "figure"]
     estimate: str | None = None  # the one that a rule judges
 
+    @property
+    def tree(self) -> ast.expr:
+        return parse(self.text)
+
 
 class RuleUse(NamedTuple):
     location: Location
@@ -45,7 +49,7 @@ class RuleUse(NamedTuple):
 def derived_columns(context: Context) -> list[str]:
     """With `se` and its like, unless a constant or a `by` column of the source has that name."""
     source = context.question.from_
-    by = Context(context.plan, source.question).question.by if source else []
+    by = context_of(context.plan, source.question).question.by if source else []
     taken = set(map(loosely, [*by, *context.plan.constants]))
     return [*DERIVED, *(name for name in DETAILS if name not in taken)]
 
@@ -145,7 +149,7 @@ def bare_constants(context: Context) -> list[str]:
     named = (r.name for r in references_of(context) if r.kind == "estimate" and not r.owner)
     inherited = (Use((), context.expressions[name], "stratum", "estimate") for name in named)
     uses = {(use.text, use.place): use for use in (*uses_of(context), *inherited)}.values()
-    placed = (each for use in uses for each in placed_names(parse(use.text), use.place))
+    placed = (each for use in uses for each in placed_names(use.tree, use.place))
     found = (context.resolve(name, place) for name, place in placed if place in places)
     return list(dict.fromkeys(r.name for r in found if r.kind == "constant"))
 
@@ -156,11 +160,11 @@ def grouping_columns(context: Context) -> Iterator[str]:
     yield from (*question.by, *question.units)
     yield from (name for _, name in method_columns(question))
     for model in question.models.values():
-        for formula in map(parse_formula, model.formulas):
+        for formula in formulas_of(model):
             yield from (*formula.predictors, *formula.groups, *filter(None, [model.cluster]))
-    texts = dict.fromkeys(use.text for use in uses_of(context))
-    yield from (per for text in texts for node in walk(parse(text)) if (per := grouping_of(node)))
-    nodes = (node for text in texts for node in walk(parse(text)))
+    trees = dict.fromkeys(use.tree for use in uses_of(context))
+    nodes = [node for tree in trees for node in walk(tree)]
+    yield from filter(None, map(grouping_of, nodes))
     labels = (name_of(each) for node in nodes for each in arguments_of(context, node, "g"))
     yield from (context.resolve(name, "unit").name for name in labels if name)
 
@@ -191,9 +195,7 @@ def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
                 yield ("models", name, *location), column
     for use in uses_of(context):
         with contextlib.suppress(BadExpression):
-            reached = context.reached(parse(use.text), use.place)
-            yield from (
-                (use.location, per) for n in walk(parse(use.text)) if (per := grouping_of(n))
-            )
+            reached = context.reached(use.tree, use.place)
+            yield from ((use.location, per) for n in walk(use.tree) if (per := grouping_of(n)))
             read = (r.name for r in reached if r.kind == "column")
             yield from ((use.location, name) for name in read if name not in modelled)

@@ -20,7 +20,8 @@ class Method(NamedTuple):
     """`function` serves means and medians, if there are `centres`, and else any estimate.
 
     Each of `forms` is another way to write the estimate (`spec/expressions/forms.py`), with its
-    own function `(scope, estimate, settings) -> Figures`. With those alone, `function` is empty.
+    own function `(settings, input) -> Figures`, whose input `engine/analysis/inference/inputs.py`
+    makes. With those alone, `function` is empty.
     """
 
     function: str  # `module.name` under engine/methods; text, since spec/ imports no NumPy

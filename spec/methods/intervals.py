@@ -1,6 +1,6 @@
 """The intervals that a plan can name.
 
-One with `replicates` is a bootstrap, and its function is `(units, interval, samples) -> draws`.
+One with `replicates` is a bootstrap, and its function is `(interval, labels) -> draws`.
 Any other is `(interval, samples) -> Figures`.
 """
 

@@ -27,7 +27,7 @@ class Statistic(NamedTuple):
     extreme: bool = False  # over groups it is about those very groups, not a sample of them
     across: bool = False  # it compares values of one column with those of another
     leaves_out: bool = False  # it is given an estimate's values without each group in turn
-    test: str = ""  # `(scope, call) -> Figures`, if it brings its own p
+    test: str = ""  # if it is a chi-square with its own p: the function from its columns to its df
     symbol: str | None = None  # what a sentence calls it
 
 
@@ -36,7 +36,7 @@ def _matched(function: str, words: str, *ways: str, **others: Any) -> Statistic:
 
 
 def _omnibus(name: str, words: str, *ways: str, **others: Any) -> Statistic:
-    usual = {"test": f"omnibus.{name}_test", "symbol": "χ²"}
+    usual = {"test": f"omnibus.{name}_df", "symbol": "χ²"}
     return _matched(f"omnibus.{name}", f"{words}, with its p", *ways, **usual | others)
 
 

@@ -99,8 +99,8 @@ TESTS = {
         "",
         "the p that the estimate's statistic or function brings",
         forms={
-            "term": "models.wald.term_test",
-            "omnibus": "own.statistics_test",
+            "term": "own.term_test",
+            "omnibus": "own.omnibus_test",
             "own": "own.test",
         },
         takes_runs=("term",),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Mapping
 from typing import Literal
@@ -31,6 +32,14 @@ class Case(Model):
         default={}, description="Figures to show beside this verdict: names and expressions."
     )
 
+    @property
+    def condition(self) -> ast.expr | None:
+        return None if self.when is None else parse(self.when)
+
+    @property
+    def figures(self) -> dict[str, ast.expr]:
+        return {name: parse(text) for name, text in self.report.items()}
+
 
 class Example(Model):
     given: dict[str, Scalar | None] = Field(description="Names and values; null is undefined.")
@@ -40,6 +49,10 @@ class Example(Model):
 class Rule(Model):
     cases: list[Case] = Field(min_length=1, description="In order; the first that holds wins.")
     examples: list[Example] = Field([], description="Worked cases, checked at every validation.")
+
+    @property
+    def conditions(self) -> list[ast.expr]:
+        return [case.condition for case in self.cases if case.condition]
 
 
 class Estimand(Model):

@@ -21,7 +21,7 @@ from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.standing.stages import earlier_outcomes
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, experiments_for
-from ...spec.expressions.names import Context
+from ...spec.expressions.names import context_of
 from ...spec.layout import PRIVATE, REGISTERED, results_folder
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.result import CellNote
@@ -239,7 +239,7 @@ class Answers:
 
         plan = self.variant.pinned_plan.plan
         analysis = analyse(plan, question, self.rows(question), self.code, keep)
-        return with_notation(Context(plan, question), analysis)
+        return with_notation(context_of(plan, question), analysis)
 
     def analysis_or_fault(self, question: str) -> Analysis:
         try:

@@ -7,8 +7,7 @@ from typing import Self
 from ...guard.standing.cells.attempts import TO_RUN, CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...spec.expressions.depends import experiments_for
-from ...spec.expressions.names import Context
-from ...spec.expressions.syntax import parse
+from ...spec.expressions.names import Context, context_of
 from ...spec.expressions.uses import read_by
 from ...spec.model.plan import Plan
 from ...spec.model.stages import agrees
@@ -30,7 +29,7 @@ class Demand:
         return self.answers.variant.pinned_plan.plan
 
     def ask(self, question: str) -> Self:
-        for context in Context(self.plan, question).with_parts():
+        for context in context_of(self.plan, question).with_parts():
             self.visit(context.label)
         return self
 
@@ -43,7 +42,7 @@ class Demand:
         if label in self.labels:
             return
         self.labels.add(label)
-        context, cells_of = Context(self.plan, label), self.answers.cells_of
+        context, cells_of = context_of(self.plan, label), self.answers.cells_of
         # A table's cell only puts its file on record, and shows which strata there are.
         behind = [r for name in experiments_for(self.plan, label) for r in cells_of(name)]
         tables = [r for r in behind if self.plan.experiments[r.cell.experiment].rows_are_data]
@@ -85,5 +84,5 @@ def is_needed(context: Context, record: CellRecord, strata: Sequence[tuple[dict,
 
 
 def read_by_gate(context: Context) -> list[str]:
-    read = context.references(parse(context.question.gate or "1"), "stratum")
+    read = context.gate_references
     return [each.owner for each in read if each.owner and each.kind != "column"]

@@ -12,7 +12,7 @@ from ...report.redaction import own_errors
 from ...report.tables import all_verdicts
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, definition, experiments_for
-from ...spec.expressions.names import Context
+from ...spec.expressions.names import context_of
 from ...spec.layout import REGISTERED, in_private
 from ...spec.release import own_version
 from ...spec.results.analysis import Analysis
@@ -110,7 +110,7 @@ def inputs_digest(answers: Answers, question: str, version: int | None = None) -
         milestones(answers.registration, experiments_for(plan, question))[:version],
     ]
     if answers.variant.name != REGISTERED:  # no new version tells of a change in its wording
-        contexts = Context(plan, question).with_parts()
+        contexts = context_of(plan, question).with_parts()
         inputs += [plan.meanings, [each.question.key_figures for each in contexts]]
     return content_digest(ascii(inputs).encode())
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...spec.expressions.depends import questions_for
 from ...spec.expressions.models.fits import is_mixed
 from ...spec.expressions.names import contexts_of
-from ...spec.expressions.syntax import parse, walk
+from ...spec.expressions.syntax import walk
 from ...spec.methods.models import MIXED_TOLERANCE
 from ...spec.model.plan import Plan
 
@@ -43,6 +43,6 @@ def tolerance_for(plan: Plan, question: str) -> Tolerance:
 
 def _thresholds(plan: Plan) -> frozenset[float]:
     """Every number that a rule could compare a figure with."""
-    cases = (case.when for rule in plan.rules.values() for case in rule.cases if case.when)
-    written = (n.value for text in cases for n in walk(parse(text)) if isinstance(n, ast.Constant))
+    conditions = (each for rule in plan.rules.values() for each in rule.conditions)
+    written = (n.value for tree in conditions for n in walk(tree) if isinstance(n, ast.Constant))
     return frozenset(x for x in (*written, *plan.constants.values()) if isinstance(x, int | float))

@@ -9,7 +9,7 @@ from ...engine.analysis.selection.strata import split
 from ...guard.standing.cells.attempts import TO_RUN
 from ...guard.study import Study
 from ...spec.errors import Incomplete
-from ...spec.expressions.names import Context
+from ...spec.expressions.names import context_of
 from ..checkout import Observer, chosen_questions, open_study
 from ..inputs import files_of, require_untouched
 from ..results.answers import Answers, registered_answers
@@ -45,7 +45,7 @@ def require_finished(answers: Answers, question: str) -> None:
 
 def selected(answers: Answers, question: str) -> pl.DataFrame:
     """After the sample's steps, `where` and the arms."""
-    context = Context(answers.variant.pinned_plan.plan, question)
+    context = context_of(answers.variant.pinned_plan.plan, question)
     code = OwnCode(answers.checkout.study.root)
     with naming(context):
         table = StudyAnalysis(context.plan, answers.rows(question), code).table(context)

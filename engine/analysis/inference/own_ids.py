@@ -13,11 +13,12 @@ import numpy as np
 from ....spec.expressions.shapes import shape_of
 from ....spec.expressions.syntax import function_of, name_of, operands
 from ...arrays import is_text, undefined
+from ...methods.base import UnclearUnit
 from ...methods.labels import codes_of
 from ...methods.resampling.draw import Draw
 from ..scope import Observed
 from ..selection.units import ArmName
-from .samples import UnclearUnit
+from .draws import holding
 
 
 class IdColumn(NamedTuple):
@@ -47,7 +48,7 @@ def id_columns(observed: Observed, call: ast.expr, draw: Draw) -> list[IdColumn]
         if not is_stated and (listed is not None or not _can_name_groups(values)):
             continue
         codes = codes_of(values)
-        drawn = draw.holding(observed.units, shape.sample, codes)
+        drawn = holding(draw, observed.units, shape.sample, codes)
         if drawn:  # a value that several clusters share stays one group
             found.append(IdColumn(position, name, shape.sample, codes, drawn, is_stated))
     return found

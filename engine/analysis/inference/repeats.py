@@ -6,20 +6,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from ....spec.expressions.forms import form_of
-from ....spec.expressions.models.combinations import readings_in
-from ....spec.expressions.models.fits import model_groups
-from ....spec.expressions.models.formula import parse_formula
+from ....spec.expressions.estimates import estimate_of
+from ....spec.expressions.models.fits import formula_of, model_groups
 from ....spec.expressions.names import Context
 from ....spec.expressions.steps import unit_names
 from ....spec.expressions.syntax import spelled
-from ....spec.expressions.unit import unit_columns
 from ....spec.methods.entry import listed
 from ....spec.methods.models import Regression
 from ....spec.spelling import loosely
+from ...methods.labels import is_nested
 from ..estimating import samples_of
 from ..scope import Observed
-from ..selection.units import ArmName, is_nested
+from ..selection.units import ArmName
 
 _PEOPLE = "participant|subject|subj|person|patient|respondent|user|worker|student|child|animal"
 _PERSON = re.compile(rf"({_PEOPLE}|ppt)_?(id|no|nr|num|number|code)?|(prolific_)?p?id")
@@ -63,15 +61,19 @@ def repeated_people(scope: Observed, name: str) -> Iterator[str]:
 
 def _counts_rows(context: Context, name: str) -> bool:
     """Blocks allow for dependence, and what the study's own method does is not known."""
-    interval, test = context.question.interval_of(name), context.question.test_of(name)
-    methods = [each for each in (interval, test) if each and form_of(context, name, each) != "own"]
-    return bool(methods) and not (interval and (interval.blocks or interval.block))
+    estimate = estimate_of(context, name)
+    interval = estimate.interval
+    if interval and (interval.blocks or interval.block):
+        return False
+    has_interval = interval is not None and estimate.interval_form != "own"
+    has_test = estimate.test is not None and estimate.test_form != "own"
+    return has_interval or has_test
 
 
 def _groupings(context: Context, name: str) -> list[str]:
     """The columns whose groups the analysis knows of."""
     test = context.question.test_of(name)
-    return [*unit_columns(context, name), *(listed(test.per) if test else ())]
+    return [*estimate_of(context, name).unit_columns, *(listed(test.per) if test else ())]
 
 
 def _is_modelled(scope: Observed, name: str, rows: np.ndarray, column: str) -> bool:
@@ -79,13 +81,13 @@ def _is_modelled(scope: Observed, name: str, rows: np.ndarray, column: str) -> b
     table, context = scope.units.table, scope.context
 
     def allows(model: Regression) -> bool:
-        terms = map(table.find, parse_formula(model.formula).predictors)
+        terms = map(table.find, formula_of(model).predictors)
         holders = (table.codes(group)[rows] for group in model_groups(model))
         return table.find(column) in terms or any(
             is_nested(table.codes(column)[rows], each) for each in holders
         )
 
-    models = [context.question.models[each.model] for each in readings_in(context, name)]
+    models = [context.question.models[each.model] for each in estimate_of(context, name).readings]
     return bool(models) and all(map(allows, models))
 
 

@@ -13,14 +13,14 @@ from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.names import Reference
 from ....spec.expressions.shapes import shape_of
 from ....spec.expressions.syntax import is_condition, is_statistic, per_of, walk
-from ...methods.base import Undefined
+from ...methods.base import UnclearUnit, Undefined
 from ...methods.resampling.draw import Draw
 from ...rounding import settled
 from ..models.refit import Refits
 from ..scope import Observed
 from ..selection.units import ArmName
+from .draws import holding
 from .own_ids import IdColumn, id_columns, renamed, require_same_value
-from .samples import UnclearUnit
 
 
 class Replicated(Observed):
@@ -105,7 +105,7 @@ class Resampled(Replicated):
         return values.take(self.draw.index[None])
 
     def labels_of(self, column: str, labels: np.ndarray) -> np.ndarray:
-        return self.draw.apart(None, labels, self.draw.holding(self.units, None, labels))
+        return self.draw.apart(None, labels, holding(self.draw, self.units, None, labels))
 
     def own_arguments(self, node: ast.expr) -> list[Any]:
         """Give each copy of a cluster its own name, in the columns that are ids."""

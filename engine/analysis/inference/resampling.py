@@ -5,21 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.estimates import estimate_of
 from ....spec.expressions.evaluator import DIGITS, Rounded
 from ....spec.expressions.shapes import shape_of
-from ....spec.expressions.syntax import parse, per_of, walk
-from ....spec.expressions.unit import columns_read, varying
-from ....spec.methods.intervals import INTERVALS, Interval
-from ...methods.base import MOST_LOST, Undefined, implementation
+from ....spec.expressions.syntax import per_of, walk
+from ....spec.methods.intervals import Interval
+from ...methods.base import MOST_LOST, Undefined
 from ...methods.resampling import bca
-from ...methods.resampling.bootstrap import Urn
 from ...methods.resampling.draw import Draw
-from ...methods.resampling.two_stage import grid_of
 from ...methods.summaries import quantile, sd
 from ...rounding import is_constant
 from ..estimating import INTERVAL, Estimation, samples_of
 from ..scope import Observed
 from ..selection.units import ArmName
+from .draws import draws_of, grid_of, nested_groups, urn_of
 from .replicates import Inherited, Replicated, Resampled
 from .variation import agree_exactly
 
@@ -37,7 +36,7 @@ def bootstrap(
         for which, replicated in _replicated(scope, design, samples, intervals):
             for name in [name for name in intervals if not estimations[name].reasons]:
                 with estimations[name].attempting(INTERVAL):
-                    parts[name].append((which, _kept(replicated, name, intervals[name].keep)))
+                    parts[name].append((which, _kept(replicated, name)))
     except (Unavailable, Undefined) as error:
         for name in intervals:
             estimations[name].give_up(INTERVAL, error)
@@ -56,7 +55,7 @@ def _replicated(
     if design.method is None:
         yield slice(None), Inherited(scope)
         return
-    draws = implementation(INTERVALS[design.method])(scope.units, design, samples)
+    draws = draws_of(scope.units, design, samples)
     yield from _on(scope, draws, intervals)
 
 
@@ -66,25 +65,26 @@ def _on(
     groups = {key: scope.groups(*key)[0] for key in _groupings(scope, intervals)}
     inside = None
     for draw in draws:
-        inside = draw.inside(scope.units, groups) if inside is None else inside
+        inside = nested_groups(draw, scope.units, groups) if inside is None else inside
         yield from ((each.replicates, Resampled(scope, each)) for each in draw.keeping(inside))
 
 
 def _groupings(scope: Observed, intervals: Mapping[str, Interval]) -> list[tuple[ArmName, str]]:
     """Each `per=` that is worked out on the replicates."""
     context = scope.context
-    keeps = [parse(interval.keep) for interval in intervals.values() if interval.keep]
+    keeps = list(filter(None, (estimate_of(context, name).keep for name in intervals)))
     read = [r for keep in keeps for r in context.references(keep, "stratum")]
     names = [*intervals, *(r.name for r in read if r.kind == "estimate" and not r.owner)]
-    roots = keeps + [node for name in names for node in varying(context, name).values()]
+    roots = keeps + [node for name in names for node in estimate_of(context, name).varying.values()]
     shapes = (shape_of(context, n, "unit") for root in roots for n in walk(root) if per_of(n))
     return list(dict.fromkeys((each.sample, str(each.per)) for each in shapes if each))
 
 
-def _kept(replicated: Replicated, name: str, keep: str | None) -> np.ndarray:
+def _kept(replicated: Replicated, name: str) -> np.ndarray:
+    keep = estimate_of(replicated.context, name).keep
     values = replicated.estimate(name)
     if keep is not None:
-        values = np.where(replicated.number(parse(keep)) == 1, values, np.nan)
+        values = np.where(replicated.number(keep) == 1, values, np.nan)
     return values.ravel()
 
 
@@ -130,7 +130,7 @@ def _acceleration(scope: Observed, name: str, interval: Interval) -> float:
         return values
 
     return bca.acceleration(
-        Urn(scope.units, interval, samples_of(scope, name, interval.keep)), evaluate
+        urn_of(scope.units, interval, samples_of(scope, name, with_keep=True)), evaluate
     )
 
 
@@ -138,4 +138,4 @@ def _is_exact(scope: Observed, name: str, interval: Interval) -> bool:
     """Inherited replicates are there only if their own interval was."""
     if interval.method is not None:
         return agree_exactly(scope, name)
-    return any(r.name == "value" for r in columns_read(scope.context, name))
+    return any(r.name == "value" for r in estimate_of(scope.context, name).columns)

@@ -4,17 +4,13 @@ import ast
 
 import numpy as np
 
-from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.evaluator import Rounded
 from ....spec.expressions.shapes import Comparison, Vector, shape_of
 from ....spec.methods.entry import Method
 from ...arrays import numbers
+from ...methods.base import UnclearUnit
 from ...rounding import settled_together
 from ..scope import Observed
-
-
-class UnclearUnit(Unavailable):
-    """The plan does not say what to count. `lock` refuses it; a locked plan gets no number."""
 
 
 def shapes_of(scope: Observed, comparison: Comparison) -> list[Vector]:

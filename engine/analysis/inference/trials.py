@@ -4,41 +4,46 @@ import contextlib
 from collections.abc import Iterator
 
 from ....spec.errors import BadInput
-from ....spec.expressions import unit
 from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.forms import COMPARISON, form_of, method_of
+from ....spec.expressions.estimates import estimate_of
+from ....spec.expressions.forms import COMPARISON, method_of
 from ....spec.expressions.names import Context
-from ....spec.expressions.syntax import function_of, parse, walk
+from ....spec.expressions.syntax import function_of, walk
+from ....spec.expressions.unit import open_interval, open_test
 from ....spec.methods.intervals import INTERVALS, Interval
 from ....spec.methods.tests import TESTS
-from ...methods.base import Undefined, implementation
-from ...methods.resampling.bootstrap import by_unit
-from ...methods.resampling.shuffles import permutations
+from ...methods.base import UnclearUnit, Undefined
 from ..estimating import samples_of
 from ..own_calls import options_of
 from ..own_statistics import OwnCode
 from ..scope import Observed
 from ..stratum import StratumAnalysis
+from .draws import draws_of
 from .infer import closed_form, tested
 from .own_ids import require_stated
-from .samples import UnclearUnit, is_paired
+from .permutations import permutations
+from .samples import is_paired
 
 
 def check_functions(context: Context, code: OwnCode) -> None:
     question = context.question
     options: dict[str, set[str]] = {function: set() for function in question.functions}
     for name in question.estimates:
-        for settings in filter(None, (question.interval_of(name), question.test_of(name))):
-            if form_of(context, name, settings) == "own":
-                function = str(function_of(parse(context.expressions[name])))
-                options[function] |= options_of(context, settings).keys()
+        estimate = estimate_of(context, name)
+        function = str(function_of(estimate.tree))
+        if estimate.interval and estimate.interval_form == "own":
+            options[function] |= options_of(estimate, estimate.interval).keys()
+        if estimate.test and estimate.test_form == "own":
+            options[function] |= options_of(estimate, estimate.test).keys()
     for function, target in question.targets.items():
         code.inspect(target, options[function])
 
 
 def check_units(context: Context) -> None:
     for name in context.question.estimates:
-        if why := unit.open_interval(context, name) or unit.open_test(context, name):
+        estimate = estimate_of(context, name)
+        why = open_interval(estimate) or open_test(estimate)
+        if why:
             raise BadInput(f"questions.{context.label}: {why}")
 
 
@@ -55,20 +60,21 @@ def _refusing(context: Context) -> Iterator[None]:
 def check_draws(scope: Observed, name: str) -> None:
     """Whether the rows can be paired, drawn and shuffled as the plan says."""
     context = scope.context
-    interval, test = unit.interval_for(context, name), context.question.test_of(name)
-    for settings, per in ((test, unit.test_per), (interval, unit.interval_per)):
-        if settings and form_of(context, name, settings) == COMPARISON:
-            with _refusing(context):
-                is_paired(
-                    scope, unit.averaged(context, name, per(context, name)), method_of(settings)
-                )
+    estimate = estimate_of(context, name)
+    interval, test = estimate.interval, estimate.test
+    if test and estimate.test_form == COMPARISON:
+        with _refusing(context):
+            is_paired(scope, estimate.test_samples, method_of(test))
+    if interval and estimate.interval_form == COMPARISON:
+        with _refusing(context):
+            is_paired(scope, estimate.interval_samples, method_of(interval))
     if interval and interval.obeys("cluster") and interval.within:
         with _refusing(context):
-            next(by_unit(scope.units, interval, samples_of(scope, name, interval.keep)))
+            next(draws_of(scope.units, interval, samples_of(scope, name, with_keep=True)))
     if interval and interval.obeys("replicates"):
         with _refusing(context):
             _check_ids(scope, name, interval)
-    if test and form_of(context, name, test) == "any" and scope.units.table.is_file:
+    if test and estimate.test_form == "any" and scope.units.table.is_file:
         with _refusing(context):
             for permuted, _ in permutations(scope, name, test.model_copy(update={"replicates": 1})):
                 permuted.estimate(name)
@@ -76,13 +82,12 @@ def check_draws(scope: Observed, name: str) -> None:
 
 def _check_ids(scope: Observed, name: str, interval: Interval) -> None:
     context = scope.context
-    nodes = [node for root in unit.varying(context, name).values() for node in walk(root)]
+    nodes = [node for root in estimate_of(context, name).varying.values() for node in walk(root)]
     calls = [node for node in nodes if function_of(node) in context.question.functions]
     if not calls or not scope.units.table.is_file:
         return
-    draws = implementation(INTERVALS[str(interval.method)])
     once = interval.model_copy(update={"replicates": 1})
-    draw = next(draws(scope.units, once, samples_of(scope, name, interval.keep)))
+    draw = next(draws_of(scope.units, once, samples_of(scope, name, with_keep=True)))
     for call in calls:
         require_stated(scope, call, draw)
 

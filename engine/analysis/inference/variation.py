@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....spec.expressions.unit import columns_read
+from ....spec.expressions.estimates import estimate_of
 from ...arrays import is_text
 from ...rounding import settled
 from ..scope import Observed
@@ -18,7 +18,7 @@ def agree_exactly(scope: Observed, name: str) -> bool:
     """
     context = scope.context
     scope.units.table.require_one_run()
-    read = [(r.owner, r.name) for r in columns_read(context, name)]
+    read = [(r.owner, r.name) for r in estimate_of(context, name).columns]
     columns = [scope.column(arm, column) for arm, column in read]
     samples = [arm if context.is_independent else None for arm, _ in read]
     if not columns or any(map(is_text, columns)):

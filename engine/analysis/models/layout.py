@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from ....spec.expressions.models.combinations import setting_value
+from ....spec.expressions.combinations import setting_value
 from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.models.formula import (
     Formula,

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.models.combinations import readings_in
+from ....spec.expressions.estimates import estimate_of
 from ....spec.expressions.models.formula import coefficient_name
 from ....spec.methods.tests import Test
 from ....spec.results.models import Coefficient, FailedFormula, ModelFit
@@ -26,7 +26,7 @@ def fit_results(scope: Observed, estimations: Mapping[str, Estimation]) -> dict[
     models = scope.context.question.models
     fits = {name: _fit_result(scope.fit(name)) for name in models}
     for name, estimation in estimations.items():
-        read = {reading.model for reading in readings_in(scope.context, name)}
+        read = {reading.model for reading in estimate_of(scope.context, name).readings}
         if any(fits[each].singular for each in read):
             estimation.flags.append("singular")
         if any(fits[each].formula not in (None, models[each].formula) for each in read):
@@ -74,7 +74,7 @@ def _coefficient(fitted: Solution, position: int) -> Coefficient:
 
 def shows_a_row(scope: Observed, estimate: str) -> bool:
     """Whether such a row has a large part in what the estimate reads of a model."""
-    for reading in readings_in(scope.context, estimate):
+    for reading in estimate_of(scope.context, estimate).readings:
         outcome = scope.fit(reading.model).outcome
         if isinstance(outcome, Unavailable) or reading.function == "anova":
             continue

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.models.combinations import readings_in
+from ....spec.expressions.estimates import estimate_of
 from ....spec.loading.tree import PlanMistake
 from ....spec.results.analysis import Record
 from ...methods.base import Undefined
@@ -41,7 +41,7 @@ def _broken_sets(fit: StratumFit) -> Iterator[str]:
     for name in context.question.estimates:
         interval = context.question.interval_of(name)
         is_drawn = interval and interval.draws_rows
-        if is_drawn and any(each.model == fit.name for each in readings_in(context, name)):
+        if is_drawn and any(each.model == fit.name for each in estimate_of(context, name).readings):
             yield (
                 f"the bootstrap of {name} draws single rows out of the small groups of '{column}', "
                 f"which biases the model {fit.name} away from no effect. Give it "
@@ -89,7 +89,9 @@ def _check_readings(fit: StratumFit, layout: Layout) -> None:
     context = layout.context
     for name in context.question.estimates:
         try:
-            for reading in (each for each in readings_in(context, name) if each.model == fit.name):
+            for reading in (
+                each for each in estimate_of(context, name).readings if each.model == fit.name
+            ):
                 (layout.contrast if reading.function == "coef" else layout.settings)(reading)
         except Mismatch as error:
             error.location = ("estimates", name)

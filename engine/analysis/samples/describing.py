@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.models.formula import parse_formula
+from ....spec.expressions.models.fits import formula_of
 from ....spec.expressions.syntax import parse
 from ....spec.methods.models import Regression
 from ....spec.results.analysis import Descriptive, Record
@@ -39,7 +39,7 @@ def _of_arms(units: Units) -> Iterator[Descriptive]:
 
 def _of_model(units: Units, model: Regression) -> Iterator[Descriptive]:
     """The mean of censored times, or of studies' effects, would mislead."""
-    formula, table = parse_formula(model.formula), units.table
+    formula, table = formula_of(model), units.table
     values, rows = units.column(None, formula.outcome), units.rows[None]
     if model.event or model.se or is_text(values) or not len(rows):
         return

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....spec.digest import digest_of
+from ....spec.expressions.estimates import estimate_of
 from ....spec.expressions.names import Context
-from ....spec.expressions.unit import columns_read
 from ....spec.expressions.uses import derived_columns
 from ....spec.results.analysis import NOT_COMPUTED, Record
 from ...data.rows import tidy
@@ -41,7 +41,9 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
 
 
 def _controls(stratum: StratumAnalysis, name: str) -> frozenset[int]:
-    arms = {r.owner for r in columns_read(stratum.context, name)} & set(stratum.question.shared)
+    arms = {r.owner for r in estimate_of(stratum.context, name).columns} & set(
+        stratum.question.shared
+    )
     return frozenset(row for arm in arms for row in stratum.selection.rows[arm][:1].tolist())
 
 

@@ -10,7 +10,7 @@ from ....spec.errors import BadInput
 from ....spec.expressions.dates import is_dated
 from ....spec.expressions.evaluator import TRUTHS
 from ....spec.expressions.names import Context, Place, fixed_value, inside
-from ....spec.expressions.syntax import is_ordering, name_of, operands, parse, sides_of
+from ....spec.expressions.syntax import is_ordering, name_of, operands, sides_of
 from ....spec.expressions.uses import bare_constants, grouping_columns, uses_of
 from ....spec.spelling import loosely, nearest, slips
 from .frame import RowTable
@@ -63,7 +63,7 @@ def words_in(context: Context, node: ast.expr, place: Place) -> Iterator[tuple[s
 def _labels(context: Context, table: RowTable) -> dict[str, set[str]]:
     """By column, the labels that the question names."""
     uses = {(use.text, use.place): use for use in uses_of(context)}.values()
-    pairs = [pair for use in uses for pair in words_in(context, parse(use.text), use.place)]
+    pairs = [pair for use in uses for pair in words_in(context, use.tree, use.place)]
     for name, wanted in (item for arm in context.question.arms.values() for item in arm.items()):
         pairs += [(name, value) for value in (wanted if isinstance(wanted, list) else [wanted])]
     labels = defaultdict(set)

@@ -120,13 +120,6 @@ def units_of(context: Context, table: RowTable, selection: Selection) -> Units:
     return Units(context, table, rows, gaps, frozenset(empty) - gaps.keys())
 
 
-def is_nested(inner: np.ndarray, outer: np.ndarray) -> bool:
-    """Whether each group of the first labels lies in one group of the second."""
-    holder = np.zeros(inner.max(initial=0) + 1, outer.dtype)
-    holder[inner] = outer
-    return bool((holder[inner] == outer).all())
-
-
 def _joined(context: Context, table: RowTable, rows: Mapping[ArmName, np.ndarray]) -> dict:
     """An outer join, with units in the order in which they first appear."""
     codes, every = table.codes(*context.question.units), np.concatenate(list(rows.values()))

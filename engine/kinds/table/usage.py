@@ -14,7 +14,6 @@ from ....spec.expressions.syntax import (
     grouping_of,
     name_of,
     operands,
-    parse,
     sides_of,
     spelled,
 )
@@ -55,12 +54,12 @@ class Usages:
         for model in question.models.values():
             self.add_model(question, model)
         for use in uses_of(context):
-            self.visit(context, parse(use.text), use.place)
+            self.visit(context, use.tree, use.place)
             if use.role in ("where", "eligible"):
-                self.named(context, parse(use.text), use.place).truth = True
+                self.named(context, use.tree, use.place).truth = True
         for reference in references_of(context):
             if reference.kind == "estimate" and not reference.owner:  # perhaps the parent's
-                self.visit(context, parse(context.expressions[reference.name]), "stratum")
+                self.visit(context, context.tree(reference.name), "stratum")
 
     def add_model(self, question: Question, model: Regression) -> None:
         for formula in map(parse_formula, model.formulas):

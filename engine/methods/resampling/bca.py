@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ...analysis.selection.units import ArmName
 from ..base import Undefined
 from .bootstrap import Urn
-from .draw import Draw
+from .draw import Draw, SampleName
 
 MOST_LEFT_OUT = 10_000  # of more items a random choice is left out, or the work would be quadratic
 
@@ -31,7 +30,7 @@ def acceleration(urn: Urn, evaluate: Evaluate) -> float:
 
 
 def _influence(
-    urn: Urn, samples: Sequence[ArmName], evaluate: Evaluate
+    urn: Urn, samples: Sequence[SampleName], evaluate: Evaluate
 ) -> tuple[np.ndarray, np.ndarray]:
     """That of each item left out, and how many items it stands for."""
     strata = urn.strata(samples[0])
@@ -43,7 +42,7 @@ def _influence(
     return (means - values) * (sizes - 1) / sizes, np.full(len(chosen), len(strata) / len(chosen))
 
 
-def _without(urn: Urn, samples: Sequence[ArmName], chosen: np.ndarray) -> Iterator[Draw]:
+def _without(urn: Urn, samples: Sequence[SampleName], chosen: np.ndarray) -> Iterator[Draw]:
     rest = np.arange(len(urn.items[samples[0]]) - 1)
     for batch in urn.batches(len(chosen)):
         left = chosen[batch, None]

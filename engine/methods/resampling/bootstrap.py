@@ -1,37 +1,22 @@
 """Which units each bootstrap replicate holds. Batches read the same random numbers as one draw."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from ....spec.methods.entry import listed
 from ....spec.methods.intervals import Interval
-from ...analysis.inference.samples import UnclearUnit
-from ...analysis.selection.units import ArmName, Units, is_nested
-from ..base import BATCH, Undefined
-from .draw import Draw, equal_rows
-from .picks import Picker, freely, in_blocks, places_of, strata_of, stratified
+from ..base import BATCH, UnclearUnit, Undefined
+from ..labels import codes_of, is_nested
+from .draw import Draw, SampleName, equal_rows
+from .picks import Picker, freely, in_blocks, stratified
 
 CLUSTER_BATCH = 2**21
-
-
-def by_unit(units: Units, interval: Interval, samples: Sequence[ArmName]) -> Iterator[Draw]:
-    urn = Urn(units, interval, samples)
-    generators = {s: _generator(units, interval.seed, None if urn.is_joint else s) for s in samples}
-    pickers = {sample: urn.picker(sample) for sample in samples}
-    for batch in urn.batches(interval.replicates):
-        count = batch.stop - batch.start
-        yield from urn.draws(batch, {s: pickers[s](generators[s], count) for s in samples})
 
 
 def batches_of(count: int, width: int, size: int = BATCH) -> Iterator[slice]:
     step = max(size // max(width, 1), 1)
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
-
-
-def _generator(units: Units, seed: int, sample: ArmName) -> np.random.Generator:
-    arms = sorted(units.context.question.arms)
-    return np.random.default_rng(seed if sample is None else [seed, arms.index(sample) + 1])
 
 
 class Clusters:
@@ -55,14 +40,17 @@ class Clusters:
 class Urn:
     """What each sample's picks are numbers of: its units, its clusters, or its times."""
 
-    def __init__(self, units: Units, interval: Interval, samples: Sequence[ArmName]) -> None:
-        if any(units.size(sample) < 2 for sample in samples):
-            raise Undefined("A bootstrap needs at least two units.")
-        self.units, self.interval, self.column = units, interval, interval.cluster or interval.order
-        column = self.column
-        self.labels = {
-            s: units.labels(s, column) if column else np.arange(units.size(s)) for s in samples
-        }
+    def __init__(
+        self,
+        interval: Interval,
+        labels: Mapping[SampleName, np.ndarray],
+        within: Mapping[SampleName, np.ndarray],
+        unit: str | None,
+    ) -> None:
+        """Take each unit's item and its group of `within`, and the one column that names units."""
+        self.interval, self.labels, self.within, self.unit = interval, labels, within, unit
+        column = self.column = interval.cluster or interval.order
+        samples = list(labels)
         own = {sample: np.unique(each) for sample, each in self.labels.items()}
         if any(len(each) < 2 for each in own.values()):
             raise Undefined(f"A bootstrap by '{column}' needs at least two clusters.")
@@ -72,11 +60,11 @@ class Urn:
         self.items = dict.fromkeys(samples, self.every) if self.is_joint else own
         self.clusters = {s: Clusters(self.labels[s], self.items[s]) for s in samples if column}
 
-    def strata(self, sample: ArmName) -> np.ndarray:
+    def strata(self, sample: SampleName) -> np.ndarray:
         """The group of `within` that each item lies in."""
         arms = list(self.labels) if self.is_joint else [sample]
         items = np.searchsorted(self.items[sample], np.concatenate([self.labels[a] for a in arms]))
-        within = strata_of(self.units, arms, listed(self.interval.within))
+        within = codes_of(np.concatenate([self.within[arm] for arm in arms]))
         if not is_nested(items, within):
             raise UnclearUnit(
                 f"A '{self.column}' lies in several groups of `within`, so it cannot be drawn "
@@ -84,35 +72,50 @@ class Urn:
             )
         return within[np.unique(items, return_index=True)[1]]
 
-    def picker(self, sample: ArmName) -> Picker:
-        if self.interval.block:
-            places = places_of(self.units, str(self.column), self.items[sample])
-            return in_blocks(np.argsort(places), self.interval.block)
-        return (
-            stratified(self.strata(sample))
-            if self.interval.within
-            else freely(len(self.items[sample]))
-        )
-
     def batches(self, count: int) -> Iterator[slice]:
         if self.column:
             return batches_of(count, len(self.every), CLUSTER_BATCH)
         return batches_of(count, sum(map(len, self.items.values())))
 
-    def draws(self, batch: slice, picks: Mapping[ArmName, np.ndarray]) -> Iterator[Draw]:
+    def draws(self, batch: slice, picks: Mapping[SampleName, np.ndarray]) -> Iterator[Draw]:
         if not self.column:
-            names, count = self.units.context.question.units, next(iter(picks.values())).shape[1]
-            yield Draw(
-                batch,
-                picks,
-                {(None, names[0]): (np.arange(count), count)} if len(names) == 1 else {},
-            )
+            count = next(iter(picks.values())).shape[1]
+            each_alone = np.arange(count), count
+            yield Draw(batch, picks, {(None, self.unit): each_alone} if self.unit else {})
             return
         lengths = np.column_stack([self.clusters[s].sizes[picks[s]].sum(1) for s in picks])
         for alike in _equally_long(lengths):
             drawn = {s: self.clusters[s].members(picks[s][alike]) for s in picks}
             groups = {(s, self.column): (drawn[s][1], picks[s].shape[1]) for s in picks}
             yield Draw(batch.start + alike, {s: drawn[s][0] for s in picks}, groups)
+
+
+class Population(NamedTuple):
+    urn: Urn
+    streams: Mapping[str, int]  # the number of each independent arm's own random stream
+    places: Mapping[SampleName, np.ndarray]  # for blocks: each item's place in time
+
+
+def by_unit(interval: Interval, population: Population) -> Iterator[Draw]:
+    urn = population.urn
+    generators, pickers = {}, {}
+    for sample in urn.items:
+        if sample is None or urn.is_joint:
+            generators[sample] = np.random.default_rng(interval.seed)
+        else:
+            generators[sample] = np.random.default_rng([interval.seed, population.streams[sample]])
+        pickers[sample] = _picker(interval, population, sample)
+    for batch in urn.batches(interval.replicates):
+        count = batch.stop - batch.start
+        yield from urn.draws(batch, {s: pickers[s](generators[s], count) for s in urn.items})
+
+
+def _picker(interval: Interval, population: Population, sample: SampleName) -> Picker:
+    if interval.block:
+        return in_blocks(np.argsort(population.places[sample]), interval.block)
+    if interval.within:
+        return stratified(population.urn.strata(sample))
+    return freely(len(population.urn.items[sample]))
 
 
 def _equally_long(lengths: np.ndarray) -> Iterator[np.ndarray]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...analysis.selection.units import ArmName, Units, is_nested
-
-Grouping = tuple[ArmName, str]  # a sample and a column
+SampleName = str | None  # an independent arm, or None for units that all arms share
+Grouping = tuple[SampleName, str]  # a sample and a column
 Groupings = Mapping[Grouping, tuple[np.ndarray, int]]  # labels from 0, and how many there are
 Inside = Mapping[Grouping, tuple[np.ndarray, list[str]]]  # labels, and the columns that hold them
 
@@ -15,21 +14,13 @@ Inside = Mapping[Grouping, tuple[np.ndarray, list[str]]]  # labels, and the colu
 @dataclass(frozen=True)
 class Draw:
     replicates: slice | np.ndarray  # which replicates these are
-    index: Mapping[ArmName, np.ndarray]  # for each sample, replicates x the positions of its units
+    index: Mapping[
+        SampleName, np.ndarray
+    ]  # for each sample, replicates x the positions of its units
     groups: Groupings = field(default_factory=dict)  # of drawn columns: each pick is its own group
     nested: Groupings = field(default_factory=dict)  # of columns whose groups lie inside those
 
-    def holding(self, units: Units, sample: ArmName, labels: np.ndarray) -> list[str]:
-        """The drawn columns in whose groups these lie."""
-        drawn = [column for each, column in self.groups if each == sample]
-        return [column for column in drawn if is_nested(labels, units.labels(sample, column))]
-
-    def inside(self, units: Units, groups: Mapping[Grouping, np.ndarray]) -> Inside:
-        others = {key: labels for key, labels in groups.items() if key not in self.groups}
-        found = {key: (x, self.holding(units, key[0], x)) for key, x in others.items()}
-        return {key: each for key, each in found.items() if each[1]}
-
-    def apart(self, sample: ArmName, labels: np.ndarray, drawn: Sequence[str]) -> np.ndarray:
+    def apart(self, sample: SampleName, labels: np.ndarray, drawn: Sequence[str]) -> np.ndarray:
         """Labels from 0 in each replicate, where a group that came with two picks is two."""
         keys = labels[self.index[sample]]
         for picks, count in (self.groups[sample, column] for column in drawn):

@@ -1,14 +1,12 @@
 """Ways to pick among items that are numbered from 0: freely, by stratum, or in runs."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import ceil
 
 import numpy as np
 
-from ....spec.expressions.dates import period
-from ...analysis.selection.units import ArmName, Units
 from ..base import Undefined
+from ..labels import codes_of
 
 MOST_ALONE = 0.1  # the share of items that may have a stratum to themselves, and so add no variance
 
@@ -49,22 +47,15 @@ def shuffled(strata: np.ndarray) -> Picker:
     return lambda generator, n: np.argsort(strata + generator.random((n, len(strata))))[:, places]
 
 
-def strata_of(units: Units, samples: Sequence[ArmName], columns: Sequence[str]) -> np.ndarray:
-    """Labels from 0 for the units of these samples, one sample after the other."""
-    found = np.zeros(sum(map(units.size, samples)), int)
-    for column in columns:
-        labels = np.concatenate([units.labels(sample, column) for sample in samples])
-        found = np.unique(found * units.table.frame.height + labels, return_inverse=True)[1]
-    return found
+def swapped(strata: np.ndarray, groups: np.ndarray | None) -> Picker:
+    """Paired arms change places within each unit, and alike for all units of a group."""
+    arms, size = strata.shape
+    groups = np.arange(size) if groups is None else groups
+    first = np.unique(groups, return_index=True)[1]
+    of_groups = shuffled(codes_of(strata[:, first] * len(first) + np.arange(len(first))).ravel())
 
+    def picks(generator: np.random.Generator, count: int) -> np.ndarray:
+        sources = of_groups(generator, count).reshape(count, arms, -1) // len(first)
+        return (sources[..., groups] * size + np.arange(size)).reshape(count, -1)
 
-def places_of(units: Units, name: str, rows: np.ndarray) -> np.ndarray:
-    """From 0: ascending for numbers, dates and numbered text, else in order of appearance."""
-    keys = units.table.cells(name, rows)
-    if keys and all(isinstance(key, str) and period(key) for key in keys):
-        keys = [str(period(key)) for key in keys]
-    elif keys and isinstance(keys[0], str):
-        if len({re.sub(r"\d+", "0", key) for key in keys}) > 1:
-            return np.arange(len(keys))
-        keys = [[int(digits) for digits in re.findall(r"\d{1,99}", key)] for key in keys]
-    return np.argsort(np.array(sorted(range(len(keys)), key=keys.__getitem__), int))
+    return picks

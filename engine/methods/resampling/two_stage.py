@@ -1,19 +1,16 @@
 """The two-stage bootstrap: moving blocks of one column, then the values of another within."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
 
 import numpy as np
 
-from ....spec.errors import BadInput
 from ....spec.methods.intervals import Interval
-from ...analysis.selection.units import ArmName, Units
 from ..base import Undefined
 from .bootstrap import batches_of
-from .draw import Draw
-from .picks import places_of
+from .draw import Draw, SampleName
 
 KEPT = 2**21  # a grid's draws up to this size are kept for the next stratum
 
@@ -30,44 +27,7 @@ class Grid:
         return len(self.positions) < 2 * self.block_length
 
 
-def grid_of(units: Units, interval: Interval) -> Grid:
-    blocks, within = (_ordered(units, str(name)) for name in (interval.blocks, interval.within))
-    shape = (blocks.max(initial=-1) + 1, within.max(initial=-1) + 1)
-    cells = blocks * shape[1] + within
-    size = shape[0] * shape[1]
-    if not 0 < size <= len(cells) or np.ptp(np.bincount(cells, minlength=size)):
-        raise Undefined(
-            f"A two-stage bootstrap needs every {interval.within} in every {interval.blocks}."
-        )
-    length = interval.block_length if interval.block_length != "overlap" else _overlap(units)
-    return Grid(np.argsort(cells, kind="stable").reshape(*shape, -1), length)
-
-
-def _ordered(units: Units, name: str) -> np.ndarray:
-    first, labels = np.unique(units.labels(None, name), return_inverse=True)
-    return places_of(units, name, first)[labels]
-
-
-def _overlap(units: Units) -> int:
-    plan, table = units.context.plan, units.table
-    experiments = [plan.experiments[name] for name in units.context.question.experiments]
-    names = {name for experiment in experiments for name in experiment.data_names()}
-    if table.find("data"):
-        rows = np.concatenate(
-            [rows for arm, rows in units.rows.items() if arm] or [units.rows[None]]
-        )
-        names = names & set(table.cells("data", rows)) or names
-    lengths = {windows.overlap() for name in names if (windows := plan.data[name].windows)}
-    if len(lengths) != 1:
-        raise BadInput(
-            f"{table.label}: `block_length: overlap` needs data with one kind of `windows` in each "
-            "stratum. Add `data` to `by`, or give the length as a number."
-        )
-    return lengths.pop()
-
-
-def draws(units: Units, interval: Interval, _samples: Sequence[ArmName]) -> Iterator[Draw]:
-    grid = grid_of(units, interval)
+def draws(interval: Interval, grid: Grid) -> Iterator[Draw]:
     blocks, within, depth = grid.positions.shape
     length = min(grid.block_length, blocks)
     if length == blocks and within == 1:
@@ -75,7 +35,7 @@ def draws(units: Units, interval: Interval, _samples: Sequence[ArmName]) -> Iter
     design = (blocks, within, length, interval.replicates, interval.seed)
     is_small = interval.replicates * blocks * within <= KEPT
     block, member, _ = np.indices(grid.positions.shape).reshape(3, -1)
-    groups: dict[tuple[ArmName, str], tuple[np.ndarray, int]] = {
+    groups: dict[tuple[SampleName, str], tuple[np.ndarray, int]] = {
         (None, str(interval.blocks)): (block, blocks),
         (None, str(interval.within)): (member, within),
     }

@@ -1,39 +1,39 @@
 """DeLong's variance of an area under the ROC curve, or of the difference of two."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from ....spec.expressions.forms import terms_of
-from ....spec.expressions.null import null_value
-from ....spec.expressions.shapes import shape_of
-from ....spec.expressions.syntax import operands, parse
 from ....spec.methods.intervals import Interval
 from ....spec.methods.tests import Test
-from ...analysis.scope import Observed
 from ..base import Figures, Undefined, around, ratio_test
 from ..ranks import average_ranks
 from ..summaries import Array, var
 
 
-def interval(scope: Observed, name: str, interval: Interval) -> Figures:
-    found = around(scope.estimate(name).item(), interval.level, _error(scope, name))
-    least = 1 - len(terms_of(parse(scope.context.expressions[name])))
+class Curves(NamedTuple):
+    value: float  # the area under one, or the difference of two areas
+    columns: Sequence[Sequence[Array]]  # the scores and the labels of each
+    is_paired: bool  # two scores on the same units
+    null: float
+
+
+def interval(interval: Interval, curves: Curves) -> Figures:
+    found = around(curves.value, interval.level, _error(curves))
+    least = 1 - len(curves.columns)
     return found._replace(low=max(found.low, least), high=min(found.high, 1))
 
 
-def test(scope: Observed, name: str, test: Test) -> Figures:
-    distance = scope.estimate(name).item() - null_value(scope.context, test)
-    return ratio_test(test, distance, _error(scope, name))
+def test(test: Test, curves: Curves) -> Figures:
+    return ratio_test(test, curves.value - curves.null, _error(curves))
 
 
-def _error(scope: Observed, name: str) -> float:
-    calls = terms_of(parse(scope.context.expressions[name]))
-    curves = [scope.arguments(call) for call in calls]
-    parts = [_placements(*curve) for curve in curves]
-    if (
-        len(calls) == 2
-        and len({shape_of(scope.context, operands(c)[0], "unit") for c in calls}) == 1
-    ):
-        if not np.array_equal(curves[0][1], curves[1][1]):
+def _error(curves: Curves) -> float:
+    parts = [_placements(*curve) for curve in curves.columns]
+    if curves.is_paired:
+        (_, labels), (_, other_labels) = curves.columns
+        if not np.array_equal(labels, other_labels):
             raise Undefined("DeLong's test of two scores on the same units needs the same labels.")
         parts = [[(a - b, size) for (a, size), (b, _) in zip(*parts, strict=True)]]
     if min(len(wins) for part in parts for wins, _ in part) < 2:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...methods.models import Regression
 from ..syntax import function_of
-from .formula import parse_formula
+from .formula import Formula, parse_formula
 
 # Each with the way to write it.
 READINGS = {
@@ -40,6 +40,15 @@ def reading_of(node: ast.expr, models: Container[str]) -> Reading | None:
     return None
 
 
+def formula_of(model: Regression) -> Formula:
+    return parse_formula(model.formula)
+
+
+def formulas_of(model: Regression) -> list[Formula]:
+    """Give its formula, and then each fallback."""
+    return [parse_formula(text) for text in model.formulas]
+
+
 def model_columns(model: Regression) -> Iterator[tuple[tuple[str | int, ...], str]]:
     """Every column that a model may read, and where it is named."""
     for location, text in placed_formulas(model):
@@ -54,9 +63,9 @@ def placed_formulas(model: Regression) -> list[tuple[tuple[str | int, ...], str]
 
 def model_groups(model: Regression) -> list[str]:
     """The columns within whose groups it allows rows to be alike."""
-    groups = (name for text in model.formulas for name in parse_formula(text).groups)
+    groups = (name for formula in formulas_of(model) for name in formula.groups)
     return list(dict.fromkeys(filter(None, [*groups, model.cluster])))
 
 
 def is_mixed(model: Regression) -> bool:
-    return any(parse_formula(text).random for text in model.formulas)
+    return any(formula.random for formula in formulas_of(model))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from prereg.report.paper.notation import notation_of, with_notation
 from prereg.report.paper.sentences import clauses, fixed
 from prereg.report.plots.forest import forests
-from prereg.spec.expressions.names import Context
+from prereg.spec.expressions.names import context_of
 from prereg.spec.loading.load import load_plan
 from prereg.spec.results.analysis import Analysis, Estimate, Stratum
 
@@ -130,14 +130,14 @@ Z = {"statistic": -2.0, "p": 0.0455}
 )
 def test_usual_forms(expression, keys, value, figures, expected):
     plan = load_plan({"prereg/v1.yaml": PLAN.format(expression, keys).encode()})
-    notation = notation_of(Context(plan, "Q"), "my_effect")
+    notation = notation_of(context_of(plan, "Q"), "my_effect")
     estimate = Estimate(value=value, **figures)
     assert ", ".join(clauses("my_effect", estimate, notation, [], 33)) == expected
 
 
 def test_the_plot_of_a_ratio_marks_1():
     text = PLAN.format("exp(coef(m, 'x'))", WALD % ("poisson", "y ~ x"))
-    context = Context(load_plan({"prereg/v1.yaml": text.encode()}), "Q")
+    context = context_of(load_plan({"prereg/v1.yaml": text.encode()}), "Q")
     stratum = Stratum(by={}, n=9, estimates={"my_effect": Estimate(value=2, low=1.5, high=3)})
     analysis = with_notation(context, Analysis(strata=[stratum]))
     (plot,) = forests(context, analysis)

@@ -9,7 +9,7 @@ from prereg.engine.analysis.answer import analyse
 from prereg.engine.analysis.samples.table import table_of
 from prereg.engine.data.rows import Rows
 from prereg.spec.errors import BadInput
-from prereg.spec.expressions.names import Context
+from prereg.spec.expressions.names import context_of
 
 ON_SAMPLE = {"experiment": None, "sample": "S"}
 
@@ -22,7 +22,7 @@ def planned(steps, value="mean(x)", question=None, sample=None, **sections):
 
 def table(steps, columns, **options):
     plan = planned(steps, **options)
-    return table_of(Context(plan, "Q"), lambda *_: Rows(pl.DataFrame(columns)))
+    return table_of(context_of(plan, "Q"), lambda *_: Rows(pl.DataFrame(columns)))
 
 
 def rows(steps, columns, **options):

@@ -1,12 +1,12 @@
-"""What an estimate makes of its models: the readings in it, and whether it is linear in them."""
+"""What an estimate makes of its models: whether it is linear in them."""
 
 import ast
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..names import Context, fixed_value
-from ..syntax import function_of, name_of, operands, parse, walk
-from .fits import Reading, reading_of
+from .models.fits import Reading, reading_of
+from .names import Context, fixed_value
+from .syntax import function_of, name_of, operands
 
 MAX_NAMED = 20  # estimates that name estimates; validation refuses longer chains and circles
 
@@ -28,16 +28,6 @@ class Combination(NamedTuple):
         return Combination(weighted, self.constant + other.constant)
 
 
-def readings_in(context: Context, name: str) -> list[Reading]:
-    """Those of an estimate, and of the estimates that it names."""
-    if not context.question.models:
-        return []
-    reached = context.reached(parse(context.expressions[name]), "stratum")
-    names = [name, *(r.name for r in reached if r.kind == "estimate" and not r.owner)]
-    nodes = (node for each in names for node in walk(parse(context.expressions[each])))
-    return [found for node in nodes if (found := reading_of(node, context.question.models))]
-
-
 def setting_value(context: Context, node: ast.expr) -> object:
     """That of a literal or a constant; None for anything else."""
     match node:
@@ -47,10 +37,6 @@ def setting_value(context: Context, node: ast.expr) -> object:
         case ast.Name(id="true" | "false" as truth):
             return truth == "true"
     return fixed_value(context.plan, node)
-
-
-def combination_of(context: Context, name: str) -> Combination | None:
-    return combination_in(context, parse(context.expressions[name]))
 
 
 def combination_in(context: Context, node: ast.expr) -> Combination | None:
@@ -78,7 +64,7 @@ def _named(context: Context, name: tuple[str, ...], depth: int) -> Combination |
     kind, estimate, owner, key = context.resolve(name, "stratum")
     if kind != "estimate" or owner or key:
         return None
-    return _combined(context, parse(context.expressions[estimate]), depth - 1)
+    return _combined(context, context.tree(estimate), depth - 1)
 
 
 def _operated(node: ast.expr, first: Combination, *others: Combination) -> Combination | None:
