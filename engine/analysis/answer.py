@@ -30,6 +30,7 @@ from .selection.listing import described
 from .selection.short_cells import ShortCells
 from .selection.spellings import check_spellings
 from .selection.strata import split
+from .sizes import require_room
 from .stratum import StratumAnalysis, verdict_of
 from .summary import summarise
 
@@ -111,6 +112,7 @@ class QuestionAnalysis:
         self.study, self.context, self.question = study, context, context.question
         self.table, self.flow, self.has_runs = table, list(table.flow), table.has_runs
         selections, self.excluded = split(context, table)
+        require_room(context, selections)
         self.short, self.decided = ShortCells(context, table), Decided()
         selections = [replace(each, dropped=self.short.dropped(each)) for each in selections]
         self.strata = [

@@ -45,6 +45,7 @@ def chi_square(rows: Array, columns: Array) -> Array:
 def log_rank(groups: Array, time: Array, event: Array) -> Array:
     groups = _few(groups, "log_rank")
     _require_room(groups, codes_of(time), "log_rank")
+    _require_room(groups, groups, "log_rank")  # the covariances of the groups
     return each_replicate(lambda *one: _log_rank(*one)[0], groups, time, event)
 
 

@@ -23,6 +23,7 @@ from .tally import Tally
 
 ONE_BY_ONE = 20  # runs in a batch, where each takes its own time
 FEW_BATCHES = 200  # of runs that go together: over before workers would have started
+MAX_DRAWN = 10**12  # rows x columns x runs of one setting
 
 
 class Order(NamedTuple):
@@ -60,6 +61,11 @@ def simulate(
 def _sizes(plan: Plan, order: Order) -> tuple[int, int]:
     """The runs in a block, and in a batch."""
     blocks = Blocks(plan, order.setting)
+    if blocks.values * order.runs > MAX_DRAWN:
+        raise BadInput(
+            f"scenarios.{order.setting.scenario}: {order.runs:,} runs of {blocks.values:,} values "
+            f"each are over the limit of {MAX_DRAWN:,} values. Lower `runs`, or the `rows`."
+        )
     is_quick = go_together(blocks.draw(0, 2), order.labels)
     return blocks.size, blocks.size if is_quick else ONE_BY_ONE
 

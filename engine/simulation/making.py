@@ -23,6 +23,8 @@ from ..data.rows import Rows, RowSource, tidy
 from .draws import DrawScope, series_of
 
 BLOCK_VALUES, BLOCK_RUNS = 2**17, 500  # runs are drawn in blocks no larger; part of every result
+MAX_COLUMNS = 2_000  # so that a block of the largest size holds 2 GB
+MAX_VALUES = 100_000_000  # rows x columns of one run
 
 
 class Setting(NamedTuple):
@@ -76,11 +78,21 @@ class Maker:
         if (count := prod(sizes)) > MAX_ROWS:
             message = f"With the cells they make {count:,} rows, and the limit is {MAX_ROWS:,}."
             raise PlanMistake(("scenarios", self.name, "rows"), message)
+        self._require_room(count)
         of_cell, *positions = np.unravel_index(np.arange(count), sizes)
         columns = [each.gather(of_cell) for each in tidy((cell, [{}]) for cell in cells)]
         for (name, values), at in zip(levels.items(), positions, strict=True):
             columns.append(pl.Series(name, values, strict=False).gather(at))
         return pl.DataFrame(columns or None, height=count)
+
+    def _require_room(self, rows: int) -> None:
+        columns = len(self.scenario.columns)
+        if columns > MAX_COLUMNS or rows * columns > MAX_VALUES:
+            raise PlanMistake(
+                ("scenarios", self.name, "columns"),
+                f"It draws {columns:,} columns of {rows:,} rows. The limits are {MAX_COLUMNS:,} "
+                f"columns and {MAX_VALUES:,} values. Keep only the columns that the plan reads.",
+            )
 
     def make(self, block: int, runs: int) -> MadeRows:
         values, fixed, drawn = dict(self.values), self.factors.to_dict(), {}
@@ -130,6 +142,10 @@ class Blocks:
         origins = origins_read(plan, [each.label for each in served(plan, setting.scenario)])
         self.plan, self.makers = plan, {origin: Maker(plan, setting, origin) for origin in origins}
         rows = sum(maker.factors.height for maker in self.makers.values())
+        self.values = sum(
+            maker.factors.height * max(len(maker.scenario.columns), 1)
+            for maker in self.makers.values()
+        )  # of one run
         self.size = max(1, min(BLOCK_RUNS, BLOCK_VALUES // rows))
 
     def draw(self, number: int, size: int | None = None) -> Block:

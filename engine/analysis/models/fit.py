@@ -16,7 +16,7 @@ from ...methods.models.fitting import fit
 from ..selection.strata import kept_rows
 from ..selection.units import Units
 from .columns import read_columns
-from .layout import Layout
+from .layout import BATCH_CELLS, Layout
 from .reading import anova, value_of
 
 SINGULAR = "Its fit is singular."
@@ -36,11 +36,16 @@ class StratumFit:
         self._tests: dict[str, Figures] = {}
 
     def layout(self, text: str) -> Layout:
+        """Lay a formula out on the stratum's columns. Raises Undefined if it is too large."""
         formula = parse_formula(text)
         if formula.random or self.model.errors not in self.model.entry.takes_runs:
             self.units.table.require_one_run()
         columns = read_columns(self.units, self.model, formula)
-        return Layout(self.units.context, self.model, formula, columns)
+        layout = Layout(self.units.context, self.model, formula, columns)
+        layout.require_room()
+        if layout.y.size * layout.coding.width > BATCH_CELLS:
+            self.units.table.require_one_run()
+        return layout
 
     @cached_property
     def outcome(self) -> Used | Unavailable:
@@ -57,8 +62,8 @@ class StratumFit:
         return used or Unavailable(f"The model {self.name} has no fit. {causes}")
 
     def _tried(self, text: str) -> Used | None:
-        layout = self.layout(text)
         try:
+            layout = self.layout(text)
             layout.require_estimable()
             fitted = fit(layout.whole())
         except Undefined as error:

@@ -1,7 +1,7 @@
 """One formula on one stratum's columns: its matrices, and the contrast behind each reading."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
@@ -21,12 +21,17 @@ from ....spec.expressions.syntax import spelled
 from ....spec.methods.models import Regression
 from ....spec.spelling import nearest
 from ...methods.base import Undefined
+from ...methods.labels import is_nested
 from ...methods.models.base import Matrices, RandomBlock, centred_within
 from ...methods.models.design import Coding
 from ...methods.models.fitting import first_aliased, orthogonal
 from .columns import Mismatch, ModelColumns, Values
 
 MAX_CELLS = 2**27  # of a design matrix: one GiB
+BATCH_CELLS = 2**23  # of the design matrices of replicates or runs that are fitted together
+MAX_COEFFICIENTS = 10_000
+MAX_SLOPES = 50  # the effects of each group in one random term. Each pair has a correlation
+MAX_CROSSED = 10_000  # random effects that cross the largest term, which makes their matrix dense
 
 
 @dataclass(frozen=True)
@@ -49,8 +54,6 @@ class Layout:
     @cached_property
     def matrices(self) -> Matrices:
         """Without the random terms, which `whole` adds for one set of rows."""
-        if self.coding.width * self.y.shape[-1] > MAX_CELLS:
-            raise Undefined(f"It has {self.coding.width:,} coefficients, too many for these rows.")
         columns = self.columns
         groups = {key: columns.groups[name] for key, name in self.model.grouping_columns.items()}
         x = self.coding.matrix(columns.values, self.y.shape)
@@ -72,18 +75,58 @@ class Layout:
         return replace(self.matrices, random=blocks)
 
     def block(self, term: RandomTerm, values: Values) -> RandomBlock:
-        def crossed(labels: np.ndarray, name: str) -> np.ndarray:
-            own = self.columns.groups[name]
-            return np.unique(labels * (own.max() + 1) + own, return_inverse=True)[1]
-
         coding = Coding(term.terms, self.columns.levels)
-        labels = reduce(crossed, term.group, np.zeros(len(self.y), int))
-        if coding.width * len(labels) > MAX_CELLS:
-            raise Undefined(f"'{term_name(term.group)}' has too many random effects.")
+        labels = self._labels(term)
         names = list(map(coefficient_name, coding.parts))
         return RandomBlock(
             term_name(term.group), names, coding.matrix(values, self.y.shape), labels
         )
+
+    def _labels(self, term: RandomTerm) -> np.ndarray:
+        labels = np.zeros(len(self.y), int)
+        for name in term.group:
+            own = self.columns.groups[name]
+            labels = np.unique(labels * (own.max() + 1) + own, return_inverse=True)[1]
+        return labels
+
+    def require_room(self) -> None:
+        """Judge the size from counts of levels, before any matrix or name of a column is made."""
+        width, rows = self.coding.width, self.y.shape[-1]
+        most = min(MAX_COEFFICIENTS, MAX_CELLS // rows)
+        if width > most:
+            raise Undefined(
+                f"It has {width:,} coefficients, and the limit for these rows is {most:,}. "
+                "Take ids out of the formula, or make them random terms."
+            )
+        for name, levels in self.columns.levels.items():
+            # Beside a column with one level it may add no coefficient, and is coded all the same.
+            if len(levels) > MAX_COEFFICIENTS:
+                raise Undefined(f"'{name}' has more than {MAX_COEFFICIENTS:,} levels, the limit.")
+        if self.formula.random:
+            self._require_room_for_random()
+
+    def _require_room_for_random(self) -> None:
+        most = min(MAX_SLOPES, MAX_CELLS // len(self.y))
+        groupings, counts = [], []
+        for term in self.formula.random:
+            width = Coding(term.terms, self.columns.levels).width
+            if width > most:
+                raise Undefined(
+                    f"Each '{term_name(term.group)}' has {width:,} random effects, and the limit "
+                    f"for these rows is {most:,}."
+                )
+            groupings.append(self._labels(term))
+            counts.append(width * (int(groupings[-1].max()) + 1))
+        largest = groupings[counts.index(max(counts))]
+        crossed = 0
+        for labels, count in zip(groupings, counts, strict=True):
+            if not (is_nested(largest, labels) or is_nested(labels, largest)):
+                crossed += count
+        if crossed > MAX_CROSSED:
+            raise Undefined(
+                f"{crossed:,} random effects cross those of its largest term, and the limit is "
+                f"{MAX_CROSSED:,}."
+            )
 
     def require_estimable(self) -> None:
         for name, levels in self.columns.levels.items():

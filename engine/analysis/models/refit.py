@@ -3,17 +3,16 @@
 import contextlib
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from ....spec.expressions.models.fits import Reading
 from ...methods.base import Undefined, function_at
-from ...methods.models.base import Solution
+from ...methods.models.base import Matrices, Solution
 from ...methods.models.fitting import first_aliased, fit
 from ...threads import fixed_threads
 from .fit import Used
-from .layout import Layout
+from .layout import BATCH_CELLS, Layout
 from .reading import from_coefficients, value_of
 
 Drawn = Callable[[str, np.ndarray], np.ndarray]  # a column and its values -> replicates x rows
@@ -34,7 +33,9 @@ class Refits:
         ]
         shape = np.broadcast_shapes((1, 1), *(x.shape for part in parts for x in part.values()))
         self.parts = [{k: np.broadcast_to(x, shape) for k, x in part.items()} for part in parts]
-        self.batch, self.count = self._layout(slice(None)), shape[0]
+        self.count = shape[0]
+        self._batch_size = max(BATCH_CELLS // (shape[1] * max(layout.coding.width, 1)), 1)
+        self._coefficients: dict[int, np.ndarray] = {}  # by the first replicate of a batch
         self._fits: dict[int, tuple[Solution, np.ndarray] | None] = {}
 
     def _layout(self, which: int | slice) -> Layout:
@@ -44,19 +45,25 @@ class Refits:
 
     def read(self, reading: Reading) -> np.ndarray:
         """NaN where a replicate has no fit."""
-        found, layout = np.full(self.count, np.nan), self.batch
+        found, layout = np.full(self.count, np.nan), self.used.layout
         # Threads would only wait for each other in these many small fits.
         with np.errstate(all="ignore"), fixed_threads(layout.model.method):
             if layout.model.entry.refit and not (layout.formula.random or self.has_errors):
-                found = from_coefficients(layout, reading, self._coefficients)
+                starts = range(0, self.count, self._batch_size)
+                found = np.concatenate([self._read_batch(start, reading) for start in starts])
             for replicate in np.flatnonzero(np.isnan(found)).tolist():
                 with contextlib.suppress(Undefined):
                     found[replicate] = self._read_one(replicate, reading)
         return found[:, None]
 
-    @cached_property
-    def _coefficients(self) -> np.ndarray:
-        basis, matrices = self.used.layout.basis, self.batch.matrices
+    def _read_batch(self, first: int, reading: Reading) -> np.ndarray:
+        layout = self._layout(slice(first, first + self._batch_size))
+        if first not in self._coefficients:
+            self._coefficients[first] = self._refit(layout.matrices)
+        return from_coefficients(layout, reading, self._coefficients[first])
+
+    def _refit(self, matrices: Matrices) -> np.ndarray:
+        basis = self.used.layout.basis
         start = np.linalg.solve(basis, self.used.fitted.coefficients)
         refit = function_at(str(matrices.model.entry.refit))
         return refit(replace(matrices, x=matrices.x @ basis), start) @ basis.T

@@ -10,6 +10,8 @@ from statsmodels.regression.linear_model import WLS
 from .base import Matrices, Solution, fixed_df, times
 from .linear import require_residual
 
+GRID_CELLS = 2**23  # of the weighted designs that are decomposed at once
+
 
 def fit(matrices: Matrices) -> Solution:
     x, y, variances = matrices.x, matrices.y, matrices.columns["se"] ** 2
@@ -39,7 +41,8 @@ def _between(x: np.ndarray, y: np.ndarray, variances: np.ndarray) -> float:
 
     top = 10 * (variances.max() + y @ y)
     grid = np.r_[0, np.geomspace(variances.min() / 1e3, top, 60)]
-    rises = restricted(grid)[1] > 0
+    batches = np.array_split(grid, min(math.ceil(len(grid) * x.size / GRID_CELLS), len(grid)) or 1)
+    rises = np.concatenate([restricted(batch)[1] > 0 for batch in batches])
     peaks: list[Any] = [
         brentq(lambda each: restricted(each)[1], grid[at], grid[at + 1], xtol=grid[1] * 1e-12)
         for at in np.flatnonzero(rises[:-1] & ~rises[1:])

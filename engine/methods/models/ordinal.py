@@ -12,11 +12,15 @@ from .base import Matrices, Solution, sums_by
 from .peaks.analytic import Likelihood, peak_of
 from .sandwich import robust
 
+MAX_CATEGORIES = 2_000  # each has a threshold, and the information is their square
+
 
 def fit(matrices: Matrices) -> Solution:
     _, y, counts = np.unique(matrices.y, return_inverse=True, return_counts=True)
     if len(counts) < 2:
         raise Undefined("Its outcome does not vary.")
+    if len(counts) > MAX_CATEGORIES:
+        raise Undefined(f"Its outcome has more than {MAX_CATEGORIES:,} values, the limit.")
     x, width, count = matrices.x[:, 1:], matrices.x.shape[1] - 1, len(counts) - 1
     start = np.r_[np.zeros(width), logit(counts.cumsum()[:-1] / len(y))]
     peak, bread, height = peak_of(lambda point: _likelihood(x, y, point), start, x)

@@ -77,3 +77,10 @@ def test_a_blank_stays_blank_and_a_new_column_changes_no_other():
 def test_mistakes(text, keys, message):
     with pytest.raises(BadInput, match=message):
         made({"x": text}, **keys)
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(200, 900_000), (2_000, 20)])
+def test_too_many_values_are_refused_before_any_is_drawn(columns, rows):
+    drawn = {f"c{number}": "normal(0, 1)" for number in range(columns)} | {"x": "normal(0, 1)"}
+    with pytest.raises(BadInput, match=f"{columns + 1:,} columns of {rows:,} rows"):
+        made(drawn, rows={"i": rows})
