@@ -8,8 +8,9 @@ from itertools import pairwise
 
 from ..spec.expressions.deciding import first_case
 from ..spec.expressions.evaluator import DIGITS, TRUTHS, Rounded, Scalars, plain
-from ..spec.expressions.syntax import function_of, name_of, names_in, operands, spelled, walk
-from ..spec.model.plan import Plan
+from ..spec.expressions.names import Context
+from ..spec.expressions.syntax import function_of, name_of, names_in, operands, walk
+from ..spec.expressions.uses import rule_constants
 from ..spec.model.questions import Rule
 from ..spec.results.analysis import Record, Ruling
 from .numbers import exact, number, shown
@@ -102,9 +103,10 @@ def unwrapped(side: ast.expr, other: ast.expr) -> list[Threshold]:
 
 
 class Closeness:
-    def __init__(self, plan: Plan, rule: str) -> None:
-        self.rule = plan.rules[rule]
-        self.constants: Record = {spelled(name): value for name, value in plan.constants.items()}
+    def __init__(self, context: Context, rule: str) -> None:
+        self.rule = context.plan.rules[rule]
+        fixed = rule_constants(context, rule)
+        self.constants: Record = {name: value for (name,), value in fixed.items()}
         nodes = [node for condition in self.rule.conditions for node in walk(condition)]
         self.thresholds = list(thresholds(nodes, self.constants))
         self.nodes = [(ast.unparse(node), node) for node in nodes]

@@ -41,7 +41,7 @@ def modeline(name: str, folder: str = "schema") -> str:
 
 def registration() -> Schema:
     """One file as it is written: entries that inherit may leave keys out, or null them."""
-    fields = {key: Plan.model_fields[key] for key in (*FOLDED, "locks")}
+    fields = {key: Plan.model_fields[key] for key in ("alpha", *FOLDED, "locks")}
     sections: dict[str, Any] = {key: (field.annotation, field) for key, field in fields.items()}
     any_kind = reduce(operator.or_, KINDS.values())
     sections["experiments"] = (dict[str, any_kind], fields["experiments"])

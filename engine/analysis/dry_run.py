@@ -42,7 +42,7 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
         trial.answer(context.label)
         flaws += trial.flaws[context.label]
         for name in dict.fromkeys(use.name for use in rules_of(context.question)):
-            flaws += dead_cases(plan, name)
+            flaws += dead_cases(context, name)
     return list(dict.fromkeys(flaws))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...spec.checks.dead_cases import significance_level
 from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.estimates import estimate_of
 from ...spec.expressions.forms import COMPARISON
@@ -84,7 +83,7 @@ def undrawable(stratum: StratumAnalysis, name: str) -> Iterator[str]:
 
 
 def powerless(answer: QuestionAnalysis, table: RowTable) -> Flaws:
-    question, level = answer.question, significance_level(answer.context)
+    question, level = answer.question, answer.context.alpha
     members = [
         (s, name) for s in answer.strata for name in question.estimates if question.test_of(name)
     ]
@@ -96,8 +95,9 @@ def powerless(answer: QuestionAnalysis, table: RowTable) -> Flaws:
         if corrected > level:
             then = f", and p >= {corrected:.3g} after {adjust.method}" if adjust else ""
             yield (
-                f"the test cannot reach significance at {level:g}: {sample} gives p >= {p:.3g}"
-                f"{then}. Add units, or rest the verdict on the interval.",
+                f"the test cannot reach significance at {level:g} (`alpha`): "
+                f"{sample} gives p >= {p:.3g}{then}. "
+                "Add units, or rest the verdict on the interval.",
                 stratum.selection.by,
             )
 

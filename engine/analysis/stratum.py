@@ -48,6 +48,8 @@ class StratumAnalysis:
             return self.other(reference, self.selection.by)
         if kind == "constant":
             return self.context.plan.constants[name]
+        if kind == "alpha":
+            return self.context.alpha
         if kind == "by":
             return self.selection.by[name]
         if key == "verdict" or (kind, name) == ("stratum", "verdict"):

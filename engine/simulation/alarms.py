@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...spec.checks.dead_cases import significance_level
 from ...spec.expressions.deciding import Unavailable, decide
 from ...spec.expressions.names import Context
 from ...spec.expressions.syntax import Name
@@ -17,7 +16,7 @@ LEEWAY = 1.2  # an approximate method may err a fifth more often than it says
 def alarms(context: Context, name: str, counts: Counts, truth: float, runs: int) -> Iterator[str]:
     """Rates are of all runs. A gate may well open just when the estimate errs."""
     interval, holds = context.question.interval_of(name), is_null(context, name, truth)
-    missed, alpha = 1 - interval.level if interval else 0, significance_level(context)
+    missed, alpha = 1 - interval.level if interval else 0, context.alpha
     meant = {("above",): missed / 2, ("below",): missed / 2, ("above", "below"): missed}
     meant |= {("rejected",): alpha} if holds else {("reversed",): alpha / 2}
     false = list(_false_verdicts(context, name, counts, truth, meant, runs))
@@ -41,7 +40,7 @@ def alarms(context: Context, name: str, counts: Counts, truth: float, runs: int)
 
 def family_alarms(context: Context, counts: Counts, runs: int) -> Iterator[str]:
     """An adjustment promises its level for all tests together."""
-    errors, alpha = counts.family, significance_level(context)
+    errors, alpha = counts.family, context.alpha
     if _exceeds(round(errors), runs, alpha):
         rate = "False discovery" if controls_discoveries(context) else "Family-wise false-positive"
         yield f"{_rate(errors / runs, alpha, rate)}: its adjusted tests reject true nulls."
@@ -81,6 +80,8 @@ def _right_verdict(context: Context, name: str, truth: float) -> str | None:
 
     def value_of(written: Name) -> Any:
         kind, key, *_ = context.resolve(written, "estimate")
+        if kind == "alpha":
+            return context.alpha
         known = {"own": exact, "constant": context.plan.constants}.get(kind, {})
         if key not in known:
             raise Unavailable

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...spec.checks.dead_cases import significance_level
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Decided
 from ...spec.expressions.estimates import estimate_of
@@ -122,7 +121,7 @@ def controls_discoveries(context: Context) -> bool:
 
 def _rejected(context: Context, estimation: Estimation) -> Any:
     p = estimation.numbers["p_adjusted" if context.question.adjust else "p"]
-    return p <= significance_level(context)
+    return p <= context.alpha
 
 
 def _claims(stratum: StratumAnalysis, name: str, truth: float) -> list[tuple[str, Any]]:

@@ -151,6 +151,8 @@ def entries_of(plan: Plan, question: str) -> Iterator[str]:
     whole = definition(plan, question)
     if any(plan.experiments[name].sees_constants for name in whole["experiments"]):
         whole["constants"] = plan.constants.keys() - other_constants(plan, question)
+    if "alpha" in whole:
+        yield "alpha"
     for section in SECTIONS:
         for name in whole.get(section, ()):
             while name:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from ...spec.expressions.names import Context, contexts_of
-from ...spec.expressions.uses import columns_of
+from ...spec.expressions.names import ALPHA, Context, contexts_of
+from ...spec.expressions.uses import columns_of, references_of
 from ...spec.layout import tag_name
 from ...spec.model.cells import cells_of
 from ...spec.model.plan import Plan
+from ...spec.model.questions import DEFAULT_ALPHA
 from ..pages.record import known_limits
 from ..prose.entries import LABELS, analysis_of
 from ..text import counted
@@ -113,6 +114,8 @@ def analysis(context: Context) -> Lines:
     yield from (f"{name}: {words}" for name, words in model_words(question).items())
     yield from (f"{name} = {defined(context, name)}" for name in question.by_rank())
     yield from inferences(question)
+    if context.alpha != DEFAULT_ALPHA or ALPHA in references_of(context):
+        yield f"Significance level (alpha): {phrase(context.alpha)}"
 
 
 def criteria(plan: Plan) -> Lines:

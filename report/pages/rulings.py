@@ -30,7 +30,7 @@ def rule_blocks(context: Context, analysis: Analysis) -> Iterator[Block]:
     applied = sorted(rulings(analysis), key=lambda use: use.subject not in primary)
     quoted = {use.name for use in rules_of(context.parent)} if context.parent else set()
     for name in dict.fromkeys(use.name for use in reversed(list(rules_of(context.question)))):
-        rule = Closeness(context.plan, name)
+        rule = Closeness(context, name)
         uses = [use for use in applied if use.ruling.rule == name]
         if 0 < len(uses) <= IN_FULL:
             for use in uses:

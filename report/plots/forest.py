@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ...spec.expressions.names import Context
 from ...spec.expressions.syntax import spelled
-from ...spec.model.plan import Plan
 from ...spec.model.questions import Question
 from ...spec.results.analysis import Analysis, Estimate
 from ..closeness import ENDS, Closeness
@@ -32,9 +31,9 @@ def forests(context: Context, analysis: Analysis) -> Iterator[Plot]:
 
     The primary ones come first, on an axis of their own.
     """
-    plan, question = context.plan, context.question
+    question = context.question
     names = [name for name in estimate_names(analysis.strata) if has_interval(analysis, name)]
-    margins = {name: margins_of(plan, question, name) for name in names}
+    margins = {name: margins_of(context, name) for name in names}
     groups: dict[object, list[str]] = {}
     for name in [name for name in names if margins[name] or question.rule_of(name)] or names:
         scale = frozenset(margins[name]) or question.rule_of(name) or (name,)
@@ -55,13 +54,14 @@ def has_interval(analysis: Analysis, name: str) -> bool:
     return any(each and each.low is not None and each.high is not None for each in found)
 
 
-def margins_of(plan: Plan, question: Question, name: str) -> dict[float, str]:
+def margins_of(context: Context, name: str) -> dict[float, str]:
+    question = context.question
     found: dict[float, str] = {}
     if rule := question.rule_of(name):
-        found |= Closeness(plan, rule).margins(set(ENDS))
+        found |= Closeness(context, rule).margins(set(ENDS))
     if question.decide:
         names = {spelled(name), *(f"{spelled(name)}.{end}" for end in ENDS)}
-        found |= Closeness(plan, question.decide).margins(names)
+        found |= Closeness(context, question.decide).margins(names)
     return found
 
 

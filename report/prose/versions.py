@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from ...guard.check.rendered import marked
+from ...spec.expressions.names import ALPHA, contexts_of
+from ...spec.expressions.uses import references_of
 from ...spec.layout import page_of, tag_name
 from ...spec.loading.document import read_document
 from ...spec.loading.files import version_files
 from ...spec.loading.load import load_plan
 from ...spec.model.plan import FOLDED, Plan
+from ...spec.model.questions import DEFAULT_ALPHA
 from ...spec.scenarios.reach import touched
 from ..documents.blocks import Block, Bullets, Heading, Paragraph
 from ..documents.markdown import as_markdown
@@ -68,6 +71,7 @@ def version_page(plan: Plan, path: str, added: dict[str, list[str]]) -> Iterator
         rows = [[c.path, phrase(c.from_), phrase(c.to), c.reason] for c in version.changes]
         yield Table(["Item", "Was", "Becomes", "Reason"], rows)
     yield from entry_sections(plan, added)
+    yield from alpha_statement(plan)
     yield from setting_sections(plan, added)
     yield from listing("Rules that need no setting", fixed_rules(plan, added["experiments"]))
     yield from listing("Further files under the lock", added["locks"])
@@ -92,3 +96,13 @@ def paragraphs(text: str) -> list[Block]:
 
 def listing(title: str, items: list[str]) -> list[Block]:
     return [Heading(title), Bullets(items)] if items else []
+
+
+def alpha_statement(plan: Plan) -> Iterator[Block]:
+    """State the plan's `alpha`, where it is set or a question names it."""
+    is_named = any(ALPHA in references_of(context) for context in contexts_of(plan))
+    if is_named or plan.alpha != DEFAULT_ALPHA:
+        yield Paragraph(
+            f"The significance level, alpha, is {phrase(plan.alpha)}, "
+            "unless a question sets its own."
+        )

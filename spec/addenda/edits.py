@@ -65,6 +65,7 @@ def entries_in_order(draft: Draft, target: Draft) -> Iterator[Location]:
         for _, name in sorted((len(lineage(name, entries)), name) for name in entries):
             yield section, name
     yield ("locks",)
+    yield ("alpha",)
 
 
 def unequal(draft: Draft, target: Draft, entry: Location) -> list[Location]:

@@ -10,6 +10,7 @@ from ..loading.tree import InvalidPlan, Mistake, Node, Position, dotted
 from ..loading.validate import adapter, validated_entry
 from ..model.base import PLACEHOLDER, Location
 from ..model.plan import FOLDED, meaning_path
+from ..model.questions import DEFAULT_ALPHA
 from ..spelling import nearest
 from .diff import agree, shown
 from .meanings import is_long_form, separate_meanings, takes_meaning
@@ -20,7 +21,10 @@ PINS = "pins."
 class Draft(NamedTuple):
     """The plan as a tree of unvalidated values. Immutable, so an earlier state can be kept."""
 
-    root: Node = Node.of({section: {} for section in FOLDED} | {"locks": []}, Position("prereg"))
+    root: Node = Node.of(
+        {section: {} for section in FOLDED} | {"locks": [], "alpha": DEFAULT_ALPHA},
+        Position("prereg"),
+    )
 
     def entries(self, section: str) -> dict[str, Node]:
         return self.root.mapping[section].mapping
@@ -31,7 +35,7 @@ class Draft(NamedTuple):
 
     def resolved(self, location: Location) -> Node:
         """The whole tree, with the entry that the location is in resolved."""
-        if location[0] == "locks" or not self.root.at(location[:2]):
+        if location[0] not in FOLDED or not self.root.at(location[:2]):
             return self.root
         return put(self.root, location[:2], self.entry(*map(str, location[:2])))
 
@@ -41,7 +45,7 @@ class Draft(NamedTuple):
             starts = [*self.root.mapping, "pins"]
             hint = nearest(section, starts)
             raise BadPath(f"A path starts with one of {', '.join(starts)}.{hint}")
-        if section == "locks":
+        if section not in FOLDED:
             return locate(steps, self.root.mapping[section], (section,))
         if not steps:
             raise BadPath(f"Name one entry: `{section}.<name>`.")
@@ -101,6 +105,8 @@ class Draft(NamedTuple):
             new = value if location == key else new
         if location == ("locks",):
             new = new or value.holding([])
+        if location == ("alpha",):
+            new = new or Node(DEFAULT_ALPHA, value.place)
         return Draft(put(root, location, new))
 
     def inheritable(self, location: Location) -> Location | None:
@@ -165,6 +171,20 @@ class Folding:
         for section in FOLDED:
             self.add(version, section, file.child(section))
         self.add_locks(file.child("locks"))
+        self.set_alpha(version, file.child("alpha"))
+
+    def set_alpha(self, version: int, alpha: Node | None) -> None:
+        if alpha is None or alpha.content is None:
+            return
+        if version == 1:
+            self.draft = self.draft.with_value(("alpha",), alpha)
+            return
+        in_force = shown(self.draft.written(("alpha",)))
+        message = (
+            "This would change the level of every question. Set it on one question, or add to "
+            f"`changes`: {{path: alpha, from: {in_force}, to: {shown(alpha.value)}, reason: ...}}"
+        )
+        self.note(alpha.start, message, ("alpha",))
 
     def note(self, place: Position, message: str, location: Location = ()) -> None:
         self.mistakes.append(Mistake(place, message, location))

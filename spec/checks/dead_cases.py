@@ -15,13 +15,11 @@ from typing import Any
 from ..expressions.dates import is_dated
 from ..expressions.deciding import first_case
 from ..expressions.evaluator import TRUTHS, UNDEFINED, Rounded, Scalars
-from ..expressions.names import Context, constants_of
-from ..expressions.syntax import BadExpression, Name, name_of, names_in, operands, walk
-from ..expressions.uses import uses_of
-from ..model.plan import Plan
+from ..expressions.names import Context
+from ..expressions.syntax import BadExpression, Name, name_of, names_in, operands
+from ..expressions.uses import rule_constants
 
 MAX_TRIALS = 20_000
-CUSTOMARY_LEVEL = 0.05  # only words a warning, for a question whose rules name no level
 
 Trial = Mapping[Any, Any]  # a name, or the spelling of a free comparison -> its value
 
@@ -35,21 +33,20 @@ class TrialScope(Scalars):
         return Rounded(self.trial[node], 0.0) if node in self.trial else super().rounded(node)
 
 
-def dead_cases(plan: Plan, name: str) -> list[str]:
-    cases, constants = plan.rules[name].cases, constants_of(plan) | TRUTHS
-    conditions = plan.rules[name].conditions
-    choices = _choices(conditions, constants)
+def dead_cases(context: Context, name: str) -> list[str]:
+    rule, constants = context.plan.rules[name], rule_constants(context, name) | TRUTHS
+    choices = _choices(rule.conditions, constants)
     if math.prod(map(len, choices.values())) > MAX_TRIALS:
         return []
-    unreached = set(range(len(cases)))
+    unreached = set(range(len(rule.cases)))
     for values in product(*choices.values()):
         if unreached and _is_possible(trial := dict(zip(choices, values, strict=True))):
             with suppress(BadExpression):  # a trial value of text met a number
-                index, holds = first_case(plan.rules[name], TrialScope(constants, trial))
+                index, holds = first_case(rule, TrialScope(constants, trial))
                 unreached -= {index} if holds else set()
     return [
-        f"Rule '{name}': case {index + 1} ({cases[index].verdict}) can never be reached, whatever "
-        "the results. Move it up, or change the conditions."
+        f"Rule '{name}': case {index + 1} ({rule.cases[index].verdict}) can never be reached, "
+        "whatever the results. Move it up, or change the conditions."
         for index in sorted(unreached)
     ]
 
@@ -119,18 +116,3 @@ def _is_possible(trial: Trial) -> bool:
         if name[-1] in ("p", "p_adjusted", "lost") and (value < 0 or value > 1):
             return False
     return True
-
-
-def significance_level(context: Context) -> float:
-    """The largest number that the question compares a p-value with."""
-    constants = constants_of(context.plan) | TRUTHS
-    conditions = [use.tree for use in uses_of(context) if use.role in ("case", "count")]
-    nodes = [n for each in conditions for n in walk(each) if isinstance(n, ast.Compare)]
-    levels = [
-        value
-        for node in nodes
-        for _, name, values in _comparisons(node, constants)
-        for value in values
-        if name and name[-1] in ("p", "p_adjusted") and isinstance(value, float)
-    ]
-    return max(levels, default=CUSTOMARY_LEVEL)

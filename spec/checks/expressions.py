@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..expressions.evaluator import TRUTHS
 from ..expressions.forms import method_of
 from ..expressions.models.fits import reading_of
-from ..expressions.names import Context, Reference, context_of, fixed_value, inside
+from ..expressions.names import ALPHA, Context, Reference, context_of, fixed_value, inside
 from ..expressions.shapes import shape_of
 from ..expressions.syntax import (
     BadExpression,
@@ -92,6 +92,11 @@ def _check(context: Context, use: Use) -> None:
     if use.role in ("gate", "when", "keep") and not is_condition(node):
         raise BadExpression(f"'{use.text}' is no condition. Compare it with something.")
     for reference in context.reached(node, use.place):
+        if reference == ALPHA and use.role == "estimate":
+            raise BadExpression(
+                "`alpha` is for rules and conditions. A column needs a statistic around it, "
+                "such as mean(alpha)."
+            )
         _check_inherited(context, reference)
         _check_order(use, reference)
         _check_exists(context, use, reference)

@@ -1,12 +1,14 @@
 """Mistakes in a rule itself. What its names mean depends on the question, and is checked there."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ..expressions.deciding import decide, names_read
-from ..expressions.names import constants_of
+from ..expressions.names import constants_of, contexts_of
 from ..expressions.shapes import check_call
 from ..expressions.syntax import (
     BadExpression,
+    Name,
     function_of,
     is_condition,
     is_statistic,
@@ -14,7 +16,9 @@ from ..expressions.syntax import (
     spelled,
     walk,
 )
-from ..model.base import Problem
+from ..expressions.uses import rule_constants
+from ..loading.invalid import InvalidRead
+from ..model.base import Problem, Scalar
 from ..model.plan import Plan
 from ..model.questions import Case, Example, Rule
 from ..results.analysis import NOT_COMPUTED, NOT_TESTED
@@ -68,6 +72,15 @@ def check_single_condition(text: str) -> None:
         raise BadExpression(f"'{text}' is no condition. Compare it with something.")
 
 
+def _default_alpha(rule: Rule, plan: Plan) -> dict[Name, Scalar]:
+    """Give an example the plan's `alpha`, unless a question means its own thing by that name."""
+    name = next(name for name, each in plan.rules.items() if each is rule)
+    with suppress(InvalidRead):
+        if any(("alpha",) not in rule_constants(each, name) for each in contexts_of(plan)):
+            return {}
+    return {("alpha",): plan.alpha}
+
+
 def _example_problems(example: Example, rule: Rule, plan: Plan) -> Iterator[Problem]:
     constants = constants_of(plan)
     given = {tuple(map(spelled, name.split("."))): value for name, value in example.given.items()}
@@ -79,7 +92,7 @@ def _example_problems(example: Example, rule: Rule, plan: Plan) -> Iterator[Prob
             message = f"The rule does not read '{written}'.{nearest(written, read)}"
             yield Problem(("given", written), message)
     try:
-        verdict, reason, _ = decide("", rule, (given | constants).get)
+        verdict, reason, _ = decide("", rule, (_default_alpha(rule, plan) | given | constants).get)
     except BadExpression as error:
         yield Problem(("given",), str(error))
         return

@@ -6,10 +6,13 @@ from typing import Any
 from ..model.base import Model
 from ..model.experiment import Experiment, Need
 from ..model.plan import Plan
+from ..model.questions import DEFAULT_ALPHA
 from ..model.samples import chain_of
 from ..model.stages import needs_of, sources_of, with_sources
 from ..stored import brief, without
-from .names import Context, contexts_of
+from .estimates import estimate_of
+from .forms import COMPARISON
+from .names import ALPHA, Context, contexts_of
 from .steps import constants_in, functions_behind, steps_behind
 from .syntax import names_in, parse, spelled
 from .uses import read_by, references_of, rules_of
@@ -63,15 +66,32 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
     parents = {c.label: _inherited(c) for c in contexts if _inherited(c)}
     names = (name for each in questions.values() for name in chain_of(plan.samples, each.sample))
     samples = _dumped(_picked(plan.samples, names), "samples")
+    levels = {c.label: c.alpha for c in contexts if c.alpha != DEFAULT_ALPHA and rests_on_alpha(c)}
     return {
+        **({"alpha": levels} if levels else {}),
         **({"samples": samples} if samples else {}),
-        "questions": _dumped(questions, "questions", "defined_in", "parts", "key_figures"),
+        "questions": _dumped(questions, "questions", "defined_in", "parts", "key_figures", "alpha"),
         "inherited": parents,
         "rules": _dumped(_picked(plan.rules, rules), "rules", "examples"),
         "constants": _picked(plan.constants, _constants(contexts, experiments.values())),
         "experiments": _dumped(experiments, "experiments", "like", "workers"),
         "data": _dumped(_picked(plan.data, data), "data", "like", "source", "private"),
     }
+
+
+def rests_on_alpha(context: Context) -> bool:
+    """Tell whether `alpha` can change a result, and not only a warning.
+
+    Besides what names it, a test on averages reads it: it gives no significant p to an estimate
+    whose averages have the other sign.
+    """
+    if ALPHA in references_of(context):
+        return True
+    for name in context.question.estimates:
+        estimate = estimate_of(context, name)
+        if estimate.test_form == COMPARISON and (estimate.test_per or estimate.interval_per):
+            return True
+    return False
 
 
 def constants_named(plan: Plan, question: str) -> list[str]:

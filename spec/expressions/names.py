@@ -31,7 +31,7 @@ from .syntax import (
 #   row: `where`                          unit: `eligible`, tables, and inside a statistic
 #   stratum: estimates, `decide`, gates   estimate: `rule`        overall: the rule over strata
 Place = Literal["row", "unit", "stratum", "estimate", "overall"]
-ReferenceKind = Literal["constant", "column", "by", "estimate", "own", "stratum", "count"]
+ReferenceKind = Literal["constant", "column", "by", "estimate", "own", "stratum", "count", "alpha"]
 
 FIELDS = ("value", "low", "high", "p", "p_adjusted", "lost", "verdict")
 STRATUM_FIELDS = ("n", "verdict")
@@ -42,6 +42,9 @@ class Reference(NamedTuple):
     name: str  # as registered
     owner: str | None = None  # a column's arm; the other question of an estimate or a stratum
     key: str | None = None  # None for a bare estimate, which is resampled
+
+
+ALPHA = Reference("alpha", "alpha")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +86,10 @@ class Context:
         """Each estimate that can be named. A part works its parent's out on its own rows."""
         owners = [self.parent, self.question] if self.parent else [self.question]
         return {name: owner.expression_of(name) for owner in owners for name in owner.estimates}
+
+    @property
+    def alpha(self) -> float:
+        return self.question.alpha or self.plan.alpha
 
     def tree(self, estimate: str) -> ast.expr:
         return parse(self.expressions[estimate])
@@ -145,7 +152,9 @@ class Context:
             return found.pop()
         if column := self._column(name, place):
             return column
-        # Last, since a column, a constant or an estimate may well be called `se`.
+        # Last, since a column, a constant or an estimate may well be called `alpha` or `se`.
+        if name == ("alpha",) and place not in ("row", "unit"):
+            return ALPHA
         *owner, last = list(name)
         for p in (own | others).get((*owner, "p"), ()) if last in DETAILS else ():
             if p.kind == "own" or p.key == "p":
@@ -226,7 +235,7 @@ class Context:
 
     def _in_flag(self, name: Name) -> Reference:
         reference = self.resolve(name, "estimate")
-        if reference.kind == "own" and reference.name in DETAILS:
+        if reference == ALPHA or (reference.kind == "own" and reference.name in DETAILS):
             raise BadExpression(f"In a flag, '{reference.name}' is a column.")
         return reference
 

@@ -7,13 +7,13 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..methods.entry import DETAILS, listed
-from ..model.base import Location
+from ..model.base import Location, Scalar
 from ..model.questions import Question, Rule
 from ..spelling import closest, loosely
 from .models.fits import formulas_of, model_columns
-from .names import Context, Place, Reference, context_of, placed_names
+from .names import ALPHA, Context, Place, Reference, constants_of, context_of, placed_names
 from .shapes import arguments_of
-from .syntax import BadExpression, grouping_of, name_of, parse, walk
+from .syntax import BadExpression, Name, grouping_of, name_of, parse, walk
 
 Role = Literal[
     "gate", "where", "eligible", "estimate", "when", "keep", "flag", "table", "count", "against"
@@ -106,6 +106,16 @@ def rules_of(question: Question) -> Iterator[RuleUse]:
         yield RuleUse(("decide",), question.decide, "stratum")
     if question.overall:
         yield RuleUse(("overall", "rule"), question.overall.rule, "overall")
+
+
+def rule_constants(context: Context, rule: str) -> dict[Name, Scalar]:
+    """Give the names that the plan fixes for one of a question's rules: constants, and `alpha`."""
+    constants = constants_of(context.plan)
+    places: list[Place] = [use.place for use in rules_of(context.question) if use.name == rule]
+    with contextlib.suppress(BadExpression):  # two things of the plan's own are called so
+        if all(context.resolve(("alpha",), place) == ALPHA for place in places):
+            constants[("alpha",)] = context.alpha
+    return constants
 
 
 def location_of(question: Question, estimate: str, key: str) -> Location:

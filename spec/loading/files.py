@@ -11,7 +11,7 @@ from .tree import InvalidPlan, Mistake, Node
 from .validate import validated
 
 FORMAT = 1
-TOP_KEYS = ["format", *Version.model_fields, *FOLDED, "locks"]
+TOP_KEYS = ["format", *Version.model_fields, "alpha", *FOLDED, "locks"]
 
 
 def version_files(names: Iterable[str]) -> dict[int, str]:

@@ -11,6 +11,7 @@ from ..checks.filenames import name_mistakes, outside_study
 from ..layout import plan_file
 from ..model.about import About
 from ..model.plan import SECTIONS, Plan, Version
+from ..model.questions import DEFAULT_ALPHA, Alpha
 from ..spelling import nearest
 from .document import parsed
 from .files import check_format, decision_files, header, respelt, top_mistakes, version_files
@@ -38,6 +39,7 @@ def load_plan(files: Mapping[str, bytes], overrides: Mapping[str, Any] | None = 
         None,
         versions=versions,
         about=typed_about(draft, mistakes),
+        alpha=typed_alpha(draft, mistakes),
         meanings=folding.meanings_by_path(),
         locks=typed_locks(draft, mistakes),
         decisions={name: record.decision for name, record in records.items()},
@@ -169,6 +171,12 @@ def typed_about(draft: Draft, mistakes: list[Mistake]) -> About:
         if draft.entries("about"):
             return validated(About, draft.root.mapping["about"], ("about",))
     return About.model_construct()
+
+
+def typed_alpha(draft: Draft, mistakes: list[Mistake]) -> float:
+    with gathering(mistakes):
+        return validated(Alpha, draft.root.mapping["alpha"], ("alpha",))
+    return DEFAULT_ALPHA
 
 
 def typed_locks(draft: Draft, mistakes: list[Mistake]) -> list[str]:

@@ -8,7 +8,7 @@ from .about import About
 from .base import Model, Scalar
 from .data import Data
 from .experiment import Experiment
-from .questions import Question, Rule
+from .questions import DEFAULT_ALPHA, Alpha, Question, Rule
 from .samples import SamplePlan
 from .scenarios import Scenario
 
@@ -93,6 +93,10 @@ class Decision(Model):
 class Plan(Model):
     versions: list[Version] = Field(description="The registration and its addenda, in order.")
     about: About = Field(About.model_construct(), description="The plan's prose.")
+    alpha: Alpha = Field(
+        default=DEFAULT_ALPHA,
+        description="The significance level, for rules to read and warnings to go by. Unset: 0.05.",
+    )
     constants: dict[str, Scalar] = Field({}, description="Named values for expressions and cells.")
     data: dict[str, Data] = Field({}, description="Data sets by name.")
     experiments: dict[str, SerializeAsAny[Experiment]] = Field(

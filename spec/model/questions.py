@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Mapping
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, PrivateAttr
 
@@ -21,6 +21,8 @@ from .samples import SamplePlan, chain_of
 
 # A word and not an absent key, so that a dump without defaults still tells it from null.
 INHERIT = "inherit"
+DEFAULT_ALPHA = 0.05
+Alpha = Annotated[float, Field(gt=0, le=0.5)]
 
 
 class Case(Model):
@@ -160,6 +162,9 @@ class Question(Model):
     interval: Interval | None = Field(None, description="The interval of each estimate.")
     test: Test | None = Field(None, description="The test of each estimate.")
     adjust: Adjust | None = Field(None, description="The correction for multiple tests.")
+    alpha: Alpha | None = Field(
+        default=None, description="Its significance level, which rules may read. Unset: the plan's."
+    )
     rule: str | None = Field(None, description="The rule that judges each estimate.")
     decide: str | None = Field(None, description="The rule that judges each stratum.")
     overall: Overall | None = Field(None, description="One verdict over all strata: k of n.")

@@ -10,6 +10,7 @@ from prereg.engine.data.rows import Rows
 from prereg.guard.standing.timeline import Milestone
 from prereg.report.closeness import Closeness
 from prereg.report.pages.files import question_files
+from prereg.spec.expressions.names import context_of
 from prereg.spec.loading.load import load_plan
 from prereg.spec.results.analysis import Ruling
 from prereg.spec.results.result import CellNote, Deviation, Original, Result
@@ -58,9 +59,8 @@ def report(plan, frame, missing=(), milestones=(), **fields):
 )
 def test_the_nearest_other_verdict(condition, given, nearest):
     rule = {"cases": [{"verdict": "yes", "when": condition}, {"verdict": "no"}]}
-    closeness = Closeness(
-        planned({"Q": GAIN | {"rule": "r", "test": {"method": "t"}}}, r=rule), "r"
-    )
+    plan = planned({"Q": GAIN | {"rule": "r", "test": {"method": "t"}}}, r=rule)
+    closeness = Closeness(context_of(plan, "Q"), "r")
     turns = closeness.turns(Ruling(rule="r", case=0, given=given))
     assert [turn.brief() for turn in turns] == nearest
 

@@ -37,5 +37,6 @@ def compare(study: Study, tags: Sequence[str]) -> tuple[str, str, list[Differenc
 def comparable(plan: Plan) -> dict:
     """Versions by number, so that an addendum shows as one entry more."""
     values = {name: {} for name in (*FOLDED, "decisions")} | brief(plan, "plan")
+    values["alpha"] = plan.alpha
     values |= values.pop("meanings", {})  # each under the path that `changes` takes
     return values | {"versions": {str(v["version"]): v for v in values["versions"]}}

@@ -6,7 +6,6 @@ from math import isnan, nan
 
 import numpy as np
 
-from ....spec.checks.dead_cases import significance_level
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.estimates import CompiledEstimate, estimate_of
 from ....spec.expressions.evaluator import Rounded
@@ -104,7 +103,7 @@ def _compared(scope: Observed, estimate: CompiledEstimate, test: Test) -> Figure
     tested_side = np.sign(scope.number(comparison.tree()) - null)
     is_opposed = per_run(tested_side * np.sign(scope.estimate(estimate.name) - null)) < 0
     # A rule would read the p as the value's.
-    if np.any(is_opposed) and np.any(is_opposed & (found.p <= significance_level(scope.context))):
+    if np.any(is_opposed) and np.any(is_opposed & (found.p <= scope.context.alpha)):
         per = estimate.test_per
         raise Undefined(
             f"Averaged per '{per}' the estimate has the other sign, so the test is not about it. "

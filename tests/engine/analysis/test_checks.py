@@ -156,7 +156,8 @@ def test_conditions_on_factors():
         (5, {"test": {"method": "wilcoxon", "alternative": "greater"}}, None),
         (5, {"test": {"method": "t"}}, None),
         (6, {"adjust": {"method": "holm", "family": 2}}, "p >= 0.0625 after holm"),
-        (6, {"rule": "strict"}, "significance at 0.01"),
+        (6, {"rule": "strict"}, None),
+        (6, {"alpha": 0.01}, "significance at 0.01"),
     ],
 )
 def test_a_test_that_cannot_reach_significance(seeds, keys, expected):
