@@ -43,7 +43,7 @@ def fit(matrices: Matrices) -> Solution:
     family, x, y, offset = matrices.family, matrices.x, matrices.y, matrices.offset
     if not x.shape[1]:  # what is left when a test drops the only term
         log_likelihood = family.log_likelihood(y, offset, family.inverse_link(offset))
-        return Solution(np.empty(0), np.empty((0, 0)), log_likelihood=log_likelihood)
+        return Solution(np.empty(0), np.empty((0, 0)), log_likelihood=float(log_likelihood))
     start = x.T @ (family.link(family.starting_mean(y)) - offset) / len(y)
     search = maximise_likelihood(matrices, start, MAX_STEPS)
     linear = x @ search.coefficients + offset
@@ -53,7 +53,7 @@ def fit(matrices: Matrices) -> Solution:
     if not search.has_converged:
         raise Undefined(NO_CONVERGENCE)
     log_likelihood = family.log_likelihood(y, linear, mean)
-    fitted = Solution(search.coefficients, covariance, log_likelihood=log_likelihood)
+    fitted = Solution(search.coefficients, covariance, log_likelihood=float(log_likelihood))
     influence = x @ covariance * family.score(y, mean)[:, None]
     leverage = np.vecdot(x @ covariance, x) * weights
     return robust(matrices, fitted, influence, leverage)
@@ -82,7 +82,7 @@ def maximise_likelihood(matrices: Matrices, start: np.ndarray, max_steps: int) -
         information = x.mT * family.weights(mean)[..., None, :] @ x
         score = times(x.mT, family.score(y, mean))
         step = solve_each(information, score, SINGULAR_CONDITION)
-        is_stuck = ~np.isfinite(step).all(-1)
+        is_stuck = ~np.isfinite(step.sum(-1))
         step = np.where(is_stuck[..., None], 0, step)
         is_short = np.vecdot(step, score) <= LAST_STEP**2
         steps += 1
