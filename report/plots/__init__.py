@@ -36,7 +36,7 @@ def plots_of(
         and not any(is_shut(question, stratum) for stratum in analysis.strata)
     ):
         yield from plots_of_rows(context, rows, table)
-    yield from rank_bands(question, analysis)
+    yield from rank_bands(context, analysis)
 
 
 def is_shut(question: Question, stratum: Stratum) -> bool:

@@ -1,11 +1,12 @@
 """The band of ranks that each unit can claim, from a published table."""
 
+import ast
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ...spec.expressions.syntax import function_of, parse, walk
-from ...spec.model.questions import Question
+from ...spec.expressions.names import Context
+from ...spec.expressions.syntax import function_of, walk
 from ...spec.results.analysis import Analysis, Record
 from ..numbers import exact, named
 from .canvas import ACCENT, LINE, Axes, Box, Drawing, Plot, abridged, as_rows, beside, label, room
@@ -20,8 +21,8 @@ class Band(NamedTuple):
     unit: str
 
 
-def rank_bands(question: Question, analysis: Analysis) -> Iterator[Plot]:
-    for name, columns in question.tables.items():
+def rank_bands(context: Context, analysis: Analysis) -> Iterator[Plot]:
+    for name, columns in context.tables.items():
         ends = [column for end in ("min", "max") for column in ranks(columns, end)[:1]]
         if len(ends) < 2:
             continue
@@ -38,9 +39,8 @@ def rank_bands(question: Question, analysis: Analysis) -> Iterator[Plot]:
         yield Plot("bands", drawings, caption)
 
 
-def ranks(columns: dict[str, str], end: str) -> list[str]:
+def ranks(trees: dict[str, ast.expr], end: str) -> list[str]:
     """The columns that are the least, or the greatest, of several ranks."""
-    trees = {name: parse(text) for name, text in columns.items()}
     return [
         name
         for name, tree in trees.items()

@@ -11,7 +11,6 @@ from ...engine.analysis.selection.strata import RowScope
 from ...engine.arrays import numbers
 from ...engine.data.rows import RowSource
 from ...spec.expressions.names import Context
-from ...spec.expressions.syntax import parse
 from ..numbers import exact, named
 from .canvas import INK, Axes, Box, Drawing, Plot, label
 
@@ -41,8 +40,8 @@ def delay_by_budget(context: Context, rows: RowSource) -> Iterator[Plot]:
 
 
 def kept_rows(context: Context, rows: RowSource) -> pl.DataFrame:
-    table, where = measured_table(context, rows), context.question.where
-    kept = numbers(RowScope(context, table).evaluate(parse(where))) if where else 1
+    table, where = measured_table(context, rows), context.where
+    kept = numbers(RowScope(context, table).evaluate(where)) if where else 1
     return table.frame.filter(~table.is_stand_in & (abs(kept) > 0))
 
 

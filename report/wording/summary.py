@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterator, Mapping
 
 from ...spec.expressions.forms import method_of
-from ...spec.expressions.syntax import function_of, parse
 from ...spec.methods.statistics import STATISTICS
 from ...spec.model.base import Model
 from ...spec.model.plan import Plan
@@ -142,7 +141,7 @@ def inferences(question: Question) -> Iterator[str]:
 
 def built_in_test(question: Question, name: str) -> str | None:
     """The plan says `own` of a statistic that brings its p, whoever wrote the statistic."""
-    test, function = question.test_of(name), function_of(parse(question.expression_of(name)))
+    test, function = question.test_of(name), question.function_of(name)
     if not test or "own" not in method_of(test).forms or function in question.functions:
         return None
     if entry := STATISTICS.get(function or ""):

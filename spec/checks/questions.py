@@ -13,7 +13,6 @@ from ..expressions.syntax import (
     function_of,
     name_of,
     operands,
-    parse,
     spelled,
     walk,
 )
@@ -52,9 +51,9 @@ def _id_problems(contexts: list[Context]) -> Iterator[Problem]:
     """A misspelt id would keep its names unnoticed. A part may call a function with fewer ids."""
     given: dict[str, set[str]] = defaultdict(set)  # by function
     for context in contexts:
-        for text in context.expressions.values():
+        for estimate in context.expressions:
             try:
-                calls = [node for node in walk(parse(text)) if function_of(node)]
+                calls = [node for node in walk(context.tree(estimate)) if function_of(node)]
             except BadExpression:  # reported where it stands
                 return
             for call in calls:

@@ -235,9 +235,13 @@ class Question(Model):
             return self.test
         return Test(method="own") if self._brings_p(estimate) else None
 
+    def function_of(self, estimate: str) -> str | None:
+        """Name the function that an estimate is one call of."""
+        return function_of(parse(self.expression_of(estimate)))
+
     def _brings_p(self, estimate: str) -> bool:
         try:
-            function = function_of(parse(self.expression_of(estimate))) or ""
+            function = self.function_of(estimate) or ""
         except BadExpression:
             return False
         if function == "anova" and function not in self.functions:
