@@ -102,7 +102,7 @@ def driftwatch():
     )
     generator, frames = np.random.default_rng(0), {}
 
-    def rows(experiment, level):
+    def rows(experiment, level, wanted):
         if (experiment, level) not in frames:
             frame = tidy(
                 (

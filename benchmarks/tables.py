@@ -16,6 +16,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/helpers"))
 
 from data_studies import setup_of
 from prereg.engine.kinds import table
+from prereg.spec.expressions.names import context_of
+from prereg.spec.expressions.wanted import wanted_columns
 
 TARGET = 2.0  # seconds
 QUESTION = {"experiment": "E", "by": ["group"], "units": ["id"], "estimates": {"m": "mean(a - b)"}}
@@ -54,7 +56,7 @@ if __name__ == "__main__":
                 root, {"d": {"path": name}}, experiments=experiments, questions={"Q": QUESTION}
             )
             wall, cpu = time.perf_counter(), time.process_time()
-            read = table.Reader(setup, "E").read()
+            read = table.Reader(setup, "E").read(wanted_columns(context_of(setup.plan, "Q"))).frame
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
             assert read.select(frame.columns).equals(frame)
             print(f"{name:16}{wall:8.2f}{cpu:8.2f}{TARGET:8.2f}")

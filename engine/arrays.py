@@ -28,6 +28,9 @@ class Arrays(Evaluator):
     def is_text(self, value: Any) -> bool:
         return is_text(value)
 
+    def is_date(self, value: Any) -> bool:
+        return is_text(value) and holds_dates(np.asarray(value, object))
+
     def size(self, value: Any) -> Any:
         if isinstance(value, float) or is_text(value):
             return super().size(value)
@@ -66,7 +69,7 @@ class Arrays(Evaluator):
 def compare_text(comparison: Callable[[Any, Any], Any], a: Any, b: Any) -> np.ndarray:
     """Dates compare as dates. Where a value is undefined, the result means nothing."""
     a, b = np.asarray(a, object), np.asarray(b, object)
-    if not any(is_dated(next((v for v in x.flat if v is not None), "")) for x in (a, b)):
+    if not holds_dates(a) and not holds_dates(b):
         return comparison(*(np.where(undefined(x), "", x) for x in (a, b)))
     for column, word in ((a, b), (b, a)):
         if not word.ndim:
@@ -79,6 +82,10 @@ def compare_text(comparison: Callable[[Any, Any], Any], a: Any, b: Any) -> np.nd
 
     is_ordered = comparison not in EQUALITIES
     return np.asarray(np.frompyfunc(compared, 2, 1)(a, b), bool)
+
+
+def holds_dates(text: np.ndarray) -> bool:
+    return is_dated(next((value for value in text.flat if value is not None), ""))
 
 
 def _cut_alike(a: np.ndarray, b: np.ndarray) -> tuple[Any, Any] | None:

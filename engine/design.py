@@ -1,22 +1,24 @@
 """A plan's size and flaws, found before it runs and without revealing any outcome."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 
 from ..spec.addenda.decisions import waiting
 from ..spec.errors import BadInput, WrongSize
 from ..spec.expressions.depends import experiments_for, unused_constants
 from ..spec.expressions.evaluator import TRUTHS
 from ..spec.expressions.syntax import names_in, parse, spelled
+from ..spec.expressions.wanted import WantedColumns
 from ..spec.model.base import Scalar
 from ..spec.model.cells import cells_of
 from ..spec.model.plan import Plan
 from ..spec.spelling import nearest
 from .analysis.dry_run import dry_run
-from .analysis.inference.repeats import names_people
+from .analysis.open_choices import OpenChoice
 from .data.rows import Rows, tidy
 from .data.seals import require_seals
+from .data.tables.reading import TableInUse, TableReader
 from .execution.work import Design, Setup
 from .kinds import kind_of
 
@@ -25,6 +27,8 @@ from .kinds import kind_of
 class Review:
     experiments: dict[str, dict[str, Scalar]]  # facts by experiment
     flaws: list[str]
+    choices: Sequence[OpenChoice] = ()
+    tables: Mapping[str, TableInUse] = field(default_factory=dict)  # by entry of `data`
     trials: Sequence[str] = ()  # what `lock` has tried on made-up data, and what not
 
 
@@ -34,18 +38,29 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
     needed = [*experiments, *(name for q in questions for name in experiments_for(plan, q))]
     designs = inspected(setup, list(dict.fromkeys(needed)))
 
-    reader = cache(lambda name: kind_of(plan.experiments[name]).Reader(setup, name))
+    readers: dict[str, TableReader] = {}
 
-    def outline(question: str, experiment: str, level: str) -> Rows:
-        if plan.experiments[experiment].rows_are_data:
-            return Rows(reader(experiment).read(question, names_people))
+    def outline(experiment: str, level: str, wanted: WantedColumns) -> Rows:
+        spec = plan.experiments[experiment]
+        if not spec.rows_are_data:
+            return planned_rows(experiment)
+        [entry] = spec.data_names()
+        if entry not in readers:
+            readers[entry] = kind_of(spec).Reader(setup, experiment)
+        return readers[entry].read(wanted)
+
+    @cache
+    def planned_rows(experiment: str) -> Rows:
         rows = designs[experiment].outline or [c.factors for c in cells_of(plan, experiment)]
         return Rows(tidy((row, [{}]) for row in rows))
 
     flaws = [named(name, flaw) for name, design in designs.items() for flaw in design.flaws]
+    choices: dict[str, OpenChoice] = {}  # each is asked once
     for name in questions:
-        rows = cache(partial(outline, name))
-        flaws += [named(name, flaw) for flaw in dry_run(plan, name, rows, setup.root)]
+        found = dry_run(plan, name, outline, setup.root)
+        flaws += [named(name, flaw) for flaw in found.flaws]
+        for choice in found.choices:
+            choices.setdefault(choice.message, choice)
     flaws += [named(name, flaw) for name in designs for flaw in idle_steps(plan, name)]
     flaws += waiting(plan)
     if not any(experiment.sees_constants for experiment in plan.experiments.values()):
@@ -58,7 +73,8 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
         }
         for name, design in designs.items()
     }
-    return Review(facts, list(dict.fromkeys(flaws)))
+    tables = {entry: reader.summary() for entry, reader in readers.items() if reader.in_use}
+    return Review(facts, list(dict.fromkeys(flaws)), list(choices.values()), tables)
 
 
 def inspected(setup: Setup, experiments: Sequence[str]) -> dict[str, Design]:

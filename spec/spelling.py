@@ -1,6 +1,7 @@
-"""Suggestions for a name that was misspelt."""
+"""When two spellings are one name, and suggestions for a name that was misspelt."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
@@ -29,9 +30,14 @@ def nearest(word: str, choices: Iterable[str]) -> str:
 
 
 @lru_cache(maxsize=1 << 17)
-def loosely(name: str) -> str:
-    """A column's name, but for letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+def name_key(name: str) -> str:
+    """Reduce a column's name to what identifies it. Names with one key are one column.
+
+    Letter case, spaces and punctuation go, except between digits: `q1_1` is not `q11`.
+    Digests on record rest on this, so it must never change.
+    """
+    name = re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", name)
 
 
 def slips(word: str, other: str) -> int | None:

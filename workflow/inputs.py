@@ -6,8 +6,9 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..engine.execution.work import Setup
+from ..engine.execution.work import SCHEMAS, Setup
 from ..engine.versions import ANALYSIS, library_versions, model_libraries
 from ..guard.check.snapshots import POINTER
 from ..guard.locks.pins import (
@@ -23,6 +24,9 @@ from ..spec.errors import BadInput, Refused
 from ..spec.model.plan import Plan
 from ..spec.release import own_version
 from .checkout import Checkout
+
+if TYPE_CHECKING:  # polars is slow to import
+    from ..engine.data.tables.reading import TableInUse
 
 
 def pin_of(checkout: Checkout, plan: Plan, path: str) -> Pin:
@@ -94,6 +98,14 @@ def detect_dialects(checkout: Checkout, plan: Plan, pins: Pins) -> dict[str, dic
 
             found |= {files[file]: how for file, how in dialects(root, data, unread).items()}
     return found
+
+
+def add_schemas(dialects: dict[str, dict], tables: Iterable["TableInUse"]) -> None:
+    """Put each table's schema into the dialect of its first file, beside those already there."""
+    for table in tables:
+        schemas = {**dialects.get(table.file, table.dialect).get(SCHEMAS, {})}
+        schemas[table.reading] = schemas.get(table.reading, {}) | table.stored
+        dialects[table.file] = {**dialects.get(table.file, table.dialect), SCHEMAS: schemas}
 
 
 @contextmanager

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ..engine.data.seals import broken_seals
 from ..engine.execution.work import Setup
 from ..engine.kinds import kind_of
 from ..guard.check.snapshots import POINTER
 from ..guard.files import content_digest
-from ..guard.ledger.events import Met, TableDigests, of_type
+from ..guard.ledger.events import Met, TableDigests, Wrote, of_type
 from ..guard.locks.pins import Pins, inputs_of, late_paths, pin_digest
 from ..guard.recording import Recorder
 from ..guard.standing.looks import looks_of
@@ -20,11 +21,15 @@ from ..guard.standing.matching import column_key
 from ..guard.standing.registration import PinnedPlan, Registration
 from ..guard.standing.revisions import only_spelling
 from ..spec.errors import BadInput, WrongSize
-from ..spec.expressions.depends import definition, experiments_for
+from ..spec.expressions.depends import definition, experiments_for, questions_for
+from ..spec.expressions.names import context_of
+from ..spec.expressions.wanted import wanted_columns
+from ..spec.layout import REGISTERED, results_folder
+from ..spec.loading.tree import PlanMistake
 from ..spec.model.plan import Plan
 from ..spec.stored import without
 from .checkout import Checkout
-from .inputs import detect_dialects, not_at_hand, pin_of, setup_for
+from .inputs import add_schemas, detect_dialects, not_at_hand, pin_of, setup_for
 
 SPELLING = (
     "Leave the file as it is. If it is only spelled otherwise than the plan expects, an addendum "
@@ -111,17 +116,36 @@ def log_meetings(checkout: Checkout, registration: Registration, recorder: Recor
             recorder.log(event)
 
 
-def faults_of(setup: Setup, questions: Iterable[str]) -> dict[str, BadInput]:
-    """What `lock` would have refused of each question, had it had these data."""
+class Examined(NamedTuple):
+    faults: dict[str, BadInput]  # by question
+    dialects: dict[str, dict]  # with the schemas of the tables that were read
+
+
+def examine(setup: Setup, questions: Iterable[str], settled: Collection[str] = ()) -> Examined:
+    """Find what `lock` would have refused of each question, had it had these data.
+
+    Of what the data leave open, it asks what a `dialect` can settle, and nothing of the `settled`.
+    """
     from ..engine.design import review
 
-    faults = {}
+    examined = Examined({}, {})
     for question in questions:
         try:
-            review(setup, [question])
+            found = review(setup, [question])
         except BadInput as error:
-            faults[question] = error
-    return faults
+            examined.faults[question] = error
+            continue
+        choices = [choice for choice in found.choices if choice.is_of_spelling]
+        if choices and question not in settled:
+            examined.faults[question] = PlanMistake(choices[0].location, choices[0].message)
+        add_schemas(examined.dialects, found.tables.values())
+    return examined
+
+
+def answered_questions(registration: Registration) -> list[str]:
+    """List those with a registered result, which has settled how their data are read."""
+    written = {event.folder for event in of_type(registration.events, Wrote)}
+    return [q for q in registration.plan().questions if results_folder(REGISTERED, q) in written]
 
 
 def with_way_out(setup: Setup, question: str, error: BadInput) -> BadInput:
@@ -161,7 +185,9 @@ def respelled(
         trial_setup(checkout, registration, old, pins) as before,
         trial_setup(checkout, registration, replace(old, plan=plan), pins) as after,
     ):
-        faults = faults_of(before, known)
+        # A choice that the lock did not ask for stops no run, so it leaves nothing unreadable.
+        on_time = [q for q in known if not inputs_of(old.plan, q) & late_paths(old.plan)]
+        faults = examine(before, known, [*on_time, *answered_questions(registration)]).faults
         return [
             q
             for q in known
@@ -184,8 +210,14 @@ def reads_the_same(before: Setup, after: Setup, question: str) -> bool:
     specs = {name: after.plan.experiments[name] for name in experiments_for(after.plan, question)}
     if not all(spec.rows_are_data for spec in specs.values()):
         return False
-    frames = (
-        [kind_of(spec).Reader(s, name).read(question) for s in (before, after)]
-        for name, spec in specs.items()
-    )
-    return all(old.equals(new) for old, new in frames)
+    readers = {
+        name: [kind_of(specs[name]).Reader(s, name) for s in (before, after)] for name in specs
+    }
+    for root in questions_for(after.plan, question):
+        for context in context_of(after.plan, root).with_parts():
+            wanted = wanted_columns(context)
+            for name in context.question.experiments:
+                old, new = (reader.read(wanted) for reader in readers[name])
+                if not old.means_the_same(new):
+                    return False
+    return True

@@ -53,7 +53,7 @@ def summary(proposal: Proposal, record: LockRecord, found: Review) -> Iterator[s
     )
     for change in version.changes:
         yield f"Changes {change.path}: {shown(change.from_)} -> {shown(change.to)}. {change.reason}"
-    yield from design_lines(proposal.plan, proposal.new_questions, found.experiments, found.flaws)
+    yield from design_lines(proposal.plan, proposal.new_questions, found)
     yield from found.trials
 
 

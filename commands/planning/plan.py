@@ -13,8 +13,10 @@ def main(arguments: Namespace) -> int:
     plan, questions, found, decisions = preview(find_study(), arguments.questions)
     if arguments.json:
         design = {"questions": questions, "experiments": found.experiments, "flaws": found.flaws}
-        print_json(design | {"decisions": decisions})
+        columns = {name: table.stored for name, table in found.tables.items()}
+        to_settle = [choice.message for choice in found.choices]
+        print_json(design | {"columns": columns, "to_settle": to_settle, "decisions": decisions})
     else:
-        lines = design_lines(plan, questions, found.experiments, found.flaws)
+        lines = design_lines(plan, questions, found)
         say("\n".join([*decision_lines(decisions), *lines]))
     return 0

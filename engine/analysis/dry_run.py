@@ -3,24 +3,30 @@
 import ast
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from ...spec.checks.dead_cases import dead_cases
 from ...spec.errors import BadInput
 from ...spec.expressions.names import Context, Place, context_of
-from ...spec.expressions.steps import functions_behind, steps_behind
+from ...spec.expressions.steps import PlacedStep, functions_behind, steps_behind
 from ...spec.expressions.uses import columns_of, derived_columns, rules_of, uses_of
 from ...spec.loading.tree import PlanMistake
 from ...spec.model.plan import Plan
+from ...spec.model.samples import FunctionStep
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis
 from .flaws import Flaws, coarse, hole_in, powerless, undrawable, worded
 from .inference.repeats import repeated_people
 from .inference.trials import check_draws, check_functions, check_units, try_methods
 from .models.trial import model_flaws, unfitted
+from .open_choices import OpenChoice, model_choices, question_choices, step_choices
 from .own_statistics import OwnCode
+from .samples.stage import Stage
+from .samples.table import table_of
 from .selection.frame import RowTable
 from .selection.listing import described
 from .selection.spellings import no_such_value, words_in
@@ -29,10 +35,15 @@ from .stratum import StratumAnalysis
 from .summary import summarise
 
 
-def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None) -> list[str]:
-    """The flaws of the design. Files of own statistics under `code` are read and never run."""
+class Weaknesses(NamedTuple):
+    flaws: list[str]
+    choices: list[OpenChoice]
+
+
+def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None) -> Weaknesses:
+    """Try a question out. Files of own statistics under `code` are read and never run."""
     if not plan.questions[question].is_defined:
-        return []
+        return Weaknesses([], [])
     trial, flaws = DryRun(plan, rows, OwnCode(None)), []
     for context in context_of(plan, question).with_parts():
         for target in functions_behind(plan, context.question.sample):
@@ -43,7 +54,7 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
         flaws += trial.flaws[context.label]
         for name in dict.fromkeys(use.name for use in rules_of(context.question)):
             flaws += dead_cases(context, name)
-    return list(dict.fromkeys(flaws))
+    return Weaknesses(list(dict.fromkeys(flaws)), trial.choices)
 
 
 class DryRun(StudyAnalysis):
@@ -52,6 +63,7 @@ class DryRun(StudyAnalysis):
     def __init__(self, plan: Plan, rows: RowSource, code: OwnCode) -> None:
         super().__init__(plan, rows, code)
         self.flaws: dict[str, list[str]] = {}
+        self.choices: list[OpenChoice] = []
         self.unknowable: set[str] = set()
 
     def table(self, context: Context) -> RowTable:
@@ -59,6 +71,14 @@ class DryRun(StudyAnalysis):
         if context.question.sample and not all(each.rows_are_data for each in experiments):
             return RowTable(f"questions.{context.label}", pl.DataFrame())  # steps need outcomes
         return super().table(context)
+
+    def measured(self, context: Context) -> RowTable:
+        def inspect(placed: PlacedStep, stage: Stage) -> None:
+            self.choices += step_choices(context, placed, stage)
+            if isinstance(placed.step, FunctionStep):  # it is not run, and may hand columns on
+                self.choices += model_choices(context, replace(stage.table, is_file=False))
+
+        return table_of(context, self.rows, self.code, inspect)
 
     def work_out(self, context: Context) -> QuestionAnalysis:
         table, source = self.table(context), context.question.from_
@@ -70,6 +90,8 @@ class DryRun(StudyAnalysis):
         unmatched = list(_unmatched_words(context, table)) if has_rows else []
         self.flaws[context.label] = [*_check_arms(context, table), *unmatched] if has_rows else []
         self.flaws[context.label] += table.flaws
+        if has_rows and table.is_file:
+            self.choices += question_choices(context, table)
         if not has_rows or not _is_knowable(context, table):
             self.unknowable.add(context.label)
             return QuestionAnalysis(self, context, RowTable(table.label, table.frame.clear()))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...spec.expressions.deciding import Unavailable
 from ...spec.expressions.estimates import estimate_of
-from ...spec.expressions.evaluator import plain
+from ...spec.expressions.evaluator import Need, plain
 from ...spec.expressions.syntax import Name
 from ...spec.results.analysis import Flagged, Record
 from ..arrays import numbers
@@ -39,7 +39,7 @@ def _listed(flag: str, pairs: Iterable[tuple[Record, Record]], total: int) -> li
 
 
 def _flag_units(stratum: StratumAnalysis, flag: str, node: ast.expr) -> list[Flagged]:
-    raised = np.flatnonzero(abs(numbers(stratum.scope.vector(node))) > 0)
+    raised = np.flatnonzero(abs(numbers(stratum.scope.vector(node, "truth"))) > 0)
     return _listed(flag, zip(*stratum.listed(node, raised), strict=True), len(raised))
 
 
@@ -48,9 +48,8 @@ class ArmRows(RowScope):
         super().__init__(stratum.context, table)
         self.rows = rows
 
-    def lookup(self, name: Name) -> Any:
-        is_column = self.context.resolve(name, "row").kind == "column"
-        return super().lookup(name)[self.rows] if is_column else super().lookup(name)
+    def column(self, name: str, need: Need | None = None) -> np.ndarray:
+        return super().column(name, need)[self.rows]
 
 
 def _flag_rows(stratum: StratumAnalysis, flag: str, node: ast.expr) -> list[Flagged]:
@@ -60,7 +59,7 @@ def _flag_rows(stratum: StratumAnalysis, flag: str, node: ast.expr) -> list[Flag
     pairs, total = [], 0
     for arm in context.question.arms:
         present = np.flatnonzero(units.rows[arm] != ABSENT)
-        truth = ArmRows(stratum, units.table, units.rows[arm][present]).evaluate(node)
+        truth = ArmRows(stratum, units.table, units.rows[arm][present]).operand(node, "truth").value
         raised = present[abs(numbers(truth)) > 0]
         first, total = raised[: MAX_LISTED - len(pairs)], total + len(raised)
         found = units.table.records(names, units.rows[arm][first])

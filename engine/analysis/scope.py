@@ -10,15 +10,16 @@ import numpy as np
 
 from ...spec.expressions.deciding import Unavailable, Unhandled
 from ...spec.expressions.estimates import estimate_of
-from ...spec.expressions.evaluator import Rounded
+from ...spec.expressions.evaluator import Need, Rounded, converted_value
 from ...spec.expressions.models.fits import Reading, reading_of
-from ...spec.expressions.names import Place, Reference
+from ...spec.expressions.names import Place, Reference, constants_of
 from ...spec.expressions.shapes import Vector, shape_of, way_of
 from ...spec.expressions.syntax import (
     BadExpression,
     Name,
     function_of,
     left_out_of,
+    name_of,
     operands,
     per_of,
 )
@@ -45,6 +46,7 @@ class Observed(Arrays):
         self.units, self.context, self.code, self.single = units, units.context, code, single
         self.place: Place = "stratum"
         self.known: dict[Any, Any] = {}
+        self.constants = constants_of(self.context.plan)
 
     def at(self, place: Place) -> Self:
         moved = copy(self)
@@ -64,6 +66,14 @@ class Observed(Arrays):
     def lookup(self, name: Name) -> Any:
         return self.referent(self.context.resolve(name, self.place))
 
+    def convert(self, name: Name, need: Need) -> Any:
+        reference = self.context.resolve(name, self.place)
+        if reference.kind == "by":
+            return converted_value(self.single(reference), need)
+        if reference.kind == "column" and self.units.table.converts(reference.name, need):
+            return self.column(reference.owner, reference.name, need)
+        return None
+
     def named(self, name: Name) -> Rounded:
         kind, estimate, owner, key = self.context.resolve(name, self.place)
         if kind == "estimate" and not owner and not key:
@@ -78,8 +88,8 @@ class Observed(Arrays):
             return self.estimate(reference.name)
         return as_operand(self.single(reference))
 
-    def column(self, arm: ArmName, name: str) -> np.ndarray:
-        return self.units.column(arm, name)
+    def column(self, arm: ArmName, name: str, need: Need | None = None) -> np.ndarray:
+        return self.units.column(arm, name, need)
 
     def estimate(self, name: str) -> np.ndarray:
         return self.rounded_estimate(name).value
@@ -112,17 +122,19 @@ class Observed(Arrays):
             if kind == "column" and (hole := self.units.hole(arm, name)):
                 raise Unhandled(hole)
 
-    def vector(self, node: ast.expr) -> np.ndarray:
-        """The value of an expression on units."""
-        return self.on_units(node).value
+    def vector(self, node: ast.expr, need: Need | None = None) -> np.ndarray:
+        """Evaluate an expression on units."""
+        return self.on_units(node, need).value
 
-    def on_units(self, node: ast.expr) -> Rounded:
-        return self.remembered(("vector", _spelling(node)), lambda: self.at("unit").rounded(node))
+    def on_units(self, node: ast.expr, need: Need | None = None) -> Rounded:
+        key = ("vector", _spelling(node), need if name_of(node) else None)
+        return self.remembered(key, lambda: self.at("unit").operand(node, need))
 
-    def argument(self, node: ast.expr, *, is_settled: bool) -> Any:
+    def argument(self, node: ast.expr, need: Need | None, *, is_settled: bool) -> Any:
         if not is_settled:
-            return self.vector(node)
-        return self.remembered(("settled", _spelling(node)), lambda: settled(self.on_units(node)))
+            return self.vector(node, need)
+        key = ("settled", _spelling(node), need if name_of(node) else None)
+        return self.remembered(key, lambda: settled(self.on_units(node, need)))
 
     def statistic(self, node: ast.expr) -> Rounded:
         def work() -> Rounded:
@@ -165,11 +177,23 @@ class Observed(Arrays):
         """As the function of one of our statistics takes them."""
         entry, way = STATISTICS[str(function_of(call))], way_of(self.context, call)
         is_settled = entry.numeric and not entry.monotone
-        found = [self.argument(x, is_settled=is_settled) for x in operands(call)]
-        columns = operands(call)[: len(way.rstrip("k"))]
+        given = list(zip(operands(call), self._needs(call), strict=True))
+        found = [self.argument(node, need, is_settled=is_settled) for node, need in given]
+        columns = given[: len(way.rstrip("k"))]
         if (entry.across or "s" in way) and not any(map(is_text, found)):
-            found[: len(columns)] = settled_together([self.on_units(x) for x in columns])
+            found[: len(columns)] = settled_together([self.on_units(*each) for each in columns])
         return typed(call, way, found) if entry.numeric else found
+
+    def _needs(self, call: ast.expr) -> list[Need | None]:
+        """Say in which form one of our statistics takes each of its arguments."""
+        entry, way = STATISTICS[str(function_of(call))], way_of(self.context, call)
+        if not entry.numeric:
+            return [None] * len(way)
+        labels: Need | None = None
+        if entry.across and "g" in way and any(is_text(self.vector(x)) for x in operands(call)):
+            labels = frozenset()  # `Yes` and `No` are set against `Yes`, `No` and `Unsure`
+        needs: dict[str, Need | None] = {"g": labels, "b": "truth"}
+        return [needs.get(letter, "number") for letter in way]
 
     def _require_rows(self, node: ast.expr) -> None:
         """Absent is not zero, for a sum or a count either."""
@@ -185,8 +209,10 @@ class Observed(Arrays):
     def carried_into(self, node: ast.expr, value: np.ndarray) -> Any:
         """The noise that a statistic has from its first argument."""
         entry = STATISTICS.get(str(function_of(node)))
-        first, *rest = map(self.on_units, operands(node))
-        if not entry or not entry.monotone or not np.any(first.noise):
+        if not entry or not entry.monotone:
+            return 0.0
+        first, *rest = (self.on_units(child, "number") for child in operands(node))
+        if not np.any(first.noise):
             return 0.0
         moved = self._applied(node, first.value + first.noise, *(each.value for each in rest))
         return np.fmax(abs(finite(moved) - value), 0)
@@ -209,7 +235,7 @@ class Observed(Arrays):
         return result * np.nan if entry.numeric and not self.units.size(shape.sample) else result
 
     def own_arguments(self, node: ast.expr) -> list[Any]:
-        return [self.argument(child, is_settled=True) for child in operands(node)]
+        return [self.argument(child, None, is_settled=True) for child in operands(node)]
 
     def own(self, node: ast.expr, arguments: list[Any]) -> np.ndarray:
         return self.code.apply(call_of(self.context, node), arguments)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...spec.expressions.deciding import Decided, Unavailable, decide
+from ...spec.expressions.evaluator import Convertible
 from ...spec.expressions.names import Context, Reference
 from ...spec.expressions.shapes import Vector, shape_of
 from ...spec.expressions.syntax import Name
@@ -51,7 +52,7 @@ class StratumAnalysis:
         if kind == "alpha":
             return self.context.alpha
         if kind == "by":
-            return self.selection.by[name]
+            return self._by_value(name)
         if key == "verdict" or (kind, name) == ("stratum", "verdict"):
             return verdict_of(self.estimations[name].decided if key else self.decided)
         if kind == "stratum":
@@ -65,6 +66,13 @@ class StratumAnalysis:
             if key in (None, "value")
             else self.estimations[name].number(key)
         )
+
+    def _by_value(self, name: str) -> Any:
+        table, row = self.scope.units.table, self.selection.first
+        shown = self.selection.by[name]
+        if row is None or table.find(name) not in table.schema:
+            return shown
+        return Convertible(shown, lambda need: table.series(name, need).item(row))
 
     def value_of(self, name: Name, estimate: str | None = None) -> Any:
         """A name in a rule or a flag, which may be about one estimate."""
@@ -82,7 +90,7 @@ class StratumAnalysis:
         if node is None:
             return
         try:
-            truth = numbers(self.scope.vector(node))
+            truth = numbers(self.scope.vector(node, "truth"))
         except Unavailable as error:  # with no telling who is eligible, no arm can be read
             units = replace(units, gaps=dict.fromkeys(units.rows, str(error)))
         else:

@@ -1,13 +1,15 @@
 """An experiment's tidy table, as the analysis and the report see it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
+from ...spec.expressions.wanted import WantedColumns
 from ...spec.model.base import Scalar
 from ...spec.results.result import CellNote
+from .schema import Schema
 
 
 @dataclass(frozen=True)
@@ -18,10 +20,17 @@ class Rows:
     missing: Sequence[CellNote] = ()
     # Of simulated runs together: the columns that differ, as runs x rows. `frame` is the first run.
     drawn: Mapping[str, np.ndarray] | None = None
+    schema: Schema = field(default_factory=dict)  # of the columns that a file holds
+
+    def means_the_same(self, other: "Rows") -> bool:
+        """Whether every operation would get the same of both."""
+        if not self.frame.equals(other.frame):
+            return False
+        return all(column.converts_as(other.schema[name]) for name, column in self.schema.items())
 
 
-# Called with an experiment's name and one of its levels.
-RowSource = Callable[[str, str], Rows]
+# Called with an experiment's name, one of its levels, and the columns that a question wants.
+RowSource = Callable[[str, str, WantedColumns], Rows]
 
 
 def tidy(cells: Iterable[tuple[Mapping[str, Scalar], list[dict]]]) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from ...spec.model.plan import Plan
 from ...spec.reasons import Explained, Reason
 
 Row = dict[str, Any]  # of a measurement: column -> value
+SCHEMAS = "schemas"  # in a file's dialect: those of the entries that begin with that file
 
 
 @dataclass(frozen=True)

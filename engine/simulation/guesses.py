@@ -1,21 +1,30 @@
-"""What the plan's use of a column says about its values."""
+"""Guesses at each column's values, from the plan's use of it. They only word a draft scenario."""
 
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...spec.expressions.estimates import estimate_of
+from ...spec.expressions.evaluator import TRUTHS
 from ...spec.expressions.forms import method_of
-from ...spec.expressions.models.fits import formula_of
+from ...spec.expressions.models.fits import formula_of, reading_of
 from ...spec.expressions.names import Context, fixed_value
 from ...spec.expressions.shapes import arguments_of
-from ...spec.expressions.steps import steps_behind
-from ...spec.expressions.syntax import is_condition, name_of, parse, sides_of, walk
-from ...spec.expressions.uses import uses_of
+from ...spec.expressions.steps import groups_of, person_columns, steps_behind
+from ...spec.expressions.syntax import (
+    grouping_of,
+    is_condition,
+    name_of,
+    operands,
+    parse,
+    sides_of,
+    walk,
+)
+from ...spec.expressions.uses import method_columns, uses_of
+from ...spec.expressions.wanted import wanted_columns
 from ...spec.model.base import Scalar
-from ...spec.model.samples import FirstStep, RecodeStep
-from ...spec.spelling import loosely
-from ..kinds.table.traced import Traced
+from ...spec.model.samples import AddStep, FirstStep, KeepStep, RecodeStep, StackStep
+from ...spec.spelling import name_key
 
 
 @dataclass
@@ -29,21 +38,36 @@ class Guess:
 
 def columns_needed(context: Context) -> list[str]:
     """Those that a question reads, itself or through its sample, of its experiment's rows."""
-    traced, is_list = Traced(context), isinstance(context.question.start.experiment, list)
-    return [traced.names[key] for key in traced.places if not (is_list and key == "experiment")]
+    is_list = isinstance(context.question.start.experiment, list)
+    names = wanted_columns(context).required
+    return [name for name in names if not (is_list and name == "experiment")]
 
 
 def guesses(contexts: list[Context]) -> list[Guess]:
     found: dict[str, Guess] = {}
     for context in contexts:
-        traced = Traced(context)
         for name in columns_needed(context):
-            found.setdefault(loosely(name), Guess(name))
-        for name, role, labels in (*_of_question(context), *_of_steps(context), *_of_use(traced)):
-            if guess := found.get(loosely(name)):
-                guess.roles.add(role)
-                guess.labels += [each for each in labels if each not in guess.labels]
+            found.setdefault(name_key(name), Guess(name))
+        origins = _origins(context)
+        for name, role, labels in (*_of_question(context), *_of_steps(context)):
+            for key in origins.get(name_key(name), [name_key(name)]):
+                if guess := found.get(key):
+                    guess.roles.add(role)
+                    guess.labels += [each for each in labels if each not in guess.labels]
     return list(found.values())
+
+
+def _origins(context: Context) -> dict[str, list[str]]:
+    """Map each column that a step copies or stacks to those whose values it has, by key."""
+    origins: dict[str, list[str]] = {}
+    for _, _, step in steps_behind(context.plan, context.question.sample):
+        copies = {step.into[1]: step.stack} if isinstance(step, StackStep) else {}
+        if isinstance(step, AddStep):
+            copies = {new: [text] for new, text in step.add.items() if name_of(parse(text))}
+        for new, old in copies.items():
+            keys = [name_key(name) for name in old]
+            origins[name_key(new)] = [each for key in keys for each in origins.get(key, [key])]
+    return origins
 
 
 Hints = Iterator[tuple[str, str, list]]  # a column, a role, and labels
@@ -55,6 +79,13 @@ def _of_question(context: Context) -> Hints:
         yield name, "condition", wanted if isinstance(wanted, list) else [wanted]
     yield from ((name, "stratum", []) for name in question.by)
     yield from ((name, "paired", []) for name in question.units if question.arms)
+    methods = [name for at, name in method_columns(question) if at[-1] != "shuffle"]
+    keys = [*question.by, *question.units, *methods, *person_columns(context.plan, question)]
+    for model in question.models.values():
+        keys += [*formula_of(model).groups, *model.grouping_columns.values()]
+    yield from ((name, "key", []) for name in keys)
+    for condition in filter(None, [question.where, question.eligible]):
+        yield from _truths([parse(condition)])
     yield from ((name, "equal", []) for name in question.equal)
     for model in question.models.values():
         outcome = formula_of(model).outcome
@@ -89,25 +120,45 @@ def _of_steps(context: Context) -> Hints:
     for _, _, step in steps_behind(context.plan, context.question.sample):
         if isinstance(step, RecodeStep):
             yield from ((name, "", [*step.values]) for name in step.recode)
+        if isinstance(step, KeepStep):
+            yield from _truths([parse(step.keep)])
+        for name in [*getattr(step, "by", ()), *getattr(step, "per", ())]:
+            yield name, "key", []
         if isinstance(step, FirstStep):
             yield from ((name, "order", []) for name in step.by)
         for node in (node for _, text in step.expressions() for node in walk(parse(text))):
             yield from _compared(context, node)
+            yield from ((name, "key", []) for name in groups_of(node))
 
 
 def _of_node(context: Context, node: ast.expr) -> Hints:
     yield from _compared(context, node)
     for name in filter(None, map(name_of, arguments_of(context, node, "b"))):
         yield name[-1], "binary", []
+    for name in filter(None, map(name_of, arguments_of(context, node, "g"))):
+        yield name[-1], "key", []
+    if grouping := grouping_of(node):
+        yield grouping, "key", []
+    if reading := reading_of(node, context.question.models):
+        for name, setting in reading.settings.items():
+            word = fixed_value(context.plan, setting)
+            yield name, "", [word] if isinstance(word, str) else []
 
 
 def _compared(context: Context, node: ast.expr) -> Hints:
+    if isinstance(node, ast.BoolOp):
+        yield from _truths(operands(node))
+    if isinstance(node, ast.IfExp):
+        yield from _truths([node.test])
     is_equality = isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq)
-    for side, other in sides_of(node) if is_equality else ():
-        if (name := name_of(side)) and fixed_value(context.plan, other) in (0, 1):
+    for side, other in sides_of(node):
+        name, value = name_of(side), fixed_value(context.plan, other)
+        if name and isinstance(value, str):
+            yield name[-1], "", [value]
+        elif name and (name_of(other) in TRUTHS or (is_equality and value in (0, 1))):
             yield name[-1], "binary", []
 
 
-def _of_use(traced: Traced) -> Hints:
-    for key, usage in traced.usage.items():
-        yield key, "key" if usage.key else "binary" if usage.truth else "", sorted(usage.words)
+def _truths(nodes: list[ast.expr]) -> Hints:
+    """Mark the columns that stand alone as conditions."""
+    return ((name[-1], "binary", []) for name in map(name_of, nodes) if name)

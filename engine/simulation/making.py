@@ -132,7 +132,7 @@ class Block:
         return self._source({o: Rows(x.frame(0), drawn=x.drawn) for o, x in self.made.items()})
 
     def _source(self, rows: Mapping[Origin, Rows]) -> RowSource:
-        return lambda experiment, level: rows[origin_of(self.plan, experiment, level)]
+        return lambda experiment, level, _: rows[origin_of(self.plan, experiment, level)]
 
 
 class Blocks:

@@ -11,7 +11,7 @@ from ...spec.model.base import Scalar
 from ...spec.model.cells import Cell, cells_of
 from ...spec.model.plan import Plan
 from ...spec.scenarios.reach import Origin, behind, origins_made, origins_read, own_origins
-from ...spec.spelling import loosely
+from ...spec.spelling import name_key
 from .effects import Effect, effects
 from .guesses import Guess, guesses
 
@@ -50,7 +50,7 @@ def _title(plan: Plan, origin: Origin) -> str:
 
 def _unused(name: str, taken: set[str]) -> str:
     names = (f"{name}_{number}" if number > 1 else name for number in count(1))
-    return next(each for each in names if loosely(each) not in map(loosely, taken))
+    return next(each for each in names if name_key(each) not in map(name_key, taken))
 
 
 def _word(value: Scalar) -> str:
@@ -61,8 +61,8 @@ def _word(value: Scalar) -> str:
 def _entry(plan: Plan, origin: Origin, contexts: list[Context]) -> Iterator[str]:
     spec = plan.experiments[origin.name] if origin.level else None
     cells = cells_of(plan, origin.name) if spec else []
-    planned = {loosely(name) for cell in cells for name in cell.factors}
-    found = [guess for guess in guesses(contexts) if loosely(guess.name) not in planned]
+    planned = {name_key(name) for cell in cells for name in cell.factors}
+    found = [guess for guess in guesses(contexts) if name_key(guess.name) not in planned]
     taken = {*plan.constants, *planned, *(guess.name for guess in found)}
     rows, sizes = _factors(found), (spec or plan.data[origin.name]).sizes()
     groups = [g.name for g in found if "group" in g.roles and isinstance(rows.get(g.name), int)]
@@ -144,7 +144,7 @@ def _drawn(guess: Guess, effect: str, moves: list[Effect], groups: list[str]) ->
     if guess.labels:
         return f"choice({', '.join(map(repr, guess.labels))})"
     kind = next((role for role in DRAWN_AS if role in guess.roles), None)
-    own = [each for each in moves if loosely(each.outcome) == loosely(guess.name)]
+    own = [each for each in moves if name_key(each.outcome) == name_key(guess.name)]
     # A plain number that no estimate names may be what a sample makes the outcome of.
     move = next(iter(own or ([] if kind or "predictor" in guess.roles else moves)), None)
     shared = "".join(f" + normal(0, 0.3, per={spelled(name)})" for name in groups)

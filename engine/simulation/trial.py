@@ -14,7 +14,7 @@ from ...spec.model.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED
 from ...spec.scenarios.labels import label_problems
 from ...spec.scenarios.reach import behind, combinations, makers, origins_read, own_origins
-from ...spec.spelling import loosely, nearest
+from ...spec.spelling import name_key, nearest
 from ..analysis.answer import QuestionAnalysis
 from ..analysis.dry_run import DryRun
 from ..analysis.own_statistics import OwnCode
@@ -120,7 +120,7 @@ def _require_columns(context: Context, blocks: Blocks) -> None:
     own = [blocks.makers[origin] for origin in own_origins(context)]
     made = [name for m in own for name in (*m.factors.columns, *m.scenario.columns)]
     for name in columns_needed(context) if own else ():
-        if loosely(name) not in map(loosely, made):
+        if name_key(name) not in map(name_key, made):
             advice = " Add it, or list the `questions` that the scenario serves."
             raise PlanMistake(
                 ("scenarios", own[0].name, "columns"),

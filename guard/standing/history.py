@@ -12,11 +12,12 @@ from ...spec.expressions.uses import columns_of, rules_of
 from ...spec.layout import REGISTERED
 from ...spec.model.cells import Cell
 from ...spec.model.stages import needs_of
+from ...spec.spelling import name_key
 from ..ledger.events import Completed, Ended, of_type
 from .cells.attempts import Attempts, CellRecord
 from .held_out import looks_at_held_out
 from .looks import Look, dated, looks_of
-from .matching import ReadColumns, is_reproduced, plain_name, sighted, table_looks
+from .matching import ReadColumns, is_reproduced, sighted, table_looks
 from .reading import Reads, cells_read, deciding_contexts, judged_inputs
 from .registration import Registration
 
@@ -75,7 +76,7 @@ class StudyHistory:
                 return None
             steps = steps_behind(plan, context.question.sample)
             names += [*columns_of(context), *(n for s in steps for n in columns_read(plan, s.step))]
-        return {plain_name(name) for _, name in names}
+        return {name_key(name) for _, name in names}
 
     def sights(self, question: str, version: int, looks: Sequence[Look]) -> dict[bytes, list[Look]]:
         """Which of these looks saw each cell that the question reads at that version."""
@@ -137,10 +138,10 @@ def outcomes_of(context: Context, columns: list[str]) -> list[set[str]]:
     """Sets of measured columns, any of which gives an estimate of these columns away."""
     plan, question = context.plan, context.question
     if question.sample is None:
-        return [set(map(plain_name, columns))]
+        return [set(map(name_key, columns))]
     if (names := sources_of(plan, question.sample, columns)) is None:
         specs = [plan.experiments[name] for name in question.experiments]
         names = {n for s in specs for n in s.columns(question.start.rows or s.levels()[0]) or ()}
-    labels = {plain_name(n) for e in question.experiments for n in plan.experiments[e].row_labels()}
-    measures = set(map(plain_name, names)) - labels
-    return [{name} for name in sorted(measures)] + [set(map(plain_name, names))]
+    labels = {name_key(n) for e in question.experiments for n in plan.experiments[e].row_labels()}
+    measures = set(map(name_key, names)) - labels
+    return [{name} for name in sorted(measures)] + [set(map(name_key, names))]

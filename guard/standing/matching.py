@@ -1,12 +1,12 @@
 """Which looks saw a cell's numbers. It goes by content, never by name."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...spec.digest import digest_of
 from ...spec.model.cells import Cell
+from ...spec.spelling import name_key
 from ..ledger.events import Completed, Failed, of_type
 from .cells.attempts import CellRecord
 from .cells.identity import PlannedCell
@@ -137,7 +137,7 @@ def has_outcome(ours: Columns, theirs: Columns, outcomes: Sequence[Collection[st
     for names in outcomes:
         by_level = defaultdict(list)
         for (level, name), values in ours.items():
-            if plain_name(name) in names:
+            if name_key(name) in names:
                 by_level[level].append(values_of(values, ALIKE) in seen)
         if any(map(all, by_level.values())):
             return True
@@ -155,7 +155,7 @@ def is_reproduced(
         {
             key: [rounded(v, EQUAL) for v in values]
             for key, values in each.items()
-            if columns is None or plain_name(key[1]) in columns
+            if columns is None or name_key(key[1]) in columns
         }
         for each in measured.values()
     ]
@@ -174,9 +174,4 @@ def rounded(value: Any, digits: int) -> str:
 
 def column_key(column: str) -> str:
     """A header may hold ids, or be a row of data, so only its digest goes on record."""
-    return digest_of(plain_name(column))[:12]
-
-
-def plain_name(column: str) -> str:
-    """As the analysis matches names: letter case, spaces and punctuation may differ."""
-    return re.sub(r"[\W_]+", "", column.casefold())
+    return digest_of(name_key(column).replace("_", ""))[:12]

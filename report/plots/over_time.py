@@ -22,7 +22,7 @@ Lines = dict[str, np.ndarray]  # a line's name -> its rows
 
 
 def f1_over_time(context: Context, rows: RowSource) -> Iterator[Plot]:
-    table = measured_table(context, lambda experiment, _: rows(experiment, "slots"))
+    table = measured_table(context, lambda name, _, wanted: rows(name, "slots", wanted))
     strata: dict[str, list[Selection]] = {}
     for selection in split(context, table)[0]:
         title = named({key: value for key, value in selection.by.items() if key in PANEL})

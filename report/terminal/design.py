@@ -1,32 +1,64 @@
 """What `plan` and `lock` show of a design."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
+from ...engine.data.tables.reading import TableInUse
+from ...engine.design import Review
 from ...spec.expressions.names import contexts_of
 from ...spec.layout import PRIVATE
-from ...spec.model.base import Scalar
+from ...spec.loading.tree import dotted
 from ...spec.model.plan import Plan
 from ..text import counted
 
+TYPES = {"boolean": "true/false"}
+SHOWN_NAMES, SHOWN_LABELS = 30, 8
 
-def design_lines(
-    plan: Plan,
-    questions: Sequence[str],
-    experiments: Mapping[str, Mapping[str, Scalar]],
-    flaws: Sequence[str],
-) -> Iterator[str]:
+
+def design_lines(plan: Plan, questions: Sequence[str], found: Review) -> Iterator[str]:
     for name in questions:
         yield f"Question {name}: {' '.join((plan.questions[name].hypothesis or '').split())}"
-    for name, facts in experiments.items():
+    for name, facts in found.experiments.items():
         yield f"Experiment {name}"
         for fact, value in facts.items():
             yield f"  {fact}: {value:,}" if isinstance(value, int) else f"  {fact}: {value}"
-    yield (
-        f"{counted(len(flaws), 'flaw')} in the design:"
-        if flaws
-        else "No flaw was found in the design."
-    )
-    yield from (f"  ! {flaw}" for flaw in flaws)
+    for name, table in found.tables.items():
+        yield f"Columns of data.{name}"
+        yield from schema_lines(name, table)
+    if found.choices:
+        yield "`prereg lock` asks you to settle:"
+        yield from (f"  ? {dotted(each.location)}: {each.message}" for each in found.choices)
+    if found.flaws:
+        yield f"{counted(len(found.flaws), 'flaw')} in the design:"
+        yield from (f"  ! {flaw}" for flaw in found.flaws)
+    elif not found.choices:
+        yield "No flaw was found in the design."
+
+
+def schema_lines(entry: str, table: TableInUse) -> Iterator[str]:
+    """List the columns in use by their type, then the labels of codes, and who a person is."""
+    by_type: dict[str, list[str]] = {}
+    for name, column in table.schema.items():
+        by_type.setdefault(TYPES.get(column.type, column.type), []).append(name)
+    for kind, names in by_type.items():
+        yield f"  {kind}: {first_few(names, SHOWN_NAMES)}"
+    labelled = [(name, column) for name, column in table.schema.items() if column.labels]
+    for name, column in labelled[:SHOWN_NAMES]:
+        labels = [f"{code} = {label}" for code, label in column.labels.items()]
+        yield f"  labels of {name}: {first_few(labels, SHOWN_LABELS)}"
+    people = [name for name, column in table.schema.items() if column.role == "person"]
+    if people:
+        yield f"  person: {', '.join(people)}"
+    likely = table.likely_person()
+    if likely:
+        yield (
+            f"  Hint: rows repeat a '{likely}'. If it tells people apart, give data.{entry} "
+            f"`person: {likely}`, so that an analysis which counts them twice is pointed out."
+        )
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
 
 
 def privacy_lines(plan: Plan, private: Collection[str]) -> Iterator[str]:

@@ -22,7 +22,7 @@ from ..methods.statistics import RESERVED
 from ..model.base import Location, Problem
 from ..model.plan import Plan
 from ..model.questions import Question
-from ..spelling import loosely, nearest
+from ..spelling import name_key, nearest
 from .expressions import use_problems
 from .filenames import FOLDER_NAME, function_objection
 from .methods import method_problems
@@ -61,9 +61,9 @@ def _id_problems(contexts: list[Context]) -> Iterator[Problem]:
                 given[str(function_of(call))].update(name[-1] for name in names)
     for context in contexts:
         for function in sorted(context.question.functions.keys() & given.keys()):
-            known = {loosely(name) for name in given[function]}
+            known = {name_key(name) for name in given[function]}
             for name in context.question.own(function).ids or []:
-                if loosely(name) not in known:
+                if name_key(name) not in known:
                     hint = nearest(name, given[function]) or " List only its own arguments."
                     yield Problem(("functions",), f"{function}() is not given '{name}'.{hint}")
                     return
@@ -222,13 +222,13 @@ def _rule_problems(context: Context) -> Iterator[Problem]:
 def _column_problems(context: Context) -> Iterator[Problem]:
     if (known := _known_columns(context)) is None:
         return
-    spellings = {spelled(name) for name in known}
+    keys = set(map(name_key, known))
     for location, name in columns_of(context):
-        if not {spelled(name), name.removesuffix("_")} & spellings:
+        if name_key(name) not in keys:
             hint = nearest(name, known) or f" There are: {', '.join(sorted(known))}."
             yield Problem(location, f"There is no column '{name}'.{hint}")
     bare = ("row",) if context.question.arms else ("row", "unit")
-    constants = spellings & set(map(spelled, context.plan.constants))
+    constants = set(map(spelled, known)) & set(map(spelled, context.plan.constants))
     for use in uses_of(context) if constants else ():
         with contextlib.suppress(BadExpression):
             for (name, *_), place in placed_names(use.tree, use.place):

@@ -10,7 +10,7 @@ from ..methods.entry import listed
 from ..methods.intervals import Interval
 from ..methods.tests import Test
 from ..model.base import Problem
-from ..spelling import nearest
+from ..spelling import name_key, nearest
 
 
 def block_problems(interval: Interval) -> Iterator[Problem]:
@@ -31,27 +31,23 @@ def leaving_objection(context: Context, name: str, key: str) -> str | None:
     return None
 
 
-def _key(column: str) -> str:
-    return spelled(column).casefold().strip("_")
-
-
 def shuffles_arms(context: Context, test: Test) -> bool:
     """Shuffling a column that tells the arms apart moves whole rows between them."""
-    telling = {_key(column) for arm in context.question.arms.values() for column in arm}
-    return test.shuffle is None or _key(test.shuffle) in telling
+    telling = {name_key(column) for arm in context.question.arms.values() for column in arm}
+    return test.shuffle is None or name_key(test.shuffle) in telling
 
 
 def shuffle_objection(context: Context, name: str, test: Test) -> str | None:
     if len(per := estimate_of(context, name).shuffled_per(test)) > 1:
         return f"{name} is per '{per[0]}' and per '{per[1]}'. Give its test the `per` to shuffle."
     arm, column = context.question.shuffled_by(test)
-    if column and _key(column) in map(_key, listed(test.within)):
+    if column and name_key(column) in map(name_key, listed(test.within)):
         return f"'{column}' cannot be shuffled within itself. Take it out of `within`."
     if column is None or shuffles_arms(context, test):
         return _arms_objection(context, name, test)
     read = [(r.owner, r.name) for r in estimate_of(context, name).columns]
     read += [(None, each) for each in _groupings(context, name)]
-    moved = [_key(each) == _key(column) and arm in (None, owner) for owner, each in read]
+    moved = [name_key(each) == name_key(column) and arm in (None, owner) for owner, each in read]
     if not any(moved):
         hint = nearest(column, [each for _, each in read])
         return f"{name} does not read '{test.shuffle}', so shuffling it tests nothing.{hint}"

@@ -40,7 +40,7 @@ from ..model.samples import (
     SummariseStep,
     chain_of,
 )
-from ..spelling import loosely, nearest
+from ..spelling import name_key, nearest
 from .filenames import function_objection
 
 CORRELATIONS = ("pearson", "spearman")  # beside the summaries of one column
@@ -102,9 +102,10 @@ def _step_problems(step: AnyStep, plan: Plan) -> Iterator[Problem]:
 def _repeats(at: Location, names: Iterable[str]) -> Iterator[Problem]:
     seen: set[str] = set()
     for name in names:
-        if loosely(name) in seen:
+        written = spelled(name).casefold()  # a list may tell `q_1` from `q1`, as a file may
+        if written in seen:
             yield Problem(at, f"'{name}' stands twice, letter case and spacing aside. Keep one.")
-        seen.add(loosely(name))
+        seen.add(written)
 
 
 def _check(expression: ast.expr, plan: Plan) -> None:
@@ -161,20 +162,20 @@ def _recode_problems(step: RecodeStep, _: Plan) -> Iterator[Problem]:
 def _add_problems(step: AddStep, plan: Plan) -> Iterator[Problem]:
     """The order of a mapping's keys is no part of the plan, so it must not change a result."""
     for place, (name, text) in enumerate(step.add.items(), 1):
-        later = {loosely(each) for each in list(step.add)[place:]}
-        for column in (each for each in columns_in(plan, parse(text)) if loosely(each) in later):
+        later = {name_key(each) for each in list(step.add)[place:]}
+        for column in (each for each in columns_in(plan, parse(text)) if name_key(each) in later):
             message = f"This step makes '{column}' further down. Move that up, or to a later step."
             yield Problem(("add", name), message)
 
 
 def _summarise_problems(step: SummariseStep, plan: Plan) -> Iterator[Problem]:
-    by = set(map(loosely, step.by))
+    by = set(map(name_key, step.by))
     for location, text in step.expressions():
-        if loosely(str(location[1])) in by:
+        if name_key(str(location[1])) in by:
             yield Problem(location, "This is a column of `by` already. Rename it.")
         elif any(map(groups_of, walk(parse(text)))):
             yield Problem(location, "Here `by` makes the groups. Remove `per=`.")
-        elif bare := [name for name in _bare(parse(text), plan) if loosely(name) not in by]:
+        elif bare := [name for name in _bare(parse(text), plan) if name_key(name) not in by]:
             message = f"A group has many '{bare[0]}'. Write mean({bare[0]}), or add it to `by`."
             yield Problem(location, message)
 
@@ -210,7 +211,7 @@ def _column_problems(name: str, plan: Plan) -> Iterator[Problem]:
 
 
 def no_column(name: str, known: list[str]) -> str | None:
-    if loosely(name) in map(loosely, known):
+    if name_key(name) in map(name_key, known):
         return None
     hint = nearest(name, known) or f" There are: {', '.join(sorted(known)[:30])}."
     return f"There is no column '{name}'.{hint}"

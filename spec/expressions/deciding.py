@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..model.base import Scalar
 from ..model.questions import Case, Rule
 from ..results.analysis import NOT_COMPUTED, Ruling
-from .evaluator import TRUTHS, Scalars, plain
+from .evaluator import TRUTHS, Convertible, Scalars, plain
 from .syntax import Name, names_in
 
 
@@ -82,4 +82,6 @@ def _shown(value_of: Callable[[Name], Any], name: Name) -> Scalar | None:
         value = value_of(name)
     except Unavailable:
         return None
+    if isinstance(value, Convertible):
+        value = value.shown
     return value if plain(value) == plain(value) else None

@@ -75,7 +75,7 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
         "rules": _dumped(_picked(plan.rules, rules), "rules", "examples"),
         "constants": _picked(plan.constants, _constants(contexts, experiments.values())),
         "experiments": _dumped(experiments, "experiments", "like", "workers"),
-        "data": _dumped(_picked(plan.data, data), "data", "like", "source", "private"),
+        "data": _dumped(_picked(plan.data, data), "data", "like", "source", "private", "person"),
     }
 
 

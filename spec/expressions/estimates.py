@@ -13,10 +13,12 @@ from functools import cached_property, lru_cache
 from ..methods.intervals import Interval
 from ..methods.statistics import STATISTICS
 from ..methods.tests import TESTS, Test
-from .combinations import Combination, combination_in
+from ..spelling import name_key
+from .combinations import Combination, combination_in, setting_value
 from .evaluator import Scalars
 from .forms import COMPARISON, FORMS, form_in
 from .models.fits import Reading, reading_of
+from .models.formula import parts_of
 from .names import Context, Reference, constants_of
 from .shapes import Comparison, comparison_of, group_of
 from .syntax import (
@@ -236,6 +238,27 @@ class CompiledEstimate:
 def estimate_of(context: Context, name: str) -> CompiledEstimate:
     """Give the one compiled form of an estimate."""
     return CompiledEstimate(context, name)
+
+
+@lru_cache(maxsize=1024)
+def named_levels(context: Context, model: str) -> dict[str, frozenset[str]]:
+    """Collect the levels that readings of a model name, by `name_key` of their column.
+
+    A column that they read as a number has none.
+    """
+    named: list[tuple[str, object]] = []
+    for estimate in context.question.estimates:
+        for reading in estimate_of(context, estimate).readings:
+            if reading.model != model:
+                continue
+            if reading.function == "coef":
+                named += parts_of(reading.term)
+            named += [(name, setting_value(context, x)) for name, x in reading.settings.items()]
+    levels: dict[str, frozenset[str]] = {}
+    for column, level in named:
+        words = [level] if isinstance(level, str) else []
+        levels[name_key(column)] = levels.get(name_key(column), frozenset()).union(words)
+    return levels
 
 
 def _sampled_groups(node: ast.expr, is_fixed: bool = False) -> Iterator[str]:

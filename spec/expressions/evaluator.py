@@ -13,9 +13,10 @@ import operator
 from collections.abc import Callable, Mapping
 from functools import reduce
 from itertools import pairwise
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
 
-from .dates import aligned
+from .dates import aligned, is_dated
 from .syntax import (
     ARITHMETIC,
     BadExpression,
@@ -65,8 +66,21 @@ class Rounded(NamedTuple):
     noise: Any
 
 
+# What an operation takes of a column, whatever its type: numbers to calculate with, truths for a
+# condition, the names of groups, or labels to compare with the given words of the plan.
+Need = Literal["number", "truth", "group"] | frozenset[str]
+
+
+class Convertible(NamedTuple):
+    """One value of a column, such as the one that names a stratum."""
+
+    shown: Any
+    convert: Callable[[Need], Any]
+
+
 class Evaluator:
     digits = DIGITS
+    constants: Mapping[Name, Any] = MappingProxyType({})
 
     def evaluate(self, node: ast.expr) -> Any:
         return self.rounded(node).value
@@ -78,7 +92,59 @@ class Evaluator:
             return self.with_noise(plain(node.value))
         if is_statistic(node):
             return self.statistic(node)
-        return self._combine(node, [self.rounded(child) for child in operands(node)])
+        return self._combine(node, self._operands(node))
+
+    def operand(self, node: ast.expr, need: Need | None) -> Rounded:
+        """Evaluate a node, and convert it if it names a column that is of another type."""
+        return self._converted(node, need) or self.rounded(node)
+
+    def _converted(self, node: ast.expr, need: Need | None) -> Rounded | None:
+        name = name_of(node)
+        if need is None or name is None or name in TRUTHS:
+            return None
+        value = self.convert(name, need)
+        return None if value is None else self.with_noise(value)
+
+    def _operands(self, node: ast.expr) -> list[Rounded]:
+        children = operands(node)
+        match node:
+            case ast.Compare():
+                return self._sides(children)
+            case ast.IfExp():
+                needs: list[Need | None] = ["truth", "number", "number"]
+            case ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
+                needs = ["truth"] * len(children)
+            case _ if function_of(node) == "undefined":
+                needs = [None]
+            case _:
+                needs = ["number"] * len(children)
+        return [self.operand(child, need) for child, need in zip(children, needs, strict=False)]
+
+    def _sides(self, sides: list[ast.expr]) -> list[Rounded]:
+        """Evaluate the sides of a comparison: as truths, as labels beside text, else as numbers."""
+        parts = [self.rounded(side) for side in sides]
+
+        def converted(need: Need) -> list[Rounded]:
+            pairs = zip(sides, parts, strict=True)
+            return [self._converted(side, need) or part for side, part in pairs]
+
+        if any(name_of(side) in TRUTHS for side in sides):
+            return converted("truth")
+        if not any(self.is_text(part.value) for part in parts):
+            return converted("number")
+        labelled = converted(self._words(sides))
+        if all(self.is_text(part.value) for part in labelled):
+            return labelled
+        has_date = any(self.is_date(part.value) for part in parts)
+        if has_date and any(isinstance(part.value, float) for part in parts):
+            return parts  # to be refused: `day > 2020` would hold for every day
+        return converted("number")
+
+    def _words(self, sides: list[ast.expr]) -> frozenset[str]:
+        """Collect the text that the plan itself writes among these."""
+        literals = [side.value for side in sides if isinstance(side, ast.Constant)]
+        named = [self.constants.get(name_of(side) or ()) for side in sides]
+        return frozenset(value for value in literals + named if isinstance(value, str))
 
     def named(self, name: Name) -> Rounded:
         return self.with_noise(self.lookup(name))
@@ -165,6 +231,10 @@ class Evaluator:
     def lookup(self, name: Name) -> Any:
         raise NotImplementedError
 
+    def convert(self, name: Name, need: Need) -> Any:
+        """Look a name up in another form. None where `lookup` serves as it is."""
+        return None
+
     def statistic(self, node: ast.expr) -> Rounded:
         raise BadExpression(f"{function_of(node)}() needs rows, and this condition has none.")
 
@@ -173,6 +243,9 @@ class Evaluator:
 
     def is_text(self, value: Any) -> bool:
         return isinstance(value, str)
+
+    def is_date(self, value: Any) -> bool:
+        return isinstance(value, str) and is_dated(value)
 
     def size(self, value: Any) -> Any:
         """Zero for what is exact: text and whole numbers."""
@@ -214,6 +287,9 @@ class Scalars(Evaluator):
     def lookup(self, name: Name) -> Any:
         return plain(self.value_of(name))
 
+    def convert(self, name: Name, need: Need) -> Any:
+        return converted_value(self.value_of(name), need)
+
     def truth(self, condition: ast.expr) -> bool | None:
         """None if the condition is undefined."""
         value = self.calculate("abs", self.evaluate(condition))
@@ -222,9 +298,15 @@ class Scalars(Evaluator):
 
 def plain(value: Any) -> float | str:
     """Text as it is and all else as a float; None and infinity are undefined."""
+    if isinstance(value, Convertible):
+        value = value.shown
     if isinstance(value, str):
         return value
     return UNDEFINED if value is None or math.isinf(value) else float(value)
+
+
+def converted_value(value: Any, need: Need) -> float | str | None:
+    return plain(value.convert(need)) if isinstance(value, Convertible) else None
 
 
 def truth_of(text: str, values: Mapping[str, Any]) -> bool | None:

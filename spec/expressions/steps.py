@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..model.base import Location
+from ..model.data import NO_PERSON, Data
 from ..model.plan import Plan
+from ..model.questions import Question
 from ..model.samples import AnyStep, FunctionStep, StackStep, chain_of
-from ..spelling import loosely
+from ..spelling import name_key
 from .evaluator import TRUTHS
 from .syntax import names_in, parse, spelled, walk
 
@@ -41,10 +43,27 @@ def functions_behind(plan: Plan, sample: str | None) -> list[str]:
     return [step.function for step in steps if isinstance(step, FunctionStep)]
 
 
-def unit_names(plan: Plan, sample: str | None) -> list[str]:
-    """Those of the last sample that names any."""
-    named = [each.units for each in chain_of(plan.samples, sample).values() if each.units]
-    return named[-1] if named else []
+def person_columns(plan: Plan, question: Question) -> list[str]:
+    """Name the columns that tell people apart: its samples' last `units`, else the data's."""
+    named = [each.units for each in chain_of(plan.samples, question.sample).values() if each.units]
+    if named:
+        return named[-1]
+    stated = [data.person_columns() for data in tables_behind(plan, question)]
+    is_shared = len({tuple(map(name_key, columns)) for columns in stated}) == 1
+    return stated[0] if is_shared else []
+
+
+def knows_people(plan: Plan, question: Question) -> bool:
+    """Whether the plan says whose rows these are, or that they are about no one."""
+    if person_columns(plan, question) or question.units:
+        return True
+    return all(data.person == NO_PERSON for data in tables_behind(plan, question))
+
+
+def tables_behind(plan: Plan, question: Question) -> list[Data]:
+    """List the entries of `data` whose rows are the question's."""
+    experiments = [plan.experiments[name] for name in question.experiments]
+    return [plan.data[each.data_names()[0]] for each in experiments if each.rows_are_data]
 
 
 def groups_of(node: ast.expr) -> list[str]:
@@ -76,13 +95,13 @@ def columns_read(plan: Plan, step: AnyStep) -> Iterator[tuple[Location, str]]:
 
 def sources_of(plan: Plan, sample: str | None, columns: Iterable[str]) -> set[str] | None:
     """The experiment's columns whose values these are made of. None: it may be any."""
-    names = set(map(loosely, columns))
+    names = set(map(name_key, columns))
     for _, _, step in reversed(steps_behind(plan, sample)):
         if isinstance(step, FunctionStep):
             return None
-        if isinstance(step, StackStep) and loosely(step.into[1]) in names:
-            names.update(map(loosely, step.stack))
+        if isinstance(step, StackStep) and name_key(step.into[1]) in names:
+            names.update(map(name_key, step.stack))
         for (_, *made), text in reversed(list(step.expressions())):
-            if made and loosely(str(made[0])) in names:
-                names.update(map(loosely, values_in(plan, parse(text))))
+            if made and name_key(str(made[0])) in names:
+                names.update(map(name_key, values_in(plan, parse(text))))
     return names

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ..methods.entry import DETAILS, listed
 from ..model.base import Location, Scalar
 from ..model.questions import Question, Rule
-from ..spelling import closest, loosely
+from ..spelling import closest, name_key
 from .models.fits import formulas_of, model_columns
 from .names import ALPHA, Context, Place, Reference, constants_of, context_of, placed_names
 from .shapes import arguments_of
@@ -50,7 +50,7 @@ def derived_columns(context: Context) -> list[str]:
     """With `se` and its like, unless a constant or a `by` column of the source has that name."""
     source = context.question.from_
     by = context_of(context.plan, source.question).question.by if source else []
-    taken = set(map(loosely, [*by, *context.plan.constants]))
+    taken = set(map(name_key, [*by, *context.plan.constants]))
     return [*DERIVED, *(name for name in DETAILS if name not in taken)]
 
 

@@ -10,6 +10,8 @@ from .base import Model, Problem, Scalar
 from .dialect import DETECTED, Dialect
 from .slots import Slots, Windows
 
+NO_PERSON = "none"
+
 
 class Join(Model):
     """A second table, which supplies the columns that the first one lacks."""
@@ -63,7 +65,7 @@ class Id(Model):
 
 
 class Data(Model):
-    idle_keys: ClassVar = ("like", "source", "rows", "private")  # they cannot change a measurement
+    idle_keys: ClassVar = ("like", "source", "rows", "private", "person")  # no measurement changes
 
     like: str | None = Field(None, description="Another entry whose keys this one inherits.")
     path: str | None = Field(None, description="A file or a pattern, from the study's folder.")
@@ -79,6 +81,11 @@ class Data(Model):
     private: bool | None = Field(
         None,
         description="Whether its single rows are kept out of the record. Unset: if git ignores it.",
+    )
+    person: str | Annotated[list[str], Field(min_length=1)] | None = Field(
+        None,
+        description="The column or columns that tell one person (or animal, or firm) from another, "
+        "or `none` if the rows are about no one.",
     )
     dialect: Dialect = Field(DETECTED, description="How the file is spelled, where it is unclear.")
     rename: dict[str, str | dict[str, str | int]] = Field(
@@ -114,6 +121,9 @@ class Data(Model):
     def paths(self) -> list[str]:
         """The files, folders and patterns to pin."""
         return [path for path in (self.path, self.join and self.join.path) if path]
+
+    def person_columns(self) -> list[str]:
+        return [] if self.person == NO_PERSON else listed(self.person)
 
     def may_arrive_later(self) -> bool:
         return self.rows is not None or self.sha256 is not None

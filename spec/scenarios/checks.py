@@ -23,7 +23,7 @@ from ..expressions.syntax import (
 from ..model.base import Location, Problem
 from ..model.plan import Plan
 from ..model.scenarios import Scenario
-from ..spelling import loosely, nearest, slips
+from ..spelling import name_key, nearest, slips
 from .language import DRAWS, SWITCHES, Signature, assumed, levels_of
 from .reach import combinations
 
@@ -79,15 +79,15 @@ def planned_factors(scenario: Scenario, plan: Plan) -> list[str]:
 
 
 def _name_problems(scenario: Scenario, plan: Plan) -> Iterator[Problem]:
-    taken = dict.fromkeys(map(loosely, [*plan.constants, "true", "false"]), "a constant")
-    taken |= dict.fromkeys(map(loosely, planned_factors(scenario, plan)), "a factor of the cells")
+    taken = dict.fromkeys(map(name_key, [*plan.constants, "true", "false"]), "a constant")
+    taken |= dict.fromkeys(map(name_key, planned_factors(scenario, plan)), "a factor of the cells")
     for key in ("given", "rows", "columns"):
         for name in getattr(scenario, key):
-            if loosely(name) in taken:
+            if name_key(name) in taken:
                 yield Problem(
-                    (key, name), f"'{name}' is already {taken[loosely(name)]}. Rename it."
+                    (key, name), f"'{name}' is already {taken[name_key(name)]}. Rename it."
                 )
-            taken[loosely(name)] = f"under `{key}`"
+            taken[name_key(name)] = f"under `{key}`"
 
 
 def _expression_problems(scenario: Scenario, plan: Plan) -> Iterator[Problem]:

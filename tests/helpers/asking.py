@@ -50,7 +50,7 @@ def two_groups(value, a, b, **question):
 def measured(plan, measure, fails=lambda factors: False):
     """Rows from `measure(factors)` for each planned cell, but for those that fail."""
 
-    def source(experiment, level):
+    def source(experiment, level, wanted):
         cells = [cell.factors for cell in cells_of(plan, experiment)]
         missing = [
             CellNote(experiment=experiment, factors=factors, state="failed", reason="It crashed")
@@ -67,4 +67,4 @@ def flaws(plan, columns=None):
         if columns is None
         else lambda *_: Rows(pl.DataFrame(columns))
     )
-    return dry_run(plan, "Q", rows)
+    return dry_run(plan, "Q", rows).flaws

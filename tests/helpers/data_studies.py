@@ -2,12 +2,17 @@
 
 import hashlib
 import json
+import re
 import tempfile
 from pathlib import Path
 
+from prereg.engine.analysis.answer import StudyAnalysis
+from prereg.engine.analysis.own_statistics import OwnCode
 from prereg.engine.data.streams import open_stream
 from prereg.engine.execution.work import Setup
 from prereg.engine.kinds import table
+from prereg.spec.expressions.names import context_of
+from prereg.spec.expressions.uses import uses_of
 from prereg.spec.kinds import KINDS
 from prereg.spec.loading.document import read_document
 from prereg.spec.model.plan import Plan
@@ -46,7 +51,29 @@ def read_table(root, content, question, *, name="t.csv", dialects=None, **data):
         experiments={"E": {"kind": "table", "data": "d"}},
         questions={"Q": {"experiment": "E", **question}},
     )
-    return table.Reader(setup, "E").read().to_dict(as_series=False)
+    reader = table.Reader(setup, "E")
+    context = context_of(setup.plan, "Q")
+    study = StudyAnalysis(setup.plan, lambda *given: reader.read(given[-1]), OwnCode(None))
+    rows = study.table(context)
+    return {
+        name: rows.series(name, need_of(context, name)).to_list() for name in rows.frame.columns
+    }
+
+
+def need_of(context, name):
+    """The form in which these small questions take a column: each uses it in one way."""
+    question, texts = context.question, " ".join(use.text for use in uses_of(context))
+    wanted = [arm[name] for arm in question.arms.values() if name in arm]
+    words = [word for word in wanted if isinstance(word, str)]
+    words += re.findall(rf"\b{name} [!=<>]=? '([^']*)'", texts)
+    if words:
+        return frozenset(words)
+    if name in question.by or name in question.units:
+        return "group"
+    if re.search(rf"^{name}$|\b{name} (and|== true)", texts):
+        return "truth"
+    is_computed = re.search(rf"\((\w\.)?{name}[,)]|\b{name} [<>] ", texts)
+    return "number" if is_computed else None
 
 
 def read_stream(root, content, *, name="t.csv", **data):

@@ -1,6 +1,7 @@
 """Locking the next version of the plan: pin data and code, commit and tag."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ...engine.design import Review, review
 from ...guard.check.rules.plans import prose_findings
@@ -17,9 +18,11 @@ from ...guard.study import Study
 from ...spec.errors import BadInput, Refused
 from ...spec.layout import plan_file
 from ...spec.loading.load import located
+from ...spec.loading.tree import InvalidPlan, PlanMistake
 from ...spec.stored import resolved
 from ..checkout import SILENT, Checkout, Observer, refuse
 from ..inputs import (
+    add_schemas,
     detect_dialects,
     environment,
     files_of,
@@ -32,6 +35,7 @@ from ..inputs import (
 from ..late_data import meetings, respelled
 from ..results.paper.renewal import open_renewing
 from .addendum import already_known
+from .people import unstated_people
 from .trial import tried
 
 
@@ -58,6 +62,8 @@ def lock(
             PinnedPlan(proposal.plan, old | pins, any_size=resized),
             registration.dialects() | dialects,
         )
+        require_settled(checkout, found)
+        add_schemas(dialects, found.tables.values())
         record = lock_record(checkout, proposal, pins, dialects)
         if packages := own_environments(checkout, proposal.plan):
             record["environments"] = packages
@@ -114,7 +120,20 @@ def reviewed(
     unseen = [f"{q}: its design was not examined, since its data are not here." for q in skipped]
     with located(files):
         trials = tried(checkout, proposal, pinned_plan.pins)
-    return Review(found.experiments, found.flaws + unseen, trials)
+    choices = [*found.choices, *unstated_people(checkout, plan, proposal.new_questions)]
+    return replace(found, flaws=found.flaws + unseen, choices=choices, trials=trials)
+
+
+def require_settled(checkout: Checkout, found: Review) -> None:
+    mistakes = []
+    for choice in found.choices:
+        try:
+            with located(checkout.evidence.plan_files()):
+                raise PlanMistake(choice.location, choice.message)
+        except InvalidPlan as invalid:
+            mistakes += invalid.mistakes
+    if mistakes:
+        raise InvalidPlan(mistakes)
 
 
 def lock_record(

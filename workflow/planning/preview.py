@@ -1,6 +1,7 @@
 """The size and the flaws of the design as it is on disk. It shows no outcome."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...engine.design import Review, review
 from ...guard.check.full_check import require_study
@@ -11,6 +12,7 @@ from ...spec.model.plan import Plan
 from ..checkout import chosen_questions, open_study
 from ..inputs import setup_for
 from ..running.variants import working_plan
+from .people import unstated_people
 
 
 def preview(study: Study, names: Sequence[str]) -> tuple[Plan, list[str], Review, dict[str, str]]:
@@ -22,4 +24,6 @@ def preview(study: Study, names: Sequence[str]) -> tuple[Plan, list[str], Review
     files, dialects = checkout.evidence.plan_files(), checkout.registration().dialects()
     decisions = decision_states(files, checkout.evidence.in_force)
     with located(files), setup_for(checkout, draft, dialects) as setup:
-        return draft.plan, questions, review(setup, questions), decisions
+        found = review(setup, questions)
+    choices = [*found.choices, *unstated_people(checkout, draft.plan, questions)]
+    return draft.plan, questions, replace(found, choices=choices), decisions

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,17 +22,18 @@ from ...guard.standing.stages import earlier_outcomes
 from ...spec.errors import BadInput
 from ...spec.expressions.depends import code_for, experiments_for
 from ...spec.expressions.names import context_of
+from ...spec.expressions.wanted import WantedColumns
 from ...spec.layout import PRIVATE, REGISTERED, results_folder
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.result import CellNote
 from ..checkout import Checkout
 from ..inputs import not_at_hand, setup_for
-from ..late_data import faults_of, with_way_out
+from ..late_data import answered_questions, examine, with_way_out
 
 if TYPE_CHECKING:  # polars is slow to import, and `status` does without
     from ...engine.analysis.answer import Keep
     from ...engine.analysis.stages import Gate
-    from ...engine.data.rows import Rows, RowSource
+    from ...engine.data.rows import Rows
     from ...engine.kinds.table import Reader
 
 KEPT_TABLES = 8  # the report reads again what the analysis has just read
@@ -103,7 +104,8 @@ class Answers:
             return
         if not not_at_hand(self.checkout, pinned_plan.pins, inputs_of(pinned_plan.plan, question)):
             with setup_for(self.checkout, pinned_plan, self.registration.dialects()) as setup:
-                for error in faults_of(setup, [question]).values():
+                answered = answered_questions(self.registration) if is_locked else []
+                for error in examine(setup, [question], answered).faults.values():
                     raise with_way_out(setup, question, error) if is_locked else error
         self.reviewed.add(question)
 
@@ -132,9 +134,9 @@ class Answers:
     def read_gates(self, label: str) -> list[Gate]:
         from ...engine.analysis.stages import Gate, gates_of
 
-        if self.unavailable(question := label.partition(".")[0]):
+        if self.unavailable(label.partition(".")[0]):
             return [Gate({}, is_shut=False, is_open=False)]
-        return gates_of(self.variant.pinned_plan.plan, label, self.rows(question), self.code)
+        return gates_of(self.variant.pinned_plan.plan, label, self.rows, self.code)
 
     def provenance(self, question: str) -> Provenance:
         if question not in self._provenance:
@@ -197,12 +199,9 @@ class Answers:
             self._measured[experiment] = {path: decode(text) for path, text in found.items()}
         return self._measured[experiment]
 
-    def rows(self, question: str) -> RowSource:
-        return partial(self.cached_rows, question)
-
     @cached_property
-    def cached_rows(self) -> Callable[[str, str, str], Rows]:
-        return lru_cache(KEPT_TABLES)(self.read_rows)
+    def measured_rows(self) -> Callable[[str, str], Rows]:
+        return lru_cache(KEPT_TABLES)(self.tidied)
 
     @cached_property
     def readers(self) -> Callable[[str], Reader]:
@@ -214,16 +213,17 @@ class Answers:
         with setup_for(self.checkout, pinned_plan, self.registration.dialects()) as setup:
             return kind_of(pinned_plan.plan.experiments[experiment]).Reader(setup, experiment)
 
-    def read_rows(self, question: str, experiment: str, level: str) -> Rows:
-        from ...engine.analysis.inference.repeats import names_people
-        from ...engine.data.rows import Rows, tidy
-
+    def rows(self, experiment: str, level: str, wanted: WantedColumns) -> Rows:
         pinned_plan, records = self.variant.pinned_plan, self.cells_of(experiment)
         spec = pinned_plan.plan.experiments[experiment]
         if spec.rows_are_data and records[0].state == "complete":
-            # What may be published turns on how many people the rows are of.
-            ids = names_people if self.is_private(question) else None
-            return Rows(self.readers(experiment).read(question, ids))
+            return self.readers(experiment).read(wanted)
+        return self.measured_rows(experiment, level)
+
+    def tidied(self, experiment: str, level: str) -> Rows:
+        from ...engine.data.rows import Rows, tidy
+
+        records = self.cells_of(experiment)
         stored = self.measurements(experiment)
         complete = [record for record in records if record.state == "complete"]
         rows = ((r.cell.factors, stored[r.attempt.measurement].get(level, [])) for r in complete)
@@ -238,7 +238,7 @@ class Answers:
         from ...report.paper.notation import with_notation
 
         plan = self.variant.pinned_plan.plan
-        analysis = analyse(plan, question, self.rows(question), self.code, keep)
+        analysis = analyse(plan, question, self.rows, self.code, keep)
         return with_notation(context_of(plan, question), analysis)
 
     def analysis_or_fault(self, question: str) -> Analysis:

@@ -42,7 +42,7 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     )
     result = as_public(answers, whole, private=answers.is_private(question))
     timeline = milestones(answers.registration, experiments_for(pinned_plan.plan, question))
-    files = question_files(result, pinned_plan.plan, answers.rows(question), timeline, *table)
+    files = question_files(result, pinned_plan.plan, answers.rows, timeline, *table)
     read = {path: pinned_plan.pins.get(path, {}) for path in inputs_of(pinned_plan.plan, question)}
     require_untouched(answers.checkout, files_of(answers.checkout, read), "No result was written.")
     files["result.json"] = result_bytes(result)
@@ -50,7 +50,7 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
         answers.checkout.observer.notice(error)
     if result.private:
         folder = in_private(answers.folder(question))
-        page = question_files(whole, pinned_plan.plan, answers.rows(question), timeline, *table)[
+        page = question_files(whole, pinned_plan.plan, answers.rows, timeline, *table)[
             "report.html"
         ]
         for name, content in ("result.json", result_bytes(whole)), ("report.html", page):

@@ -14,7 +14,7 @@ from ...spec.expressions.depends import experiments_for
 from ...spec.layout import REGISTERED
 from ..checkout import Checkout, Observer
 from ..inputs import detect_dialects, environment, pins_now
-from ..late_data import faults_of, log_meetings, trial_setup, with_way_out
+from ..late_data import examine, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
 from ..results.paper.renewal import open_renewing
@@ -104,10 +104,13 @@ def pinned_at_first_use(
     if not (pins := {path: pin for each in new.values() for path, pin in each.items()}):
         return answers
     with trial_setup(checkout, registration, locked, pins) as setup:
-        for question, error in faults_of(setup, filter(new.get, new)).items():
+        examined = examine(setup, filter(new.get, new))
+        for question, error in examined.faults.items():
             ran.faults[question] = with_way_out(setup, question, error)
     if pins := {path: pin for q in ran.sound(new) for path, pin in new[q].items()}:
-        recorder.log(Pinned(pins=pins, dialects=detect_dialects(checkout, plan, pins)))
+        dialects = detect_dialects(checkout, plan, pins)
+        dialects = {file: examined.dialects.get(file, dialects[file]) for file in dialects}
+        recorder.log(Pinned(pins=pins, dialects=dialects))
         checkout.observer.notice(f"Pinned at first use: {', '.join(pins)}")
     reviewed = set(filter(new.get, ran.sound(new)))
     return Answers(

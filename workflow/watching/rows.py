@@ -48,7 +48,7 @@ def selected(answers: Answers, question: str) -> pl.DataFrame:
     context = context_of(answers.variant.pinned_plan.plan, question)
     code = OwnCode(answers.checkout.study.root)
     with naming(context):
-        table = StudyAnalysis(context.plan, answers.rows(question), code).table(context)
+        table = StudyAnalysis(context.plan, answers.rows, code).table(context)
         strata, _ = split(context, table)
     is_used = np.zeros(table.frame.height, bool)
     for rows in (rows for stratum in strata for rows in stratum.rows.values()):

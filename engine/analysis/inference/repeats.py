@@ -1,62 +1,61 @@
 """People who have several rows, in an analysis that takes its rows to be independent."""
 
-import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 import numpy as np
 
 from ....spec.expressions.estimates import estimate_of
 from ....spec.expressions.models.fits import formula_of, model_groups
 from ....spec.expressions.names import Context
-from ....spec.expressions.steps import unit_names
+from ....spec.expressions.steps import knows_people, person_columns
 from ....spec.expressions.syntax import spelled
 from ....spec.methods.entry import listed
 from ....spec.methods.models import Regression
-from ....spec.spelling import loosely
 from ...methods.labels import is_nested
 from ..estimating import samples_of
 from ..scope import Observed
 from ..selection.units import ArmName
 
-_PEOPLE = "participant|subject|subj|person|patient|respondent|user|worker|student|child|animal"
-_PERSON = re.compile(rf"({_PEOPLE}|ppt)_?(id|no|nr|num|number|code)?|(prolific_)?p?id")
-FEWEST = 4  # with fewer values, `patient` or `student` is an answer and no id
 
-
-@lru_cache(maxsize=1 << 17)
-def names_people(column: str) -> bool:
-    return bool(_PERSON.fullmatch(loosely(column)))
-
-
-def _people_columns(scope: Observed) -> list[str]:
+def _person_columns(scope: Observed) -> list[str]:
+    """Name them, unless the rows are no file's or a step has merged people."""
     context, table = scope.context, scope.units.table
-    declared = map(table.find, unit_names(context.plan, context.question.sample))
-    columns = [*filter(None, declared), *filter(names_people, table.frame.columns)]
-    return list(dict.fromkeys(columns)) if table.is_file else []
+    columns = person_columns(context.plan, context.question)
+    return columns if table.is_file and all(map(table.find, columns)) else []
+
+
+def _people_at(scope: Observed, columns: list[str], rows: np.ndarray) -> np.ndarray:
+    """Keep those of these rows whose person is known."""
+    blanks = [scope.units.table.nulls(name)[rows] for name in columns]
+    return rows[~np.any(blanks, 0)]
 
 
 def people_in(scope: Observed, samples: Iterable[ArmName]) -> int:
-    """The fewest in one of these samples: its units, or the people whose rows they are."""
-    table, rows = scope.units.table, [scope.units.rows[sample] for sample in samples]
+    """Count the fewest that one of these samples is shown to hold: its units, or its people."""
+    context, table = scope.context, scope.units.table
+    rows = [scope.units.rows[sample] for sample in samples]
     if table.people:  # the estimates of one stratum rest on the same people
         strata = ({table.controls[r][0]: table.people[r] for r in own if r >= 0} for own in rows)
         return min(sum(each.values()) for each in strata)
-    ids = [name for name in _people_columns(scope) if table.distinct(name) >= FEWEST]
-    named = (table.codes(name)[own[~table.nulls(name)[own]]] for name in ids for own in rows)
-    counts = (len(np.unique(each)) for each in named)
-    return min([*map(len, rows), *filter(None, counts)])
+    counts = [len(own) for own in rows]
+    if table.is_file and context.question.by and not knows_people(context.plan, context.question):
+        return min(1, *counts)  # all the rows of a stratum may be one person's
+    columns = _person_columns(scope)
+    for own in rows if columns else []:
+        people = table.codes(*columns)[_people_at(scope, columns, own)]
+        counts.append(max(len(np.unique(people)), 1))
+    return min(counts)
 
 
 def repeated_people(scope: Observed, name: str) -> Iterator[str]:
-    for column in _people_columns(scope) if _counts_rows(scope.context, name) else ():
-        if _repeats(scope, name, column):
-            yield (
-                f"rows repeat a '{column}', and the analysis takes them to be independent, so its "
-                "intervals and p-values may mislead. Summarise by it in a sample, or name it in a "
-                f"test's `per`, an interval's `cluster` or a model's (1 | {spelled(column)})."
-            )
-            return
+    columns = _person_columns(scope)
+    if columns and _counts_rows(scope.context, name) and _repeats(scope, name, columns):
+        person = ":".join(map(spelled, columns))
+        yield (
+            f"rows repeat a '{person}', and the analysis takes them to be independent, so its "
+            "intervals and p-values may mislead. Summarise by it in a sample, or name it in a "
+            f"test's `per`, an interval's `cluster` or a model's (1 | {person})."
+        )
 
 
 def _counts_rows(context: Context, name: str) -> bool:
@@ -76,31 +75,34 @@ def _groupings(context: Context, name: str) -> list[str]:
     return [*estimate_of(context, name).unit_columns, *(listed(test.per) if test else ())]
 
 
-def _is_modelled(scope: Observed, name: str, rows: np.ndarray, column: str) -> bool:
+def _is_modelled(scope: Observed, name: str, rows: np.ndarray, columns: list[str]) -> bool:
     """Whether each model that it reads has a term for people, or groups that hold them."""
     table, context = scope.units.table, scope.context
+    people = table.codes(*columns)[rows]
 
     def allows(model: Regression) -> bool:
-        terms = map(table.find, formula_of(model).predictors)
-        holders = (table.codes(group)[rows] for group in model_groups(model))
-        return table.find(column) in terms or any(
-            is_nested(table.codes(column)[rows], each) for each in holders
-        )
+        formula = formula_of(model)
+        terms = set(map(table.find, formula.predictors))
+        groups = [(group,) for group in model_groups(model)] + [x.group for x in formula.random]
+        if terms.issuperset(map(table.find, columns)):
+            return True
+        return any(is_nested(people, table.codes(*group)[rows]) for group in groups)
 
     models = [context.question.models[each.model] for each in estimate_of(context, name).readings]
     return bool(models) and all(map(allows, models))
 
 
-def _repeats(scope: Observed, name: str, column: str) -> bool:
+def _repeats(scope: Observed, name: str, columns: list[str]) -> bool:
     table, test = scope.units.table, scope.context.question.test_of(name)
     rows = np.concatenate([scope.units.rows[sample] for sample in samples_of(scope, name)])
-    rows = rows[~table.nulls(column)[rows]]
-    people = table.codes(column)[rows]
-    if not FEWEST <= len(np.unique(people)) < len(people):
+    rows = _people_at(scope, columns, rows)
+    people = table.codes(*columns)[rows]
+    if not 1 < len(np.unique(people)) < len(people):  # a stratum of one person is about them
         return False
-    if test and table.find(column) in map(table.find, listed(test.within)):
+    within = set(map(table.find, listed(test.within))) if test else set()
+    if within.issuperset(map(table.find, columns)):
         return False
-    if _is_modelled(scope, name, rows, column):
+    if _is_modelled(scope, name, rows, columns):
         return False
     # Groups that cut across people, as items do, are the plan's own choice of unit.
     groups = (table.codes(each)[rows] for each in _groupings(scope.context, name))

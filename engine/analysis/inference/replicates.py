@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ....spec.expressions.evaluator import Rounded
+from ....spec.expressions.evaluator import Need, Rounded
 from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.names import Reference
 from ....spec.expressions.shapes import shape_of
@@ -76,7 +76,19 @@ class Resampled(Replicated):
     def rounded(self, node: ast.expr) -> Rounded:
         if self.place != "unit" or _has_statistic(node):
             return super().rounded(node)
-        values, noise = self.observed.on_units(node)
+        return self._resampled(node, None)
+
+    def operand(self, node: ast.expr, need: Need | None) -> Rounded:
+        if self.place != "unit" or _has_statistic(node):
+            return super().operand(node, need)
+        return self._resampled(node, need)
+
+    def column(self, arm: ArmName, name: str, need: Need | None = None) -> np.ndarray:
+        sample = arm if self.context.is_independent else None
+        return super().column(arm, name, need).take(self.draw.index[sample])
+
+    def _resampled(self, node: ast.expr, need: Need | None) -> Rounded:
+        values, noise = self.observed.on_units(node, need)
         return Rounded(
             self._drawn(node, values), self._drawn(node, noise) if self.tracks_noise else 0.0
         )
@@ -88,8 +100,8 @@ class Resampled(Replicated):
         tracking.tracks_noise = True
         return Rounded(tracking.statistic(node).value, 0.0)
 
-    def argument(self, node: ast.expr, *, is_settled: bool) -> Any:
-        observed = self.observed.argument(node, is_settled=is_settled)
+    def argument(self, node: ast.expr, need: Need | None, *, is_settled: bool) -> Any:
+        observed = self.observed.argument(node, need, is_settled=is_settled)
         if not _has_statistic(node):
             return self._drawn(node, observed)
         has_ties = is_settled and not np.array_equal(observed, self.observed.vector(node))
@@ -156,21 +168,21 @@ class Permuted(Replicated):
     def moves(self, column: str) -> bool:
         return self.shuffle is None or self.units.table.find(column) == self.shuffle
 
-    def column(self, arm: ArmName, name: str) -> np.ndarray:
+    def column(self, arm: ArmName, name: str, need: Need | None = None) -> np.ndarray:
         if not self.moves(name) or not self.places.keys() & {arm, None}:
-            return super().column(arm, name)
+            return super().column(arm, name, need)
         if None in self.places:
-            return super().column(arm, name)[self.places[None]]
-        pooled = np.concatenate([self.observed.column(each, name) for each in self.places])
+            return super().column(arm, name, need)[self.places[None]]
+        pooled = np.concatenate([self.observed.column(each, name, need) for each in self.places])
         return pooled[self.places[arm]]
 
     def rows_of(self, column: str, values: np.ndarray) -> np.ndarray:
         return values[self.places[None]] if self.moves(column) else values
 
-    def argument(self, node: ast.expr, *, is_settled: bool) -> Any:
+    def argument(self, node: ast.expr, need: Need | None, *, is_settled: bool) -> Any:
         read = [r.name for r in self.context.references(node, "unit") if r.kind == "column"]
         is_moved = _has_statistic(node) or any(map(self.moves, read))
-        return (super() if is_moved else self.observed).argument(node, is_settled=is_settled)
+        return (super() if is_moved else self.observed).argument(node, need, is_settled=is_settled)
 
     def groups(self, sample: ArmName, column: str) -> tuple[np.ndarray, int]:
         labels, count = self.observed.groups(sample, column)
@@ -184,9 +196,9 @@ class Permuted(Replicated):
 class Inherited(Replicated):
     """With `from`, the replicates are those of the estimates that make the rows."""
 
-    def column(self, arm: ArmName, name: str) -> np.ndarray:
+    def column(self, arm: ArmName, name: str, need: Need | None = None) -> np.ndarray:
         if name != "value":
-            return super().column(arm, name)
+            return super().column(arm, name, need)
         found = [self.units.table.replicates[row] for row in self.units.complete(arm)]
         usable = [each for each in found if each is not None]
         if not found or len(usable) < len(found):

@@ -60,5 +60,5 @@ def samples_for(
 
 
 def _sample(scope: Observed, node: ast.expr) -> Rounded:
-    values, noise = scope.on_units(node)
+    values, noise = scope.on_units(node, "number")
     return Rounded(numbers(values), np.broadcast_to(noise, np.shape(values)))

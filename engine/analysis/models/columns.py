@@ -1,16 +1,18 @@
 """The columns of one formula in one stratum, as numbers and positions of levels."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from ....spec.expressions.deciding import Unavailable, Unhandled
+from ....spec.expressions.estimates import named_levels
+from ....spec.expressions.evaluator import Need
 from ....spec.expressions.models.formula import Formula, label
 from ....spec.methods.models import Regression
-from ....spec.model.base import Location
-from ....spec.spelling import nearest
+from ....spec.model.base import Location, Scalar
+from ....spec.spelling import name_key, nearest
 from ..selection.units import Units
 
 Values = Mapping[str, np.ndarray]  # by column; replicates may lie along a first axis
@@ -43,58 +45,93 @@ class ModelColumns:
     keyed: Values  # by the model's key, such as `offset`
     groups: Values  # labels of the columns that group rows
     truths: Collection[str]  # predictors of true and false, which `anova` takes for categories
+    outcomes: list[str] = field(default_factory=list)  # the outcome's levels, if it has any
 
 
-def read_columns(units: Units, model: Regression, formula: Formula) -> ModelColumns:
-    """No row is dropped: a blank leaves the whole model out."""
+def read_columns(units: Units, name: str, formula: Formula) -> ModelColumns:
+    """Read what one formula of a model needs. No row is dropped: a blank leaves the model out."""
     if not len(units.complete(None)):
         raise Unavailable("No row is left in this stratum.")
+    model = units.context.question.models[name]
     values, levels = {}, {}
-    for name in formula.predictors:
-        if name in model.levels or _is_text(units, name):
-            levels[name], values[name] = _categories(units, model, name, is_outcome=False)
+    needs: dict[str, Need | None] = {}
+    for column in formula.predictors:
+        need = needs[column] = predictor_need(units, name, column)
+        if column in model.levels or units.table.dtype(column, need) == pl.String:
+            levels[column], values[column] = _categories(units, model, column, need)
         else:
-            values[name] = units.column(None, name)
-    values[formula.outcome] = _outcome(units, model, formula.outcome)
+            values[column] = units.column(None, column, need)
+    needs[formula.outcome] = _outcome_need(model, formula.outcome)
+    outcomes, values[formula.outcome] = _outcome(units, model, formula.outcome)
     named, grouping = model.named_columns, model.grouping_columns
-    keyed = {key: _keyed(units, key, name) for key, name in named.items() if key not in grouping}
-    for name in [*formula.columns, *named.values()]:
-        if hole := units.hole(None, name):
+    keyed = {key: _keyed(units, key, each) for key, each in named.items() if key not in grouping}
+    for column in [*formula.columns, *named.values()]:
+        if hole := units.hole(None, column, needs.get(column)):
             raise Unhandled(hole)
-    groups = [*formula.groups, *grouping.values()]
-    truths = [n for n in values.keys() - levels if units.table.dtype(n) == pl.Boolean]
-    return ModelColumns(
-        values, levels, keyed, {n: units.groups(None, n)[0] for n in groups}, truths
-    )
+    groups = {each: units.groups(None, each)[0] for each in [*formula.groups, *grouping.values()]}
+    truths = [each for each in values.keys() - levels if units.table.dtype(each) == pl.Boolean]
+    return ModelColumns(values, levels, keyed, groups, truths, outcomes)
 
 
-def _is_text(units: Units, name: str) -> bool:
-    return units.table.dtype(name) == pl.String
+def predictor_need(units: Units, name: str, column: str) -> Need | None:
+    """Say how a model takes a predictor: as its `levels` have it, or else by the column's type.
+
+    Where the file leaves that open, the model's own `coef` or `marginal` may name a level of it.
+    """
+    model, schema = units.context.question.models[name], units.table.described(column)
+    if column in model.levels:
+        return _need_of_levels(model.levels[column])
+    is_open = schema.open_term or (schema.type == "boolean" and not schema.is_registered)
+    named = named_levels(units.context, name).get(name_key(column))
+    if named and (is_open or schema.type == "text"):
+        return named
+    is_quantity = named is not None and schema.open_term  # it is read without a level
+    if schema.type == "text":
+        return "number" if is_quantity else None
+    if schema.type == "date":
+        return "number" if is_quantity or not schema.open_term else None
+    return None
 
 
-def _outcome(units: Units, model: Regression, name: str) -> np.ndarray:
-    kind = model.entry.outcome
-    if name not in model.levels and not (kind == "binary" and _is_text(units, name)):
-        return _numbers(units, name, kind, ("formula",))
-    levels, positions = _categories(units, model, name, is_outcome=True)
+def _need_of_levels(levels: list[Scalar]) -> Need:
+    words = frozenset(level for level in levels if isinstance(level, str))
+    if words:
+        return words
+    return "truth" if any(isinstance(level, bool) for level in levels) else "number"
+
+
+def _outcome_need(model: Regression, name: str) -> Need | None:
+    if name in model.levels:
+        return _need_of_levels(model.levels[name])
+    return None if model.entry.outcome in ("binary", "ordered") else "number"
+
+
+def _outcome(units: Units, model: Regression, name: str) -> tuple[list[str], np.ndarray]:
+    kind, need = model.entry.outcome, _outcome_need(model, name)
+    is_event = kind == "binary" and units.table.dtype(name) == pl.String
+    if name not in model.levels and not is_event:
+        return [], _numbers(units, name, kind, ("formula",), need)
+    levels, positions = _categories(units, model, name, need, is_outcome=True)
     if kind == "binary" and len(levels) > 2:
         raise StrayValue(
             f"'{name}' has more than two values.", ("formula",), f" It has {levels[:8]}."
         )
-    return positions.astype(float)
+    return levels, positions.astype(float)
 
 
 def _keyed(units: Units, key: str, name: str) -> np.ndarray:
     if key == "order":  # dates are text, and sort by time
         return units.table.series(name).rank("dense").to_numpy()[units.complete(None)]
-    return _numbers(units, name, key, (key,))
+    return _numbers(units, name, key, (key,), "truth" if key == "event" else "number")
 
 
-def _numbers(units: Units, name: str, kind: str, location: Location) -> np.ndarray:
-    if _is_text(units, name):
+def _numbers(
+    units: Units, name: str, kind: str, location: Location, need: Need | None
+) -> np.ndarray:
+    if units.table.dtype(name, need) == pl.String:
         remedy = "Give their order in `levels`" if kind == "ordered" else "Recode it in a sample"
         raise Mismatch(f"'{name}' holds text, and the model needs numbers. {remedy}.", location)
-    values = units.column(None, name)
+    values = units.column(None, name, need)
     if kind in NUMBERS and not NUMBERS[kind][0](values[~np.isnan(values)]).all():
         remedy = (
             "Give its two `levels`, or recode it" if kind == "binary" else "Recode it in a sample"
@@ -104,12 +141,12 @@ def _numbers(units: Units, name: str, kind: str, location: Location) -> np.ndarr
 
 
 def _categories(
-    units: Units, model: Regression, name: str, *, is_outcome: bool
+    units: Units, model: Regression, name: str, need: Need | None, *, is_outcome: bool = False
 ) -> tuple[list[str], np.ndarray]:
     """The levels, and each row's position among them."""
     rows, table = units.complete(None), units.table
-    first, codes = np.unique(table.codes(name)[rows], return_inverse=True)
-    cells = table.cells(name, first)
+    first, codes = np.unique(table.codes(name, need=need)[rows], return_inverse=True)
+    cells = table.cells(name, first, need)
     if not any(isinstance(level, bool | str) for level in model.levels.get(name, [""])):
         cells = [int(cell) if isinstance(cell, bool) else cell for cell in cells]  # `[0, 1]`
     found = [label(cell) for cell in cells if cell is not None]

@@ -15,7 +15,7 @@ from ...methods.models.base import Solution, variance_of
 from ...methods.models.fitting import fit
 from ..selection.strata import kept_rows
 from ..selection.units import Units
-from .columns import read_columns
+from .columns import predictor_need, read_columns
 from .layout import BATCH_CELLS, Layout
 from .reading import anova, value_of
 
@@ -40,7 +40,7 @@ class StratumFit:
         formula = parse_formula(text)
         if formula.random or self.model.errors not in self.model.entry.takes_runs:
             self.units.table.require_one_run()
-        columns = read_columns(self.units, self.model, formula)
+        columns = read_columns(self.units, self.name, formula)
         layout = Layout(self.units.context, self.model, formula, columns)
         layout.require_room()
         if layout.y.size * layout.coding.width > BATCH_CELLS:
@@ -114,6 +114,7 @@ class StratumFit:
         table, term = self.units.table, layout.formula.term(dict(parts_of(reading.term))) or ()
         related = {name for each in layout.formula.terms if {*term} <= {*each} for name in each}
         for name in sorted(related & layout.columns.levels.keys() - self.model.levels.keys()):
-            first = table.series(name).filter(kept_rows(self.units.context, table)).min()
+            labels = table.series(name, predictor_need(self.units, self.name, name))
+            first = labels.filter(kept_rows(self.units.context, table)).min()
             if label(first) != layout.columns.levels[name][0]:
                 raise Unavailable(f"The reference level of '{name}' has no row in this stratum.")

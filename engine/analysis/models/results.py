@@ -48,7 +48,7 @@ def _fit_result(fit: StratumFit) -> ModelFit:
         singular=fitted.is_singular,
         saturated=bool(layout.lone_rows.any()),
         groups=_groups(layout),
-        references={name: levels[0] for name, levels in layout.columns.levels.items()},
+        references=_references(layout),
         coefficients={
             coefficient_name(parts): _coefficient(fitted, at)
             for at, parts in enumerate(layout.coding.parts)
@@ -56,6 +56,12 @@ def _fit_result(fit: StratumFit) -> ModelFit:
         },
         parameters={name: float(value) for name, value in fitted.parameters.items()},
     )
+
+
+def _references(layout: Layout) -> dict[str, str]:
+    """Name each category's first level. That of an outcome tells which value is the event."""
+    levels = {**layout.columns.levels, layout.formula.outcome: layout.columns.outcomes}
+    return {name: each[0] for name, each in levels.items() if each}
 
 
 def _coefficient(fitted: Solution, position: int) -> Coefficient:

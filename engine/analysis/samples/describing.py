@@ -6,12 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....spec.expressions.deciding import Unavailable
+from ....spec.expressions.evaluator import Need
 from ....spec.expressions.models.fits import formula_of
 from ....spec.expressions.syntax import parse
 from ....spec.methods.models import Regression
 from ....spec.results.analysis import Descriptive, Record
 from ...arrays import is_text
 from ...methods import summaries
+from ..models.columns import predictor_need
+from ..selection.frame import records
 from ..selection.units import Units
 
 MAX_CELLS = 24
@@ -19,10 +22,12 @@ MAX_CELLS = 24
 
 def descriptives(units: Units) -> list[Descriptive]:
     question = units.context.question
-    found = [] if question.from_ else [*_of_arms(units)]
-    for model in question.models.values() if not question.arms and not question.from_ else ():
+    if question.from_:
+        return []
+    found = list(_of_arms(units))
+    for name in question.models:
         with contextlib.suppress(Unavailable):
-            found += [each for each in _of_model(units, model) if each not in found]
+            found += [each for each in _of_model(units, name) if each not in found]
     return found
 
 
@@ -37,18 +42,23 @@ def _of_arms(units: Units) -> Iterator[Descriptive]:
                 yield _described(name, arm, {}, values)
 
 
-def _of_model(units: Units, model: Regression) -> Iterator[Descriptive]:
+def _of_model(units: Units, fit: str) -> Iterator[Descriptive]:
     """The mean of censored times, or of studies' effects, would mislead."""
+    model = units.context.question.models[fit]
     formula, table = formula_of(model), units.table
     values, rows = units.column(None, formula.outcome), units.rows[None]
     if model.event or model.se or is_text(values) or not len(rows):
         return
+    needs: dict[str, Need | None] = {
+        name: predictor_need(units, fit, name) for name in formula.fixed
+    }
     names = [name for name in formula.fixed if name in model.levels]
-    names = names or [name for name in formula.fixed if is_text(table.values(name))]
+    names = names or [name for name in formula.fixed if is_text(table.values(name, needs[name]))]
     codes = table.codes(*names)[rows] if names else np.zeros_like(rows)
     if len(firsts := np.unique(codes)) > MAX_CELLS:
         return
-    cells = zip(table.records(names, firsts), firsts, strict=True)
+    shown = {name: table.cells(name, firsts, needs[name]) for name in names}
+    cells = zip(records(shown, len(firsts)), firsts, strict=True)
     for levels, code in sorted(cells, key=lambda cell: _place(model, cell[0])):
         yield _described(formula.outcome, None, levels, values[codes == code])
 

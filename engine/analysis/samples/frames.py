@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 
@@ -22,6 +23,14 @@ def from_pandas(frame: Any) -> pl.DataFrame:
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(level=named) if named else frame
     return pl.DataFrame([_column(str(name), values) for name, values in frame.items()])
+
+
+def rows_kept(frame: Any, height: int) -> np.ndarray | None:
+    """Tell from a frame's index which of the given rows it holds, if the index still can."""
+    index = frame.index.to_numpy()
+    if index.dtype.kind != "i" or frame.index.name is not None:
+        return None
+    return index if ((index >= 0) & (index < height)).all() else None
 
 
 def _column(name: str, values: Any) -> pl.Series:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from ....spec.expressions.dates import is_dated
 from ....spec.expressions.names import Context, fixed_value
-from ....spec.expressions.steps import constants_in, groups_of, values_in
+from ....spec.expressions.steps import columns_read, constants_in, groups_of, values_in
 from ....spec.expressions.syntax import is_ordering, name_of, parse, sides_of, walk
 from ....spec.model.plan import Plan
-from ....spec.model.samples import AnyStep
-from ..selection.spellings import check_columns, check_constants, no_such_value
+from ....spec.model.samples import AddStep, AnyStep, RecodeStep, StackStep
+from ..selection.spellings import check_columns, check_constants, check_types, no_such_value
 from ..selection.strata import matching
 from .stage import Stage
 
@@ -24,6 +24,7 @@ def check_step(context: Context, stage: Stage, step: AnyStep) -> list[str]:
     for name, word in (pair for node in nodes for pair in _words(plan, node)):
         if column := table.find(name):
             labels[column].add(word)
+    check_types(table, _taken_as_typed(plan, step, nodes))
     groups = [*getattr(step, "by", ()), *getattr(step, "per", ())]
     check_columns(context, table, labels, [*groups, *(n for x in nodes for n in groups_of(x))])
     return [
@@ -32,6 +33,17 @@ def check_step(context: Context, stage: Stage, step: AnyStep) -> list[str]:
         for word in sorted(words)
         if not table.nulls(column).all() and not matching(table, {column: word}).any()
     ]
+
+
+def _taken_as_typed(plan: Plan, step: AnyStep, nodes: list[ast.expr]) -> list[str]:
+    """List the columns that a step neither compares with text nor merely hands on."""
+    if isinstance(step, RecodeStep | StackStep):
+        return []
+    exempt = {name for node in nodes for name, _ in _words(plan, node)}
+    if isinstance(step, AddStep):
+        copies = [tree for tree in map(parse, step.add.values()) if name_of(tree)]
+        exempt.update(name for tree in copies for name in values_in(plan, tree))
+    return [name for _, name in columns_read(plan, step) if name not in exempt]
 
 
 def _words(plan: Plan, node: ast.expr) -> Iterator[tuple[str, str]]:

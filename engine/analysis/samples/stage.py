@@ -1,16 +1,16 @@
 """The rows between two steps, and the steps' expressions on them."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from ....spec.checks.samples import no_column
-from ....spec.expressions.evaluator import EXACT, Rounded, plain
+from ....spec.expressions.evaluator import EXACT, Need, Rounded, plain
 from ....spec.expressions.names import constants_of
 from ....spec.expressions.steps import groups_of, values_in
 from ....spec.expressions.syntax import (
@@ -25,10 +25,20 @@ from ....spec.expressions.syntax import (
 from ....spec.methods.statistics import STATISTICS
 from ....spec.model.plan import Plan
 from ...arrays import Arrays, finite, is_text, numbers, undefined
+from ...data.schema import ColumnSchema, Schema
 from ...methods.base import implementation
 from ...methods.summaries import per_group
 from ...rounding import settled
 from ..selection.frame import RowTable
+
+T = TypeVar("T")
+
+
+class NewColumn(NamedTuple):
+    values: pl.Series
+    void: str | None = None  # why it has blanks, if that comes of a summary
+    runs: np.ndarray | None = None  # its values, if simulated runs differ
+    schema: ColumnSchema | None = None  # that of the column which it copies
 
 
 @dataclass(frozen=True)
@@ -49,30 +59,40 @@ class Stage:
             raise BadExpression(no_column(name, self.frame.columns))
         return found
 
-    def series(self, name: str) -> pl.Series:
-        return self.table.series(self.column(name))
+    def series(self, name: str, need: Need | None = None) -> pl.Series:
+        return self.table.series(self.column(name), need)
 
     def with_frame(
-        self, frame: pl.DataFrame, numbers: np.ndarray | None, drawn: Mapping | None = None
+        self,
+        frame: pl.DataFrame,
+        numbers: np.ndarray | None,
+        schema: Schema,
+        drawn: Mapping | None = None,
     ) -> "Stage":
-        old, drawn = self.table, (drawn or {}) if self.table.has_runs else None
-        table = RowTable(old.label, frame, is_file=old.is_file, numbers=numbers, drawn=drawn)
+        old = self.table
+        drawn = (drawn or {}) if old.has_runs else None
+        table = RowTable(
+            old.label, frame, is_file=old.is_file, numbers=numbers, drawn=drawn, schema=schema
+        )
         return replace(self, table=table)
 
+    def schema_at(self, rows: np.ndarray, names: Collection[str]) -> Schema:
+        """Pass the schema of these columns on to some of the rows."""
+        return {name: each.at(rows) for name, each in self.table.schema.items() if name in names}
+
     def with_rows(self, rows: np.ndarray) -> "Stage":
-        numbers = self.table.numbers
+        numbers = None if self.table.numbers is None else self.table.numbers[rows]
         frame = self.frame[rows] if self.frame.width else pl.DataFrame(height=len(rows))
         drawn = {name: values.take(rows, -1) for name, values in (self.table.drawn or {}).items()}
-        return self.with_frame(frame, None if numbers is None else numbers[rows], drawn)
+        return self.with_frame(frame, numbers, self.schema_at(rows, self.table.schema), drawn)
 
-    def with_column(
-        self, name: str, values: pl.Series, void: str | None = None, runs: np.ndarray | None = None
-    ) -> "Stage":
-        name = self.table.find(name) or name
-        voids = {key: why for key, why in {**self.voids, name: void}.items() if why}
-        frame = self.frame.with_columns(values.alias(name))
-        drawn = {k: x for k, x in {**(self.table.drawn or {}), name: runs}.items() if x is not None}
-        return replace(self.with_frame(frame, self.table.numbers, drawn), voids=voids)
+    def with_column(self, name: str, new: "NewColumn") -> "Stage":
+        """Add a column under exactly this name, or replace the one that has it."""
+        voids = _with_entry(self.voids, name, new.void)
+        schema = _with_entry(self.table.schema, name, new.schema)
+        drawn = _with_entry(self.table.drawn or {}, name, new.runs)
+        frame = self.frame.with_columns(new.values.alias(name))
+        return replace(self.with_frame(frame, self.table.numbers, schema, drawn), voids=voids)
 
     def require_whole(self, names: Sequence[str], purpose: str) -> None:
         for name in names:
@@ -90,6 +110,11 @@ class Stage:
         return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[codes]
 
 
+def _with_entry(entries: Mapping[str, T], name: str, entry: T | None) -> dict[str, T]:
+    others = {key: value for key, value in entries.items() if key != name}
+    return others if entry is None else others | {name: entry}
+
+
 class StepScope(Arrays):
     """Every value is one per row: a summary is spread over the rows of its group."""
 
@@ -101,14 +126,23 @@ class StepScope(Arrays):
     def lookup(self, name: Name) -> Any:
         if name in self.constants:
             return plain(self.constants[name])
+        return self._column(self.stage.column(name[0]), None)
+
+    def convert(self, name: Name, need: Need) -> Any:
+        if name in self.constants:
+            return None
         column = self.stage.column(name[0])
+        return self._column(column, need) if self.stage.table.converts(column, need) else None
+
+    def _column(self, column: str, need: Need | None) -> np.ndarray:
         if column in self.stage.voids:
             self.voids.append((self.stage.table.nulls(column), self.stage.voids[column]))
-        return self.stage.table.column(column)
+        return self.stage.table.column(column, need)
 
     def statistic(self, node: ast.expr) -> Rounded:
         entry, names = STATISTICS[str(function_of(node))], groups_of(node) or self.by
-        parts = [self.rounded(child) for child in operands(node)]
+        need = "number" if entry.numeric else None
+        parts = [self.operand(child, need) for child in operands(node)]
         is_settled = entry.numeric and not entry.monotone
         first, *rest = (settled(part) if is_settled else part.value for part in parts)
         value, noise = self._spread(node, names, first, *rest), 0.0
@@ -152,20 +186,25 @@ class StepScope(Arrays):
     def void_at(self, rows: np.ndarray) -> str | None:
         return next((why for blank, why in self.voids if (blank & rows).any()), None)
 
-    def new_column(self, node: ast.expr) -> tuple[pl.Series, str | None, np.ndarray | None]:
-        """With why it has blanks, if that comes of a summary, and its values if runs differ."""
+    def new_column(self, node: ast.expr) -> NewColumn:
         self.voids, height = [], self.stage.frame.height
+        table, copied = self.stage.table, self._copied(node)
+        if copied and copied in table.schema:
+            schema = replace(table.schema[copied], role=None)
+            return NewColumn(table.series(copied), self.stage.voids.get(copied), schema=schema)
         value, noise = self.rounded(node)
         if is_text(value):
-            return pl.Series(np.broadcast_to(value, height).tolist(), dtype=pl.String), None, None
+            return NewColumn(pl.Series(np.broadcast_to(value, height).tolist(), dtype=pl.String))
         value = np.broadcast_to(value, (*np.shape(value)[:-1], height))
         value = settled(Rounded(_shortened(value, noise), noise))
-        series = as_series(np.atleast_2d(value)[0], is_truth=self._is_truth(node))
-        return series, self.void_at(undefined(value)), value if value.ndim > 1 else None
+        is_truth = is_condition(node) or (bool(copied) and table.dtype(copied) == pl.Boolean)
+        series = as_series(np.atleast_2d(value)[0], is_truth=is_truth)
+        return NewColumn(series, self.void_at(undefined(value)), value if value.ndim > 1 else None)
 
-    def _is_truth(self, node: ast.expr) -> bool:
-        copied = values_in(self.stage.plan, node) if name_of(node) else ()
-        return is_condition(node) or any(self.stage.table.dtype(n) == pl.Boolean for n in copied)
+    def _copied(self, node: ast.expr) -> str:
+        """Name the column that an expression merely copies, if it does."""
+        names = values_in(self.stage.plan, node) if name_of(node) else []
+        return self.stage.column(names[0]) if names else ""
 
 
 def _shortened(value: np.ndarray, noise: Any) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ....spec.expressions.evaluator import Need
 from ....spec.expressions.syntax import BadExpression, parse
 from ....spec.model.samples import (
     AddStep,
@@ -19,13 +20,14 @@ from ....spec.model.samples import (
 )
 from ....spec.spelling import nearest
 from ...arrays import numbers, undefined
+from ...data.schema import end_to_end
 from ...lockstep import Diverged
-from .stage import Stage, StepScope, as_series
+from .stage import NewColumn, Stage, StepScope, as_series
 
 
 def keep(step: KeepStep, stage: Stage) -> Stage:
     scope = StepScope(stage)
-    truth = numbers(scope.evaluate(parse(step.keep)))
+    truth = numbers(scope.operand(parse(step.keep), "truth").value)
     if truth.ndim > 1:  # each simulated run keeps other rows
         raise Diverged
     undecided = undefined(truth)
@@ -35,14 +37,18 @@ def keep(step: KeepStep, stage: Stage) -> Stage:
 
 
 def first(step: FirstStep, stage: Stage) -> Stage:
-    """The rows that stay keep their order."""
+    return stage.with_rows(first_rows(step, stage))
+
+
+def first_rows(step: FirstStep, stage: Stage) -> np.ndarray:
+    """Choose the rows that stay, in the order that they have."""
     stage.require_whole(step.by, "place in the order")
     stage.require_whole(step.per, "group")
     keys = {str(i): stage.series(name) for i, name in enumerate(step.by)}
     rows = pl.DataFrame(keys | {"group": stage.groups(step.per)[1]}).with_row_index("row")
     ordered = rows.sort([*keys, "row"])
     chosen = ordered.filter(pl.col("row").cum_count().over("group") <= step.first)
-    return stage.with_rows(chosen["row"].sort().to_numpy())
+    return chosen["row"].sort().to_numpy()
 
 
 def recode(step: RecodeStep, stage: Stage) -> Stage:
@@ -50,17 +56,30 @@ def recode(step: RecodeStep, stage: Stage) -> Stage:
     new, height = list(step.values.values()), stage.frame.height
     is_text = any(isinstance(value, str) for value in new)
     targets = pl.Series(new) if is_text else as_series(np.array(new, float))
-    by_type, recoded = defaultdict(list), {}
+    need = _recoded_as(step)
+    given, by_type, recoded = {}, defaultdict(list), {}
     for name in step.recode:
-        by_type[stage.series(name).dtype].append(name)
+        given[name] = stage.series(name, need)
+        by_type[given[name].dtype].append(name)
     for names in by_type.values():
-        column = pl.concat([stage.series(name) for name in names], rechunk=True)
+        column = pl.concat([given[name] for name in names], rechunk=True)
         values = targets.gather(_places(names, column, list(step.values)))
         recoded |= {
             stage.column(n): values.slice(at * height, height) for at, n in enumerate(names)
         }
     frame = stage.frame.with_columns(each.alias(name) for name, each in recoded.items())
-    return stage.with_frame(frame, stage.table.numbers, stage.table.drawn)
+    schema = {name: each for name, each in stage.table.schema.items() if name not in recoded}
+    return stage.with_frame(frame, stage.table.numbers, schema, stage.table.drawn)
+
+
+def _recoded_as(step: RecodeStep) -> Need | None:
+    """Take a column as it is where `values` lists numbers, so that `1` also recodes `1.0`."""
+    try:
+        for label in step.values:
+            float(label)
+    except ValueError:
+        return frozenset(step.values)
+    return None
 
 
 def _places(names: list[str], column: pl.Series, listed: list[str]) -> pl.Series:
@@ -88,7 +107,9 @@ def _places(names: list[str], column: pl.Series, listed: list[str]) -> pl.Series
 
 def add(step: AddStep, stage: Stage) -> Stage:
     for name, text in step.add.items():
-        stage = stage.with_column(name, *StepScope(stage).new_column(parse(text)))
+        old = stage.table.find(name)
+        target = name if old is None or old in step.add else old
+        stage = stage.with_column(target, StepScope(stage).new_column(parse(text)))
     return stage
 
 
@@ -96,11 +117,13 @@ def summarise(step: SummariseStep, stage: Stage) -> Stage:
     stage.require_whole(step.by, "group")
     scope, (firsts, _) = StepScope(stage, step.by), stage.groups(step.by)
     keys = {stage.column(name): stage.series(name).gather(firsts) for name in step.by}
-    groups = stage.with_frame(pl.DataFrame(keys or None, height=len(firsts)), None)
+    frame = pl.DataFrame(keys or None, height=len(firsts))
+    groups = stage.with_frame(frame, None, stage.schema_at(firsts, keys))
     for name, text in step.summarise.items():
-        values, void, runs = scope.new_column(parse(text))
+        values, void, runs, schema = scope.new_column(parse(text))
         runs = None if runs is None else runs.take(firsts, -1)
-        groups = groups.with_column(name, values.gather(firsts), void, runs)
+        new = NewColumn(values.gather(firsts), void, runs, schema and schema.at(firsts))
+        groups = groups.with_column(name, new)
     return groups
 
 
@@ -108,26 +131,37 @@ def stack(step: StackStep, stage: Stage) -> Stage:
     """Each row becomes several that follow one another, blanks included."""
     stage.table.require_one_run()
     columns = [stage.series(name) for name in step.stack]
-    kinds = {each.dtype == pl.String: each.name for each in columns if each.count()}
-    if len(kinds) > 1:
-        raise BadExpression(
-            f"'{kinds[True]}' is text and '{kinds[False]}' is not. Recode it first."
-        )
-    values = pl.concat([each.cast(pl.String if True in kinds else pl.Float64) for each in columns])
-    values = values if True in kinds else as_series(values.to_numpy())
-    if all(each.dtype == pl.Boolean for each in columns):
-        values = values.cast(pl.Boolean)
+    values = _one_column(stage, columns)
+    schema = end_to_end([(each, stage.table.described(each.name)) for each in columns], values)
     height = stage.frame.height
     rows, which = np.divmod(np.arange(height * len(columns)), len(columns))
     others = stage.frame.drop(each.name for each in columns)
     rest = pl.DataFrame({each.name: each.gather(rows) for each in others} or None, height=len(rows))
     numbers = stage.table.numbers
-    long = stage.with_frame(rest, None if numbers is None else numbers[rows])
+    numbers = None if numbers is None else numbers[rows]
+    long = stage.with_frame(rest, numbers, stage.schema_at(rows, set(rest.columns)))
     for name in filter(long.table.find, step.into):
         raise BadExpression(f"There is a column '{name}' already. Name another under `into`.")
     void = next((stage.voids[each.name] for each in columns if each.name in stage.voids), None)
-    long = long.with_column(step.into[0], pl.Series(step.stack).gather(which))
-    return long.with_column(step.into[1], values.gather(which * height + rows), void)
+    long = long.with_column(step.into[0], NewColumn(pl.Series(step.stack).gather(which)))
+    order = which * height + rows
+    return long.with_column(
+        step.into[1], NewColumn(values.gather(order), void, None, schema.at(order))
+    )
+
+
+def _one_column(stage: Stage, columns: list[pl.Series]) -> pl.Series:
+    """Put columns end to end. Beside text, a file's other columns give the text that it shows."""
+    filled = [each for each in columns if each.count()]
+    if not any(each.dtype == pl.String for each in filled):
+        values = as_series(pl.concat([each.cast(pl.Float64) for each in columns]).to_numpy())
+        are_truths = bool(filled) and all(each.dtype == pl.Boolean for each in filled)
+        return values.cast(pl.Boolean) if are_truths else values
+    text = next(each.name for each in filled if each.dtype == pl.String)
+    for each in filled:
+        if each.dtype != pl.String and each.name not in stage.table.schema:
+            raise BadExpression(f"'{text}' is text and '{each.name}' is not. Recode it first.")
+    return pl.concat([stage.series(each.name, frozenset()).cast(pl.String) for each in columns])
 
 
 ACTIONS: dict[str, Callable[[Any, Stage], Stage]] = {

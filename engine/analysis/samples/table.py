@@ -1,7 +1,7 @@
 """A question's rows: its experiments' as they are, or after the steps of its sample."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 from ....spec.errors import BadInput
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.names import Context
-from ....spec.expressions.steps import PlacedStep, steps_behind, unit_names
+from ....spec.expressions.steps import PlacedStep, person_columns, steps_behind
 from ....spec.loading.tree import PlanMistake, dotted
 from ....spec.model.samples import FunctionStep
 from ....spec.results.analysis import FlowStep
@@ -18,19 +18,26 @@ from ...data.rows import RowSource
 from ..own_statistics import OwnCode
 from ..selection.frame import Gap, RowTable, measured_table
 from ..selection.short_cells import ShortCells
-from .frames import from_pandas, to_pandas
+from .frames import from_pandas, rows_kept, to_pandas
 from .labels import check_step
 from .stage import Stage
 from .steps import ACTIONS
 
+Inspect = Callable[[PlacedStep, Stage], object]  # is given each step with the rows that it meets
 
-def table_of(context: Context, source: RowSource, code: OwnCode | None = None) -> RowTable:
+
+def table_of(
+    context: Context,
+    source: RowSource,
+    code: OwnCode | None = None,
+    inspect: Inspect = lambda *_: None,
+) -> RowTable:
     table = measured_table(context, source)
     if context.question.sample is None or table.frame.shape == (0, 0):  # data still to come
         return table
     try:
         _require_every_cell(context, table)
-        return _sampled(context, table, code or OwnCode(None))
+        return _sampled(context, table, code or OwnCode(None), inspect)
     except Unavailable as error:
         nothing = pl.DataFrame({"": [None]})
         return RowTable(table.label, nothing, {0: Gap(str(error), frozenset())}, table.is_file)
@@ -44,15 +51,16 @@ def _require_every_cell(context: Context, table: RowTable) -> None:
         raise Unavailable(reason)
 
 
-def _sampled(context: Context, table: RowTable, code: OwnCode) -> RowTable:
+def _sampled(context: Context, table: RowTable, code: OwnCode, inspect: Inspect) -> RowTable:
     plan, question = context.plan, context.question
-    units = unit_names(plan, question.sample) or question.units
+    units = person_columns(plan, question) or question.units
     stage = Stage(plan, replace(table, numbers=np.arange(table.frame.height)))
     flow, flaws, size = [], [], _size(stage, units)
     for placed in steps_behind(plan, question.sample):
         with _naming(placed) as label:
             before = Stage(plan, replace(stage.table, label=label), stage.voids)
             flaws += check_step(context, before, placed.step)
+            inspect(placed, before)
             stage = _applied(placed, before, code)
         earlier, size = size, _size(stage, units)
         flow.append(_flow_step(placed, earlier, size, stage.undecided))
@@ -64,8 +72,37 @@ def _applied(placed: PlacedStep, stage: Stage, code: OwnCode) -> Stage:
         return ACTIONS[step.action](step, stage)
     stage.table.require_one_run()
     with code.calling(step.function) as function:
-        frame = from_pandas(function(to_pandas(stage.frame)))
-    return Stage(stage.plan, stage.with_frame(frame, None).table)
+        returned = function(to_pandas(stage.frame))
+        frame = from_pandas(returned)
+    return _handed_back(stage, frame, rows_kept(returned, stage.frame.height))
+
+
+def _handed_back(stage: Stage, frame: pl.DataFrame, rows: np.ndarray | None) -> Stage:
+    """Take a function's rows. A column that it left as it was keeps all that is known of it."""
+    if rows is None:
+        return Stage(stage.plan, stage.with_frame(frame, None, {}).table)
+    given = stage.with_rows(rows)
+    shared = [name for name in given.frame.columns if name in frame.columns]
+    kept = [name for name in shared if _are_equal(given.frame[name], frame[name])]
+    is_untouched = len(kept) == given.frame.width
+    after = stage.with_frame(
+        frame.with_columns(given.frame[name] for name in kept),  # pandas has no blank integers
+        given.table.numbers if is_untouched else None,
+        stage.schema_at(rows, kept),
+    )
+    voids = {name: why for name, why in stage.voids.items() if name in kept}
+    return Stage(stage.plan, after.table, voids)
+
+
+def _are_equal(given: pl.Series, returned: pl.Series) -> bool:
+    if (given.dtype == pl.String) != (returned.dtype == pl.String):
+        return False
+    if given.dtype == pl.String or given.dtype == returned.dtype:
+        return given.equals(returned)
+    is_widened = returned.dtype.is_float() and (
+        given.dtype.is_integer() or given.dtype == pl.Boolean
+    )
+    return is_widened and given.cast(pl.Float64).equals(returned)
 
 
 @contextlib.contextmanager

@@ -9,12 +9,15 @@ import numpy as np
 import polars as pl
 
 from ....spec.errors import BadInput
+from ....spec.expressions.evaluator import Need
 from ....spec.expressions.names import Context
+from ....spec.expressions.wanted import wanted_columns
 from ....spec.results.analysis import FlowStep, Record
 from ....spec.results.result import CellNote
-from ....spec.spelling import loosely, nearest
+from ....spec.spelling import name_key, nearest
 from ...arrays import finite, is_text
-from ...data.rows import RowSource, tidy
+from ...data.rows import Rows, RowSource, tidy
+from ...data.schema import ColumnSchema, Schema, end_to_end, iso_text, schema_of
 from ...lockstep import Diverged, common
 
 ABSENT = -1  # in place of a row's number, where an arm has no row for a unit
@@ -44,14 +47,16 @@ class RowTable:
     flaws: Sequence[str] = ()
     # As in `Rows`. Such a column can be computed with; to choose or group rows by it takes one run.
     drawn: Mapping[str, np.ndarray] | None = None
+    schema: Schema = field(default_factory=dict)  # any other column is what its values are
     _series: dict[str, pl.Series] = field(default_factory=dict)
+    _converted: dict[tuple[str, Need], pl.Series | None] = field(default_factory=dict)
     _counts: dict[str, int] = field(default_factory=dict)
     _nulls: dict[str, np.ndarray] = field(default_factory=dict)
     _arrays: dict[Any, np.ndarray] = field(default_factory=dict)
 
     def find(self, name: str) -> str | None:
         """The column that a name means. Letter case, spaces and punctuation may differ."""
-        found = self._by_spelling.get(loosely(name), [])
+        found = self._by_spelling.get(name_key(name), [])
         if name in found:
             return name
         if len(found) > 1:
@@ -64,10 +69,31 @@ class RowTable:
     def _by_spelling(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for column in self.frame.columns:
-            found.setdefault(loosely(column), []).append(column)
+            found.setdefault(name_key(column), []).append(column)
         return found
 
-    def series(self, name: str) -> pl.Series:
+    def described(self, name: str) -> ColumnSchema:
+        column = self.find(name)
+        if column is None:
+            return ColumnSchema("number")
+        return self.schema.get(column) or schema_of(self.frame[column])
+
+    def converted(self, name: str, need: Need | None) -> pl.Series | None:
+        """Give a column as an operation takes it, or None where it serves as it is."""
+        if need is None or self.has_runs:  # made-up values are of the type that is drawn
+            return None
+        if (name, need) not in self._converted:
+            series = self.described(name).convert(need)
+            self._converted[name, need] = None if series is None else _plain(series)
+        return self._converted[name, need]
+
+    def converts(self, name: str, need: Need | None) -> bool:
+        return self.converted(name, need) is not None
+
+    def series(self, name: str, need: Need | None = None) -> pl.Series:
+        converted = self.converted(name, need)
+        if converted is not None:
+            return converted
         if name not in self._series:
             if (column := self.find(name)) in (self.drawn or ()):
                 raise Diverged
@@ -81,23 +107,23 @@ class RowTable:
             )
         return self._series[name]
 
-    def dtype(self, name: str) -> Any:
+    def dtype(self, name: str, need: Need | None = None) -> Any:
         if self.drawn and (column := self.find(name) or name) in self.drawn:
             return self.frame.schema[column]
-        return self.series(name).dtype
+        return self.series(name, need).dtype
 
-    def column(self, name: str) -> np.ndarray:
+    def column(self, name: str, need: Need | None = None) -> np.ndarray:
         """Floats with NaN, or text with None."""
         if not self.drawn or (values := self.drawn.get(self.find(name) or name)) is None:
-            return self.values(name)[:-1]
+            return self.values(name, need)[:-1]
         if is_text(values) or common(np.isnan(values).any(-1)):
             raise Diverged
         return values
 
-    def take(self, name: str, rows: np.ndarray) -> np.ndarray:
+    def take(self, name: str, rows: np.ndarray, need: Need | None = None) -> np.ndarray:
         if self.has_runs and not (rows == ABSENT).any():
             return self.column(name).take(rows, -1)
-        return self.values(name)[rows]
+        return self.values(name, need)[rows]
 
     @property
     def has_runs(self) -> bool:
@@ -108,22 +134,24 @@ class RowTable:
         if self.has_runs:
             raise Diverged
 
-    def values(self, name: str) -> np.ndarray:
-        """The column of one run. One more blank ends it, for ABSENT to pick."""
-        if name not in self._arrays:
-            series = self.series(name)
+    def values(self, name: str, need: Need | None = None) -> np.ndarray:
+        """Give the column of one run. One more blank ends it, for ABSENT to pick."""
+        key = ("values", name, need if self.converts(name, need) else None)
+        if key not in self._arrays:
+            series = self.series(name, need)
             typed = series if series.dtype == pl.String else series.cast(pl.Float64)
             blank: Any = None if series.dtype == pl.String else np.nan
-            self._arrays[name] = np.append(typed.to_numpy(), blank)
-        return self._arrays[name]
+            self._arrays[key] = np.append(typed.to_numpy(), blank)
+        return self._arrays[key]
 
-    def codes(self, *names: str) -> np.ndarray:
-        """For each row, the number of the first row that has the same values in these columns."""
-        if names not in self._arrays:
-            keys = pl.DataFrame({str(i): self.series(name) for i, name in enumerate(names)})
+    def codes(self, *names: str, need: Need | None = None) -> np.ndarray:
+        """Give each row the number of the first row that has the same values in these columns."""
+        key = ("codes", names, need)
+        if key not in self._arrays:
+            keys = pl.DataFrame({str(i): self.series(name, need) for i, name in enumerate(names)})
             first = keys.with_row_index("row").select(pl.col("row").min().over(keys.columns))
-            self._arrays[names] = first.to_series().to_numpy().astype(np.intp)
-        return self._arrays[names]
+            self._arrays[key] = first.to_series().to_numpy().astype(np.intp)
+        return self._arrays[key]
 
     def distinct(self, name: str) -> int:
         if name not in self._counts:
@@ -151,12 +179,16 @@ class RowTable:
         mask[list(self.gaps)] = True
         return mask
 
-    def cells(self, name: str, rows: np.ndarray) -> list[Any]:
-        item = self.series(name).item  # mostly a few rows, and `gather` would plan a query
+    def cells(self, name: str, rows: np.ndarray, need: Need | None = None) -> list[Any]:
+        item = self.series(name, need).item  # mostly a few rows, and `gather` would plan a query
         return [None if row == ABSENT else item(row) for row in rows.tolist()]
 
     def records(self, names: Sequence[str], rows: np.ndarray) -> list[Record]:
         return records({name: self.cells(name, rows) for name in names}, len(rows))
+
+    def group_names(self, names: Sequence[str], rows: np.ndarray) -> list[Record]:
+        """Give the records that name strata or units: by their labels, where codes have any."""
+        return records({name: self.cells(name, rows, "group") for name in names}, len(rows))
 
 
 def records(columns: Mapping[str, Sequence[Any]], count: int) -> list[Record]:
@@ -170,18 +202,19 @@ def _plain(series: pl.Series) -> pl.Series:
     if series.dtype.is_numeric() or series.dtype == pl.Null:
         numbers = finite(series.cast(pl.Float64).to_numpy())
         return pl.Series(series.name, numbers, nan_to_null=True)
-    if isinstance(series.dtype, pl.Datetime):
-        times = series.dt.convert_time_zone("UTC") if series.dtype.time_zone else series
-        are_days = (times == times.dt.truncate("1d")).all()
-        return times.dt.to_string("%Y-%m-%d" if are_days else "%Y-%m-%dT%H:%M:%S%.f")
-    return series.cast(pl.String)
+    return iso_text(series)
 
 
 def measured_table(context: Context, source: RowSource) -> RowTable:
     question, experiments = context.question, context.plan.experiments
     frames, gaps, drawn = [], {}, None
+    sources: list[Rows] = []
+    wanted = wanted_columns(context)
+    if not isinstance(question.start.experiment, str):  # each may lack another's columns
+        wanted = wanted._replace(required={}, optional=[*wanted.required, *wanted.optional])
     for name in question.experiments:
-        rows = source(name, question.start.rows or experiments[name].levels()[0])
+        rows = source(name, question.start.rows or experiments[name].levels()[0], wanted)
+        sources.append(rows)
         if (drawn := rows.drawn) is not None and len(question.experiments) > 1:
             raise Diverged
         factors = frozenset().union(*experiments[name].grid(), ["experiment"])
@@ -191,7 +224,24 @@ def measured_table(context: Context, source: RowSource) -> RowTable:
         frames += [_labelled(context, f, name) for f in (rows.frame, _stand_ins(rows.missing))]
     frame = pl.concat([f for f in frames if f.width] or [pl.DataFrame()], how="diagonal_relaxed")
     is_file = all(experiments[name].rows_are_data for name in question.experiments)
-    return RowTable(f"questions.{context.label}", frame, gaps, is_file, drawn=drawn)
+    schema = _joint_schema(sources, frame)
+    return RowTable(f"questions.{context.label}", frame, gaps, is_file, drawn=drawn, schema=schema)
+
+
+def _joint_schema(sources: Sequence[Rows], frame: pl.DataFrame) -> Schema:
+    """Describe the files' columns in the rows of several experiments, end to end."""
+    if len(sources) == 1:
+        return sources[0].schema
+
+    def part(rows: Rows, name: str) -> tuple[pl.Series, ColumnSchema]:
+        blank = pl.repeat(None, rows.frame.height + len(rows.missing), eager=True)
+        if name not in rows.frame.columns:
+            return blank, schema_of(blank)
+        values = rows.frame[name].clone().extend_constant(None, len(rows.missing))
+        return values, rows.schema.get(name) or schema_of(values)
+
+    names = dict.fromkeys(name for rows in sources for name in rows.schema)
+    return {name: end_to_end([part(rows, name) for rows in sources], frame[name]) for name in names}
 
 
 def _stand_ins(missing: Sequence[CellNote]) -> pl.DataFrame:

@@ -40,7 +40,7 @@ def identities(context: Context, table: RowTable, rows: np.ndarray) -> list[Reco
     if question.units or not table.is_file:
         grids = (context.plan.experiments[name].grid() for name in question.experiments)
         factors = dict.fromkeys(name for grid in grids for entry in grid for name in entry)
-        return table.records(question.units or list(factors), rows)
+        return table.group_names(question.units or list(factors), rows)
     rows = rows if table.numbers is None else table.numbers[rows]
     return [{"row": row + 1} for row in rows.tolist()]
 
@@ -58,7 +58,7 @@ def _by_value(
     """One entry for each combination of values, where a list of rows would only repeat itself."""
     codes = table.codes(*names)[rows] if names else np.zeros_like(rows)
     first, counts = (each[:MAX_LISTED] for each in np.unique(codes, return_counts=True))
-    found = zip(table.records(names, first), counts.tolist(), strict=True)
+    found = zip(table.group_names(names, first), counts.tolist(), strict=True)
     listed = [Excluded(unit={}, reason=reason, values=values, count=n) for values, n in found]
     return listed + _rest(reason, len(rows) - int(counts.sum()))
 

@@ -11,14 +11,26 @@ from ....spec.expressions.dates import is_dated
 from ....spec.expressions.evaluator import TRUTHS
 from ....spec.expressions.names import Context, Place, fixed_value, inside
 from ....spec.expressions.syntax import is_ordering, name_of, operands, sides_of
-from ....spec.expressions.uses import bare_constants, grouping_columns, uses_of
-from ....spec.spelling import loosely, nearest, slips
+from ....spec.expressions.uses import bare_constants, columns_of, grouping_columns, uses_of
+from ....spec.spelling import name_key, nearest
+from ...data.labels import NearMiss, near_misses
 from .frame import RowTable
 
 
 def check_spellings(context: Context, table: RowTable) -> None:
     check_constants(table, bare_constants(context))
-    check_columns(context, table, _labels(context, table), grouping_columns(context))
+    labels = _labels(context, table)
+    listed = [name for model in context.question.models.values() for name in model.levels]
+    worded = {*labels, *map(table.find, listed)}
+    check_types(table, [name for _, name in columns_of(context) if table.find(name) not in worded])
+    check_columns(context, table, labels, grouping_columns(context))
+
+
+def check_types(table: RowTable, names: Iterable[str]) -> None:
+    """Refuse a column that has no one type, such as numbers with a stray word."""
+    for name in names if table.schema else []:
+        if fault := table.described(name).fault:
+            raise BadInput(fault)
 
 
 def check_constants(table: RowTable, names: Iterable[str]) -> None:
@@ -33,17 +45,76 @@ def check_constants(table: RowTable, names: Iterable[str]) -> None:
 def check_columns(
     context: Context, table: RowTable, labels: Mapping[str, set[str]], groups: Iterable[str]
 ) -> None:
+    """Refuse labels that nearly are a word of the plan, or in a grouping column each other."""
+    grouping = dict.fromkeys(filter(None, map(table.find, groups)))
     verbatim = set(map(table.find, context.question.verbatim))
-    for column, words in labels.items():
-        if column not in verbatim and table.dtype(column) == pl.String:
-            _check_labels(context, table, column, words)
-    for column in dict.fromkeys(map(table.find, groups)):
-        if column and column not in verbatim and table.dtype(column) == pl.String:
-            _check_case(context, table, column, labels.get(column, set()))
+    for column in dict.fromkeys([*labels, *grouping]):
+        words = frozenset(labels.get(column, ()))
+        if column in grouping:
+            table.converted(column, "group")  # `1.1` and `1.10` would be one group
+        is_text = table.dtype(column) == pl.String or (words and table.converts(column, words))
+        if not is_text or column in verbatim:
+            continue
+        in_groups = column in grouping and not _is_planned(context, column)
+        values = table.series(column, words or None)
+        for miss in near_misses(values, words, in_groups=in_groups, typos=True):
+            if not _is_meant(context, table, column, miss, words):
+                raise BadInput(_near_miss(table, column, miss, words))
+
+
+def _is_planned(context: Context, column: str) -> bool:
+    """Whether its labels are the plan's own, as a factor's are, or were judged at their source."""
+    grids = [context.plan.experiments[name].grid() for name in context.question.experiments]
+    return bool(context.question.from_) or any(column in entry for g in grids for entry in g)
+
+
+def _is_meant(
+    context: Context, table: RowTable, column: str, miss: NearMiss, words: frozenset[str]
+) -> bool:
+    if miss.is_of_case and _is_registered_text(context, column):
+        return True
+    if table.is_file or miss.other not in words:
+        return False
+    # What a program writes beside the plan's label may be its wrong answer. And the label itself
+    # may be in a cell that is missing.
+    return miss.other in table.series(column) or bool(table.unknown([column]).any())
+
+
+def _is_registered_text(context: Context, column: str) -> bool:
+    """Under `dialect.types: {column: text}`, letter case tells values apart."""
+    plan = context.plan
+    for experiment in context.question.experiments:
+        for entry in plan.experiments[experiment].data_names():
+            for name, kind in plan.data[entry].dialect.types.items():
+                if kind == "text" and name_key(name) == name_key(column):
+                    return True
+    return False
+
+
+def _near_miss(table: RowTable, column: str, miss: NearMiss, words: frozenset[str]) -> str:
+    label, other = miss
+    remedy = "Spell them alike"
+    if other not in words:
+        found = f"'{column}' holds both {other!r} and {label!r}, which would count as two."
+    elif other in table.series(column, words):
+        found = f"'{column}' holds {label!r} beside the plan's {other!r}."
+    else:
+        found = f"'{column}' is never {other!r}. Did you mean {label!r}?"
+        if table.is_file:
+            remedy += f", or give the data `rename: {{{column}: {{{label}: {other}}}}}`"
+    schema = table.described(column)
+    place = schema.locate(label)
+    if place:
+        found += f" {label!r} stands in {place}."
+    if miss.is_of_case:
+        found += " They differ only in letter case."
+    way_out = f"If they are two different labels, give the question `verbatim: [{column}]`."
+    return f"{table.label}: {found} {remedy}. {way_out}"
 
 
 def no_such_value(table: RowTable, name: str, value: object) -> str:
-    values = table.series(name).drop_nulls().unique(maintain_order=True).head(1000).to_list()
+    need = frozenset([value]) if isinstance(value, str) else None
+    values = table.series(name, need).drop_nulls().unique(maintain_order=True).head(1000).to_list()
     hint = nearest(str(value), map(str, values)) or f" Its values include {values[:8]}."
     return f"'{name}' is never {value!r}.{hint}"
 
@@ -68,82 +139,7 @@ def _labels(context: Context, table: RowTable) -> dict[str, set[str]]:
         pairs += [(name, value) for value in (wanted if isinstance(wanted, list) else [wanted])]
     labels = defaultdict(set)
     for name, word in pairs:
-        if isinstance(word, str) and not is_dated(word) and (column := table.find(name)):
-            labels[column].add(word)
+        column = table.find(name)
+        if column and isinstance(word, str):
+            labels[column].update([] if is_dated(word) else [word])
     return labels
-
-
-def _check_labels(context: Context, table: RowTable, column: str, words: set[str]) -> None:
-    counted = table.series(column).drop_nulls().alias("label").value_counts().sort("label")
-    counts: dict[str, int] = dict(counted.iter_rows())
-    digits = _digits(counted["label"])
-    for word in sorted(words):
-        # What a program writes beside the plan's label may be its wrong answer. And the label
-        # itself may be in a cell that is missing.
-        if not table.is_file and (word in counts or table.unknown([column]).any()):
-            continue
-        alike = counted["label"].filter(digits == _digits(pl.Series([word])))  # few of many ids
-        for value in (value for value in alike if value not in words):
-            is_case = _folded(value) == _folded(word)
-            if _is_slip(word, value, counts) and not (is_case and _is_typed(context, column)):
-                raise BadInput(_near_miss(table, column, word, value, word in counts))
-
-
-def _digits(labels: pl.Series) -> pl.Series:
-    return labels.str.replace_all("[^1-9]", "")
-
-
-def _is_slip(word: str, value: str, counts: dict[str, int]) -> bool:
-    """Beside the label itself, only a rare neighbour is a slip: Niger is not Nigeria."""
-    if (count := slips(word, value)) is None or word not in counts or not count:
-        return count is not None
-    is_rare = counts[value] == 1 or 2 * counts[value] < counts[word]
-    return count == 1 and len(word) > 4 and is_rare
-
-
-def _near_miss(table: RowTable, column: str, word: str, value: str, occurs: bool) -> str:
-    found = (
-        f"'{column}' holds {value!r} beside the plan's {word!r}."
-        if occurs
-        else f"'{column}' is never {word!r}. Did you mean {value!r}?"
-    )
-    can_rename = table.is_file and not occurs
-    rename = f", or give the data `rename: {{{column}: {{{value}: {word}}}}}`" if can_rename else ""
-    return f"{table.label}: {found} Spell them alike{rename}. {_way_out(column)}"
-
-
-def _check_case(context: Context, table: RowTable, column: str, named: set[str]) -> None:
-    """Spellings that the plan itself lists, as factors or labels, are meant."""
-    if context.question.from_ or _is_typed(context, column):
-        return
-    grids = (context.plan.experiments[name].grid() for name in context.question.experiments)
-    if any(column in entry for grid in grids for entry in grid):
-        return
-    values = table.series(column).drop_nulls().unique(maintain_order=True)
-    folded = values.str.strip_chars().str.to_lowercase()
-    first: dict[str, str] = {}
-    for value in values.filter(folded.is_duplicated()):
-        other = first.setdefault(_folded(value), value)
-        if other != value and not {other, value} <= named:
-            raise BadInput(
-                f"{table.label}: '{column}' holds both {other!r} and {value!r}, which would count "
-                f"as two. Spell them alike. {_way_out(column)}"
-            )
-
-
-def _is_typed(context: Context, column: str) -> bool:
-    """Under `dialect.types: {column: text}`, letter case tells values apart."""
-    plan = context.plan
-    names = (
-        d for name in context.question.experiments for d in plan.experiments[name].data_names()
-    )
-    types = (item for name in names for item in plan.data[name].dialect.types.items())
-    return any(loosely(name) == loosely(column) and kind == "text" for name, kind in types)
-
-
-def _folded(label: str) -> str:
-    return label.strip().lower()
-
-
-def _way_out(column: str) -> str:
-    return f"If they are two different labels, give the question `verbatim: [{column}]`."

@@ -10,8 +10,8 @@ import polars as pl
 
 from ....spec.errors import BadInput
 from ....spec.expressions.dates import period
-from ....spec.expressions.evaluator import plain
-from ....spec.expressions.names import Context
+from ....spec.expressions.evaluator import Need, plain
+from ....spec.expressions.names import Context, constants_of
 from ....spec.expressions.syntax import Name, parse
 from ....spec.model.questions import Question
 from ....spec.results.analysis import Excluded, Record
@@ -33,18 +33,28 @@ class Selection:
     rows: Mapping[str | None, np.ndarray]  # by arm; without arms, under None
     excluded: list[Excluded]
     unknown: frozenset[str]  # `by` columns in which a missing cell might have made other strata
+    first: int | None = None  # the row that names it
     dropped: Mapping[str | None, str] = field(default_factory=dict)  # by arm: a short cell
 
 
 class RowScope(Arrays):
     def __init__(self, context: Context, table: RowTable) -> None:
         self.context, self.table = context, table
+        self.constants = constants_of(context.plan)
 
     def lookup(self, name: Name) -> Any:
         reference = self.context.resolve(name, "row")
         if reference.kind == "constant":
             return plain(self.context.plan.constants[reference.name])
-        return self.table.values(reference.name)[:-1]
+        return self.column(reference.name)
+
+    def convert(self, name: Name, need: Need) -> Any:
+        kind, column, *_ = self.context.resolve(name, "row")
+        is_converted = kind == "column" and self.table.converts(column, need)
+        return self.column(column, need) if is_converted else None
+
+    def column(self, name: str, need: Need | None = None) -> np.ndarray:
+        return self.table.values(name, need)[:-1]
 
 
 class Groups:
@@ -108,8 +118,9 @@ def split(context: Context, table: RowTable) -> tuple[list[Selection], list[Excl
     for key in making.strata():
         rows = {arm: groups.of(key) for arm, groups in arms.items()}
         excluded = rows_left_out(context, table, unused.rows.pop(key, np.empty(0, int)), kept)
-        by = table.records(question.by, making.rows[key][:1])[0] if key else {}
-        selections.append(Selection(by, rows, excluded, _unknown(question, table, rows)))
+        first = int(making.rows[key][0]) if key else None
+        by = table.group_names(question.by, making.rows[key][:1])[0] if key else {}
+        selections.append(Selection(by, rows, excluded, _unknown(question, table, rows), first))
     rest = np.sort(np.concatenate([np.empty(0, int), *unused.rows.values()]))
     return selections, rows_left_out(context, table, rest, kept)
 
@@ -119,7 +130,7 @@ def kept_rows(context: Context, table: RowTable) -> np.ndarray:
     if context.question.where is None:
         return np.ones(table.frame.height, bool)
     node = parse(context.question.where)
-    truth = numbers(RowScope(context, table).evaluate(node))
+    truth = numbers(RowScope(context, table).operand(node, "truth").value)
     read = [r.name for r in context.references(node, "row") if r.kind == "column"]
     return np.where(undefined(truth), table.unknown(read), truth != 0)
 
@@ -133,17 +144,37 @@ def matching(table: RowTable, wanted: Mapping[str, Any], *, surely: bool = False
 
 
 def _is_in(table: RowTable, name: str, values: list[Any]) -> np.ndarray:
-    series = table.series(name)
-    if series.dtype == pl.String:  # a factor with numbers and words is a column of text
+    """Compare each value as `==` would: text with labels, and numbers with numbers."""
+    words = frozenset(value for value in values if isinstance(value, str))
+    mask = _is_among(table, name, list(words), words)
+    mask |= _is_among(table, name, [value for value in values if isinstance(value, bool)], "truth")
+    quantities = [value for value in values if not isinstance(value, bool | str)]
+    # Among labels such as `high`, the dose 10 is a label too.
+    need = "number" if _is_quantity(table, name) else None
+    return mask | _is_among(table, name, quantities, need)
+
+
+def _is_quantity(table: RowTable, name: str) -> bool:
+    column = table.described(name)
+    return column.type != "date" and (column.type != "text" or column.open_term is not None)
+
+
+def _is_among(table: RowTable, name: str, values: list[Any], need: Need | None) -> np.ndarray:
+    mask = np.zeros(table.frame.height, bool)
+    if not values:
+        return mask
+    series = table.series(name, need)
+    if series.dtype == pl.String:
         words = pl.concat([pl.Series([value]).cast(pl.String) for value in values])
         if any(map(period, words)):
-            days = (compare_text(operator.eq, table.values(name)[:-1], word) for word in words)
-            return np.any(list(days), 0) & ~table.nulls(name)
-        return series.is_in(words.to_list()).fill_null(False).to_numpy()
-    column, noise = Arrays().with_noise(table.values(name)[:-1])
-    mask = np.zeros(len(column), bool)
-    for value in (value for value in values if not isinstance(value, str)):
-        mask |= abs(column - value) <= noise
+            labels = table.values(name, need)[:-1]
+            days = [compare_text(operator.eq, labels, word) for word in words]
+            return np.any(days, 0) & series.is_not_null().to_numpy()
+        return series.is_in(words.to_list()).fill_null(False).to_numpy(writable=True)
+    column, noise = Arrays().with_noise(table.values(name, need)[:-1])
+    for value in values:
+        if not isinstance(value, str):
+            mask |= abs(column - value) <= noise
     return mask
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from ....spec.errors import BadInput
 from ....spec.expressions.deciding import Unhandled
+from ....spec.expressions.evaluator import Need
 from ....spec.expressions.names import Context
 from ....spec.expressions.syntax import spelled
 from ....spec.results.analysis import Record
@@ -42,8 +43,8 @@ class Units:
             raise Unhandled(self.gaps[arm])
         return self.rows[arm]
 
-    def column(self, arm: ArmName, name: str) -> np.ndarray:
-        return self.table.take(name, self.complete(arm))
+    def column(self, arm: ArmName, name: str, need: Need | None = None) -> np.ndarray:
+        return self.table.take(name, self.complete(arm), need)
 
     def only(self, chosen: np.ndarray) -> "Units":
         return replace(self, rows={arm: rows[chosen] for arm, rows in self.rows.items()})
@@ -58,10 +59,10 @@ class Units:
     def identities(self, sample: ArmName, positions: np.ndarray) -> list[Record]:
         return identities(self.context, self.table, self.rows[sample][positions])
 
-    def hole(self, arm: ArmName, name: str) -> str | None:
+    def hole(self, arm: ArmName, name: str, need: Need | None = None) -> str | None:
         """A sentence on the units that have no value in this column."""
         # Another question's number may be undefined with no data missing, so only a row can lack.
-        is_derived, values = self.context.question.from_, self.column(arm, name)
+        is_derived, values = self.context.question.from_, self.column(arm, name, need)
         holes = np.flatnonzero(self.rows[arm] == ABSENT if is_derived else undefined(values))
         if not len(holes):
             return None
@@ -149,7 +150,7 @@ def _check_named(context: Context, table: RowTable, rows: np.ndarray) -> None:
 
 
 def _two_rows(context: Context, table: RowTable, arm: ArmName, rows: np.ndarray) -> str:
-    unit = described(table.records(context.question.units, rows[:1])[0])
+    unit = described(table.group_names(context.question.units, rows[:1])[0])
     first, second = table.frame[rows[:2]].rows()
     columns = zip(table.frame.columns, first, second, strict=True)
     place = f" in the arm '{arm}'" if arm else ""

@@ -7,7 +7,8 @@ from itertools import accumulate
 import polars as pl
 
 from ....spec.errors import BadInput
-from .sheet import SAMPLE_ROWS, Sheet, folded, is_strict
+from ....spec.spelling import name_key
+from .sheet import SAMPLE_ROWS, Sheet, is_strict
 
 Row = Sequence[str]
 
@@ -30,8 +31,8 @@ def subheaders(names: Row, top: Sequence[Row]) -> int:
 
 def is_question_text(names: Row, top: Sequence[Row]) -> bool:
     """Qualtrics leaves its third row out of a workbook, and writes the second in any language."""
-    for name, first, *rest in zip(map(folded, names), *top, strict=True):
-        if folded(first) in QUALTRICS and name in (folded(first), "v1"):
+    for name, first, *rest in zip(map(name_key, names), *top, strict=True):
+        if name_key(first) in QUALTRICS and name in (name_key(first), "v1"):
             return True
         if name == "responseid" and first and rest and not first.startswith("R_"):
             return all(re.fullmatch(r"R_\w{15}", cell) for cell in rest) and not re.search(
@@ -41,7 +42,7 @@ def is_question_text(names: Row, top: Sequence[Row]) -> bool:
 
 
 def is_surveymonkey(names: Row, first: Row) -> bool:
-    under = dict(zip(map(folded, names), first, strict=True))
+    under = dict(zip(map(name_key, names), first, strict=True))
     ids = [under.get("respondentid"), under.get("collectorid")]
     return ids == ["", ""] or (ids[0] == "" and not ANSWERS.isdisjoint(first))
 

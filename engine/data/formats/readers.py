@@ -1,8 +1,7 @@
 """Which reader a file gets, and the dialect that is stored with its pin.
 
 The dialect holds every guess and every list of spellings, so a pinned file is read the same way
-whatever a later release would guess. A column's type is no guess: it is the one reading that fits
-every value, or else an error.
+whatever a later release would guess.
 """
 
 from collections.abc import Sequence
@@ -41,6 +40,8 @@ FOREIGN = (
     ".7z",
     ".tar",
 )
+# A file that was pinned without one of these is read as it was then.
+RULES = {"strict": True, "dates_are_days": True}
 SPELLINGS = {
     "missing": [
         *["", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "NaN", "nan", "\\N"],
@@ -81,7 +82,7 @@ def detect(file: File) -> dict[str, Any]:
     name = FORMATS.get(suffix, "delimited")
     detector = layout if name == "delimited" else reader(name) if name == "workbook" else None
     found = detector.detect(file) if detector else {}
-    return {"format": name, "given": given(file), "strict": True, **found, **SPELLINGS}
+    return {"format": name, "given": given(file), **RULES, **found, **SPELLINGS}
 
 
 def suffix_of(file: File) -> str:

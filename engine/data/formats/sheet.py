@@ -1,15 +1,14 @@
 """One file's cells, as yet untyped if the file is text, and how its header is found."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from statistics import median_high
 from typing import Any
 
 import polars as pl
 
+from ....spec.spelling import name_key
 from .files import File
 
 Found = Mapping[str, Any]  # a file's dialect, as it is stored with the pin
@@ -39,7 +38,7 @@ class Sheet:
 def header_among(rows: Sequence[Sequence[str]]) -> int:
     """Of the rows down to the first that is as full as the data, the one with the most names."""
     for at, row in enumerate(rows[:5]):  # SurveyMonkey's second row may have more names
-        if [folded(cell) for cell in row[:2]] == ["respondentid", "collectorid"]:
+        if [name_key(cell) for cell in row[:2]] == ["respondentid", "collectorid"]:
             return at
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     counts = [count for count in filled if count]
@@ -54,13 +53,6 @@ def names_in(row: Sequence[str]) -> int:
     cells = [cell.strip() for cell in row]
     unnamed_index = len(cells) > 1 and not cells[0] and bool(cells[1])
     return unnamed_index + sum(bool(cell) and not NUMERIC.fullmatch(cell) for cell in cells)
-
-
-@lru_cache(maxsize=1 << 17)
-def folded(name: str) -> str:
-    """Without case, spaces or punctuation, except between digits: `q1_1` is not `q11`."""
-    name = re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold())
-    return re.sub(r"(?<!\d)_|_(?!\d)", "", name)
 
 
 def is_strict(found: Found) -> bool:

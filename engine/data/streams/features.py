@@ -8,8 +8,8 @@ import polars as pl
 
 from ....spec.errors import BadInput
 from ....spec.model.data import Data, Time
+from ....spec.spelling import name_key
 from ..formats import arrays
-from ..formats.sheet import folded
 from ..tables.column import Column
 from ..tables.numbers import all_numbers
 from ..tables.source import DataSet
@@ -93,7 +93,7 @@ def column_names(source: DataSet) -> list[str]:
     names = [name for entry in source.data.features for name in expanded(source, entry)]
     label = source.data.label
     for name, count in Counter(names).items():
-        if count > 1 or (label and folded(name) == folded(label.column)):
+        if count > 1 or (label and name_key(name) == name_key(label.column)):
             what = "twice" if count > 1 else "although it is the label"
             raise BadInput(f"`data.{source.name}.features` names {name!r} {what}. Take it out.")
     return names
@@ -105,11 +105,11 @@ def expanded(source: DataSet, entry: str) -> list[str]:
         return [entry]
     roles = roles_of(source.data)
     names, *others = (
-        [name for name in headers.matching(entry) if name and folded(name) not in roles]
+        [name for name in headers.matching(entry) if name and name_key(name) not in roles]
         for headers in source.headers
     )
     for table, other in zip(source.tables[1:], others, strict=True):
-        if other != names and set(map(folded, other)) != set(map(folded, names)):
+        if other != names and set(map(name_key, other)) != set(map(name_key, names)):
             raise BadInput(
                 f"{entry!r} matches other columns in {table.file.name} than in "
                 f"{source.tables[0].file.name}. Give every file the same features."
@@ -117,13 +117,13 @@ def expanded(source: DataSet, entry: str) -> list[str]:
     names = names or (source.joined.matching(entry) if source.joined else [])
     if not names:
         raise source.headers[0].lacks(entry)
-    return [name for name in names if folded(name) not in roles]
+    return [name for name in names if name_key(name) not in roles]
 
 
 def roles_of(data: Data) -> set[str]:
     time = data.time.model_dump().values() if isinstance(data.time, Time) else [data.time]
     names = [*time, data.label and data.label.column, data.id and data.id.column]
-    return {folded(name) for name in [*names, data.join and data.join.key] if name}
+    return {name_key(name) for name in [*names, data.join and data.join.key] if name}
 
 
 def values_of(column: Column) -> np.ndarray:

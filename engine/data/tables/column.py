@@ -9,6 +9,7 @@ import polars as pl
 from ....spec.errors import BadInput
 from ..formats.files import File
 from ..formats.sheet import NATIVE, Found, codes_and_labels, is_strict
+from ..labels import composed
 
 # As spreadsheets write them, in English, German, French, Spanish, Italian, Portuguese and Dutch.
 TRUE_WORDS = ["true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"]
@@ -109,11 +110,6 @@ def column_of(
     if labels is not None:
         codes = blanked(codes, labels.is_in([str(code) for code in file.dialect.missing]))
     return Column(name, codes, file, found, place, labels)
-
-
-def composed(text: pl.Series) -> pl.Series:
-    """An accent may be a character of its own, and two values would then look like one."""
-    return text.str.normalize("NFC") if text.str.contains(r"[^\x00-\x7f]").any() else text
 
 
 def respelled(text: pl.Series) -> pl.Series:

@@ -13,14 +13,14 @@ import numpy as np
 import polars as pl
 
 from ....spec.errors import BadInput
+from ....spec.spelling import name_key
 from ...execution.work import Setup
 from ..formats import arrays
-from ..formats.sheet import Sheet, codes_and_labels, folded
+from ..formats.sheet import Sheet, codes_and_labels
 from .column import Column, blanked
-from .dates import times
+from .dates import is_dates, times
 from .numbers import numbers, with_mark
 from .source import DataSet
-from .typed import is_dates
 
 AT_ONCE = 1 << 20  # cells that are read together
 FEW = 100  # distinct values, such as the answers that the items of a survey share
@@ -30,7 +30,7 @@ FEW = 100  # distinct values, such as the answers that the items of a survey sha
 class Contents:
     rows: int
     digest: str  # of the rows; the names of the columns are no part of it
-    columns: dict[str, str]  # by the `folded` name, after `rename`
+    columns: dict[str, str]  # by `name_key`, after `rename`
 
 
 def contents_of(setup: Setup, name: str, first: int | None = None) -> Contents:
@@ -115,11 +115,11 @@ def pieces_of(source: DataSet, rows: np.ndarray) -> Iterator[Piece]:
 
 def named_columns(table: Sheet) -> Iterator[tuple[str, int | str]]:
     seen: Counter[str] = Counter()
-    for at, name in enumerate(map(folded, table.names)):
+    for at, name in enumerate(map(name_key, table.names)):
         seen[name] += 1
         if name:
             yield name if seen[name] == 1 else f"{name}#{seen[name]}", at
-    yield from ((folded(name), name) for name in table.matrices)
+    yield from ((name_key(name), name) for name in table.matrices)
 
 
 def of_values(column: Column) -> np.ndarray:

@@ -1,8 +1,20 @@
 """Dates and times in their usual spellings, mixed in one column too. All come out as UTC."""
 
+from dataclasses import replace
+
 import polars as pl
 
+from ..schema import ISO_DATE
 from .column import Column, blanked
+
+GLANCE = 1_000  # values
+DATE = r"(?i)^(\w+,? )?(\d{1,4}[-/. ](\d\d?|[a-z]{3,9})\.?|[a-z]{3,9}\.? \d\d?\w*)[-/., ]+\d{2,4}\b"
+# The zones that RFC 5322 names, and Europe's. Other abbreviations stand for several zones.
+ZONES = {
+    **{"EST": "-05", "EDT": "-04", "CST": "-06", "CDT": "-05"},
+    **{"MST": "-07", "MDT": "-06", "PST": "-08", "PDT": "-07"},
+    **{"WET": "+00", "WEST": "+01", "CET": "+01", "CEST": "+02", "EET": "+02", "EEST": "+03"},
+}
 
 MONTHS = ["january", "february", "march", "april", "may", "june", "july"]
 MONTHS += ["august", "september", "october", "november", "december"]
@@ -31,6 +43,41 @@ ORDERS = {
     "month_first": {r"\d\d? \d\d? \d{4}": "%m %d %Y", r"\d\d? \d\d? \d\d": "%m %d %y"},
     "year_first": {r"\d\d \d\d? \d\d?": "%y %m %d"},
 }
+
+
+def is_dates(column: Column) -> bool:
+    """Whether most values are dates."""
+    if not column.text.drop_nulls().head(GLANCE).str.contains(f"{DATE}|^{ISO_DATE}").any():
+        return False
+    present = column.head(GLANCE).present.drop_nulls()
+    shaped = present.str.contains(DATE) & present.str.contains(r"\d{4}|/|-[A-Za-z]")
+    if 2 * (shaped | present.str.contains(f"^{ISO_DATE}")).sum() <= len(present):
+        return False
+    return 2 * times(column).count() > column.present.count()
+
+
+def with_offsets(column: Column) -> Column:
+    """Write `GMT+1` and `EST`, as Google Forms has them, as the offsets that `times` reads.
+
+    It stands apart because digests on record rest on what `times` reads.
+    """
+    zoned = rf"\d:\d\d.*(?: (?:{'|'.join(ZONES)})|(?:GMT|UTC)[-+]\d(?::\d\d)?)$"
+    if not column.text.str.contains(zoned).any():
+        return column
+    text = column.text.str.replace(r"(?:GMT|UTC)([-+])(\d(?::\d\d)?)$", "${1}0${2}")
+    for zone, offset in ZONES.items():
+        text = text.str.replace(f" {zone}$", f" {offset}")
+    return replace(column, values=text)
+
+
+def is_half_converted(column: Column, dates: pl.Series) -> bool:
+    """Whether the year comes first in just those dates whose day could be a month."""
+    year_first = column.present.str.contains(r"^\d{4}")
+    year_last = column.present.str.contains(r"^\d\d?\D\d\d?\D\d\d")
+    if not year_first.any() or not year_last.any():
+        return False
+    could_be_month = dates.str.slice(8, 2) <= "12"
+    return bool((year_first == could_be_month).all())
 
 
 def times(column: Column) -> pl.Series:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ....spec.errors import BadInput
-from ....spec.spelling import nearest
-from ..formats.sheet import Sheet, folded
+from ....spec.spelling import name_key, nearest
+from ..formats.sheet import Sheet
 
 SHOWN = 20
 
@@ -17,18 +17,18 @@ class Headers:
         self.table = table
         self.by_fold: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(table.names):
-            self.by_fold[folded(name)].append(position)
+            self.by_fold[name_key(name)].append(position)
         names = set(self.by_fold)
         for alias, position in table.aliases:
-            if folded(alias) not in names:
-                self.by_fold[folded(alias)].append(position)
+            if name_key(alias) not in names:
+                self.by_fold[name_key(alias)].append(position)
 
     def __contains__(self, name: str) -> bool:
         return bool(self.positions(name))
 
     def positions(self, name: str) -> list[int]:
         """`x#2` is the second of the columns that are named `x`."""
-        alike = self.by_fold.get(folded(name), [])
+        alike = self.by_fold.get(name_key(name), [])
         if not alike and (nth := re.fullmatch(r"(.*)#([1-9]\d*)", name)):
             return self.positions(nth[1])[int(nth[2]) - 1 :][:1]
         return [at for at in alike if self.table.names[at].strip() == name] or alike

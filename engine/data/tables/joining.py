@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from ....spec.errors import BadInput
-from ....spec.spelling import closest
-from ..formats.sheet import Found, Sheet, as_native, codes_and_labels, folded, with_labels
+from ....spec.spelling import closest, name_key
+from ..formats.sheet import Found, Sheet, as_native, codes_and_labels, with_labels
 from .column import Column, blanked, column_of, respelled
 from .headers import Headers
 
@@ -32,7 +32,7 @@ def require_column(files: Sequence[Headers], name: str) -> None:
         raise files[0].lacks(name)
     usual = {fold for h in files if name in h for fold in h.by_fold} if lacking else set()
     for headers in lacking:
-        odd = [other for other in headers.table.names if folded(other) not in usual]
+        odd = [other for other in headers.table.names if name_key(other) not in usual]
         if odd and (len(odd) == len(headers.table.names) or closest(name, odd)):
             raise headers.lacks(name)
 

@@ -7,8 +7,7 @@ import polars as pl
 
 from ....spec.errors import BadInput
 from ....spec.model.data import Data
-from ....spec.spelling import nearest
-from ..formats.sheet import folded
+from ....spec.spelling import name_key, nearest
 from .column import Column, respelled
 from .headers import Headers, listed
 
@@ -38,7 +37,7 @@ def require_column(files: Sequence[Headers], old: str, new: str) -> None:
 
 def refuse_rival(files: Sequence[Headers], old: str, new: str, data: Data) -> None:
     """The files of a pattern may each have one spelling, and so may the two keys of a join."""
-    across = data.join and folded(new) != folded(data.join.key or "")
+    across = data.join and name_key(new) != name_key(data.join.key or "")
     sides = {headers.table.file.key for headers in files if old in headers}
     for headers in files:
         found = headers.positions(new)

@@ -10,17 +10,18 @@ import polars as pl
 from ....spec.errors import BadInput, WrongSize
 from ....spec.model.base import Scalar
 from ....spec.model.data import Data, Join
+from ....spec.spelling import name_key
 from ...execution.work import Setup
 from ..formats.readers import file_of, open_table
-from ..formats.sheet import Sheet, folded, is_strict
+from ..formats.sheet import Sheet, is_strict
+from ..labels import as_planned, near_misses
 from .column import Column, column_of
-from .dates import times
+from .dates import is_dates, times
 from .headers import Headers, listed
 from .joining import end_to_end, found_in, partners_by_key, picked, require_column, whole_column
 from .numbers import numbers_or_truths
 from .rename import check_labels, with_new_labels, with_new_names
-from .typed import is_dates, registered_type
-from .words import as_planned, refuse_near_misses
+from .typed import registered_type
 
 
 class DataSet:
@@ -35,7 +36,7 @@ class DataSet:
         self.starts = np.cumsum([0, *(table.height for table in self.tables)])
         self.rows = np.arange(self.starts[-1])  # positions in the files, end to end
         self.undecided: dict[str, int] = {}  # rows that `only` left out for a missing value
-        self.labels = {folded(name): new for name, new in self.data.renamed_labels().items()}
+        self.labels = {name_key(name): new for name, new in self.data.renamed_labels().items()}
         for column, labels in self.data.renamed_labels().items():
             check_labels(self.as_spelled(column), labels)
         if join and self.joined:
@@ -47,6 +48,15 @@ class DataSet:
 
     def __contains__(self, name: str) -> bool:
         return self.is_own(name) or self.is_joined(name)
+
+    @property
+    def all_headers(self) -> list[Headers]:
+        return [*self.headers, self.joined] if self.joined else self.headers
+
+    def position(self, name: str) -> tuple[int, ...]:
+        """Find where a column stands in the first file that has it."""
+        found = (headers.positions(name) for headers in self.all_headers)
+        return tuple(next(filter(None, found), ()))
 
     def is_own(self, name: str) -> bool:
         return any(name in headers for headers in self.headers)
@@ -63,7 +73,7 @@ class DataSet:
         return [self.relabelled(own.get(name) or self.joined_column(name, rows)) for name in names]
 
     def relabelled(self, column: Column) -> Column:
-        labels = self.labels.get(folded(column.name))
+        labels = self.labels.get(name_key(column.name))
         return with_new_labels(column, labels) if labels else column
 
     def as_spelled(self, name: str) -> Column:
@@ -119,7 +129,13 @@ class DataSet:
         words = {value for value in wanted if isinstance(value, str)}
         text = as_planned(column.worded().text, words) if words else column.text
         if is_strict(column.found) and not registered_type(column):
-            refuse_near_misses(column.worded(), text, words)
+            for label, word in near_misses(text, words):
+                column.worded().refuse(
+                    text == label,
+                    f"differs only in letter case from the plan's {word!r}. Register `rename: "
+                    f"{{{name}: {{{label}: {word}}}}}`, or `{column.file.key}.types: "
+                    f"{{{name}: text}}` if they are two values.",
+                )
         matches = [equal_to(column, text, value) for value in wanted]
         for value, match in zip(wanted, matches, strict=True):
             if not match.any():

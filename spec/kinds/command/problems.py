@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from ...model.base import Problem
 from ...model.data import Data, is_range
 from ...model.experiment import Factors
-from ...spelling import loosely, nearest
+from ...spelling import name_key, nearest
 from .keys import CommandKeys
 from .placeholders import FORMATTED, NAME, as_argument, fields_in
 
@@ -46,13 +46,13 @@ def cell_problems(spec: CommandKeys, constants: Factors) -> Iterator[Problem]:
 
 
 def column_problems(spec: CommandKeys) -> Iterator[Problem]:
-    spelled = loosely if spec.output else str
-    taken = set(map(spelled, spec.factors()))
+    key_of = name_key if spec.output else str
+    taken = set(map(key_of, spec.factors()))
     for key, names in (("measures", spec.measures), ("labels", spec.labels)):
         for index, name in enumerate(names):
-            if spelled(name) in taken:
+            if key_of(name) in taken:
                 yield Problem((key, index), f"'{name}' is already a factor, measure or label.")
-            taken.add(spelled(name))
+            taken.add(key_of(name))
     for name in spec.tolerance if isinstance(spec.tolerance, dict) else ():
         if name not in spec.measures:
             message = f"'{name}' is not a measure.{nearest(name, spec.measures)}"

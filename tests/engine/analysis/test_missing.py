@@ -122,7 +122,7 @@ def test_several_experiments():
     question = {"experiment": ["E", "F"], "by": ["experiment"], "estimates": {"k": "count(x)"}}
     plan = plan_of(question, experiments=experiments)
     whole, broken = measured(plan, measure), measured(plan, measure, lambda c: c["seed"] == 0)
-    analysis = analyse(plan, "Q", lambda e, level: (whole if e == "E" else broken)(e, level), None)
+    analysis = analyse(plan, "Q", lambda e, *rest: (whole if e == "E" else broken)(e, *rest), None)
     assert [(s.by["experiment"], s.estimates["k"].value) for s in analysis.strata] == [
         ("E", 6),
         ("F", None),

@@ -1,7 +1,5 @@
 """What a column's values are taken to be."""
 
-from datetime import date, datetime
-
 import pytest
 from data_studies import read_table
 from prereg.spec.errors import BadInput
@@ -40,8 +38,8 @@ def column(root, values, question, separator="\t", **dialect):
         (["1.2.10", "1.3.11"], KEY, ["1.2.10", "1.3.11"]),
         (["31/01/2020", "03/04/2020", "NA"], KEY, ["2020-01-31", "2020-04-03", None]),
         (["1/31/2020", "3/4/2020"], KEY, ["2020-01-31", "2020-03-04"]),
-        (["20200131"], {"where": "x >= '2020-2-1'"}, [date(2020, 1, 31)]),
-        (["2 Mar 2026 15:00"], {"where": "x < '2026-03-02 16:00'"}, [datetime(2026, 3, 2, 15)]),
+        (["20200131"], {"where": "x >= '2020-2-1'"}, ["2020-01-31"]),
+        (["2 Mar 2026 15:00"], {"where": "x < '2026-03-02 16:00'"}, ["2026-03-02T15:00:00"]),
         (["aa", "AA"], {"where": "x == 'aa'", "verbatim": ["x"]}, ["aa", "AA"]),
     ],
 )

@@ -189,7 +189,7 @@ def test_a_run_on_a_file_of_those_rows(simulated, tmp_path):
     )
     repo = Repo.create(tmp_path, {"prereg/v1.yaml": plan, "own.py": OWN})
     assert f"scenario s: {', '.join(block.plan.questions)}." in repo.prereg("lock", "--yes").out
-    block.source(3)("E", "rows").frame.write_csv(tmp_path / "d.csv")
+    block.source(3)("E", "rows", None).frame.write_csv(tmp_path / "d.csv")
     for label in "gated", "summarised":
         repo.prereg("run", label, "--json", "--workers", 1)
         result = json.loads(repo.read(f"results/{label}/result.json"))

@@ -1,0 +1,228 @@
+"""What the data leave open although an answer depends on it. `lock` asks, and never guesses."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ...spec.expressions.estimates import estimate_of, named_levels
+from ...spec.expressions.models.fits import formula_of, formulas_of
+from ...spec.expressions.models.formula import Formula, parts_of, term_name
+from ...spec.expressions.names import Context, Place, inside
+from ...spec.expressions.shapes import arguments_of, entry_of
+from ...spec.expressions.steps import PlacedStep, person_columns, values_in
+from ...spec.expressions.syntax import is_ordering, name_of, operands, parse, sides_of, walk
+from ...spec.expressions.uses import method_columns, uses_of
+from ...spec.model.base import Location
+from ...spec.model.samples import FirstStep
+from ...spec.spelling import name_key
+from ..data.labels import near_misses
+from ..data.tables.dates import DATE
+from .samples.stage import Stage
+from .samples.steps import first_rows
+from .selection.frame import RowTable
+
+CENTRED = 0.1  # standard deviations between a covariate's mean and zero
+
+
+class OpenChoice(NamedTuple):
+    location: Location
+    message: str  # it names the key that settles it
+    # A `dialect` or `rename` settles it at no cost in standing, so late data are asked too.
+    is_of_spelling: bool
+
+
+def step_choices(context: Context, placed: PlacedStep, stage: Stage) -> Iterator[OpenChoice]:
+    step, table = placed.step, stage.table
+    yield from _open_values(table, placed.action)
+    for location, text in step.expressions():
+        for node in walk(parse(text)):
+            for sides in _equated(node):
+                names = [name for side in sides for name in values_in(context.plan, side)]
+                yield from _unlike_labels(table, names, (*placed.location, *location))
+    if isinstance(step, FirstStep):
+        for name in step.by:
+            yield from _unordered_text(table, name, (*placed.location, "by"))
+        yield from _torn_person(context, step, stage, placed.action)
+
+
+def question_choices(context: Context, table: RowTable) -> Iterator[OpenChoice]:
+    question, here = context.question, context.location
+    yield from _open_values(table, here)
+    for location, name in method_columns(question):
+        if location[-1] == "order":
+            yield from _unordered_text(table, name, (*here, *location))
+    for use in uses_of(context):
+        for names in _compared_columns(context, use.tree, use.place):
+            yield from _unlike_labels(table, names, (*here, *use.location))
+    yield from model_choices(context, table)
+    for estimate in question.estimates:
+        yield from _simple_effects(context, table, estimate)
+
+
+def model_choices(context: Context, table: RowTable) -> Iterator[OpenChoice]:
+    for name, model in context.question.models.items():
+        here = (*context.location, "models", name)
+        if model.order:
+            yield from _unordered_text(table, model.order, (*here, "order"))
+        for formula in formulas_of(model):
+            stated = {*map(name_key, model.levels)}
+            stated |= {key for key, words in named_levels(context, name).items() if words}
+            scaled = [formula.outcome] if model.entry.outcome == "ordered" else []
+            for column in [*scaled, *formula.predictors]:
+                if name_key(column) not in stated:
+                    yield from _open_term(table, formula, column, (*here, "formula"))
+            if model.entry.outcome == "binary" and formula.outcome not in model.levels:
+                yield from _unnamed_event(table, formula.outcome, (*here, "formula"))
+
+
+def _open_values(table: RowTable, location: Location) -> Iterator[OpenChoice]:
+    for column in table.schema.values():
+        if column.open_value:
+            yield OpenChoice(location, column.open_value, is_of_spelling=True)
+
+
+def _open_term(
+    table: RowTable, formula: Formula, column: str, location: Location
+) -> Iterator[OpenChoice]:
+    schema = table.described(column)
+    if not schema.open_term:
+        return
+    # A line through two values is their contrast, but where it starts matters to an interaction.
+    values = table.series(column).drop_nulls().unique()
+    interacts = any(column in term and len(term) > 1 for term in formula.terms)
+    if len(values) <= 2 and schema.type == "text":
+        return
+    if len(values) <= 2 and schema.type == "number":
+        table.converted(column, "number")  # refuses a code for "Don't know"
+        is_step = len(values) < 2 or abs(values[0] - values[1]) == 1
+        if is_step and (not interacts or values.min() == 0):
+            return
+    advice = " The model's `levels` also makes categories, in an order of your own."
+    yield OpenChoice(location, schema.open_term + advice, is_of_spelling=True)
+
+
+def _unnamed_event(table: RowTable, column: str, location: Location) -> Iterator[OpenChoice]:
+    if table.dtype(column) != pl.String:
+        return
+    labels = table.series(column).drop_nulls().unique().sort().to_list()
+    if len(labels) == 2:
+        message = (
+            f"Say which value of '{column}' is the event. Give the model "
+            f"`levels: {{{column}: [{labels[0]}, {labels[1]}]}}`, with the event second."
+        )
+        yield OpenChoice(location, message, is_of_spelling=False)
+
+
+def _simple_effects(context: Context, table: RowTable, estimate: str) -> Iterator[OpenChoice]:
+    """Find a term that `anova` would test only where a number that it interacts with is 0."""
+    for reading in estimate_of(context, estimate).readings:
+        if reading.function != "anova":
+            continue
+        model = context.question.models[reading.model]
+        formula = formula_of(model)
+        term = formula.term(name for name, _ in parts_of(reading.term)) or ()
+        above = [each for each in formula.terms if set(term) < set(each)]
+        others = dict.fromkeys(name for each in above for name in each if name not in term)
+        for name in others:
+            has_levels = named_levels(context, reading.model).get(name_key(name))
+            if name in model.levels or has_levels or not _is_off_centre(table, name):
+                continue
+            key = table.described(name).types_key
+            at_zero = f"register `{key}: {{{name}: number}}`" if key else "use coef()"
+            message = (
+                f"'{term_name(term)}' interacts with the numbers in '{name}', so anova() would "
+                f"test it only where '{name}' is 0. If '{name}' is a factor, list it under the "
+                f"model's `levels`. If it is a covariate, centre it in a sample: "
+                f"`add: {{{name}: {name} - mean({name})}}`. To test at 0, {at_zero}."
+            )
+            yield OpenChoice((*context.location, "estimates", estimate), message, bool(key))
+
+
+def _is_off_centre(table: RowTable, name: str) -> bool:
+    schema = table.described(name)
+    is_quantity = schema.type == "number" or (schema.type == "date" and not schema.open_term)
+    if not is_quantity or schema.is_registered or schema.open_term:
+        return False
+    values = table.values(name, "number")
+    values = values[~np.isnan(values)]
+    if not len(values) or values.min() == -values.max():
+        return False
+    if schema.types_key is None:  # a step has put its zero where the plan wants it
+        return not values.min() < 0 < values.max()
+    return abs(values.mean()) > CENTRED * values.std()
+
+
+def _unordered_text(table: RowTable, name: str, location: Location) -> Iterator[OpenChoice]:
+    """Text sorts letter by letter, which puts `10:30` before `8:30`."""
+    schema = table.described(name)
+    if schema.type != "text" or schema.is_registered or not schema.types_key:
+        return
+    labels = table.series(name).drop_nulls().unique().sort()
+    by_numbers = sorted(labels, key=lambda label: re.sub(r"\d+", lambda n: n[0].zfill(30), label))
+    if by_numbers != labels.to_list() or labels.str.contains(DATE).any():
+        message = (
+            f"'{name}' is text, and would be put in order letter by letter, so that 10 comes "
+            f"before 9. Register `{schema.types_key}: {{{name}: date}}` or `number` if it is one, "
+            "or `text` if that order is meant."
+        )
+        yield OpenChoice(location, message, is_of_spelling=True)
+
+
+def _torn_person(
+    context: Context, step: FirstStep, stage: Stage, location: Location
+) -> Iterator[OpenChoice]:
+    columns = person_columns(context.plan, context.question)
+    if step.per or not columns or not all(map(stage.table.find, columns)):
+        return
+    people = stage.table.codes(*columns)
+    kept = np.zeros(len(people), bool)
+    kept[first_rows(step, stage)] = True
+    if np.isin(people[kept], people[~kept]).any():
+        named = ", ".join(columns)
+        message = (
+            f"`first` counts rows, and would keep only some rows of a person ({named}). To keep "
+            f"the first people, `summarise` by [{named}] before it. To keep each person's first "
+            f"rows, add `per: [{named}]`."
+        )
+        yield OpenChoice(location, message, is_of_spelling=False)
+
+
+def _equated(node: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
+    """List the pairs of bare names that a comparison tests for equality."""
+    pairs = [] if is_ordering(node) else sides_of(node)
+    return [(a, b) for a, b in pairs if name_of(a) and name_of(b)][:1]
+
+
+def _compared_columns(context: Context, node: ast.expr, place: Place) -> Iterator[list[str]]:
+    """Find the columns whose labels are set against each other, by `==` or by `kappa`."""
+    entry, inner = entry_of(context, node), inside(node, place)
+    rated = [arguments_of(context, node, "g")] if entry and entry.across else []
+    for sides in [*_equated(node), *rated]:
+        references = [r for x in sides if name_of(x) for r in context.references(x, inner)]
+        yield [each.name for each in references if each.kind == "column"]
+    if entry or not isinstance(node, ast.Call):
+        for child in operands(node):
+            yield from _compared_columns(context, child, inner)
+
+
+def _unlike_labels(table: RowTable, names: list[str], location: Location) -> Iterator[OpenChoice]:
+    if len(set(names)) != 2 or any(table.described(name).is_registered for name in names):
+        return
+    if not any(table.dtype(name) == pl.String for name in names):
+        return
+    first, second = (table.series(name, frozenset()) for name in names)
+    if first.dtype != second.dtype:
+        return
+    for label, other in near_misses(first, set(second.drop_nulls().unique())):
+        key = table.described(names[0]).types_key or "dialect.types"
+        message = (
+            f"{label!r} in '{names[0]}' and {other!r} in '{names[1]}' differ only in letter case, "
+            f"and would count as a disagreement. Register `rename: {{{names[0]}: "
+            f"{{{label}: {other}}}}}`, or `{key}: {{{names[0]}: text}}` if they are two values."
+        )
+        yield OpenChoice(location, message, is_of_spelling=True)
+        return
