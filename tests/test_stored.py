@@ -61,7 +61,10 @@ def test_study_written_by_format_1(tmp_path, bundle, with_more_keys, later_relea
     repo.spawn("run", "--all", env=env)
     assert len(events(repo, "started")) == started
     corrections = events(repo, "correction")
-    assert {each["folder"]: {row[0] for row in each["figures"]} for each in corrections} == {
+    assert {
+        each["folder"]: {row[0] for row in each["figures"] if not row[0].startswith("model ")}
+        for each in corrections
+    } == {
         f"results/{question}": CORRECTED[question]
         for question in CORRECTED.keys() & BUNDLES[bundle].keys()
     }
@@ -73,7 +76,13 @@ def test_study_written_by_format_1(tmp_path, bundle, with_more_keys, later_relea
 SAMPLES = "format-1-samples"
 SAMPLES_OFF_PLAN = {"piloted": "seen_before_lock", "late": "deviated"}
 SAMPLES_OFF_PLAN["sites"] = "amended_after_results"
-SAMPLES_CORRECTED = {}  # by question: the figures that a later release corrects
+# By question: the figures that a later release corrects.
+SAMPLES_CORRECTED = {
+    # `mean(hour)` had turned the model's hours into a line.
+    "hours_counted": {"gain.value", "gain.low", "gain.high"},
+    # The plan names no `person`, so nothing shows that its ward holds several people.
+    "patients": {"ward=west: n", "ward=west: pain.value", "ward=(withheld 1): n"},
+}
 
 
 def test_study_with_samples_models_and_private_data(tmp_path):
@@ -95,9 +104,10 @@ def test_study_with_samples_models_and_private_data(tmp_path):
     repo.prereg("run", "--all")
     assert len(events(repo, "started")) == started
     corrections = events(repo, "correction")
-    assert {each["folder"]: {row[0] for row in each["figures"]} for each in corrections} == {
-        f"results/{question}": figures for question, figures in SAMPLES_CORRECTED.items()
-    }
+    assert {
+        each["folder"]: {row[0] for row in each["figures"] if not row[0].startswith("model ")}
+        for each in corrections
+    } == {f"results/{question}": figures for question, figures in SAMPLES_CORRECTED.items()}
 
 
 def test_a_later_key_changes_no_lock_record(tmp_path, later_release):

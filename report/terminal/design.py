@@ -51,8 +51,8 @@ def schema_lines(entry: str, table: TableInUse) -> Iterator[str]:
     likely = table.likely_person()
     if likely:
         yield (
-            f"  Hint: rows repeat a '{likely}'. If it tells people apart, give data.{entry} "
-            f"`person: {likely}`, so that an analysis which counts them twice is pointed out."
+            f"  Hint: '{likely}' has the same value in several rows. If it tells people apart, "
+            f"give data.{entry} `person: {likely}`, so that counting them twice is pointed out."
         )
 
 

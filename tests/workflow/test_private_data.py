@@ -50,7 +50,10 @@ PLAN = HEAD | {
     "version": 1,
     "constants": {"least": 1},
     "rules": RULES,
-    "data": {"visits": {"path": "visits/*.csv"}, "late": {"path": "late/*.csv", "rows": 6}},
+    "data": {
+        "visits": {"path": "visits/*.csv", "person": "id"},
+        "late": {"path": "late/*.csv", "rows": 6},
+    },
     "experiments": {
         "T": {"kind": "table", "data": "visits"},
         "L": {"kind": "table", "data": "late"},
@@ -231,6 +234,7 @@ def test_a_stratum_of_one_person_keeps_their_name_and_numbers(tmp_path, column, 
     derived = {"from": {"question": "Q"}, "where": "estimate == 'level'", "by": [column]}
     plan["questions"]["D"] = derived | {"estimates": {"again": "mean(value)"}}
     plan["samples"] = {"s": {"experiment": "T", "units": units, "steps": [{"keep": "x > 0"}]}}
+    plan["data"] = {"visits": {"path": "visits/*.csv", "person": None if units else column}}
     rows = (f"{ID}{n},{x},{float(VALUE) + x % 2 - 0.5}" for n in range(5) for x in range(1, 5))
     files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "/visits/\n"}
     files["visits/all.csv"] = "\n".join([f"{column},x,y", *rows])
@@ -246,8 +250,9 @@ def test_a_stratum_of_one_person_keeps_their_name_and_numbers(tmp_path, column, 
 def test_people_are_counted_by_a_column_that_the_question_does_not_read(tmp_path):
     rows = [f"{ID}0,{LABEL},{VALUE}"] * 3 + [f"{ID}{n},a,{n}" for n in range(1, 6)]
     plan = only({"by": ["site"], "estimates": {"level": "mean(y)"}})
+    plan["data"] = {"visits": {"path": "visits/*.csv", "person": "id"}}
     files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "/visits/\n"}
-    files["visits/all.csv"] = "\n".join(["patient_id,site,y", *rows])
+    files["visits/all.csv"] = "\n".join(["id,site,y", *rows])
     repo = locked(Repo.create(tmp_path / "study", files))
     repo.prereg("run", "Q")
     strata = json.loads(repo.read("results/Q/result.json"))["strata"]

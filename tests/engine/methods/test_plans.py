@@ -246,15 +246,19 @@ def estimate_of(question, others):
     ],
 )
 def test_rows_that_repeat_a_person(value, question, warns):
-    found = flaws(plan_of({"estimates": {"e": value}} | question), DATA)
+    data = {"d": {"path": "d.csv", "person": "id"}}
+    found = flaws(plan_of({"estimates": {"e": value}} | question, data=data), DATA)
     assert any("rows repeat a 'id'" in flaw for flaw in found) == warns
 
 
-def test_plan_finds_people_in_a_column_that_it_does_not_name(tmp_path):
+def test_a_name_only_words_a_hint_and_person_makes_the_flaw(tmp_path):
     rows = "".join(f"{x},s{i % 3},{i // 2}\n" for i, x in enumerate(X))
     files = {"prereg/v1.yaml": PLAN.replace("own, against: 1", "own"), "f.py": OWN}
     repo = Repo.create(tmp_path, files | {"d.csv": "x,site,Subject ID\n" + rows})
-    assert "rows repeat a 'Subject ID'" in repo.prereg("plan").text
+    assert "`person: Subject ID`" in repo.prereg("plan").text
+    assert repo.prereg("plan", "--json").json["flaws"] == []
+    repo.edit("prereg/v1.yaml", "path: d.csv", "path: d.csv, person: Subject ID")
+    assert "rows repeat a 'Subject_ID'" in repo.prereg("plan").text
 
 
 def test_strata_of_one_give_no_interval():

@@ -100,7 +100,8 @@ def test_a_bootstrap_may_not_ignore_the_groups(tmp_path):
     ("terms", "warns"), [("age", True), ("age + (1 | person)", False), ("person", False)]
 )
 def test_plan_warns_of_people_that_the_model_ignores(tmp_path, terms, warns):
-    assert ("rows repeat" in study(tmp_path, ("age + mood", terms)).prereg("plan").text) == warns
+    repo = study(tmp_path, ("age + mood", terms), ("path: d.csv", "path: d.csv, person: person"))
+    assert ("rows repeat" in repo.prereg("plan").text) == warns
 
 
 @pytest.mark.parametrize(
