@@ -91,7 +91,7 @@ class OwnStatistic(Model):
     ids: list[str] | None = Field(
         default=None,
         description="The columns that get new names in what a bootstrap draws twice. Unset: those "
-        "of the plan's clusters and units.",
+        "of the plan's clusters, units and people.",
     )
 
 

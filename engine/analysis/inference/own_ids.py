@@ -1,7 +1,7 @@
 """New names for ids that were drawn twice, so that a study's own function sees two of each.
 
 A function's `ids` lists those columns. Unset, they are the ones by which the plan identifies its
-clusters and units. `lock` asks for the key if the function also reads another group inside those.
+clusters, units and people. `lock` asks for the key if the function reads another group inside them.
 """
 
 import ast
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....spec.expressions.shapes import shape_of
+from ....spec.expressions.steps import person_columns
 from ....spec.expressions.syntax import function_of, name_of, operands
 from ...arrays import is_text, undefined
 from ...methods.base import UnclearUnit
@@ -60,7 +61,7 @@ def _plans_ids(observed: Observed, draw: Draw) -> list[str]:
     intervals = [question.interval_of(name) for name in question.estimates]
     times = {interval.order for interval in intervals if interval}
     clusters = [column for _, column in draw.groups if column not in times]
-    return [*clusters, *question.units]
+    return [*clusters, *question.units, *person_columns(observed.context.plan, question)]
 
 
 def _can_name_groups(values: np.ndarray) -> bool:

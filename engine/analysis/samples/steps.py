@@ -24,6 +24,8 @@ from ...data.schema import end_to_end
 from ...lockstep import Diverged
 from .stage import NewColumn, Stage, StepScope, as_series
 
+MAX_ROWS, MAX_CELLS = 50_000_000, 200_000_000  # of what a `stack` makes
+
 
 def keep(step: KeepStep, stage: Stage) -> Stage:
     scope = StepScope(stage)
@@ -131,6 +133,7 @@ def stack(step: StackStep, stage: Stage) -> Stage:
     """Each row becomes several that follow one another, blanks included."""
     stage.table.require_one_run()
     columns = [stage.series(name) for name in step.stack]
+    _require_room(stage.frame.height * len(columns), stage.frame.width - len(columns) + 2)
     values = _one_column(stage, columns)
     schema = end_to_end([(each, stage.table.described(each.name)) for each in columns], values)
     height = stage.frame.height
@@ -148,6 +151,15 @@ def stack(step: StackStep, stage: Stage) -> Stage:
     return long.with_column(
         step.into[1], NewColumn(values.gather(order), void, None, schema.at(order))
     )
+
+
+def _require_room(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+        raise BadExpression(
+            f"It would make {rows:,} rows of {columns:,} columns. The limits are {MAX_ROWS:,} "
+            f"rows and {MAX_CELLS:,} cells. Each `stack` multiplies the rows, so stack each set "
+            "of columns in a sample of its own."
+        )
 
 
 def _one_column(stage: Stage, columns: list[pl.Series]) -> pl.Series:

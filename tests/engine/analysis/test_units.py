@@ -220,6 +220,11 @@ def test_the_lock_asks_whether_a_group_inside_the_clusters_is_an_id(tmp_path):
     assert (found.low, found.high) == approx((expected.low, expected.high))
 
 
+def test_the_datas_person_is_an_id():
+    question = own_question("by_name(x, person)", "site")
+    assert not flaws(plan_of(question, data={"d": {"path": "d.csv", "person": "person"}}), TRIALS)
+
+
 def test_ids_that_the_function_is_not_given_are_refused():
     with pytest.raises(BadInput, match="is not given 'persn'"):
         plan_of(own_question("by_name(x, person)", "site", ids=["persn"]))

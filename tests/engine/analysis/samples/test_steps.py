@@ -96,6 +96,13 @@ def test_stack_is_melt():
     }
 
 
+def test_stacks_that_multiply_are_refused_before_they_fill_the_memory():
+    blocks = {name: [f"{name}{number}" for number in range(300)] for name in "xy"}
+    steps = [{"stack": names, "into": [f"{to}_item", to]} for to, names in blocks.items()]
+    with pytest.raises(BadInput, match="54,000,000 rows of 4 columns"):
+        rows(steps, {name: range(600) for names in blocks.values() for name in names})
+
+
 def test_a_difference_on_the_threshold_is_kept_steps_later():
     steps = [{"add": {"x": "a - b"}}, {"keep": "x >= 0.1"}]
     assert rows(steps, {"a": [1000.3, 0.3, 5.0], "b": [1000.2, 0.2, 5.0]})["x"] == [0.1, 0.1]
