@@ -40,6 +40,10 @@ def name_key(name: str) -> str:
     return re.sub(r"(?<!\d)_|_(?!\d)", "", name)
 
 
+def same_columns(names: Iterable[str], others: Iterable[str]) -> bool:
+    return list(map(name_key, names)) == list(map(name_key, others))
+
+
 def slips(word: str, other: str) -> int | None:
     """How many letters off a label is, case and spacing aside; None if it is another label.
 

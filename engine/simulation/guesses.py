@@ -121,12 +121,12 @@ def _of_steps(context: Context) -> Hints:
         if isinstance(step, RecodeStep):
             yield from ((name, "", [*step.values]) for name in step.recode)
         if isinstance(step, KeepStep):
-            yield from _truths([parse(step.keep)])
+            yield from _truths([step.condition])
         for name in [*getattr(step, "by", ()), *getattr(step, "per", ())]:
             yield name, "key", []
         if isinstance(step, FirstStep):
             yield from ((name, "order", []) for name in step.by)
-        for node in (node for _, text in step.expressions() for node in walk(parse(text))):
+        for node in (node for tree in step.trees().values() for node in walk(tree)):
             yield from _compared(context, node)
             yield from ((name, "key", []) for name in groups_of(node))
 

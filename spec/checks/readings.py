@@ -7,9 +7,9 @@ from ..expressions.estimates import estimate_of
 from ..expressions.models.fits import READINGS, Reading, formula_of, formulas_of, model_groups
 from ..expressions.models.formula import Formula, Term, label, parts_of, term_name
 from ..expressions.names import Context
-from ..expressions.syntax import BadExpression, spelled
+from ..expressions.syntax import BadExpression
 from ..methods.models import Regression
-from ..spelling import nearest
+from ..spelling import name_key, nearest
 
 
 def check_reading(context: Context, reading: Reading) -> None:
@@ -31,7 +31,7 @@ def check_reading(context: Context, reading: Reading) -> None:
 
 
 def _check_term(model: Regression, formula: Formula, whose: str, reading: Reading) -> None:
-    parts = parts_of(reading.term)
+    parts = formula.respelt(parts_of(reading.term))
     written = tuple(name for name, _ in parts)
     if (term := formula.term(written)) is None or not (term or model.entry.has_intercept):
         names = [term_name(each) for each in formula.terms if each or model.entry.has_intercept]
@@ -77,9 +77,7 @@ def _check_setting(
 
 
 def _levels(model: Regression, name: str) -> list[str]:
-    return [
-        label(x) for key in model.levels if spelled(key) == spelled(name) for x in model.levels[key]
-    ]
+    return [label(level) for level in model.levels.get(name, [])]
 
 
 def _check_level(name: str, level: str, levels: list[str]) -> None:
@@ -106,6 +104,7 @@ def refit_objections(context: Context, name: str) -> Iterator[str]:
     for fit in dict.fromkeys(reading.model for reading in estimate_of(context, name).readings):
         model = context.question.models[fit]
         groups = model_groups(model)
+        cluster = interval.cluster if interval else None
         is_drawn = interval and interval.draws_rows
         if interval and interval.method is None and context.question.from_:
             yield f"The model {fit} is not fitted on inherited replicates. Use the interval `wald`."
@@ -114,10 +113,10 @@ def refit_objections(context: Context, name: str) -> Iterator[str]:
                 f"The model {fit} groups its rows by '{groups[0]}', and the bootstrap of {name} "
                 f"would draw single rows. Give it `cluster: {groups[0]}`."
             )
-        elif is_wald and interval and interval.cluster and interval.cluster not in groups:
+        elif is_wald and cluster and name_key(cluster) not in map(name_key, groups):
             yield (
-                f"The interval of {name} resamples '{interval.cluster}', and the model {fit}, "
-                f"which gives its test, counts every row. Add (1 | {interval.cluster}) or "
+                f"The interval of {name} resamples '{cluster}', and the model {fit}, "
+                f"which gives its test, counts every row. Add (1 | {cluster}) or "
                 "`errors: cluster` to it, or set `test: null`."
             )
         elif is_drawn and model.order and interval and not interval.block:

@@ -147,7 +147,7 @@ def _bare(node: ast.expr, plan: Plan) -> list[str]:
 
 
 def _keep_problems(step: KeepStep, plan: Plan) -> Iterator[Problem]:
-    node = parse(step.keep)
+    node = step.condition
     if not values_in(plan, node):
         yield Problem(("keep",), "This reads no column. A constant hides one of the same name.")
     elif not is_condition(node) and not name_of(node):
@@ -161,21 +161,21 @@ def _recode_problems(step: RecodeStep, _: Plan) -> Iterator[Problem]:
 
 def _add_problems(step: AddStep, plan: Plan) -> Iterator[Problem]:
     """The order of a mapping's keys is no part of the plan, so it must not change a result."""
-    for place, (name, text) in enumerate(step.add.items(), 1):
+    for place, (name, tree) in enumerate(step.new_columns().items(), 1):
         later = {name_key(each) for each in list(step.add)[place:]}
-        for column in (each for each in columns_in(plan, parse(text)) if name_key(each) in later):
+        for column in (each for each in columns_in(plan, tree) if name_key(each) in later):
             message = f"This step makes '{column}' further down. Move that up, or to a later step."
             yield Problem(("add", name), message)
 
 
 def _summarise_problems(step: SummariseStep, plan: Plan) -> Iterator[Problem]:
     by = set(map(name_key, step.by))
-    for location, text in step.expressions():
+    for location, tree in step.trees().items():
         if name_key(str(location[1])) in by:
             yield Problem(location, "This is a column of `by` already. Rename it.")
-        elif any(map(groups_of, walk(parse(text)))):
+        elif any(map(groups_of, walk(tree))):
             yield Problem(location, "Here `by` makes the groups. Remove `per=`.")
-        elif bare := [name for name in _bare(parse(text), plan) if name_key(name) not in by]:
+        elif bare := [name for name in _bare(tree, plan) if name_key(name) not in by]:
             message = f"A group has many '{bare[0]}'. Write mean({bare[0]}), or add it to `by`."
             yield Problem(location, message)
 

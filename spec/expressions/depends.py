@@ -135,7 +135,7 @@ def _constants(contexts: Iterable[Context], experiments: Iterable[Experiment]) -
 
 def _own_constants(context: Context) -> list[str]:
     steps = steps_behind(context.plan, context.question.sample)
-    trees = (parse(text) for each in steps for _, text in each.step.expressions())
+    trees = (tree for each in steps for tree in each.step.trees().values())
     in_steps = [name for tree in trees for name in constants_in(context.plan, tree)]
     return [r.name for r in references_of(context) if r.kind == "constant"] + in_steps
 

@@ -28,7 +28,6 @@ from .syntax import (
     operands,
     parse,
     per_of,
-    spelled,
     walk,
 )
 
@@ -163,7 +162,7 @@ class CompiledEstimate:
         columns: list[str] = []
         for tree in self.varying.values():
             columns += _sampled_groups(tree)
-        return list({spelled(each): each for each in columns or self._tested_groups()}.values())
+        return list({name_key(each): each for each in columns or self._tested_groups()}.values())
 
     def _tested_groups(self) -> list[str]:
         """Give its test's `per`; without a test, that of its components or of its question."""
@@ -199,7 +198,7 @@ class CompiledEstimate:
     def shuffled_per(self, test: Test) -> list[str]:
         """List the columns whose groups a permutation moves as a whole."""
         columns = [test.per] if test.per else self.unit_columns
-        return [each for each in columns if spelled(each) != spelled(test.shuffle or "")]
+        return [each for each in columns if name_key(each) != name_key(test.shuffle or "")]
 
     @cached_property
     def comparison(self) -> Comparison:

@@ -11,7 +11,7 @@ from ..model.questions import Question
 from ..model.samples import AnyStep, FunctionStep, StackStep, chain_of
 from ..spelling import name_key
 from .evaluator import TRUTHS
-from .syntax import names_in, parse, spelled, walk
+from .syntax import names_in, spelled, walk
 
 
 class PlacedStep(NamedTuple):
@@ -89,8 +89,8 @@ def columns_in(plan: Plan, node: ast.expr) -> list[str]:
 
 def columns_read(plan: Plan, step: AnyStep) -> Iterator[tuple[Location, str]]:
     yield from step.listed()
-    for location, text in step.expressions():
-        yield from ((location, name) for name in columns_in(plan, parse(text)))
+    for location, tree in step.trees().items():
+        yield from ((location, name) for name in columns_in(plan, tree))
 
 
 def sources_of(plan: Plan, sample: str | None, columns: Iterable[str]) -> set[str] | None:
@@ -101,7 +101,7 @@ def sources_of(plan: Plan, sample: str | None, columns: Iterable[str]) -> set[st
             return None
         if isinstance(step, StackStep) and name_key(step.into[1]) in names:
             names.update(map(name_key, step.stack))
-        for (_, *made), text in reversed(list(step.expressions())):
+        for (_, *made), tree in reversed(step.trees().items()):
             if made and name_key(str(made[0])) in names:
-                names.update(map(name_key, values_in(plan, parse(text))))
+                names.update(map(name_key, values_in(plan, tree)))
     return names

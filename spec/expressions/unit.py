@@ -2,10 +2,11 @@
 
 from ..methods.intervals import INTERVALS
 from ..methods.tests import TESTS
+from ..spelling import same_columns
 from .estimates import CompiledEstimate
 from .forms import COMPARISON, FORMS, terms_of
 from .shapes import group_of
-from .syntax import operands, spelled
+from .syntax import operands
 
 
 def _columns_per(estimate: CompiledEstimate) -> str | None:
@@ -19,7 +20,7 @@ def open_interval(estimate: CompiledEstimate) -> str | None:
     interval, columns = estimate.written_interval, estimate.unit_columns
     if not interval or not interval.method or not columns:
         return None
-    if interval.order and [*map(spelled, columns)] != [spelled(interval.order)]:
+    if interval.order and not same_columns(columns, [interval.order]):
         return (
             f"{name} counts '{columns[0]}', and its interval draws blocks of '{interval.order}'. "
             "Summarise the rows in a sample first, or drop `block`."
@@ -31,13 +32,15 @@ def open_interval(estimate: CompiledEstimate) -> str | None:
         )
     form = estimate.interval_form
     if form in FORMS and FORMS[form].counts_rows and not _columns_per(estimate):
-        if context.question.units == columns:
+        if same_columns(context.question.units, columns):
             return None
         return (
             f"The test of {name} is per '{columns[0]}', and `{interval.method}` would count every "
             f"row. Use `bootstrap` with `cluster: {columns[0]}`."
         )
-    counts_rows = INTERVALS[interval.method].binary and context.question.units != columns
+    counts_rows = INTERVALS[interval.method].binary and not same_columns(
+        context.question.units, columns
+    )
     if counts_rows and not group_of(context, estimate.comparison.samples[0]):
         return (
             f"The test of {name} is per '{columns[0]}', and `{interval.method}` would count every "
@@ -62,7 +65,7 @@ def open_test(estimate: CompiledEstimate) -> str | None:
     else:
         return None
     counted = [per] if per else context.question.units
-    if (interval.blocks and per) or [*map(spelled, counted)] == [spelled(drawn)]:
+    if (interval.blocks and per) or same_columns(counted, [drawn]):
         return None
     takes_per = "per" in TESTS[test.method].keys
     remedy = f"Give the test `per: {drawn}`" if takes_per else "Use a test that takes `per`"

@@ -1,10 +1,12 @@
 """Samples: the rows of an experiment after exclusions, scoring and reshaping."""
 
+import ast
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, get_args
 
 from pydantic import Field
 
+from ..expressions.syntax import parse
 from ..methods.entry import listed
 from .base import Location, Model, Scalar
 
@@ -19,6 +21,10 @@ class SampleStep(Model):
 
     def expressions(self) -> Written:
         yield from ()
+
+    def trees(self) -> dict[Location, ast.expr]:
+        """Give its expressions parsed, by their places in the step."""
+        return {location: parse(text) for location, text in self.expressions()}
 
     def listed(self) -> Written:
         """The columns that it names outside expressions."""
@@ -44,6 +50,10 @@ class KeepStep(SampleStep):
 
     def expressions(self) -> Written:
         yield ("keep",), self.keep
+
+    @property
+    def condition(self) -> ast.expr:
+        return parse(self.keep)
 
     def words(self) -> str:
         return f"Keep the rows where {self.keep}"
@@ -96,6 +106,9 @@ class AddStep(SampleStep):
     def made(self) -> list[str]:
         return list(self.add)
 
+    def new_columns(self) -> dict[str, ast.expr]:
+        return {name: parse(text) for name, text in self.add.items()}
+
     def words(self) -> str:
         return f"Work out {_equations(self.add)}"
 
@@ -116,6 +129,9 @@ class SummariseStep(SampleStep):
 
     def made(self) -> list[str]:
         return list(self.summarise)
+
+    def new_columns(self) -> dict[str, ast.expr]:
+        return {name: parse(text) for name, text in self.summarise.items()}
 
     def left(self, columns: list[str]) -> list[str]:
         return self.by

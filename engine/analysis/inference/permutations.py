@@ -9,6 +9,7 @@ from ....spec.expressions.estimates import estimate_of
 from ....spec.expressions.models.fits import model_groups
 from ....spec.methods.entry import listed
 from ....spec.methods.tests import Test
+from ....spec.spelling import name_key
 from ...methods.base import UnclearUnit
 from ...methods.labels import is_nested
 from ...methods.resampling.bootstrap import batches_of
@@ -49,7 +50,8 @@ def _model_unit(scope: Observed, name: str, test: Test) -> str | None:
         return None
     values = strata_of(scope.units, [None], listed(test.shuffle))
     whole = [group for group, (labels, _) in groups.items() if is_nested(labels, values)]
-    inside = [group for group in groups if group in listed(test.within)]
+    within = set(map(name_key, listed(test.within)))
+    inside = [group for group in groups if name_key(group) in within]
     return min(whole, key=lambda group: groups[group][1]) if whole else [*inside, *groups][0]
 
 

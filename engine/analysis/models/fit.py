@@ -7,8 +7,8 @@ import numpy as np
 
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.evaluator import Rounded
-from ....spec.expressions.models.fits import Reading
-from ....spec.expressions.models.formula import label, parse_formula, parts_of
+from ....spec.expressions.models.fits import Reading, formulas_of
+from ....spec.expressions.models.formula import label, parts_of
 from ...lockstep import as_operand
 from ...methods.base import Figures, Undefined
 from ...methods.models.base import Solution, variance_of
@@ -37,7 +37,7 @@ class StratumFit:
 
     def layout(self, text: str) -> Layout:
         """Lay a formula out on the stratum's columns. Raises Undefined if it is too large."""
-        formula = parse_formula(text)
+        formula = formulas_of(self.model)[self.model.formulas.index(text)]
         if formula.random or self.model.errors not in self.model.entry.takes_runs:
             self.units.table.require_one_run()
         columns = read_columns(self.units, self.name, formula)

@@ -9,7 +9,6 @@ from ....spec.expressions.combinations import setting_value
 from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.models.formula import (
     Formula,
-    Parts,
     RandomTerm,
     coefficient_name,
     label,
@@ -17,7 +16,6 @@ from ....spec.expressions.models.formula import (
     term_name,
 )
 from ....spec.expressions.names import Context
-from ....spec.expressions.syntax import spelled
 from ....spec.methods.models import Regression
 from ....spec.spelling import nearest
 from ...methods.base import Undefined
@@ -175,7 +173,7 @@ class Layout:
         return np.where(is_indicator, (low + high) / 2, values.mean(-1, keepdims=True))
 
     def _position(self, coefficient: str) -> int:
-        wanted = _key(parts_of(coefficient))
+        wanted = frozenset(self.formula.respelt(parts_of(coefficient)))
         if wanted in self._positions:
             return self._positions[wanted]
         names = list(map(coefficient_name, self.coding.parts))
@@ -184,13 +182,13 @@ class Layout:
             n for n, key in zip(names, self._positions, strict=True) if columns == {*dict(key)}
         ]
         hint = nearest(coefficient, alike) or f" It has: {', '.join(alike[:8])}."
-        if any(level and name not in map(spelled, self.columns.levels) for name, level in wanted):
+        if any(level and name not in self.columns.levels for name, level in wanted):
             hint += " A column of numbers has categories only if `levels` lists them."
         raise Mismatch(f"The model has no coefficient '{coefficient}'.", hint=hint)
 
     @cached_property
     def _positions(self) -> dict[frozenset, int]:
-        return {_key(parts): at for at, parts in enumerate(self.coding.parts)}
+        return {frozenset(parts): at for at, parts in enumerate(self.coding.parts)}
 
     def settings(self, reading: Reading) -> dict[str, float]:
         """A number for each column that is set, or the position of its level."""
@@ -210,7 +208,3 @@ class Layout:
     def set_to(self, reading: Reading) -> Values:
         settings = self.settings(reading).items()
         return {**self.columns.values, **{n: np.full(self.y.shape, x) for n, x in settings}}
-
-
-def _key(parts: Parts) -> frozenset[tuple[str, str | None]]:
-    return frozenset((spelled(name), level) for name, level in parts)

@@ -8,7 +8,6 @@ import numpy as np
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.models.fits import formula_of
-from ....spec.expressions.syntax import parse
 from ....spec.methods.models import Regression
 from ....spec.results.analysis import Descriptive, Record
 from ...arrays import is_text
@@ -33,7 +32,7 @@ def descriptives(units: Units) -> list[Descriptive]:
 
 def _of_arms(units: Units) -> Iterator[Descriptive]:
     context, question = units.context, units.context.question
-    nodes = (parse(question.expression_of(name)) for name in question.estimates)
+    nodes = (context.tree(name) for name in question.estimates)
     read = [r for node in nodes for r in context.reached(node, "stratum") if r.kind == "column"]
     pairs = {(r.name, r.owner) for r in read}
     for name in dict.fromkeys(r.name for r in read):

@@ -18,7 +18,7 @@ from .stage import Stage
 def check_step(context: Context, stage: Stage, step: AnyStep) -> list[str]:
     """Refuses labels that nearly collide. Returns, as flaws, those that never occur."""
     table, plan = stage.table, stage.plan
-    trees = [parse(text) for _, text in step.expressions()]
+    trees = list(step.trees().values())
     check_constants(table, [name for tree in trees for name in constants_in(plan, tree)])
     nodes, labels = [node for tree in trees for node in walk(tree)], defaultdict(set)
     for name, word in (pair for node in nodes for pair in _words(plan, node)):

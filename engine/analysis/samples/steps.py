@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ....spec.expressions.evaluator import Need
-from ....spec.expressions.syntax import BadExpression, parse
+from ....spec.expressions.syntax import BadExpression
 from ....spec.model.samples import (
     AddStep,
     FirstStep,
@@ -29,7 +29,7 @@ MAX_ROWS, MAX_CELLS = 50_000_000, 200_000_000  # of what a `stack` makes
 
 def keep(step: KeepStep, stage: Stage) -> Stage:
     scope = StepScope(stage)
-    truth = numbers(scope.operand(parse(step.keep), "truth").value)
+    truth = numbers(scope.operand(step.condition, "truth").value)
     if truth.ndim > 1:  # each simulated run keeps other rows
         raise Diverged
     undecided = undefined(truth)
@@ -108,10 +108,10 @@ def _places(names: list[str], column: pl.Series, listed: list[str]) -> pl.Series
 
 
 def add(step: AddStep, stage: Stage) -> Stage:
-    for name, text in step.add.items():
+    for name, tree in step.new_columns().items():
         old = stage.table.find(name)
         target = name if old is None or old in step.add else old
-        stage = stage.with_column(target, StepScope(stage).new_column(parse(text)))
+        stage = stage.with_column(target, StepScope(stage).new_column(tree))
     return stage
 
 
@@ -121,8 +121,8 @@ def summarise(step: SummariseStep, stage: Stage) -> Stage:
     keys = {stage.column(name): stage.series(name).gather(firsts) for name in step.by}
     frame = pl.DataFrame(keys or None, height=len(firsts))
     groups = stage.with_frame(frame, None, stage.schema_at(firsts, keys))
-    for name, text in step.summarise.items():
-        values, void, runs, schema = scope.new_column(parse(text))
+    for name, tree in step.new_columns().items():
+        values, void, runs, schema = scope.new_column(tree)
         runs = None if runs is None else runs.take(firsts, -1)
         new = NewColumn(values.gather(firsts), void, runs, schema and schema.at(firsts))
         groups = groups.with_column(name, new)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ....spec.expressions.names import Context
-from ....spec.expressions.syntax import parse
 from ....spec.results.analysis import IN_AN_ARM, Excluded, Record
 from .frame import RowTable
 
@@ -17,8 +16,8 @@ def rows_left_out(
 ) -> list[Excluded]:
     """Those that `where` did not keep, and those that it kept for no arm."""
     question, listed = context.question, []
-    if question.where is not None and len(unmet := rows[~kept[rows]]):
-        references = context.references(parse(question.where), "row")
+    if question.where and context.where and len(unmet := rows[~kept[rows]]):
+        references = context.references(context.where, "row")
         names = list(dict.fromkeys(r.name for r in references if r.kind == "column"))
         if table.is_file:
             first = unmet[:MAX_LISTED]

@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from ....spec.expressions.names import Context
-from ....spec.expressions.syntax import parse
 from ....spec.model.experiment import Experiment
 from ....spec.results.analysis import Flagged
 from .frame import RowTable
@@ -51,8 +50,8 @@ class ShortCells:
     def cells(self) -> np.ndarray:
         """Those that the question reads."""
         chosen = np.any(list(self._arms.values()), 0) & (self.sizes > 0)
-        if where := self.question.where:
-            read = self.context.references(parse(where), "row")
+        if self.context.where:
+            read = self.context.references(self.context.where, "row")
             if all(self.is_factor(each.name) for each in read if each.kind == "column"):
                 chosen &= kept_rows(self.context, self.table)
         return np.flatnonzero(chosen)

@@ -12,7 +12,7 @@ from ....spec.errors import BadInput
 from ....spec.expressions.dates import period
 from ....spec.expressions.evaluator import Need, plain
 from ....spec.expressions.names import Context, constants_of
-from ....spec.expressions.syntax import Name, parse
+from ....spec.expressions.syntax import Name
 from ....spec.model.questions import Question
 from ....spec.results.analysis import Excluded, Record
 from ...arrays import Arrays, compare_text, numbers, undefined
@@ -127,9 +127,9 @@ def split(context: Context, table: RowTable) -> tuple[list[Selection], list[Excl
 
 def kept_rows(context: Context, table: RowTable) -> np.ndarray:
     """The rows that meet `where`, and the stand-ins whose measurements might have."""
-    if context.question.where is None:
+    node = context.where
+    if node is None:
         return np.ones(table.frame.height, bool)
-    node = parse(context.question.where)
     truth = numbers(RowScope(context, table).operand(node, "truth").value)
     read = [r.name for r in context.references(node, "row") if r.kind == "column"]
     return np.where(undefined(truth), table.unknown(read), truth != 0)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...spelling import name_key
 from ..syntax import MAX_LENGTH, BadExpression, spelled
 
 MAX_TERMS, MAX_BRACKETS = 500, 20
@@ -54,14 +55,22 @@ class Formula(NamedTuple):
         return _columns([(self.outcome, *self.predictors, *self.groups)])
 
     def predictor(self, written: str) -> str | None:
-        """The fixed column that an expression writes so: `class_` is `class`."""
+        """Find the fixed column that a name means. Of `x` and `X`, each means itself."""
+        alike = [name for name in self.fixed if name_key(name) == name_key(written)]
         spellings = (spelled(written), written.removesuffix("_"))
-        return next((name for name in self.fixed if spelled(name) in spellings), None)
+        exact = [name for name in alike if spelled(name) in spellings]
+        if exact:
+            return exact[0]
+        return alike[0] if len(alike) == 1 else None
+
+    def respelt(self, parts: Parts) -> Parts:
+        """Name a coefficient's columns as the formula does."""
+        return tuple((self.predictor(name) or name, level) for name, level in parts)
 
     def term(self, columns: Iterable[str]) -> Term | None:
         """The term of these columns, in whichever order."""
-        wanted = sorted(map(spelled, columns))
-        return next((each for each in self.terms if sorted(map(spelled, each)) == wanted), None)
+        wanted = sorted(self.predictor(name) or name for name in columns)
+        return next((each for each in self.terms if sorted(each) == wanted), None)
 
 
 def _columns(terms: Iterable[Term]) -> list[str]:

@@ -101,3 +101,25 @@ def test_late_data_are_checked_when_they_arrive(tmp_path):
     assert "'exclude'" in repo.prereg("run", "Q", expect=2).text
     repo.write("d.csv", "status,x,Dose\nok,1,5\nexcluded,99,5\n")
     assert "'dose' is a constant" in repo.prereg("run", "Q", expect=2).text
+
+
+def test_a_column_is_one_however_the_plan_spells_it():
+    rows = {"arm": ["a", "b"] * 6, "site": [*"ppqqrrssttuu"], "y": [n * n % 7 for n in range(12)]}
+
+    def figures(arm, site):
+        question = {
+            "models": {"m": {"method": "linear", "formula": "y ~ arm"}},
+            "estimates": {
+                "b": f"coef(m, '{arm}[b]')",
+                "at": f"marginal(m, {arm}='b')",
+                "level": {
+                    "value": "mean(y)",
+                    "interval": {"method": "bootstrap", "cluster": "site", "replicates": 50},
+                    "test": {"method": "t", "per": site},
+                },
+            },
+        }
+        return ask(question, rows).strata[0].estimates
+
+    assert figures("arm", "site")["level"].p is not None
+    assert figures("Arm", "SITE") == figures("arm", "site")
