@@ -137,8 +137,13 @@ def flow_keys(analysis: Analysis) -> Tree:
     found: Tree = {}
     for number, step in enumerate(analysis.flow, 1):
         found.setdefault("start", defined({"rows": step.rows_before, "units": step.units_before}))
-        lost = step.rows_before - step.rows if step.excludes else None
-        found[f"step{number}"] = defined({"rows": step.rows, "units": step.units, "left_out": lost})
+        figures = {"rows": step.rows, "units": step.units}
+        if step.excludes:
+            rows = step.rows_before - step.rows
+            has_people = step.units_before is not None and step.units is not None
+            people = (step.units_before or 0) - (step.units or 0)
+            figures |= {"left_out": people if has_people else rows, "rows_left_out": rows}
+        found[f"step{number}"] = defined(figures)
     return found
 
 

@@ -7,7 +7,7 @@ known_at_lock: The data are synthetic, and came with this starter.  # say what y
 data:
   # One row per person. Not collected yet? Add `rows: [120, 200]`, and lock before the file exists.
   # List real answers in .gitignore, and no single row of them is ever committed.
-  answers: {path: data/synthetic_answers.csv}
+  answers: {path: data/synthetic_answers.csv, person: id}
 
 experiments:
   survey: {kind: table, data: answers}

@@ -10,7 +10,7 @@ constants:
 data:
   # One row per patient. Not collected yet? Add `rows: 140`, and lock before the file exists.
   # List real records in .gitignore, and no single row of them is ever committed.
-  patients: {path: data/synthetic_patients.csv}
+  patients: {path: data/synthetic_patients.csv, person: patient}
 
 experiments:
   trial: {kind: table, data: patients}
