@@ -14,7 +14,7 @@ from ...spec.expressions.models.formula import Formula, parts_of, term_name
 from ...spec.expressions.names import Context, Place, inside
 from ...spec.expressions.shapes import arguments_of, entry_of
 from ...spec.expressions.steps import PlacedStep, person_columns, values_in
-from ...spec.expressions.syntax import is_ordering, name_of, operands, parse, sides_of, walk
+from ...spec.expressions.syntax import is_ordering, name_of, operands, sides_of, walk
 from ...spec.expressions.uses import method_columns, uses_of
 from ...spec.model.base import Location
 from ...spec.model.samples import FirstStep
@@ -38,8 +38,8 @@ class OpenChoice(NamedTuple):
 def step_choices(context: Context, placed: PlacedStep, stage: Stage) -> Iterator[OpenChoice]:
     step, table = placed.step, stage.table
     yield from _open_values(table, placed.action)
-    for location, text in step.expressions():
-        for node in walk(parse(text)):
+    for location, tree in step.trees().items():
+        for node in walk(tree):
             for sides in _equated(node):
                 names = [name for side in sides for name in values_in(context.plan, side)]
                 yield from _unlike_labels(table, names, (*placed.location, *location))

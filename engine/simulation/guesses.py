@@ -16,7 +16,6 @@ from ...spec.expressions.syntax import (
     is_condition,
     name_of,
     operands,
-    parse,
     sides_of,
     walk,
 )
@@ -63,7 +62,8 @@ def _origins(context: Context) -> dict[str, list[str]]:
     for _, _, step in steps_behind(context.plan, context.question.sample):
         copies = {step.into[1]: step.stack} if isinstance(step, StackStep) else {}
         if isinstance(step, AddStep):
-            copies = {new: [text] for new, text in step.add.items() if name_of(parse(text))}
+            added = step.new_columns()
+            copies = {new: [step.add[new]] for new, tree in added.items() if name_of(tree)}
         for new, old in copies.items():
             keys = [name_key(name) for name in old]
             origins[name_key(new)] = [each for key in keys for each in origins.get(key, [key])]
@@ -84,8 +84,8 @@ def _of_question(context: Context) -> Hints:
     for model in question.models.values():
         keys += [*formula_of(model).groups, *model.grouping_columns.values()]
     yield from ((name, "key", []) for name in keys)
-    for condition in filter(None, [question.where, question.eligible]):
-        yield from _truths([parse(condition)])
+    for condition in filter(None, [context.where, context.eligible]):
+        yield from _truths([condition])
     yield from ((name, "equal", []) for name in question.equal)
     for model in question.models.values():
         outcome = formula_of(model).outcome

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ...spec.digest import digest_of
-from ...spec.expressions.syntax import BadExpression, is_condition, parse, spelled
+from ...spec.expressions.syntax import BadExpression, is_condition, spelled
 from ...spec.loading.tree import PlanMistake
 from ...spec.model.cells import cells_of
 from ...spec.model.plan import Plan
@@ -96,9 +96,9 @@ class Maker:
 
     def make(self, block: int, runs: int) -> MadeRows:
         values, fixed, drawn = dict(self.values), self.factors.to_dict(), {}
-        for name, text in self.scenario.columns.items():
+        for name in self.scenario.columns:
             column = values[spelled(name)] = self._column(name, values, block, runs)
-            fixed[name] = _typed(np.atleast_2d(column)[0], is_condition(parse(str(text))))
+            fixed[name] = _typed(np.atleast_2d(column)[0], is_condition(self.scenario.tree(name)))
             drawn |= {name: column} if column.ndim == 2 else {}
         return MadeRows(pl.DataFrame(fixed or None, height=self.factors.height), drawn)
 
@@ -107,7 +107,7 @@ class Maker:
         generator = np.random.default_rng([int(digest_of([*self.key, name]), 16), block, self.seed])
         scope = DrawScope(values, (runs, self.factors.height), generator)
         try:
-            value = scope.evaluate(parse(str(self.scenario.columns[name])))
+            value = scope.evaluate(self.scenario.tree(name))
         except BadExpression as error:
             raise PlanMistake(("scenarios", self.name, "columns", name), str(error)) from None
         value = np.asarray(value, object if is_text(value) else float)

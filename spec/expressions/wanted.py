@@ -9,7 +9,6 @@ from ..model.samples import AddStep, FunctionStep, chain_of
 from ..spelling import name_key
 from .names import Context
 from .steps import PlacedStep, columns_read, constants_in, steps_behind
-from .syntax import parse
 from .uses import bare_constants, columns_of
 
 
@@ -43,8 +42,8 @@ def wanted_columns(context: Context) -> WantedColumns:
             return WantedColumns(required, optional, list(made.values()), every=True)
         for name, location in _read_by(context, placed):
             require(name, location)
-        for _, text in placed.step.expressions():
-            constants += constants_in(plan, parse(text))
+        for tree in placed.step.trees().values():
+            constants += constants_in(plan, tree)
         made |= {name_key(name): name for name in placed.step.made()}
     for location, name in columns_of(context):
         require(name, (*context.location, *location))

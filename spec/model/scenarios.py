@@ -1,7 +1,10 @@
 """Scenarios: rows that are made up, to find out what the plan can show."""
 
+import ast
+
 from pydantic import Field
 
+from ..expressions.syntax import parse
 from ..methods.entry import listed
 from .base import Model, Scalar
 
@@ -32,6 +35,9 @@ class Scenario(Model):
     runs: int = Field(
         RUNS, ge=1, le=MAX_RUNS, description="Data sets for each combination, unless `--runs` says."
     )
+
+    def tree(self, column: str) -> ast.expr:
+        return parse(str(self.columns[column]))
 
     @property
     def experiments(self) -> list[str]:
