@@ -7,7 +7,9 @@ from typing import TypeVar
 from ..spec.expressions.estimates import estimate_of
 from ..spec.expressions.models.formula import label, parts_of
 from ..spec.expressions.names import Context
+from ..spec.reasons import stated
 from ..spec.results.models import ModelFit
+from ..spec.results.reasons import reason_keys
 
 SATURATED = "Its coefficients are withheld: they would give away a single row of private data."
 UNNAMED = "Terms are withheld whose levels only the private data name. List those in `levels`."
@@ -21,9 +23,9 @@ def public_fit(fit: ModelFit, context: Context, are_few: bool) -> ModelFit:
     coefficients, parameters = _named(fit.coefficients, known), _named(fit.parameters, known)
     changes = {"references": references, "coefficients": coefficients, "parameters": parameters}
     if fit.saturated or are_few:
-        changes |= {"coefficients": {}, "reason": SATURATED}
+        changes |= {"coefficients": {}} | reason_keys(stated("withheld", SATURATED))
     elif coefficients != fit.coefficients:
-        changes |= {"reason": UNNAMED}
+        changes |= reason_keys(stated("withheld", UNNAMED))
     return fit.model_copy(update=changes)
 
 

@@ -1,21 +1,20 @@
 """A result as it may be published: without what code printed, and without single private rows."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from ..spec.expressions.names import Context, context_of
 from ..spec.model.plan import Plan
+from ..spec.reasons import stated
 from ..spec.results.analysis import Analysis, Descriptive, Estimate, Stratum
 from ..spec.results.models import ModelFit
+from ..spec.results.reasons import reason_keys
 from ..spec.results.result import Result
 from .private_models import public_fit
 from .published import only_published
 
-# The only two ways in which a reason may quote more than the plan.
-FIRST_ROW = re.compile(r" \(first: .*\)", re.DOTALL)
-OWN_ERROR = re.compile(r"(\.py:\w+ failed(?: at line \d+)?: \w+): .*", re.DOTALL)
-WITHHELD = "It would show a single row of private data."
+WITHHELD = stated("withheld", "It would show a single row of private data.")
+UNTYPED = stated("withheld", "The reason is withheld, since it may quote private data.")
 FEWEST = 3  # the mean and SD of two rows give both away
 Judged = TypeVar("Judged", Analysis, Stratum, Estimate, ModelFit)
 
@@ -44,17 +43,16 @@ def public(analysis: Any, context: Context, private: bool) -> Any:
     changes: dict[str, Any] = {"strata": strata, "parts": parts}
     if private:
         changes["excluded"] = totals(analysis.excluded)
-    if private and not strata and analysis.reason:  # it may be any error about the data
-        changes["reason"] = "The data could not be analysed."
     return reworded(analysis, private).model_copy(update=changes)
 
 
 def public_stratum(stratum: Stratum, number: int, context: Context, private: bool) -> Stratum:
     estimates = {name: reworded(each, private) for name, each in stratum.estimates.items()}
     changes: dict[str, Any] = {"estimates": estimates}
+    models = stratum.models
     bare = {
         name: Estimate.model_validate(
-            each.model_dump(include={"verdict", "primary"}) | {"reason": WITHHELD}
+            each.model_dump(include={"verdict", "primary"}) | reason_keys(WITHHELD) | {"why": None}
         )
         for name, each in estimates.items()
         if each.fewest and each.fewest < FEWEST
@@ -63,10 +61,8 @@ def public_stratum(stratum: Stratum, number: int, context: Context, private: boo
         changes |= {"excluded": totals(stratum.excluded), "flagged": totals(stratum.flagged)}
         are_few = bool(stratum.people and stratum.people < FEWEST)
         changes["descriptives"] = public_descriptives(stratum.descriptives, context, bool(bare))
-        fits = stratum.models.items()
-        changes["models"] = {
-            n: reworded(public_fit(fit, context, are_few), private) for n, fit in fits
-        }
+        models = {name: public_fit(fit, context, are_few) for name, fit in models.items()}
+    changes["models"] = {name: reworded(fit, private) for name, fit in models.items()}
     if private and (stratum.people or stratum.n) <= 1 and (labels := of_rows(context)):
         changes["by"] = {
             name: f"(withheld {number})" if name in labels else value
@@ -113,16 +109,23 @@ def totals(entries: Sequence[Any]) -> list[Any]:
 
 
 def reworded(judged: Judged, private: bool) -> Judged:
-    if judged.reason is None:
-        return judged
-    reason = OWN_ERROR.sub(r"\1.", judged.reason)
-    return judged.model_copy(update={"reason": FIRST_ROW.sub("", reason) if private else reason})
+    """Word its reason for the record. Text of unknown origin is not published for private data."""
+    if judged.why:
+        reason = judged.why.public(private_data=private)
+        return judged.model_copy(update={"reason": reason, "why": None})
+    # One with a code and no fields was read from the record, and so is public already.
+    if private and judged.reason and not judged.reason_code:
+        return judged.model_copy(update=reason_keys(UNTYPED) | {"why": None})
+    return judged
 
 
 def own_errors(analysis: Analysis) -> list[str]:
-    """What the study's own functions raised, in full."""
-    reasons = (e.reason or "" for stratum in analysis.strata for e in stratum.estimates.values())
-    found = [reason for reason in reasons if OWN_ERROR.search(reason)]
-    return list(
-        dict.fromkeys([*found, *(e for part in analysis.parts.values() for e in own_errors(part))])
-    )
+    """List in full what the study's own functions raised."""
+    found = []
+    for stratum in analysis.strata:
+        for estimate in stratum.estimates.values():
+            if estimate.why and estimate.why.is_due_to("own_code_failed"):
+                found.append(estimate.why.in_full())
+    for part in analysis.parts.values():
+        found += own_errors(part)
+    return list(dict.fromkeys(found))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from ..spec.model.base import Scalar
 from ..spec.results.analysis import Analysis, Estimate, Ruling, Stratum
 from .numbers import UNDEFINED, exact, named, shown
-from .redaction import WITHHELD
 
 OVERALL = "the question"  # what its own verdict is about
 DETAILS = ("SE", "statistic", "df")
@@ -110,7 +109,7 @@ def figures(estimate: Estimate, apart: Sequence[Scalar | None] = ()) -> list[str
 
 
 def value_of(estimate: Estimate, apart: Sequence[Scalar | None]) -> str:
-    return "withheld" if estimate.reason == WITHHELD else shown(estimate.value, apart)
+    return "withheld" if estimate.reason_code == "withheld" else shown(estimate.value, apart)
 
 
 def with_details(stratum: Stratum, estimate: Estimate) -> list[str]:

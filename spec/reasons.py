@@ -5,7 +5,7 @@ the study's own code is a `Private` field. The public wording is made without th
 never cut out of the full one.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -92,12 +92,10 @@ class Reason:
                 values[name] = value
         return self.template.format_map(values)
 
-    def causes(self) -> Iterator["Reason"]:
-        """Give this reason, and then every one that it wraps."""
-        yield self
-        for value in self.fields.values():
-            if isinstance(value, Reason):
-                yield from value.causes()
+    def is_due_to(self, code: Code) -> bool:
+        """Tell whether this reason, or any that it wraps, has the code."""
+        wrapped = [value for value in self.fields.values() if isinstance(value, Reason)]
+        return self.code == code or any(cause.is_due_to(code) for cause in wrapped)
 
     def with_texts(self, edit: Callable[[str], str]) -> "Reason":
         """Edit the text of each field. What is private stays so."""

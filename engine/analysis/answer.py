@@ -16,13 +16,15 @@ from ...spec.expressions.names import Context, Reference, context_of
 from ...spec.expressions.syntax import BadExpression, Name
 from ...spec.model.plan import Plan
 from ...spec.model.questions import Overall
+from ...spec.reasons import Reason, first_of, prefixed, stated
 from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Record
+from ...spec.results.reasons import reason_keys
 from ..data.rows import RowSource
 from ..lockstep import count_each, decide_each, per_run
 from ..methods.adjustments import adjusted
 from .estimating import Estimation
 from .inference.infer import infer
-from .own_statistics import NEEDS_CODE, OwnCode
+from .own_statistics import OwnCode
 from .samples.table import table_of
 from .selection.derived import derived_table
 from .selection.frame import RowTable
@@ -103,7 +105,13 @@ class StudyAnalysis:
             return verdict_of(other.decided)
         wanted = {name: by[name] for name in other.question.by}
         if (stratum := other.by_values.get(tuple(wanted.values()))) is None:
-            raise Unavailable(f"{reference.owner} lacks a stratum (first: {described(wanted)}).")
+            reason = Reason(
+                "missing_stratum",
+                "{question} lacks a stratum{first}.",
+                question=reference.owner,
+                first=first_of(described(wanted)),
+            )
+            raise Unavailable(reason)
         return stratum.single(reference._replace(owner=None))
 
 
@@ -134,7 +142,8 @@ class QuestionAnalysis:
             stratum.judge()
         gates = [stratum.shut for stratum in self.strata]
         if not self.strata:
-            self.decided = Decided(NOT_COMPUTED, "No row is left, so there are no strata.")
+            reason = stated("missing_stratum", "No row is left, so there are no strata.")
+            self.decided = Decided(NOT_COMPUTED, reason)
         elif all(gate and gate.verdict == NOT_TESTED for gate in gates):
             self.decided = gates[0] or Decided()
         elif self.question.overall:
@@ -158,8 +167,9 @@ class QuestionAnalysis:
 
     def _family(self, size: int | None, tested: list[Estimation]) -> int:
         for estimation in tested:  # it has a p-value, only not here, so 1 would be wrong
-            if NEEDS_CODE in estimation.missing.get("p", ""):
-                raise Unavailable(estimation.missing["p"])
+            reason = estimation.missing.get("p")
+            if reason and reason.is_due_to("needs_own_code"):
+                raise Unavailable(reason)
         if size is None:
             self._count_strata()
             return len(tested)
@@ -171,7 +181,7 @@ class QuestionAnalysis:
         for stratum in self.strata:
             if stratum.selection.unknown:
                 reason = next(iter(stratum.scope.units.gaps.values()))
-                raise Unavailable(f"The number of strata is not known. {reason}")
+                raise Unavailable(prefixed("The number of strata is not known.", reason))
         return len(self.strata)
 
     def _overall(self, overall: Overall) -> Decided:
@@ -186,14 +196,20 @@ class QuestionAnalysis:
         return judge(overall.rule, self.context.plan.rules[overall.rule], value_of)
 
     def _count(self, overall: Overall, name: str) -> Any:
-        """One stratum that cannot be told leaves the count unknown; it is not counted as a no."""
+        """Count the strata where it holds. One where it is undefined leaves the count unknown."""
         condition = self.context.counts[name]
         if self.has_runs:
             return count_each(condition, [stratum.value_of for stratum in self.strata])
         truths = [Scalars(stratum.value_of).truth(condition) for stratum in self.strata]
         if None in truths:
             by = described(self.strata[truths.index(None)].selection.by)
-            raise Unavailable(f"'{overall.count[name]}' is undefined in a stratum (first: {by}).")
+            reason = Reason(
+                "undefined_condition",
+                "'{condition}' is undefined in a stratum{first}.",
+                condition=overall.count[name],
+                first=first_of(by),
+            )
+            raise Unavailable(reason)
         return truths.count(True)
 
     def summary(self) -> Analysis:
@@ -209,7 +225,7 @@ class QuestionAnalysis:
         return Analysis(
             strata=strata,
             verdict=verdict,
-            reason=reason,
+            **reason_keys(reason),
             ruling=ruling,
             excluded=self.excluded,
             flow=self.flow,

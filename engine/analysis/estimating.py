@@ -9,6 +9,7 @@ import numpy as np
 
 from ...spec.expressions.deciding import Decided, Unavailable, Unhandled
 from ...spec.expressions.estimates import estimate_of
+from ...spec.reasons import Reason
 from ..lockstep import per_run
 from ..methods.base import Figures, Undefined
 from .scope import Observed
@@ -24,9 +25,9 @@ class Estimation:
     """An estimate while it is worked out."""
 
     numbers: dict[str, float] = field(default_factory=lambda: dict.fromkeys(NUMBERS, math.nan))
-    missing: dict[str, str] = field(default_factory=dict)  # number -> why it is unavailable
-    reasons: list[str] = field(default_factory=list)
-    unhandled: str | None = None  # the first of them that the plan should have provided for
+    missing: dict[str, Reason] = field(default_factory=dict)  # number -> why it is unavailable
+    reasons: list[Reason] = field(default_factory=list)
+    unhandled: Reason | None = None  # the first of them that the plan should have provided for
     replicates: np.ndarray | None = None
     flags: list[str] = field(default_factory=list)
     decided: Decided = field(default_factory=Decided)
@@ -43,11 +44,11 @@ class Estimation:
 
     def give_up(self, keys: Sequence[str], error: Unavailable | Undefined) -> None:
         self.numbers |= dict.fromkeys(keys, math.nan)
-        self.reasons.append(str(error))
+        self.reasons.append(error.reason)
         if isinstance(error, Unavailable):
-            self.missing |= dict.fromkeys(keys, str(error))
+            self.missing |= dict.fromkeys(keys, error.reason)
         if isinstance(error, Unhandled):
-            self.unhandled = self.unhandled or str(error)
+            self.unhandled = self.unhandled or error.reason
         if "low" in keys:
             self.replicates = None
 

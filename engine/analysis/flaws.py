@@ -47,11 +47,12 @@ def hole_in(stratum: StratumAnalysis, name: str, table: RowTable) -> str | None:
             return f"The arm '{arm}' has no row for the unit {described(first)}."
         is_missing = is_strict and "value" in stratum.estimations[name].missing
         if kind == "column" and is_missing and (hole := units.hole(arm, column)):
-            return f"{hole} Say which units count with `eligible` or `where`."
+            return f"{hole.in_full()} Say which units count with `eligible` or `where`."
     try:
-        return difference(units, estimate_of(context, name).arms)
+        unequal = difference(units, estimate_of(context, name).arms)
     except Unavailable:
         return None
+    return unequal.in_full() if unequal else None
 
 
 def coarse(stratum: StratumAnalysis, interval: Interval) -> Iterator[str]:

@@ -14,12 +14,11 @@ import numpy as np
 
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Unavailable
+from ...spec.reasons import Private, Reason, stated
 from ...spec.spelling import nearest
 from ..execution.workers.failures import FOLDERS
 from ..own_code import UnpinnedImport, compiled, pinned_alone
 from .own_calls import OwnCall
-
-NEEDS_CODE = "needs the study's own code"
 
 
 class OwnCode:
@@ -44,7 +43,8 @@ class OwnCode:
     def calling(self, target: str) -> Iterator[Callable]:
         """Gives `file.py:function`. Whatever fails inside becomes Unavailable."""
         if self.folder is None:
-            raise Unavailable(f"{target} was not run: it {NEEDS_CODE}.")
+            text = f"{target} was not run: it needs the study's own code."
+            raise Unavailable(stated("needs_own_code", text))
         file, _, name = target.rpartition(":")
         with self._guarded(self.folder, target):
             yield getattr(self._module(self.folder, file), name)
@@ -67,18 +67,24 @@ class OwnCode:
         except (Exception, SystemExit) as error:
             raise Unavailable(self._failure(folder, target, error)) from None
 
-    def _failure(self, folder: Path, target: str, error: BaseException) -> str:
+    def _failure(self, folder: Path, target: str, error: BaseException) -> Reason:
         file = target.rpartition(":")[0]
         if isinstance(error, ModuleNotFoundError) and (
             isinstance(error, UnpinnedImport) or self._has_module(file, error.name or "")
         ):
-            return _unpinned(target, str(error.name))
+            return stated("unavailable", _unpinned(target, str(error.name)))
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if Path(frame.filename) == folder / file]
         message = str(error).replace(str(folder), ".").replace(str(Path.home()), "~")
         place = f" at line {lines[-1]}" if lines else ""
-        return (
-            f"{target} failed{place}: {type(error).__name__}: {FOLDERS.sub('.../', message)[:300]}"
+        quote = f": {FOLDERS.sub('.../', message)[:300]}"
+        return Reason(
+            "own_code_failed",
+            "{target} failed{place}: {kind}{message}",
+            target=target,
+            place=place,
+            kind=type(error).__name__,
+            message=Private("program", quote, instead="."),
         )
 
     def _has_module(self, file: str, name: str) -> bool:

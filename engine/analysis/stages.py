@@ -24,7 +24,7 @@ class Gate(NamedTuple):
 
     by: Record  # as far as it is known before the cells have run
     is_shut: bool
-    is_open: bool  # neither, where the gate cannot be told
+    is_open: bool  # neither, where the gate cannot be evaluated
 
 
 def gates_of(plan: Plan, label: str, rows: RowSource, code: Path | None) -> list[Gate]:

@@ -12,6 +12,7 @@ from ...spec.expressions.evaluator import Convertible
 from ...spec.expressions.names import Context, Reference
 from ...spec.expressions.shapes import Vector, shape_of
 from ...spec.expressions.syntax import Name
+from ...spec.reasons import prefixed, stated
 from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Record
 from ..arrays import numbers
 from ..lockstep import Diverged, common, decide_each, per_run
@@ -60,7 +61,7 @@ class StratumAnalysis:
                 self.scope.units.complete(arm)
             return self.n
         if self.shut:
-            raise Unavailable(self.shut.reason)
+            raise self.shut.unavailable()
         return (
             per_run(self.scope.estimate(name))
             if key in (None, "value")
@@ -92,7 +93,7 @@ class StratumAnalysis:
         try:
             truth = numbers(self.scope.vector(node, "truth"))
         except Unavailable as error:  # with no telling who is eligible, no arm can be read
-            units = replace(units, gaps=dict.fromkeys(units.rows, str(error)))
+            units = replace(units, gaps=dict.fromkeys(units.rows, error.reason))
         else:
             if truth.ndim > 1:
                 raise Diverged
@@ -120,19 +121,23 @@ class StratumAnalysis:
         self.shut = self.gate() if gated else None
         if self.shut is None:
             estimate_values(self.scope, self.estimations)
-        for estimation in self.estimations.values() if self.shut else ():
-            estimation.give_up(NUMBERS, Unavailable(self.shut and self.shut.reason))
+            return
+        for estimation in self.estimations.values():
+            estimation.give_up(NUMBERS, self.shut.unavailable())
 
     def gate(self) -> Decided | None:
         gate, condition = self.question.gate, self.context.gate
         try:
             truth = 1 if condition is None else per_run(self.scope.number(condition))
         except Unavailable as error:
-            return Decided(NOT_COMPUTED, f"The gate '{gate}' cannot be told. {error}")
+            reason = prefixed(f"The gate '{gate}' cannot be evaluated.", error.reason)
+            return Decided(NOT_COMPUTED, reason)
         if common(np.isnan(truth)):
-            return Decided(NOT_COMPUTED, f"The gate '{gate}' is undefined.")
-        is_open = common(truth != 0)
-        return None if is_open else Decided(NOT_TESTED, f"The gate '{gate}' does not hold.")
+            reason = stated("undefined_condition", f"The gate '{gate}' is undefined.")
+            return Decided(NOT_COMPUTED, reason)
+        if common(truth != 0):
+            return None
+        return Decided(NOT_TESTED, stated("gate_shut", f"The gate '{gate}' does not hold."))
 
     def judge(self) -> None:
         for name, estimation in self.estimations.items():
@@ -150,5 +155,5 @@ class StratumAnalysis:
 
 def verdict_of(decided: Decided) -> str | None:
     if common(decided.verdict == NOT_COMPUTED):
-        raise Unavailable(decided.reason)
+        raise decided.unavailable()
     return decided.verdict

@@ -10,7 +10,9 @@ import numpy as np
 
 from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Unavailable
+from ...spec.reasons import joined
 from ...spec.results.analysis import Estimate, Record, Stratum
+from ...spec.results.reasons import reason_keys
 from ..arrays import is_text
 from .estimating import samples_of
 from .flags import raise_flags
@@ -35,7 +37,7 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
         n=stratum.n,
         people=max(people_in(stratum.scope, [each]) for each in stratum.scope.units.samples),
         verdict=verdict,
-        reason=reason,
+        **reason_keys(reason),
         ruling=ruling,
         excluded=stratum.excluded,
         flagged=flagged,
@@ -49,7 +51,7 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
 def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     estimation, interval = stratum.estimations[name], stratum.question.interval_of(name)
     verdict, reason, ruling = estimation.decided
-    reasons = " ".join(dict.fromkeys([*estimation.reasons, *([reason] if reason else [])]))
+    reasons = [*estimation.reasons, reason] if reason else estimation.reasons
     # Adding zero turns -0.0 into 0.0.
     found: dict[str, Any] = {k: v + 0.0 for k, v in estimation.numbers.items() if math.isfinite(v)}
     found["level"] = interval.level if interval else None
@@ -58,7 +60,11 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     if not stratum.shut and shows_a_row(stratum.scope, name):
         found["fewest"] = 1
     return Estimate(
-        **found, verdict=verdict, reason=reasons or None, ruling=ruling, flags=estimation.flags
+        **found,
+        **reason_keys(joined(reasons)),
+        verdict=verdict,
+        ruling=ruling,
+        flags=estimation.flags,
     )
 
 

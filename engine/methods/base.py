@@ -12,14 +12,17 @@ from ...spec.expressions.deciding import Unavailable
 from ...spec.methods.entry import Method
 from ...spec.methods.statistics import Statistic
 from ...spec.methods.tests import Test
+from ...spec.reasons import Explained
 
 Samples = Sequence[np.ndarray]  # one sample, or two that are independent
 BATCH = 2**16  # values per batch: few enough to stay in the processor's cache
 MOST_LOST = 0.5  # the share of replicates or permutations that may be undefined
 
 
-class Undefined(Exception):
+class Undefined(Explained):
     """The data are all there, and they give no such number. The argument says why."""
+
+    code = "undefined"
 
 
 class UnclearUnit(Unavailable):

@@ -11,6 +11,7 @@ from ...spec.errors import BadInput
 from ...spec.expressions.deciding import Decided
 from ...spec.expressions.estimates import estimate_of
 from ...spec.expressions.names import Context
+from ...spec.reasons import Reason
 from ..analysis.answer import QuestionAnalysis
 from ..analysis.estimating import Estimation
 from ..analysis.selection.strata import MAX_STRATA
@@ -38,6 +39,11 @@ class Counts:
     claims: Counter[tuple[str, str | None]] = field(default_factory=Counter)
     family: float = 0.0  # errors of the adjusted tests, taken together
     reason: str | None = None
+
+    def note(self, reason: Reason | None) -> None:
+        """Keep the first reason. Made-up rows are not private."""
+        if reason and not self.reason:
+            self.reason = reason.public(private_data=False)
 
     def add(self, other: "Counts") -> None:
         self.runs, self.reason = self.runs + other.runs, self.reason or other.reason
@@ -93,13 +99,13 @@ class Tally:
         counts, verdicts = self.counts[subject], np.full(runs, decided.verdict, object)
         counts.runs += runs
         counts.verdicts.update(filter(None, verdicts.tolist()))
-        counts.reason = counts.reason or decided.reason
+        counts.note(decided.reason)
         return verdicts
 
     def _estimated(self, subject: Subject, stratum: StratumAnalysis, runs: int) -> None:
         name, counts = str(subject.estimate), self.counts[subject]
         estimation = stratum.estimations[name]
-        counts.reason = counts.reason or next(iter(estimation.reasons), None)
+        counts.note(next(iter(estimation.reasons), None))
         verdicts = self._judged(subject, estimation.decided, runs)
         truth = true_value(stratum.context, self.setting, name, stratum.selection.by)
         counts.sums.update(_sums(estimation, truth, runs))

@@ -11,6 +11,7 @@ from ...spec.errors import BadInput
 from ...spec.expressions.names import Context
 from ...spec.loading.tree import PlanMistake
 from ...spec.model.plan import Plan
+from ...spec.reasons import Reason
 from ...spec.results.analysis import NOT_COMPUTED
 from ...spec.scenarios.labels import label_problems
 from ...spec.scenarios.reach import behind, combinations, makers, origins_read, own_origins
@@ -150,15 +151,16 @@ def _answered(plan: Plan, code: OwnCode, rows: RowSource, label: str) -> Failure
         return Failure(_reason(error, label), is_chance=False)
     estimations = (e for each in answers for s in each.strata for e in s.estimations.values())
     for reason in filter(None, (each.unhandled for each in estimations)):
-        return Failure(refused.reason if refused else reason, is_chance=False)
-    return refused or next((Failure(str(why)) for each in answers for why in _lacks(each)), None)
+        return Failure(refused.reason if refused else reason.in_full(), is_chance=False)
+    lacks = (why for each in answers for why in _lacks(each) if why)
+    return refused or next((Failure(why.in_full()) for why in lacks), None)
 
 
 def _reason(error: BadInput, label: str) -> str:
     return str(error).removeprefix(f"questions.{label}: ")
 
 
-def _lacks(answer: QuestionAnalysis) -> Iterator[str | None]:
+def _lacks(answer: QuestionAnalysis) -> Iterator[Reason | None]:
     tested = [stratum for stratum in answer.strata if not stratum.shut]
     decided = [answer.decided, *(stratum.shut or stratum.decided for stratum in answer.strata)]
     for name in answer.question.estimates:

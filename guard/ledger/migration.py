@@ -27,6 +27,7 @@ CAUSES = {
 # Nor had a result the fields that these words stood for.
 POSTHOC_CHANGE = r"(?s)(?P<path>.*?): registered (?P<registered>.*?), now (?P<used>.*)"
 WAITS = "It waits for"
+WITHHELD = "It would show a single row of private data."
 
 
 def read_event(stored: dict[str, Any]) -> Event:
@@ -105,6 +106,17 @@ def upgrade_result(content: bytes) -> bytes:
         result["posthoc_changes"] = [match.groupdict() for match in matches if match]
         for note in result.get("missing", []):
             note["waits"] = note["reason"].startswith(WAITS)
+        mark_withheld(result)
         return json.dumps(result).encode()
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return content  # its reader says what is wrong with it
+
+
+def mark_withheld(analysis: dict[str, Any]) -> None:
+    for stratum in analysis["strata"]:
+        for estimate in stratum["estimates"].values():
+            if estimate.get("reason") == WITHHELD:
+                estimate["reason_code"] = "withheld"
+    inner = [*analysis.get("parts", {}).values(), *analysis.get("superseded", [])]
+    for each in filter(None, [*inner, analysis.get("original")]):
+        mark_withheld(each)

@@ -187,7 +187,7 @@ def rule_blocks(rules: dict[str, Rule]) -> Iterator[Block]:
 def sample_blocks(name: str, sample: SamplePlan) -> Iterator[Block]:
     yield Heading(f"Sample {name}", 3)
     start = f"the sample {sample.sample}" if sample.sample else " and ".join(sample.experiments)
-    units = f" A participant is told by {' and '.join(sample.units)}." if sample.units else ""
+    units = f" A participant is identified by {' and '.join(sample.units)}." if sample.units else ""
     steps = ", after these steps in order" if sample.steps else ""
     yield Paragraph(f"The {sample.rows or 'rows'} of {start}{steps}.{units}")
     rows = [[str(n), step.words(), step.reason or ""] for n, step in enumerate(sample.steps, 1)]

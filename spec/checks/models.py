@@ -1,4 +1,4 @@
-"""Mistakes in a question's models that can be told from the plan alone."""
+"""Mistakes in a question's models that show in the plan alone."""
 
 import keyword
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Mistakes in a question that can be told from the plan alone."""
+"""Mistakes in a question that show in the plan alone."""
 
 import contextlib
 import keyword

@@ -1,4 +1,4 @@
-"""Mistakes in a sample that can be told from the plan alone."""
+"""Mistakes in a sample that show in the plan alone."""
 
 import ast
 import re

@@ -1,4 +1,4 @@
-"""Applying a rule. A condition that cannot be told never falls through to the next case."""
+"""Applying a rule. A condition that cannot be evaluated never falls through to the next case."""
 
 import ast
 import math
@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 
 from ..model.base import Scalar
 from ..model.questions import Case, Rule
+from ..reasons import Explained, Reason, stated
 from ..results.analysis import NOT_COMPUTED, Ruling
 from .evaluator import TRUTHS, Convertible, Scalars, plain
 from .syntax import Name, names_in
 
 
-class Unavailable(Exception):
+class Unavailable(Explained):
     """A value that cannot be had, because data are missing. The argument says which.
 
     Unlike an undefined value it cannot be handled by a case, or `undefined(rho)` would turn a
     failed cell into a verdict.
     """
+
+    code = "unavailable"
 
 
 class Unhandled(Unavailable):
@@ -26,8 +29,12 @@ class Unhandled(Unavailable):
 
 class Decided(NamedTuple):
     verdict: str | None = None
-    reason: str | None = None
+    reason: Reason | None = None
     ruling: Ruling | None = None
+
+    def unavailable(self) -> Unavailable:
+        """Make the error for whatever needs a verdict that was not reached."""
+        return Unavailable(self.reason or "There is no verdict.")
 
 
 def first_case(rule: Rule, scope: Scalars) -> tuple[int, bool]:
@@ -40,7 +47,7 @@ def decide(name: str, rule: Rule, value_of: Callable[[Name], Any]) -> Decided:
     try:
         index, holds = first_case(rule, Scalars(value_of))
     except Unavailable as missing:
-        return Decided(NOT_COMPUTED, str(missing))
+        return Decided(NOT_COMPUTED, missing.reason)
     case = rule.cases[index]
     if not holds:
         return Decided(NOT_COMPUTED, _why_undefined(case, value_of))
@@ -68,13 +75,14 @@ def names_read(rule: Rule) -> list[Name]:
     return [name for name in dict.fromkeys(names) if name not in TRUTHS]
 
 
-def _why_undefined(case: Case, value_of: Callable[[Name], Any]) -> str:
+def _why_undefined(case: Case, value_of: Callable[[Name], Any]) -> Reason:
     assert case.condition, "the last case always holds"
     names = [name for name in names_in(case.condition) if name not in TRUTHS]
     undefined = [".".join(name) for name in names if _shown(value_of, name) is None]
     subject = " and ".join(undefined) or "a value in it"
     verb = "are" if len(undefined) > 1 else "is"
-    return f"'{case.when}' cannot be told, because {subject} {verb} undefined."
+    text = f"'{case.when}' cannot be evaluated, because {subject} {verb} undefined."
+    return stated("undefined_condition", text)
 
 
 def _shown(value_of: Callable[[Name], Any], name: Name) -> Scalar | None:

@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 from ..model.base import Model, Scalar
 from .models import ModelFit
 from .notation import Notation
+from .reasons import ReasonCode, Why
 
 NOT_COMPUTED = "not_computed"
 NOT_TESTED = "not_tested"  # the question's gate was shut
@@ -43,6 +44,8 @@ class Estimate(Model):
     df2: float | None = Field(default=None, description="Those of the denominator of an F.")
     verdict: str | None = Field(None, description="The verdict of the estimate's rule.")
     reason: str | None = Field(None, description="Why a number or the verdict is missing.")
+    reason_code: ReasonCode = None
+    why: Why = None
     ruling: Ruling | None = Field(None, description="How the verdict came about.")
     lost: float | None = Field(None, description="The share of replicates undefined or not kept.")
     bias: float | None = Field(None, description="The mean of the replicates minus the value.")
@@ -93,6 +96,8 @@ class Stratum(Model):
     n: int = Field(description="The number of eligible units.")
     verdict: str | None = Field(None, description="The verdict of the question's `decide` rule.")
     reason: str | None = Field(None, description="Why the verdict is `not_computed`.")
+    reason_code: ReasonCode = None
+    why: Why = None
     ruling: Ruling | None = Field(None, description="How the verdict came about.")
     excluded: list[Excluded] = Field([], description="What `where` and `eligible` left out.")
     flagged: list[Flagged] = Field([], description="Rows that raised a flag.")
@@ -108,6 +113,8 @@ class Analysis(Model):
     strata: list[Stratum] = Field(description="One entry per stratum; they are never pooled.")
     verdict: str | None = Field(None, description="The verdict over all strata, or of a gate.")
     reason: str | None = Field(None, description="Why that verdict is `not_computed` or gated.")
+    reason_code: ReasonCode = None
+    why: Why = None
     ruling: Ruling | None = Field(None, description="How that verdict came about.")
     excluded: list[Excluded] = Field([], description="What `where` left out of no stratum above.")
     flow: list[FlowStep] = Field(default=[], description="What each step of the sample left.")

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from ..model.base import Model
+from .reasons import ReasonCode, Why
 
 
 class Coefficient(Model):
@@ -22,6 +23,8 @@ class ModelFit(Model):
     method: str = Field(description="The model's method.")
     formula: str | None = Field(default=None, description="The formula that was used, if any.")
     reason: str | None = Field(default=None, description="Why the fit or a part of it is missing.")
+    reason_code: ReasonCode = None
+    why: Why = None
     passed_over: list[FailedFormula] = Field(default=[], description="The other formulas tried.")
     singular: bool = Field(default=False, description="Whether a random effect has no variance.")
     saturated: bool = Field(default=False, description="Whether some row alone decides a term.")

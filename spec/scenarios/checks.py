@@ -1,4 +1,4 @@
-"""Mistakes in a scenario that can be told from the plan alone."""
+"""Mistakes in a scenario that show in the plan alone."""
 
 import ast
 from collections.abc import Callable, Collection, Iterator

@@ -79,7 +79,7 @@ def test_a_stratum_that_no_case_could_judge_is_listed_with_its_reason():
     question = {"by": ["a"], "estimates": {"spread": "sd(b)"}, "decide": "r"}
     page = report(planned({"Q": question}, r=rule), MOVES)["report.md"]
     assert "6 not_computed" in page
-    assert "a=6: not_computed. 'spread > 1' cannot be told" in page
+    assert "a=6: not_computed. 'spread > 1' cannot be evaluated" in page
 
 
 def test_a_shut_gate_draws_nothing():

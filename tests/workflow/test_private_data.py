@@ -259,3 +259,14 @@ def test_people_are_counted_by_a_column_that_the_question_does_not_read(tmp_path
     assert [each["estimates"]["level"]["value"] for each in strata] == [None, 3]
     assert LABEL.encode() not in everything_in_git(repo)
     repo.prereg("verify")
+
+
+def test_a_reason_behind_a_gate_names_no_row_and_keeps_the_rest(tmp_path):
+    question = {"units": ["id"], "gate": "mean(z) > 0", "estimates": {"m": "mean(y)"}}
+    repo = locked(study(tmp_path, only(question)))
+    repo.prereg("run", "Q")
+    stratum = json.loads(repo.read("results/Q/result.json"))["strata"][0]
+    assert stratum["reason_code"] == "missing_value"
+    assert stratum["reason"].endswith("cannot be evaluated. z is missing for 1 of 6 units.")
+    assert f"(first: id={ID}0)" in repo.read("results/private.local/Q/result.json")
+    assert ID.encode() not in everything_in_git(repo)

@@ -24,7 +24,9 @@ from ...spec.expressions.depends import code_for, experiments_for
 from ...spec.expressions.names import context_of
 from ...spec.expressions.wanted import WantedColumns
 from ...spec.layout import PRIVATE, REGISTERED, results_folder
+from ...spec.reasons import Private, Reason
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
+from ...spec.results.reasons import reason_keys
 from ...spec.results.result import CellNote
 from ..checkout import Checkout
 from ..inputs import not_at_hand, setup_for
@@ -245,8 +247,11 @@ class Answers:
         try:
             return self.analysis(question)
         except BadInput as error:
+            # Its text may quote anything of the data.
+            message = Private("data", str(error), instead="The data could not be analysed.")
+            reason = Reason("bad_input", "{message}", message=message)
             return Analysis(
-                strata=[], verdict=NOT_COMPUTED, reason=str(error), ruling=None, excluded=[]
+                strata=[], verdict=NOT_COMPUTED, ruling=None, excluded=[], **reason_keys(reason)
             )
 
 

@@ -19,7 +19,7 @@ class Demand:
     """Walks from questions to their cells, and on to the earlier stages of those that wait."""
 
     answers: Answers
-    for_now: bool = True  # a gate that cannot be told yet holds its cells back
+    for_now: bool = True  # a gate that cannot be evaluated yet holds its cells back
     cells: dict[bytes, CellRecord] = field(default_factory=dict)
     handovers: dict[tuple[str, str], Handover] = field(default_factory=dict)  # that lack a pick
     labels: set[str] = field(default_factory=set)

@@ -18,7 +18,7 @@ from ..results.stored import parsed
 from ..results.tolerance import EXACT, Tolerance, tolerance_for
 
 # Without the study's code these come out otherwise, and not merely as undefined.
-BYPRODUCTS = ("reason", "ruling", "flags", "flagged", "tables")
+BYPRODUCTS = ("reason", "reason_code", "ruling", "flags", "flagged", "tables")
 
 
 def mismatches(
@@ -59,7 +59,7 @@ def result_mismatches(answers: Answers, question: str, content: bytes) -> list[s
     fresh = result_json(as_public(answers, whole, private=stored.get("private", False)))
     if partial and step_functions(answers.variant.pinned_plan.plan, question):
         stored = without(stored, [*Analysis.model_fields, "original"])
-    if partial:  # without the code, a gate cannot be told
+    if partial:  # without the code, a gate cannot be evaluated
         stored = without(stored, ["missing", "superseded"])
     tolerance = tolerance_for(answers.variant.pinned_plan.plan, question)
     # The first release's earlier results are known only where their files are.

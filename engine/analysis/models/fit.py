@@ -9,6 +9,7 @@ from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.evaluator import Rounded
 from ....spec.expressions.models.fits import Reading, formulas_of
 from ....spec.expressions.models.formula import label, parts_of
+from ....spec.reasons import Reason, joined, prefixed, stated
 from ...lockstep import as_operand
 from ...methods.base import Figures, Undefined
 from ...methods.models.base import Solution, variance_of
@@ -32,7 +33,7 @@ class Used(NamedTuple):
 class StratumFit:
     def __init__(self, units: Units, name: str) -> None:
         self.units, self.name, self.model = units, name, units.context.question.models[name]
-        self.failures: dict[str, str] = {}  # by formula
+        self.failures: dict[str, Reason] = {}  # by formula
         self._tests: dict[str, Figures] = {}
 
     def layout(self, text: str) -> Layout:
@@ -58,8 +59,12 @@ class StratumFit:
                     break
         except Unavailable as error:  # no simpler formula mends the data
             return used or error
-        causes = " ".join(dict.fromkeys(self.failures.values()))
-        return used or Unavailable(f"The model {self.name} has no fit. {causes}")
+        if used:
+            return used
+        causes = joined(self.failures.values())
+        return Unavailable(
+            Reason("no_fit", "The model {name} has no fit. {causes}", name=self.name, causes=causes)
+        )
 
     def _tried(self, text: str) -> Used | None:
         try:
@@ -67,9 +72,10 @@ class StratumFit:
             layout.require_estimable()
             fitted = fit(layout.whole())
         except Undefined as error:
-            self.failures[text] = str(error)
+            self.failures[text] = error.reason
             return None
-        self.failures |= {text: SINGULAR} if fitted.is_singular else {}
+        if fitted.is_singular:
+            self.failures[text] = stated("no_fit", SINGULAR)
         return Used(text, layout, fitted)
 
     @property
@@ -106,7 +112,8 @@ class StratumFit:
             if reading.term not in self._tests:
                 self._tests[reading.term] = anova(layout, fitted, reading)
         except Undefined as error:
-            raise Unavailable(f"'{reading.term}' of {self.name} has no test. {error}") from None
+            reason = prefixed(f"'{reading.term}' of {self.name} has no test.", error.reason)
+            raise Unavailable(reason) from None
         return self._tests[reading.term]
 
     def _require_references(self, layout: Layout, reading: Reading) -> None:

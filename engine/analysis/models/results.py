@@ -11,6 +11,7 @@ from ....spec.expressions.estimates import estimate_of
 from ....spec.expressions.models.formula import coefficient_name
 from ....spec.methods.tests import Test
 from ....spec.results.models import Coefficient, FailedFormula, ModelFit
+from ....spec.results.reasons import reason_keys
 from ...methods.base import Undefined, ratio_test
 from ...methods.models.base import Solution
 from ..estimating import Estimation
@@ -37,9 +38,13 @@ def fit_results(scope: Observed, estimations: Mapping[str, Estimation]) -> dict[
 def _fit_result(fit: StratumFit) -> ModelFit:
     outcome, method = fit.outcome, fit.model.method
     used = None if isinstance(outcome, Unavailable) else outcome.formula
-    others = [FailedFormula(formula=f, reason=why) for f, why in fit.failures.items() if f != used]
+    others = [
+        FailedFormula(formula=f, reason=why.public(private_data=True))
+        for f, why in fit.failures.items()
+        if f != used
+    ]
     if isinstance(outcome, Unavailable):
-        return ModelFit(method=method, reason=str(outcome), passed_over=others)
+        return ModelFit(method=method, passed_over=others, **reason_keys(outcome.reason))
     _, layout, fitted = outcome
     return ModelFit(
         method=method,

@@ -34,7 +34,7 @@ def keep(step: KeepStep, stage: Stage) -> Stage:
         raise Diverged
     undecided = undefined(truth)
     if why := scope.void_at(undecided):
-        raise BadExpression(f"It cannot be told for {undecided.sum():,} rows: {why}")
+        raise BadExpression(f"It cannot be evaluated for {undecided.sum():,} rows: {why}")
     return replace(stage.with_rows(np.flatnonzero(abs(truth) > 0)), undecided=int(undecided.sum()))
 
 

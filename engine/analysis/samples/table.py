@@ -40,7 +40,7 @@ def table_of(
         return _sampled(context, table, code or OwnCode(None), inspect)
     except Unavailable as error:
         nothing = pl.DataFrame({"": [None]})
-        return RowTable(table.label, nothing, {0: Gap(str(error), frozenset())}, table.is_file)
+        return RowTable(table.label, nothing, {0: Gap(error.reason, frozenset())}, table.is_file)
 
 
 def _require_every_cell(context: Context, table: RowTable) -> None:

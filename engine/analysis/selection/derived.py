@@ -8,6 +8,7 @@ from ....spec.digest import digest_of
 from ....spec.expressions.estimates import estimate_of
 from ....spec.expressions.names import Context
 from ....spec.expressions.uses import derived_columns
+from ....spec.reasons import stated
 from ....spec.results.analysis import NOT_COMPUTED, Record
 from ...data.rows import tidy
 from ..estimating import Estimation, samples_of
@@ -25,7 +26,7 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
     count = min(map(len, drawn), default=0)
     if not source:
         rows.append({"estimate": None})
-        gaps[0] = Gap("Its source has no strata.", frozenset())
+        gaps[0] = Gap(stated("missing_stratum", "Its source has no strata."), frozenset())
     for number, stratum in enumerate(source):
         by = stratum.selection.by
         for name, estimation in stratum.estimations.items():

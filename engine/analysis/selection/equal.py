@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ....spec.reasons import Reason, first_of
 from ...arrays import Arrays, is_text, undefined
 from ...lockstep import Diverged
 from .listing import described
 from .units import Units
 
 
-def difference(units: Units, arms: Sequence[str]) -> str | None:
-    """A sentence on the first two arms that differ where both have a value."""
+def difference(units: Units, arms: Sequence[str]) -> Reason | None:
+    """Find the first two arms that differ where both have a value."""
     for name in units.context.question.equal:
         for arm in arms[1:]:
             ours, theirs = units.column(arms[0], name), units.column(arm, name)
@@ -22,14 +23,21 @@ def difference(units: Units, arms: Sequence[str]) -> str | None:
                 a, b = (
                     units.table.cells(name, units.rows[x][apart[:1]])[0] for x in (arms[0], arm)
                 )
-                return (
-                    f"The arms '{arms[0]}' and '{arm}' must be equal in {name}, and differ for "
-                    f"{len(apart):,} of {len(ours):,} units (first: {unit}, {a!r} against {b!r})."
+                return Reason(
+                    "unequal_arms",
+                    "The arms '{one}' and '{other}' must be equal in {column}, and differ for "
+                    "{count:,} of {total:,} units{first}.",
+                    one=arms[0],
+                    other=arm,
+                    column=name,
+                    count=len(apart),
+                    total=len(ours),
+                    first=first_of(f"{unit}, {a!r} against {b!r}"),
                 )
     return None
 
 
-def objection(units: Units, arms: Sequence[str]) -> str | None:
+def objection(units: Units, arms: Sequence[str]) -> Reason | None:
     """Why these arms may not be compared. A blank is not known to be equal."""
     if len(arms) < 2:
         return None

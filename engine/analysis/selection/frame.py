@@ -12,6 +12,7 @@ from ....spec.errors import BadInput
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.names import Context
 from ....spec.expressions.wanted import wanted_columns
+from ....spec.reasons import Reason, stated
 from ....spec.results.analysis import FlowStep, Record
 from ....spec.results.result import CellNote
 from ....spec.spelling import name_key, nearest
@@ -26,7 +27,7 @@ ABSENT = -1  # in place of a row's number, where an arm has no row for a unit
 class Gap(NamedTuple):
     """Why a row only stands in for measurements, and which of its columns are known even so."""
 
-    reason: str
+    reason: Reason
     known: frozenset[str]
 
 
@@ -260,6 +261,7 @@ def _labelled(context: Context, frame: pl.DataFrame, experiment: str) -> pl.Data
     return frame.with_columns(experiment=pl.lit(experiment))
 
 
-def _why_missing(note: CellNote) -> str:
+def _why_missing(note: CellNote) -> Reason:
     cell = " ".join([note.experiment, *(f"{key}={value}" for key, value in note.factors.items())])
-    return f"The planned cell {cell} is missing ({note.state}: {note.reason.rstrip('.')})."
+    text = f"The planned cell {cell} is missing ({note.state}: {note.reason.rstrip('.')})."
+    return stated("missing_cell", text)

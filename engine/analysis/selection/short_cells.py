@@ -6,6 +6,7 @@ import numpy as np
 
 from ....spec.expressions.names import Context
 from ....spec.model.experiment import Experiment
+from ....spec.reasons import Reason, stated
 from ....spec.results.analysis import Flagged
 from .frame import RowTable
 from .items import Items, items_of, subsets
@@ -32,7 +33,7 @@ class ShortCells:
             dict.fromkeys(n for e in experiments for n in e.row_labels() if table.find(n))
         )
         self.is_program = is_program
-        self._dropped: dict[bytes, dict[int, str]] = {}
+        self._dropped: dict[bytes, dict[int, Reason]] = {}
         self.factors = [name for name in names if table.find(name)]
 
     @cached_property
@@ -77,7 +78,7 @@ class ShortCells:
             cells = cells[np.isin(codes[cells], codes[rows])]
         return cells
 
-    def dropped(self, stratum: Selection) -> dict[str | None, str]:
+    def dropped(self, stratum: Selection) -> dict[str | None, Reason]:
         """By arm, why one of its cells cannot stand for all its items."""
         if not len(cells := self._cells_of(stratum)):
             return {}
@@ -90,22 +91,23 @@ class ShortCells:
         }
         return {arm: reasons[short[0]] for arm, short in found.items() if len(short)}
 
-    def among_all(self) -> list[str]:
+    def among_all(self) -> list[Reason]:
         cells = np.flatnonzero(self.sizes) if self.is_program else []
         return list(self._reasons(np.asarray(cells)).values()) if len(cells) else []
 
-    def _reasons(self, cells: np.ndarray) -> dict[int, str]:
+    def _reasons(self, cells: np.ndarray) -> dict[int, Reason]:
         reasons, fuller = {}, self._fuller(cells)
         for cell in cells.tolist():
             experiment, size = self._experiment(cell), int(self.sizes[cell])
             if wrong := experiment.wrong_size(size):
-                reasons[cell] = f"The cell {self._called(cell)} {wrong}."
+                reasons[cell] = stated("short_cell", f"The cell {self._called(cell)} {wrong}.")
             elif cell in fuller and not experiment.sizes():
                 most = self.sizes[fuller[cell]]
-                reasons[cell] = (
+                reasons[cell] = stated(
+                    "short_cell",
                     f"The cell {self._called(cell)} wrote only {size:,} of the {most:,} items of "
                     f"{self._called(fuller[cell])}. If cells may differ so, register "
-                    "`rows: [lowest, highest]` in the experiment."
+                    "`rows: [lowest, highest]` in the experiment.",
                 )
         return reasons
 

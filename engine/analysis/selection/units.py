@@ -11,6 +11,7 @@ from ....spec.expressions.deciding import Unhandled
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.names import Context
 from ....spec.expressions.syntax import spelled
+from ....spec.reasons import Reason, first_of, stated
 from ....spec.results.analysis import Record
 from ...arrays import undefined
 from .frame import ABSENT, RowTable
@@ -27,7 +28,7 @@ class Units:
     rows: Mapping[
         ArmName, np.ndarray
     ]  # each unit's row in each arm; under None, any row of the unit
-    gaps: Mapping[ArmName, str]  # why an arm is incomplete
+    gaps: Mapping[ArmName, Reason]  # why an arm is incomplete
     empty: frozenset[ArmName] = frozenset()  # the samples that had no row, even before `eligible`
 
     def size(self, sample: ArmName) -> int:
@@ -59,17 +60,21 @@ class Units:
     def identities(self, sample: ArmName, positions: np.ndarray) -> list[Record]:
         return identities(self.context, self.table, self.rows[sample][positions])
 
-    def hole(self, arm: ArmName, name: str, need: Need | None = None) -> str | None:
-        """A sentence on the units that have no value in this column."""
+    def hole(self, arm: ArmName, name: str, need: Need | None = None) -> Reason | None:
+        """Say how many units have no value in this column, if any."""
         # Another question's number may be undefined with no data missing, so only a row can lack.
         is_derived, values = self.context.question.from_, self.column(arm, name, need)
         holes = np.flatnonzero(self.rows[arm] == ABSENT if is_derived else undefined(values))
         if not len(holes):
             return None
         first = self.identities(arm if self.context.is_independent else None, holes[:1])[0]
-        column = name if arm is None else f"{arm}.{name}"
-        return f"{column} is missing for {len(holes):,} of {self.size(arm):,} units" + (
-            f" (first: {called(self.context, self.table, first)})." if first else "."
+        return Reason(
+            "missing_value",
+            "{column} is missing for {count:,} of {total:,} units{first}.",
+            column=name if arm is None else f"{arm}.{name}",
+            count=len(holes),
+            total=self.size(arm),
+            first=first_of(called(self.context, self.table, first) if first else ""),
         )
 
     def labels(self, sample: ArmName, name: str) -> np.ndarray:
@@ -85,7 +90,8 @@ class Units:
                 "group units. Name another column, or add it to `units`."
             )
         if (labels == ABSENT).any():
-            raise Unhandled(f"'{name}' is missing for {(labels == ABSENT).sum():,} units.")
+            text = f"'{name}' is missing for {(labels == ABSENT).sum():,} units."
+            raise Unhandled(stated("missing_value", text))
         return labels
 
     def groups(self, sample: ArmName, name: str) -> tuple[np.ndarray, int]:
@@ -110,7 +116,8 @@ def units_of(context: Context, table: RowTable, selection: Selection) -> Units:
         rows[arm] = members[~table.is_stand_in[members]]
         if missing := table.stand_ins(members):
             more = f" So are {len(missing) - 1:,} more of its arm." if len(missing) > 1 else ""
-            gaps[arm] = missing[0].reason + more
+            first = missing[0].reason
+            gaps[arm] = Reason(first.code, "{first}{more}", first=first, more=more)
         elif arm in selection.dropped:
             gaps[arm] = selection.dropped[arm]
     if len(gaps) == len(rows):  # no arm is left to say which units there are
