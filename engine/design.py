@@ -54,14 +54,14 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
         rows = designs[experiment].outline or [c.factors for c in cells_of(plan, experiment)]
         return Rows(tidy((row, [{}]) for row in rows))
 
-    flaws = [named(name, flaw) for name, design in designs.items() for flaw in design.flaws]
+    flaws = [f"{name}: {flaw}" for name, design in designs.items() for flaw in design.flaws]
     choices: dict[str, OpenChoice] = {}  # each is asked once
     for name in questions:
         found = dry_run(plan, name, outline, setup.root)
-        flaws += [named(name, flaw) for flaw in found.flaws]
+        flaws += found.flaws
         for choice in found.choices:
             choices.setdefault(choice.message, choice)
-    flaws += [named(name, flaw) for name in designs for flaw in idle_steps(plan, name)]
+    flaws += [f"{name}: {flaw}" for name in designs for flaw in idle_steps(plan, name)]
     flaws += waiting(plan)
     if not any(experiment.sees_constants for experiment in plan.experiments.values()):
         flaws += [f"Nothing uses the constant {name}." for name in unused_constants(plan)]
@@ -101,7 +101,3 @@ def idle_steps(plan: Plan, experiment: str) -> Iterator[str]:
         for name in (name for name in names if name not in known):
             hint = nearest(name, known)
             yield f"the shrink step '{step.name}' names '{name}', which is no factor.{hint}"
-
-
-def named(name: str, flaw: str) -> str:
-    return flaw if flaw.startswith(name) else f"{name}: {flaw}"

@@ -16,6 +16,24 @@ class Refused(PreregError):
 class BadInput(PreregError):
     """Bad usage, registration or data."""
 
+    def within(self, entry: str) -> str:
+        """Word it for a reader who has just been given the path of this entry."""
+        return str(self)
+
+
+class BadEntry(BadInput):
+    """A fault of one entry of the plan, such as `questions.RQ1`, that shows on its rows."""
+
+    def __init__(self, entry: str, message: str) -> None:
+        super().__init__(entry, message)
+        self.entry, self.message = entry, message
+
+    def __str__(self) -> str:
+        return f"{self.entry}: {self.message}"
+
+    def within(self, entry: str) -> str:
+        return self.message if entry == self.entry else str(self)
+
 
 class WrongSize(BadInput):
     """Late data have another number of rows than the plan registers."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...spec.errors import BadInput
+from ...spec.errors import BadEntry, BadInput
 from ...spec.expressions.deciding import Decided, Unavailable, decide
 from ...spec.expressions.evaluator import Scalars
 from ...spec.expressions.names import Context, Reference, context_of
@@ -56,10 +56,10 @@ def naming(context: Context) -> Iterator[None]:
     try:
         yield
     except BadExpression as error:
-        raise BadInput(f"questions.{context.label}: {error}") from None
+        raise BadEntry(f"questions.{context.label}", str(error)) from None
     except RecursionError:
         message = "its estimates nest too deeply, taken together. Shorten them."
-        raise BadInput(f"questions.{context.label}: {message}") from None
+        raise BadEntry(f"questions.{context.label}", message) from None
 
 
 class StudyAnalysis:

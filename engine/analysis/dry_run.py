@@ -10,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ...spec.checks.dead_cases import dead_cases
-from ...spec.errors import BadInput
+from ...spec.errors import BadEntry
 from ...spec.expressions.names import Context, Place, context_of
 from ...spec.expressions.steps import PlacedStep, functions_behind, steps_behind
 from ...spec.expressions.uses import columns_of, derived_columns, rules_of, uses_of
@@ -53,7 +53,7 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
         trial.answer(context.label)
         flaws += trial.flaws[context.label]
         for name in dict.fromkeys(use.name for use in rules_of(context.question)):
-            flaws += dead_cases(context, name)
+            flaws += [f"{question}: {flaw}" for flaw in dead_cases(context, name)]
     return Weaknesses(list(dict.fromkeys(flaws)), trial.choices)
 
 
@@ -89,7 +89,7 @@ class DryRun(StudyAnalysis):
         has_rows = has_rows and not (source and source.question in self.unknowable)
         unmatched = list(_unmatched_words(context, table)) if has_rows else []
         self.flaws[context.label] = [*_check_arms(context, table), *unmatched] if has_rows else []
-        self.flaws[context.label] += table.flaws
+        self.flaws[context.label] += [f"{context.root}: {flaw}" for flaw in table.flaws]
         if has_rows and table.is_file:
             self.choices += question_choices(context, table)
         if not has_rows or not _is_knowable(context, table):
@@ -144,7 +144,7 @@ def _check_arms(context: Context, table: RowTable) -> Iterator[str]:
         ]
         if not matching(table, known).any():
             why = absent[0] if absent else f"nothing has {described(known)} at once."
-            raise BadInput(f"{table.label}: the arm '{arm}' is empty: {why}")
+            raise BadEntry(table.label, f"the arm '{arm}' is empty: {why}")
         yield from (f"{context.label}: in the arm '{arm}', {message}" for message in absent)
 
 
@@ -162,13 +162,14 @@ def _unmatched_words(context: Context, table: RowTable) -> Iterator[str]:
 def _check_strata(answer: QuestionAnalysis, table: RowTable, unmatched: list[str]) -> None:
     question = answer.question
     if not any(stratum.n for stratum in answer.strata):
-        message = f"{table.label}: no row is left to analyse. Correct `where` or the arms."
-        raise BadInput("\n".join([message, *unmatched]))
+        message = "no row is left to analyse. Correct `where` or the arms."
+        raise BadEntry(table.label, "\n".join([message, *unmatched]))
     family = question.adjust and question.adjust.family
     if family and family < len(answer.tested):
-        raise BadInput(
-            f"{table.label}: it has {len(answer.tested)} tests, and `adjust.family` is {family}. "
-            "Raise it, or switch some tests off with `test: null`."
+        raise BadEntry(
+            table.label,
+            f"it has {len(answer.tested)} tests, and `adjust.family` is {family}. "
+            "Raise it, or switch some tests off with `test: null`.",
         )
 
 

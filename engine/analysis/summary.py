@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...spec.errors import BadInput
+from ...spec.errors import BadEntry
 from ...spec.expressions.deciding import Unavailable
 from ...spec.reasons import joined
 from ...spec.results.analysis import Estimate, Record, Stratum
@@ -72,9 +72,10 @@ def _table(stratum: StratumAnalysis, columns: Mapping[str, ast.expr]) -> list[Re
     units = stratum.scope.units
     count = units.size(None)
     if count > MAX_TABLE_ROWS:
-        raise BadInput(
-            f"{units.table.label}: a table would have {count:,} rows, and the limit is "
-            f"{MAX_TABLE_ROWS:,}. Remove `tables`, or narrow the question."
+        raise BadEntry(
+            units.table.label,
+            f"a table would have {count:,} rows, and the limit is "
+            f"{MAX_TABLE_ROWS:,}. Remove `tables`, or narrow the question.",
         )
     values = {
         name: _cells(np.broadcast_to(stratum.scope.vector(tree), count))

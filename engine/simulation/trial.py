@@ -134,7 +134,7 @@ def _examined(plan: Plan, rows: RowSource, label: str) -> Failure | None:
     try:
         DryRun(plan, rows, OwnCode(None)).answer(label)
     except BadInput as error:  # an arm may be empty by chance, or a term aliased
-        return Failure(_reason(error, label))
+        return Failure(error.within(f"questions.{label}"))
     return None
 
 
@@ -148,16 +148,12 @@ def _answered(plan: Plan, code: OwnCode, rows: RowSource, label: str) -> Failure
         for answer in answers:
             answer.summary()
     except BadInput as error:
-        return Failure(_reason(error, label), is_chance=False)
+        return Failure(error.within(f"questions.{label}"), is_chance=False)
     estimations = (e for each in answers for s in each.strata for e in s.estimations.values())
     for reason in filter(None, (each.unhandled for each in estimations)):
         return Failure(refused.reason if refused else reason.in_full(), is_chance=False)
     lacks = (why for each in answers for why in _lacks(each) if why)
     return refused or next((Failure(why.in_full()) for why in lacks), None)
-
-
-def _reason(error: BadInput, label: str) -> str:
-    return str(error).removeprefix(f"questions.{label}: ")
 
 
 def _lacks(answer: QuestionAnalysis) -> Iterator[Reason | None]:

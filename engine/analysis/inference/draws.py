@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ....spec.errors import BadInput
+from ....spec.errors import BadEntry
 from ....spec.expressions.dates import period
 from ....spec.methods.entry import listed
 from ....spec.methods.intervals import INTERVALS, Interval
@@ -118,8 +118,9 @@ def _overlap(units: Units) -> int:
         names = names & set(table.cells("data", rows)) or names
     lengths = {windows.overlap() for name in names if (windows := plan.data[name].windows)}
     if len(lengths) != 1:
-        raise BadInput(
-            f"{table.label}: `block_length: overlap` needs data with one kind of `windows` in each "
-            "stratum. Add `data` to `by`, or give the length as a number."
+        raise BadEntry(
+            table.label,
+            "`block_length: overlap` needs data with one kind of `windows` in each "
+            "stratum. Add `data` to `by`, or give the length as a number.",
         )
     return lengths.pop()

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from ....spec.errors import BadInput
+from ....spec.errors import BadEntry
 from ....spec.expressions.deciding import Unavailable
 from ....spec.expressions.estimates import estimate_of
 from ....spec.expressions.forms import COMPARISON, method_of
@@ -44,7 +44,7 @@ def check_units(context: Context) -> None:
         estimate = estimate_of(context, name)
         why = open_interval(estimate) or open_test(estimate)
         if why:
-            raise BadInput(f"questions.{context.label}: {why}")
+            raise BadEntry(f"questions.{context.label}", why)
 
 
 @contextlib.contextmanager
@@ -52,7 +52,7 @@ def _refusing(context: Context) -> Iterator[None]:
     try:
         yield
     except UnclearUnit as error:
-        raise BadInput(f"questions.{context.label}: {error}") from None
+        raise BadEntry(f"questions.{context.label}", str(error)) from None
     except (Unavailable, Undefined):  # the groups are among the outcomes, or are yet to come
         return
 

@@ -111,7 +111,7 @@ def _naming(placed: PlacedStep) -> Iterator[str]:
     try:
         yield label
     except BadInput as error:
-        raise PlanMistake(placed.action, str(error).removeprefix(f"{label}: ")) from None
+        raise PlanMistake(placed.action, error.within(label)) from None
 
 
 def _size(stage: Stage, units: list[str]) -> tuple[int, int | None]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ....spec.errors import BadInput
+from ....spec.errors import BadEntry
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.names import Context
 from ....spec.expressions.wanted import wanted_columns
@@ -61,9 +61,7 @@ class RowTable:
         if name in found:
             return name
         if len(found) > 1:
-            raise BadInput(
-                f"{self.label}: '{name}' could be any of the columns {found}. Rename one."
-            )
+            raise BadEntry(self.label, f"'{name}' could be any of the columns {found}. Rename one.")
         return found[0] if found else None
 
     @cached_property
@@ -100,7 +98,7 @@ class RowTable:
                 raise Diverged
             if column is None and self.is_file and not self.gaps and self.frame.width:
                 hint = nearest(name, self.frame.columns) or f" It has {self.frame.columns[:30]}."
-                raise BadInput(f"{self.label}: the table has no column '{name}'.{hint}")
+                raise BadEntry(self.label, f"the table has no column '{name}'.{hint}")
             self._series[name] = (
                 pl.repeat(None, self.frame.height, dtype=pl.Float64, eager=True)
                 if column is None
@@ -254,9 +252,10 @@ def _labelled(context: Context, frame: pl.DataFrame, experiment: str) -> pl.Data
     if isinstance(context.question.start.experiment, str) or not frame.width:
         return frame
     if "experiment" in frame.columns:
-        raise BadInput(
-            f"questions.{context.label}: {experiment} has a column 'experiment', and a list of "
-            "experiments adds one of that name. Rename the column."
+        raise BadEntry(
+            f"questions.{context.label}",
+            f"{experiment} has a column 'experiment', and a list of "
+            "experiments adds one of that name. Rename the column.",
         )
     return frame.with_columns(experiment=pl.lit(experiment))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
-from ....spec.errors import BadInput
+from ....spec.errors import BadEntry, BadInput
 from ....spec.expressions.dates import is_dated
 from ....spec.expressions.evaluator import TRUTHS
 from ....spec.expressions.names import Context, Place, fixed_value, inside
@@ -36,9 +36,10 @@ def check_types(table: RowTable, names: Iterable[str]) -> None:
 def check_constants(table: RowTable, names: Iterable[str]) -> None:
     for name in names:
         if column := table.find(name):
-            raise BadInput(
-                f"{table.label}: '{name}' is a constant, and the data have a column '{column}' "
-                "(letter case and spacing aside). Rename the constant."
+            raise BadEntry(
+                table.label,
+                f"'{name}' is a constant, and the data have a column '{column}' "
+                "(letter case and spacing aside). Rename the constant.",
             )
 
 
@@ -59,7 +60,7 @@ def check_columns(
         values = table.series(column, words or None)
         for miss in near_misses(values, words, in_groups=in_groups, typos=True):
             if not _is_meant(context, table, column, miss, words):
-                raise BadInput(_near_miss(table, column, miss, words))
+                raise BadEntry(table.label, _near_miss(table, column, miss, words))
 
 
 def _is_planned(context: Context, column: str) -> bool:
@@ -109,7 +110,7 @@ def _near_miss(table: RowTable, column: str, miss: NearMiss, words: frozenset[st
     if miss.is_of_case:
         found += " They differ only in letter case."
     way_out = f"If they are two different labels, give the question `verbatim: [{column}]`."
-    return f"{table.label}: {found} {remedy}. {way_out}"
+    return f"{found} {remedy}. {way_out}"
 
 
 def no_such_value(table: RowTable, name: str, value: object) -> str:

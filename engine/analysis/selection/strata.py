@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ....spec.errors import BadInput
+from ....spec.errors import BadEntry
 from ....spec.expressions.dates import period
 from ....spec.expressions.evaluator import Need, plain
 from ....spec.expressions.names import Context, constants_of
@@ -94,9 +94,10 @@ def _blurred(key: StratumKey, pattern: Sequence[bool]) -> StratumKey:
 
 def _check_count(table: RowTable, count: int) -> None:
     if count > MAX_STRATA:
-        raise BadInput(
-            f"{table.label}: `by` makes {count:,} strata, and the limit is {MAX_STRATA:,}. "
-            "A column that tells units apart belongs under `units`."
+        raise BadEntry(
+            table.label,
+            f"`by` makes {count:,} strata, and the limit is {MAX_STRATA:,}. "
+            "A column that tells units apart belongs under `units`.",
         )
 
 
@@ -199,9 +200,10 @@ def _check_apart(context: Context, table: RowTable, masks: Mapping[Any, np.ndarr
         twice = np.flatnonzero((np.sum(list(masks.values()), 0) > 1) & ~table.is_stand_in)
         if len(twice):
             a, b, *_ = (arm for arm, mask in masks.items() if mask[twice[0]])
-            raise BadInput(
-                f"{table.label}: the arms '{a}' and '{b}' share rows, so they are not independent "
-                "samples. Narrow one of them, or pair them with `units`."
+            raise BadEntry(
+                table.label,
+                f"the arms '{a}' and '{b}' share rows, so they are not independent "
+                "samples. Narrow one of them, or pair them with `units`.",
             )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ....spec.errors import BadInput
+from ....spec.errors import BadEntry
 from ....spec.expressions.deciding import Unhandled
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.names import Context
@@ -85,9 +85,10 @@ class Units:
         found = np.array([codes[self.rows[arm]] for arm in arms])
         labels = found.max(0)
         if ((found != labels) & (found != ABSENT)).any():
-            raise BadInput(
-                f"{self.table.label}: '{name}' differs between the arms of one unit, so it cannot "
-                "group units. Name another column, or add it to `units`."
+            raise BadEntry(
+                self.table.label,
+                f"'{name}' differs between the arms of one unit, so it cannot "
+                "group units. Name another column, or add it to `units`.",
             )
         if (labels == ABSENT).any():
             text = f"'{name}' is missing for {(labels == ABSENT).sum():,} units."
@@ -139,8 +140,9 @@ def _joined(context: Context, table: RowTable, rows: Mapping[ArmName, np.ndarray
         joined[arm] = np.full(len(units), ABSENT)
         joined[arm][places] = members
         if len(twice := members[joined[arm][places] != members]):
-            raise BadInput(
-                _two_rows(context, table, arm, members[codes[members] == codes[twice[0]]])
+            raise BadEntry(
+                table.label,
+                _two_rows(context, table, arm, members[codes[members] == codes[twice[0]]]),
             )
     return joined
 
@@ -149,10 +151,11 @@ def _check_named(context: Context, table: RowTable, rows: np.ndarray) -> None:
     """Two blanks are not the same unit."""
     for name in context.question.units if table.is_file else ():
         if len(blank := rows[undefined(table.values(name)[rows])]):
-            raise BadInput(
-                f"{table.label}: data row {blank.min() + 1} has no '{name}', so it belongs to no "
+            raise BadEntry(
+                table.label,
+                f"data row {blank.min() + 1} has no '{name}', so it belongs to no "
                 "unit. Fill it in, or leave such rows out with "
-                f"`where: not undefined({spelled(name)})`."
+                f"`where: not undefined({spelled(name)})`.",
             )
 
 
@@ -163,7 +166,7 @@ def _two_rows(context: Context, table: RowTable, arm: ArmName, rows: np.ndarray)
     place = f" in the arm '{arm}'" if arm else ""
     differing = [name for name, a, b in columns if a != b][:6]
     return (
-        f"{table.label}: the unit {unit} has {len(rows)} rows{place}. "
+        f"the unit {unit} has {len(rows)} rows{place}. "
         + (f"They differ in {', '.join(differing)}. " if differing else "")
         + "Tell them apart with `units`, `by`, `where` or the arm's own values."
     )
