@@ -17,6 +17,7 @@ Code = Literal[
     "missing_cell",
     "short_cell",
     "missing_value",
+    "blank_summary",  # the plan would leave rows out for one
     "missing_stratum",
     "unequal_arms",
     "no_fit",

@@ -25,13 +25,14 @@ from ..methods.adjustments import adjusted
 from .estimating import Estimation
 from .inference.infer import infer
 from .own_statistics import OwnCode
-from .samples.table import table_of
+from .samples.table import table_of, without_rows
 from .selection.derived import derived_table
 from .selection.frame import RowTable
 from .selection.listing import described
 from .selection.short_cells import ShortCells
 from .selection.spellings import check_spellings
-from .selection.strata import split
+from .selection.strata import require_grounds, split
+from .selection.voids import VoidGround
 from .sizes import require_room
 from .stratum import StratumAnalysis, verdict_of
 from .summary import summarise
@@ -92,9 +93,22 @@ class StudyAnalysis:
             strata = self.answer(source.question).strata
             table = derived_table(context, strata, source.independent.seed)
         else:
-            table = self.measured(context)
+            table = self.on_sound_grounds(context)
         check_spellings(context, table)
         return table
+
+    def on_sound_grounds(self, context: Context) -> RowTable:
+        """Give the measured rows, or none if the plan would leave some out for a blank summary."""
+        try:
+            table = self.measured(context)
+            require_grounds(context, table)
+        except VoidGround as error:
+            return self.in_place_of_rows(context, error)
+        return table
+
+    def in_place_of_rows(self, context: Context, error: VoidGround) -> RowTable:
+        reason = Reason("blank_summary", "{objection}", objection=str(error))
+        return without_rows(f"questions.{context.label}", reason, is_file=True)
 
     def measured(self, context: Context) -> RowTable:
         return table_of(context, self.rows, self.code)

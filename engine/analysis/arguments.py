@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...spec.expressions.syntax import BadExpression, function_of, operands
+from ...spec.methods.statistics import Statistic
 from ..arrays import is_text, numbers, undefined
 
 
@@ -20,6 +21,11 @@ def typed(call: ast.expr, way: str, arguments: Sequence[Any]) -> list[Any]:
                 f"of its arguments, or write a condition, such as {ast.unparse(node)} == 2."
             )
     return _stacked(found) if "s" in way else found
+
+
+def of_some(entry: Statistic, values: np.ndarray, result: np.ndarray) -> np.ndarray:
+    """Leave a summary of no values undefined, a sum too. Only their count is 0."""
+    return result * np.nan if entry.numeric and not values.shape[-1] else result
 
 
 def _stacked(samples: Sequence[np.ndarray]) -> list[np.ndarray]:

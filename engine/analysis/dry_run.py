@@ -31,6 +31,7 @@ from .selection.frame import RowTable
 from .selection.listing import described
 from .selection.spellings import no_such_value, words_in
 from .selection.strata import matching
+from .selection.voids import VoidGround
 from .stratum import StratumAnalysis
 from .summary import summarise
 
@@ -80,6 +81,10 @@ class DryRun(StudyAnalysis):
 
         return table_of(context, self.rows, self.code, inspect)
 
+    def in_place_of_rows(self, context: Context, error: VoidGround) -> RowTable:
+        self.choices.append(OpenChoice(error.location, error.message, is_of_spelling=False))
+        return super().in_place_of_rows(context, error)
+
     def work_out(self, context: Context) -> QuestionAnalysis:
         table, source = self.table(context), context.question.from_
         for _, name in columns_of(context):
@@ -98,6 +103,7 @@ class DryRun(StudyAnalysis):
         answer = QuestionAnalysis(self, context, table)
         _check_strata(answer, table, unmatched)
         found = [flaw for stratum in answer.strata for flaw in _try_out(stratum, table)]
+        self.choices += _void_choices(answer, table)
         found += model_flaws([(each.scope, each.selection.by) for each in answer.strata])
         self.flaws[context.label] += worded([*found, *powerless(answer, table)], answer)
         answer.judge()
@@ -173,11 +179,21 @@ def _check_strata(answer: QuestionAnalysis, table: RowTable, unmatched: list[str
         )
 
 
+def _void_choices(answer: QuestionAnalysis, table: RowTable) -> list[OpenChoice]:
+    """Ask once, if `eligible` or a summary's `where=` leaves units out for a blank summary."""
+    grounds = [ground for stratum in answer.strata for ground in stratum.scope.void_grounds]
+    if not grounds or not table.is_file:  # a program's outcomes are all still blank
+        return []
+    key, why = grounds[0]
+    return [OpenChoice((*answer.context.location, key), why, is_of_spelling=False)]
+
+
 def _try_out(stratum: StratumAnalysis, table: RowTable) -> Flaws:
     context, question, by = stratum.context, stratum.question, stratum.selection.by
     is_settled = _knows(context, table, context.eligible, "unit")
     if is_settled:
         stratum.apply_eligible()
+        is_settled = not (table.is_file and stratum.scope.units.gaps)  # none can be told eligible
     unfitted(stratum.scope)
     stratum.estimate(gated=False)
     for name, estimation in stratum.estimations.items():

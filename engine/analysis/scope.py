@@ -22,18 +22,22 @@ from ...spec.expressions.syntax import (
     name_of,
     operands,
     per_of,
+    where_of,
 )
 from ...spec.methods.statistics import STATISTICS
+from ...spec.reasons import Reason
 from ..arrays import Arrays, finite, is_text, numbers, undefined
 from ..lockstep import as_operand
 from ..methods.base import implementation
-from ..methods.summaries import per_group
+from ..methods.summaries import per_group, per_group_where
 from ..rounding import settled, settled_together
-from .arguments import on_complete, typed
+from .arguments import of_some, on_complete, typed
 from .models.fit import StratumFit
 from .own_calls import call_of
 from .own_statistics import OwnCode
+from .selection import voids
 from .selection.equal import objection
+from .selection.frame import ABSENT
 from .selection.units import ArmName, Units
 
 _spelling = lru_cache(maxsize=4096)(ast.dump)
@@ -46,6 +50,7 @@ class Observed(Arrays):
         self.units, self.context, self.code, self.single = units, units.context, code, single
         self.place: Place = "stratum"
         self.known: dict[Any, Any] = {}
+        self.void_grounds: list[tuple[str, str]] = []  # keys with their objections, for `lock`
         self.constants = constants_of(self.context.plan)
 
     def at(self, place: Place) -> Self:
@@ -225,6 +230,8 @@ class Observed(Arrays):
         if entry.ties:
             rest.append(np.arange(first.shape[-1]) if shape.per else self.tie_order(shape.sample))
         with np.errstate(all="ignore"):
+            if where_of(node) is not None:
+                return self._of_chosen(node, shape.sample, first, rest)
             if per := per_of(node):
                 labels, count = self.groups(shape.sample, per)
                 return per_group(lambda x: function(x, *rest), first, labels, count)
@@ -233,6 +240,51 @@ class Observed(Arrays):
             result = function(first, *rest)
         # With no unit eligible there are none to count, and nothing else can be said of them.
         return result * np.nan if entry.numeric and not self.units.size(shape.sample) else result
+
+    def _of_chosen(self, node: ast.expr, sample: ArmName, values: Any, rest: list) -> np.ndarray:
+        """Work out a summary of the values that meet its `where=`."""
+        entry, per = STATISTICS[str(function_of(node))], per_of(node)
+        function = implementation(entry)
+        labels, count = self.groups(sample, per) if per else (np.zeros(1, np.intp), 1)
+
+        def reduce(chosen: np.ndarray) -> np.ndarray:
+            return of_some(entry, chosen, function(chosen, *rest))
+
+        return per_group_where(reduce, values, labels, count, self.chosen(node))
+
+    def chosen(self, summary: ast.expr) -> np.ndarray:
+        """Mark the values that meet a summary's `where=`."""
+        condition = where_of(summary)
+        assert condition is not None
+        is_chosen = abs(numbers(self.argument(condition, "truth", is_settled=False))) > 0
+        self.require_ground("estimates", condition, is_chosen)
+        return is_chosen
+
+    def require_ground(self, key: str, condition: ast.expr, is_kept: np.ndarray) -> None:
+        """Give no number if a condition would leave units out for a blank summary."""
+        on_units = self.at("unit")
+        void = voids.traced(on_units, condition, on_units._void_source)
+        why = voids.objection(void, ~is_kept)
+        if why:
+            self.void_grounds.append((key, why))
+            raise Unhandled(Reason("blank_summary", "{objection}", objection=why))
+
+    def _void_source(self, node: ast.expr) -> voids.Void | None:
+        table, found = self.units.table, []
+        read = [each for each in self.context.references(node, "unit") if each.kind == "column"]
+        for column in read:
+            void, rows = table.void(column.name), self.units.rows[column.owner]
+            if void is not None:
+                found.append(voids.void_at(void.rows[rows] & (rows != ABSENT), void.cause))
+        inherited = voids.joined(found)
+        if name_of(node):
+            return inherited
+        blank = undefined(self.evaluate(node))
+        if not blank.any():
+            return None
+        holes = (each.name for each in read if self.units.hole(each.owner, each.name))
+        cause = inherited.cause if inherited else voids.cause_of(node, next(holes, None))
+        return voids.void_at(blank, cause)
 
     def own_arguments(self, node: ast.expr) -> list[Any]:
         return [self.argument(child, None, is_settled=True) for child in operands(node)]

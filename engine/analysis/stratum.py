@@ -92,6 +92,7 @@ class StratumAnalysis:
             return
         try:
             truth = numbers(self.scope.vector(node, "truth"))
+            self.scope.require_ground("eligible", node, abs(truth) > 0)
         except Unavailable as error:  # with no telling who is eligible, no arm can be read
             units = replace(units, gaps=dict.fromkeys(units.rows, error.reason))
         else:
@@ -102,7 +103,9 @@ class StratumAnalysis:
             listed = excluded(str(self.question.eligible), *self.listed(node, left), len(left))
             self.excluded += [each.model_copy(update={"of": "unit"}) for each in listed]
             units = units.only(is_eligible)
+        grounds = self.scope.void_grounds
         self.scope = Observed(units, self.scope.code, self.single)
+        self.scope.void_grounds = grounds
 
     def listed(self, node: ast.expr, positions: np.ndarray) -> tuple[list[Record], list[Record]]:
         """The first of these units, and the values that a condition read of them."""

@@ -3,13 +3,17 @@
 import ast
 import contextlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...spec.errors import BadEntry
 from ...spec.expressions.deciding import Unavailable
+from ...spec.expressions.estimates import estimate_of
+from ...spec.expressions.shapes import Vector, shape_of
+from ...spec.expressions.syntax import operands, walk, where_of
 from ...spec.reasons import joined
 from ...spec.results.analysis import Estimate, Record, Stratum
 from ...spec.results.reasons import reason_keys
@@ -19,6 +23,7 @@ from .flags import raise_flags
 from .inference.repeats import people_in
 from .models.results import fit_results, shows_a_row
 from .samples.describing import descriptives
+from .scope import Observed
 from .selection.frame import records
 from .stratum import StratumAnalysis
 
@@ -57,6 +62,8 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     found["level"] = interval.level if interval else None
     found["primary"] = name in stratum.question.primary
     found["fewest"] = people_in(stratum.scope, samples_of(stratum.scope, name))
+    if "value" in found:
+        found["fewest"] = min([found["fewest"], *_people_chosen(stratum.scope, name)])
     if not stratum.shut and shows_a_row(stratum.scope, name):
         found["fewest"] = 1
     return Estimate(
@@ -66,6 +73,24 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
         ruling=ruling,
         flags=estimation.flags,
     )
+
+
+def _people_chosen(scope: Observed, name: str) -> Iterator[int]:
+    """Count the people that each `where=` of an estimate chose. Too few must stay private."""
+    context = scope.context
+    named = [each for each in estimate_of(context, name).reached if each.kind == "estimate"]
+    for each in [name, *(other.name for other in named if not other.owner)]:
+        for summary in filter(where_of, walk(context.tree(each))):
+            sample, per = shape_of(context, operands(summary)[0], "unit") or Vector(None)
+            try:
+                chosen = scope.chosen(summary)
+            except Unavailable:
+                continue
+            if per:
+                chosen = chosen[scope.groups(sample, per)[0]]
+            if chosen.any():
+                units = replace(scope.units, rows={sample: scope.units.rows[sample][chosen]})
+                yield people_in(Observed(units, scope.code, scope.single), [sample])
 
 
 def _table(stratum: StratumAnalysis, columns: Mapping[str, ast.expr]) -> list[Record]:

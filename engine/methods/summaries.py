@@ -95,6 +95,17 @@ def per_group(reduce: Callable[[Array], Array], x: Array, labels: Array, groups:
     return result
 
 
+def per_group_where(
+    reduce: Callable[[Array], Array], x: Array, labels: Array, groups: int, chosen: Array
+) -> Array:
+    """Reduce the chosen values of each group. Which they are may differ by replicate."""
+    x, labels, chosen = np.broadcast_arrays(x, labels, chosen)
+    replicates = x.shape[:-1]
+    count = math.prod(replicates)
+    apart = labels + groups * np.arange(count).reshape(*replicates, 1)
+    return per_group(reduce, x[chosen], apart[chosen], groups * count).reshape(*replicates, groups)
+
+
 def median(x: Array) -> Array:
     return quantile(x, 0.5)
 

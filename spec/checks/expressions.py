@@ -11,6 +11,7 @@ from ..expressions.names import ALPHA, Context, Reference, context_of, fixed_val
 from ..expressions.shapes import shape_of
 from ..expressions.syntax import (
     BadExpression,
+    children_of,
     function_of,
     is_condition,
     is_ordering,
@@ -213,7 +214,7 @@ def _check_text(context: Context, use: Use, node: ast.expr) -> None:
     for name in filter(None, map(name_of, children)) if words and is_condition(node) else ():
         if name not in TRUTHS:
             _check_verdicts(context, context.resolve(name, inside(node, use.place)), words)
-    for child in children:
+    for child in children_of(node) if children else ():
         _check_text(context, use._replace(place=inside(node, use.place)), child)
 
 

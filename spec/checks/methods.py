@@ -6,7 +6,7 @@ from ..expressions.estimates import CompiledEstimate, estimate_of
 from ..expressions.forms import COMPARISON, FORMS, method_of, terms_of
 from ..expressions.names import Context
 from ..expressions.shapes import group_of
-from ..expressions.syntax import BadExpression
+from ..expressions.syntax import BadExpression, where_of
 from ..expressions.uses import location_of
 from ..methods.entry import Method
 from ..methods.intervals import INTERVALS, Interval
@@ -98,6 +98,8 @@ def _misfit(context: Context, name: str, key: str, settings: Interval | Test) ->
         return _idle_per(estimate, form) if getattr(settings, "per", None) else None
     ways = [(_ONE if n == 1 else _TWO).format(c) for n in entry.samples for c in entry.centres]
     ways += [FORMS[form].written for form in entry.forms]
+    if any(map(where_of, terms_of(estimate.tree))):
+        ways[-1] += ", with the condition of `where=` under the question's `where` or `eligible`"
     other = "use a bootstrap" if key == "interval" else "use `permutation`"
     return (
         f"The {key} `{settings.method}` needs an estimate written as {' or '.join(ways)}. "

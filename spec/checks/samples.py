@@ -26,6 +26,7 @@ from ..expressions.syntax import (
     parse,
     spelled,
     walk,
+    where_of,
 )
 from ..methods.statistics import STATISTICS
 from ..model.base import Location, Problem
@@ -135,6 +136,9 @@ def _check_summary(node: ast.expr, plan: Plan) -> None:
     if "".join("x" if values_in(plan, each) else "k" for each in arguments) not in entry.ways:
         words = ", ".join("column" if kind == "x" else "number" for kind in entry.ways[0])
         raise BadExpression(f"Write {function}({words}).")
+    condition = where_of(node)
+    if condition is not None and not values_in(plan, condition):
+        raise BadExpression(f"`where={ast.unparse(condition)}` reads no column. Name one in it.")
     if function == "count" and is_condition(arguments[0]):
         raise BadExpression("count() counts all values. For how many meet a condition, use sum().")
 

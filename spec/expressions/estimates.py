@@ -23,9 +23,9 @@ from .names import Context, Reference, constants_of
 from .shapes import Comparison, comparison_of, group_of
 from .syntax import (
     BadExpression,
+    children_of,
     function_of,
     is_statistic,
-    operands,
     parse,
     per_of,
     walk,
@@ -268,5 +268,5 @@ def _sampled_groups(node: ast.expr, is_fixed: bool = False) -> Iterator[str]:
     elif not per and is_statistic(node):
         entry = STATISTICS.get(str(function_of(node)))
         is_fixed = bool(entry and entry.extreme)
-    for child in operands(node):
+    for child in children_of(node):
         yield from _sampled_groups(child, is_fixed)

@@ -18,10 +18,10 @@ from .models.fits import model_columns, reading_of
 from .syntax import (
     BadExpression,
     Name,
+    children_of,
     is_statistic,
     left_out_of,
     name_of,
-    operands,
     parse,
     spelled,
     walk,
@@ -310,7 +310,7 @@ def placed_names(
     reading = reading_of(node, models)
     if (name := name_of(node)) and name not in TRUTHS:
         yield name, place
-    for child in reading.settings.values() if reading else operands(node):
+    for child in reading.settings.values() if reading else children_of(node):
         yield from placed_names(child, inside(node, place), models)
 
 

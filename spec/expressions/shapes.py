@@ -20,6 +20,7 @@ from .syntax import (
     name_of,
     operands,
     per_of,
+    where_of,
 )
 
 
@@ -87,6 +88,14 @@ def check_call(node: ast.expr, own: set[str], *, in_step: bool = False) -> None:
         raise BadExpression("Here `per=` takes one column. A list belongs in a step of a sample.")
     if has_per and not (entry and entry.per and is_statistic(node)):
         raise BadExpression(f"This {function}() takes no `per=`; only summaries of a column do.")
+    condition = where_of(node)
+    if condition is None:
+        return
+    # A step has no other statistics than summaries and correlations.
+    if not (entry and is_statistic(node) and (entry.per or in_step)):
+        raise BadExpression(f"This {function}() takes no `where=`; only summaries of a column do.")
+    if not is_condition(condition) and not name_of(condition):
+        raise BadExpression(f"`where={ast.unparse(condition)}` is no condition. Compare it.")
 
 
 def entry_of(context: Context, node: ast.expr) -> Statistic | None:
@@ -109,7 +118,14 @@ def _statistic_shape(
         _common(shapes)
     if entry and "s" not in way and "s" in "".join(entry.ways) and _arm_count(context, node) > 1:
         raise BadExpression(f"{function}() is for independent arms. With `units`, use friedman().")
-    first = shapes[0]
+    first, condition = shapes[0], where_of(node)
+    if condition is not None:
+        chosen = shape_of(context, condition, "unit")
+        if chosen is None:
+            raise BadExpression(
+                f"`where={ast.unparse(condition)}` reads no column. Name one in it."
+            )
+        _common([first, chosen])
     if first and (per := per_of(node)):
         if first.per:
             raise BadExpression("Values that are already per group cannot be grouped again.")
@@ -171,7 +187,7 @@ def comparison_of(context: Context, node: ast.expr) -> Comparison | None:
     calls = operands(node) if is_difference else [node]
     centre = function_of(calls[0])
     if centre not in ("mean", "median") or any(
-        function_of(c) != centre or per_of(c) for c in calls
+        function_of(c) != centre or per_of(c) or where_of(c) for c in calls
     ):
         return None
     samples = [operands(call)[0] for call in calls]

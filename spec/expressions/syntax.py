@@ -62,14 +62,14 @@ def _check(text: str, node: ast.expr, depth: int) -> None:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             raise BadExpression(
                 f"Give the arguments of {node.func.id}() in their order, without names. Only "
-                f"`per=` has one, for columns; this has {ast.get_source_segment(text, node)}."
+                f"`per=` and `where=` have one; this has {ast.get_source_segment(text, node)}."
             )
         raise BadExpression(
             "Expressions hold numbers, quoted text, names, + - * / ** %, comparisons, `in [...]`, "
             "`and`, `or`, `not`, `a if ... else b` and functions; this has "
             f"{ast.get_source_segment(text, node)}."
         )
-    for child in operands(node):
+    for child in children_of(node):
         _check(text, child, depth + 1)
 
 
@@ -87,15 +87,21 @@ def _is_allowed(node: ast.expr) -> bool:
             return isinstance(choices, ast.List | ast.Tuple) and bool(choices.elts)
         case ast.Compare(ops=ops):
             return all(isinstance(op, COMPARISONS) for op in ops)
-        case ast.Call(func=ast.Name(), keywords=[] | [ast.keyword(arg="per", value=ast.Name())]):
-            return True
-        case ast.Call(func=ast.Name(), keywords=[ast.keyword(arg="per", value=ast.List() as per)]):
-            return bool(per.elts) and all(isinstance(each, ast.Name) for each in per.elts)
         case ast.Call(func=ast.Attribute() as function, keywords=[]):
             return name_of(function) in [("own", name) for name in YIELDING]
         case ast.Call(func=ast.Name(id="marginal" | "predicted"), keywords=keywords):
             return all(each.arg for each in keywords)
+        case ast.Call(func=ast.Name(), keywords=keywords):
+            is_each_once = len({each.arg for each in keywords}) == len(keywords)
+            return is_each_once and all(map(_is_option, keywords))
     return name_of(node) is not None
+
+
+def _is_option(keyword: ast.keyword) -> bool:
+    if keyword.arg != "per":
+        return keyword.arg == "where"
+    names = keyword.value.elts if isinstance(keyword.value, ast.List) else [keyword.value]
+    return bool(names) and all(isinstance(name, ast.Name) for name in names)
 
 
 @lru_cache(maxsize=16384)
@@ -120,6 +126,12 @@ def operands(node: ast.expr) -> list[ast.expr]:
     return []
 
 
+def children_of(node: ast.expr) -> list[ast.expr]:
+    """List a node's operands, and after them the condition of its `where=`."""
+    condition = where_of(node)
+    return operands(node) if condition is None else [*operands(node), condition]
+
+
 def sides_of(node: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
     """What a comparison sets against what, both ways round."""
     if not isinstance(node, ast.Compare):
@@ -132,7 +144,7 @@ def sides_of(node: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
 
 def walk(node: ast.expr) -> Iterator[ast.expr]:
     yield node
-    for child in operands(node):
+    for child in children_of(node):
         yield from walk(child)
 
 
@@ -156,12 +168,22 @@ def function_of(node: ast.expr) -> str | None:
     return None
 
 
+def _option(node: ast.expr, name: str) -> ast.expr | None:
+    """Give a call's named argument. Those of marginal() and predicted() name columns instead."""
+    if not isinstance(node, ast.Call) or function_of(node) in ("marginal", "predicted"):
+        return None
+    return next((each.value for each in node.keywords if each.arg == name), None)
+
+
 def per_of(node: ast.expr) -> str | None:
-    """The column of a call's `per=`."""
-    match node:
-        case ast.Call(keywords=[ast.keyword(arg="per", value=ast.Name(id=column))]):
-            return column
-    return None
+    """Give the column of a call's `per=`."""
+    column = _option(node, "per")
+    return column.id if isinstance(column, ast.Name) else None
+
+
+def where_of(node: ast.expr) -> ast.expr | None:
+    """Give the condition of a summary's `where=`."""
+    return _option(node, "where")
 
 
 def left_out_of(node: ast.expr) -> str | None:

@@ -81,7 +81,7 @@ class RecodeStep(SampleStep):
 
     recode: list[str] = Field(min_length=1, description="The columns whose labels are replaced.")
     values: dict[str, Scalar | None] = Field(
-        min_length=1, description="Every label with its value; null makes it blank."
+        min_length=1, description="Every label with its value. On either side, null is a blank."
     )
 
     def listed(self) -> Written:

@@ -19,6 +19,7 @@ from ..expressions.syntax import (
     parse,
     spelled,
     walk,
+    where_of,
 )
 from ..model.base import Location, Problem
 from ..model.plan import Plan
@@ -162,6 +163,8 @@ def _check_call(node: ast.expr, calls: dict[str, Signature], columns: Collection
         near = nearest(name, [each for each in known if slips(name, each) is not None])
         hint = INSTEAD.get(name) or near or f" There are: {', '.join(known)}."
         raise BadExpression(f"{name}() cannot stand here.{hint}")
+    if where_of(node) is not None:
+        raise BadExpression(f"`where=` belongs to a summary, and not to {name}().")
     for group in groups_of(node):
         if name not in DRAWS:
             raise BadExpression(f"`per=` belongs to a draw, and not to {name}().")

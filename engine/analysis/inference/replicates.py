@@ -33,6 +33,9 @@ class Replicated(Observed):
     def require_data(self, node: ast.expr) -> None:
         """An undefined replicate is only lost."""
 
+    def require_ground(self, key: str, condition: ast.expr, is_kept: np.ndarray) -> None:
+        """The data have shown that."""
+
     def require_equal(self, estimate: str) -> None:
         """The data have shown that."""
 

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from math import prod
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,22 +21,25 @@ from ....spec.expressions.syntax import (
     name_of,
     operands,
     spelled,
+    where_of,
 )
 from ....spec.methods.statistics import STATISTICS
 from ....spec.model.plan import Plan
 from ...arrays import Arrays, finite, is_text, numbers, undefined
 from ...data.schema import ColumnSchema, Schema
 from ...methods.base import implementation
-from ...methods.summaries import per_group
+from ...methods.summaries import per_group, per_group_where
 from ...rounding import settled
+from ..arguments import of_some
 from ..selection.frame import RowTable
+from ..selection.voids import Void, VoidGround, cause_of, joined, objection, only, traced, void_at
 
 T = TypeVar("T")
 
 
 class NewColumn(NamedTuple):
     values: pl.Series
-    void: str | None = None  # why it has blanks, if that comes of a summary
+    void: Void | None = None
     runs: np.ndarray | None = None  # its values, if simulated runs differ
     schema: ColumnSchema | None = None  # that of the column which it copies
 
@@ -45,9 +48,6 @@ class NewColumn(NamedTuple):
 class Stage:
     plan: Plan
     table: RowTable
-    # Columns in which a summary left blanks, with the cause. One blank answer voids a whole
-    # group's mean, and that must not cost the group its rows.
-    voids: Mapping[str, str] = field(default_factory=dict)
     undecided: int = 0  # the rows that the last step left out for a blank
 
     @property
@@ -68,11 +68,18 @@ class Stage:
         numbers: np.ndarray | None,
         schema: Schema,
         drawn: Mapping | None = None,
+        voids: Mapping[str, Void] | None = None,
     ) -> "Stage":
         old = self.table
         drawn = (drawn or {}) if old.has_runs else None
         table = RowTable(
-            old.label, frame, is_file=old.is_file, numbers=numbers, drawn=drawn, schema=schema
+            old.label,
+            frame,
+            is_file=old.is_file,
+            numbers=numbers,
+            drawn=drawn,
+            schema=schema,
+            voids=voids or {},
         )
         return replace(self, table=table)
 
@@ -80,27 +87,40 @@ class Stage:
         """Pass the schema of these columns on to some of the rows."""
         return {name: each.at(rows) for name, each in self.table.schema.items() if name in names}
 
+    def voids_at(self, rows: np.ndarray, names: Collection[str]) -> dict[str, Void]:
+        return {name: each.at(rows) for name, each in self.table.voids.items() if name in names}
+
     def with_rows(self, rows: np.ndarray) -> "Stage":
         numbers = None if self.table.numbers is None else self.table.numbers[rows]
         frame = self.frame[rows] if self.frame.width else pl.DataFrame(height=len(rows))
         drawn = {name: values.take(rows, -1) for name, values in (self.table.drawn or {}).items()}
-        return self.with_frame(frame, numbers, self.schema_at(rows, self.table.schema), drawn)
+        schema = self.schema_at(rows, self.table.schema)
+        return self.with_frame(frame, numbers, schema, drawn, self.voids_at(rows, self.table.voids))
 
     def with_column(self, name: str, new: "NewColumn") -> "Stage":
         """Add a column under exactly this name, or replace the one that has it."""
-        voids = _with_entry(self.voids, name, new.void)
+        voids = _with_entry(self.table.voids, name, new.void)
         schema = _with_entry(self.table.schema, name, new.schema)
         drawn = _with_entry(self.table.drawn or {}, name, new.runs)
         frame = self.frame.with_columns(new.values.alias(name))
-        return replace(self.with_frame(frame, self.table.numbers, schema, drawn), voids=voids)
+        return self.with_frame(frame, self.table.numbers, schema, drawn, voids)
 
     def require_whole(self, names: Sequence[str], purpose: str) -> None:
         for name in names:
+            column = self.column(name)
+            void = self.table.void(column)
+            if void is not None:
+                require_ground(void, self.table.nulls(column))
             if blanks := self.series(name).null_count():
                 raise BadExpression(
                     f"'{name}' is blank in {blanks:,} of {self.frame.height:,} rows, so they have "
                     f"no {purpose}. Leave them out first: `keep: not undefined({spelled(name)})`."
                 )
+
+    def in_any_of_group(self, marked: np.ndarray, names: Sequence[str]) -> np.ndarray:
+        """Tell for each group whether one of its rows is marked."""
+        firsts, labels = self.groups(names)
+        return np.bincount(labels[marked], minlength=len(firsts)) > 0
 
     def groups(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each group's first row, and each row's group."""
@@ -108,6 +128,12 @@ class Stage:
         codes = self.table.codes(*map(self.column, names)) if names else codes
         is_first = codes == np.arange(len(codes))
         return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[codes]
+
+
+def require_ground(void: Void | None, left_out: np.ndarray) -> None:
+    why = objection(void, left_out)
+    if why:
+        raise VoidGround((), why)  # the step is named by whoever applies it
 
 
 def _with_entry(entries: Mapping[str, T], name: str, entry: T | None) -> dict[str, T]:
@@ -121,25 +147,26 @@ class StepScope(Arrays):
     def __init__(self, stage: Stage, by: Sequence[str] = ()) -> None:
         self.stage, self.by = stage, by
         self.constants = constants_of(stage.plan)
-        self.voids: list[tuple[np.ndarray, str]] = []  # rows that a summary left blank, and why
+        self.summaries: dict[ast.expr, Rounded] = {}
 
     def lookup(self, name: Name) -> Any:
         if name in self.constants:
             return plain(self.constants[name])
-        return self._column(self.stage.column(name[0]), None)
+        return self.stage.table.column(self.stage.column(name[0]))
 
     def convert(self, name: Name, need: Need) -> Any:
         if name in self.constants:
             return None
         column = self.stage.column(name[0])
-        return self._column(column, need) if self.stage.table.converts(column, need) else None
-
-    def _column(self, column: str, need: Need | None) -> np.ndarray:
-        if column in self.stage.voids:
-            self.voids.append((self.stage.table.nulls(column), self.stage.voids[column]))
-        return self.stage.table.column(column, need)
+        table = self.stage.table
+        return table.column(column, need) if table.converts(column, need) else None
 
     def statistic(self, node: ast.expr) -> Rounded:
+        if node not in self.summaries:
+            self.summaries[node] = self._summary(node)
+        return self.summaries[node]
+
+    def _summary(self, node: ast.expr) -> Rounded:
         entry, names = STATISTICS[str(function_of(node))], groups_of(node) or self.by
         need = "number" if entry.numeric else None
         parts = [self.operand(child, need) for child in operands(node)]
@@ -152,8 +179,10 @@ class StepScope(Arrays):
             )
         for name in names:  # two blanks are not one group
             value = np.where(self.stage.table.nulls(self.stage.column(name)), np.nan, value)
-        if (blank := undefined(value)).any():
-            self.voids.append((blank, self._why_blank(node, names)))
+        skipped = self._skipped_as_void(node)
+        if skipped is not None:
+            is_spoilt = self.stage.in_any_of_group(skipped.rows, names)
+            value = np.where(is_spoilt[self.stage.groups(names)[1]], np.nan, value)
         result = self.with_noise(value, noise)
         return result._replace(value=self.cleaned(result))
 
@@ -161,45 +190,78 @@ class StepScope(Arrays):
         entry = STATISTICS[str(function_of(node))]
         function, (firsts, labels) = implementation(entry), self.stage.groups(names)
         values = [numbers(each) if entry.numeric else each for each in arguments]
+        chosen = self._chosen(node)
         shape = np.broadcast_shapes(labels.shape, *map(np.shape, values))
+        if chosen is not None:
+            shape = np.broadcast_shapes(shape, chosen.shape)
         flat = [np.broadcast_to(x, shape).ravel() if np.ndim(x) else x for x in values]
 
         def of_rows(rows: np.ndarray) -> np.ndarray:
-            return function(*(each[rows] if np.ndim(each) else each for each in flat))
+            found = function(*(each[rows] if np.ndim(each) else each for each in flat))
+            return of_some(entry, rows, found)
 
+        places = np.arange(prod(shape)).reshape(shape)
         with np.errstate(all="ignore"):
-            found = per_group(of_rows, np.arange(prod(shape)).reshape(shape), labels, len(firsts))
+            if chosen is None:
+                found = per_group(of_rows, places, labels, len(firsts))
+            else:
+                found = per_group_where(of_rows, places, labels, len(firsts), chosen)
         return finite(found).take(labels, -1)
 
-    def _why_blank(self, node: ast.expr, names: Sequence[str]) -> str:
-        read = [*values_in(self.stage.plan, node), *names]
-        for name in (name for name in read if self.stage.series(name).null_count()):
-            return (
-                f"{ast.unparse(node)} is undefined, since '{name}' has blanks. "
-                f"Leave those rows out first: `keep: not undefined({name})`."
-            )
-        return (
-            f"{ast.unparse(node)} is undefined for a group that is too small or does not vary. "
-            f"Say what becomes of it: `undefined({ast.unparse(node)}) or ...` keeps it."
-        )
+    def _chosen(self, summary: ast.expr) -> np.ndarray | None:
+        """Mark the rows that meet a summary's `where=`, if it has one."""
+        condition = where_of(summary)
+        if condition is None:
+            return None
+        return abs(numbers(self.operand(condition, "truth").value)) > 0
 
-    def void_at(self, rows: np.ndarray) -> str | None:
-        return next((why for blank, why in self.voids if (blank & rows).any()), None)
+    def _skipped_as_void(self, summary: ast.expr) -> Void | None:
+        """Find the rows that `where=` would skip for a void value. Their group gets no summary."""
+        condition, chosen = where_of(summary), self._chosen(summary)
+        if condition is None or chosen is None:
+            return None
+        return only(self.void(condition), ~chosen)
+
+    def void(self, node: ast.expr) -> Void | None:
+        return traced(self, node, self._void_source)
+
+    def _void_source(self, node: ast.expr) -> Void | None:
+        if name_of(node):
+            copied = self._copied(node)
+            return self.stage.table.void(copied) if copied else None
+        inherited = joined(self.void(operand) for operand in operands(node))
+        blank = undefined(self.statistic(node).value)
+        if not blank.any():
+            return inherited
+        earlier = self._skipped_as_void(node) or only(inherited, blank)
+        cause = earlier.cause if earlier else cause_of(node, self._blank_column(node, blank))
+        return joined([void_at(blank, cause), inherited])
+
+    def _blank_column(self, summary: ast.expr, blank: np.ndarray) -> str | None:
+        """Name a column that has a blank among the rows of an undefined summary."""
+        chosen = self._chosen(summary)
+        read = blank if chosen is None else blank & chosen
+        names = [name for each in operands(summary) for name in values_in(self.stage.plan, each)]
+        for name in [*names, *groups_of(summary)]:
+            if (undefined(self.stage.table.column(self.stage.column(name))) & read).any():
+                return name
+        return None
 
     def new_column(self, node: ast.expr) -> NewColumn:
-        self.voids, height = [], self.stage.frame.height
+        height = self.stage.frame.height
         table, copied = self.stage.table, self._copied(node)
         if copied and copied in table.schema:
             schema = replace(table.schema[copied], role=None)
-            return NewColumn(table.series(copied), self.stage.voids.get(copied), schema=schema)
+            return NewColumn(table.series(copied), table.void(copied), schema=schema)
         value, noise = self.rounded(node)
         if is_text(value):
-            return NewColumn(pl.Series(np.broadcast_to(value, height).tolist(), dtype=pl.String))
+            text = pl.Series(np.broadcast_to(value, height).tolist(), dtype=pl.String)
+            return NewColumn(text, self.void(node))
         value = np.broadcast_to(value, (*np.shape(value)[:-1], height))
         value = settled(Rounded(_shortened(value, noise), noise))
         is_truth = is_condition(node) or (bool(copied) and table.dtype(copied) == pl.Boolean)
         series = as_series(np.atleast_2d(value)[0], is_truth=is_truth)
-        return NewColumn(series, self.void_at(undefined(value)), value if value.ndim > 1 else None)
+        return NewColumn(series, self.void(node), value if value.ndim > 1 else None)
 
     def _copied(self, node: ast.expr) -> str:
         """Name the column that an expression merely copies, if it does."""

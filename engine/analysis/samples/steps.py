@@ -22,20 +22,22 @@ from ....spec.spelling import nearest
 from ...arrays import numbers, undefined
 from ...data.schema import end_to_end
 from ...lockstep import Diverged
-from .stage import NewColumn, Stage, StepScope, as_series
+from ..selection.voids import Void, joined, void_at
+from .stage import NewColumn, Stage, StepScope, as_series, require_ground
+
+BLANK_LABELS = ("null", "~")  # YAML's words for nothing. A key is always read as text.
 
 MAX_ROWS, MAX_CELLS = 50_000_000, 200_000_000  # of what a `stack` makes
 
 
 def keep(step: KeepStep, stage: Stage) -> Stage:
-    scope = StepScope(stage)
-    truth = numbers(scope.operand(step.condition, "truth").value)
+    scope, condition = StepScope(stage), step.condition
+    truth = numbers(scope.operand(condition, "truth").value)
     if truth.ndim > 1:  # each simulated run keeps other rows
         raise Diverged
-    undecided = undefined(truth)
-    if why := scope.void_at(undecided):
-        raise BadExpression(f"It cannot be evaluated for {undecided.sum():,} rows: {why}")
-    return replace(stage.with_rows(np.flatnonzero(abs(truth) > 0)), undecided=int(undecided.sum()))
+    is_kept = abs(truth) > 0
+    require_ground(scope.void(condition), ~is_kept)
+    return replace(stage.with_rows(np.flatnonzero(is_kept)), undecided=int(undefined(truth).sum()))
 
 
 def first(step: FirstStep, stage: Stage) -> Stage:
@@ -50,7 +52,11 @@ def first_rows(step: FirstStep, stage: Stage) -> np.ndarray:
     rows = pl.DataFrame(keys | {"group": stage.groups(step.per)[1]}).with_row_index("row")
     ordered = rows.sort([*keys, "row"])
     chosen = ordered.filter(pl.col("row").cum_count().over("group") <= step.first)
-    return chosen["row"].sort().to_numpy()
+    kept = chosen["row"].sort().to_numpy()
+    left_out = np.ones(stage.frame.height, bool)
+    left_out[kept] = False
+    require_ground(joined(map(stage.table.void, [*step.by, *step.per])), left_out)
+    return kept
 
 
 def recode(step: RecodeStep, stage: Stage) -> Stage:
@@ -71,16 +77,19 @@ def recode(step: RecodeStep, stage: Stage) -> Stage:
         }
     frame = stage.frame.with_columns(each.alias(name) for name, each in recoded.items())
     schema = {name: each for name, each in stage.table.schema.items() if name not in recoded}
-    return stage.with_frame(frame, stage.table.numbers, schema, stage.table.drawn)
+    return stage.with_frame(
+        frame, stage.table.numbers, schema, stage.table.drawn, stage.table.voids
+    )
 
 
 def _recoded_as(step: RecodeStep) -> Need | None:
     """Take a column as it is where `values` lists numbers, so that `1` also recodes `1.0`."""
+    labels = [label for label in step.values if label not in BLANK_LABELS]
     try:
-        for label in step.values:
+        for label in labels:
             float(label)
     except ValueError:
-        return frozenset(step.values)
+        return frozenset(labels)
     return None
 
 
@@ -104,6 +113,9 @@ def _places(names: list[str], column: pl.Series, listed: list[str]) -> pl.Series
             f"'{name}' holds {label[:60]!r}, which is not under `values`.{nearest(label, listed)} "
             "List every label; null makes one blank."
         )
+    for place, label in enumerate(listed):
+        if label in BLANK_LABELS:
+            return places.fill_null(place)
     return places
 
 
@@ -120,10 +132,14 @@ def summarise(step: SummariseStep, stage: Stage) -> Stage:
     scope, (firsts, _) = StepScope(stage, step.by), stage.groups(step.by)
     keys = {stage.column(name): stage.series(name).gather(firsts) for name in step.by}
     frame = pl.DataFrame(keys or None, height=len(firsts))
-    groups = stage.with_frame(frame, None, stage.schema_at(firsts, keys))
+    groups = stage.with_frame(
+        frame, None, stage.schema_at(firsts, keys), None, stage.voids_at(firsts, keys)
+    )
     for name, tree in step.new_columns().items():
         values, void, runs, schema = scope.new_column(tree)
         runs = None if runs is None else runs.take(firsts, -1)
+        if void is not None:
+            void = Void(stage.in_any_of_group(void.rows, step.by), void.cause)
         new = NewColumn(values.gather(firsts), void, runs, schema and schema.at(firsts))
         groups = groups.with_column(name, new)
     return groups
@@ -142,10 +158,13 @@ def stack(step: StackStep, stage: Stage) -> Stage:
     rest = pl.DataFrame({each.name: each.gather(rows) for each in others} or None, height=len(rows))
     numbers = stage.table.numbers
     numbers = None if numbers is None else numbers[rows]
-    long = stage.with_frame(rest, numbers, stage.schema_at(rows, set(rest.columns)))
+    names = set(rest.columns)
+    long = stage.with_frame(
+        rest, numbers, stage.schema_at(rows, names), None, stage.voids_at(rows, names)
+    )
     for name in filter(long.table.find, step.into):
         raise BadExpression(f"There is a column '{name}' already. Name another under `into`.")
-    void = next((stage.voids[each.name] for each in columns if each.name in stage.voids), None)
+    void = _stacked_void(stage, columns, rows, which)
     long = long.with_column(step.into[0], NewColumn(pl.Series(step.stack).gather(which)))
     order = which * height + rows
     return long.with_column(
@@ -160,6 +179,18 @@ def _require_room(rows: int, columns: int) -> None:
             f"rows and {MAX_CELLS:,} cells. Each `stack` multiplies the rows, so stack each set "
             "of columns in a sample of its own."
         )
+
+
+def _stacked_void(
+    stage: Stage, columns: list[pl.Series], rows: np.ndarray, which: np.ndarray
+) -> Void | None:
+    """Pass void values on. Each new row is one of the old `rows` in the column numbered `which`."""
+    found = []
+    for number, column in enumerate(columns):
+        void = stage.table.void(column.name)
+        if void is not None:
+            found.append(void_at(void.rows[rows] & (which == number), void.cause))
+    return joined(found)
 
 
 def _one_column(stage: Stage, columns: list[pl.Series]) -> pl.Series:

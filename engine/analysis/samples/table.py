@@ -13,11 +13,14 @@ from ....spec.expressions.names import Context
 from ....spec.expressions.steps import PlacedStep, person_columns, steps_behind
 from ....spec.loading.tree import PlanMistake, dotted
 from ....spec.model.samples import FunctionStep
+from ....spec.reasons import Reason
 from ....spec.results.analysis import FlowStep
+from ...arrays import undefined
 from ...data.rows import RowSource
 from ..own_statistics import OwnCode
 from ..selection.frame import Gap, RowTable, measured_table
 from ..selection.short_cells import ShortCells
+from ..selection.voids import Void, VoidGround
 from .frames import from_pandas, rows_kept, to_pandas
 from .labels import check_step
 from .stage import Stage
@@ -39,8 +42,12 @@ def table_of(
         _require_every_cell(context, table)
         return _sampled(context, table, code or OwnCode(None), inspect)
     except Unavailable as error:
-        nothing = pl.DataFrame({"": [None]})
-        return RowTable(table.label, nothing, {0: Gap(error.reason, frozenset())}, table.is_file)
+        return without_rows(table.label, error.reason, is_file=table.is_file)
+
+
+def without_rows(label: str, reason: Reason, *, is_file: bool) -> RowTable:
+    """Make a table on which every estimate is `not_computed` for this reason."""
+    return RowTable(label, pl.DataFrame({"": [None]}), {0: Gap(reason, frozenset())}, is_file)
 
 
 def _require_every_cell(context: Context, table: RowTable) -> None:
@@ -58,7 +65,7 @@ def _sampled(context: Context, table: RowTable, code: OwnCode, inspect: Inspect)
     flow, flaws, size = [], [], _size(stage, units)
     for placed in steps_behind(plan, question.sample):
         with _naming(placed) as label:
-            before = Stage(plan, replace(stage.table, label=label), stage.voids)
+            before = Stage(plan, replace(stage.table, label=label))
             flaws += check_step(context, before, placed.step)
             inspect(placed, before)
             stage = _applied(placed, before, code)
@@ -80,7 +87,8 @@ def _applied(placed: PlacedStep, stage: Stage, code: OwnCode) -> Stage:
 def _handed_back(stage: Stage, frame: pl.DataFrame, rows: np.ndarray | None) -> Stage:
     """Take a function's rows. A column that it left as it was keeps all that is known of it."""
     if rows is None:
-        return Stage(stage.plan, stage.with_frame(frame, None, {}).table)
+        table = stage.with_frame(frame, None, {}).table
+        return Stage(stage.plan, replace(table, voids=_voids_by_value(stage.table, table)))
     given = stage.with_rows(rows)
     shared = [name for name in given.frame.columns if name in frame.columns]
     kept = [name for name in shared if _are_equal(given.frame[name], frame[name])]
@@ -90,8 +98,22 @@ def _handed_back(stage: Stage, frame: pl.DataFrame, rows: np.ndarray | None) -> 
         given.table.numbers if is_untouched else None,
         stage.schema_at(rows, kept),
     )
-    voids = {name: why for name, why in stage.voids.items() if name in kept}
-    return Stage(stage.plan, after.table, voids)
+    voids = _voids_by_value(stage.table, after.table) | stage.voids_at(rows, kept)
+    return Stage(stage.plan, replace(after.table, voids=voids))
+
+
+def _voids_by_value(before: RowTable, after: RowTable) -> dict[str, Void]:
+    """Find void values again in columns that a function changed: the blanks, and equal values."""
+    voids = {}
+    for name, void in before.voids.items():
+        column = after.find(name)
+        if column is None or not void.rows.any():
+            continue
+        old, new = before.column(name), after.column(column)
+        values = set(old[void.rows].tolist())
+        is_equal = np.array([value in values for value in new.tolist()], bool)
+        voids[column] = Void(is_equal | undefined(new), void.cause)
+    return voids
 
 
 def _are_equal(given: pl.Series, returned: pl.Series) -> bool:
@@ -110,6 +132,8 @@ def _naming(placed: PlacedStep) -> Iterator[str]:
     label = dotted(placed.action)
     try:
         yield label
+    except VoidGround as error:
+        raise VoidGround(placed.action, error.message) from None
     except BadInput as error:
         raise PlanMistake(placed.action, error.within(label)) from None
 

@@ -20,6 +20,7 @@ from ...arrays import finite, is_text
 from ...data.rows import Rows, RowSource, tidy
 from ...data.schema import ColumnSchema, Schema, end_to_end, iso_text, schema_of
 from ...lockstep import Diverged, common
+from .voids import Void
 
 ABSENT = -1  # in place of a row's number, where an arm has no row for a unit
 
@@ -49,6 +50,7 @@ class RowTable:
     # As in `Rows`. Such a column can be computed with; to choose or group rows by it takes one run.
     drawn: Mapping[str, np.ndarray] | None = None
     schema: Schema = field(default_factory=dict)  # any other column is what its values are
+    voids: Mapping[str, Void] = field(default_factory=dict)  # of the columns that steps made
     _series: dict[str, pl.Series] = field(default_factory=dict)
     _converted: dict[tuple[str, Need], pl.Series | None] = field(default_factory=dict)
     _counts: dict[str, int] = field(default_factory=dict)
@@ -161,6 +163,9 @@ class RowTable:
         if name not in self._nulls:
             self._nulls[name] = self.series(name).is_null().to_numpy()
         return self._nulls[name]
+
+    def void(self, name: str) -> Void | None:
+        return self.voids.get(self.find(name) or name) if self.voids else None
 
     def unknown(self, names: Iterable[str]) -> np.ndarray:
         """The stand-in rows that cannot tell one of these columns."""

@@ -10,7 +10,7 @@ from ....spec.errors import BadEntry, BadInput
 from ....spec.expressions.dates import is_dated
 from ....spec.expressions.evaluator import TRUTHS
 from ....spec.expressions.names import Context, Place, fixed_value, inside
-from ....spec.expressions.syntax import is_ordering, name_of, operands, sides_of
+from ....spec.expressions.syntax import children_of, is_ordering, name_of, sides_of
 from ....spec.expressions.uses import bare_constants, columns_of, grouping_columns, uses_of
 from ....spec.spelling import name_key, nearest
 from ...data.labels import NearMiss, near_misses
@@ -128,7 +128,7 @@ def words_in(context: Context, node: ast.expr, place: Place) -> Iterator[tuple[s
             reference = context.resolve(name, place)
             if reference.kind in ("column", "by"):
                 yield reference.name, word
-    for child in operands(node):
+    for child in children_of(node):
         yield from words_in(context, child, inside(node, place))
 
 

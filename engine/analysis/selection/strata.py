@@ -1,5 +1,6 @@
 """Which rows belong to which arm of which stratum."""
 
+import ast
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from ....spec.results.analysis import Excluded, Record
 from ...arrays import Arrays, compare_text, numbers, undefined
 from .frame import RowTable
 from .listing import rows_left_out
+from .voids import Void, VoidGround, joined, objection, only, traced, void_at
 
 MAX_STRATA = 10_000
 ANY = -1  # in a key, for a column in which the rows fit every stratum
@@ -132,8 +134,53 @@ def kept_rows(context: Context, table: RowTable) -> np.ndarray:
     if node is None:
         return np.ones(table.frame.height, bool)
     truth = numbers(RowScope(context, table).operand(node, "truth").value)
-    read = [r.name for r in context.references(node, "row") if r.kind == "column"]
-    return np.where(undefined(truth), table.unknown(read), truth != 0)
+    kept = np.where(undefined(truth), table.unknown(_columns_in(context, node)), truth != 0)
+    if not table.gaps:
+        return kept
+
+    def unmeasured(part: ast.expr) -> Void | None:
+        return void_at(table.unknown(_columns_in(context, part)), "A planned cell is missing.")
+
+    # What was never measured is no blank, so `not undefined(x)` does not leave it out.
+    open_rows = traced(RowScope(context, table), node, unmeasured)
+    return kept if open_rows is None else kept | open_rows.rows
+
+
+def _columns_in(context: Context, node: ast.expr) -> list[str]:
+    return [each.name for each in context.references(node, "row") if each.kind == "column"]
+
+
+def require_grounds(context: Context, table: RowTable) -> None:
+    """Refuse a `where`, arms or strata that would leave a row out for a void value."""
+    if not table.voids:
+        return
+    question, kept = context.question, kept_rows(context, table)
+
+    def require(key: str, void: Void | None, left_out: np.ndarray) -> None:
+        why = objection(void, left_out)
+        if why:
+            raise VoidGround((*context.location, key), why)
+
+    def source(node: ast.expr) -> Void | None:
+        return joined(map(table.void, _columns_in(context, node)))
+
+    if context.where is not None:
+        require("where", traced(RowScope(context, table), context.where, source), ~kept)
+    in_an_arm = np.any([matching(table, wanted) for wanted in question.arms.values()] or [kept], 0)
+    for wanted in question.arms.values():
+        require("arms", _void_for_arm(table, wanted), kept & ~in_an_arm)
+    for name in filter(table.void, question.by):
+        require("by", table.void(name), kept & in_an_arm & table.nulls(name))
+
+
+def _void_for_arm(table: RowTable, wanted: Mapping[str, Any]) -> Void | None:
+    """Find the rows that nothing but void values could keep out of an arm."""
+    found = joined(map(table.void, wanted))
+    for name, values in wanted.items():
+        void = table.void(name)
+        fits = matching(table, {name: values})
+        found = only(found, fits if void is None else fits | void.rows)
+    return found
 
 
 def matching(table: RowTable, wanted: Mapping[str, Any], *, surely: bool = False) -> np.ndarray:
