@@ -11,8 +11,8 @@ import polars as pl
 from memory import watched
 from prereg.engine.analysis.answer import analyse
 from prereg.engine.data.rows import Rows, tidy
-from prereg.spec.loading.load import load_plan
-from prereg.spec.model.cells import cells_of
+from prereg.spec.load import load_plan
+from prereg.spec.plan.cells import cells_of
 from processes import PREREG, call
 from scipy import stats
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 from prereg.guard.study import is_plan
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 from prereg.workflow.planning.init import study_files
 from processes import ENV, PREREG, call
 

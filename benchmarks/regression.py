@@ -16,7 +16,7 @@ import polars as pl
 import statsmodels.formula.api as smf
 from prereg.engine.analysis.answer import analyse
 from prereg.engine.data.rows import Rows
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 from processes import PREREG, call
 
 REPLICATES, LOOPED, ROWS = 10_000, 300, 300

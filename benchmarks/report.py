@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from prereg.engine.analysis.answer import analyse
 from prereg.engine.data.rows import Rows
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 from prereg.spec.results.result import Result
 from processes import PREREG, call
 

@@ -16,8 +16,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/helpers"))
 
 from data_studies import setup_of
 from prereg.engine.kinds import table
-from prereg.spec.expressions.names import context_of
-from prereg.spec.expressions.wanted import wanted_columns
+from prereg.spec.compiled.names import context_of
+from prereg.spec.compiled.wanted import wanted_columns
 
 TARGET = 2.0  # seconds
 QUESTION = {"experiment": "E", "by": ["group"], "units": ["id"], "estimates": {"m": "mean(a - b)"}}

@@ -11,7 +11,7 @@ from ..guard.files import AnyPath
 from ..guard.study import find_study
 from ..report.terminal.findings import finding_lines
 from ..spec.errors import BadInput, CannotVerify, Incomplete, Refused
-from ..spec.model.plan import Plan
+from ..spec.plan.plan import Plan
 from ..spec.results.result import Result
 from ..spec.results.simulation import Simulated
 from ..workflow import check as checking

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..guard.files import write_whole
 from ..report.text import print_json, say
 from ..spec.errors import BadInput
-from ..spec.schema import schema, schema_files
+from ..spec.json_schemas import schema, schema_files
 
 
 def main(arguments: Namespace) -> int:

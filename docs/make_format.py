@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from prereg.spec import load
 from prereg.spec.checks import entries, filenames
-from prereg.spec.loading import document, load
+from prereg.spec.json_schemas import schema
+from prereg.spec.loading import document
 from prereg.spec.methods.statistics import STATISTICS
-from prereg.spec.schema import schema
 
 Schema = dict[str, Any]
 COMMA = ", "

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from ..spec.addenda.decisions import waiting
+from ..spec.base import Scalar
+from ..spec.compiled.depends import experiments_for, unused_constants
+from ..spec.compiled.wanted import WantedColumns
 from ..spec.errors import BadInput, WrongSize
-from ..spec.expressions.depends import experiments_for, unused_constants
 from ..spec.expressions.evaluator import TRUTHS
 from ..spec.expressions.syntax import names_in, parse, spelled
-from ..spec.expressions.wanted import WantedColumns
-from ..spec.model.base import Scalar
-from ..spec.model.cells import cells_of
-from ..spec.model.plan import Plan
+from ..spec.plan.cells import cells_of
+from ..spec.plan.plan import Plan
 from ..spec.spelling import nearest
 from .analysis.dry_run import dry_run
 from .analysis.open_choices import OpenChoice

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ..spec.expressions.deciding import Decided, Unavailable, decide
+from ..spec.compiled.deciding import Decided, Unavailable, decide
 from ..spec.expressions.evaluator import plain
 from ..spec.expressions.syntax import Name
-from ..spec.model.questions import Rule
+from ..spec.plan.questions import Rule
 from ..spec.results.analysis import NOT_COMPUTED
 from .arrays import Arrays, numbers
 

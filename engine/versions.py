@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import metadata
 
+from ..spec.compiled.names import contexts_of
 from ..spec.expressions.models.fits import is_mixed
-from ..spec.expressions.names import contexts_of
-from ..spec.model.plan import Plan
+from ..spec.plan.plan import Plan
 
 ANALYSIS = ["numpy", "polars", "scipy"]
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..spec.expressions.deciding import first_case
+from ..spec.compiled.deciding import first_case
+from ..spec.compiled.names import Context
+from ..spec.compiled.uses import rule_constants
 from ..spec.expressions.evaluator import DIGITS, TRUTHS, Rounded, Scalars, plain
-from ..spec.expressions.names import Context
 from ..spec.expressions.syntax import function_of, name_of, names_in, operands, walk
-from ..spec.expressions.uses import rule_constants
-from ..spec.model.questions import Rule
+from ..spec.plan.questions import Rule
 from ..spec.results.analysis import Record, Ruling
 from .numbers import exact, number, shown
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from math import isclose
 
-from ..spec.model.base import Scalar
+from ..spec.base import Scalar
 from .text import printable
 
 UNDEFINED = "undefined"

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 from typing import TypeVar
 
-from ..spec.expressions.estimates import estimate_of
+from ..spec.compiled.estimates import estimate_of
+from ..spec.compiled.names import Context
 from ..spec.expressions.models.formula import label, parts_of
-from ..spec.expressions.names import Context
 from ..spec.reasons import stated
 from ..spec.results.models import ModelFit
 from ..spec.results.reasons import reason_keys

@@ -1,8 +1,8 @@
 """Which of a question's tables its verdict publishes."""
 
-from ..spec.expressions.uses import rules_of
-from ..spec.model.plan import Plan
-from ..spec.model.questions import Question
+from ..spec.compiled.uses import rules_of
+from ..spec.plan.plan import Plan
+from ..spec.plan.questions import Question
 from ..spec.results.analysis import Analysis, Record
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from ..spec.expressions.names import Context, context_of
-from ..spec.model.plan import Plan
+from ..spec.compiled.names import Context, context_of
+from ..spec.plan.plan import Plan
 from ..spec.reasons import stated
 from ..spec.results.analysis import Analysis, Descriptive, Estimate, Stratum
 from ..spec.results.models import ModelFit

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..spec.model.base import Scalar
+from ..spec.base import Scalar
 from ..spec.results.analysis import Analysis, Estimate, Ruling, Stratum
 from .numbers import UNDEFINED, exact, named, shown
 

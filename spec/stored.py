@@ -8,7 +8,7 @@ which leaves every earlier digest as it was.
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from .model.base import Model
+from .base import Model
 
 
 def keys(others: str, **defaults: Any) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import shutil
 
 import jsonschema
 import pytest
-from prereg.spec.schema import schema
+from prereg.spec.json_schemas import schema
 from prereg.spec.stored import resolved
 from support import PROJECT, Repo
 from trial import FILES, events
@@ -34,8 +34,8 @@ def later_release(tmp_path_factory):
     shutil.copy(PROJECT / "cli.py", folder)
     added = '    later: int = Field(7, description="A key of a later release.")\n'
     base = Repo(folder)
-    base.edit("spec/model/base.py", "(BaseModel):\n", f"(BaseModel):\n{added}")
-    base.edit("spec/model/base.py", "from pydantic import ", "from pydantic import Field, ")
+    base.edit("spec/base.py", "(BaseModel):\n", f"(BaseModel):\n{added}")
+    base.edit("spec/base.py", "from pydantic import ", "from pydantic import Field, ")
     env = os.environ | {"PYTHONPATH": str(folder)}
     definitions = base.spawn("schema", env=env).json["$defs"]
     assert all("later" in model["properties"] for model in definitions.values())

@@ -22,7 +22,7 @@ from ..guard.study import Study
 from ..report.terminal.findings import finding_lines
 from ..report.text import counted
 from ..spec.errors import BadInput, CannotVerify, Refused
-from ..spec.model.plan import Plan
+from ..spec.plan.plan import Plan
 from ..spec.spelling import nearest
 
 NAMED = 5  # restored files that are named one by one

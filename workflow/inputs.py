@@ -21,7 +21,7 @@ from ..guard.locks.pins import (
 )
 from ..guard.standing.registration import PinnedPlan
 from ..spec.errors import BadInput, Refused
-from ..spec.model.plan import Plan
+from ..spec.plan.plan import Plan
 from ..spec.release import own_version
 from .checkout import Checkout
 

@@ -20,13 +20,13 @@ from ..guard.standing.looks import looks_of
 from ..guard.standing.matching import column_key
 from ..guard.standing.registration import PinnedPlan, Registration
 from ..guard.standing.revisions import only_spelling
+from ..spec.compiled.depends import definition, experiments_for, questions_for
+from ..spec.compiled.names import context_of
+from ..spec.compiled.wanted import wanted_columns
 from ..spec.errors import BadInput, WrongSize
-from ..spec.expressions.depends import definition, experiments_for, questions_for
-from ..spec.expressions.names import context_of
-from ..spec.expressions.wanted import wanted_columns
 from ..spec.layout import REGISTERED, results_folder
 from ..spec.loading.tree import PlanMistake
-from ..spec.model.plan import Plan
+from ..spec.plan.plan import Plan
 from ..spec.stored import without
 from .checkout import Checkout
 from .inputs import add_schemas, detect_dialects, not_at_hand, pin_of, setup_for

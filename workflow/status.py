@@ -13,9 +13,9 @@ from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
 from ..report.wording.legend import known_at_locks
 from ..report.wording.remarks import verdict_counts
-from ..spec.expressions.depends import experiments_for
+from ..spec.compiled.depends import experiments_for
 from ..spec.layout import LEDGER, RESULTS, plan_file
-from ..spec.model.plan import Plan
+from ..spec.plan.plan import Plan
 from .checkout import Checkout, open_study
 from .results.answers import Answers, registered_answers
 from .results.outputs import inputs_digest

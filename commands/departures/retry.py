@@ -6,7 +6,7 @@ from ...guard.ledger.events import Retried, SetAside
 from ...guard.standing.cells.attempts import ID_LENGTH
 from ...guard.study import find_study
 from ...report.text import counted, say
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from ...workflow.departures.set_aside import Choice, set_aside
 from ..shared import TERMINAL, parse_factors
 

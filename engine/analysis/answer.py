@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ...spec.compiled.deciding import Decided, Unavailable, decide
+from ...spec.compiled.names import Context, Reference, context_of
 from ...spec.errors import BadEntry, BadInput
-from ...spec.expressions.deciding import Decided, Unavailable, decide
 from ...spec.expressions.evaluator import Scalars
-from ...spec.expressions.names import Context, Reference, context_of
 from ...spec.expressions.syntax import BadExpression, Name
-from ...spec.model.plan import Plan
-from ...spec.model.questions import Overall
+from ...spec.plan.plan import Plan
+from ...spec.plan.questions import Overall
 from ...spec.reasons import Reason, first_of, prefixed, stated
 from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Record
 from ...spec.results.reasons import reason_keys

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import polars as pl
 
 from ...spec.checks.dead_cases import dead_cases
+from ...spec.compiled.names import Context, Place, context_of
+from ...spec.compiled.steps import PlacedStep, functions_behind, steps_behind
+from ...spec.compiled.uses import columns_of, derived_columns, rules_of, uses_of
 from ...spec.errors import BadEntry
-from ...spec.expressions.names import Context, Place, context_of
-from ...spec.expressions.steps import PlacedStep, functions_behind, steps_behind
-from ...spec.expressions.uses import columns_of, derived_columns, rules_of, uses_of
 from ...spec.loading.tree import PlanMistake
-from ...spec.model.plan import Plan
-from ...spec.model.samples import FunctionStep
+from ...spec.plan.plan import Plan
+from ...spec.plan.samples import FunctionStep
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis
 from .flaws import Flaws, coarse, hole_in, powerless, undrawable, worded

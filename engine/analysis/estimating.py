@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...spec.expressions.deciding import Decided, Unavailable, Unhandled
-from ...spec.expressions.estimates import estimate_of
+from ...spec.compiled.deciding import Decided, Unavailable, Unhandled
+from ...spec.compiled.estimates import estimate_of
 from ...spec.reasons import Reason
 from ..lockstep import per_run
 from ..methods.base import Figures, Undefined

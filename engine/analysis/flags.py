@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.estimates import estimate_of
+from ...spec.compiled.deciding import Unavailable
+from ...spec.compiled.estimates import estimate_of
 from ...spec.expressions.evaluator import Need, plain
 from ...spec.expressions.syntax import Name
 from ...spec.results.analysis import Flagged, Record

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.estimates import estimate_of
-from ...spec.expressions.forms import COMPARISON
+from ...spec.compiled.deciding import Unavailable
+from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.forms import COMPARISON
 from ...spec.expressions.syntax import function_of, walk
 from ...spec.methods.intervals import Interval
 from ...spec.methods.tests import TESTS, Test

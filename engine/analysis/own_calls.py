@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...spec.expressions.estimates import CompiledEstimate
-from ...spec.expressions.names import Context
-from ...spec.expressions.shapes import shape_of
+from ...spec.compiled.estimates import CompiledEstimate
+from ...spec.compiled.names import Context
+from ...spec.compiled.shapes import shape_of
 from ...spec.expressions.syntax import function_of, operands
 from ...spec.methods.entry import DETAILS
 from ...spec.methods.intervals import Interval
 from ...spec.methods.tests import Test
-from ...spec.model.questions import OwnStatistic
+from ...spec.plan.questions import OwnStatistic
 from ..arrays import undefined
 
 RETURNED = ("value", "low", "high", "p", *DETAILS)

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from ...spec.compiled.deciding import Unavailable
 from ...spec.errors import BadInput
-from ...spec.expressions.deciding import Unavailable
 from ...spec.reasons import Private, Reason, stated
 from ...spec.spelling import nearest
 from ..execution.workers.failures import FOLDERS

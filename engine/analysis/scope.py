@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...spec.expressions.deciding import Unavailable, Unhandled
-from ...spec.expressions.estimates import estimate_of
+from ...spec.compiled.deciding import Unavailable, Unhandled
+from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.names import Place, Reference, constants_of
+from ...spec.compiled.shapes import Vector, shape_of, way_of
 from ...spec.expressions.evaluator import Need, Rounded, converted_value
 from ...spec.expressions.models.fits import Reading, reading_of
-from ...spec.expressions.names import Place, Reference, constants_of
-from ...spec.expressions.shapes import Vector, shape_of, way_of
 from ...spec.expressions.syntax import (
     BadExpression,
     Name,

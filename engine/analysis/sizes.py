@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ...spec.compiled.names import Context
 from ...spec.errors import BadInput
-from ...spec.expressions.names import Context
 from ...spec.methods.tests import TESTS
 from .selection.strata import Selection
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...guard.ledger.events import Pick
+from ...spec.compiled.names import context_of
 from ...spec.errors import BadInput
-from ...spec.expressions.names import context_of
-from ...spec.model.experiment import Need
-from ...spec.model.plan import Plan
-from ...spec.model.stages import agrees, in_words
+from ...spec.plan.experiment import Need
+from ...spec.plan.plan import Plan
+from ...spec.plan.stages import agrees, in_words
 from ...spec.results.analysis import NOT_TESTED, Record, Stratum
 from ..data.rows import RowSource
 from .answer import QuestionAnalysis, StudyAnalysis, naming

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...spec.expressions.deciding import Decided, Unavailable, decide
+from ...spec.compiled.deciding import Decided, Unavailable, decide
+from ...spec.compiled.names import Context, Reference
+from ...spec.compiled.shapes import Vector, shape_of
 from ...spec.expressions.evaluator import Convertible
-from ...spec.expressions.names import Context, Reference
-from ...spec.expressions.shapes import Vector, shape_of
 from ...spec.expressions.syntax import Name
 from ...spec.reasons import prefixed, stated
 from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Record

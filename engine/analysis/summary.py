@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ...spec.compiled.deciding import Unavailable
+from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.shapes import Vector, shape_of
 from ...spec.errors import BadEntry
-from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.estimates import estimate_of
-from ...spec.expressions.shapes import Vector, shape_of
 from ...spec.expressions.syntax import operands, walk, where_of
 from ...spec.reasons import joined
 from ...spec.results.analysis import Estimate, Record, Stratum

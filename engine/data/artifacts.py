@@ -12,7 +12,7 @@ from pathlib import Path
 from ...guard.files import raw_digest, signature, write_whole
 from ...guard.locks.pins import pin_digest
 from ...spec.digest import digest_of
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from .measurements import file_stem
 
 LISTING = ".prereg-artifacts.json"  # in the folder, as the names of files may be private

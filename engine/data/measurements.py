@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from ..execution.work import Measured
 
 FORMAT = 1

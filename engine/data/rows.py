@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from ...spec.expressions.wanted import WantedColumns
-from ...spec.model.base import Scalar
+from ...spec.base import Scalar
+from ...spec.compiled.wanted import WantedColumns
 from ...spec.results.result import CellNote
 from .schema import Schema
 

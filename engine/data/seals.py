@@ -7,7 +7,7 @@ from pathlib import Path
 from ...guard.files import CHUNK, raw_digest
 from ...guard.locks.pins import pin_digest
 from ...spec.errors import BadInput
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 
 Listings = Mapping[str, Mapping[str, str]]  # path as registered -> file -> digest
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from .work import Setup
 
 HEADER_BYTES = 20

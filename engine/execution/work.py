@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from ...spec.base import Scalar
 from ...spec.layout import PRIVATE
-from ...spec.model.base import Scalar
-from ...spec.model.cells import Cell
-from ...spec.model.plan import Plan
+from ...spec.plan.cells import Cell
+from ...spec.plan.plan import Plan
 from ...spec.reasons import Explained, Reason
 
 Row = dict[str, Any]  # of a measurement: column -> value

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Any, Protocol, cast
 
-from ...spec.model.cells import Cell
-from ...spec.model.experiment import Experiment
+from ...spec.plan.cells import Cell
+from ...spec.plan.experiment import Experiment
 from ..execution.work import Design, Job, Setup
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...spec.expressions.deciding import Unavailable
+from ...spec.compiled.deciding import Unavailable
 from ...spec.methods.entry import Method
 from ...spec.methods.statistics import Statistic
 from ...spec.methods.tests import Test

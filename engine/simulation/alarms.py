@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...spec.expressions.deciding import Unavailable, decide
-from ...spec.expressions.names import Context
+from ...spec.compiled.deciding import Unavailable, decide
+from ...spec.compiled.names import Context
 from ...spec.expressions.syntax import Name
 from .tally import Counts, controls_discoveries
 from .truth import is_null

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...spec.compiled.names import Context
 from ...spec.errors import BadInput
-from ...spec.expressions.names import Context
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ...spec.results.analysis import NOT_TESTED
 from ..analysis.answer import QuestionAnalysis, StudyAnalysis
 from ..analysis.own_statistics import OwnCode

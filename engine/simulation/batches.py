@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...spec.errors import BadInput
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ...spec.results.simulation import Simulated
 from ..analysis.own_statistics import OwnCode
 from ..execution.work import Reply, Setup, Task, Workers

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ...spec.compiled.steps import groups_of
 from ...spec.expressions.evaluator import Rounded, plain
-from ...spec.expressions.steps import groups_of
 from ...spec.expressions.syntax import BadExpression, Name, function_of, operands
 from ...spec.scenarios.language import DRAWS
 from ..arrays import Arrays, finite, is_text, numbers, undefined

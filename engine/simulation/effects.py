@@ -4,11 +4,11 @@ import ast
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from ...spec.expressions.combinations import setting_value
+from ...spec.base import Scalar
+from ...spec.compiled.combinations import setting_value
+from ...spec.compiled.names import Context
 from ...spec.expressions.models.fits import Reading, formula_of, reading_of
-from ...spec.expressions.names import Context
 from ...spec.expressions.syntax import is_statistic, name_of, operands, sides_of, walk
-from ...spec.model.base import Scalar
 
 UNTREATED = ("control", "placebo", "baseline", "sham", "usual", "old", "before", "pre")
 

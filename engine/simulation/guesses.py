@@ -4,13 +4,16 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ...spec.expressions.estimates import estimate_of
+from ...spec.base import Scalar
+from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.forms import method_of
+from ...spec.compiled.names import Context, fixed_value
+from ...spec.compiled.shapes import arguments_of
+from ...spec.compiled.steps import groups_of, person_columns, steps_behind
+from ...spec.compiled.uses import method_columns, uses_of
+from ...spec.compiled.wanted import wanted_columns
 from ...spec.expressions.evaluator import TRUTHS
-from ...spec.expressions.forms import method_of
 from ...spec.expressions.models.fits import formula_of, reading_of
-from ...spec.expressions.names import Context, fixed_value
-from ...spec.expressions.shapes import arguments_of
-from ...spec.expressions.steps import groups_of, person_columns, steps_behind
 from ...spec.expressions.syntax import (
     grouping_of,
     is_condition,
@@ -19,10 +22,7 @@ from ...spec.expressions.syntax import (
     sides_of,
     walk,
 )
-from ...spec.expressions.uses import method_columns, uses_of
-from ...spec.expressions.wanted import wanted_columns
-from ...spec.model.base import Scalar
-from ...spec.model.samples import AddStep, FirstStep, KeepStep, RecodeStep, StackStep
+from ...spec.plan.samples import AddStep, FirstStep, KeepStep, RecodeStep, StackStep
 from ...spec.spelling import name_key
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from math import isfinite, isnan, nan, sqrt
 from typing import Any
 
-from ...spec.expressions.estimates import estimate_of
-from ...spec.expressions.names import Context, context_of
-from ...spec.model.plan import Plan
+from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.names import Context, context_of
+from ...spec.plan.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED
 from ...spec.results.simulation import Simulated, SimulatedEstimate, SimulatedStratum
 from ...spec.scenarios.reach import makers, origins_read

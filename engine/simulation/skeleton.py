@@ -5,11 +5,11 @@ from itertools import count
 from math import prod
 
 from ...spec.addenda.skeleton import commented, written
-from ...spec.expressions.names import Context, contexts_of
+from ...spec.base import Scalar
+from ...spec.compiled.names import Context, contexts_of
 from ...spec.expressions.syntax import names_in, parse, spelled
-from ...spec.model.base import Scalar
-from ...spec.model.cells import Cell, cells_of
-from ...spec.model.plan import Plan
+from ...spec.plan.cells import Cell, cells_of
+from ...spec.plan.plan import Plan
 from ...spec.scenarios.reach import Origin, behind, origins_made, origins_read, own_origins
 from ...spec.spelling import name_key
 from .effects import Effect, effects

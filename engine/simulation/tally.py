@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...spec.compiled.deciding import Decided
+from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.names import Context
 from ...spec.errors import BadInput
-from ...spec.expressions.deciding import Decided
-from ...spec.expressions.estimates import estimate_of
-from ...spec.expressions.names import Context
 from ...spec.reasons import Reason
 from ..analysis.answer import QuestionAnalysis
 from ..analysis.estimating import Estimation

@@ -7,10 +7,10 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ...spec.compiled.names import Context
 from ...spec.errors import BadInput
-from ...spec.expressions.names import Context
 from ...spec.loading.tree import PlanMistake
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ...spec.reasons import Reason
 from ...spec.results.analysis import NOT_COMPUTED
 from ...spec.scenarios.labels import label_problems

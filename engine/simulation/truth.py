@@ -2,8 +2,8 @@
 
 from math import isclose, isnan, nan
 
-from ...spec.expressions.estimates import estimate_of
-from ...spec.expressions.names import Context
+from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.names import Context
 from ...spec.expressions.syntax import BadExpression
 from ...spec.loading.tree import PlanMistake
 from ...spec.results.analysis import Record

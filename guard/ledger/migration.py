@@ -13,7 +13,7 @@ from ...spec.release import FIRST_RELEASE
 from .events import Completed, Digests, Event, Failed, Kept, Watched, Wrote, from_json, of_type
 
 if TYPE_CHECKING:
-    from ...spec.model.plan import Plan
+    from ...spec.plan.plan import Plan
 
 # Before 0.4.0 a failure had no `cause`, and its reason began with these words.
 CAUSES = {

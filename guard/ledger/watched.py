@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from ..files import write_whole
 from .chain import Segment
 from .events import Attempt, Digests, Ended, Started, Watched, of_type

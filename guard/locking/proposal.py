@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...spec.addenda.skeleton import placeholders, records_addendum
+from ...spec.compiled.depends import definition
 from ...spec.errors import BadInput, Refused
-from ...spec.expressions.depends import definition
 from ...spec.layout import LEDGER, PILOT, RESULTS, plan_file, record_file, tag_name
-from ...spec.loading.load import load_plan
-from ...spec.model.plan import Plan
+from ...spec.load import load_plan
+from ...spec.plan.plan import Plan
 from ..check.evidence import Evidence
 from ..check.rules.finding import listed
 from ..check.rules.tags import dropped_questions, results_before

@@ -8,7 +8,7 @@ from ...spec.errors import BadInput
 from ...spec.layout import tag_name
 from ...spec.loading.document import read_document
 from ...spec.loading.files import decision_files
-from ...spec.model.plan import Decision
+from ...spec.plan.plan import Decision
 from .reading import Lock, locked_files
 
 NOT_ACCEPTED = {"proposed": "proposed; it binds with `status: accepted`", "rejected": "rejected"}

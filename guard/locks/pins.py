@@ -14,7 +14,7 @@ from ...spec.layout import PLANS, PROSE, RESULTS
 from ..files import SKIPPED, files_under
 
 if TYPE_CHECKING:
-    from ...spec.model.plan import Plan
+    from ...spec.plan.plan import Plan
     from ..study import Study
 
 Pin = dict[str, str]  # file -> digest
@@ -26,7 +26,7 @@ UNLISTED = "/(private files)"
 
 def registered_paths(plan: Plan) -> dict[str, str]:
     """Each path that the plan names, with its role: data, code or locks."""
-    from ...spec.expressions.depends import code_for
+    from ...spec.compiled.depends import code_for
 
     code = [path for experiment in plan.experiments.values() for path in experiment.code_paths()]
     code += [path for question in plan.questions for path in code_for(plan, question)]
@@ -47,7 +47,7 @@ def paths_of(plan: Plan, experiment: str) -> list[str]:
 
 def inputs_of(plan: Plan, question: str) -> set[str]:
     """The registered paths of its data and code."""
-    from ...spec.expressions.depends import code_for, experiments_for
+    from ...spec.compiled.depends import code_for, experiments_for
 
     paths = {path for name in experiments_for(plan, question) for path in paths_of(plan, name)}
     return paths | set(code_for(plan, question))

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ..git.submodules import outermost, unignored
 from ..study import Study
 from .pins import present_files, stem

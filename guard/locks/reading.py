@@ -16,7 +16,7 @@ from .pins import Pins, covers, late_paths, registered_paths, stem
 from .record import LockRecord, parse_record
 
 if TYPE_CHECKING:
-    from ...spec.model.plan import Plan
+    from ...spec.plan.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def from_record(lock: Lock) -> Lock:
 
 def from_tree(study: Study, lock: Lock, earlier: Sequence[Lock]) -> Lock:
     """A tag made with `git tag -a` pins the files that its commit tracks."""
-    from ...spec.loading.load import load_plan
+    from ...spec.load import load_plan
     from ...spec.stored import resolved
 
     try:

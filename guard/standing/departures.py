@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from ...spec.expressions.depends import definition, experiments_for
+from ...spec.compiled.depends import definition, experiments_for
 from ...spec.results.result import Deviation
 from ..ledger.events import (
     Completed,

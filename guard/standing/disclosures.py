@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from ...spec.layout import REGISTERED, tag_name
-from ...spec.model.cells import Cell
-from ...spec.model.stages import in_words
+from ...spec.plan.cells import Cell
+from ...spec.plan.stages import in_words
 from ..ledger.events import Completed, Ended, Failed, Started, Tried, Watched, Withdrew, of_type
 from ..locks.pins import inputs_of, late_paths
 from .cells.attempts import ID_LENGTH, CellRecord

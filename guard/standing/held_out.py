@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...spec.expressions.depends import pickers_of, stages_behind
-from ...spec.model.plan import Plan
+from ...spec.compiled.depends import pickers_of, stages_behind
+from ...spec.plan.plan import Plan
 from ..ledger.events import Digests
 from ..locks.pins import paths_of
 from .cells.attempts import CellRecord

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from ...spec.expressions.depends import pickers_of, stages_behind
-from ...spec.expressions.names import Context
-from ...spec.expressions.steps import columns_read, functions_behind, sources_of, steps_behind
-from ...spec.expressions.uses import columns_of, rules_of
+from ...spec.compiled.depends import pickers_of, stages_behind
+from ...spec.compiled.names import Context
+from ...spec.compiled.steps import columns_read, functions_behind, sources_of, steps_behind
+from ...spec.compiled.uses import columns_of, rules_of
 from ...spec.layout import REGISTERED
-from ...spec.model.cells import Cell
-from ...spec.model.stages import needs_of
+from ...spec.plan.cells import Cell
+from ...spec.plan.stages import needs_of
 from ...spec.spelling import name_key
 from ..ledger.events import Completed, Ended, of_type
 from .cells.attempts import Attempts, CellRecord

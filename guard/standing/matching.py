@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...spec.digest import digest_of
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from ...spec.spelling import name_key
 from ..ledger.events import Completed, Failed, of_type
 from .cells.attempts import CellRecord

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, product
 
-from ...spec.expressions.depends import constants_named, definition
+from ...spec.compiled.depends import constants_named, definition
 from ...spec.layout import tag_name
-from ...spec.model.plan import SECTIONS, Plan
+from ...spec.plan.plan import SECTIONS, Plan
 from ...spec.results.result import Amendment, Deviation, PosthocChange, Standing
 from ..ledger.events import Withdrew
 from ..locks.pins import inputs_of

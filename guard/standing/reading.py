@@ -7,13 +7,13 @@ import ast
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from ...spec.expressions.estimates import estimate_of
+from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.names import Context, Reference, contexts_of
+from ...spec.compiled.uses import Use, rules_of, uses_of
 from ...spec.expressions.evaluator import UNDEFINED, Rounded, Scalars
-from ...spec.expressions.names import Context, Reference, contexts_of
 from ...spec.expressions.syntax import BadExpression, Name, function_of, names_in, spelled
-from ...spec.expressions.uses import Use, rules_of, uses_of
-from ...spec.model.cells import Cell
-from ...spec.model.plan import Plan
+from ...spec.plan.cells import Cell
+from ...spec.plan.plan import Plan
 from .cells.attempts import CellRecord
 
 Reads = dict[tuple[str, str | None], list[CellRecord]]  # by question or part, and arm

@@ -9,9 +9,9 @@ from typing import Self
 from ...spec.addenda.diff import differing
 from ...spec.errors import Refused
 from ...spec.layout import REGISTERED
-from ...spec.loading.load import load_plan
+from ...spec.load import load_plan
 from ...spec.loading.tree import dotted
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ...spec.stored import resolved
 from ..ledger.events import Deviated, Digests, Event, PinChange, of_type
 from ..ledger.migration import implied_events

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ...spec.compiled.depends import code_for, constants_named, definition, experiments_for
 from ...spec.digest import digest_of
-from ...spec.expressions.depends import code_for, constants_named, definition, experiments_for
 from ...spec.layout import PILOT, tag_name
-from ...spec.model.experiment import Need
-from ...spec.model.plan import Plan
-from ...spec.model.stages import needs_of
+from ...spec.plan.experiment import Need
+from ...spec.plan.plan import Plan
+from ...spec.plan.stages import needs_of
 from ...spec.stored import without
 from ..ledger.events import Completed, Ended, Failed, of_type
 from ..locks.pins import inputs_of

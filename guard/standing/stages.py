@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from ...spec.digest import canonical
 from ...spec.layout import REGISTERED
-from ...spec.model.cells import Cell
-from ...spec.model.plan import Plan
-from ...spec.model.stages import in_words
+from ...spec.plan.cells import Cell
+from ...spec.plan.plan import Plan
+from ...spec.plan.stages import in_words
 from ...spec.results.result import Deviation
 from ..ledger.events import Completed, Ended, Watched, of_type
 from .cells.attempts import CellRecord, Supplies, Supply

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...spec.layout import REGISTERED
-from ...spec.model.cells import Cell
-from ...spec.model.stages import in_words
+from ...spec.plan.cells import Cell
+from ...spec.plan.stages import in_words
 from ..ledger.events import (
     Attempt,
     Chose,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ..numbers import one_line
 from . import answers
 from .outcomes import outcomes

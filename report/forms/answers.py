@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ...spec.expressions.names import ALPHA, Context, contexts_of
-from ...spec.expressions.uses import columns_of, references_of
+from ...spec.compiled.names import ALPHA, Context, contexts_of
+from ...spec.compiled.uses import columns_of, references_of
 from ...spec.layout import tag_name
-from ...spec.model.cells import cells_of
-from ...spec.model.plan import Plan
-from ...spec.model.questions import DEFAULT_ALPHA
+from ...spec.plan.cells import cells_of
+from ...spec.plan.plan import Plan
+from ...spec.plan.questions import DEFAULT_ALPHA
 from ..pages.record import known_limits
 from ..prose.entries import LABELS, analysis_of
 from ..text import counted

@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Iterator
 
+from ...spec.compiled.names import Context
+from ...spec.compiled.shapes import arguments_of
 from ...spec.expressions.models.fits import formula_of, reading_of
-from ...spec.expressions.names import Context
-from ...spec.expressions.shapes import arguments_of
 from ...spec.expressions.syntax import name_of, operands
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from .answers import main_analyses
 
 

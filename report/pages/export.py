@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ...spec.model.base import Scalar
+from ...spec.base import Scalar
 from ...spec.results.analysis import Record
 from ..numbers import exact
 from ..tables import columns_of

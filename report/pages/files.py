@@ -6,9 +6,9 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from ...engine.analysis.selection.frame import RowTable
 from ...engine.data.rows import RowSource
 from ...guard.standing.timeline import Milestone
-from ...spec.expressions.depends import constants_named, experiments_for
-from ...spec.expressions.names import Context, context_of
-from ...spec.model.plan import Plan
+from ...spec.compiled.depends import constants_named, experiments_for
+from ...spec.compiled.names import Context, context_of
+from ...spec.plan.plan import Plan
 from ...spec.results.analysis import Analysis, Record, Stratum
 from ...spec.results.result import Result
 from ..documents.blocks import (

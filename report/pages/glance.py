@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...spec.expressions.names import Context
+from ...spec.compiled.names import Context
 from ...spec.results.analysis import Analysis, Stratum
 from ..documents.blocks import Block, Glance, GlanceCell, Paragraph
 from ..numbers import exact

@@ -7,10 +7,10 @@ be compared never stand side by side.
 from collections.abc import Iterator, Sequence
 
 from ...guard.standing.timeline import Entry, Milestone
-from ...spec.expressions.depends import experiments_for
-from ...spec.expressions.names import context_of
+from ...spec.compiled.depends import experiments_for
+from ...spec.compiled.names import context_of
 from ...spec.layout import REGISTERED, RESULTS, arm_name, results_folder
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ...spec.results.result import Result
 from ..documents.blocks import Block, Bullets, Fact, Facts, Heading, cut
 from ..documents.html import as_html

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...spec.model.questions import Question
+from ...spec.plan.questions import Question
 from ...spec.results.analysis import Analysis
 from ...spec.results.models import Coefficient, ModelFit
 from ..documents.blocks import Block, Bullets, Paragraph, cut

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from ...guard.standing.timeline import Milestone
 from ...spec.addenda.decisions import binding, listed_ancestor
 from ...spec.addenda.diff import shown
-from ...spec.expressions.depends import questions_for
-from ...spec.model.plan import Plan
+from ...spec.compiled.depends import questions_for
+from ...spec.plan.plan import Plan
 from ...spec.results.analysis import Analysis, Excluded, Flagged, Record
 from ...spec.results.result import CellNote, Result
 from ..documents.blocks import Block, Bullets, Heading, Paragraph, cut

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import NamedTuple
 
-from ...spec.expressions.names import Context
-from ...spec.expressions.uses import rules_of
-from ...spec.model.base import Scalar
-from ...spec.model.questions import Case
+from ...spec.base import Scalar
+from ...spec.compiled.names import Context
+from ...spec.compiled.uses import rules_of
+from ...spec.plan.questions import Case
 from ...spec.results.analysis import Analysis, Record, Ruling
 from ..closeness import Closeness, Replay
 from ..documents.blocks import Block, Bullets, Paragraph, Step, Steps, cut

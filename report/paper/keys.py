@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ...spec.base import Scalar
 from ...spec.digest import digest_of
 from ...spec.layout import REGISTERED, arm_name
-from ...spec.model.base import Scalar
 from ...spec.results.analysis import Analysis, Estimate, Record, Ruling, Stratum
 from ...spec.results.models import ModelFit
 from ...spec.results.result import Result

@@ -2,13 +2,13 @@
 
 import ast
 
-from ...spec.expressions.combinations import Combination, combination_in
-from ...spec.expressions.estimates import CompiledEstimate, estimate_of
-from ...spec.expressions.forms import method_of, terms_of
+from ...spec.compiled.combinations import Combination, combination_in
+from ...spec.compiled.estimates import CompiledEstimate, estimate_of
+from ...spec.compiled.forms import method_of, terms_of
+from ...spec.compiled.names import Context, context_of
+from ...spec.compiled.shapes import Vector, comparison_of, entry_of, shape_of
 from ...spec.expressions.models.fits import formula_of, reading_of
 from ...spec.expressions.models.formula import parts_of
-from ...spec.expressions.names import Context, context_of
-from ...spec.expressions.shapes import Vector, comparison_of, entry_of, shape_of
 from ...spec.expressions.syntax import BadExpression, function_of, operands, per_of
 from ...spec.methods.tests import Test
 from ...spec.results.analysis import Analysis

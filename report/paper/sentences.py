@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from ...spec.model.base import Scalar
+from ...spec.base import Scalar
 from ...spec.results.analysis import Analysis, Estimate, Stratum
 from ...spec.results.notation import Notation
 from ...spec.results.result import Result

@@ -6,9 +6,9 @@ from itertools import islice
 
 from ...engine.analysis.selection.frame import RowTable
 from ...engine.data.rows import RowSource
-from ...spec.expressions.names import Context
-from ...spec.model.experiment import Experiment
-from ...spec.model.questions import Question
+from ...spec.compiled.names import Context
+from ...spec.plan.experiment import Experiment
+from ...spec.plan.questions import Question
 from ...spec.results.analysis import Analysis, Stratum
 from .bands import rank_bands
 from .canvas import Plot

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ...spec.expressions.names import Context
+from ...spec.compiled.names import Context
 from ...spec.expressions.syntax import function_of, walk
 from ...spec.results.analysis import Analysis, Record
 from ..numbers import exact, named

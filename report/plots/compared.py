@@ -13,8 +13,8 @@ from ...engine.analysis.selection.frame import RowTable
 from ...engine.analysis.selection.strata import split
 from ...engine.analysis.stratum import StratumAnalysis
 from ...engine.data.rows import RowSource
-from ...spec.expressions.deciding import Unavailable
-from ...spec.expressions.names import Context, Reference
+from ...spec.compiled.deciding import Unavailable
+from ...spec.compiled.names import Context, Reference
 from ...spec.expressions.syntax import function_of, walk
 from ..numbers import named
 from .canvas import ACCENT, INK, SOFT, Axes, Box, Drawing, Plot, as_rows, beside, label, room

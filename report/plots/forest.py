@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ...spec.expressions.names import Context
+from ...spec.compiled.names import Context
 from ...spec.expressions.syntax import spelled
-from ...spec.model.questions import Question
+from ...spec.plan.questions import Question
 from ...spec.results.analysis import Analysis, Estimate
 from ..closeness import ENDS, Closeness
 from ..numbers import UNDEFINED, exact, named

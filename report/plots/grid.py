@@ -10,7 +10,7 @@ from ...engine.analysis.selection.frame import measured_table
 from ...engine.analysis.selection.strata import RowScope
 from ...engine.arrays import numbers
 from ...engine.data.rows import RowSource
-from ...spec.expressions.names import Context
+from ...spec.compiled.names import Context
 from ..numbers import exact, named
 from .canvas import INK, Axes, Box, Drawing, Plot, label
 

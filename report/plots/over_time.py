@@ -8,7 +8,7 @@ import numpy as np
 from ...engine.analysis.selection.frame import RowTable, measured_table
 from ...engine.analysis.selection.strata import Selection, split
 from ...engine.data.rows import RowSource
-from ...spec.expressions.names import Context
+from ...spec.compiled.names import Context
 from ..numbers import exact, named
 from .canvas import COLOURS, SOFT, Axes, Box, Drawing, Plot, label, room
 

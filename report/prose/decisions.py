@@ -7,7 +7,7 @@ from ...spec.addenda.decisions import read_record, successors
 from ...spec.layout import page_of
 from ...spec.loading.document import read_document
 from ...spec.loading.files import decision_files
-from ...spec.model.plan import Decision
+from ...spec.plan.plan import Decision
 from ..documents.blocks import Block, Bullets, Fact, Facts, Heading, Paragraph
 from ..documents.markdown import as_markdown
 from ..tables import Table

@@ -6,9 +6,9 @@ from typing import Any
 from ...spec.loading.inherit import OWN_KEYS
 from ...spec.methods.intervals import INTERVALS, Interval
 from ...spec.methods.tests import TESTS
-from ...spec.model.plan import Plan
-from ...spec.model.questions import Question, Rule
-from ...spec.model.samples import SamplePlan
+from ...spec.plan.plan import Plan
+from ...spec.plan.questions import Question, Rule
+from ...spec.plan.samples import SamplePlan
 from ...spec.stored import without
 from ..documents.blocks import Block, Fact, Facts, Heading, Paragraph
 from ..tables import PRIMARY, Table

@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from ...spec.addenda.diff import diff
-from ...spec.model.cells import cells_of
-from ...spec.model.data import Data
-from ...spec.model.experiment import Experiment
-from ...spec.model.plan import Plan
+from ...spec.plan.cells import cells_of
+from ...spec.plan.data import Data
+from ...spec.plan.experiment import Experiment
+from ...spec.plan.plan import Plan
 from ..documents.blocks import Block, Bullets, Heading, Paragraph
 from ..tables import Table, columns_of
 from ..text import counted

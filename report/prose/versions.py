@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from ...guard.check.rendered import marked
-from ...spec.expressions.names import ALPHA, contexts_of
-from ...spec.expressions.uses import references_of
+from ...spec.compiled.names import ALPHA, contexts_of
+from ...spec.compiled.uses import references_of
 from ...spec.layout import page_of, tag_name
+from ...spec.load import load_plan
 from ...spec.loading.document import read_document
 from ...spec.loading.files import version_files
-from ...spec.loading.load import load_plan
-from ...spec.model.plan import FOLDED, Plan
-from ...spec.model.questions import DEFAULT_ALPHA
+from ...spec.plan.plan import FOLDED, Plan
+from ...spec.plan.questions import DEFAULT_ALPHA
 from ...spec.scenarios.reach import touched
 from ..documents.blocks import Block, Bullets, Heading, Paragraph
 from ..documents.markdown import as_markdown

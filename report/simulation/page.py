@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ...spec.results.simulation import Simulated
 from ..documents.blocks import Block, Bullets, Fact, Facts, Figure, Heading, Panel, Paragraph
 from ..documents.html import as_html

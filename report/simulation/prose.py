@@ -7,8 +7,8 @@ and can be taken out of a page again.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from ...guard.files import with_lf
-from ...spec.model.plan import Plan
-from ...spec.model.scenarios import Scenario
+from ...spec.plan.plan import Plan
+from ...spec.plan.scenarios import Scenario
 from ...spec.results.simulation import Simulated
 from ..documents.blocks import Block, Bullets, Heading, Paragraph
 from ..documents.markdown import as_markdown

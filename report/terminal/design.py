@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ...engine.data.tables.reading import TableInUse
 from ...engine.design import Review
-from ...spec.expressions.names import contexts_of
+from ...spec.compiled.names import contexts_of
 from ...spec.layout import PRIVATE
 from ...spec.loading.tree import dotted
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ..text import counted
 
 TYPES = {"boolean": "true/false"}

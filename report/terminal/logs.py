@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from ...guard.ledger.events import Attempt, Started
 from ...spec.layout import REGISTERED
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from ..text import printable
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...spec.addenda.diff import shown
-from ...spec.expressions.names import Context, context_of
-from ...spec.model.plan import Plan
+from ...spec.compiled.names import Context, context_of
+from ...spec.plan.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED, Analysis, Estimate, Stratum
 from ...spec.results.result import CellNote, Result
 from ..numbers import named

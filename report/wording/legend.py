@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator, Mapping
 
-from ...spec.expressions.names import Context
+from ...spec.compiled.names import Context
 from ...spec.expressions.syntax import is_statistic, walk
 from ...spec.layout import tag_name
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 
 
 def known_at_locks(plan: Plan, tag: str | None) -> dict[str, str]:

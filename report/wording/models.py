@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...spec.expressions.models.fits import formula_of, is_mixed
 from ...spec.expressions.models.formula import RandomTerm, label, term_name
 from ...spec.methods.models import ERRORS, Regression
-from ...spec.model.questions import Question
+from ...spec.plan.questions import Question
 
 KEYS = {
     "event": "{} is 1 at an event and 0 if censored.",

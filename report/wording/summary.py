@@ -2,11 +2,11 @@
 
 from collections.abc import Container, Iterator, Mapping
 
-from ...spec.expressions.forms import method_of
+from ...spec.base import Model
+from ...spec.compiled.forms import method_of
 from ...spec.methods.statistics import STATISTICS
-from ...spec.model.base import Model
-from ...spec.model.plan import Plan
-from ...spec.model.questions import Question
+from ...spec.plan.plan import Plan
+from ...spec.plan.questions import Question
 from ...spec.results.analysis import Analysis, Record
 from ...spec.results.result import Result
 from ..documents.blocks import Fact, Facts

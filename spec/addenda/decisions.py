@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
-from ..expressions.depends import experiments_for
+from ..base import Location
+from ..compiled.depends import experiments_for
 from ..loading.paths import BadPath, spelling_hint
 from ..loading.tree import Mistake, Node, dotted
 from ..loading.validate import validated
-from ..model.base import Location
-from ..model.plan import SECTIONS, Decision, Plan
+from ..plan.plan import SECTIONS, Decision, Plan
 from ..spelling import nearest
 from .diff import shown
 from .fold import Draft, Folding

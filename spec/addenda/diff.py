@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from ..base import Location
 from ..loading.tree import dotted
-from ..model.base import Location
-from ..model.plan import Plan
+from ..plan.plan import Plan
 
 
 class Difference(NamedTuple):

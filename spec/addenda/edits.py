@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 
+from ..base import Location
 from ..loading.document import read_document
 from ..loading.files import version_files
 from ..loading.inherit import lineage
 from ..loading.tree import InvalidPlan, Node, dotted
-from ..model.base import Location
-from ..model.plan import FOLDED, meaning_path
+from ..plan.plan import FOLDED, meaning_path
 from .diff import Difference, differing
 from .fold import Draft, Folding
 from .meanings import is_long_form, takes_meaning

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from ..base import PLACEHOLDER, Location
 from ..loading.inherit import like_of, resolved_entry
 from ..loading.paths import BadPath, locate, put, spelling_hint, split_key, steps_of
 from ..loading.tree import InvalidPlan, Mistake, Node, Position, dotted
 from ..loading.validate import adapter, validated_entry
-from ..model.base import PLACEHOLDER, Location
-from ..model.plan import FOLDED, meaning_path
-from ..model.questions import DEFAULT_ALPHA
+from ..plan.plan import FOLDED, meaning_path
+from ..plan.questions import DEFAULT_ALPHA
 from ..spelling import nearest
 from .diff import agree, shown
 from .meanings import is_long_form, separate_meanings, takes_meaning

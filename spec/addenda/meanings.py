@@ -6,10 +6,10 @@ entries, so none of them can depend on a wording.
 
 from typing import Any, NamedTuple
 
+from ..base import Location
 from ..loading.tree import InvalidPlan, Mistake, Node
 from ..loading.validate import validated
-from ..model.base import Location
-from ..model.plan import Constant, meaning_path
+from ..plan.plan import Constant, meaning_path
 
 # Where a meaning may be written. None stands for any name.
 OWNERS = (

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any
 
+from ..base import PLACEHOLDER
 from ..errors import BadInput
+from ..json_schemas import modeline
 from ..layout import DECISION_FILE
 from ..loading.document import read_document
 from ..loading.files import decision_files, version_files
-from ..model.base import PLACEHOLDER
-from ..model.plan import Plan
-from ..schema import modeline
+from ..plan.plan import Plan
 from .diff import Difference
 
 PLAIN_PATH = re.compile(r"[\w./-]+")

@@ -12,12 +12,12 @@ from contextlib import suppress
 from itertools import pairwise, product
 from typing import Any
 
+from ..compiled.deciding import first_case
+from ..compiled.names import Context
+from ..compiled.uses import rule_constants
 from ..expressions.dates import is_dated
-from ..expressions.deciding import first_case
 from ..expressions.evaluator import TRUTHS, UNDEFINED, Rounded, Scalars
-from ..expressions.names import Context
 from ..expressions.syntax import BadExpression, Name, name_of, names_in, operands
-from ..expressions.uses import rule_constants
 
 MAX_TRIALS = 20_000
 

@@ -6,17 +6,17 @@ from typing import Any
 
 from ..addenda.decisions import mixed_experiments
 from ..addenda.fold import Draft
+from ..base import Problem
 from ..loading.invalid import InvalidEntry
 from ..loading.tree import Mistake, Node
-from ..model.base import Problem
-from ..model.experiment import Experiment
-from ..model.plan import Plan
-from ..scenarios.checks import scenario_problems
+from ..plan.experiment import Experiment
+from ..plan.plan import Plan
 from .filenames import outside_study, path_objection
 from .needs import need_problems
 from .questions import question_problems
 from .rules import rule_problems
 from .samples import sample_problems
+from .scenarios import scenario_problems
 
 MAX_CELLS = 100_000
 # By section. Each gives locations that are relative to the entry.

@@ -4,11 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 
+from ..base import Problem
+from ..compiled.forms import method_of
+from ..compiled.names import ALPHA, Context, Reference, context_of, fixed_value, inside
+from ..compiled.shapes import shape_of
+from ..compiled.uses import Use, uses_of
 from ..expressions.evaluator import TRUTHS
-from ..expressions.forms import method_of
 from ..expressions.models.fits import reading_of
-from ..expressions.names import ALPHA, Context, Reference, context_of, fixed_value, inside
-from ..expressions.shapes import shape_of
 from ..expressions.syntax import (
     BadExpression,
     children_of,
@@ -22,11 +24,9 @@ from ..expressions.syntax import (
     spelled,
     walk,
 )
-from ..expressions.uses import Use, uses_of
 from ..loading.invalid import InvalidRead
 from ..methods.entry import DETAILS
-from ..model.base import Problem
-from ..model.questions import Question
+from ..plan.questions import Question
 from ..results.analysis import NOT_TESTED
 from ..spelling import nearest
 from .readings import check_reading

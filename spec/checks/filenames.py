@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
 
 from ..addenda.fold import Draft
+from ..base import Location
 from ..loading.tree import Mistake, Node
-from ..model.base import Location
 
 FOLDER_NAME = re.compile(r"\w[\w-]{0,63}")
 OUR_FOLDERS = ("ledger", "posthoc", "pilot", "timestamps", "index")

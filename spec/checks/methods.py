@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..expressions.estimates import CompiledEstimate, estimate_of
-from ..expressions.forms import COMPARISON, FORMS, method_of, terms_of
-from ..expressions.names import Context
-from ..expressions.shapes import group_of
+from ..base import Problem
+from ..compiled.estimates import CompiledEstimate, estimate_of
+from ..compiled.forms import COMPARISON, FORMS, method_of, terms_of
+from ..compiled.names import Context
+from ..compiled.shapes import group_of
+from ..compiled.uses import location_of
 from ..expressions.syntax import BadExpression, where_of
-from ..expressions.uses import location_of
 from ..methods.entry import Method
 from ..methods.intervals import INTERVALS, Interval
 from ..methods.tests import DIFFERENCE, SHARE, TESTS, Test
-from ..model.base import Problem
 from .resampling import block_problems, leaving_objection, shuffle_objection
 
 _ONE, _TWO = "{0}(x)", "{0}(a.x) - {0}(b.x) on independent arms"

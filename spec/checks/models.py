@@ -3,12 +3,12 @@
 import keyword
 from collections.abc import Iterator
 
+from ..base import Problem
 from ..expressions.models.fits import formulas_of, placed_formulas
 from ..expressions.models.formula import Formula, label, parse_formula
 from ..expressions.syntax import BadExpression
 from ..methods.models import COLUMN_KEYS, ERRORS, MODELS, Regression
-from ..model.base import Problem
-from ..model.questions import Question
+from ..plan.questions import Question
 from ..spelling import nearest
 
 

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..expressions.depends import stages_behind
-from ..model.base import Problem
-from ..model.cells import Cell, cells_of
-from ..model.experiment import Need
-from ..model.plan import Plan
-from ..model.stages import CellIndex, as_text, sources_of
+from ..base import Problem
+from ..compiled.depends import stages_behind
+from ..plan.cells import Cell, cells_of
+from ..plan.experiment import Need
+from ..plan.plan import Plan
+from ..plan.stages import CellIndex, as_text, sources_of
 from ..spelling import nearest
 
 FORMS = "Give `question` with one of `highest` and `lowest`, or give `experiment` alone."

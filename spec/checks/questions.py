@@ -5,7 +5,9 @@ import keyword
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from ..expressions.names import Context, context_of, contexts_of, placed_names
+from ..base import Location, Problem
+from ..compiled.names import Context, context_of, contexts_of, placed_names
+from ..compiled.uses import DERIVED, columns_of, derived_columns, read_by, rules_of, uses_of
 from ..expressions.syntax import (
     ELEMENTWISE,
     YIELDING,
@@ -16,12 +18,10 @@ from ..expressions.syntax import (
     spelled,
     walk,
 )
-from ..expressions.uses import DERIVED, columns_of, derived_columns, read_by, rules_of, uses_of
 from ..loading.invalid import until_invalid
 from ..methods.statistics import RESERVED
-from ..model.base import Location, Problem
-from ..model.plan import Plan
-from ..model.questions import Question
+from ..plan.plan import Plan
+from ..plan.questions import Question
 from ..spelling import name_key, nearest
 from .expressions import use_problems
 from .filenames import FOLDER_NAME, function_objection

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..expressions.combinations import setting_value
-from ..expressions.estimates import estimate_of
+from ..compiled.combinations import setting_value
+from ..compiled.estimates import estimate_of
+from ..compiled.names import Context
 from ..expressions.models.fits import READINGS, Reading, formula_of, formulas_of, model_groups
 from ..expressions.models.formula import Formula, Term, label, parts_of, term_name
-from ..expressions.names import Context
 from ..expressions.syntax import BadExpression
 from ..methods.models import Regression
 from ..spelling import name_key, nearest

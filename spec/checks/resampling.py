@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from ..expressions.estimates import estimate_of
-from ..expressions.names import Context
-from ..expressions.shapes import entry_of
+from ..base import Problem
+from ..compiled.estimates import estimate_of
+from ..compiled.names import Context
+from ..compiled.shapes import entry_of
 from ..expressions.syntax import left_out_of, per_of, spelled, walk
 from ..methods.entry import listed
 from ..methods.intervals import Interval
 from ..methods.tests import Test
-from ..model.base import Problem
 from ..spelling import name_key, nearest
 
 

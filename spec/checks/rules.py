@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..expressions.deciding import decide, names_read
-from ..expressions.names import constants_of, contexts_of
-from ..expressions.shapes import check_call
+from ..base import Problem, Scalar
+from ..compiled.deciding import decide, names_read
+from ..compiled.names import constants_of, contexts_of
+from ..compiled.shapes import check_call
+from ..compiled.uses import rule_constants
 from ..expressions.syntax import (
     BadExpression,
     Name,
@@ -16,11 +18,9 @@ from ..expressions.syntax import (
     spelled,
     walk,
 )
-from ..expressions.uses import rule_constants
 from ..loading.invalid import InvalidRead
-from ..model.base import Problem, Scalar
-from ..model.plan import Plan
-from ..model.questions import Case, Example, Rule
+from ..plan.plan import Plan
+from ..plan.questions import Case, Example, Rule
 from ..results.analysis import NOT_COMPUTED, NOT_TESTED
 from ..spelling import nearest
 

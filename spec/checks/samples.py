@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ..expressions.names import fixed_value
-from ..expressions.shapes import check_call
-from ..expressions.steps import (
+from ..base import Location, Problem
+from ..compiled.names import fixed_value
+from ..compiled.shapes import check_call
+from ..compiled.steps import (
     columns_in,
     columns_read,
     functions_behind,
@@ -29,9 +30,8 @@ from ..expressions.syntax import (
     where_of,
 )
 from ..methods.statistics import STATISTICS
-from ..model.base import Location, Problem
-from ..model.plan import Plan
-from ..model.samples import (
+from ..plan.plan import Plan
+from ..plan.samples import (
     AddStep,
     AnyStep,
     FunctionStep,

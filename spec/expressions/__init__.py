@@ -1,1 +1,1 @@
-"""The language of estimates, conditions and rules."""
+"""The language of expressions and formulas: parsed and evaluated without a plan."""

@@ -1,6 +1,6 @@
 """The kinds of experiment, by the name that a plan gives under `kind`."""
 
-from ..model.experiment import Experiment
+from ..plan.experiment import Experiment
 from .command import CommandExperiment
 from .scan import ScanExperiment
 from .table import TableExperiment

@@ -1,1 +1,1 @@
-"""From YAML to a plan, keeping the line and column of every value."""
+"""From YAML to validated values that keep their line and column."""

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from ..model.base import Scalar
+from ..base import Scalar
 from .tree import InvalidPlan, Mistake, Node, Position
 
 MAX_BYTES = 1_000_000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..layout import DECISION_FILE, PLAN_FILE
-from ..model.plan import FOLDED, Version
+from ..plan.plan import FOLDED, Version
 from ..spelling import closest
 from .messages import found, unknown_key
 from .tree import InvalidPlan, Mistake, Node

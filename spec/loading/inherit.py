@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..model.base import Location
+from ..base import Location
 from ..spelling import nearest
 from .tree import Mistake, Node
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from ..model.base import Location
+from ..base import Location
 from ..spelling import nearest
 from .tree import Mistake, Node
 

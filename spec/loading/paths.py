@@ -2,7 +2,7 @@
 
 import re
 
-from ..model.base import Location
+from ..base import Location
 from ..spelling import nearest
 from .tree import Node, dotted
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from ..base import Location, Scalar
 from ..errors import BadInput
-from ..model.base import Location, Scalar
 
 MAX_LISTED = 50
 

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..base import Location, Scalar
 from ..kinds import KINDS
-from ..model.base import Location, Scalar
-from ..model.data import Data
-from ..model.questions import Question, Rule
-from ..model.samples import STEP_NAMES, SamplePlan
-from ..model.scenarios import Scenario
+from ..plan.data import Data
+from ..plan.questions import Question, Rule
+from ..plan.samples import STEP_NAMES, SamplePlan
+from ..plan.scenarios import Scenario
 from ..spelling import closest, nearest
 from .invalid import InvalidEntry, InvalidValue
 from .messages import EXPECTED, mismatch, objection, unknown_key

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..model.base import Model
+from ..base import Model
 from .entry import Method, in_words, one_of
 
 ADJUSTMENTS = {

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import GetPydanticSchema
 from pydantic_core.core_schema import literal_schema
 
-from ..model.base import Model
+from ..base import Model
 
 MAX_REPLICATES = 1_000_000
 TEST_SHARE = "For `corrected_t`: the share of the data that a fold tests on, 0.2 for five folds."
@@ -19,7 +19,7 @@ T = TypeVar("T")
 class Method(NamedTuple):
     """`function` serves means and medians, if there are `centres`, and else any estimate.
 
-    Each of `forms` is another way to write the estimate (`spec/expressions/forms.py`), with its
+    Each of `forms` is another way to write the estimate (`spec/compiled/forms.py`), with its
     own function `(settings, input) -> Figures`, whose input `engine/analysis/inference/inputs.py`
     makes. With those alone, `function` is empty.
     """

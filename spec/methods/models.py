@@ -4,7 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from ..model.base import Model, Scalar
+from ..base import Model, Scalar
 from .entry import in_words, one_of
 
 SANDWICH = ("classical", "hc3", "cluster", "hac")

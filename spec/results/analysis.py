@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from ..model.base import Model, Scalar
+from ..base import Model, Scalar
 from .models import ModelFit
 from .notation import Notation
 from .reasons import ReasonCode, Why

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from ..model.base import Model
+from ..base import Model
 from .reasons import ReasonCode, Why
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from ..model.base import Model
+from ..base import Model
 
 
 class Notation(Model):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ..model.base import Model, Scalar
+from ..base import Model, Scalar
 from ..release import FIRST_RELEASE
 from .analysis import Analysis, Record
 

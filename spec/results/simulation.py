@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ..model.base import Model
+from ..base import Model
 from .analysis import Record
 
 

@@ -1,1 +1,1 @@
-"""Scenarios, as far as the plan alone tells: their language, their reach and their mistakes."""
+"""Scenarios, as far as the plan alone tells: their language, their reach and their sizes."""

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from ..expressions.names import contexts_of, fixed_value
+from ..base import Problem
+from ..compiled.names import contexts_of, fixed_value
 from ..expressions.syntax import (
     function_of,
     is_ordering,
@@ -14,10 +15,9 @@ from ..expressions.syntax import (
     spelled,
     walk,
 )
-from ..model.base import Problem
-from ..model.cells import cells_of
-from ..model.plan import Plan
-from ..model.scenarios import Scenario
+from ..plan.cells import cells_of
+from ..plan.plan import Plan
+from ..plan.scenarios import Scenario
 from ..spelling import nearest
 from .language import assumed, levels_of
 from .reach import combinations

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ..base import Scalar
 from ..expressions.evaluator import Scalars
 from ..expressions.syntax import MAX_LENGTH, BadExpression, parse, spelled
-from ..model.base import Scalar
-from ..model.plan import Plan
+from ..plan.plan import Plan
 
 Given = Mapping[str, Scalar]
 

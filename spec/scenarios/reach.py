@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from ..expressions.depends import definition
-from ..expressions.names import Context, contexts_of
-from ..expressions.uses import read_by
-from ..model.cells import expand
-from ..model.plan import Plan
-from ..model.scenarios import Scenario
+from ..compiled.depends import definition
+from ..compiled.names import Context, contexts_of
+from ..compiled.uses import read_by
+from ..plan.cells import expand
+from ..plan.plan import Plan
+from ..plan.scenarios import Scenario
 from .language import Given
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from math import prod
 
-from ..model.cells import cells_of
-from ..model.plan import Plan
-from ..model.scenarios import Scenario
+from ..plan.cells import cells_of
+from ..plan.plan import Plan
+from ..plan.scenarios import Scenario
 from .language import Given, assumed, levels_of
 from .reach import Origin, origins_made
 

@@ -6,8 +6,8 @@ import polars as pl
 from prereg.engine.analysis.answer import analyse
 from prereg.engine.analysis.dry_run import dry_run
 from prereg.engine.data.rows import Rows, tidy
-from prereg.spec.loading.load import load_plan
-from prereg.spec.model.cells import cells_of
+from prereg.spec.load import load_plan
+from prereg.spec.plan.cells import cells_of
 from prereg.spec.results.result import CellNote
 
 SIGN = {"cases": [{"verdict": "up", "when": "value > 0"}, {"verdict": "down"}]}

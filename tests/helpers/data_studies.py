@@ -11,11 +11,11 @@ from prereg.engine.analysis.own_statistics import OwnCode
 from prereg.engine.data.streams import open_stream
 from prereg.engine.execution.work import Setup
 from prereg.engine.kinds import table
-from prereg.spec.expressions.names import context_of
-from prereg.spec.expressions.uses import uses_of
+from prereg.spec.compiled.names import context_of
+from prereg.spec.compiled.uses import uses_of
 from prereg.spec.kinds import KINDS
 from prereg.spec.loading.document import read_document
-from prereg.spec.model.plan import Plan
+from prereg.spec.plan.plan import Plan
 
 
 def setup_of(root, data, dialects=None, **plan):

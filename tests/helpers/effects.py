@@ -24,11 +24,11 @@ from prereg.engine.kinds import temporal
 from prereg.guard.standing.cells.attempts import CellRecord
 from prereg.guard.standing.cells.shrink import shrunk
 from prereg.spec.addenda.decisions import mixed_experiments
+from prereg.spec.compiled.deciding import decide
 from prereg.spec.errors import BadInput
-from prereg.spec.expressions.deciding import decide
-from prereg.spec.loading.load import load_plan
-from prereg.spec.model.cells import cells_of
-from prereg.spec.model.questions import Question
+from prereg.spec.load import load_plan
+from prereg.spec.plan.cells import cells_of
+from prereg.spec.plan.questions import Question
 from small_study import small_documents, write_downloads
 
 # Values that cannot change a cell, a measurement or a result here, and why.

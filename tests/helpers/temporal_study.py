@@ -12,8 +12,8 @@ from prereg.engine.execution.work import Reply, Setup
 from prereg.engine.execution.workers import local
 from prereg.engine.execution.workers.failures import failure
 from prereg.engine.kinds import temporal
-from prereg.spec.loading.load import load_plan
-from prereg.spec.model.cells import cells_of
+from prereg.spec.load import load_plan
+from prereg.spec.plan.cells import cells_of
 
 LR = {"class": "sklearn.linear_model.LogisticRegression", "scale": True}
 LGBM = {

@@ -10,8 +10,8 @@ from prereg.engine.data.rows import Rows
 from prereg.guard.standing.timeline import Milestone
 from prereg.report.closeness import Closeness
 from prereg.report.pages.files import question_files
-from prereg.spec.expressions.names import context_of
-from prereg.spec.loading.load import load_plan
+from prereg.spec.compiled.names import context_of
+from prereg.spec.load import load_plan
 from prereg.spec.results.analysis import Ruling
 from prereg.spec.results.result import CellNote, Deviation, Original, Result
 

@@ -15,7 +15,7 @@ from prereg.report.pages.export import as_csv
 from prereg.report.paper.latex import as_latex
 from prereg.report.prose import settings as plan_settings
 from prereg.report.tables import Table
-from prereg.spec.model.data import Data
+from prereg.spec.plan.data import Data
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>|~$#&!-+=:.@ \n\r\t\"',;a1", "&lt;", "<a>", "<=", "__", "1.", "---", "a.b"]

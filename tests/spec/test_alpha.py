@@ -4,9 +4,9 @@ import json
 
 import pytest
 from prereg.spec.addenda.edits import as_changes
-from prereg.spec.expressions.depends import definition
-from prereg.spec.expressions.names import context_of
-from prereg.spec.loading.load import load_plan
+from prereg.spec.compiled.depends import definition
+from prereg.spec.compiled.names import context_of
+from prereg.spec.load import load_plan
 from prereg.spec.loading.tree import InvalidPlan
 from prereg.spec.stored import resolved
 

@@ -3,7 +3,7 @@
 import pickle
 
 from prereg.report.redaction import reworded
-from prereg.spec.expressions.deciding import Unavailable
+from prereg.spec.compiled.deciding import Unavailable
 from prereg.spec.reasons import Reason, first_of, joined, prefixed, quoting, stated
 from prereg.spec.results.analysis import Estimate
 

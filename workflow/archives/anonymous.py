@@ -9,8 +9,8 @@ from ...guard.files import content_digest, files_under, with_lf
 from ...guard.locks.reading import Lock, locked_files
 from ...guard.study import is_plan
 from ...spec.layout import PLANS, PROSE, record_file
+from ...spec.load import load_plan
 from ...spec.loading.authors import without_authors
-from ...spec.loading.load import load_plan
 from ...spec.stored import resolved
 from .export import keep, write
 from .manifest import STUDY, Manifest, StatedTag

@@ -13,8 +13,8 @@ from ...guard.standing.cells import shrink
 from ...guard.standing.cells.attempts import CellRecord, to_keep
 from ...guard.standing.registration import Registration
 from ...guard.study import Study
+from ...spec.compiled.depends import code_for
 from ...spec.errors import BadInput, Refused
-from ...spec.expressions.depends import code_for
 from ..checkout import Checkout, Observer, known, stated
 from ..inputs import detect_dialects, pin_of
 from ..late_data import of_other_size

@@ -8,9 +8,9 @@ from ...guard.recording import cut_short, recording
 from ...guard.standing.cells.attempts import CellRecord, to_keep
 from ...guard.study import Study
 from ...spec.addenda.diff import agree
+from ...spec.compiled.depends import experiments_for
 from ...spec.errors import BadInput
-from ...spec.expressions.depends import experiments_for
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from ..checkout import Observer, known, stated
 from ..results.answers import Answers, registered_answers
 from ..results.paper.renewal import open_renewing

@@ -17,8 +17,8 @@ from ...spec.addenda.edits import as_changes, as_comments
 from ...spec.addenda.skeleton import addendum_skeleton, with_changes
 from ...spec.errors import BadInput
 from ...spec.layout import plan_file
-from ...spec.loading.load import load_plan
-from ...spec.model.plan import Plan
+from ...spec.load import load_plan
+from ...spec.plan.plan import Plan
 from ..checkout import Checkout, known, open_for_writing
 from ..inputs import pin_of
 

@@ -6,8 +6,8 @@ from ...guard.study import Study
 from ...spec.addenda.diff import Difference, diff
 from ...spec.errors import BadInput
 from ...spec.layout import TAG, version_in
-from ...spec.loading.load import load_plan
-from ...spec.model.plan import FOLDED, Plan
+from ...spec.load import load_plan
+from ...spec.plan.plan import FOLDED, Plan
 from ...spec.stored import brief
 from ..checkout import open_study, refuse
 

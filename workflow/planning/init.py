@@ -10,11 +10,11 @@ from ...guard.git.writing import initialise, is_repository
 from ...guard.hooks.names import SETTINGS
 from ...guard.study import find_study, is_plan
 from ...spec.errors import BadInput
+from ...spec.json_schemas import modeline, schema_files
 from ...spec.layout import DECISION_FILE, PLAN_FILE, PLANS, plan_file
+from ...spec.load import load_plan
 from ...spec.loading.document import read_document
-from ...spec.loading.load import load_plan
 from ...spec.loading.shipped import STUDIES
-from ...spec.schema import modeline, schema_files
 from ...spec.spelling import nearest
 
 OPTIONS = "init.yaml"  # of a shipped study

@@ -17,7 +17,7 @@ from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, Refused
 from ...spec.layout import plan_file
-from ...spec.loading.load import located
+from ...spec.load import located
 from ...spec.loading.tree import InvalidPlan, PlanMistake
 from ...spec.stored import resolved
 from ..checkout import SILENT, Checkout, Observer, refuse

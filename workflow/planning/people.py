@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from ...engine.analysis.open_choices import OpenChoice
-from ...spec.expressions.names import context_of
-from ...spec.expressions.steps import knows_people
-from ...spec.model.plan import Plan
+from ...spec.compiled.names import context_of
+from ...spec.compiled.steps import knows_people
+from ...spec.plan.plan import Plan
 from ..checkout import Checkout
 
 

@@ -7,8 +7,8 @@ from ...engine.design import Review, review
 from ...guard.check.full_check import require_study
 from ...guard.locks.decisions import decision_states
 from ...guard.study import Study
-from ...spec.loading.load import located
-from ...spec.model.plan import Plan
+from ...spec.load import located
+from ...spec.plan.plan import Plan
 from ..checkout import chosen_questions, open_study
 from ..inputs import setup_for
 from ..running.variants import working_plan

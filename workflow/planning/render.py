@@ -15,8 +15,8 @@ from ...report.prose.versions import prose_files
 from ...report.simulation.prose import power_table, table_in
 from ...spec.errors import BadInput, Refused
 from ...spec.layout import PROSE
-from ...spec.loading.load import load_plan
-from ...spec.model.plan import Plan
+from ...spec.load import load_plan
+from ...spec.plan.plan import Plan
 from ..checkout import Checkout, Observer, open_study, refuse
 from .init import is_taken
 

@@ -10,13 +10,13 @@ from ...engine.simulation.trial import require_design
 from ...guard.check.full_check import require_study
 from ...guard.standing.registration import PinnedPlan
 from ...guard.study import Study
+from ...spec.compiled.depends import code_for
+from ...spec.compiled.names import Context
+from ...spec.compiled.uses import rules_of
 from ...spec.errors import BadInput
-from ...spec.expressions.depends import code_for
-from ...spec.expressions.names import Context
-from ...spec.expressions.uses import rules_of
-from ...spec.loading.load import load_plan, located
-from ...spec.model.plan import Plan
-from ...spec.model.scenarios import MAX_RUNS, Scenario
+from ...spec.load import load_plan, located
+from ...spec.plan.plan import Plan
+from ...spec.plan.scenarios import MAX_RUNS, Scenario
 from ...spec.results.simulation import Simulated
 from ...spec.scenarios.reach import combinations, obstacle, served
 from ..checkout import Checkout, Observer, chosen_questions, known, open_study

@@ -3,9 +3,9 @@
 from ...engine.simulation.trial import require_answers
 from ...guard.locking.proposal import Proposal
 from ...guard.locks.pins import Pins, inputs_of, late_paths
-from ...spec.expressions.depends import code_for
-from ...spec.expressions.names import contexts_of
-from ...spec.model.plan import Plan
+from ...spec.compiled.depends import code_for
+from ...spec.compiled.names import contexts_of
+from ...spec.plan.plan import Plan
 from ...spec.scenarios.reach import combinations, obstacle, served, touched
 from ...spec.scenarios.sizes import rows_made, rows_registered, size_warnings
 from ..checkout import Checkout

@@ -19,10 +19,10 @@ from ...guard.standing.matching import Columns
 from ...guard.standing.provenance import Provenance, provenance
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.standing.stages import earlier_outcomes
+from ...spec.compiled.depends import code_for, experiments_for
+from ...spec.compiled.names import context_of
+from ...spec.compiled.wanted import WantedColumns
 from ...spec.errors import BadInput
-from ...spec.expressions.depends import code_for, experiments_for
-from ...spec.expressions.names import context_of
-from ...spec.expressions.wanted import WantedColumns
 from ...spec.layout import PRIVATE, REGISTERED, results_folder
 from ...spec.reasons import Private, Reason
 from ...spec.results.analysis import NOT_COMPUTED, Analysis

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ...guard.ledger.events import Corrected
 from ...guard.ledger.reading import last_written
 from ...report.numbers import named
-from ...spec.expressions.depends import code_for, step_functions
+from ...spec.base import Scalar
+from ...spec.compiled.depends import code_for, step_functions
 from ...spec.layout import REGISTERED
-from ...spec.model.base import Scalar
 from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.result import Result

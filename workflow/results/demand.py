@@ -6,11 +6,11 @@ from typing import Self
 
 from ...guard.standing.cells.attempts import TO_RUN, CellRecord
 from ...guard.standing.cells.needs import Handover
-from ...spec.expressions.depends import experiments_for
-from ...spec.expressions.names import Context, context_of
-from ...spec.expressions.uses import read_by
-from ...spec.model.plan import Plan
-from ...spec.model.stages import agrees
+from ...spec.compiled.depends import experiments_for
+from ...spec.compiled.names import Context, context_of
+from ...spec.compiled.uses import read_by
+from ...spec.plan.plan import Plan
+from ...spec.plan.stages import agrees
 from .answers import Answers
 
 

@@ -10,9 +10,9 @@ from ...guard.recording import Recorder
 from ...guard.standing.timeline import milestones
 from ...report.redaction import own_errors
 from ...report.tables import all_verdicts
+from ...spec.compiled.depends import code_for, definition, experiments_for
+from ...spec.compiled.names import context_of
 from ...spec.errors import BadInput
-from ...spec.expressions.depends import code_for, definition, experiments_for
-from ...spec.expressions.names import context_of
 from ...spec.layout import REGISTERED, in_private
 from ...spec.release import own_version
 from ...spec.results.analysis import Analysis

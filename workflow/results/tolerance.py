@@ -4,12 +4,12 @@ import ast
 import math
 from typing import NamedTuple
 
-from ...spec.expressions.depends import questions_for
+from ...spec.compiled.depends import questions_for
+from ...spec.compiled.names import contexts_of
 from ...spec.expressions.models.fits import is_mixed
-from ...spec.expressions.names import contexts_of
 from ...spec.expressions.syntax import walk
 from ...spec.methods.models import MIXED_TOLERANCE
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 
 # Sums come out in another order on another processor.
 ROUNDING = {"rel_tol": 1e-9, "abs_tol": 1e-12}

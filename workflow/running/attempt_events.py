@@ -11,8 +11,8 @@ from ...guard.ledger.publish import Archive
 from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
 from ...spec.layout import in_private, results_folder
-from ...spec.model.plan import Plan
-from ...spec.model.stages import data_behind
+from ...spec.plan.plan import Plan
+from ...spec.plan.stages import data_behind
 from ...spec.reasons import stated
 from .crashes import is_plain_crash
 

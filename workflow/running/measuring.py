@@ -17,8 +17,8 @@ from ...guard.standing.cells import shrink
 from ...guard.standing.cells.attempts import CellRecord
 from ...spec.errors import BadInput, Incomplete, PreregError, Refused
 from ...spec.layout import REGISTERED
-from ...spec.model.cells import Cell
-from ...spec.model.plan import Plan
+from ...spec.plan.cells import Cell
+from ...spec.plan.plan import Plan
 from ..checkout import Checkout, Observer
 from ..inputs import files_of
 from ..late_data import table_digests

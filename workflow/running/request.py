@@ -7,7 +7,7 @@ from typing import Any
 
 from ...spec.errors import BadInput
 from ...spec.layout import REGISTERED, arm_name
-from ...spec.model.plan import Plan
+from ...spec.plan.plan import Plan
 from ...spec.results.result import Result
 from .measuring import Compute
 

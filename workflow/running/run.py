@@ -9,8 +9,8 @@ from ...guard.locks.pins import inputs_of, pin_digest
 from ...guard.recording import Recorder, recording
 from ...guard.standing.registration import Registration
 from ...guard.study import Study
+from ...spec.compiled.depends import experiments_for
 from ...spec.errors import BadInput, PreregError
-from ...spec.expressions.depends import experiments_for
 from ...spec.layout import REGISTERED
 from ..checkout import Checkout, Observer
 from ..inputs import detect_dialects, environment, pins_now

@@ -11,13 +11,13 @@ from ...guard.standing.provenance import Provenance
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...spec.addenda.decisions import mixed_experiments
 from ...spec.addenda.diff import agree, diff_plans, shown
+from ...spec.compiled.depends import experiments_for
 from ...spec.errors import BadInput, Refused
-from ...spec.expressions.depends import experiments_for
 from ...spec.layout import PILOT, REGISTERED, arm_name, plan_file
+from ...spec.load import load_plan
 from ...spec.loading.document import read_document
-from ...spec.loading.load import load_plan
-from ...spec.model.cells import Cell
-from ...spec.model.plan import Plan
+from ...spec.plan.cells import Cell
+from ...spec.plan.plan import Plan
 from ...spec.results.result import PosthocChange
 from ..checkout import Checkout, chosen_questions, stated
 from ..inputs import pins_now

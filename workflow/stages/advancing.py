@@ -8,9 +8,9 @@ from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.departures import LIMITS
-from ...spec.expressions.depends import experiments_for
-from ...spec.expressions.names import contexts_of
-from ...spec.model.stages import agrees
+from ...spec.compiled.depends import experiments_for
+from ...spec.compiled.names import contexts_of
+from ...spec.plan.stages import agrees
 from ...spec.release import own_version
 from ...spec.results.analysis import Stratum
 from ..results.answers import Answers

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...guard.standing.cells.attempts import CellRecord, Supplies, Supply
 from ...guard.standing.cells.needs import Handover
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from ..results.answers import Answers
 
 

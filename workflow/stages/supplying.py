@@ -13,7 +13,7 @@ from ...guard.ledger.events import Completed, of_type
 from ...guard.standing.cells.attempts import CellRecord, Supplies, Supply
 from ...spec.errors import BadInput
 from ...spec.layout import RESULTS
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from ...spec.reasons import stated
 
 Run = Callable[[Setup, Sequence[Cell]], Generator[Outcome]]

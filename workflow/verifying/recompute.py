@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...spec.addenda.diff import differing, shown
-from ...spec.expressions.depends import code_for, step_functions
+from ...spec.base import Location
+from ...spec.compiled.depends import code_for, step_functions
 from ...spec.loading.tree import dotted
-from ...spec.model.base import Location
 from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.stored import without
@@ -41,7 +41,7 @@ def result_mismatches(answers: Answers, question: str, content: bytes) -> list[s
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
-    from ...spec.schema import schema
+    from ...spec.json_schemas import schema
 
     stored = json.loads(content)
     validator = Draft202012Validator(schema("result"))

@@ -10,10 +10,10 @@ from ...guard.files import content_digest
 from ...guard.ledger.reading import last_written
 from ...guard.standing.cells.attempts import CellRecord
 from ...report.tables import all_verdicts
+from ...spec.compiled.depends import code_for, experiments_for
 from ...spec.errors import BadInput
-from ...spec.expressions.depends import code_for, experiments_for
-from ...spec.model.experiment import Experiment
-from ...spec.model.stages import in_words
+from ...spec.plan.experiment import Experiment
+from ...spec.plan.stages import in_words
 from ..checkout import chosen_questions
 from ..inputs import not_at_hand, setup_for
 from ..results.answers import Answers

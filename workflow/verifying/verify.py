@@ -15,8 +15,8 @@ from ...guard.witnesses import witnesses
 from ...report.wording.legend import known_at_locks
 from ...report.wording.remarks import verdict_counts
 from ...spec.addenda.diff import shown
+from ...spec.compiled.depends import code_for
 from ...spec.errors import CannotVerify, Refused
-from ...spec.expressions.depends import code_for
 from ...spec.layout import tag_name
 from ...spec.release import own_version
 from ...spec.results.result import Result

@@ -9,11 +9,11 @@ from ...guard.ledger.events import Attempt, Started, Watched, of_type
 from ...guard.ledger.publish import Archive
 from ...guard.ledger.reading import Ledger, read_history, read_ledger
 from ...guard.study import Study
+from ...spec.compiled.depends import experiments_for
 from ...spec.errors import BadInput
-from ...spec.expressions.depends import experiments_for
 from ...spec.layout import PILOT, REGISTERED
-from ...spec.loading.load import load_plan
-from ...spec.model.cells import Cell, cells_of
+from ...spec.load import load_plan
+from ...spec.plan.cells import Cell, cells_of
 from ..checkout import known
 from ..departures.set_aside import Choice, with_factors
 from ..running.live import is_running

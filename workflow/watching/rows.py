@@ -8,8 +8,8 @@ from ...engine.analysis.own_statistics import OwnCode
 from ...engine.analysis.selection.strata import split
 from ...guard.standing.cells.attempts import TO_RUN
 from ...guard.study import Study
+from ...spec.compiled.names import context_of
 from ...spec.errors import Incomplete
-from ...spec.expressions.names import context_of
 from ..checkout import Observer, chosen_questions, open_study
 from ..inputs import files_of, require_untouched
 from ..results.answers import Answers, registered_answers

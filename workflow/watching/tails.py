@@ -14,7 +14,7 @@ from ...guard.ledger.journal import Journal, whole_lines
 from ...guard.ledger.reading import Ledger
 from ...guard.ledger.watched import mark
 from ...guard.study import Study
-from ...spec.model.cells import Cell
+from ...spec.plan.cells import Cell
 from ..running.live import live_folder, read_progress
 
 

@@ -6,11 +6,11 @@ from math import isnan, nan
 
 import numpy as np
 
-from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.estimates import CompiledEstimate, estimate_of
+from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.estimates import CompiledEstimate, estimate_of
+from ....spec.compiled.forms import COMPARISON
+from ....spec.compiled.unit import open_interval, open_test
 from ....spec.expressions.evaluator import Rounded
-from ....spec.expressions.forms import COMPARISON
-from ....spec.expressions.unit import open_interval, open_test
 from ....spec.methods.entry import Method
 from ....spec.methods.intervals import INTERVALS, Interval
 from ....spec.methods.statistics import STATISTICS

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ....spec.expressions.estimates import CompiledEstimate
-from ....spec.expressions.forms import terms_of
-from ....spec.expressions.shapes import shape_of
+from ....spec.compiled.estimates import CompiledEstimate
+from ....spec.compiled.forms import terms_of
+from ....spec.compiled.shapes import shape_of
 from ....spec.expressions.syntax import function_of, operands
 from ....spec.methods.intervals import Interval
 from ....spec.methods.tests import Test
@@ -83,7 +83,7 @@ def _shuffled(scope: Observed, estimate: CompiledEstimate, test: Settings) -> Nu
     return NullDistribution(np.concatenate(batches), seen.item(), np.max(noise), estimate.brings_p)
 
 
-# By the forms of `spec/expressions/forms.py`.
+# By the forms of `spec/compiled/forms.py`.
 INPUTS: dict[str, Callable[[Observed, CompiledEstimate, Settings], Any]] = {
     "any": _shuffled,
     "own": _returned,

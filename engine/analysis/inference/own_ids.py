@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....spec.expressions.shapes import shape_of
-from ....spec.expressions.steps import person_columns
+from ....spec.compiled.shapes import shape_of
+from ....spec.compiled.steps import person_columns
 from ....spec.expressions.syntax import function_of, name_of, operands
 from ...arrays import is_text, undefined
 from ...methods.base import UnclearUnit

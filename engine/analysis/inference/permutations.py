@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....spec.checks.resampling import shuffles_arms
-from ....spec.expressions.estimates import estimate_of
+from ....spec.compiled.estimates import estimate_of
 from ....spec.expressions.models.fits import model_groups
 from ....spec.methods.entry import listed
 from ....spec.methods.tests import Test

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ....spec.expressions.estimates import estimate_of
+from ....spec.compiled.estimates import estimate_of
+from ....spec.compiled.names import Context
+from ....spec.compiled.steps import knows_people, person_columns
 from ....spec.expressions.models.fits import formula_of, model_groups
-from ....spec.expressions.names import Context
-from ....spec.expressions.steps import knows_people, person_columns
 from ....spec.expressions.syntax import spelled
 from ....spec.methods.entry import listed
 from ....spec.methods.models import Regression

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ....spec.compiled.names import Reference
+from ....spec.compiled.shapes import shape_of
 from ....spec.expressions.evaluator import Need, Rounded
 from ....spec.expressions.models.fits import Reading
-from ....spec.expressions.names import Reference
-from ....spec.expressions.shapes import shape_of
 from ....spec.expressions.syntax import is_condition, is_statistic, per_of, walk
 from ...methods.base import UnclearUnit, Undefined
 from ...methods.resampling.draw import Draw

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.estimates import estimate_of
+from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.estimates import estimate_of
+from ....spec.compiled.shapes import shape_of
 from ....spec.expressions.evaluator import DIGITS, Rounded
-from ....spec.expressions.shapes import shape_of
 from ....spec.expressions.syntax import per_of, walk
 from ....spec.methods.intervals import Interval
 from ...methods.base import MOST_LOST, Undefined

@@ -4,8 +4,8 @@ import ast
 
 import numpy as np
 
+from ....spec.compiled.shapes import Comparison, Vector, shape_of
 from ....spec.expressions.evaluator import Rounded
-from ....spec.expressions.shapes import Comparison, Vector, shape_of
 from ....spec.methods.entry import Method
 from ...arrays import numbers
 from ...methods.base import UnclearUnit

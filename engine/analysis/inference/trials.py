@@ -3,13 +3,13 @@
 import contextlib
 from collections.abc import Iterator
 
+from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.estimates import estimate_of
+from ....spec.compiled.forms import COMPARISON, method_of
+from ....spec.compiled.names import Context
+from ....spec.compiled.unit import open_interval, open_test
 from ....spec.errors import BadEntry
-from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.estimates import estimate_of
-from ....spec.expressions.forms import COMPARISON, method_of
-from ....spec.expressions.names import Context
 from ....spec.expressions.syntax import function_of, walk
-from ....spec.expressions.unit import open_interval, open_test
 from ....spec.methods.intervals import INTERVALS, Interval
 from ....spec.methods.tests import TESTS
 from ...methods.base import UnclearUnit, Undefined

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....spec.expressions.estimates import estimate_of
+from ....spec.compiled.estimates import estimate_of
 from ...arrays import is_text
 from ...rounding import settled
 from ..scope import Observed

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from ....spec.expressions.deciding import Unavailable, Unhandled
-from ....spec.expressions.estimates import named_levels
+from ....spec.base import Location, Scalar
+from ....spec.compiled.deciding import Unavailable, Unhandled
+from ....spec.compiled.estimates import named_levels
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.models.formula import Formula, label
 from ....spec.methods.models import Regression
-from ....spec.model.base import Location, Scalar
 from ....spec.spelling import name_key, nearest
 from ..selection.units import Units
 

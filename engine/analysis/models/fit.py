@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....spec.expressions.deciding import Unavailable
+from ....spec.compiled.deciding import Unavailable
 from ....spec.expressions.evaluator import Rounded
 from ....spec.expressions.models.fits import Reading, formulas_of
 from ....spec.expressions.models.formula import label, parts_of

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ....spec.expressions.combinations import setting_value
+from ....spec.compiled.combinations import setting_value
+from ....spec.compiled.names import Context
 from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.models.formula import (
     Formula,
@@ -15,7 +16,6 @@ from ....spec.expressions.models.formula import (
     parts_of,
     term_name,
 )
-from ....spec.expressions.names import Context
 from ....spec.methods.models import Regression
 from ....spec.spelling import nearest
 from ...methods.base import Undefined

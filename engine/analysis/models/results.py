@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.estimates import estimate_of
+from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.estimates import estimate_of
 from ....spec.expressions.models.formula import coefficient_name
 from ....spec.methods.tests import Test
 from ....spec.results.models import Coefficient, FailedFormula, ModelFit

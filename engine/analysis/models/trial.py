@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.estimates import estimate_of
+from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.estimates import estimate_of
 from ....spec.loading.tree import PlanMistake
 from ....spec.results.analysis import Record
 from ...methods.base import Undefined

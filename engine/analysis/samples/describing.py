@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....spec.expressions.deciding import Unavailable
+from ....spec.compiled.deciding import Unavailable
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.models.fits import formula_of
 from ....spec.methods.models import Regression

@@ -4,12 +4,12 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ....spec.compiled.names import Context, fixed_value
+from ....spec.compiled.steps import columns_read, constants_in, groups_of, values_in
 from ....spec.expressions.dates import is_dated
-from ....spec.expressions.names import Context, fixed_value
-from ....spec.expressions.steps import columns_read, constants_in, groups_of, values_in
 from ....spec.expressions.syntax import is_ordering, name_of, parse, sides_of, walk
-from ....spec.model.plan import Plan
-from ....spec.model.samples import AddStep, AnyStep, RecodeStep, StackStep
+from ....spec.plan.plan import Plan
+from ....spec.plan.samples import AddStep, AnyStep, RecodeStep, StackStep
 from ..selection.spellings import check_columns, check_constants, check_types, no_such_value
 from ..selection.strata import matching
 from .stage import Stage

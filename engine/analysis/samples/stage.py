@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from ....spec.checks.samples import no_column
+from ....spec.compiled.names import constants_of
+from ....spec.compiled.steps import groups_of, values_in
 from ....spec.expressions.evaluator import EXACT, Need, Rounded, plain
-from ....spec.expressions.names import constants_of
-from ....spec.expressions.steps import groups_of, values_in
 from ....spec.expressions.syntax import (
     BadExpression,
     Name,
@@ -24,7 +24,7 @@ from ....spec.expressions.syntax import (
     where_of,
 )
 from ....spec.methods.statistics import STATISTICS
-from ....spec.model.plan import Plan
+from ....spec.plan.plan import Plan
 from ...arrays import Arrays, finite, is_text, numbers, undefined
 from ...data.schema import ColumnSchema, Schema
 from ...methods.base import implementation

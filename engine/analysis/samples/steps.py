@@ -10,14 +10,7 @@ import polars as pl
 
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.syntax import BadExpression
-from ....spec.model.samples import (
-    AddStep,
-    FirstStep,
-    KeepStep,
-    RecodeStep,
-    StackStep,
-    SummariseStep,
-)
+from ....spec.plan.samples import AddStep, FirstStep, KeepStep, RecodeStep, StackStep, SummariseStep
 from ....spec.spelling import nearest
 from ...arrays import numbers, undefined
 from ...data.schema import end_to_end

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.names import Context
+from ....spec.compiled.steps import PlacedStep, person_columns, steps_behind
 from ....spec.errors import BadInput
-from ....spec.expressions.deciding import Unavailable
-from ....spec.expressions.names import Context
-from ....spec.expressions.steps import PlacedStep, person_columns, steps_behind
 from ....spec.loading.tree import PlanMistake, dotted
-from ....spec.model.samples import FunctionStep
+from ....spec.plan.samples import FunctionStep
 from ....spec.reasons import Reason
 from ....spec.results.analysis import FlowStep
 from ...arrays import undefined

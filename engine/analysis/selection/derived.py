@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ....spec.compiled.estimates import estimate_of
+from ....spec.compiled.names import Context
+from ....spec.compiled.uses import derived_columns
 from ....spec.digest import digest_of
-from ....spec.expressions.estimates import estimate_of
-from ....spec.expressions.names import Context
-from ....spec.expressions.uses import derived_columns
 from ....spec.reasons import stated
 from ....spec.results.analysis import NOT_COMPUTED, Record
 from ...data.rows import tidy

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from ....spec.compiled.names import Context
+from ....spec.compiled.wanted import wanted_columns
 from ....spec.errors import BadEntry
 from ....spec.expressions.evaluator import Need
-from ....spec.expressions.names import Context
-from ....spec.expressions.wanted import wanted_columns
 from ....spec.reasons import Reason, stated
 from ....spec.results.analysis import FlowStep, Record
 from ....spec.results.result import CellNote

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ....spec.expressions.names import Context
+from ....spec.compiled.names import Context
 from ....spec.results.analysis import IN_AN_ARM, Excluded, Record
 from .frame import RowTable
 

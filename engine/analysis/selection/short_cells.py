@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ....spec.expressions.names import Context
-from ....spec.model.experiment import Experiment
+from ....spec.compiled.names import Context
+from ....spec.plan.experiment import Experiment
 from ....spec.reasons import Reason, stated
 from ....spec.results.analysis import Flagged
 from .frame import RowTable

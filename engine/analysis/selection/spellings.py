@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
+from ....spec.compiled.names import Context, Place, fixed_value, inside
+from ....spec.compiled.uses import bare_constants, columns_of, grouping_columns, uses_of
 from ....spec.errors import BadEntry, BadInput
 from ....spec.expressions.dates import is_dated
 from ....spec.expressions.evaluator import TRUTHS
-from ....spec.expressions.names import Context, Place, fixed_value, inside
 from ....spec.expressions.syntax import children_of, is_ordering, name_of, sides_of
-from ....spec.expressions.uses import bare_constants, columns_of, grouping_columns, uses_of
 from ....spec.spelling import name_key, nearest
 from ...data.labels import NearMiss, near_misses
 from .frame import RowTable

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ....spec.compiled.names import Context, constants_of
 from ....spec.errors import BadEntry
 from ....spec.expressions.dates import period
 from ....spec.expressions.evaluator import Need, plain
-from ....spec.expressions.names import Context, constants_of
 from ....spec.expressions.syntax import Name
-from ....spec.model.questions import Question
+from ....spec.plan.questions import Question
 from ....spec.results.analysis import Excluded, Record
 from ...arrays import Arrays, compare_text, numbers, undefined
 from .frame import RowTable

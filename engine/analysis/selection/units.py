@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from ....spec.compiled.deciding import Unhandled
+from ....spec.compiled.names import Context
 from ....spec.errors import BadEntry
-from ....spec.expressions.deciding import Unhandled
 from ....spec.expressions.evaluator import Need
-from ....spec.expressions.names import Context
 from ....spec.expressions.syntax import spelled
 from ....spec.reasons import Reason, first_of, stated
 from ....spec.results.analysis import Record

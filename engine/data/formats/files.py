@@ -17,7 +17,7 @@ from typing import IO, Any
 import polars as pl
 
 from ....spec.errors import BadInput
-from ....spec.model.dialect import Dialect
+from ....spec.plan.dialect import Dialect
 
 MAX_BYTES = 1 << 30  # unpacked, of a file that is read whole
 MAX_CELLS = 100_000_000  # likewise

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ....spec.errors import BadInput
-from ....spec.model.data import Data
+from ....spec.plan.data import Data
 from ..tables.column import FALSE_WORDS, TRUE_WORDS
 from . import layout
 from .files import MAX_COLUMNS, MAX_ROWS, File

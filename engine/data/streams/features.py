@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ....spec.errors import BadInput
-from ....spec.model.data import Data, Time
+from ....spec.plan.data import Data, Time
 from ....spec.spelling import name_key
 from ..formats import arrays
 from ..tables.column import Column

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from ....spec.base import Scalar
 from ....spec.errors import BadInput
-from ....spec.model.base import Scalar
-from ....spec.model.data import Time
+from ....spec.plan.data import Time
 from ..tables.column import Column, blanked, composed
 from ..tables.dates import date_advice, from_parts, month_numbers, times
 from ..tables.headers import listed

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ....spec.compiled.wanted import WantedColumns
 from ....spec.digest import digest_of
-from ....spec.expressions.wanted import WantedColumns
 from ....spec.loading.tree import PlanMistake
-from ....spec.model.data import Data
+from ....spec.plan.data import Data
 from ....spec.spelling import name_key, nearest
 from ....spec.stored import brief, without
 from ...execution.work import SCHEMAS, Setup

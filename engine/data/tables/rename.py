@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from ....spec.errors import BadInput
-from ....spec.model.data import Data
+from ....spec.plan.data import Data
 from ....spec.spelling import name_key, nearest
 from .column import Column, respelled
 from .headers import Headers, listed

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from ....spec.base import Scalar
 from ....spec.errors import BadInput, WrongSize
-from ....spec.model.base import Scalar
-from ....spec.model.data import Data, Join
+from ....spec.plan.data import Data, Join
 from ....spec.spelling import name_key
 from ...execution.work import Setup
 from ..formats.readers import file_of, open_table

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from ....spec.kinds.command import CommandExperiment
-from ....spec.model.cells import Cell
+from ....spec.plan.cells import Cell
 from ...execution.work import Design, Job, Measured, Setup, Steps, Task
 from .folder import code_of
 from .inspection import check_command

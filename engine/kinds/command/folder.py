@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from ....guard.files import file_digest
 from ....spec.errors import Refused
 from ....spec.kinds.command import CommandExperiment
-from ....spec.model.cells import Cell
+from ....spec.plan.cells import Cell
 from ...execution.work import Setup
 
 LONG_AGO = 10**18  # in ns. A folder with this time shows any change, however soon it comes

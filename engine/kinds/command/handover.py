@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from ....guard.files import files_under, signature
+from ....spec.base import Scalar
 from ....spec.errors import BadInput, Refused
 from ....spec.kinds.command import CommandExperiment
-from ....spec.model.base import Scalar
-from ....spec.model.cells import Cell
-from ....spec.model.experiment import Factors
+from ....spec.plan.cells import Cell
+from ....spec.plan.experiment import Factors
 from ...data import artifacts
 from ...execution.work import CellFailed, Given, Setup
 from .folder import link_all

@@ -9,7 +9,7 @@ from typing import cast
 
 from ....spec.errors import BadInput
 from ....spec.kinds.command import CommandExperiment
-from ....spec.model.cells import cells_of
+from ....spec.plan.cells import cells_of
 from ...execution.work import Setup
 from .environment import activated, home_of, packages_in, plain
 from .folder import code_of, data_of

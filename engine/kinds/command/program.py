@@ -16,8 +16,8 @@ from typing import IO, cast
 
 from ....spec.errors import BadInput, Refused
 from ....spec.kinds.command import CommandExperiment
-from ....spec.model.cells import Cell
-from ....spec.model.experiment import Factors
+from ....spec.plan.cells import Cell
+from ....spec.plan.experiment import Factors
 from ....spec.reasons import Reason, quoting
 from ...execution.live_log import LiveLog, live_log
 from ...execution.work import CellFailed, Measured, Setup

@@ -8,7 +8,7 @@ from typing import cast
 from ....spec.digest import digest_of
 from ....spec.errors import BadInput
 from ....spec.kinds.scan import RUNS, ScanExperiment
-from ....spec.model.cells import Cell, cells_of
+from ....spec.plan.cells import Cell, cells_of
 from ...execution.work import Design, Job, Measured, Setup, Steps, Task
 
 

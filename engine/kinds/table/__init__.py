@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from ....spec.expressions.wanted import WantedColumns
-from ....spec.model.cells import Cell
+from ....spec.compiled.wanted import WantedColumns
+from ....spec.plan.cells import Cell
 from ...data.rows import Rows
 from ...data.tables.reading import TableReader
 from ...data.tables.source import DataSet

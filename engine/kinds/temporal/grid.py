@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from ....spec.kinds.temporal import TemporalExperiment
-from ....spec.model.cells import Cell
+from ....spec.plan.cells import Cell
 from ...data.streams import Stream, open_stream
 from ...execution.work import Job, Measured, Row, Setup, Steps
 from .recipe import Recipe, recipe_of

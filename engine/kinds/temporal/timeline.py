@@ -7,8 +7,8 @@ import numpy as np
 
 from ....spec.errors import BadInput
 from ....spec.kinds.temporal import TemporalExperiment
-from ....spec.model.data import Data
-from ....spec.model.slots import Slots
+from ....spec.plan.data import Data
+from ....spec.plan.slots import Slots
 from ...data.streams import Stream
 from .draws import cap, exact
 

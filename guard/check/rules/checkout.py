@@ -41,7 +41,7 @@ def touches_study(evidence: Evidence, files: list[str]) -> bool:
         return True
     if not files or plan_file(1) not in evidence.plan_files():
         return False
-    from ....spec.loading.load import load_plan
+    from ....spec.load import load_plan
 
     try:
         paths = registered_paths(load_plan(evidence.plan_files()))

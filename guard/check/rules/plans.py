@@ -75,7 +75,7 @@ def draft_findings(evidence: Evidence) -> Iterator[Finding]:
     files, locked = evidence.plan_files(), locked_files(evidence.in_force)
     # Decision records may be committed before the plan that they belong to.
     if files.keys() - locked.keys() and plan_file(1) in files:
-        from ....spec.loading.load import load_plan
+        from ....spec.load import load_plan
 
         try:
             load_plan(files | locked)

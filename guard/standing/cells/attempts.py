@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, cast
 
 from ....spec.digest import digest_of
 from ....spec.layout import REGISTERED
-from ....spec.model.cells import Cell
+from ....spec.plan.cells import Cell
 from ...ledger.events import (
     Attempt,
     Chose,

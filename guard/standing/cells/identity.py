@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from ....spec.digest import digest_of
-from ....spec.model.cells import Cell, cells_of
-from ....spec.model.plan import Plan
+from ....spec.plan.cells import Cell, cells_of
+from ....spec.plan.plan import Plan
 from ...ledger.events import Digests
 from ...ledger.migration import earlier_settings
 from ...locks.pins import Pins, pin_digest

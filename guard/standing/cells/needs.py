@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ....spec.compiled.depends import code_for, definition, experiments_for
 from ....spec.digest import canonical, digest_of
-from ....spec.expressions.depends import code_for, definition, experiments_for
-from ....spec.model.cells import Cell, cells_of
-from ....spec.model.experiment import Need
-from ....spec.model.plan import Plan
-from ....spec.model.stages import CellIndex, in_words, sources_of
+from ....spec.plan.cells import Cell, cells_of
+from ....spec.plan.experiment import Need
+from ....spec.plan.plan import Plan
+from ....spec.plan.stages import CellIndex, in_words, sources_of
 from ....spec.stored import without
 from ...ledger.events import Chose
 from ...locks.pins import Pins, pin_digest

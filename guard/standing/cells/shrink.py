@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ....spec.expressions.evaluator import truth_of
-from ....spec.model.experiment import ShrinkStep
-from ....spec.model.plan import Plan
+from ....spec.plan.experiment import ShrinkStep
+from ....spec.plan.plan import Plan
 from ...ledger.events import Completed, Deviated, Event, of_type
 from .attempts import CellRecord
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from ...model.base import Problem
-from ...model.data import Data
-from ...model.experiment import Factors
+from ...base import Problem
+from ...plan.data import Data
+from ...plan.experiment import Factors
 from .keys import CommandKeys
 from .problems import problems_of
 from .prose import sentences_of

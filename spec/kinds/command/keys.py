@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ...base import Location, Scalar
 from ...methods.entry import listed
-from ...model.base import Location, Scalar
-from ...model.cells import expand
-from ...model.dialect import DETECTED, Dialect
-from ...model.experiment import CellEntry, Experiment, Factors, Need
+from ...plan.cells import expand
+from ...plan.dialect import DETECTED, Dialect
+from ...plan.experiment import CellEntry, Experiment, Factors, Need
 from .placeholders import fields_in, filled
 
 Distance = Annotated[float, Field(ge=0)]

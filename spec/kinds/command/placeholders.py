@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Collection, Iterator
 
-from ...model.base import Scalar
-from ...model.experiment import Factors
+from ...base import Scalar
+from ...plan.experiment import Factors
 
 # Only a name in braces is special, so that JSON or awk in an argument needs no escapes.
 NAME = r"[^\W\d][\w-]*"

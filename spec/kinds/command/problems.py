@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from ...model.base import Problem
-from ...model.data import Data, is_range
-from ...model.experiment import Factors
+from ...base import Problem
+from ...plan.data import Data, is_range
+from ...plan.experiment import Factors
 from ...spelling import name_key, nearest
 from .keys import CommandKeys
 from .placeholders import FORMATTED, NAME, as_argument, fields_in

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...model.experiment import Need
+from ...plan.experiment import Need
 from .keys import CommandKeys
 from .placeholders import fields_in
 

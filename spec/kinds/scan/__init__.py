@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from ...model.base import Model, Problem
-from ...model.data import Data
-from ...model.experiment import CellEntry, Experiment, Factors
+from ...base import Model, Problem
+from ...plan.data import Data
+from ...plan.experiment import CellEntry, Experiment, Factors
 
 Metric = Literal["nonzero", "saturation", "std", "range", "gradient", "dead"]
 METRICS: tuple[Metric, ...] = get_args(Metric)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...model.experiment import Experiment
+from ...plan.experiment import Experiment
 
 
 class TableExperiment(Experiment):

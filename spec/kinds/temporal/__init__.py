@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ...model.base import Problem
-from ...model.cells import expand
-from ...model.data import Data
-from ...model.experiment import CellEntry, Experiment, Factors
+from ...base import Problem
+from ...plan.cells import expand
+from ...plan.data import Data
+from ...plan.experiment import CellEntry, Experiment, Factors
 from ...spelling import nearest
 from ...stored import brief
 from .arms import POLICIES, SELECTORS, Arms

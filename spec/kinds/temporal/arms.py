@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
-from ...model.base import Model
+from ...base import Model
 
 POLICIES = ("never", "periodic", "monitor", "matched")
 SELECTORS = ("random", "uncertainty", "credibility")

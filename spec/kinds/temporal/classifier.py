@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ...model.base import Model
+from ...base import Model
 
 OWN_CODE = r"[^:]+\.py:[A-Za-z_]\w*"
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ...model.base import Model
+from ...base import Model
 from .classifier import OwnFunction
 
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prereg.engine.analysis.dry_run import dry_run
 from prereg.engine.data.rows import Rows
+from prereg.spec.compiled import depends
 from prereg.spec.errors import BadInput
-from prereg.spec.expressions import depends
 from prereg.spec.expressions.evaluator import truth_of
 
 CELLS = [{"arm": ["a", "b"], "seed": [0, 1, 2, 3, 4]}]

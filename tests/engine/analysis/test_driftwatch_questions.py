@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from asking import measured
 from prereg.engine.analysis.answer import analyse
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 
 import prereg
 

@@ -4,8 +4,8 @@ import pytest
 from asking import SIGN, ask, flaws, measured, plan_of
 from prereg.engine.analysis.answer import analyse
 from prereg.report.wording.remarks import verdict_counts
+from prereg.spec.compiled.depends import definition
 from prereg.spec.errors import BadInput
-from prereg.spec.expressions.depends import definition
 from scipy import stats
 
 ARMS = {"arms": {name: {"g": name} for name in "abc"}, "units": ["u"]}

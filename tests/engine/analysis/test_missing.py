@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prereg.engine.analysis.answer import analyse
 from prereg.spec.errors import BadInput
-from prereg.spec.model.cells import cells_of
+from prereg.spec.plan.cells import cells_of
 
 SEEDS = list(range(6))
 CELLS = [

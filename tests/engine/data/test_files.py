@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from prereg.engine.data.formats import files
 from prereg.engine.data.formats.readers import dialects
 from prereg.spec.errors import BadInput
-from prereg.spec.model.data import Data
+from prereg.spec.plan.data import Data
 from support import Repo
 
 QUESTION = {"units": ["id", "country"], "estimates": {"m": "mean(test_score)"}}

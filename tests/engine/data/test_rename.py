@@ -3,7 +3,7 @@
 import pytest
 from data_studies import read_stream, read_table
 from prereg.spec.errors import BadInput
-from prereg.spec.model.data import Data
+from prereg.spec.plan.data import Data
 
 FILE = "Score (0-10),other,group\n1,7,Treatment\n2,8,control\n"
 QUESTION = {"arms": {"a": {"group": "treated"}}, "estimates": {"m": "mean(a.score)"}}

@@ -1,10 +1,10 @@
 from datetime import date
 
 import pytest
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 from prereg.spec.loading.tree import InvalidPlan
-from prereg.spec.model.data import Data
-from prereg.spec.model.slots import Slots, Windows
+from prereg.spec.plan.data import Data
+from prereg.spec.plan.slots import Slots, Windows
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from prereg.engine.execution.work import CellFailed, Job, Measured, Reply, Setup
 from prereg.engine.execution.workers import open_workers
 from prereg.engine.execution.workers.failures import hide_paths
 from prereg.spec.errors import BadInput
-from prereg.spec.model.cells import Cell
-from prereg.spec.model.plan import Plan
+from prereg.spec.plan.cells import Cell
+from prereg.spec.plan.plan import Plan
 from prereg.spec.reasons import stated
 from workers_support import child_hog, hog, is_gone, noted, pid, signal_self, throw, until
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from asking import ask, estimate, flaws, plan_of
+from prereg.spec.compiled.depends import definition
 from prereg.spec.errors import BadInput
-from prereg.spec.expressions.depends import definition
 from scipy import stats
 from support import Repo
 

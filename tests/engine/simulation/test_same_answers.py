@@ -11,7 +11,7 @@ from prereg.engine.analysis.answer import analyse
 from prereg.engine.analysis.own_statistics import OwnCode
 from prereg.engine.simulation.answers import answers
 from prereg.engine.simulation.making import Blocks, Setting
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 from prereg.spec.methods.statistics import STATISTICS
 from support import Repo
 

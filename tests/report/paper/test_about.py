@@ -2,7 +2,7 @@
 
 import json
 
-from prereg.spec.model.base import PLACEHOLDER
+from prereg.spec.base import PLACEHOLDER
 from support import Repo
 
 V1, V2 = "prereg/v1.yaml", "prereg/v2.yaml"

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from prereg.report.paper.notation import notation_of, with_notation
 from prereg.report.paper.sentences import clauses, fixed
 from prereg.report.plots.forest import forests
-from prereg.spec.expressions.names import context_of
-from prereg.spec.loading.load import load_plan
+from prereg.spec.compiled.names import context_of
+from prereg.spec.load import load_plan
 from prereg.spec.results.analysis import Analysis, Estimate, Stratum
 
 PLAN = """\

@@ -9,8 +9,8 @@ from prereg.report.terminal import progress as progress_module
 from prereg.report.terminal.progress import progress
 from prereg.report.terminal.result import show_result
 from prereg.report.wording.summary import opening
-from prereg.spec.model.plan import Plan, Version
-from prereg.spec.model.questions import Question
+from prereg.spec.plan.plan import Plan, Version
+from prereg.spec.plan.questions import Question
 from prereg.spec.results.analysis import Analysis, Estimate, Excluded, Flagged, Ruling, Stratum
 from prereg.spec.results.result import CellNote, Deviation, Original, Result
 

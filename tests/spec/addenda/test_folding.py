@@ -10,7 +10,7 @@ from prereg.spec.addenda.decisions import waiting
 from prereg.spec.addenda.diff import diff_plans
 from prereg.spec.addenda.edits import as_changes
 from prereg.spec.errors import BadInput
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 from support import PROJECT
 
 V1 = """\

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from prereg.spec.loading.load import load_plan
+from prereg.spec.base import PLACEHOLDER
+from prereg.spec.load import load_plan
 from prereg.spec.loading.tree import InvalidPlan
-from prereg.spec.model.base import PLACEHOLDER
 from support import Repo
 
 V1, V2 = "prereg/v1.yaml", "prereg/v2.yaml"

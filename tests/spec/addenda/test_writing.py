@@ -5,8 +5,8 @@ import shutil
 
 import jsonschema
 import pytest
+from prereg.spec.json_schemas import schema
 from prereg.spec.loading.document import read_document
-from prereg.spec.schema import schema
 from support import Repo
 
 V1, V2 = "prereg/v1.yaml", "prereg/v2.yaml"

@@ -7,7 +7,7 @@ import lightgbm
 import pytest
 from effects import UNSHOWN, Trial, excuse, name_of, plan_of
 from mutants import leaves, mutated
-from prereg.spec.model.cells import cells_of
+from prereg.spec.plan.cells import cells_of
 from small_study import V1, small_documents
 
 PATHS = [path for path, _ in leaves(small_documents())]

@@ -6,7 +6,7 @@ import pytest
 from prereg.guard.study import is_plan
 from prereg.spec.errors import BadInput
 from prereg.spec.layout import plan_file
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 from prereg.workflow.planning.init import study_files
 from small_study import write_downloads
 from support import Repo

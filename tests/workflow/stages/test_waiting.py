@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 from prereg.engine.data.seals import broken_seals
 from prereg.spec.errors import BadInput
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 from staged import CLAIM, FINAL, PICK, SEAL, TRAIN, draft, plan, study
 from sweep import experiment, result, sweep
 from workers_support import events

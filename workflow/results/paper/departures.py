@@ -22,9 +22,9 @@ from ....report.numbers import shown
 from ....report.paper.deviations import DeviationRow
 from ....report.tables import all_verdicts
 from ....report.text import counted
-from ....spec.expressions.depends import experiments_for
+from ....spec.compiled.depends import experiments_for
 from ....spec.layout import REGISTERED, results_folder, tag_name
-from ....spec.model.plan import FOLDED, Plan
+from ....spec.plan.plan import FOLDED, Plan
 from ....spec.results.result import Result
 from ....spec.stored import brief
 from ..answers import Answers

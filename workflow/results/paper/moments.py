@@ -10,7 +10,7 @@ from ....guard.standing.disclosures import listed
 from ....guard.standing.looks import Look, dated, looks_in
 from ....report.tables import OVERALL
 from ....report.text import counted
-from ....spec.model.plan import Plan
+from ....spec.plan.plan import Plan
 from ....spec.results.analysis import NOT_COMPUTED
 from ..answers import Answers
 from ..stored import judged_in

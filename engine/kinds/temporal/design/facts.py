@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from .....spec.base import Scalar
 from .....spec.errors import BadInput
-from .....spec.model.base import Scalar
-from .....spec.model.cells import cells_of
+from .....spec.plan.cells import cells_of
 from ....data.streams import open_stream
 from ....execution.work import CellFailed, Design, Setup
 from ..grid import Planned, plan_cells

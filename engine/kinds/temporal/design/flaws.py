@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 
 from .....spec.kinds.temporal.monitors import DomainMonitor, MmdMonitor
-from .....spec.model.data import Time
-from .....spec.model.plan import Plan
+from .....spec.plan.data import Time
+from .....spec.plan.plan import Plan
 from ....execution.work import Setup
 from ..grid import Planned
 from .fit_count import is_fixed, refits

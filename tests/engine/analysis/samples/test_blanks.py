@@ -12,8 +12,8 @@ from prereg.engine.analysis.answer import analyse
 from prereg.engine.analysis.dry_run import dry_run
 from prereg.engine.analysis.samples.table import table_of
 from prereg.engine.data.rows import Rows
+from prereg.spec.compiled.names import Context
 from prereg.spec.errors import BadInput
-from prereg.spec.expressions.names import Context
 from pytest import approx
 from support import Repo
 

@@ -8,8 +8,8 @@ from asking import flaws, measured, plan_of
 from prereg.engine.analysis.answer import analyse
 from prereg.engine.analysis.samples.table import table_of
 from prereg.engine.data.rows import Rows
+from prereg.spec.compiled.names import context_of
 from prereg.spec.errors import BadInput
-from prereg.spec.expressions.names import context_of
 
 ON_SAMPLE = {"experiment": None, "sample": "S"}
 

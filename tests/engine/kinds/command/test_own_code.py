@@ -10,7 +10,7 @@ from failing import cell_fails
 from prereg.engine.execution.work import CellFailed
 from prereg.engine.kinds.command.own_output import read_own_output
 from prereg.spec.kinds.command import CommandExperiment
-from prereg.spec.model.dialect import Dialect
+from prereg.spec.plan.dialect import Dialect
 from support import Repo
 from workers_support import events, plan
 

@@ -8,8 +8,8 @@ from prereg.engine.execution.work import Setup
 from prereg.engine.kinds import scan
 from prereg.engine.kinds.scan.resample import resample
 from prereg.spec.errors import BadInput
-from prereg.spec.loading.load import load_plan
-from prereg.spec.model.cells import cells_of
+from prereg.spec.load import load_plan
+from prereg.spec.plan.cells import cells_of
 from scan_volumes import experiment, registration, serve, voxels, write_volume
 
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from prereg.engine.kinds.temporal.tasks import learners
 from prereg.spec.errors import BadInput
-from prereg.spec.model.cells import cells_of
+from prereg.spec.plan.cells import cells_of
 from temporal_study import CALIBRATED, LGBM, LR, MONITORED, Study, plan_of, registration, synthetic
 
 NEVER = {"policy": "never", "seed": 0}

@@ -4,21 +4,28 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ..addenda import decisions
-from ..addenda.fold import Draft, Folding
-from ..checks.entries import entry_mistakes
-from ..checks.filenames import name_mistakes, outside_study
-from ..layout import plan_file
-from ..model.about import About
-from ..model.plan import SECTIONS, Plan, Version
-from ..model.questions import DEFAULT_ALPHA, Alpha
-from ..spelling import nearest
-from .document import parsed
-from .files import check_format, decision_files, header, respelt, top_mistakes, version_files
-from .inherit import inheritance_mistakes
-from .invalid import InvalidEntry, InvalidRead
-from .tree import InvalidPlan, Mistake, Node, PlanMistake, Position
-from .validate import ENTRY_TYPES, as_meant, partly_typed, validated, validated_entry
+from .addenda import decisions
+from .addenda.fold import Draft, Folding
+from .checks.entries import entry_mistakes
+from .checks.filenames import name_mistakes, outside_study
+from .layout import plan_file
+from .loading.document import parsed
+from .loading.files import (
+    check_format,
+    decision_files,
+    header,
+    respelt,
+    top_mistakes,
+    version_files,
+)
+from .loading.inherit import inheritance_mistakes
+from .loading.invalid import InvalidEntry, InvalidRead
+from .loading.tree import InvalidPlan, Mistake, Node, PlanMistake, Position
+from .loading.validate import ENTRY_TYPES, as_meant, partly_typed, validated, validated_entry
+from .plan.about import About
+from .plan.plan import SECTIONS, Plan, Version
+from .plan.questions import DEFAULT_ALPHA, Alpha
+from .spelling import nearest
 
 MAX_ENTRIES = 1000
 

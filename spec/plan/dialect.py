@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from .base import Model, Problem
+from ..base import Model, Problem
 
 
 class Dialect(Model):

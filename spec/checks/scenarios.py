@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from math import prod
 
-from ..checks.samples import experiment_problems
+from ..base import Location, Problem
+from ..compiled.names import contexts_of
+from ..compiled.steps import groups_of
 from ..expressions.evaluator import TRUTHS
-from ..expressions.names import contexts_of
-from ..expressions.steps import groups_of
 from ..expressions.syntax import (
     ELEMENTWISE,
     BadExpression,
@@ -21,12 +21,12 @@ from ..expressions.syntax import (
     walk,
     where_of,
 )
-from ..model.base import Location, Problem
-from ..model.plan import Plan
-from ..model.scenarios import Scenario
+from ..plan.plan import Plan
+from ..plan.scenarios import Scenario
+from ..scenarios.language import DRAWS, SWITCHES, Signature, assumed, levels_of
+from ..scenarios.reach import combinations
 from ..spelling import name_key, nearest, slips
-from .language import DRAWS, SWITCHES, Signature, assumed, levels_of
-from .reach import combinations
+from .samples import experiment_problems
 
 MAX_COMBINATIONS, MAX_ROWS = 1000, 10_000_000
 INSTEAD = dict.fromkeys(

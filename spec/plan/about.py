@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from .base import Model
+from ..base import Model
 
 
 class About(Model):

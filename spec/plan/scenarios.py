@@ -4,9 +4,9 @@ import ast
 
 from pydantic import Field
 
+from ..base import Model, Scalar
 from ..expressions.syntax import parse
 from ..methods.entry import listed
-from .base import Model, Scalar
 
 RUNS, MAX_RUNS = 2000, 100_000_000
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
+from ..base import Scalar
 from ..digest import canonical
-from .base import Scalar
 from .experiment import CellEntry
 from .plan import Plan
 

@@ -4,14 +4,14 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..model.base import Location
-from ..model.data import NO_PERSON, Data
-from ..model.plan import Plan
-from ..model.questions import Question
-from ..model.samples import AnyStep, FunctionStep, StackStep, chain_of
+from ..base import Location
+from ..expressions.evaluator import TRUTHS
+from ..expressions.syntax import names_in, spelled, walk
+from ..plan.data import NO_PERSON, Data
+from ..plan.plan import Plan
+from ..plan.questions import Question
+from ..plan.samples import AnyStep, FunctionStep, StackStep, chain_of
 from ..spelling import name_key
-from .evaluator import TRUTHS
-from .syntax import names_in, spelled, walk
 
 
 class PlacedStep(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .base import Model, Problem
+from ..base import Model, Problem
 
 MAX_SLOTS = 100_000
 DAYS = {"day": 1, "week": 7}

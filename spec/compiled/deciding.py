@@ -5,12 +5,12 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..model.base import Scalar
-from ..model.questions import Case, Rule
+from ..base import Scalar
+from ..expressions.evaluator import TRUTHS, Convertible, Scalars, plain
+from ..expressions.syntax import Name, names_in
+from ..plan.questions import Case, Rule
 from ..reasons import Explained, Reason, stated
 from ..results.analysis import NOT_COMPUTED, Ruling
-from .evaluator import TRUTHS, Convertible, Scalars, plain
-from .syntax import Name, names_in
 
 
 class Unavailable(Explained):

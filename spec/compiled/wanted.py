@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..model.base import Location
-from ..model.samples import AddStep, FunctionStep, chain_of
+from ..base import Location
+from ..plan.samples import AddStep, FunctionStep, chain_of
 from ..spelling import name_key
 from .names import Context
 from .steps import PlacedStep, columns_read, constants_in, steps_behind

@@ -6,9 +6,9 @@ from typing import ClassVar, get_args
 
 from pydantic import Field
 
+from ..base import Location, Model, Scalar
 from ..expressions.syntax import parse
 from ..methods.entry import listed
-from .base import Location, Model, Scalar
 
 Written = Iterator[tuple[Location, str]]  # texts of a step, each with its place in the step
 

@@ -10,18 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from ..methods.intervals import Interval
-from ..methods.statistics import STATISTICS
-from ..methods.tests import TESTS, Test
-from ..spelling import name_key
-from .combinations import Combination, combination_in, setting_value
-from .evaluator import Scalars
-from .forms import COMPARISON, FORMS, form_in
-from .models.fits import Reading, reading_of
-from .models.formula import parts_of
-from .names import Context, Reference, constants_of
-from .shapes import Comparison, comparison_of, group_of
-from .syntax import (
+from ..expressions.evaluator import Scalars
+from ..expressions.models.fits import Reading, reading_of
+from ..expressions.models.formula import parts_of
+from ..expressions.syntax import (
     BadExpression,
     children_of,
     function_of,
@@ -30,6 +22,14 @@ from .syntax import (
     per_of,
     walk,
 )
+from ..methods.intervals import Interval
+from ..methods.statistics import STATISTICS
+from ..methods.tests import TESTS, Test
+from ..spelling import name_key
+from .combinations import Combination, combination_in, setting_value
+from .forms import COMPARISON, FORMS, form_in
+from .names import Context, Reference, constants_of
+from .shapes import Comparison, comparison_of, group_of
 
 
 @dataclass(frozen=True, eq=False)

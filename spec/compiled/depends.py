@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..model.base import Model
-from ..model.experiment import Experiment, Need
-from ..model.plan import Plan
-from ..model.questions import DEFAULT_ALPHA
-from ..model.samples import chain_of
-from ..model.stages import needs_of, sources_of, with_sources
+from ..base import Model
+from ..expressions.syntax import names_in, parse, spelled
+from ..plan.experiment import Experiment, Need
+from ..plan.plan import Plan
+from ..plan.questions import DEFAULT_ALPHA
+from ..plan.samples import chain_of
+from ..plan.stages import needs_of, sources_of, with_sources
 from ..stored import brief, without
 from .estimates import estimate_of
 from .forms import COMPARISON
 from .names import ALPHA, Context, contexts_of
 from .steps import constants_in, functions_behind, steps_behind
-from .syntax import names_in, parse, spelled
 from .uses import read_by, references_of, rules_of
 
 

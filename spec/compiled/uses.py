@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from ..base import Location, Scalar
+from ..expressions.models.fits import formulas_of, model_columns
+from ..expressions.syntax import BadExpression, Name, grouping_of, name_of, parse, walk
 from ..methods.entry import DETAILS, listed
-from ..model.base import Location, Scalar
-from ..model.questions import Question, Rule
+from ..plan.questions import Question, Rule
 from ..spelling import closest, name_key
-from .models.fits import formulas_of, model_columns
 from .names import ALPHA, Context, Place, Reference, constants_of, context_of, placed_names
 from .shapes import arguments_of
-from .syntax import BadExpression, Name, grouping_of, name_of, parse, walk
 
 Role = Literal[
     "gate", "where", "eligible", "estimate", "when", "keep", "flag", "table", "count", "against"

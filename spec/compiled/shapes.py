@@ -5,12 +5,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..methods.statistics import ARGUMENTS, STATISTICS, Statistic
-from ..spelling import nearest
-from .evaluator import TRUTHS
-from .models.fits import READINGS, reading_of
-from .names import Context, Place, inside
-from .syntax import (
+from ..expressions.evaluator import TRUTHS
+from ..expressions.models.fits import READINGS, reading_of
+from ..expressions.syntax import (
     ELEMENTWISE,
     BadExpression,
     function_of,
@@ -22,6 +19,9 @@ from .syntax import (
     per_of,
     where_of,
 )
+from ..methods.statistics import ARGUMENTS, STATISTICS, Statistic
+from ..spelling import nearest
+from .names import Context, Place, inside
 
 
 class Vector(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PrivateAttr
 
+from ..base import Model, Scalar
 from ..expressions.syntax import YIELDING, BadExpression, function_of, parse, spelled
 from ..methods.adjustments import Adjust
 from ..methods.entry import listed
@@ -16,7 +17,6 @@ from ..methods.intervals import Interval
 from ..methods.models import Regression
 from ..methods.statistics import STATISTICS
 from ..methods.tests import Test
-from .base import Model, Scalar
 from .samples import SamplePlan, chain_of
 
 # A word and not an absent key, so that a dump without defaults still tells it from null.

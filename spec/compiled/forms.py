@@ -4,14 +4,14 @@ import ast
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..expressions.models.fits import reading_of
+from ..expressions.syntax import function_of, operands
 from ..methods.entry import Method
 from ..methods.intervals import INTERVALS, Interval
 from ..methods.tests import TESTS, Test
 from .combinations import combination_in
-from .models.fits import reading_of
 from .names import Context
 from .shapes import comparison_of, entry_of
-from .syntax import function_of, operands
 
 COMPARISON = "comparison"  # means or medians: the method is given their samples
 

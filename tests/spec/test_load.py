@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from prereg.spec.addenda.diff import diff, diff_plans
 from prereg.spec.addenda.skeleton import written
 from prereg.spec.errors import BadInput
+from prereg.spec.load import load_plan
 from prereg.spec.loading.document import parse_value, read_document
-from prereg.spec.loading.load import load_plan
 from ruamel.yaml import YAML
 from support import PROJECT, Repo
 

@@ -1,12 +1,12 @@
 """Whether the plan leaves an estimate's unit of analysis open, and how to settle it."""
 
+from ..expressions.syntax import operands
 from ..methods.intervals import INTERVALS
 from ..methods.tests import TESTS
 from ..spelling import same_columns
 from .estimates import CompiledEstimate
 from .forms import COMPARISON, FORMS, terms_of
 from .shapes import group_of
-from .syntax import operands
 
 
 def _columns_per(estimate: CompiledEstimate) -> str | None:

@@ -4,9 +4,9 @@ import ast
 from functools import lru_cache
 from typing import NamedTuple
 
-from .models.fits import Reading, reading_of
+from ..expressions.models.fits import Reading, reading_of
+from ..expressions.syntax import function_of, name_of, operands
 from .names import Context, fixed_value
-from .syntax import function_of, name_of, operands
 
 MAX_NAMED = 20  # estimates that name estimates; validation refuses longer chains and circles
 

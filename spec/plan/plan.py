@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field, SerializeAsAny
 
+from ..base import Model, Scalar
 from .about import About
-from .base import Model, Scalar
 from .data import Data
 from .experiment import Experiment
 from .questions import DEFAULT_ALPHA, Alpha, Question, Rule

@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import create_model
 
+from .base import Scalar
 from .errors import BadInput
 from .kinds import KINDS
 from .loading.files import FORMAT
-from .model.base import Scalar
-from .model.plan import FOLDED, Constant, Decision, Plan, Version
+from .plan.plan import FOLDED, Constant, Decision, Plan, Version
 from .results.result import Result
 from .spelling import nearest
 

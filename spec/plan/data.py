@@ -5,8 +5,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
+from ..base import Model, Problem, Scalar
 from ..methods.entry import listed
-from .base import Model, Problem, Scalar
 from .dialect import DETECTED, Dialect
 from .slots import Slots, Windows
 

@@ -3,9 +3,9 @@ import runpy
 
 import pytest
 from jsonschema import Draft202012Validator
+from prereg.spec.json_schemas import NAMES, schema
+from prereg.spec.load import load_plan
 from prereg.spec.loading.document import read_document
-from prereg.spec.loading.load import load_plan
-from prereg.spec.schema import NAMES, schema
 from support import PROJECT, Repo, shared
 
 STUDIES = sorted(path.parent for path in PROJECT.glob("prereg/studies/*/prereg"))

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
+from ..base import Location, Model, Problem, Scalar
 from ..spelling import nearest
 from ..stored import brief, without
-from .base import Location, Model, Problem, Scalar
 from .data import Data
 
 Factors = Mapping[str, Scalar]

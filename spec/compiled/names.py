@@ -8,14 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from ..methods.entry import DETAILS
-from ..model.base import Scalar
-from ..model.plan import Plan
-from ..model.questions import Question
-from ..spelling import nearest
-from .evaluator import TRUTHS
-from .models.fits import model_columns, reading_of
-from .syntax import (
+from ..base import Scalar
+from ..expressions.evaluator import TRUTHS
+from ..expressions.models.fits import model_columns, reading_of
+from ..expressions.syntax import (
     BadExpression,
     Name,
     children_of,
@@ -26,6 +22,10 @@ from .syntax import (
     spelled,
     walk,
 )
+from ..methods.entry import DETAILS
+from ..plan.plan import Plan
+from ..plan.questions import Question
+from ..spelling import nearest
 
 # Where an expression stands decides what its bare names mean.
 #   row: `where`                          unit: `eligible`, tables, and inside a statistic

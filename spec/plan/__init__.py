@@ -1,0 +1,1 @@
+"""The plan as it is written and validated: its types."""
