@@ -14,8 +14,8 @@ from ..spec.expressions.syntax import names_in, parse, spelled
 from ..spec.plan.cells import cells_of
 from ..spec.plan.plan import Plan
 from ..spec.spelling import nearest
-from .analysis.dry_run import dry_run
-from .analysis.open_choices import OpenChoice
+from .analysis.before_lock.dry_run import dry_run
+from .analysis.before_lock.open_choices import OpenChoice
 from .data.rows import Rows, tidy
 from .data.seals import require_seals
 from .data.tables.reading import TableInUse, TableReader

@@ -22,11 +22,12 @@ from ...spec.results.reasons import reason_keys
 from ..data.rows import RowSource
 from ..lockstep import count_each, decide_each, per_run
 from ..methods.adjustments import adjusted
+from .derived import derived_table
 from .estimating import Estimation
 from .inference.infer import infer
 from .own_statistics import OwnCode
+from .results.summary import summarise
 from .samples.table import table_of, without_rows
-from .selection.derived import derived_table
 from .selection.frame import RowTable
 from .selection.listing import described
 from .selection.short_cells import ShortCells
@@ -35,7 +36,6 @@ from .selection.strata import require_grounds, split
 from .selection.voids import VoidGround
 from .sizes import require_room
 from .stratum import StratumAnalysis, verdict_of
-from .summary import summarise
 
 Keep = Callable[[RowTable], object]  # is given a question's rows after the steps of its sample
 

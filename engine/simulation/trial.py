@@ -17,7 +17,7 @@ from ...spec.scenarios.labels import label_problems
 from ...spec.scenarios.reach import behind, combinations, makers, origins_read, own_origins
 from ...spec.spelling import name_key, nearest
 from ..analysis.answer import QuestionAnalysis
-from ..analysis.dry_run import DryRun
+from ..analysis.before_lock.dry_run import DryRun
 from ..analysis.own_statistics import OwnCode
 from ..arrays import undefined
 from ..data.rows import RowSource

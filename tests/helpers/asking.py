@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 from prereg.engine.analysis.answer import analyse
-from prereg.engine.analysis.dry_run import dry_run
+from prereg.engine.analysis.before_lock.dry_run import dry_run
 from prereg.engine.data.rows import Rows, tidy
 from prereg.spec.load import load_plan
 from prereg.spec.plan.cells import cells_of

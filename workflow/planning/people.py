@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...engine.analysis.open_choices import OpenChoice
+from ...engine.analysis.before_lock.open_choices import OpenChoice
 from ...spec.compiled.names import context_of
 from ...spec.compiled.steps import knows_people
 from ...spec.plan.plan import Plan

@@ -7,7 +7,7 @@ import pytest
 from asking import SIGN, ask, flaws, plan_of
 from hypothesis import given
 from hypothesis import strategies as st
-from prereg.engine.analysis.dry_run import dry_run
+from prereg.engine.analysis.before_lock.dry_run import dry_run
 from prereg.engine.data.rows import Rows
 from prereg.spec.compiled import depends
 from prereg.spec.errors import BadInput

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from asking import estimate, measured, plan_of
 from prereg.engine.analysis.answer import analyse
-from prereg.engine.analysis.dry_run import dry_run
+from prereg.engine.analysis.before_lock.dry_run import dry_run
 from prereg.engine.analysis.samples.table import table_of
 from prereg.engine.data.rows import Rows
 from prereg.spec.compiled.names import Context

@@ -9,23 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from ...spec.compiled.deciding import Unavailable
-from ...spec.compiled.estimates import estimate_of
-from ...spec.compiled.shapes import Vector, shape_of
-from ...spec.errors import BadEntry
-from ...spec.expressions.syntax import operands, walk, where_of
-from ...spec.reasons import joined
-from ...spec.results.analysis import Estimate, Record, Stratum
-from ...spec.results.reasons import reason_keys
-from ..arrays import is_text
-from .estimating import samples_of
+from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.estimates import estimate_of
+from ....spec.compiled.shapes import Vector, shape_of
+from ....spec.errors import BadEntry
+from ....spec.expressions.syntax import operands, walk, where_of
+from ....spec.reasons import joined
+from ....spec.results.analysis import Estimate, Record, Stratum
+from ....spec.results.reasons import reason_keys
+from ...arrays import is_text
+from ..estimating import samples_of
+from ..inference.repeats import people_in
+from ..scope import Observed
+from ..selection.frame import records
+from ..stratum import StratumAnalysis
+from .describing import descriptives
+from .fits import fit_results, shows_a_row
 from .flags import raise_flags
-from .inference.repeats import people_in
-from .models.results import fit_results, shows_a_row
-from .samples.describing import descriptives
-from .scope import Observed
-from .selection.frame import records
-from .stratum import StratumAnalysis
 
 MAX_TABLE_ROWS = 100_000
 

@@ -9,10 +9,10 @@ from ....spec.compiled.estimates import estimate_of
 from ....spec.loading.tree import PlanMistake
 from ....spec.results.analysis import Record
 from ...methods.base import Undefined
+from ..models.columns import Mismatch
+from ..models.fit import StratumFit
+from ..models.layout import Layout
 from ..scope import Observed
-from .columns import Mismatch
-from .fit import StratumFit
-from .layout import Layout
 
 SMALL_SET = 20  # rows in a stratum of a Cox model
 

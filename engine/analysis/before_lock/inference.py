@@ -14,15 +14,15 @@ from ....spec.methods.intervals import INTERVALS, Interval
 from ....spec.methods.tests import TESTS
 from ...methods.base import UnclearUnit, Undefined
 from ..estimating import samples_of
+from ..inference.draws import draws_of
+from ..inference.infer import closed_form, tested
+from ..inference.own_ids import require_stated
+from ..inference.permutations import permutations
+from ..inference.samples import is_paired
 from ..own_calls import options_of
 from ..own_statistics import OwnCode
 from ..scope import Observed
 from ..stratum import StratumAnalysis
-from .draws import draws_of
-from .infer import closed_form, tested
-from .own_ids import require_stated
-from .permutations import permutations
-from .samples import is_paired
 
 
 def check_functions(context: Context, code: OwnCode) -> None:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....spec.compiled.estimates import estimate_of
-from ....spec.compiled.names import Context
-from ....spec.compiled.uses import derived_columns
-from ....spec.digest import digest_of
-from ....spec.reasons import stated
-from ....spec.results.analysis import NOT_COMPUTED, Record
-from ...data.rows import tidy
-from ..estimating import Estimation, samples_of
-from ..inference.repeats import people_in
-from ..stratum import StratumAnalysis
-from .frame import Gap, RowTable
+from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.names import Context
+from ...spec.compiled.uses import derived_columns
+from ...spec.digest import digest_of
+from ...spec.reasons import stated
+from ...spec.results.analysis import NOT_COMPUTED, Record
+from ..data.rows import tidy
+from .estimating import Estimation, samples_of
+from .inference.repeats import people_in
+from .selection.frame import Gap, RowTable
+from .stratum import StratumAnalysis
 
 
 def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int) -> RowTable:

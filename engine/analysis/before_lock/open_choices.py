@@ -8,22 +8,22 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ...spec.base import Location
-from ...spec.compiled.estimates import estimate_of, named_levels
-from ...spec.compiled.names import Context, Place, inside
-from ...spec.compiled.shapes import arguments_of, entry_of
-from ...spec.compiled.steps import PlacedStep, person_columns, values_in
-from ...spec.compiled.uses import method_columns, uses_of
-from ...spec.expressions.models.fits import formula_of, formulas_of
-from ...spec.expressions.models.formula import Formula, parts_of, term_name
-from ...spec.expressions.syntax import is_ordering, name_of, operands, sides_of, walk
-from ...spec.plan.samples import FirstStep
-from ...spec.spelling import name_key
-from ..data.labels import near_misses
-from ..data.tables.dates import DATE
-from .samples.stage import Stage
-from .samples.steps import first_rows
-from .selection.frame import RowTable
+from ....spec.base import Location
+from ....spec.compiled.estimates import estimate_of, named_levels
+from ....spec.compiled.names import Context, Place, inside
+from ....spec.compiled.shapes import arguments_of, entry_of
+from ....spec.compiled.steps import PlacedStep, person_columns, values_in
+from ....spec.compiled.uses import method_columns, uses_of
+from ....spec.expressions.models.fits import formula_of, formulas_of
+from ....spec.expressions.models.formula import Formula, parts_of, term_name
+from ....spec.expressions.syntax import is_ordering, name_of, operands, sides_of, walk
+from ....spec.plan.samples import FirstStep
+from ....spec.spelling import name_key
+from ...data.labels import near_misses
+from ...data.tables.dates import DATE
+from ..samples.stage import Stage
+from ..samples.steps import first_rows
+from ..selection.frame import RowTable
 
 CENTRED = 0.1  # standard deviations between a covariate's mean and zero
 

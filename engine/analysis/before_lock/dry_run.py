@@ -9,31 +9,31 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ...spec.checks.dead_cases import dead_cases
-from ...spec.compiled.names import Context, Place, context_of
-from ...spec.compiled.steps import PlacedStep, functions_behind, steps_behind
-from ...spec.compiled.uses import columns_of, derived_columns, rules_of, uses_of
-from ...spec.errors import BadEntry
-from ...spec.loading.tree import PlanMistake
-from ...spec.plan.plan import Plan
-from ...spec.plan.samples import FunctionStep
-from ..data.rows import RowSource
-from .answer import QuestionAnalysis, StudyAnalysis
+from ....spec.checks.dead_cases import dead_cases
+from ....spec.compiled.names import Context, Place, context_of
+from ....spec.compiled.steps import PlacedStep, functions_behind, steps_behind
+from ....spec.compiled.uses import columns_of, derived_columns, rules_of, uses_of
+from ....spec.errors import BadEntry
+from ....spec.loading.tree import PlanMistake
+from ....spec.plan.plan import Plan
+from ....spec.plan.samples import FunctionStep
+from ...data.rows import RowSource
+from ..answer import QuestionAnalysis, StudyAnalysis
+from ..inference.repeats import repeated_people
+from ..own_statistics import OwnCode
+from ..results.summary import summarise
+from ..samples.stage import Stage
+from ..samples.table import table_of
+from ..selection.frame import RowTable
+from ..selection.listing import described
+from ..selection.spellings import no_such_value, words_in
+from ..selection.strata import matching
+from ..selection.voids import VoidGround
+from ..stratum import StratumAnalysis
 from .flaws import Flaws, coarse, hole_in, powerless, undrawable, worded
-from .inference.repeats import repeated_people
-from .inference.trials import check_draws, check_functions, check_units, try_methods
-from .models.trial import model_flaws, unfitted
+from .inference import check_draws, check_functions, check_units, try_methods
+from .models import model_flaws, unfitted
 from .open_choices import OpenChoice, model_choices, question_choices, step_choices
-from .own_statistics import OwnCode
-from .samples.stage import Stage
-from .samples.table import table_of
-from .selection.frame import RowTable
-from .selection.listing import described
-from .selection.spellings import no_such_value, words_in
-from .selection.strata import matching
-from .selection.voids import VoidGround
-from .stratum import StratumAnalysis
-from .summary import summarise
 
 
 class Weaknesses(NamedTuple):

@@ -5,23 +5,23 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...spec.compiled.deciding import Unavailable
-from ...spec.compiled.estimates import estimate_of
-from ...spec.compiled.forms import COMPARISON
-from ...spec.expressions.syntax import function_of, walk
-from ...spec.methods.intervals import Interval
-from ...spec.methods.tests import TESTS, Test
-from ...spec.results.analysis import Record
-from ..methods.adjustments import adjusted
-from ..methods.base import Undefined, sided
-from .answer import QuestionAnalysis
-from .estimating import samples_of
-from .inference.draws import draws_of, grid_of
-from .inference.samples import is_paired, shapes_of
-from .selection.equal import difference
-from .selection.frame import ABSENT, RowTable
-from .selection.listing import described
-from .stratum import StratumAnalysis
+from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.estimates import estimate_of
+from ....spec.compiled.forms import COMPARISON
+from ....spec.expressions.syntax import function_of, walk
+from ....spec.methods.intervals import Interval
+from ....spec.methods.tests import TESTS, Test
+from ....spec.results.analysis import Record
+from ...methods.adjustments import adjusted
+from ...methods.base import Undefined, sided
+from ..answer import QuestionAnalysis
+from ..estimating import samples_of
+from ..inference.draws import draws_of, grid_of
+from ..inference.samples import is_paired, shapes_of
+from ..selection.equal import difference
+from ..selection.frame import ABSENT, RowTable
+from ..selection.listing import described
+from ..stratum import StratumAnalysis
 
 MAX_FLAWS = 20  # of one question
 

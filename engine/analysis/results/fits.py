@@ -15,9 +15,9 @@ from ....spec.results.reasons import reason_keys
 from ...methods.base import Undefined, ratio_test
 from ...methods.models.base import Solution
 from ..estimating import Estimation
+from ..models.fit import NOISE, StratumFit
+from ..models.layout import Layout
 from ..scope import Observed
-from .fit import NOISE, StratumFit
-from .layout import Layout
 
 LARGE_PART = 0.2
 

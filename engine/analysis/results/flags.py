@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ...spec.compiled.deciding import Unavailable
-from ...spec.compiled.estimates import estimate_of
-from ...spec.expressions.evaluator import Need, plain
-from ...spec.expressions.syntax import Name
-from ...spec.results.analysis import Flagged, Record
-from ..arrays import numbers
-from .scope import Observed
-from .selection.frame import ABSENT, RowTable
-from .selection.listing import MAX_LISTED
-from .selection.strata import RowScope
-from .stratum import StratumAnalysis
+from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.estimates import estimate_of
+from ....spec.expressions.evaluator import Need, plain
+from ....spec.expressions.syntax import Name
+from ....spec.results.analysis import Flagged, Record
+from ...arrays import numbers
+from ..scope import Observed
+from ..selection.frame import ABSENT, RowTable
+from ..selection.listing import MAX_LISTED
+from ..selection.strata import RowScope
+from ..stratum import StratumAnalysis
 
 
 def raise_flags(stratum: StratumAnalysis) -> list[Flagged]:

@@ -1,0 +1,1 @@
+"""A question tried on its rows before the lock, without showing an outcome."""

@@ -1,0 +1,1 @@
+"""From a judged stratum to plain results: its estimates, fits, flags and descriptives."""
