@@ -16,7 +16,6 @@ from support import PROJECT
 
 LAYERS = ["spec", "guard", "engine", "report", "workflow", "commands"]
 BARRED = {"spec": {"subprocess", "numpy", "polars", "scipy"}, "guard": {"numpy", "polars", "scipy"}}
-WITHOUT_RINGS = ["guard", "report", "workflow", "commands"]
 SOURCE = {
     ".".join(path.relative_to(PROJECT).with_suffix("").parts): ast.parse(path.read_text())
     for layer in LAYERS
@@ -72,7 +71,7 @@ def imports_between_rooms(layer):
     return rooms
 
 
-@pytest.mark.parametrize("layer", WITHOUT_RINGS)
+@pytest.mark.parametrize("layer", LAYERS)
 def test_no_ring_among_the_rooms_of_a_folder(layer):
     rooms = imports_between_rooms(layer)
     assert rooms

@@ -8,14 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ...spec.checks.scenarios import MAX_ROWS, planned_factors
+from ...spec.checks.scenarios import MAX_ROWS
 from ...spec.digest import digest_of
 from ...spec.expressions.syntax import BadExpression, is_condition, spelled
 from ...spec.loading.tree import PlanMistake
 from ...spec.plan.cells import cells_of
 from ...spec.plan.plan import Plan
 from ...spec.scenarios.language import Given, assumed, levels_of
-from ...spec.scenarios.reach import Origin, combinations, makers, origin_of, origins_read, served
+from ...spec.scenarios.reach import (
+    Origin,
+    combinations,
+    makers,
+    origin_of,
+    origins_read,
+    planned_factors,
+    served,
+)
 from ..analysis.samples.stage import as_series
 from ..analysis.selection.frame import RowTable
 from ..arrays import is_text

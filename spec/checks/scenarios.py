@@ -24,7 +24,7 @@ from ..expressions.syntax import (
 from ..plan.plan import Plan
 from ..plan.scenarios import Scenario
 from ..scenarios.language import DRAWS, SWITCHES, Signature, assumed, levels_of
-from ..scenarios.reach import combinations
+from ..scenarios.reach import combinations, planned_factors
 from ..spelling import name_key, nearest, slips
 from .samples import experiment_problems
 
@@ -72,11 +72,6 @@ def _list_problems(scenario: Scenario) -> Iterator[Problem]:
     for at, values in lists.items():
         if not values or len(set(values)) < len(values):
             yield Problem(at, "List at least one value, and each once.")
-
-
-def planned_factors(scenario: Scenario, plan: Plan) -> list[str]:
-    grids = (plan.experiments[name].grid() for name in scenario.experiments)
-    return list(dict.fromkeys(name for grid in grids for entry in grid for name in entry))
 
 
 def _name_problems(scenario: Scenario, plan: Plan) -> Iterator[Problem]:

@@ -101,3 +101,8 @@ def touched(before: Plan | None, plan: Plan) -> dict[str, list[Context]]:
 
 def combinations(scenario: Scenario) -> list[Given]:
     return [*expand(scenario.given)]
+
+
+def planned_factors(scenario: Scenario, plan: Plan) -> list[str]:
+    grids = (plan.experiments[name].grid() for name in scenario.experiments)
+    return list(dict.fromkeys(name for grid in grids for entry in grid for name in entry))

@@ -12,8 +12,8 @@ from typing import Any
 import polars as pl
 
 from ....spec.errors import BadInput
-from ..tables.column import blanked
 from .body import under_header
+from .cells import blanked
 from .files import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, File
 from .sheet import Found, Sheet
 

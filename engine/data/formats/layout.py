@@ -5,7 +5,7 @@ import re
 
 import polars as pl
 
-from ..tables.numbers import decimal_mark
+from .cells import MARKS, with_mark
 from .files import PIECE, File
 from .sheet import NUMERIC, SAMPLE_ROWS, Found, header_among
 
@@ -88,3 +88,12 @@ def has_row_names(lines: list[str], separator: str) -> bool:
 
 def is_number(cell: str) -> bool:
     return cell == "NA" or bool(NUMERIC.fullmatch(cell))
+
+
+def decimal_mark(cells: pl.Series, separator: str) -> str | None:
+    """The mark that a file's values show, if they show just one."""
+    point, comma = (with_mark(cells.str.strip_chars(), mark).is_not_null() for mark in MARKS)
+    points, commas = (point & ~comma).any(), (comma & ~point).any()
+    if points and not commas:
+        return "point"
+    return "comma" if commas and not points and separator != "," else None

@@ -12,8 +12,8 @@ from typing import Any
 
 from ....spec.errors import BadInput
 from ....spec.plan.data import Data
-from ..tables.column import FALSE_WORDS, TRUE_WORDS
 from . import layout
+from .cells import FALSE_WORDS, TRUE_WORDS
 from .files import MAX_COLUMNS, MAX_ROWS, File
 from .sheet import Found, Sheet
 

@@ -5,7 +5,8 @@ import polars as pl
 from ....spec.base import Scalar
 from ....spec.errors import BadInput
 from ....spec.plan.data import Time
-from ..tables.column import Column, blanked, composed
+from ..formats.cells import blanked
+from ..tables.column import Column, composed
 from ..tables.dates import date_advice, from_parts, month_numbers, times
 from ..tables.headers import listed
 from ..tables.numbers import numbers, numbers_or_truths

@@ -7,13 +7,10 @@ from functools import cached_property
 import polars as pl
 
 from ....spec.errors import BadInput
+from ..formats.cells import blanked
 from ..formats.files import File
 from ..formats.sheet import NATIVE, Found, codes_and_labels, is_strict
 from ..labels import composed
-
-# As spreadsheets write them, in English, German, French, Spanish, Italian, Portuguese and Dutch.
-TRUE_WORDS = ["true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"]
-FALSE_WORDS = ["false", "falsch", "faux", "falso", "onwaar"]
 
 
 @dataclass(frozen=True)
@@ -117,7 +114,3 @@ def respelled(text: pl.Series) -> pl.Series:
     if text.str.ends_with(".0").any():
         text = text.str.replace(r"^(-?\d+)\.0$", "${1}")
     return composed(text)
-
-
-def blanked(values: pl.Series, where: pl.Series) -> pl.Series:
-    return values.clone().scatter(where.arg_true(), None) if where.any() else values

@@ -16,10 +16,11 @@ from ....spec.errors import BadInput
 from ....spec.spelling import name_key
 from ...execution.work import Setup
 from ..formats import arrays
+from ..formats.cells import blanked, with_mark
 from ..formats.sheet import Sheet, codes_and_labels
-from .column import Column, blanked
+from .column import Column
 from .dates import is_dates, times
-from .numbers import numbers, with_mark
+from .numbers import numbers
 from .source import DataSet
 
 AT_ONCE = 1 << 20  # cells that are read together

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from ..formats.cells import blanked
 from ..schema import ISO_DATE
-from .column import Column, blanked
+from .column import Column
 
 GLANCE = 1_000  # values
 DATE = r"(?i)^(\w+,? )?(\d{1,4}[-/. ](\d\d?|[a-z]{3,9})\.?|[a-z]{3,9}\.? \d\d?\w*)[-/., ]+\d{2,4}\b"

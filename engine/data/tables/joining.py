@@ -7,8 +7,9 @@ import polars as pl
 
 from ....spec.errors import BadInput
 from ....spec.spelling import closest, name_key
+from ..formats.cells import blanked
 from ..formats.sheet import Found, Sheet, as_native, codes_and_labels, with_labels
-from .column import Column, blanked, column_of, respelled
+from .column import Column, column_of, respelled
 from .headers import Headers
 
 

@@ -2,34 +2,11 @@
 
 import polars as pl
 
+from ..formats.cells import MARKS, blanked, with_mark
 from ..formats.sheet import is_strict
-from .column import Column, blanked
+from .column import Column
 
-MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, and between thousands
-SPACES = " '\u2019\u2009\u202f"  # these group thousands under either
 LIKE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
-
-
-def with_mark(text: pl.Series, decimal: str) -> pl.Series:
-    """Null where a value is no number under that convention."""
-    mark, group = MARKS[decimal]
-    grouped = text.str.contains(
-        rf"^[-+\u2212]?[1-9]\d{{0,2}}([{group}{SPACES}]\d{{3}})+([{mark}]\d*)?$"
-    )
-    if grouped.any():
-        text = text.str.replace_all(f"[{group}{SPACES}]", "").zip_with(grouped, text)
-    # Swapped, so that a group mark that is left over spoils the number.
-    plain = text.str.replace_many([mark, group, "\u2212"], [".", ",", "-"])
-    return plain.cast(pl.Float64, strict=False)
-
-
-def decimal_mark(cells: pl.Series, separator: str) -> str | None:
-    """The mark that a file's values show, if they show just one."""
-    point, comma = (with_mark(cells.str.strip_chars(), mark).is_not_null() for mark in MARKS)
-    points, commas = (point & ~comma).any(), (comma & ~point).any()
-    if points and not commas:
-        return "point"
-    return "comma" if commas and not points and separator != "," else None
 
 
 def numbers(column: Column) -> pl.Series:

@@ -6,9 +6,10 @@ from ....spec.errors import BadInput
 from ....spec.expressions.dates import period
 from ....spec.expressions.evaluator import Need
 from ....spec.spelling import name_key
+from ..formats.cells import FALSE_WORDS, TRUE_WORDS
 from ..labels import as_planned
 from ..schema import ColumnSchema, ColumnType, days_of, iso_text
-from .column import FALSE_WORDS, TRUE_WORDS, Column
+from .column import Column
 from .dates import GLANCE, date_advice, is_dates, is_half_converted, times, with_offsets
 from .numbers import all_numbers, numbers, numbers_or_truths
 
