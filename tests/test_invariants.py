@@ -22,7 +22,7 @@ from prereg.engine.design import review
 from prereg.engine.execution.work import Setup
 from prereg.engine.kinds.table import Reader
 from prereg.spec.errors import BadInput
-from prereg.spec.loading.load import load_plan
+from prereg.spec.load import load_plan
 from support import Repo
 
 PLANS = int(os.environ.get("PREREG_TEST_PLANS", "40"))
