@@ -75,12 +75,12 @@ class TypedColumn:
                 "labels a code that the file does not declare missing. List it under "
                 f"`{key}.missing`, or register {self._register('number')} to compute with it.",
             )
-        return _as_numbers(self.column) if self.type == "text" else None
+        return as_numbers(self.column) if self.type == "text" else None
 
     def _truths(self) -> pl.Series | None:
         if self.registered:
             return None
-        if self.column.labels is not None and _is_truths(self.column.worded()):
+        if self.column.labels is not None and is_truths(self.column.worded()):
             return self.column.worded().truths  # the codes may be 1 for yes and 2 for no
         return _as_truths(self.column) if self.type in ("text", "date") else None
 
@@ -162,7 +162,7 @@ class TypedColumn:
 def _as_registered(column: Column, kind: ColumnType) -> pl.Series:
     if kind == "text":
         return as_planned(column.worded().text, frozenset())
-    if kind == "boolean" and column.labels is not None and _is_truths(column.worded()):
+    if kind == "boolean" and column.labels is not None and is_truths(column.worded()):
         return column.worded().truths
     return READERS[kind](column)
 
@@ -186,7 +186,7 @@ def _fitting_type(column: Column) -> ColumnType:
         return "date"
     if column.text.str.contains(IDENTIFIER).any():
         return "text"
-    if _is_truths(column):
+    if is_truths(column):
         return "boolean"
     if not column.text.str.contains(r"\d").any():
         return "text"
@@ -221,7 +221,7 @@ def _is_day(word: str) -> bool:
     return (period(word) or "").count("-") == 2
 
 
-def _is_truths(column: Column) -> bool:
+def is_truths(column: Column) -> bool:
     """Whether all values are words for true and false. `F` alone, or `F` and `N`, are labels."""
     for part in (column.head(GLANCE), column):
         if part.unread(part.truths).any():
@@ -235,8 +235,12 @@ def _is_truths(column: Column) -> bool:
     return column.truths.drop_nulls().n_unique() == 2 and initials.n_unique() <= 2
 
 
-def _as_numbers(column: Column) -> pl.Series:
-    read = all_numbers(column)
+def as_numbers(column: Column) -> pl.Series:
+    return narrowed(all_numbers(column))
+
+
+def narrowed(read: pl.Series) -> pl.Series:
+    """Give integers if every number is whole."""
     are_whole = read.count() and ((read == read.floor()) & (read.abs() < 2**53)).all()
     return read.cast(pl.Int64) if are_whole else read
 
@@ -258,4 +262,4 @@ def _as_dates(column: Column) -> pl.Series:
     return iso_text(read)
 
 
-READERS = {"number": _as_numbers, "boolean": _as_truths, "date": _as_dates}
+READERS = {"number": as_numbers, "boolean": _as_truths, "date": _as_dates}
