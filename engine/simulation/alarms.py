@@ -84,7 +84,7 @@ def _right_verdict(context: Context, name: str, truth: float) -> str | None:
             return context.alpha
         known = {"own": exact, "constant": context.plan.constants}.get(kind, {})
         if key not in known:
-            raise Unavailable
+            raise Unavailable(f"The truth does not give '{key}'.")
         return known[key]
 
     return decide(rule, context.plan.rules[rule], value_of).verdict
