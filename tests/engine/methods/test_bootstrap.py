@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from asking import ask, estimate, two_groups
-from prereg.engine.analysis.own_statistics import NEEDS_CODE
 from scipy import stats
 
 rng = np.random.default_rng(5)
@@ -160,7 +159,9 @@ def test_own_statistic(tmp_path, capsys):
     picks = np.random.default_rng(7).integers(0, 300, (500, 300))
     assert_percentiles(found, stats.linregress(X[picks], Y[picks], axis=1).slope)
     assert capsys.readouterr().out == "" and not (tmp_path / "__pycache__").exists()
-    assert NEEDS_CODE in estimate("2 * slope(x, y)", {"x": X, "y": Y}, **OWN).reason
+    assert (
+        "needs the study's own code" in estimate("2 * slope(x, y)", {"x": X, "y": Y}, **OWN).reason
+    )
 
 
 @pytest.mark.parametrize("is_on_path", [True, False])
