@@ -43,7 +43,8 @@ samples:
       - add:
           z: (y - mean(y, per=site)) / sd(y, per=site)
           up: x > 0
-      - {summarise: {z: mean(z), up: sum(up)}, by: [id, g]}
+          top: mean(y, per=site, where=x > 0)
+      - {summarise: {z: mean(z), up: sum(up), top: max(top)}, by: [id, g]}
   trimmed:
     experiment: E
     steps: [{keep: abs(x) < 1.5}]
@@ -58,6 +59,12 @@ rules:
     cases: [{verdict: all, when: k == n}, {verdict: some, when: k > 0}, {verdict: none}]
 questions:
   welch: {experiment: E, ARMS, estimates: {e: mean(b.y) - mean(a.y)}, T, rule: ends}
+  some_rows:
+    experiment: E
+    estimates:
+      e: mean(y, where=x > 0)
+      whole: mean(mean(holed, per=id, where=not undefined(holed)))
+  some_rows_in_a_step: {sample: means, estimates: {e: mean(top)}}
   strata:
     experiment: E
     by: [site]
