@@ -48,7 +48,9 @@ def ranks(trees: dict[str, ast.expr], end: str) -> list[str]:
     ]
 
 
-def bands_of(records: list[Record], columns: dict[str, str], best: str, worst: str) -> list[Band]:
+def bands_of(
+    records: list[Record], columns: dict[str, ast.expr], best: str, worst: str
+) -> list[Band]:
     bands = [
         Band(low, high, ", ".join(exact(v) for key, v in record.items() if key not in columns))
         for record in records
