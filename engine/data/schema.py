@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from ...spec.errors import BadInput
 from ...spec.expressions.evaluator import Need
 
 ColumnType = Literal["number", "text", "boolean", "date"]
@@ -33,7 +34,8 @@ class ColumnSchema:
     role: Literal["person"] | None = None
     convert: Conversion = _nothing
     locate: Callable[[str], str | None] = _nothing  # the file and line of a label
-    types_key: str | None = None  # the key that can register its type; None if no file holds it
+    # Words the key that would register it as some type. None where no file holds it.
+    registering: Callable[[str], str] | None = None
     is_registered: bool = False
     # Why it is text although most of it is not. It can only be compared with text.
     fault: str | None = None
@@ -82,11 +84,18 @@ def schema_of(values: pl.Series) -> ColumnSchema:
     return ColumnSchema("date" if is_date else "text", convert=convert)
 
 
-def end_to_end(parts: Sequence[tuple[pl.Series, ColumnSchema]], whole: pl.Series) -> ColumnSchema:
+def end_to_end(
+    parts: Sequence[tuple[pl.Series, ColumnSchema]], whole: pl.Series, *, across_files: bool = False
+) -> ColumnSchema:
     """Describe `whole`, which is these columns one after the other."""
     schemas = [schema for values, schema in parts if values.count()]
 
+    labels = [pair for schema in schemas for pair in schema.labels.items()]
+    do_codes_clash = len(set(labels)) > len(dict(labels))
+
     def convert(need: Need) -> pl.Series | None:
+        if do_codes_clash and need == "number" and across_files:
+            raise BadInput(clashing_codes(whole.name))
         converted = [schema.convert(need) for _, schema in parts]
         is_alike = len({schema.type for schema in schemas}) < 2
         if all(each is None for each in converted) and (is_alike or need != "number"):
@@ -101,7 +110,7 @@ def end_to_end(parts: Sequence[tuple[pl.Series, ColumnSchema]], whole: pl.Series
     types: set[ColumnType] = {schema.type for schema in schemas}
     return ColumnSchema(
         types.pop() if len(types) == 1 else schema_of(whole).type,
-        {code: label for schema in schemas for code, label in schema.labels.items()},
+        dict(labels),
         convert=convert,
         locate=lambda label: first([schema.locate(label) for schema in schemas]),
         is_registered=bool(schemas) and all(schema.is_registered for schema in schemas),
@@ -109,6 +118,19 @@ def end_to_end(parts: Sequence[tuple[pl.Series, ColumnSchema]], whole: pl.Series
         open_value=first([schema.open_value for schema in schemas]),
         open_term=first([schema.open_term for schema in schemas]),
     )
+
+
+def clashing_codes(name: str) -> str:
+    return (
+        f"The files give one code of '{name}' different labels, so its codes are no quantity. "
+        "Compare it with its labels, or `recode` them to numbers in a sample."
+    )
+
+
+def dates_of(days: np.ndarray) -> pl.Series:
+    """Turn days since 1970 into ISO text, to the millisecond that such a number still holds."""
+    milliseconds = pl.Series(days * (MICROSECONDS_A_DAY / 1000), nan_to_null=True).round()
+    return iso_text(milliseconds.cast(pl.Int64, strict=False).cast(pl.Datetime("ms")))
 
 
 def iso_text(values: pl.Series) -> pl.Series:

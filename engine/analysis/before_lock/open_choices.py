@@ -10,14 +10,15 @@ import polars as pl
 
 from ....spec.base import Location
 from ....spec.compiled.estimates import estimate_of, named_levels
-from ....spec.compiled.names import Context, Place, inside
+from ....spec.compiled.names import Context, Place, fixed_value, inside, placed_names
 from ....spec.compiled.shapes import arguments_of, entry_of
 from ....spec.compiled.steps import PlacedStep, person_columns, values_in
 from ....spec.compiled.uses import method_columns, uses_of
+from ....spec.expressions.dates import is_dated
 from ....spec.expressions.models.fits import formula_of, formulas_of
 from ....spec.expressions.models.formula import Formula, parts_of, term_name
 from ....spec.expressions.syntax import is_ordering, name_of, operands, sides_of, walk
-from ....spec.plan.samples import FirstStep
+from ....spec.plan.samples import FirstStep, KeepStep
 from ....spec.spelling import name_key
 from ...data.labels import near_misses
 from ...data.tables.dates import DATE
@@ -39,6 +40,10 @@ def step_choices(context: Context, placed: PlacedStep, stage: Stage) -> Iterator
     step, table = placed.step, stage.table
     yield from _open_values(table, placed.action)
     for location, tree in step.trees().items():
+        columns = {name: name for name in values_in(context.plan, tree)}
+        is_kept = isinstance(step, KeepStep)
+        here = (*placed.location, *location)
+        yield from _misread_columns(context, table, tree, columns, here, is_condition=is_kept)
         for node in walk(tree):
             for sides in _equated(node):
                 names = [name for side in sides for name in values_in(context.plan, side)]
@@ -56,6 +61,14 @@ def question_choices(context: Context, table: RowTable) -> Iterator[OpenChoice]:
         if location[-1] == "order":
             yield from _unordered_text(table, name, (*here, *location))
     for use in uses_of(context):
+        columns = {}
+        for name, place in placed_names(use.tree, use.place, question.models):
+            reference = context.resolve(name, place)
+            if reference.kind == "column":
+                columns[".".join(name)] = reference.name
+        is_kept = use.role in ("where", "eligible", "flag")
+        where = (*here, *use.location)
+        yield from _misread_columns(context, table, use.tree, columns, where, is_condition=is_kept)
         for names in _compared_columns(context, use.tree, use.place):
             yield from _unlike_labels(table, names, (*here, *use.location))
     yield from model_choices(context, table)
@@ -77,6 +90,64 @@ def model_choices(context: Context, table: RowTable) -> Iterator[OpenChoice]:
                     yield from _open_term(table, formula, column, (*here, "formula"))
             if model.entry.outcome == "binary" and formula.outcome not in model.levels:
                 yield from _unnamed_event(table, formula.outcome, (*here, "formula"))
+
+
+def _misread_columns(
+    context: Context,
+    table: RowTable,
+    tree: ast.expr,
+    columns: dict[str, str],
+    location: Location,
+    *,
+    is_condition: bool,
+) -> Iterator[OpenChoice]:
+    """Find numbers that stand as conditions, and labels that are put in order.
+
+    `columns` gives the table's column for each name that the expression writes.
+    """
+
+    def column_at(node: ast.expr) -> str | None:
+        column = columns.get(".".join(name_of(node) or ()))
+        return column if column and table.find(column) else None
+
+    conditions = [tree] if is_condition else []
+    for node in walk(tree):
+        conditions += _conditions_in(node)
+        for side, other in sides_of(node) if is_ordering(node) else []:
+            column, word = column_at(side), fixed_value(context.plan, other)
+            if column and isinstance(word, str) and not is_dated(word):
+                yield from _ordered_by_label(table, column, word, location)
+    for column in filter(None, map(column_at, conditions)):
+        values = table.series(column, "truth").drop_nulls()
+        if values.dtype.is_numeric() and not values.cast(pl.Float64).is_in([0.0, 1.0]).all():
+            message = (
+                f"'{column}' stands as a condition, and holds other values than 0 and 1. Say "
+                f"which of them count, as in `{column} == 1` or `{column} != 0`."
+            )
+            yield OpenChoice(location, message, is_of_spelling=False)
+
+
+def _conditions_in(node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
+            return operands(node)
+        case ast.IfExp():
+            return [node.test]
+    return []
+
+
+def _ordered_by_label(
+    table: RowTable, name: str, word: str, location: Location
+) -> Iterator[OpenChoice]:
+    codes = {label: code for code, label in table.described(name).labels.items()}
+    if not codes:
+        yield from _unordered_text(table, name, location, word)
+        return
+    example = f", which is {codes[word]} for {word!r}" if word in codes else ""
+    message = (
+        f"Labels of '{name}' would be ordered letter by letter. Compare it with a code{example}."
+    )
+    yield OpenChoice(location, message, is_of_spelling=False)
 
 
 def _open_values(table: RowTable, location: Location) -> Iterator[OpenChoice]:
@@ -131,8 +202,8 @@ def _simple_effects(context: Context, table: RowTable, estimate: str) -> Iterato
             has_levels = named_levels(context, reading.model).get(name_key(name))
             if name in model.levels or has_levels or not _is_off_centre(table, name):
                 continue
-            key = table.described(name).types_key
-            at_zero = f"register `{key}: {{{name}: number}}`" if key else "use coef()"
+            key = table.described(name).registering
+            at_zero = f"register {key('number')}" if key else "use coef()"
             message = (
                 f"'{term_name(term)}' interacts with the numbers in '{name}', so anova() would "
                 f"test it only where '{name}' is 0. If '{name}' is a factor, list it under the "
@@ -151,23 +222,26 @@ def _is_off_centre(table: RowTable, name: str) -> bool:
     values = values[~np.isnan(values)]
     if not len(values) or values.min() == -values.max():
         return False
-    if schema.types_key is None:  # a step has put its zero where the plan wants it
+    if schema.registering is None:  # a step has put its zero where the plan wants it
         return not values.min() < 0 < values.max()
     return abs(values.mean()) > CENTRED * values.std()
 
 
-def _unordered_text(table: RowTable, name: str, location: Location) -> Iterator[OpenChoice]:
+def _unordered_text(
+    table: RowTable, name: str, location: Location, *words: str
+) -> Iterator[OpenChoice]:
     """Text sorts letter by letter, which puts `10:30` before `8:30`."""
     schema = table.described(name)
-    if schema.type != "text" or schema.is_registered or not schema.types_key:
+    if schema.type != "text" or schema.is_registered or not schema.registering:
         return
-    labels = table.series(name).drop_nulls().unique().sort()
+    labels = pl.concat([table.series(name), pl.Series(words, dtype=pl.String)])
+    labels = labels.drop_nulls().unique().sort()
     by_numbers = sorted(labels, key=lambda label: re.sub(r"\d+", lambda n: n[0].zfill(30), label))
     if by_numbers != labels.to_list() or labels.str.contains(DATE).any():
         message = (
             f"'{name}' is text, and would be put in order letter by letter, so that 10 comes "
-            f"before 9. Register `{schema.types_key}: {{{name}: date}}` or `number` if it is one, "
-            "or `text` if that order is meant."
+            f"before 9. Register {schema.registering('text')} if that order is meant, or `date` "
+            "or `number` if it is one. Otherwise `recode` it to numbers in a sample."
         )
         yield OpenChoice(location, message, is_of_spelling=True)
 
@@ -218,11 +292,12 @@ def _unlike_labels(table: RowTable, names: list[str], location: Location) -> Ite
     if first.dtype != second.dtype:
         return
     for label, other in near_misses(first, set(second.drop_nulls().unique())):
-        key = table.described(names[0]).types_key or "dialect.types"
+        key = table.described(names[0]).registering
+        as_two = f", or {key('text')} if they are two values" if key else ""
         message = (
             f"{label!r} in '{names[0]}' and {other!r} in '{names[1]}' differ only in letter case, "
             f"and would count as a disagreement. Register `rename: {{{names[0]}: "
-            f"{{{label}: {other}}}}}`, or `{key}: {{{names[0]}: text}}` if they are two values."
+            f"{{{label}: {other}}}}}`{as_two}."
         )
         yield OpenChoice(location, message, is_of_spelling=True)
         return

@@ -46,6 +46,7 @@ class ModelColumns:
     groups: Values  # labels of the columns that group rows
     truths: Collection[str]  # predictors of true and false, which `anova` takes for categories
     outcomes: list[str] = field(default_factory=list)  # the outcome's levels, if it has any
+    dates: Collection[str] = ()  # predictors that count days
 
 
 def read_columns(units: Units, name: str, formula: Formula) -> ModelColumns:
@@ -70,7 +71,8 @@ def read_columns(units: Units, name: str, formula: Formula) -> ModelColumns:
             raise Unhandled(hole)
     groups = {each: units.groups(None, each)[0] for each in [*formula.groups, *grouping.values()]}
     truths = [each for each in values.keys() - levels if units.table.dtype(each) == pl.Boolean]
-    return ModelColumns(values, levels, keyed, groups, truths, outcomes)
+    dates = [each for each in formula.predictors if units.table.described(each).type == "date"]
+    return ModelColumns(values, levels, keyed, groups, truths, outcomes, dates)
 
 
 def predictor_need(units: Units, name: str, column: str) -> Need | None:

@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from ....spec.compiled.combinations import setting_value
 from ....spec.compiled.names import Context
+from ....spec.expressions.dates import period
 from ....spec.expressions.models.fits import Reading
 from ....spec.expressions.models.formula import (
     Formula,
@@ -18,6 +20,7 @@ from ....spec.expressions.models.formula import (
 )
 from ....spec.methods.models import Regression
 from ....spec.spelling import nearest
+from ...data.schema import days_of
 from ...methods.base import Undefined
 from ...methods.labels import is_nested
 from ...methods.models.base import Matrices, RandomBlock, centred_within
@@ -197,6 +200,9 @@ class Layout:
 
     def _setting(self, name: str, value: object) -> float:
         if (levels := self.columns.levels.get(name)) is None:
+            day = period(value) if isinstance(value, str) and name in self.columns.dates else None
+            if day and len(day) > len("2020-01"):
+                return days_of(pl.Series([day])).item()
             if not isinstance(value, int | float):
                 raise Mismatch(f"'{name}' holds numbers, and is set to the text {value!r}.")
             return float(value)

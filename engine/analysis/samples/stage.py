@@ -26,7 +26,7 @@ from ....spec.expressions.syntax import (
 from ....spec.methods.statistics import STATISTICS
 from ....spec.plan.plan import Plan
 from ...arrays import Arrays, finite, is_text, numbers, undefined
-from ...data.schema import ColumnSchema, Schema
+from ...data.schema import ColumnSchema, Schema, dates_of, schema_of
 from ...methods.base import implementation
 from ...methods.summaries import per_group, per_group_where
 from ...rounding import settled
@@ -258,10 +258,28 @@ class StepScope(Arrays):
             text = pl.Series(np.broadcast_to(value, height).tolist(), dtype=pl.String)
             return NewColumn(text, self.void(node))
         value = np.broadcast_to(value, (*np.shape(value)[:-1], height))
+        if self._is_date(node) and value.ndim == 1:
+            dates = dates_of(value)
+            return NewColumn(dates, self.void(node), schema=replace(schema_of(dates), type="date"))
         value = settled(Rounded(_shortened(value, noise), noise))
         is_truth = is_condition(node) or (bool(copied) and table.dtype(copied) == pl.Boolean)
         series = as_series(np.atleast_2d(value)[0], is_truth=is_truth)
         return NewColumn(series, self.void(node), value if value.ndim > 1 else None)
+
+    def _is_date(self, node: ast.expr) -> bool:
+        """Whether an expression picks one of some dates, or moves one by a number of days."""
+        if name_of(node):
+            copied = self._copied(node)
+            return bool(copied) and self.stage.table.described(copied).type == "date"
+        are_dates = [self._is_date(child) for child in operands(node)]
+        match node:
+            case ast.BinOp(op=ast.Add()):
+                return are_dates.count(True) == 1
+            case ast.BinOp(op=ast.Sub()):
+                return are_dates == [True, False]
+            case ast.IfExp():
+                return all(are_dates[1:])
+        return function_of(node) in ("min", "max", "mean", "median", "mode") and all(are_dates)
 
     def _copied(self, node: ast.expr) -> str:
         """Name the column that an expression merely copies, if it does."""

@@ -81,7 +81,33 @@ def _applied(placed: PlacedStep, stage: Stage, code: OwnCode) -> Stage:
     with code.calling(step.function) as function:
         returned = function(to_pandas(stage.frame))
         frame = from_pandas(returned)
-    return _handed_back(stage, frame, rows_kept(returned, stage.frame.height))
+    rows = rows_kept(returned, stage.frame.height)
+    if any(column.labels for column in stage.table.schema.values()):
+        matched = _rows_by_content(stage.frame, frame)
+        rows = rows if matched is None else matched
+    return _handed_back(stage, frame, rows)
+
+
+def _rows_by_content(given: pl.DataFrame, returned: pl.DataFrame) -> np.ndarray | None:
+    """Find each returned row among the given ones, which works after `reset_index` too."""
+    names = given.columns
+    if not set(names) <= set(returned.columns):
+        return None
+    if any(
+        (given[name].dtype == pl.String) != (returned[name].dtype == pl.String) for name in names
+    ):
+        return None
+
+    def keyed(frame: pl.DataFrame) -> pl.DataFrame:
+        columns = [
+            frame[n] if frame[n].dtype == pl.String else frame[n].cast(pl.Float64) for n in names
+        ]
+        return pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+
+    keys = keyed(returned)
+    known = keyed(given).with_row_index("row").unique(keys.columns, keep="first")
+    rows = keys.join(known, keys.columns, "left", nulls_equal=True, maintain_order="left")["row"]
+    return None if rows.has_nulls() else rows.to_numpy().astype(np.intp)
 
 
 def _handed_back(stage: Stage, frame: pl.DataFrame, rows: np.ndarray | None) -> Stage:

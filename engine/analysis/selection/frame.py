@@ -12,6 +12,7 @@ from ....spec.compiled.names import Context
 from ....spec.compiled.wanted import wanted_columns
 from ....spec.errors import BadEntry
 from ....spec.expressions.evaluator import Need
+from ....spec.expressions.syntax import BadExpression, spelled
 from ....spec.reasons import Reason, stated
 from ....spec.results.analysis import FlowStep, Record
 from ....spec.results.result import CellNote
@@ -85,8 +86,19 @@ class RowTable:
             return None
         if (name, need) not in self._converted:
             series = self.described(name).convert(need)
+            if need == "truth" and series is None:
+                self._refuse_ones_and_twos(name)
             self._converted[name, need] = None if series is None else _plain(series)
         return self._converted[name, need]
+
+    def _refuse_ones_and_twos(self, name: str) -> None:
+        """Codes for yes and no that have lost their labels would be true in every row."""
+        values = self.series(name).drop_nulls()
+        if values.dtype.is_numeric() and values.min() == 1 and set(values.unique()) == {1, 2}:
+            raise BadExpression(
+                f"'{name}' holds 1 and 2, and needs to be 0 or 1 here. Say which of them counts, "
+                f"as in `{spelled(name)} == 1`."
+            )
 
     def converts(self, name: str, need: Need | None) -> bool:
         return self.converted(name, need) is not None
@@ -145,7 +157,7 @@ class RowTable:
             self._arrays[key] = np.append(typed.to_numpy(), blank)
         return self._arrays[key]
 
-    def codes(self, *names: str, need: Need | None = None) -> np.ndarray:
+    def codes(self, *names: str, need: Need | None = "group") -> np.ndarray:
         """Give each row the number of the first row that has the same values in these columns."""
         key = ("codes", names, need)
         if key not in self._arrays:
@@ -245,7 +257,10 @@ def _joint_schema(sources: Sequence[Rows], frame: pl.DataFrame) -> Schema:
         return values, rows.schema.get(name) or schema_of(values)
 
     names = dict.fromkeys(name for rows in sources for name in rows.schema)
-    return {name: end_to_end([part(rows, name) for rows in sources], frame[name]) for name in names}
+    return {
+        name: end_to_end([part(rows, name) for rows in sources], frame[name], across_files=True)
+        for name in names
+    }
 
 
 def _stand_ins(missing: Sequence[CellNote]) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from ....spec.expressions.evaluator import Need
 from ....spec.spelling import name_key
 from ..formats.cells import FALSE_WORDS, TRUE_WORDS
 from ..labels import as_planned
-from ..schema import ColumnSchema, ColumnType, days_of, iso_text
+from ..schema import ColumnSchema, ColumnType, clashing_codes, days_of, iso_text
 from .column import Column
 from .dates import GLANCE, date_advice, is_dates, is_half_converted, times, with_offsets
 from .numbers import all_numbers, numbers, numbers_or_truths
@@ -46,7 +46,7 @@ class TypedColumn:
             self._value_labels(),
             convert=self.convert,
             locate=self._locate,
-            types_key=f"{self.column.file.key}.types",
+            registering=self._register,
             is_registered=self.registered is not None,
             fault=self.fault,
             open_value=None if self.registered else self._open_value(),
@@ -70,6 +70,9 @@ class TypedColumn:
             return None
         if self.column.labels is not None:
             worded, key = self.column.worded(), self.column.file.key
+            pairs = pl.DataFrame({"code": self.column.text, "label": worded.text}).unique()
+            if pairs.filter(pl.col("code") != pl.col("label"))["code"].is_duplicated().any():
+                raise BadInput(clashing_codes(self.column.name))
             worded.refuse(
                 worded.text.str.contains(NO_ANSWER),
                 "labels a code that the file does not declare missing. List it under "
@@ -131,6 +134,8 @@ class TypedColumn:
         return {code: label for _, code, label in distinct.iter_rows() if code != label}
 
     def _open_value(self) -> str | None:
+        if self.type == "text" and not self.fault and _is_padded(self.column):
+            return self._padded_unevenly()
         if self.type != "date" or not is_half_converted(self.column, self.values):
             return None
         return (
@@ -138,6 +143,15 @@ class TypedColumn:
             "one way, and the later ones in another. A spreadsheet does that when it takes days "
             "for months. Compare the column with its source. If it is right, register "
             f"{self._register('date')}."
+        )
+
+    def _padded_unevenly(self) -> str | None:
+        distinct = self.values.drop_nulls().unique()
+        if not distinct.str.strip_chars_start("0").is_duplicated().any():
+            return None
+        return (
+            f"'{self.column.name}' holds one number both with and without leading zeros. Register "
+            f"{self._register('number')} if those are one value, or `text` if they are two."
         )
 
     def _open_term(self) -> str | None:
@@ -155,7 +169,7 @@ class TypedColumn:
             f"Register {self._register('text')} for categories, or `{quantity}` for a quantity."
         )
 
-    def _register(self, kind: ColumnType) -> str:
+    def _register(self, kind: str) -> str:
         return f"`{self.column.file.key}.types: {{{self.column.name}: {kind}}}`"
 
 
@@ -192,17 +206,16 @@ def _fitting_type(column: Column) -> ColumnType:
         return "text"
     read = numbers(column)
     strays = column.unread(read)
+    are_truths = read.drop_nulls().is_in([0.0, 1.0]).all() and read.count()
+    if are_truths and strays.any() and not column.unread(numbers_or_truths(column)).any():
+        return "boolean"  # 1 and 0 beside yes and no
     if read.count() == 0 or strays.sum() > read.count():
         return "text"
-    if (
-        not read.drop_nulls().is_in([0.0, 1.0]).all()
-        or column.unread(numbers_or_truths(column)).any()
-    ):
-        column.refuse(
-            strays,
-            f"is not a number, as most others are. List it under `{column.file.key}.missing`, or "
-            f"register `{column.file.key}.types: {{{column.name}: text}}`.",
-        )
+    column.refuse(
+        strays,
+        f"is not a number, as most others are. List it under `{column.file.key}.missing`, or "
+        f"register `{column.file.key}.types: {{{column.name}: text}}`.",
+    )
     return "number"
 
 

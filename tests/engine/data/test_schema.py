@@ -83,6 +83,14 @@ def ols(formula, term="arm[T.b]"):
         ({"estimates": {"e": "mean(ok)"}}, [{"add": {"ok": "cured == cured2"}}], "letter case"),
         ({"estimates": {"e": "mean(y)"}}, [{"first": 9, "by": ["wave"]}], "letter by letter"),
         ({"estimates": {"e": "mean(y)"}}, [{"first": 10}], "only some rows of a person"),
+        ({"where": "age", "estimates": {"e": "mean(y)"}}, [], "stands as a condition"),
+        (
+            {"where": "two", "estimates": {"e": "mean(y)"}},
+            [{"add": {"two": "dummy + 1"}}],
+            "1 and 2",
+        ),
+        ({"where": "wave < 'wave 9'", "estimates": {"e": "mean(y)"}}, [], "letter by letter"),
+        (modelled("y ~ arm * b", "anova(m, 'arm')"), [{"add": {"b": "age"}}], "{age: number}"),
         ({"where": "day > 2020", "estimates": {"e": "mean(y)"}}, [], "compared with a number"),
     ],
 )
@@ -134,12 +142,34 @@ def test_labels_pass_through_every_step(tmp_path):
         "where": "group != 'Therapy'",
         "estimates": {"e": "mean(y) + group"},
     }
-    files = {"f.py": "def same(rows):\n    return rows\n"}
+    files = {"f.py": "def same(rows):\n    return rows[::-1].reset_index(drop=True)\n"}
     repo = study(tmp_path, question, steps, files, path="d.sav")
     means = rows[rows.ok == 1].groupby("g").y.mean()
-    assert values(repo) == [{"e": pytest.approx(means[code] + code)} for code in (1, 2)]
+    assert values(repo) == [{"e": pytest.approx(means[code] + code)} for code in (2, 1)]
     strata = json.loads(repo.read("results/Q/result.json"))["strata"]
-    assert [each["by"]["group"] for each in strata] == ["Placebo", "Drug"]
+    assert [each["by"]["group"] for each in strata] == ["Drug", "Placebo"]
+
+
+def test_files_whose_codes_differ_are_grouped_by_label(tmp_path):
+    for name, labels in ("d1", {1: "Placebo", 2: "High"}), ("d2", {1: "High", 2: "Placebo"}):
+        rows = pd.DataFrame({"g": [1, 2], "y": [label == "High" for label in labels.values()]})
+        path = tmp_path / f"{name}.sav"
+        pyreadstat.write_sav(rows.astype(float), path, variable_value_labels={"g": labels})
+    repo = study(tmp_path, {"by": ["g"], "estimates": {"e": "mean(y * 1)"}}, path="d*.sav")
+    repo.edit("prereg/v1.yaml", "y * 1", "y * g")
+    assert "different labels" in repo.prereg("plan", expect=2).text
+    repo.edit("prereg/v1.yaml", "y * g", "y")
+    assert values(repo) == [{"e": 0}, {"e": 1}]
+
+
+def test_a_step_keeps_dates_dates(tmp_path):
+    steps = [{"summarise": {"last": "max(day) + 1", "y": "mean(y)"}, "by": ["id"]}]
+    question = modelled("y ~ last", "predicted(m, last='2022-01-20')")
+    question["where"] = "last >= '2022-01-18'"
+    last = ROWS.groupby("id").agg(last=("day", "max"), y=("y", "mean"))
+    last["days"] = [(day - date(2022, 1, 20)).days + 1 for day in last["last"]]
+    expected = smf.ols("y ~ days", last[last.days >= -2]).fit().params["Intercept"]
+    assert values(study(tmp_path, question, steps)) == [{"e": pytest.approx(expected)}]
 
 
 def test_the_schema_is_shown_and_stored(tmp_path):
