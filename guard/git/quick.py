@@ -48,5 +48,20 @@ def git_paths(top: str, *names: str) -> list[str]:
     return [os.path.join(top, line) for line in lines]
 
 
+def cleanable(folder: str, options: Sequence[str], pathspecs: Sequence[str]) -> list[str]:
+    """List the files and folders that `git clean` would remove, by a dry run."""
+    clean = ["--no-literal-pathspecs", "-c", "core.quotePath=false", "clean", "--dry-run"]
+    [said] = asking(folder, [*clean, *options, "--", *pathspecs])() or [""]
+    prefix = "Would remove "
+    names = [line.removeprefix(prefix) for line in said.splitlines() if line.startswith(prefix)]
+    return [os.path.normpath(os.path.join(folder, name)) for name in names]
+
+
+def tracked(folder: str, pathspecs: Sequence[str]) -> list[str]:
+    question = ["--no-literal-pathspecs", "ls-files", "-z", "--", *pathspecs]
+    [said] = asking(folder, question)() or [""]
+    return [os.path.normpath(os.path.join(folder, name)) for name in said.split("\0")[:-1]]
+
+
 def is_configured(top: str, key: str) -> bool:
     return asking(top, ["config", "--local", key])() is not None

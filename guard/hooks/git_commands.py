@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ...spec.layout import TAG
 from .changes import TAGS, Effect, Removal, Retag, top_of
+from .sweeps import swept
 from .switches import git_bypasses
 from .syntax import has_option, operands, option_values
 
@@ -20,6 +21,7 @@ def git_changes(folder: str, arguments: list[str]) -> Iterator[Effect]:
         arguments = arguments[2 if arguments[0] in WITH_VALUE else 1 :]
     command, *rest = arguments or [""]
     yield from (Removal(path) for spec in replaced(command, rest) for path in paths(folder, spec))
+    yield from swept(folder, command, rest)
     yield from retags(folder, command, rest)
     yield from git_bypasses(folder, given[: len(given) - len(arguments)], command, rest)
 

@@ -166,3 +166,25 @@ def test_a_draft_is_asked_about_only_once_it_has_hooks(trial):
     assert decision(repo, "Bash", command="git commit --no-verify") == "pass"
     repo.prereg("hooks", "install")
     assert decision(repo, "Bash", command="git commit --no-verify") == "ask"
+
+
+def test_a_sweep_is_asked_about_while_it_would_take_the_settings(trial):
+    repo = trial("committed")
+    repo.prereg("hooks", "install", "--editor")
+    taking = ["git clean -fd", "git clean -f .claude", "git stash -u", "git stash save -a Work"]
+    taking += ["git -C prereg stash push -um 'my work'", "git clean -fd -enode_modules"]
+    sparing = ["git clean -nd", "git clean -f", "git clean -fdX", "git clean -fd -e .claude"]
+    sparing += ["git -C prereg clean -fd", "git stash", "git stash -u -- prereg", "git stash pop"]
+
+    def asked():
+        return [c for c in taking + sparing if decision(repo, "Bash", command=c) != "pass"]
+
+    assert asked() == taking
+    assert decision(repo, "Bash", command=taking[0]) == "ask"
+    guarded = repo.read(SETTINGS)
+    repo.commit()
+    assert asked() == []
+    repo.write(SETTINGS, "{}")
+    repo.commit()
+    repo.write(SETTINGS, guarded)
+    assert decision(repo, "Bash", command="git stash") == "ask"
