@@ -18,6 +18,14 @@ replace:
       - The data are synthetic. These results say nothing about any real stream.
       - questions: [RQ2]
         limit: The part `chow` of RQ2 takes a longer stride than Chow's, to save time.
+      - questions: [RQ2]
+        limit: >-
+          On the biweekly stream C-D2 equals C-P. A window has 6 evaluation slots and so one refit,
+          before slot 3. At delay 3 no label has arrived by then, and that arm equals never.
+      - questions: [RQ2]
+        limit: >-
+          A slot has about 4 to 36 labels, so every gain per 100 labels is scaled up from a smaller
+          step. It can exceed 1, which AUT cannot, and is not what 100 labels would gain.
       - questions: [RQ5, RQ5_later]
         limit: The rule of RQ5 is ours; the DriftWatch study gives none.
     about: null  # it speaks of the real study
@@ -48,6 +56,10 @@ replace:
       data.synthetic_monthly.windows.stride: 6
       data.synthetic_biweekly.windows.stride: 4
     experiments.E0_ratio.min_positives: 10
+    questions.RQ2.parts.plain_units.estimates.gain_05_1.meaning: >-
+      AUT gained per 100 more labels per slot, scaled up from a step of only 3 or 4 labels (0.5% to 1%)
+    questions.RQ2.parts.plain_units.estimates.gain_1_2.meaning: >-
+      AUT gained per 100 more labels per slot, scaled up from a step of only about 7 labels (1% to 2%)
   v2.yaml:
     known_at_lock: Nothing has been run.
   v3.yaml:

@@ -61,16 +61,17 @@ def entry_sections(plan: Plan, added: dict[str, list[str]]) -> Iterator[Block]:
 
 
 def overview(questions: dict[str, Question]) -> Table:
-    rows = [
-        [
-            name,
-            question.hypothesis or "",
-            ", ".join(question.primary),
-            "" if question.is_defined else f"addendum {question.defined_in}",
-        ]
-        for name, question in questions.items()
-    ]
-    return Table(["Question", "Hypothesis", "Primary estimates", "To be defined in"], rows).pruned()
+    rows = [[name, each.hypothesis or "", primary_words(each)] for name, each in questions.items()]
+    if any(primary for *_, primary in rows):
+        rows = [[*row, primary or "none named"] for *row, primary in rows]
+    return Table(["Question", "Hypothesis", "Primary estimates"], rows).pruned()
+
+
+def primary_words(question: Question) -> str:
+    names = ", ".join(question.primary)
+    if question.is_defined:
+        return names
+    return f"{names} to be defined in addendum {question.defined_in}".lstrip()
 
 
 def question_blocks(plan: Plan, name: str) -> Iterator[Block]:
@@ -84,7 +85,9 @@ def question_blocks(plan: Plan, name: str) -> Iterator[Block]:
             [label + PRIMARY * bool(part.primary), *departures(plan, name, label)]
             for label, part in question.parts.items()
         ]
-        yield Table(["Further analysis", f"As {name}, except", "And without"], rows).pruned()
+        yield Table(
+            ["Further analysis", f"As {name}, except", f"Settings of {name} that it drops"], rows
+        ).pruned()
     estimates = estimates_table(plan, name)
     if estimates.rows:
         yield estimates

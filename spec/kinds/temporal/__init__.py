@@ -38,7 +38,11 @@ class TemporalExperiment(Experiment):
     min_positives: int = Field(
         ge=0, description="A slot with fewer positives after `ratio` is skipped and breaks its run."
     )
-    threshold: float = Field(gt=0, lt=1, description="A row is predicted positive when P is above.")
+    threshold: float = Field(
+        gt=0,
+        lt=1,
+        description="A row is predicted positive when its predicted probability exceeds this.",
+    )
     models: dict[str, Classifier] = Field(min_length=1, description="Classifiers by name.")
     cells: list[Arms] = Field(min_length=1, description="The arms, for each data set and model.")
     drops: Drops | None = Field(None, description="What counts as a drop of F1, and as recovery.")

@@ -44,6 +44,9 @@ def test_driftwatch_is_short_and_holds_every_registered_value(tmp_path):
     assert page.count("num_leaves") == page.count("revision ad96") == 1
     for words in ("floor(budget / 100 * n + 1/2)", "slots 3, 6, 9", "## Owners", "3 slots late"):
         assert words in page
+    before_limits = page.split("## Known limits")[0]
+    for words in ("calibration slice of 20%", "Thresholds are frozen", "If no selector leads"):
+        assert words in before_limits
     plan = read_document(V1, repo.read(V1).encode()).root
     for location, node in plan.walk():
         if isinstance(node.content, str | int | float):

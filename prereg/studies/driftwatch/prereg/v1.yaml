@@ -30,19 +30,6 @@ known_limits:
   - >-
     The two-stage bootstrap counts variance within a window twice. Where seed noise dominates, its
     intervals are about 1.4 times too wide.
-  - questions: [RQ2, RQ3, RQ4]
-    limit: >-
-      Wilcoxon only supports, and decides nothing. No claim rests on one cell, and no strata are
-      pooled.
-  - questions: [RQ3, RQ4]
-    limit: >-
-      RQ3 will estimate each selector's lead over random at equal labels, its interaction with
-      delay, and a reserved-slice ablation. RQ4 will compare AUT at matched labels and at matched
-      refits, and give alarm precision, recall and delay for every monitor.
-  - questions: [RQ2, RQ3, RQ4]
-    limit: >-
-      A contrast whose interval is not above 0 is not detected, whatever else its verdict says. The
-      word `reversed`, for one below 0, is from the original's published analysis.
   - questions: [RQ5, RQ5_later]
     limit: >-
       The original names RQ5 but gives no rule for it. The ratio, its interval and the rule `signs`
@@ -56,12 +43,18 @@ about:
     labels are queried at random, arrive late and feed refits. A-AUT is the mean AUT over the
     rolling windows. The never arm does not refit, so it runs once for all delays and budgets. RQ1's
     primary comparator is a random split with the same slots, seeds and target ratio; its secondary
-    one pools a window's held-out rows.
+    one pools a window's held-out rows. The original's grid names a calibration slice of 20%. Under
+    random selection it has no effect, so E2 leaves it out.
 
 
     The two-stage bootstrap resamples windows in moving blocks (4 long on LAMDA and 3 on BODMAS; 3
     and 2 at Chow's stride), then seeds with replacement inside each window. All arms take the same
     draws, so contrasts stay paired, and the intervals are percentile intervals.
+
+
+    In RQ2 to RQ4 the interval decides, and Wilcoxon only supports. A contrast whose interval is not
+    above 0 is not detected, whatever else its verdict says; the word `reversed`, for one below 0,
+    is from the original's published analysis. No claim rests on one cell, and no strata are pooled.
   owners:  # as the original names them; its failure rule and shrink order have none
     - "ADR-0004: slot length, the size gate and gaps"
     - "ADR-0005: the malware ratio and, with ADR-0006, the windows"
@@ -357,19 +350,19 @@ questions:
             meaning: AUT lost per slot of delay, at a budget of 5%
           gain_over_never:
             value: 100 * C_P / q5.value
-            meaning: AUT gained per 100 more labels per slot, from never retraining to a budget of 5%
+            meaning: AUT gained per 100 more labels per slot, scaled from the step from never retraining to 5%
           gain_05_5:
             value: 100 * C_B / (q5.value - q05.value)
-            meaning: AUT gained per 100 more labels per slot, from a budget of 0.5% to 5%
+            meaning: AUT gained per 100 more labels per slot, scaled from the budget's step from 0.5% to 5%
           gain_05_1:
             value: 100 * mean(d0_b1.aut - d0_b05.aut) / (q1.value - q05.value)
-            meaning: AUT gained per 100 more labels per slot, from a budget of 0.5% to 1%
+            meaning: AUT gained per 100 more labels per slot, scaled from the budget's step from 0.5% to 1%
           gain_1_2:
             value: 100 * mean(d0_b2.aut - d0_b1.aut) / (q2.value - q1.value)
-            meaning: AUT gained per 100 more labels per slot, from a budget of 1% to 2%
+            meaning: AUT gained per 100 more labels per slot, scaled from the budget's step from 1% to 2%
           gain_2_5:
             value: 100 * mean(d0_b5.aut - d0_b2.aut) / (q5.value - q2.value)
-            meaning: AUT gained per 100 more labels per slot, from a budget of 2% to 5%
+            meaning: AUT gained per 100 more labels per slot, scaled from the budget's step from 2% to 5%
           concavity:
             value: gain_05_1 - gain_2_5
             meaning: How much more AUT 100 labels gain from 0.5% to 1% than from 2% to 5%
@@ -438,11 +431,17 @@ questions:
         rule: null
 
   RQ3:
-    hypothesis: Selection by uncertainty or credibility loses its lead over random as delay grows.
+    hypothesis: >-
+      Selection by uncertainty or credibility loses its lead over random as delay grows. The metrics
+      are each selector's lead in AUT at equal labels, its interaction with delay, with an interval,
+      and an ablation of the reserved slice. If no selector leads at any delay, that is reported.
     defined_in: 2
 
   RQ4:
-    hypothesis: Periodic retraining is a hard baseline, which drift monitors may fail to beat.
+    hypothesis: >-
+      Periodic retraining is a hard baseline, which drift monitors may fail to beat. The metrics are
+      AUT at matched labels and at matched refits, and the precision, recall and delay of alarms.
+      Thresholds are frozen, every monitor is reported, and a negative result counts as a result.
     defined_in: 3
 
   RQ5:  # descriptive: no pooled test
