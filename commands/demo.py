@@ -12,18 +12,20 @@ from ..guard.study import Study
 from ..report.terminal.result import show_result
 from ..report.text import say
 from ..spec.errors import BadInput, Refused
-from ..spec.layout import PLANS, RESULTS, plan_file, tag_name
+from ..spec.layout import PLANS, RESULTS, page_of, plan_file, tag_name
 from ..spec.loading.document import read_document
 from ..spec.loading.shipped import STUDIES
 from ..workflow.demo import UNDER_WAY, build
 from ..workflow.planning.lock import lock
+from ..workflow.planning.render import render
 from ..workflow.running.request import Request
 from ..workflow.running.run import run
 from .shared import TERMINAL
 
 QUESTION = "RQ2"
 EDIT = b"margin: {value: 0.01", b"margin: {value: 0.05"
-OURS = [".git", PLANS, RESULTS, "data"]
+PAGE = page_of(plan_file(1))
+OURS = [".git", PLANS, RESULTS, "data", PAGE]
 
 
 def main(arguments: Namespace) -> int:
@@ -34,8 +36,11 @@ def main(arguments: Namespace) -> int:
     say(f"1. Writing a plan and two synthetic drifting streams into {folder}")
     variant = read_document("demo.yaml", (STUDIES / "demo.yaml").read_bytes()).value
     study, versions = build(folder, variant)
-    say("\n2. prereg lock --yes")
+    say("\n2. prereg render, and prereg lock --yes")
     finish_lock(study)
+    if not study.git.tags():
+        render(study, lambda _: None, TERMINAL)
+    say(f"The plan in prose is {PAGE}.")
     for version in range(len(study.git.tags()) + 1, versions + 1):
         lock(study, approve=lambda *_: True)
         say(f"{plan_file(version)} is locked as {tag_name(version)}.")

@@ -9,6 +9,7 @@ from ..guard.ledger.events import Failed, of_type
 from ..guard.ledger.publish import Archive
 from ..guard.ledger.reading import last_written
 from ..guard.locks.decisions import decision_states, due_decisions
+from ..guard.locks.privacy import loose_data
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
 from ..report.wording.legend import known_at_locks
@@ -35,6 +36,7 @@ class Status(TypedDict):
     experiments: dict[str, dict[str, Any]]
     questions: dict[str, dict[str, Any]]
     known_at_lock: dict[str, str]  # by tag
+    loose_data: dict[str, bool]  # pinned, and neither committed nor ignored -> is it private
     running: dict[str, Any] | None  # in another terminal
     next: str
 
@@ -62,6 +64,7 @@ def status_of(study: Study) -> Status:
         "experiments": {},
         "questions": {},
         "known_at_lock": {},
+        "loose_data": {},
         "running": running,
         "next": "",
     }
@@ -74,6 +77,7 @@ def status_of(study: Study) -> Status:
         status["questions"] = {name: question_status(answers, name) for name in plan.questions}
         announced = [name for name, question in plan.questions.items() if not question.is_defined]
         status["known_at_lock"] = known_at_locks(plan, status["tag"])
+        status["loose_data"] = loose_data(checkout.study, plan, answers.variant.pinned_plan.pins)
         settled = settled_experiments(plan, status["questions"])
         status["experiments"] = {
             name: cell_counts(checkout.archive, answers.cells_of(name), is_settled=name in settled)
@@ -169,6 +173,7 @@ def next_step(checkout: Checkout, status: Status, announced: list[str]) -> str:
         (stuck, '`prereg invalidate --attempt ID --reason "..."`'),
         (any(f["subject"] == LEDGER for f in status["findings"]), "`prereg run --all`"),
         (to_run, f"`prereg run {' '.join(to_run)}`"),
+        (status["loose_data"], f"Commit or ignore the data named above, and commit {RESULTS}/."),
         (uncommitted, f"Commit {RESULTS}/."),
         (announced, f"`prereg addendum --for {next(iter(announced), '')}`"),
         (True, "`prereg report`, and push the commits and tags."),

@@ -12,6 +12,8 @@ from ...guard.locks.record import LockRecord
 from ...guard.study import find_study
 from ...report.terminal.design import design_lines, privacy_lines
 from ...report.text import counted, say
+from ...report.wording.legend import origin_of_limits
+from ...spec.addenda.decisions import successors
 from ...spec.addenda.diff import shown
 from ...spec.errors import BadInput
 from ...spec.loading.files import decision_files
@@ -36,6 +38,7 @@ def summary(proposal: Proposal, record: LockRecord, found: Review) -> Iterator[s
     yield f"Known at the lock: {' '.join(version.known_at_lock.split())}"
     yield from (f"Also known: a pilot of {name}." for name in record["pilots"])
     yield from (f"Also known: {path} has arrived." for path in record["arrived"])
+    yield from limit_lines(proposal, record)
     yield f"Locks {', '.join(proposal.files)}"
     yield from decision_notes(proposal)
     yield from open_announcements(proposal)
@@ -57,11 +60,22 @@ def summary(proposal: Proposal, record: LockRecord, found: Review) -> Iterator[s
     yield from found.trials
 
 
+def limit_lines(proposal: Proposal, record: LockRecord) -> Iterator[str]:
+    limits = proposal.plan.versions[-1].limits_in_words()
+    seen = {*proposal.seen, *(f"{path} had arrived" for path in record["arrived"])}
+    if limits:
+        yield f"Known limits ({origin_of_limits(proposal.version, sorted(seen))}):"
+    yield from (f"  {' '.join(limit.split())}" for limit in limits)
+
+
 def decision_notes(proposal: Proposal) -> Iterator[str]:
     for name in decision_files(proposal.files):
         decision = proposal.plan.decisions[name]
         yield f"Decides {name}: {decision.title}"
-        yield from (f"Supersedes {old}, which then no longer binds." for old in decision.supersedes)
+        for old in decision.supersedes:
+            first = successors(proposal.plan.decisions).get(old, name)
+            state = "then no longer binds" if first == name else f"{first} has superseded already"
+            yield f"Supersedes {old}, which {state}."
 
 
 def open_announcements(proposal: Proposal) -> Iterator[str]:

@@ -19,6 +19,7 @@ from ..ledger.events import Ended
 from ..locks.decisions import decision_states, due_decisions
 from ..locks.pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths
 from ..locks.reading import files_to_lock, locked_files, paths_to_pin
+from ..standing.looks import looks_of, seen_before
 from ..standing.registration import Registration
 from ..study import Study, cannot_move
 
@@ -31,6 +32,7 @@ class Proposal:
     before: Plan | None
     paths: dict[str, str]
     to_pin: list[str]
+    seen: list[str]  # the looks on record so far
 
     @property
     def name(self) -> str:
@@ -68,9 +70,8 @@ def propose(evidence: Evidence, study: Registration, known: list[str]) -> Propos
     if left := placeholders(files):
         raise Refused("\n  ".join(["Refusing to lock: placeholders are left to fill in.", *left]))
     before = study.plan() if study.locks else None
-    return Proposal(
-        version, files, plan, before, registered_paths(plan), paths_to_pin(plan, study.locks)
-    )
+    to_pin, seen = paths_to_pin(plan, study.locks), seen_before(looks_of(study), version)
+    return Proposal(version, files, plan, before, registered_paths(plan), to_pin, seen)
 
 
 def addendum_for_records(found: dict[str, bytes], study: Registration, known: list[str]) -> bytes:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...spec.plan.plan import Plan
 from ..git.submodules import outermost, unignored
 from ..study import Study
-from .pins import present_files, stem
+from .pins import covers, present_files, stem
 from .reading import Lock
 
 
@@ -40,3 +40,15 @@ def private_entries(plan: Plan, withheld: Collection[str]) -> set[str]:
         for name, data in plan.data.items()
         if data.private or (data.private is None and any(path in withheld for path in data.paths()))
     }
+
+
+def loose_data(study: Study, plan: Plan, pinned: Collection[str]) -> dict[str, bool]:
+    """Find the pinned data that are neither committed nor ignored, and whether each is private."""
+    git, loose = study.git, {}
+    paths = {path for data in plan.data.values() for path in data.paths() if path in pinned}
+    for path in sorted(paths):
+        folder = outermost(study.root, stem(path))
+        uncommitted = git.unignored(folder) - git.tree_entries("HEAD", [folder]).keys()
+        if any(covers(path, file) for file in uncommitted):
+            loose[path] = any(data.private for data in plan.data.values() if path in data.paths())
+    return loose

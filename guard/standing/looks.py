@@ -3,7 +3,7 @@
 The order comes from the tag that each event names, never from a date.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from ...spec.layout import PILOT, REGISTERED, TAG, version_in
@@ -89,3 +89,8 @@ def arrival(locks: int, data: Mapping[str, str], table: Mapping[str, Any]) -> Lo
 def cells(event: Ended) -> str:
     arm = {REGISTERED: "", PILOT: "pilot "}.get(event.arm, "post-hoc ")
     return f"{arm}cells of {event.experiment}"
+
+
+def seen_before(looks: Iterable[Look], version: int) -> list[str]:
+    """Word each kind of look that came before that version's lock."""
+    return sorted({look.what for look in looks if look.locks < version})

@@ -13,6 +13,7 @@ from ..locks.pins import inputs_of
 from .cells.attempts import CellRecord
 from .departures import departures_of
 from .disclosures import (
+    listed,
     of_cells,
     of_libraries,
     of_picks,
@@ -25,6 +26,7 @@ from .looks import Look, dated
 from .reading import follows
 from .registration import Registration
 from .revisions import Revision, needs, revisions_of
+from .rewording import rewording
 from .rule import bends, judge
 
 
@@ -56,6 +58,7 @@ def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]
         because=because,
         disclosures=[
             *of_revisions(history, question, revisions, looks, baseline),
+            *late_rewordings(history, question, revisions),
             *of_picks(history, question, cells, [look for r, look in picks if r.is_first]),
             *of_unfinished(history, cells),
             *departures.excused,
@@ -98,6 +101,22 @@ def looks_at(
         own = {event for event, _ in history.own_attempts(history.cells_read(question, version))}
         found += [look for look in later if look.event in own]
     return distinct(found), distinct(baseline)
+
+
+def late_rewordings(
+    history: StudyHistory, question: str, revisions: Sequence[Revision]
+) -> Iterator[str]:
+    """Disclose each lock that changed meanings or key figures after a look at the numbers."""
+    plan = history.registration.plan
+    for version in range(revisions[0].version + 1, plan().version + 1):
+        changes = rewording(plan(version - 1), plan(version), question)
+        if not changes:
+            continue
+        earlier = [revision for revision in revisions if revision.version < version]
+        looks, _ = looks_at(history, question, [*earlier, Revision(version)])
+        before = [look for look in looks if look.locks < version]
+        if before:
+            yield f"After {listed(before)}, {tag_name(version)} changed {changes}."
 
 
 def before_picks(

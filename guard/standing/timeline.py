@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...spec.layout import REGISTERED
+from ...spec.loading.files import decision_files
 from ...spec.plan.cells import Cell
+from ...spec.plan.plan import Decision, KnownLimit
 from ...spec.plan.stages import in_words
 from ..ledger.events import (
     Attempt,
@@ -27,6 +29,7 @@ from ..ledger.events import (
 )
 from ..ledger.reading import Ledger
 from .departures import size_of
+from .looks import looks_of, seen_before
 from .registration import Registration
 
 STATES = ("complete", "failed", "interrupted", "watched")
@@ -44,6 +47,9 @@ class Milestone:
     data: dict[str, bool]  # each data path that it registers -> whether it existed at the lock
     cells: dict[str, int]  # experiment -> cells completed under this tag
     libraries: dict[str, tuple[str, str]]  # where they differ: (at the lock, in the runs)
+    seen: list[str]  # the looks before it, at any experiment of the study
+    known_limits: list[str | KnownLimit]
+    decisions: list[Decision]  # the records that it locks
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class Entry:
 
 def milestones(registration: Registration, experiments: Collection[str]) -> list[Milestone]:
     found, by_lock = [], defaultdict(list)
+    looks = looks_of(registration)
     for event in of_type(registration.events, Completed):
         if event.arm == REGISTERED and event.experiment in experiments:
             by_lock[event.tag_id].append(event)
@@ -82,6 +89,9 @@ def milestones(registration: Registration, experiments: Collection[str]) -> list
                 data={path: path in lock.pins for path in new},
                 cells=dict(sorted(Counter(cells.values()).items())),
                 libraries={name: (then, now) for name, then, now in sorted(used) if then != now},
+                seen=seen_before(looks, lock.version),
+                known_limits=version.known_limits,
+                decisions=[registration.plan().decisions[n] for n in decision_files(lock.files)],
             )
         )
     return found

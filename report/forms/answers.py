@@ -8,7 +8,6 @@ from ...spec.layout import tag_name
 from ...spec.plan.cells import cells_of
 from ...spec.plan.plan import Plan
 from ...spec.plan.questions import DEFAULT_ALPHA
-from ..pages.record import known_limits
 from ..prose.entries import LABELS, analysis_of
 from ..text import counted
 from ..wording.models import model_words
@@ -187,9 +186,11 @@ def secondary(plan: Plan) -> Lines:
 
 
 def record(plan: Plan) -> Lines:
-    yield from (f"Known limit: {limit}" for limit in known_limits(plan))
+    yield from (f"Known limit: {limit}" for limit in plan.versions[0].limits_in_words())
     for version in plan.versions[1:]:
         yield f"Addendum {version.version}: {version.title}"
+        for limit in version.limits_in_words():
+            yield f"Known limit, added by addendum {version.version}: {limit}"
         for c in version.changes:
             yield f"{c.path} was {phrase(c.from_)}, and became {phrase(c.to)}: {c.reason}"
     yield f"The full plan is in the study's repository, for the git tag {tag_name(plan.version)}."

@@ -82,7 +82,7 @@ class Report:
         result, plan = self.result, self.plan
         context = context_of(plan, result.question)
         title = Heading(f"{result.question}: {plan.title}", 1)
-        top = [title, opening(result, plan, meanings_of(context))]
+        top = [title, opening(result, plan, context)]
         return with_contents(top, list(self.body(context, milestones)))
 
     def body(self, context: Context, milestones: Sequence[Milestone]) -> Iterator[Block]:
@@ -101,7 +101,7 @@ class Report:
             yield from cut(outcomes_table(result), ROWS)
         yield from self.analysis(context, result, "", figures[1:])
         experiments = experiments_for(plan, result.question)
-        yield from record(result, plan, experiments)
+        yield from record(result, plan, milestones, experiments)
         yield from timeline(plan, milestones, experiments)
         for name, part in result.parts.items():
             yield from self.part(context_of(plan, f"{result.question}.{name}"), part, name)

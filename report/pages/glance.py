@@ -28,12 +28,15 @@ def glance(
     """Set some estimates of every stratum side by side."""
     if not strata:
         return
-    shown, by = strata[:STRATA], factors(strata)
+    shown, by = strata[:STRATA], ", ".join(factors(strata))
     meanings, borrowed = meanings_of(context), borrowed_estimates(context)
     # An n in the header would seem to hold for a borrowed figure too.
     shares_n = borrowed.keys().isdisjoint(names)
     heads = [GlanceCell(title_of(each), [size_of(each)] if shares_n else []) for each in shown]
-    lines = [[GlanceCell(", ".join(by)), *heads]]
+    is_turned = len(shown) > SIDE_BY_SIDE
+    # The corner heads the first column, which holds the estimates unless the table is turned.
+    corner = GlanceCell("Estimate", [f"columns by {by}"] if by else [])
+    lines = [[GlanceCell(by) if is_turned else corner, *heads]]
     if with_verdict:
         verdicts = [GlanceCell(each.verdict or "", is_verdict=True) for each in shown]
         lines.append([GlanceCell("Verdict"), *verdicts])
@@ -43,7 +46,7 @@ def glance(
             basis = f"from {borrowed[name]}" if name in borrowed else size_of(stratum)
             line.append(estimate_cell(stratum, name, "" if shares_n else basis))
         lines.append(line)
-    if len(shown) > SIDE_BY_SIDE:
+    if is_turned:
         lines = [list(column) for column in zip(*lines, strict=True)]
     yield Glance(lines[0], lines[1:], brackets(shown, names))
     if len(strata) > STRATA:

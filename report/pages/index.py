@@ -16,7 +16,6 @@ from ..documents.blocks import Block, Bullets, Fact, Facts, Heading, cut
 from ..documents.html import as_html
 from ..documents.markdown import as_markdown
 from ..tables import Table
-from ..wording.legend import meanings_of
 from ..wording.summary import opening, standing_of
 from .record import incomparable, known_limits, timeline
 
@@ -27,7 +26,7 @@ def index_files(
     plan: Plan, results: Sequence[Result], milestones: Sequence[Milestone], entries: Sequence[Entry]
 ) -> dict[str, bytes]:
     blocks = [Heading(plan.title, 1), *questions(plan, results), *other_arms(plan, results)]
-    if limits := known_limits(plan):
+    if limits := known_limits(plan, milestones):
         blocks += [Heading("Known limits"), Bullets(limits)]
     blocks += timeline(plan, milestones, list(plan.experiments))
     if entries:
@@ -42,7 +41,7 @@ def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
     for name, question in plan.questions.items():
         if result := registered.get(name):
             yield Heading(name, link=page_of(result))
-            yield opening(result, plan, meanings_of(context_of(plan, name)))
+            yield opening(result, plan, context_of(plan, name))
             yield Bullets(incomparable(plan, experiments_for(plan, name)))
             continue
         state = (
@@ -61,7 +60,7 @@ def other_arms(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
         yield Heading("Outside the locked plan")
     for result in others:
         yield Heading(f"{result.question}, {standing_of(result)}", 3, page_of(result))
-        yield opening(result, plan, {})  # it may have defined its estimates otherwise
+        yield opening(result, plan, None)  # it may have defined its estimates otherwise
 
 
 def page_of(result: Result) -> str:

@@ -7,13 +7,14 @@ from ...guard.standing.timeline import Milestone
 from ...spec.addenda.decisions import binding, listed_ancestor
 from ...spec.addenda.diff import shown
 from ...spec.compiled.depends import questions_for
-from ...spec.plan.plan import Plan
+from ...spec.plan.plan import KnownLimit, Plan
 from ...spec.results.analysis import Analysis, Excluded, Flagged, Record
 from ...spec.results.result import CellNote, Result
 from ..documents.blocks import Block, Bullets, Heading, Paragraph, cut
 from ..numbers import named, valued
 from ..tables import Table, all_verdicts
 from ..text import counted
+from ..wording.legend import origin_of_limits
 from ..wording.remarks import exclusion_lines, flag_lines, left_out
 
 ROWS = 50
@@ -53,7 +54,9 @@ def cells(notes: Sequence[CellNote]) -> Iterator[Block]:
     )
 
 
-def record(result: Result, plan: Plan, experiments: Sequence[str]) -> Iterator[Block]:
+def record(
+    result: Result, plan: Plan, milestones: Sequence[Milestone], experiments: Sequence[str]
+) -> Iterator[Block]:
     deviations = Table(
         ["kind", "what", "reason"], [[d.kind, d.what, d.reason] for d in result.deviations]
     )
@@ -63,7 +66,7 @@ def record(result: Result, plan: Plan, experiments: Sequence[str]) -> Iterator[B
         "Flags": [*flags(result), *cells(result.noted)],
         "Deviations": [deviations] if deviations.rows else [],
         "Disclosures": [Bullets([*result.disclosures, *incomparable(plan, experiments)])],
-        "Known limits": [Bullets(limits_of(plan, result.question))],
+        "Known limits": [Bullets(known_limits(plan, milestones, result.question))],
     }
     yield from revisions(result)
     empty = [title for title, blocks in sections.items() if all(b == Bullets([]) for b in blocks)]
@@ -98,22 +101,27 @@ def revisions(result: Result) -> Iterator[Block]:
         yield from [Heading(title), table] if table.rows else []
 
 
-def known_limits(plan: Plan) -> list[str]:
-    return [limit for version in plan.versions for limit in version.limits_in_words()]
-
-
-def limits_of(plan: Plan, question: str) -> list[str]:
-    """List the known limits of the whole study, of the question and of those that it reads."""
-    concerned, found = set(questions_for(plan, question)), []
+def known_limits(
+    plan: Plan, milestones: Sequence[Milestone], question: str | None = None
+) -> list[str]:
+    """List the limits with their locks: all, or those of a question and of what it reads."""
+    concerned = set(questions_for(plan, question) if question else plan.questions)
+    found = []
     for version in plan.versions:
         for each, worded in zip(version.known_limits, version.limits_in_words(), strict=True):
-            if isinstance(each, str):
-                found.append(each)
-            elif question in each.questions:
-                found.append(each.limit)
-            elif concerned.intersection(each.questions):
-                found.append(worded)
+            origin = origin_of(each, version.version, milestones)
+            if isinstance(each, KnownLimit) and question in each.questions:
+                found.append(f"{each.limit.strip()} ({origin})")
+            elif isinstance(each, str) or concerned.intersection(each.questions):
+                found.append(f"{worded.strip()} ({origin})")
     return found
+
+
+def origin_of(limit: str | KnownLimit, version: int, milestones: Sequence[Milestone]) -> str:
+    """Word where a limit comes from. A pilot or a post-hoc arm may have one that no lock holds."""
+    if version > len(milestones) or limit not in milestones[version - 1].known_limits:
+        return "not locked"
+    return origin_of_limits(version, milestones[version - 1].seen)
 
 
 def incomparable(plan: Plan, experiments: Sequence[str]) -> list[str]:
@@ -138,7 +146,21 @@ def timeline(
     )
     for milestone in milestones:
         yield Heading(f"{milestone.tag}: {milestone.title}", 3)
-        yield Bullets(list(events(milestone, paths_of(plan, experiments), experiments)))
+        lines = events(milestone, paths_of(plan, experiments), experiments)
+        yield Bullets([*lines, *decision_lines(milestone, milestones)])
+
+
+def decision_lines(milestone: Milestone, milestones: Sequence[Milestone]) -> Iterator[str]:
+    """Name the records that a lock holds, with those that they replace or are replaced by."""
+    for decision in milestone.decisions:
+        line = f"Decided {decision.id}: {decision.title.rstrip('.')}."
+        if decision.supersedes:
+            line += f" It supersedes {', '.join(decision.supersedes)}."
+        for later in milestones:
+            for successor in later.decisions:
+                if decision.id in successor.supersedes:
+                    line += f" It was superseded by {successor.id}, at {later.tag}."
+        yield line
 
 
 def paths_of(plan: Plan, experiments: Sequence[str]) -> set[str]:

@@ -34,7 +34,7 @@ from ..wording.remarks import (
     reasons,
 )
 from ..wording.stages import outcomes_table, picks
-from ..wording.summary import corrected, known_facts, standing_of
+from ..wording.summary import corrected, known_facts, standing_of, verdict_facts
 from .console import Screen
 
 STRATA = 48  # the most that get a table
@@ -54,9 +54,11 @@ def show_result(result: Result, plan: Plan) -> None:
         is_small = len(part.strata) <= STRATA_IN_PART and estimates <= ESTIMATES_IN_PART
         own = context_of(plan, f"{result.question}.{name}")
         show_analysis(screen, result, part, own, STRATA if is_small else 0)
+        show_verdict(screen, part, own.label)
     show_original(screen, result)
     show_superseded(screen, result)
     show_record(screen, result)
+    show_closing(screen, result)
     screen.line()
 
 
@@ -71,7 +73,7 @@ def style_of(verdict: str) -> str:
 
 def show_heading(screen: Screen, result: Result, context: Context) -> None:
     screen.line((f"{result.question}:", "bold"), result.hypothesis or "")
-    screen.line("Standing:", standing(result), f"under {result.tag}" if result.tag else "")
+    show_standing(screen, result)
     for reason in result.because:
         screen.line(reason, indent=2)
     for fact in known_facts(result, context.plan):
@@ -80,10 +82,44 @@ def show_heading(screen: Screen, result: Result, context: Context) -> None:
         screen.line(("Disclosed:", "yellow"), disclosure, indent=2)
     for line in picks(result.chosen):
         screen.line("Chosen for", line)
-    for line in primary_lines(result, meanings_of(context)):
+    for line in primary_lines(result, context):
         screen.line("Primary:", line)
     for line in raised_flags(result):
         screen.line(("Flagged and kept:", "yellow"), line)
+
+
+def show_standing(screen: Screen, result: Result, *more: str) -> None:
+    screen.line("Standing:", standing(result), f"under {result.tag}" if result.tag else "", *more)
+
+
+def show_closing(screen: Screen, result: Result) -> None:
+    """End on the question's verdicts and standing, since the last lines stay on the screen."""
+    if result.verdict or (len(result.strata) > 1 and headline(result)):
+        show_verdict(screen, result, result.question)
+    else:
+        screen.line()
+        for fact in verdict_facts(result)[:1]:
+            screen.line(f"{fact.name} in {result.question}:", (fact.text, "bold"))
+        if result.reason:
+            screen.line(result.reason, indent=2)
+    if result.parts and 1 < len(result.strata) <= VERDICTS:
+        for stratum in result.strata:
+            show_verdicts_of(screen, stratum)
+    disclosed = f"({counted(len(result.disclosures), 'disclosure')} above)"
+    show_standing(screen, result, disclosed if result.disclosures else "")
+
+
+def show_verdicts_of(screen: Screen, stratum: Stratum) -> None:
+    """Repeat a stratum's verdict in one line, or else those of its leading estimates."""
+    has_primary = any(estimate.primary for estimate in stratum.estimates.values())
+    names: dict[str, list[str]] = {}
+    for name, estimate in stratum.estimates.items():
+        if estimate.verdict and (estimate.primary or not has_primary):
+            names.setdefault(estimate.verdict, []).append(name)
+    groups = (f"{', '.join(group)} {verdict}" for verdict, group in names.items())
+    said = stratum.verdict or "; ".join(groups)
+    if said:
+        screen.line(f"{named(stratum.by)}:", (said, "bold"), indent=2)
 
 
 def show_analysis(
@@ -113,7 +149,6 @@ def show_analysis(
         screen.line(f"The sample leaves out {rows}:", step.reason or step.step, indent=2)
     for line in exclusion_lines(analysis.excluded):
         screen.line("Outside these strata:", line, indent=2)
-    show_verdict(screen, analysis, context.label)
 
 
 def with_sources(table: Table, borrowed: Mapping[str, str]) -> Table:

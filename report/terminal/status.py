@@ -1,5 +1,6 @@
 """What `status` shows."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from typing import Any
@@ -36,6 +37,22 @@ def known_lines(known: Mapping[str, str]) -> list[str]:
     return [f"Known at {tag}: {' '.join(text.split())}" for tag, text in known.items()]
 
 
+def loose_data_lines(paths: Mapping[str, bool]) -> Iterator[str]:
+    """Say what to do about pinned data that are neither committed nor ignored. True: private."""
+    if not paths:
+        return
+    yield f"Pinned data are neither committed nor ignored: {', '.join(paths)}."
+    shareable = [path for path in paths if not paths[path]]
+    if shareable:
+        yield (
+            "  No clone can recompute without them. If they may be shared, run "
+            f"`git add {shlex.join(shareable)}` and commit. If not, list them in .gitignore."
+        )
+    for path in paths:
+        if paths[path]:
+            yield f"  {path} is private: list it in .gitignore."
+
+
 def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
     yield f"Locked by {status['tag']}." if status["tag"] else "Not locked."
     if status["draft"]:
@@ -55,4 +72,5 @@ def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
         said = [question["state"], question["standing"], verdict_words(question["verdicts"])]
         yield f"{name}: {'; '.join(filter(None, said))}"
     yield from known_lines(status["known_at_lock"])
+    yield from loose_data_lines(status["loose_data"])
     yield f"Next: {status['next']}"

@@ -55,7 +55,10 @@ def section(title: str, items: Iterable[str]) -> Iterator[str]:
 
 
 def lock_line(lock: Mapping[str, Any]) -> str:
-    first = f"{lock['tag']} ({lock['id'][:12]}) came before the runs of the experiments it added"
+    order = "came before the runs of the experiments it added"
+    if not lock["experiments"]:
+        order = "added no experiment"
+    first = f"{lock['tag']} ({lock['id'][:12]}) {order}"
     return "\n".join([first, *(lock["witnesses"] or [NO_WITNESS])])
 
 

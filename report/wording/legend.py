@@ -1,7 +1,7 @@
 """What the plan says about a result's names: their meanings, and what was known at the lock."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...spec.compiled.names import Context
 from ...spec.expressions.syntax import is_statistic, walk
@@ -17,6 +17,14 @@ def known_at_locks(plan: Plan, tag: str | None) -> dict[str, str]:
         if tag_name(version.version) == tag:
             return known
     return {}
+
+
+def origin_of_limits(version: int, seen: Sequence[str]) -> str:
+    """Say which lock brought a known limit, and what had been seen by then."""
+    lock = f"{'stated in' if version == 1 else 'added by'} {tag_name(version)}"
+    if seen:
+        return f"{lock}, when results could be known: {' and '.join(seen)}"
+    return f"{lock}, with no result on record"
 
 
 def meanings_of(context: Context) -> dict[str, str]:

@@ -1,12 +1,14 @@
 """Verdicts, exclusions and flags as the lines that stand beside a table."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
+from ...spec.compiled.names import Context
 from ...spec.results.analysis import IN_AN_ARM, Analysis, Estimate, Excluded, Record, Stratum
 from ..numbers import UNDEFINED, shown, valued
 from ..tables import reported, summary
 from ..text import counted
+from .legend import borrowed_estimates, meanings_of
 
 STRAYS = 3  # values shown of rows that are in no arm
 
@@ -75,12 +77,11 @@ def primary_names(analysis: Analysis) -> list[str]:
     return list(dict.fromkeys(name for name, estimate in pairs if estimate.primary))
 
 
-def primary_lines(analysis: Analysis, meanings: Mapping[str, str]) -> list[str]:
-    """With their figures where there is one stratum, and then those of the parts."""
+def primary_lines(analysis: Analysis, context: Context | None) -> list[str]:
+    """Name the primary estimates, with their figures if there is one stratum, then the parts'."""
     names = primary_names(analysis)
     if len(analysis.strata) == 1:
-        estimates = analysis.strata[0].estimates
-        names = [explained(f"{n} = {summary(estimates[n])}", meanings.get(n)) for n in names]
+        names = [primary_figure(analysis.strata[0], name, context) for name in names]
     parts = (
         f"{', '.join(own)}, in the part {name}" + (f" ({said})" if (said := headline(part)) else "")
         for name, part in analysis.parts.items()
@@ -89,8 +90,15 @@ def primary_lines(analysis: Analysis, meanings: Mapping[str, str]) -> list[str]:
     return list(filter(None, [", ".join(names), *parts]))
 
 
-def explained(figure: str, meaning: str | None) -> str:
-    return f"{figure} ({meaning.strip().removesuffix('.')})" if meaning else figure
+def primary_figure(stratum: Stratum, name: str, context: Context | None) -> str:
+    """Give an estimate with its meaning and its n, which only the question's plan can tell."""
+    figure = f"{name} = {summary(stratum.estimates[name])}"
+    if context is None:
+        return figure
+    meaning = meanings_of(context).get(name, "").strip().removesuffix(".")
+    source = borrowed_estimates(context).get(name)
+    basis = f"from {source}" if source else f"n = {stratum.n:,}"
+    return f"{figure} ({meaning}; {basis})" if meaning else f"{figure} ({basis})"
 
 
 def reasons(stratum: Stratum) -> list[str]:

@@ -1,9 +1,10 @@
 """A result in words: its verdict, its standing and how its numbers were made."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 
 from ...spec.base import Model
 from ...spec.compiled.forms import method_of
+from ...spec.compiled.names import Context
 from ...spec.methods.statistics import STATISTICS
 from ...spec.plan.plan import Plan
 from ...spec.plan.questions import Question
@@ -40,12 +41,12 @@ def known_facts(result: Result, plan: Plan) -> list[Fact]:
     return [Fact(f"Known at {tag}", text) for tag, text in known.items()]
 
 
-def opening(result: Result, plan: Plan, meanings: Mapping[str, str]) -> Facts:
+def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
     facts = [Fact("Hypothesis", result.hypothesis or "None was stated.")]
     facts += verdict_facts(result) or [
         Fact("Verdict", "None: the plan gives this question no rule.")
     ]
-    facts += [Fact("Primary", line) for line in primary_lines(result, meanings)]
+    facts += [Fact("Primary", line) for line in primary_lines(result, context)]
     facts += [Fact("Chosen", line) for line in picks(result.chosen)]
     facts += [Fact("Flagged and kept", line, "warning") for line in raised_flags(result)]
     if original := result.original:

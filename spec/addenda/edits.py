@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from difflib import unified_diff
+from typing import Any
 
 from ..base import Location
+from ..layout import PLAN_FILE
 from ..loading.document import read_document
 from ..loading.files import version_files
 from ..loading.inherit import lineage
@@ -13,6 +15,8 @@ from .diff import Difference, differing
 from .fold import Draft, Folding
 from .meanings import is_long_form, takes_meaning
 from .skeleton import commented
+
+CARRIED = (*FOLDED, "locks", "alpha", "changes", "known_limits")
 
 
 def as_changes(locked: Mapping[str, bytes], edited: Mapping[str, bytes]) -> list[Difference]:
@@ -42,6 +46,36 @@ def rewordings(registered: Folding, wanted: Folding) -> list[Difference]:
         if old != new and wanted.draft.written(owner) is not None:
             changes.append(Difference(meaning_path(*owner), old, new))
     return changes
+
+
+def added_limits(locked: Mapping[str, bytes], edited: Mapping[str, bytes]) -> list[Any]:
+    """List the known limits that only the edited files have. A reworded one counts as added."""
+    registered = limits_in(locked)
+    return [limit for limit in limits_in(edited) if limit not in registered]
+
+
+def limits_in(files: Mapping[str, bytes]) -> list[Any]:
+    found = []
+    for path, content in files.items():
+        if PLAN_FILE.fullmatch(path) and is_readable(path, content):
+            limits = read_document(path, content).root.value.get("known_limits") or []
+            found += limits if isinstance(limits, list) else [limits]
+    return found
+
+
+def not_carried(locked: Mapping[str, bytes], edited: Mapping[str, bytes]) -> Iterator[str]:
+    """Name the edits that an addendum has no key for, other than those of comments."""
+    for path, content in edited.items():
+        if not (PLAN_FILE.fullmatch(path) and is_readable(path, content)):
+            yield f"any edit of {path}"
+            continue
+        old, new = (read_document(path, text).root.value for text in (locked[path], content))
+        for key in old | new:
+            if key not in CARRIED and old.get(key) != new.get(key):
+                yield f"the edit of `{key}` in {path}"
+        kept = limits_in({path: content})
+        if any(limit not in kept for limit in limits_in({path: locked[path]})):
+            yield f"the removal of a known limit, or of its old wording, from {path}"
 
 
 def is_readable(path: str, content: bytes) -> bool:
@@ -85,5 +119,5 @@ def as_comments(path: str, locked: bytes, edited: bytes) -> str:
     """The edits as a commented diff, so that comments and broken YAML are not lost either."""
     old, new = (text.decode(errors="backslashreplace").split("\n") for text in (locked, edited))
     lines = list(unified_diff(old, new, n=0, lineterm=""))[2:]
-    heading = f"Your edits of {path}, as typed. Only values become `changes`. Delete this at will."
+    heading = f"Your edits of {path}, as typed. A comment registers nothing. Delete this at will."
     return "\n" + commented([heading, *lines])

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
+from functools import partial
 from typing import Any
 
 from ..base import PLACEHOLDER
@@ -132,7 +133,7 @@ def records_addendum(number: int, titles: Mapping[str, str], known: list[str]) -
 
 
 def addendum_skeleton(
-    plan: Plan, known: list[str], changes: list[Difference], question: str | None
+    plan: Plan, known: list[str], changes: list[Difference], limits: list[Any], question: str | None
 ) -> str:
     number = plan.version + 1
     due = [n for n, q in plan.questions.items() if q.defined_in == number and n != question]
@@ -142,6 +143,7 @@ def addendum_skeleton(
             number=number,
             known="".join(f"  {escaped(' '.join(line.split()))}\n" for line in known),
         ),
+        f"known_limits:\n{limit_items(limits, '  ')}" if limits else "",
         f"changes:\n{change_items(changes, '  ')}" if changes else NO_CHANGES,
         question_skeleton(plan, question) if question else NO_QUESTION,
         commented(f"{name} was announced for this version." for name in due),
@@ -168,27 +170,48 @@ def change_items(changes: list[Difference], indent: str) -> str:
     )
 
 
-def with_changes(name: str, draft: bytes, changes: list[Difference]) -> str:
-    """A draft addendum with these changes ahead of its own, and its text otherwise untouched."""
+def limit_items(limits: list[Any], indent: str) -> str:
+    return "".join(f"{indent}- {written(limit)}\n" for limit in limits)
+
+
+def with_edits(name: str, draft: bytes, changes: list[Difference], limits: list[Any]) -> str:
+    """Put changes and limits ahead of a draft addendum's own, and leave its other text alone."""
     before = read_document(name, draft).root
-    lines = (draft.decode().removesuffix("\n") + "\n").split("\n")
     own = before.mapping.get("changes")
     present = (
         {item.mapping["path"].value for item in own.items if item.child("path")} if own else ()
     )
     changes = [c for c in changes if not (c.path.startswith("pins.") and c.path in present)]
-    if own and own.items:
-        items = change_items(changes, " " * (own.place.column - 1))
-        lines[own.start.line] = items + lines[own.start.line]
-    elif own and changes:
-        lines[own.start.line - 1] = f"changes:\n{change_items(changes, '  ')}".rstrip()
-    elif changes:
-        lines.append(f"changes:\n{change_items(changes, '  ')}")
+    stated = before.mapping.get("known_limits")
+    if stated:
+        limits = [limit for limit in limits if limit not in [item.value for item in stated.items]]
+    text = draft.decode().removesuffix("\n") + "\n"
+    if changes:
+        text = with_items(name, text, "changes", partial(change_items, changes))
+    if limits:
+        text = with_items(name, text, "known_limits", partial(limit_items, limits))
+    return text
+
+
+def with_items(name: str, draft: str, key: str, items: Callable[[str], str]) -> str:
+    """Add to the start of a list. `items` writes the new ones at a given indentation."""
+    own = read_document(name, draft.encode()).root.mapping.get(key)
+    lines = draft.split("\n")
+    refusal = BadInput(
+        f"Cannot add to the `{key}` of {name}. Write them as a list with `- ` at the start "
+        "of each item, or move the draft aside, and repeat the command."
+    )
+    if own is None:
+        lines.append(f"{key}:\n{items('  ')}")
+    elif own.items:
+        lines[own.start.line] = items(" " * (own.place.column - 1)) + lines[own.start.line]
+    elif own.value:  # no list, and not to be overwritten
+        raise refusal
+    else:
+        lines[own.start.line - 1] = f"{key}:\n{items('  ')}".rstrip()
+    text = "\n".join(lines)
     try:
-        read_document(name, (text := "\n".join(lines)).encode())
+        read_document(name, text.encode())
     except BadInput:
-        raise BadInput(
-            f"Cannot add to the `changes` of {name}. Write them as a list with `- ` at the start "
-            "of each item, or move the draft aside, and repeat the command."
-        ) from None
+        raise refusal from None
     return text

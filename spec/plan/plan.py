@@ -53,7 +53,7 @@ class Version(Model):
     title: str = Field(description="The title of the study or of the addendum.")
     known_at_lock: str = Field(description="What you had already seen when you locked this file.")
     known_limits: list[str | KnownLimit] = Field(
-        [], description="Limits of the design, stated in advance. Text concerns every question."
+        [], description="Limits of the design that this version adds. Text concerns every question."
     )
     changes: list[Change] = Field([], description="Registered values that this addendum alters.")
 

@@ -11,6 +11,7 @@ from support import Repo
 ROWS = "site,a,b\nx,1,3\nx,2,4.5\nx,3,5\ny,4,7\ny,5,9\ny,6,9\n"
 GAIN = {"value": "mean(b - a)", "meaning": "Points gained"}
 HALF = {"value": "gain / 2", "meaning": "Points gained <per> week"}
+IN_ADVANCE = "(stated in prereg-v1, with no result on record)"
 PLAN = {
     "format": 1,
     "version": 1,
@@ -76,6 +77,7 @@ def study(tmp_path_factory):
 def test_verdicts_plot_and_key_figures_come_before_the_rule(study):
     wanted = [
         "## Verdicts",
+        "| Estimate (columns by site) | x",
         "| Points gained (gain) | up: 2.167 \\[1.450, 2.884\\] | up: 3.333",
         "figures/forest.svg",
         "## Key figures",
@@ -109,7 +111,7 @@ def test_only_a_long_report_has_contents_and_they_lead_to_its_sections(study):
 )
 def test_a_report_lists_the_limits_of_the_study_its_question_and_what_it_reads(study, page, limits):
     section = study.read(f"results/{page}").split("## Known limits\n\n")[1].split("\n\n")[0]
-    assert section.splitlines() == [f"- {limit}" for limit in limits]
+    assert section.splitlines() == [f"- {limit} {IN_ADVANCE}" for limit in limits]
 
 
 def test_what_was_known_stands_beside_every_standing(study):
@@ -143,6 +145,7 @@ def test_key_figures_cost_no_standing_and_a_changed_question_shows_both_locks(st
     whole, few = (repo.read(f"results/{name}/report.md") for name in ("whole", "few"))
     assert "**Standing:** registered" in whole and "## Key figures" in whole
     assert "questions.whole.key_figures" in whole
+    assert "prereg-v2 changed the key figures from nothing to" in whole.split("## ")[0]
     assert "seen.\n- **Known at prereg-v2:** The results." in few
 
 
@@ -165,3 +168,48 @@ def test_a_pilots_report_follows_the_drafts_key_figures(tmp_path):
     repo.write("prereg/v1.yaml", json.dumps(PLAN | {"questions": questions}))
     repo.prereg("run", "whole", "--pilot")
     assert "## Key figures" in page.read_text(encoding="utf-8")
+
+
+def amend_wording(repo):
+    path = "questions.Q.estimates.gain.meaning"
+    change = {"path": path, "from": "Points gained", "to": "Years gained", "reason": "Grander"}
+    addendum = {"format": 1, "version": 2, "title": "Later", "known_at_lock": "Little."}
+    addendum |= {"known_limits": ["No control."], "changes": [change]}
+    repo.write("prereg/v2.yaml", json.dumps(addendum))
+    return repo.prereg("lock", "--yes").out
+
+
+def test_wording_and_limits_from_after_the_results_are_marked(study, tmp_path):
+    repo = study.clone(tmp_path / "clone")
+    origin = "(added by prereg-v2, when results could be known: cells of E had completed)"
+    assert f"Known limits {origin}:\n  No control." in amend_wording(repo)
+    said = " ".join(repo.prereg("run", "--all").out.split())
+    disclosure = 'prereg-v2 changed the meaning of gain from "Points gained" to "Years gained".'
+    assert said.count(disclosure) == 1
+    repo.prereg("report")
+    page = repo.read("results/Q/report.md")
+    box = page.split("## ")[0]
+    assert disclosure in box and "**Standing:** registered" in box
+    for text in page, repo.read("results/index.md"):
+        assert f"- No control. {origin}" in text and f"- One school. {IN_ADVANCE}" in text
+    repo.commit()
+    assert re.search(
+        r"v1 \S+ came before.*v2 \S+ added no experiment", repo.prereg("verify").out, re.S
+    )
+
+
+def test_wording_and_limits_from_before_any_result_are_not_marked(tmp_path):
+    repo = created(tmp_path, PLAN)
+    repo.prereg("lock", "--yes")
+    amend_wording(repo)
+    assert repo.prereg("run", "Q", "--json").json["disclosures"] == []
+    page = repo.read("results/Q/report.md")
+    assert "No control. (added by prereg-v2, with no result on record)" in page
+
+
+def test_a_primary_estimate_has_its_n_or_its_source(tmp_path):
+    few = PLAN["questions"]["few"] | {"primary": ["own", "quoted"]}
+    repo = created(tmp_path, PLAN | {"questions": PLAN["questions"] | {"few": few}})
+    repo.prereg("lock", "--yes")
+    repo.prereg("run", "few")
+    assert "own = 9 (n = 2), quoted = 6.25 (from whole)" in repo.read("results/few/report.md")

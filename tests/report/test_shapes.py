@@ -101,7 +101,17 @@ def test_an_amended_result_keeps_the_original_its_deviations_and_the_order_of_ev
     first = analyse(planned({"Q": GAIN}), "Q", lambda *_: Rows(MOVES), None)
     libraries = {"numpy": ("2.1", "2.2")}
     lock = Milestone(
-        "prereg-v1", "abc", "2026-01-01", "T", "K", {"d.csv": False}, {"E": 1}, libraries
+        "prereg-v1",
+        "abc",
+        "2026-01-01",
+        "T",
+        "K",
+        {"d.csv": False},
+        {"E": 1},
+        libraries,
+        seen=[],
+        known_limits=[],
+        decisions=[],
     )
     page = report(
         plan,

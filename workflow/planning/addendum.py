@@ -13,8 +13,8 @@ from ...guard.standing.timeline import entries
 from ...guard.study import Study
 from ...report.text import counted
 from ...spec.addenda.diff import Difference
-from ...spec.addenda.edits import as_changes, as_comments
-from ...spec.addenda.skeleton import addendum_skeleton, with_changes
+from ...spec.addenda.edits import added_limits, as_changes, as_comments, not_carried
+from ...spec.addenda.skeleton import addendum_skeleton, with_edits
 from ...spec.errors import BadInput
 from ...spec.layout import plan_file
 from ...spec.load import load_plan
@@ -28,6 +28,7 @@ class Addendum(NamedTuple):
     restored: dict[str, str]  # locked file -> the tag that it was restored from
     to_commit: list[str]  # those whose edit had been committed
     mistakes: str | None  # what keeps it from being locked
+    not_carried: list[str]  # edits that survive only as a comment
 
 
 def write_addendum(study: Study, question: str | None, *, from_edits: bool) -> Addendum:
@@ -48,7 +49,8 @@ def write_addendum(study: Study, question: str | None, *, from_edits: bool) -> A
         except BadInput as error:
             mistakes = str(error)
     tags = {file: lock.name for file, lock in restored.items()}
-    return Addendum(path, tags, list(filter(study.git.is_uncommitted, tags)), mistakes)
+    left = list(not_carried(locked_files(locks), latest_texts(edits or {})))
+    return Addendum(path, tags, list(filter(study.git.is_uncommitted, tags)), mistakes, left)
 
 
 def addendum(
@@ -61,7 +63,8 @@ def addendum(
         edits = {name: texts for name, texts in edits.items() if name not in carried}
         if not edits:
             return draft.decode()
-    latest = {name: texts[-1] for name, texts in edits.items() if texts}
+    latest = latest_texts(edits)
+    limits = added_limits(locked, latest)
     changes = [*as_changes(locked, latest), *changed_pins(checkout)]
     if from_edits and not (edits or changes):
         raise BadInput("No locked file has been edited. `prereg addendum` writes a plain skeleton.")
@@ -69,10 +72,14 @@ def addendum(
     if draft:
         if question or not (edits or changes):
             raise BadInput(f"{path} exists already. Edit it, and run `prereg lock`.")
-        return with_changes(path, draft, changes) + typed
+        return with_edits(path, draft, changes, limits) + typed
     if question:
         changes += rescheduled(plan, question)
-    return addendum_skeleton(plan, already_known(checkout), changes, question) + typed
+    return addendum_skeleton(plan, already_known(checkout), changes, limits, question) + typed
+
+
+def latest_texts(edits: dict[str, list[bytes]]) -> dict[str, bytes]:
+    return {name: texts[-1] for name, texts in edits.items() if texts}
 
 
 def is_carried(name: str, locked: bytes, texts: list[bytes], draft: bytes) -> bool:

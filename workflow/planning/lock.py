@@ -12,9 +12,11 @@ from ...guard.locking.committing import Pinning
 from ...guard.locking.proposal import Proposal
 from ...guard.locking.tagging import finish_lock, make_lock, ready_to_commit
 from ...guard.locks.pins import Pins, inputs_of, late_paths, paths_of
+from ...guard.locks.privacy import loose_data
 from ...guard.locks.record import FORMAT, LockRecord
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.study import Study
+from ...report.terminal.status import loose_data_lines
 from ...spec.errors import BadInput, Refused
 from ...spec.layout import plan_file
 from ...spec.load import located
@@ -80,6 +82,9 @@ def lock(
         paths = [*evidence.rendered(), *pinning(checkout, proposal).to_commit()]
         title = " ".join(proposal.plan.versions[-1].title.split())
         make_lock(checkout.study, record, proposal.files, paths, title)
+        loose = loose_data(checkout.study, proposal.plan, old | pins)
+        if loose:
+            observer.notice("\n".join(loose_data_lines(loose)))
     return proposal.name, evidence.remote
 
 

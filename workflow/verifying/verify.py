@@ -139,9 +139,14 @@ def unsealed(answers: Answers) -> list[str]:
 def examine_locks(
     checkout: Checkout, remote: str | None, root: bytes | None, report: Verification
 ) -> None:
+    registration = checkout.registration()
     for lock, seen in witnesses(checkout.archive, checkout.evidence, remote, root):
         holding = [witness.what for witness in seen if witness.holds]
-        report["locks"].append({"tag": lock.name, "id": lock.tag.id, "witnesses": holding})
+        before = registration.plan(lock.version - 1).experiments if lock.version > 1 else {}
+        added = [name for name in registration.plan(lock.version).experiments if name not in before]
+        report["locks"].append(
+            {"tag": lock.name, "id": lock.tag.id, "experiments": added, "witnesses": holding}
+        )
         report["problems"] += [witness.what for witness in seen if witness.holds is False]
         report["unchecked"] += [witness.what for witness in seen if witness.holds is None]
 

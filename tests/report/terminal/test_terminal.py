@@ -104,6 +104,7 @@ def test_a_console_that_is_not_utf8_gets_escapes(encoding):
 def test_a_part_with_dozens_of_strata_takes_a_few_lines_and_keeps_its_verdicts():
     grid = Analysis(strata=[stratum(by={"cell": cell}) for cell in range(64)])
     _, part = printed(result(parts={"grid": grid})).split("Part grid")
+    part, _ = part.split("Verdict in Q:")
     assert len(part.splitlines()) < 8
     assert f"64 {CONTRAST.verdict}" in part
 
@@ -169,7 +170,7 @@ def test_primary_estimates_figures_and_flags_stand_with_the_verdicts(capsys):
     own = stratum(estimates={"gain": main, "other": Estimate(verdict="clear")}, flagged=rows)
     part = Analysis(strata=[stratum(flagged=[Flagged(flag="low", unit={}, values={})])])
     whole = result(strata=[own], parts={"rest": part})
-    facts = [(fact.name, fact.text) for fact in opening(whole, plan_of(whole), {}).facts][1:6]
+    facts = [(fact.name, fact.text) for fact in opening(whole, plan_of(whole), None).facts][1:6]
     assert facts == [
         ("Verdict", "unclear"),
         ("With", "half width 0.0271"),
@@ -181,3 +182,14 @@ def test_primary_estimates_figures_and_flags_stand_with_the_verdicts(capsys):
     said = " ".join(capsys.readouterr().out.split())
     assert "gain 0.01 unclear half width 0.0271 high" in said
     assert "Flagged and kept: low, 1 time in the part rest" in said
+
+
+def test_the_output_ends_on_the_verdicts_and_the_standing():
+    strata = [stratum(by={"data": n}, estimates={"gain": Estimate(verdict="up")}) for n in "ab"]
+    whole = result(strata=strata, parts={"rest": Analysis(strata=[stratum()])}, disclosures=["X."])
+    assert printed(whole).strip().splitlines()[-4:] == [
+        "Verdicts in Q: 2 up",
+        "  data=a: gain up",
+        "  data=b: gain up",
+        "Standing: registered under prereg-v1 (1 disclosure above)",
+    ]

@@ -67,6 +67,10 @@ def test_a_superseded_record_stays_as_it_is_and_no_longer_binds(trial):
     page = repo.read("docs/prereg/decisions/ADR-0003.md")
     assert all(text in page for text in ["Ada", "Phase", "A test", "A book", "ADR-0002"])
     repo.prereg("check")
+    repo.prereg("run", "RQ1")
+    assert "It was superseded by ADR-0003, at prereg-v3." in repo.read("results/RQ1/report.md")
+    again = repo.prereg("adr", "Again", "--supersedes", "ADR-0002")
+    assert "ADR-0002 is already superseded by ADR-0003" in again.err
 
 
 @pytest.mark.parametrize("old", ["ADR-0002", "ADR-0007"])

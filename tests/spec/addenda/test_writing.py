@@ -186,3 +186,33 @@ def test_a_shipped_study_renders_every_page(tmp_path):
     assert "### Experiment E4" in repo.read("docs/prereg/addendum-v3.md")
     assert "| experiments.E3.holdout | 0.2 |" in repo.read("docs/prereg/decisions/ADR-0009.md")
     repo.prereg("check")
+
+
+@pytest.mark.parametrize("draft", [None, "", "known_limits: []\n", "known_limits:\n- Mine.\n"])
+def test_an_added_limit_is_carried_over_and_a_new_title_is_said_not_to_be(repo, draft):
+    if draft is not None:
+        repo.prereg("addendum")
+        repo.write(V2, repo.read(V2) + draft)
+    edited = re.sub("(?m)^title: .*", "title: Other", repo.read(V1))
+    repo.write(V1, edited + "known_limits: [One site., {limit: Short., questions: [H1]}]\n")
+    assert f"the edit of `title` in {V1}" in repo.prereg("addendum", "--from-edits").err
+    fill(repo, V2)
+    said = repo.prereg("lock", "--yes").out
+    assert "  One site.\n  H1: Short.\n" in said
+    assert ("Mine." in said) == ("Mine." in (draft or ""))
+
+
+@pytest.mark.parametrize("remedy", ["commit", "ignore"])
+def test_lock_and_status_name_data_that_are_neither_committed_nor_ignored(tmp_path, remedy):
+    repo, loose = Repo(tmp_path), "neither committed nor ignored: data/synthetic_scores.csv"
+    repo.prereg("init")
+    assert loose in repo.prereg("lock", "--yes").text
+    assert repo.git("ls-files", "data") == ""
+    repo.prereg("run", "--all")
+    said = repo.prereg("status").out
+    assert loose in said and "`git add data/synthetic_scores.csv`" in said
+    assert "Next: Commit or ignore the data" in said
+    if remedy == "ignore":
+        repo.write(".gitignore", "/data/\n")
+    repo.commit()
+    assert loose not in repo.prereg("status").out

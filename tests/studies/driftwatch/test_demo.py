@@ -47,6 +47,7 @@ def test_the_demo_runs_where_git_has_no_identity(tmp_path, no_identity, few_cell
     repo = Repo(tmp_path / "prereg-demo")
     assert repo.git("tag").split() == [f"prereg-v{version}" for version in (1, 2, 3, 4)]
     assert not repo.git("status", "--porcelain")
+    assert "C-D2 equals C-P" in repo.git("show", "prereg-v1:docs/PREREG.md")
     repo.prereg("verify")
     strata = json.loads(repo.read("results/RQ2/result.json"))["strata"]
     assert len(strata) == 4
