@@ -37,6 +37,7 @@ def plan_files(name, data, seeds, more=None):
         **{f"data.{name}.{key}": value for key, value in ({"rows": None} | data).items()},
         **dict.fromkeys(["data.bodmas", "data.bodmas_chow", "data.bodmas_single"]),
         **dict.fromkeys(["questions.RQ5", "questions.RQ5_later"]),  # they compare two streams
+        "known_limits": None,  # some name those questions
         "experiments.E2.data": [name],
         "experiments.E2_chow.data": [f"{name}_chow"],
         "experiments.E0_single.data": [f"{name}_single"],

@@ -199,7 +199,7 @@ class Trial:
         analysis = analyse(plan, question, self.made_up, None)
         return [findings(stratum) for stratum in analysis.parts.get(part, analysis).strata]
 
-    def made_up(self, experiment, level):
+    def made_up(self, experiment, level, wanted):
         if (experiment, level) not in self.known:
             self.known[experiment, level] = made_up(self.plan, experiment, level)
         return self.known[experiment, level]

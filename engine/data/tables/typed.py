@@ -134,8 +134,6 @@ class TypedColumn:
         return {code: label for _, code, label in distinct.iter_rows() if code != label}
 
     def _open_value(self) -> str | None:
-        if self.type == "text" and not self.fault and _is_padded(self.column):
-            return self._padded_unevenly()
         if self.type != "date" or not is_half_converted(self.column, self.values):
             return None
         return (
@@ -143,15 +141,6 @@ class TypedColumn:
             "one way, and the later ones in another. A spreadsheet does that when it takes days "
             "for months. Compare the column with its source. If it is right, register "
             f"{self._register('date')}."
-        )
-
-    def _padded_unevenly(self) -> str | None:
-        distinct = self.values.drop_nulls().unique()
-        if not distinct.str.strip_chars_start("0").is_duplicated().any():
-            return None
-        return (
-            f"'{self.column.name}' holds one number both with and without leading zeros. Register "
-            f"{self._register('number')} if those are one value, or `text` if they are two."
         )
 
     def _open_term(self) -> str | None:

@@ -116,6 +116,7 @@ def test_excluded_counts_the_steps_of_a_sample(reported, tmp_path):
 def test_no_private_row_gets_a_key(reported, tmp_path):
     plan = json.loads(reported.read("prereg/v1.yaml"))
     del plan["questions"]["H_1"], plan["questions"]["H2"]["tables"]
+    plan["data"]["scores"]["person"] = "none"  # so each row counts for itself
     files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "scores.csv\n"}
     rows = reported.read("scores.csv") + "Quentin,4242,9797\n"
     study = type(reported).create(tmp_path, files | {"scores.csv": rows.encode()})

@@ -59,7 +59,7 @@ def test_the_report_and_the_prose_tell_of_the_sample(tmp_path):
     repo.prereg("verify")
 
 
-def test_a_column_is_typed_by_what_the_steps_do_with_it(tmp_path):
+def test_each_step_takes_a_column_in_the_form_that_it_needs(tmp_path):
     content = (
         "id,Group,Q 1,q2,pre,post,note\n007,a,None,1,1,NA,1\n7,b,Some,2.0,2,4,x\n08,b,NA,2,3,5,2\n"
     )
