@@ -19,9 +19,12 @@ def explain(error: Exception, *, as_json: bool) -> int | None:
         where = f"{error.filename}: " if error.filename else ""
         error = BadInput(f"{where}{error.strerror or error}. Mend that and repeat the command.")
     if not isinstance(error, PreregError):
+        # Its message may quote data that nobody has looked at.
+        kind = type(error).__name__
         with tempfile.NamedTemporaryFile("w", prefix="prereg-", suffix=".log", delete=False) as log:
-            traceback.print_exception(error, file=log)
-        warn(f"prereg: internal error: {error!r}\nPlease report it, with the log {log.name}")
+            traceback.print_tb(error.__traceback__, file=log)
+            print(kind, file=log)
+        warn(f"prereg: internal error: {kind}\nPlease report it, with the log {log.name}")
         return None
     warn(f"prereg: {error}")
     if as_json:

@@ -67,4 +67,7 @@ def show_blind(ran: Ran, *, as_json: bool) -> None:
     for failure in ran.unfinished:
         say(f"  {failure}")
     if ran.unfinished:
-        say("Numbers show as #, so this was no look. Without --blind, a pilot keeps whole logs.")
+        say(
+            "This was no look. `prereg logs` shows what they printed, and is one: these cells "
+            "would then stand as `seen_before_lock`. To debug at no cost, pilot on other data."
+        )

@@ -96,11 +96,18 @@ class Failed(Ended, type="failed"):
     reason: str
     cause: str = "failed"  # the reason's code, of `spec/reasons.py`
     any_code: bool = False  # it counts under any version of the code; set on reading
-    is_plain: bool = False  # its log holds an error report, and nothing that may be an outcome
+    withheld_log: str = ""  # the digest of a log that only `prereg logs` shows
+    is_harmless: bool = False  # an earlier release saw no outcome in its log; set on reading
 
 
 class Watched(Failed, type="watched"):
     """An attempt that never ended, after its output was shown. It is a look, but no failure."""
+
+
+class LogShown(Watched, type="log_shown"):
+    """`prereg logs` showed the withheld log of a failure, whose fields it repeats."""
+
+    attempt: str  # the id of that failure
 
 
 class Completed(Ended, type="complete"):

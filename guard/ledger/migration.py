@@ -39,6 +39,7 @@ def read_event(stored: dict[str, Any]) -> Event:
     if event["type"] in (Failed.type, Watched.type):
         event.setdefault("cause", cause_of(event["reason"]))
         event["any_code"] = not event.get("code")  # 0.1.0 did not store it with a failure
+        event["is_harmless"] = event.get("is_plain", False)  # before 0.4.0, its text was judged
     if event["type"] == Wrote.type:
         event.setdefault("release", FIRST_RELEASE)
     return from_json(event)

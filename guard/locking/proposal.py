@@ -15,7 +15,7 @@ from ..check.rules.finding import listed
 from ..check.rules.tags import dropped_questions, results_before
 from ..files import files_under
 from ..git.repository import Git
-from ..ledger.events import Ended
+from ..ledger.events import Ended, Failed
 from ..locks.decisions import decision_states, due_decisions
 from ..locks.pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths
 from ..locks.reading import files_to_lock, locked_files, paths_to_pin
@@ -145,4 +145,6 @@ def arrived(study: Study, evidence: Evidence, proposal: Proposal) -> list[str]:
 
 def pilots(evidence: Evidence) -> list[str]:
     events = evidence.ledger.of_type(Ended)
-    return sorted({event.experiment for event in events if event.arm == PILOT})
+    piloted = [event for event in events if event.arm == PILOT]
+    # A failure that showed nothing is all that a blind pilot leaves.
+    return sorted({e.experiment for e in piloted if type(e) is not Failed or e.files})

@@ -1,13 +1,23 @@
 """What costs no standing, and a reviewer should know all the same."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
 from ...spec.layout import REGISTERED, tag_name
 from ...spec.plan.cells import Cell
 from ...spec.plan.stages import in_words
-from ..ledger.events import Completed, Ended, Failed, Started, Tried, Watched, Withdrew, of_type
+from ..ledger.events import (
+    Completed,
+    Ended,
+    Failed,
+    LogShown,
+    Started,
+    Tried,
+    Watched,
+    Withdrew,
+    of_type,
+)
 from ..locks.pins import inputs_of, late_paths
 from .cells.attempts import ID_LENGTH, CellRecord
 from .departures import replaced_versions, size_of
@@ -85,7 +95,9 @@ def of_unfinished(history: StudyHistory, cells: Sequence[CellRecord]) -> Iterato
     for name in dict.fromkeys(event.experiment for event in attempts):
         own = [event for event in attempts if event.experiment == name]
         records = [record for record in cells if record.cell.experiment == name]
-        if watched := of_type(own, Watched):
+        shown = {event.attempt for event in of_type(own, LogShown)}
+        watched = [event for event in of_type(own, Watched) if not isinstance(event, LogShown)]
+        if watched:
             yield (
                 f"{count_of(watched)} cell(s) of {name} were watched with `prereg logs` as they "
                 f"ran, and then stopped.{changed_since(watched, records)}"
@@ -93,12 +105,19 @@ def of_unfinished(history: StudyHistory, cells: Sequence[CellRecord]) -> Iterato
         looks = [Look(0, "log", "", e, e.data) for e in own if not isinstance(e, Watched)]
         if seen := history.on_held_out(records, looks):
             failed = of_type((look.event for look in seen if look.event), Failed)
-            telling = count_of(event for event in failed if not event.is_plain)
+            telling = count_of(event for event in failed if is_telling(event, shown))
             yield (
                 f"{count_of(failed)} cell(s) of {name} had failed on the held-out data, "
                 f"{telling or 'none'} of them with output that may have shown an outcome."
                 f"{changed_since(failed, records)}"
             )
+
+
+def is_telling(failure: Failed, shown: Collection[str]) -> bool:
+    """Tell whether its output may have shown an outcome. `shown` are the ids of logs read."""
+    if failure.withheld_log:
+        return failure.id in shown
+    return bool(failure.files) and not failure.is_harmless
 
 
 def count_of(attempts: Iterable[Ended]) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...spec.layout import PILOT, REGISTERED
-from ..ledger.events import Deviated, Ended, of_type
+from ..ledger.events import Deviated, Ended, LogShown, of_type
 from ..locks.pins import pin_digest
 from .cells.attempts import CellRecord
 from .history import StudyHistory
@@ -31,6 +31,8 @@ def excuse(history: StudyHistory, question: str, event: Deviated) -> str | None:
     replaced = {path: pin_digest(pins[path]) for path in event.pins if path in pins}
     # A clone's attempts on the replaced code may be sorted after it.
     ended = [e for e in of_type(registration.events, Ended) if e.arm != PILOT]
+    # A log that was read only after the fix cannot have shaped it.
+    ended = [e for e in ended if e in before or not isinstance(e, LogShown)]
     earlier = [e for e in ended if e in before or replaced.items() & e.code.items()]
     apart = [e for e in of_type(registration.apart, Ended) if replaced.items() & e.code.items()]
     looks = [look for each in {*before, *earlier, *apart} for look in looks_in(each, 0)]

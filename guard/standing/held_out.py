@@ -60,6 +60,19 @@ class HeldOut:
         return {*event.data.values()} | artifacts_in(event.needs.values())
 
 
+def reads_held_out(plan: Plan, record: CellRecord) -> bool:
+    """Tell whether a cell runs on test data, so that the log of its failure is withheld."""
+    if pickers_of(plan, [record.cell.experiment]):
+        return True
+    held_out = {data.path for data in plan.data.values() if data.sha256}
+    for name in plan.experiments:
+        if pickers_of(plan, [name]):
+            earlier = stages_behind(plan, plan.experiments[name].earlier().values())
+            tuned_on = {path for each in earlier for path in paths_of(plan, each)}
+            held_out |= set(paths_of(plan, name)) - tuned_on
+    return not held_out.isdisjoint(record.data)
+
+
 def artifacts_in(needs: Iterable[Mapping]) -> set[str]:
     return {each["artifacts"] for each in needs if each.get("artifacts")}
 

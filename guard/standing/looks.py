@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from ...spec.layout import PILOT, REGISTERED, TAG, version_in
-from ..ledger.events import Completed, Ended, Event, Failed, Met, Watched, Withdrew
+from ..ledger.events import Completed, Ended, Event, Failed, LogShown, Met, Watched, Withdrew
 from .registration import Registration
 
 Shown = Literal["measurement", "log", "file"]
@@ -28,8 +28,8 @@ class Look(NamedTuple):
 
     @property
     def may_show_outcome(self) -> bool:
-        is_plain = isinstance(self.event, Failed) and self.event.is_plain
-        return self.event is not None and not is_plain
+        is_harmless = isinstance(self.event, Failed) and self.event.is_harmless
+        return self.event is not None and not is_harmless
 
 
 def looks_of(registration: Registration) -> list[Look]:
@@ -70,11 +70,14 @@ def looks_in(event: Event, locks: int) -> Iterator[Look]:
                 event.data,
                 event.table,
             )
+        case LogShown():
+            what = f"the logs of failed {cells(event)} had been read"
+            yield Look(locks, "log", what, event, event.data)
         case Watched():
             yield Look(
                 locks, "log", f"{cells(event)} had been watched as they ran", event, event.data
             )
-        case Failed() if event.files:
+        case Failed() if event.files:  # a withheld log is none of them
             yield Look(locks, "log", f"{cells(event)} had failed and left logs", event, event.data)
         case Met():
             yield arrival(locks, event.data, event.table)

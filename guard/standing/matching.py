@@ -7,7 +7,7 @@ from typing import Any
 from ...spec.digest import digest_of
 from ...spec.plan.cells import Cell
 from ...spec.spelling import name_key
-from ..ledger.events import Completed, Failed, of_type
+from ..ledger.events import Completed, Failed, LogShown, of_type
 from .cells.attempts import CellRecord
 from .cells.identity import PlannedCell
 from .looks import Look
@@ -43,6 +43,8 @@ def is_same_cell(record: PlannedCell, look: Look) -> bool:
     event = look.event
     if look.withdrawn and is_lookalike(record, look):
         return True  # the plan was replaced as a whole, so this is the cell's earlier version
+    if isinstance(event, LogShown) and is_lookalike(record, look):
+        return True  # it left no measurement that could show that the mended cell gives another
     any_code = isinstance(event, Failed) and event.any_code
     return (
         event is not None

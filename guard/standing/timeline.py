@@ -18,6 +18,7 @@ from ..ledger.events import (
     Deviated,
     Event,
     Kept,
+    LogShown,
     Met,
     Opened,
     Pinned,
@@ -109,6 +110,8 @@ def entries(ledger: Ledger) -> Iterator[Entry]:
 def runs(events: Sequence[Event]) -> Iterator[str]:
     counts: dict[tuple[str, str], Counter[str]] = {}
     for event in of_type(events, Attempt):
+        if isinstance(event, LogShown):
+            continue
         counts.setdefault((event.arm, event.experiment), Counter())[event.type] += 1
     for (arm, experiment), count in counts.items():
         count["interrupted"] = count["started"] - count["complete"] - count["failed"]
@@ -134,6 +137,8 @@ def described(event: Event) -> str | None:
         case Chose():
             picks = "; ".join(in_words(pick["by"]) for pick in event.picks)
             return f"{event.question} picked {picks} ({event.arm})."
+        case LogShown():
+            return f"Read the log of {Cell(event.experiment, event.factors)} ({event.arm})."
         case Tried():
             return f"Blind pilot of {', '.join(event.experiments)}."
         case Corrected():

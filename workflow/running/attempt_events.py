@@ -8,15 +8,17 @@ from ...engine.execution.work import Outcome
 from ...guard.files import content_digest
 from ...guard.ledger.events import Attempt, Completed, Failed, Interrupted, Started
 from ...guard.ledger.publish import Archive
+from ...guard.ledger.withheld import withhold
 from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
+from ...guard.standing.held_out import reads_held_out
 from ...spec.layout import in_private, results_folder
 from ...spec.plan.plan import Plan
 from ...spec.plan.stages import data_behind
 from ...spec.reasons import stated
-from .crashes import is_plain_crash
 
 REASON = "\nprereg: "  # before the last line of a log, which gives the whole reason of a failure
+WITHHELD = "`prereg logs` shows the rest, and is a look"
 
 
 def event_of(
@@ -26,6 +28,8 @@ def event_of(
     arm: str,
     record: CellRecord,
     outcome: Outcome,
+    *,
+    blind: bool = False,
 ) -> Attempt:
     cell, measured = record.cell, outcome.measured
     started = Started(
@@ -41,20 +45,22 @@ def event_of(
     folder, files = results_folder(arm, cell.experiment), {}
     reason = outcome.reason or stated("failed", outcome.state)
     public, whole = reason.public(private_data=True), reason.in_full()
+    if outcome.state == "interrupted":  # it is no look, so it leaves nothing to look at
+        return Interrupted(**vars(started), reason=public)
     log = (measured.log if measured else outcome.log) or ""
     if public != whole:
         log += f"{REASON}{' '.join(whole.split())}\n"
-    if log:
+    withheld = ""
+    if log and measured is None and (blind or reads_held_out(plan, record)):
+        withheld = withhold(recorder.study, log.encode(errors="replace"))
+    elif log:
         content = log.encode(errors="replace")
         files[in_private(f"{folder}/logs/{file_stem(cell, content_digest(content))}.log")] = content
     given: dict[str, Any] = vars(started) | {"files": recorder.keep(files)}
-    if outcome.state == "interrupted":
-        return Interrupted(**given, reason=public)
     given |= {"code": record.code}
     given |= {"seconds": round(outcome.seconds, 3), "peak_memory": outcome.peak_memory}
     if measured is None:
-        is_plain = is_plain_crash(outcome.log or "", reason)
-        return Failed(**given, reason=public, cause=reason.code, is_plain=is_plain)
+        return Failed(**given, reason=public, cause=reason.code, withheld_log=withheld)
     content = encode(cell, measured)
     path = f"{folder}/{file_stem(cell, content_digest(content))}.json"
     spec = plan.experiments[cell.experiment]
@@ -78,6 +84,8 @@ def event_of(
 
 def whole_reason(archive: Archive, attempt: Failed) -> str:
     """With what the record leaves out, where its log is at hand."""
+    if attempt.withheld_log:
+        return f"{attempt.reason} ({WITHHELD})"
     for path, content in archive.find(attempt.files).items():
         _, found, reason = content.decode(errors="replace").rpartition(REASON)
         return f"{reason.strip() if found else attempt.reason} (log: {path})"

@@ -1,7 +1,6 @@
 """Running cells, with every attempt on record."""
 
 import os
-import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -26,10 +25,6 @@ from ..stages.supplying import Run, off_the_record
 from .attempt_events import event_of
 from .live import Progress, live_folder
 from .untouched import while_untouched
-
-LOG_LINES = 20
-# The group is what stays: a line number, an exit code, or a digit in a word such as float32.
-NUMBER = re.compile(r"(\bline \d+|exited with code \d+|[A-Za-z]\d+\b(?!\.\d))|\d+")
 
 
 @dataclass(frozen=True)
@@ -98,7 +93,7 @@ def measure(
     *,
     blind: bool = False,
 ) -> list[str]:
-    """Gives why each cell that did not complete did not. `blind` records nothing."""
+    """Run cells, and say in our own words why any did not complete. `blind` keeps only failures."""
     unfinished = []
     by_key = {record.cell.key: record for record in records}
     experiments = {record.cell.experiment for record in records}
@@ -124,19 +119,12 @@ def measure(
         for outcome in while_untouched(checkout, pinned, ended):
             name = outcome.cell.experiment
             if outcome.state in ("failed", "interrupted"):
-                said = masked(outcome, with_log=not unfinished) if blind else outcome.why()
-                unfinished.append(f"{outcome.cell}: {said}")
-            if blind:
+                unfinished.append(f"{outcome.cell}: {outcome.reason or outcome.state}")
+            if blind and outcome.state != "failed":
                 progress.note(checkout.study, outcome)
                 continue
-            event = event_of(
-                recorder,
-                setup.plan,
-                private,
-                arm,
-                by_key[outcome.cell.key],
-                outcome,
-            )
+            record = by_key[outcome.cell.key]
+            event = event_of(recorder, setup.plan, private, arm, record, outcome, blind=blind)
             if isinstance(event, Completed):
                 if (spec := setup.plan.experiments[name]).rows_are_data:
                     registration = replace(checkout.registration(), events=recorder.events)
@@ -152,12 +140,6 @@ def measure(
                     f"{outcome.cell}: {halt}\n{after_halt(recorder, setup.plan, name)}"
                 )
     return unfinished
-
-
-def masked(outcome: Outcome, *, with_log: bool) -> str:
-    """A program may print its outcome before it fails."""
-    lines = (outcome.log or "").splitlines()[-LOG_LINES:] if with_log else []
-    return NUMBER.sub(lambda found: found[1] or "#", "\n    ".join([outcome.why(), *lines]))
 
 
 @contextmanager

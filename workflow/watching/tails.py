@@ -86,7 +86,7 @@ class Tails:
         """What is left of an output of which some was shown."""
         if not (tail := self.tails.pop(key_of(attempt), None)):
             return None
-        rest = (attempt, tail.rest()) if tail.place else None
+        rest = (attempt, tail.rest()) if tail.started.id in self.marked else None
         tail.close()
         return rest
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ....spec.kinds.command import CommandExperiment
-from ....spec.reasons import quoting
+from ....spec.reasons import Private, Reason, quoting
 from ....spec.spelling import nearest
 from ...execution.work import CellFailed
 
@@ -33,7 +33,8 @@ def read_rows(path: Path, experiment: CommandExperiment) -> list[dict]:
 
 def checked(rows: list, experiment: CommandExperiment, *, is_list: bool) -> list[dict]:
     if problem := experiment.wrong_size(len(rows)):
-        raise CellFailed(f"the output {problem}")
+        size = Private("program", problem, instead="has another number of rows than registered")
+        raise CellFailed(Reason("failed", "the output {size}", size=size))
     for number, row in enumerate(rows, 1):
         if problem := row_problem(row, experiment):
             subject = f"row {number} of it" if is_list else "it"

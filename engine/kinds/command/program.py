@@ -18,7 +18,7 @@ from ....spec.errors import BadInput, Refused
 from ....spec.kinds.command import CommandExperiment
 from ....spec.plan.cells import Cell
 from ....spec.plan.experiment import Factors
-from ....spec.reasons import Reason, quoting
+from ....spec.reasons import Private, Reason
 from ...execution.live_log import LiveLog, live_log
 from ...execution.work import CellFailed, Measured, Setup
 from ...execution.workers.failures import MACHINE_FAULTS, OUTSIDE, ending, hide_paths, rename_folder
@@ -35,6 +35,7 @@ LAST_LINES = 10  # of the log, searched for the name of a file that the program 
 # A scheduler signals a job's processes one by one. If this worker is next, the cell has not failed.
 STOP_SECONDS = 0.5
 REACHED = "reached"  # beside the cell's folder; `site/sitecustomize.py` writes it
+RAISED = "raised"  # likewise
 OUTPUT = "output.json"  # likewise
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -168,7 +169,14 @@ def crash(code: int, log: str, root: Path, folder: Path) -> Reason:
             f"{said.removesuffix('.')}. {file} is in the study but not pinned, so the program "
             "cannot see it: list it under `code`, or name its entry under `data`."
         )
-    return quoting("killed" if code in KILLED else "failed", f"the program {ending(code)}", said)
+    report = folder.with_name(RAISED)
+    raised = f" ({report.read_text('utf-8', 'replace')})" if report.is_file() else ""
+    return Reason(
+        "killed" if code in KILLED else "failed",
+        "the program {ending}{quote}",
+        ending=ending(code),
+        quote=Private("program", f": {said}" if said else "", instead=raised),
+    )
 
 
 def missed(lines: list[str], root: Path, folder: Path) -> str | None:

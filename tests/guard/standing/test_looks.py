@@ -74,14 +74,21 @@ def test_a_blind_pilot_shows_and_keeps_nothing(tmp_path):
     repo.prereg("run", "Q", "--blind", expect=2)
 
 
-def test_a_blind_pilot_shows_its_failures_without_their_numbers(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("is_read", "expected"), [(False, "registered"), (True, SEEN)])
+def test_the_log_of_a_blind_pilot_is_a_look_once_it_is_read(
+    tmp_path, monkeypatch, is_read, expected
+):
     repo = sweep(tmp_path)
     monkeypatch.setenv("CHATTY", "1")
     said = repo.prereg("run", "Q", "--pilot", "--blind", expect=4).text
-    assert "score #" in said and not re.search(r"score \d", said)
+    assert "exited with code" in said and "score" not in said
     assert [path.parent.name for path in repo.path.glob("results/*/**/*.*")] == ["ledger"]
     monkeypatch.delenv("CHATTY")
-    assert standing(locked(repo)) == "registered"
+    if is_read:
+        assert re.search(r"score \d", repo.prereg("logs").out)
+    found = result(locked(repo))
+    assert found["standing"] == expected
+    assert is_read or not any("a pilot was run" in line for line in found["disclosures"])
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,10 @@
 import shutil
 
 import pytest
-from prereg.spec.reasons import stated
-from prereg.workflow.running.crashes import is_plain_crash
 from staged import SEAL, TEST, study
 from sweep import amend, result
 from trial import copy_of
 
-TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in f\n    g(0.5)\n'
 FAILING = f"""\
 [ "$FAIL" = loud ] && echo "right: 2" >&2
 [ "$FAIL" ] && {{ cat absent.txt; exit 1; }}
@@ -36,47 +33,36 @@ def repo(sealed_study, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("log", "is_plain"),
+    ("read", "way", "standing"),
     [
-        ("", True),
-        (f"{TRACEBACK}IndexError: index 40 is out of bounds\n", True),
-        (f"a.py:2: FutureWarning: It will go.\n  f()\n{TRACEBACK}KeyError: 'y'\n", True),
-        (".../python3.11: No module named lab.tset\n", True),
-        ("test.sh: 3: Rscript: not found\n", True),
-        ("Error in library(glmnet) : there is no package called 'glmnet'\n", True),
-        (f"37 right\n{TRACEBACK}KeyError: 'y'\n", False),
-        (f"{TRACEBACK}AssertionError: 0.62\n", False),
-        ("cat: a: No such file or directory\nright: 37/40\n", False),
-        ("Error: 12\n", False),
-        ("better than the baseline\n", False),
+        ("never", "deviate", "registered"),
+        ("never", "addendum", "registered"),
+        ("after", "deviate", "registered"),
+        ("before", "deviate", "deviated"),
+        ("before", "addendum", "amended_after_results"),
     ],
 )
-def test_only_an_error_report_is_a_plain_crash(log, is_plain):
-    assert is_plain_crash(log, stated("failed", "the program exited with code 1")) == is_plain
-
-
-@pytest.mark.parametrize(
-    ("failure", "way", "standing"),
-    [
-        ("plain", "deviate", "registered"),
-        ("loud", "deviate", "deviated"),
-        ("loud", "addendum", "amended_after_results"),
-    ],
-)
-def test_a_fix_is_free_only_after_a_plain_crash(repo, monkeypatch, failure, way, standing):
-    monkeypatch.setenv("FAIL", failure)
-    repo.prereg("run", "Q", expect=4)
+def test_a_fix_is_free_until_the_log_is_read(repo, monkeypatch, read, way, standing):
+    monkeypatch.setenv("FAIL", "loud")
+    said = repo.prereg("run", "Q", expect=4).text + repo.prereg("status").text
     monkeypatch.delenv("FAIL")
+    assert "`prereg logs`" in said and "absent.txt" not in said and "right: 2" not in said
+    kept = [*repo.path.glob("results/**/*"), *repo.path.glob(".git/prereg/**/*")]
+    assert not any(b"right: 2" in path.read_bytes() for path in kept if path.is_file())
+    if read == "before":
+        assert "right: 2" in repo.prereg("logs").out
     if way == "deviate":
         repo.write("test.sh", repo.read("test.sh") + "# mended\n")
         repo.prereg("deviate", "--reason", "A fix")
     else:
         command = ["sh", "test.sh", "{best}"]
         amend(repo, {"experiments.final.command": (command, [*command, "--other"])})
+    if read == "after":
+        assert "right: 2" in repo.prereg("logs", "final").out
     found = result(repo)
     [said] = [line for line in found["disclosures"] if "1 cell(s) of final had failed" in line]
     assert found["standing"] == standing and "changed after that" in said
-    assert ("none of them" in said) == (failure == "plain")
+    assert ("none of them" in said) == (read == "never")
 
 
 def test_repeated_cells_stand_in_for_private_rows(repo, monkeypatch):

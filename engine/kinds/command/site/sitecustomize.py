@@ -6,6 +6,7 @@ install or a line with `sys.path` lets it. It must work in any Python, and witho
 
 import os
 import sys
+from types import TracebackType
 
 # The study's folder, the cell's copy of it, and the file in which to name what was reached.
 ROOT, COPY, REPORT = (os.environ.get("PREREG_" + name, "") for name in ("STUDY", "COPY", "REACHED"))
@@ -38,6 +39,23 @@ def watch(event: str, arguments: tuple) -> None:
             os._exit(1)
 
 
+def note_exception(kind: type, error: BaseException, trace: TracebackType) -> None:
+    """Name an uncaught exception's type, and its last line in the study's own code."""
+    where, step = "", trace
+    while step:
+        path = os.path.realpath(step.tb_frame.f_code.co_filename)
+        if is_inside(path, COPY) and os.path.isfile(path):
+            name = os.path.relpath(path, COPY).replace(os.sep, "/")
+            where = " in " + name + ", line " + str(step.tb_lineno)
+        step = step.tb_next
+    print_exception(kind, error, trace)
+    with open(os.path.join(os.path.dirname(REPORT), "raised"), "wb") as report:
+        report.write(os.fsencode(kind.__name__ + where))
+
+
+print_exception = sys.excepthook
+if REPORT:
+    sys.excepthook = note_exception
 if ROOT and hasattr(sys, "addaudithook"):
     sys.addaudithook(watch)
 
