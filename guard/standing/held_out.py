@@ -41,7 +41,7 @@ class HeldOut:
         earlier = stages_behind(self.plan, self.plan.experiments[name].earlier().values())
         tuned_on = {self.pins.get(path) for each in earlier for path in paths_of(self.plan, each)}
         unseen = (own & self.sealed) | (own - tuned_on)
-        # One file or artifact may hold all splits, so another tested pick has seen the test too.
+        # One file or artifact may hold all splits, so any other cell on it may have seen the test.
         inputs = own | artifacts_in(each.taken() for each in record.needs.given.values())
         return [
             look
@@ -49,13 +49,19 @@ class HeldOut:
             if unseen & {*look.data.values()} or inputs & self.tested_on(look, earlier)
         ]
 
+    @cached_property
+    def preparing(self) -> set[str]:
+        """The experiments that others need, and that come before any pick."""
+        needs = [
+            need for spec in self.plan.experiments.values() for need in spec.earlier().values()
+        ]
+        stages = stages_behind(self.plan, needs)
+        return {name for name in stages if not pickers_of(self.plan, [name])}
+
     def tested_on(self, look: Look, earlier: Sequence[str]) -> set[str]:
-        """The inputs of an attempt that ran with a pick, unless it was an earlier stage."""
-        if not (event := look.event) or not event.needs or event.experiment in earlier:
-            return set()
-        if event.experiment in self.plan.experiments and not pickers_of(
-            self.plan, [event.experiment]
-        ):
+        """Give the inputs of an attempt, unless it was an earlier stage."""
+        event = look.event
+        if not event or event.experiment in earlier or event.experiment in self.preparing:
             return set()
         return {*event.data.values()} | artifacts_in(event.needs.values())
 
@@ -68,8 +74,9 @@ def reads_held_out(plan: Plan, record: CellRecord) -> bool:
     for name in plan.experiments:
         if pickers_of(plan, [name]):
             earlier = stages_behind(plan, plan.experiments[name].earlier().values())
+            is_earlier = record.cell.experiment in earlier
             tuned_on = {path for each in earlier for path in paths_of(plan, each)}
-            held_out |= set(paths_of(plan, name)) - tuned_on
+            held_out |= set(paths_of(plan, name)) - (tuned_on if is_earlier else set())
     return not held_out.isdisjoint(record.data)
 
 

@@ -1,6 +1,7 @@
 """The one way to a withheld log. The look goes on record first."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ...guard.ledger.events import Failed, LogShown, of_type
 from ...guard.ledger.withheld import withheld_log
@@ -30,5 +31,5 @@ def put_on_record(study: Study, attempts: Sequence[Failed], observer: Observer) 
             shown = {event.attempt for event in of_type(recorder.events, LogShown)}
             for attempt in attempts:
                 if attempt.id not in shown:
-                    fields = vars(attempt) | {"id": "", "withheld_log": ""}
+                    fields: dict[str, Any] = vars(attempt) | {"id": "", "withheld_log": ""}
                     recorder.log(LogShown(**fields, attempt=attempt.id))

@@ -1,4 +1,9 @@
-"""A question tried out before the lock: what would fail, and what is weak by design."""
+"""A question tried out before the lock: what would fail, and what is weak by design.
+
+Nobody has looked yet, so nothing that it says may turn on a value that is made from several rows.
+Such a column counts as an outcome that is still to come, and a step that would choose rows by
+one keeps them all.
+"""
 
 import ast
 import math
@@ -10,19 +15,23 @@ from typing import NamedTuple
 import polars as pl
 
 from ....spec.checks.dead_cases import dead_cases
+from ....spec.compiled.deciding import Unavailable
 from ....spec.compiled.names import Context, Place, context_of
 from ....spec.compiled.steps import PlacedStep, functions_behind, steps_behind
-from ....spec.compiled.uses import columns_of, derived_columns, rules_of, uses_of
-from ....spec.errors import BadEntry
+from ....spec.compiled.uses import columns_of, derived_columns, grouping_columns, rules_of, uses_of
+from ....spec.errors import BadEntry, BadInput
+from ....spec.expressions.models.fits import formulas_of
 from ....spec.loading.tree import PlanMistake
 from ....spec.plan.plan import Plan
-from ....spec.plan.samples import FunctionStep
+from ....spec.plan.samples import FirstStep, FunctionStep, KeepStep, StackStep
 from ...data.rows import RowSource
 from ..answer import QuestionAnalysis, StudyAnalysis
 from ..inference.repeats import repeated_people
 from ..own_statistics import OwnCode
 from ..results.summary import summarise
+from ..samples.pooled import has_summary, is_pooled, lists_pooled
 from ..samples.stage import Stage
+from ..samples.steps import ACTIONS
 from ..samples.table import table_of
 from ..selection.frame import RowTable
 from ..selection.listing import described
@@ -45,7 +54,38 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
     """Try a question out. Files of own statistics under `code` are read and never run."""
     if not plan.questions[question].is_defined:
         return Weaknesses([], [])
-    trial, flaws = DryRun(plan, rows, OwnCode(None)), []
+    blind = DryRun(plan, rows, OwnCode(None), is_blind=True)
+    try:
+        found = _weaknesses(blind, question, code)
+    except BadInput:
+        real = _on_kept_rows(blind, question, code) if blind.kept_more else None
+        if real is None:
+            raise
+        return Weaknesses([], real.choices)
+    if blind.has_stopped:  # what the later steps leave open must be asked all the same
+        real = _on_kept_rows(blind, question, code) or found
+        return Weaknesses(found.flaws, real.choices)
+    if not blind.kept_more or not (found.flaws or found.choices):
+        return found
+    real = _on_kept_rows(blind, question, code) or found
+    asked = {choice.location for choice in real.choices}
+    choices = [choice for choice in found.choices if choice.location in asked]
+    return Weaknesses(found.flaws if real.flaws else [], choices)
+
+
+def _on_kept_rows(blind: "DryRun", question: str, code: Path | None) -> Weaknesses | None:
+    """Try again with every step, lest a row that the plan leaves out raise a false alarm.
+
+    Its flaws and errors are never shown. None stands for a refusal.
+    """
+    try:
+        return _weaknesses(DryRun(blind.plan, blind.rows, blind.code), question, code)
+    except BadInput:
+        return None
+
+
+def _weaknesses(trial: "DryRun", question: str, code: Path | None) -> Weaknesses:
+    plan, flaws = trial.plan, []
     for context in context_of(plan, question).with_parts():
         for target in functions_behind(plan, context.question.sample):
             OwnCode(code).inspect(target)
@@ -61,8 +101,13 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
 class DryRun(StudyAnalysis):
     """Goes through the steps of the analysis, bar resampling, on whatever is known in advance."""
 
-    def __init__(self, plan: Plan, rows: RowSource, code: OwnCode) -> None:
+    def __init__(
+        self, plan: Plan, rows: RowSource, code: OwnCode, *, is_blind: bool = False
+    ) -> None:
         super().__init__(plan, rows, code)
+        self.is_blind = is_blind  # to summaries; made-up rows have nothing to hide
+        self.kept_more = False  # than the plan does, since it chooses by a summary
+        self.has_stopped = False  # at a step that takes the values of one
         self.flaws: dict[str, list[str]] = {}
         self.choices: list[OpenChoice] = []
         self.unknowable: set[str] = set()
@@ -74,12 +119,30 @@ class DryRun(StudyAnalysis):
         return super().table(context)
 
     def measured(self, context: Context) -> RowTable:
-        def inspect(placed: PlacedStep, stage: Stage) -> None:
+        def inspect(placed: PlacedStep, stage: Stage) -> Stage | None:
             self.choices += step_choices(context, placed, stage)
             if isinstance(placed.step, FunctionStep):  # it is not run, and may hand columns on
                 self.choices += model_choices(context, replace(stage.table, is_file=False))
+            return self.in_place_of_step(placed, stage) if self.is_blind else None
 
-        return table_of(context, self.rows, self.code, inspect)
+        table = table_of(context, self.rows, self.code, inspect)
+        return table if self.is_blind else replace(table, pooled=frozenset())
+
+    def in_place_of_step(self, placed: PlacedStep, stage: Stage) -> Stage | None:
+        """Keep every row where a summary would choose. Stop where one is recoded or grouped by."""
+        step, pooled = placed.step, stage.table.pooled
+        if isinstance(step, KeepStep):
+            is_by_summary = is_pooled(self.plan, step.condition, pooled)
+        else:
+            is_by_summary = lists_pooled(step, pooled) and not isinstance(step, StackStep)
+        if not is_by_summary:
+            return None
+        if not isinstance(step, KeepStep | FirstStep):
+            self.has_stopped = True
+            raise Unavailable("A step takes the values of a summary.")
+        ACTIONS[step.action](step, stage)  # for its objections to types and blanks
+        self.kept_more = True
+        return stage
 
     def in_place_of_rows(self, context: Context, error: VoidGround) -> RowTable:
         self.choices.append(OpenChoice(error.location, error.message, is_of_spelling=False))
@@ -102,7 +165,13 @@ class DryRun(StudyAnalysis):
             return QuestionAnalysis(self, context, RowTable(table.label, table.frame.clear()))
         answer = QuestionAnalysis(self, context, table)
         _check_strata(answer, table, unmatched)
-        found = [flaw for stratum in answer.strata for flaw in _try_out(stratum, table)]
+        is_settled = _knows(context, table, context.eligible, "unit")
+        if is_settled and self.is_blind and context.eligible and has_summary(context.eligible):
+            is_settled = False
+        if table.is_file and context.eligible and not is_settled:
+            self.kept_more = True
+            self.choices += _void_choices(_with_eligible(self, context, table), table)
+        found = [flaw for each in answer.strata for flaw in _try_out(each, table, is_settled)]
         self.choices += _void_choices(answer, table)
         found += model_flaws([(each.scope, each.selection.by) for each in answer.strata])
         self.flaws[context.label] += worded([*found, *powerless(answer, table)], answer)
@@ -123,7 +192,7 @@ def _check_flow(context: Context, table: RowTable) -> None:
 def _is_known(context: Context, table: RowTable, column: str) -> bool:
     """Whether a column has its values before any outcome exists."""
     is_outcome = context.question.from_ and column in derived_columns(context)[1:]
-    return table.find(column) is not None and not is_outcome
+    return table.find(column) is not None and not is_outcome and not table.is_pooled(column)
 
 
 def _knows(context: Context, table: RowTable, condition: ast.expr | None, place: Place) -> bool:
@@ -135,7 +204,29 @@ def _is_knowable(context: Context, table: RowTable) -> bool:
     question = context.question
     names = [*question.by, *question.units, *(c for arm in question.arms.values() for c in arm)]
     is_there = all(_is_known(context, table, name) for name in names)
+    if any(map(table.is_pooled, _as_labels(context, table))):
+        return False
     return is_there and _knows(context, table, context.where, "row")
+
+
+def _as_labels(context: Context, table: RowTable) -> Iterator[str]:
+    """List the columns whose single values a check may name, or tell apart."""
+    question = context.question
+    slopes = set()
+    for model in question.models.values():
+        yield from model.levels
+        slopes.update(name for formula in formulas_of(model) for name in formula.predictors)
+    yield from question.equal
+    yield from (name for name in grouping_columns(context) if name not in slopes)
+    yield from (name for _, name in columns_of(context) if table.dtype(name) == pl.String)
+
+
+def _with_eligible(study: DryRun, context: Context, table: RowTable) -> QuestionAnalysis:
+    """Apply `eligible` on the side, only to learn whether it meets a blank summary."""
+    answer = QuestionAnalysis(study, context, table)
+    for stratum in answer.strata:
+        stratum.apply_eligible()
+    return answer
 
 
 def _check_arms(context: Context, table: RowTable) -> Iterator[str]:
@@ -188,9 +279,8 @@ def _void_choices(answer: QuestionAnalysis, table: RowTable) -> list[OpenChoice]
     return [OpenChoice((*answer.context.location, key), why, is_of_spelling=False)]
 
 
-def _try_out(stratum: StratumAnalysis, table: RowTable) -> Flaws:
-    context, question, by = stratum.context, stratum.question, stratum.selection.by
-    is_settled = _knows(context, table, context.eligible, "unit")
+def _try_out(stratum: StratumAnalysis, table: RowTable, is_settled: bool) -> Flaws:
+    question, by = stratum.question, stratum.selection.by
     if is_settled:
         stratum.apply_eligible()
         is_settled = not (table.is_file and stratum.scope.units.gaps)  # none can be told eligible

@@ -119,10 +119,17 @@ def _misread_columns(
                 yield from _ordered_by_label(table, column, word, location)
     for column in filter(None, map(column_at, conditions)):
         values = table.series(column, "truth").drop_nulls()
-        if values.dtype.is_numeric() and not values.cast(pl.Float64).is_in([0.0, 1.0]).all():
+        if not values.dtype.is_numeric():
+            continue
+        if table.is_pooled(column) or not values.cast(pl.Float64).is_in([0.0, 1.0]).all():
+            holds = (
+                "is made of a summary"
+                if table.is_pooled(column)
+                else "holds other values than 0 and 1"
+            )
             message = (
-                f"'{column}' stands as a condition, and holds other values than 0 and 1. Say "
-                f"which of them count, as in `{column} == 1` or `{column} != 0`."
+                f"'{column}' stands as a condition, and {holds}. Say "
+                f"which of its values count, as in `{column} == 1` or `{column} != 0`."
             )
             yield OpenChoice(location, message, is_of_spelling=False)
 

@@ -31,7 +31,9 @@ def check_step(context: Context, stage: Stage, step: AnyStep) -> list[str]:
         f"{table.label}: {no_such_value(table, column, word)}"
         for column, words in labels.items()
         for word in sorted(words)
-        if not table.nulls(column).all() and not matching(table, {column: word}).any()
+        if not table.is_pooled(column)
+        and not table.nulls(column).all()
+        and not matching(table, {column: word}).any()
     ]
 
 

@@ -23,10 +23,12 @@ from ..selection.short_cells import ShortCells
 from ..selection.voids import Void, VoidGround
 from .frames import from_pandas, rows_kept, to_pandas
 from .labels import check_step
+from .pooled import pooled_after
 from .stage import Stage
 from .steps import ACTIONS
 
-Inspect = Callable[[PlacedStep, Stage], object]  # is given each step with the rows that it meets
+# Is given each step with the rows that it meets. It may answer with rows in place of the step's.
+Inspect = Callable[[PlacedStep, Stage], Stage | None]
 
 
 def table_of(
@@ -67,8 +69,9 @@ def _sampled(context: Context, table: RowTable, code: OwnCode, inspect: Inspect)
         with _naming(placed) as label:
             before = Stage(plan, replace(stage.table, label=label))
             flaws += check_step(context, before, placed.step)
-            inspect(placed, before)
-            stage = _applied(placed, before, code)
+            stage = inspect(placed, before) or _applied(placed, before, code)
+        pooled = pooled_after(plan, placed.step, before.table.pooled)
+        stage = replace(stage, table=replace(stage.table, pooled=pooled))
         earlier, size = size, _size(stage, units)
         flow.append(_flow_step(placed, earlier, size, stage.undecided))
     return replace(stage.table, label=table.label, flow=flow, flaws=flaws)

@@ -52,6 +52,7 @@ class RowTable:
     drawn: Mapping[str, np.ndarray] | None = None
     schema: Schema = field(default_factory=dict)  # any other column is what its values are
     voids: Mapping[str, Void] = field(default_factory=dict)  # of the columns that steps made
+    pooled: frozenset[str] = frozenset()  # see `samples/pooled.py`
     _series: dict[str, pl.Series] = field(default_factory=dict)
     _converted: dict[tuple[str, Need], pl.Series | None] = field(default_factory=dict)
     _counts: dict[str, int] = field(default_factory=dict)
@@ -175,6 +176,10 @@ class RowTable:
         if name not in self._nulls:
             self._nulls[name] = self.series(name).is_null().to_numpy()
         return self._nulls[name]
+
+    def is_pooled(self, name: str) -> bool:
+        """Tell whether a step made the column from several rows."""
+        return name_key(name) in self.pooled
 
     def void(self, name: str) -> Void | None:
         return self.voids.get(self.find(name) or name) if self.voids else None

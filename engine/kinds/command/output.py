@@ -33,7 +33,10 @@ def read_rows(path: Path, experiment: CommandExperiment) -> list[dict]:
 
 def checked(rows: list, experiment: CommandExperiment, *, is_list: bool) -> list[dict]:
     if problem := experiment.wrong_size(len(rows)):
-        size = Private("program", problem, instead="has another number of rows than registered")
+        sizes = " to ".join(f"{size:,}" for size in experiment.sizes())
+        size = Private(
+            "program", problem, instead=f"has another size, and `rows` registers {sizes}"
+        )
         raise CellFailed(Reason("failed", "the output {size}", size=size))
     for number, row in enumerate(rows, 1):
         if problem := row_problem(row, experiment):

@@ -1,6 +1,7 @@
 """A look at a question's numbers is found by content, whatever it was called."""
 
 import re
+import sys
 
 import pytest
 from support import Repo
@@ -72,6 +73,15 @@ def test_a_blind_pilot_shows_and_keeps_nothing(tmp_path):
     found = result(locked(repo))
     assert found["standing"] == "registered" and "blind pilot" in found["disclosures"][0]
     repo.prereg("run", "Q", "--blind", expect=2)
+
+
+def test_a_blind_pilot_names_an_exception_by_its_type_and_line(tmp_path):
+    program = experiment(command=[sys.executable, "fit.py"], code=["fit.py"])
+    repo = sweep(tmp_path, experiments={"E": program})
+    repo.write("fit.py", 'print("slope -2.91 ***")\nopen("plots/auc_0.8371.png")\n')
+    said = repo.prereg("run", "Q", "--pilot", "--blind", expect=4).text
+    assert "(FileNotFoundError in fit.py, line 2)" in said
+    assert "slope" not in said and "8371" not in said
 
 
 @pytest.mark.parametrize(("is_read", "expected"), [(False, "registered"), (True, SEEN)])

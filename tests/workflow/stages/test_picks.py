@@ -123,6 +123,20 @@ def test_a_new_question_on_spent_test_data_is_amended(tested, tmp_path, is_one_f
     assert "k=1 tied with 1 more of S" in str(found["disclosures"])
 
 
+def test_a_cell_without_a_pick_on_the_file_of_all_splits_is_a_look(tmp_path):
+    repo = study(tmp_path, tune={"data": "test"})
+    probe = {"like": "tune", "cells": [{"k": [7]}]}
+    asked = {"hypothesis": "A peek.", "experiment": "probe", "estimates": {"m": "mean(score)"}}
+    amend(repo, experiments={"probe": probe}, questions={"P": asked})
+    result(repo, "P")
+    amend(
+        repo,
+        experiments={"again": {"like": "final"}},
+        questions={"R": CLAIM | {"experiment": "again"}},
+    )
+    assert result(repo, "R")["standing"] == "amended_after_results"
+
+
 def test_a_pilot_on_sealed_data_is_a_look_unless_it_is_blind(tmp_path):
     repo = draft(tmp_path, data={"test": {"path": "test.txt", "sha256": SEAL}})
     assert repo.prereg("run", "Q", "--pilot", "--blind", "--json").json == {
