@@ -14,9 +14,9 @@ EDGE = 1e-14  # how near to 0 or 1 a proportion is looked for
 
 
 def successes(sample: np.ndarray, method: str) -> int:
-    if len(others := sample[(sample != 0) & (sample != 1)]):
+    if ((sample != 0) & (sample != 1)).any():
         raise BadExpression(
-            f"`{method}` needs values that are 0 or 1, and one is {others[0]:g}. "
+            f"`{method}` needs values that are 0 or 1. "
             "Write a condition, such as mean(x > 0), or choose another method."
         )
     return int(sample.sum())

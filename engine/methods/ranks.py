@@ -33,7 +33,7 @@ def rank(x: Array, ties: Array) -> Array:
 def top_overlap(x: Array, y: Array, k: Any, ties: Array) -> Array:
     k = single_number(k)
     if k < 1 or k % 1:
-        raise BadExpression(f"top_overlap() needs a whole number of places, not {k:g}.")
+        raise BadExpression("top_overlap() needs a whole number of places.")
     worse = np.maximum(rank(x, ties), rank(y, ties))
     shared = unless_undefined(total(worse <= k), worse)
     return shared if x.shape[-1] >= k else shared * np.nan

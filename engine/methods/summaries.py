@@ -59,7 +59,7 @@ def quantile(x: Array, share: Any) -> Array:
     """Linear interpolation, as is NumPy's default. Its sort is faster than its selection."""
     share = single_number(share)
     if not 0 <= share <= 1:
-        raise BadExpression(f"quantile() needs a share between 0 and 1, not {share:g}.")
+        raise BadExpression("quantile() needs a share between 0 and 1.")
     if not x.shape[-1]:
         return mean(x)
     ordered = np.sort(x, -1)

@@ -55,3 +55,15 @@ def test_slips_after_a_choice_by_a_summary_are_still_refused():
 def test_a_row_that_a_summary_leaves_out_raises_no_alarm():
     steps = [SPREAD, {"keep": "m < 11"}, {"recode": ["group"], "values": {"a": 0}}]
     assert said(steps, {}, 2.5) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        {"test": {"method": "binomial", "against": 0.5}},
+        {"estimates": {"e": "quantile(m, max(m))"}},
+    ],
+)
+def test_a_method_quotes_no_value_that_it_refuses(question):
+    refusal = said([MEANS], question, 2.5)
+    assert "0" in refusal and "10.25" not in refusal and "12.75" not in refusal
