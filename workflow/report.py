@@ -10,8 +10,9 @@ from ..report.pages.index import index_files
 from ..report.paper.keys import flat, study_keys
 from ..spec.errors import BadInput
 from ..spec.layout import RESULTS
-from .checkout import Observer, chosen_questions, open_for_writing
+from .checkout import Observer, chosen_questions
 from .results.answers import registered_answers
+from .results.merging import open_settling
 from .results.outputs import answer
 from .results.paper.files import write_paper
 from .results.stored import parsed, result_folders, stored_content
@@ -24,7 +25,7 @@ class Reported(NamedTuple):
 
 
 def write_reports(study: Study, names: Sequence[str], observer: Observer) -> Reported:
-    with open_for_writing(study, observer) as checkout:
+    with open_settling(study, observer) as checkout:
         checkout.require_sound("report")
         checkout.restore()
         answers = registered_answers(checkout)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...guard.study import find_study
-from ...report.terminal.verification import ending, section
+from ...report.terminal.verification import section
 from ...report.text import say
+from ...spec.errors import Refused
 from ...workflow.archives.making import Blinded, make_archive
 from ..shared import TERMINAL
 
@@ -17,7 +18,7 @@ OUTER = (
 IGNORED = "In it although .gitignore names them; if they are private, `git rm --cached` them"
 LEFT_OUT = "Left out, since they would pass for prereg's own; to include one, move it elsewhere"
 REMEDIES = {
-    "editable": "Names remain in files that you can edit. Do so, commit, and archive again",
+    "editable": "Names remain in files that you can edit. Do so, commit, and archive anew",
     "pinned": (
         'Names remain in pinned files. Edit them, run `prereg deviate --reason "..."` and '
         "`prereg run --all`, and commit. What rests on them then stands as deviated, for good"
@@ -50,7 +51,9 @@ def main(arguments: Namespace) -> int:
         lines += blinded_lines(made.blinded)
     elif study.git.prefix:
         lines.append(OUTER)
-    say("\n".join([*lines, f"`prereg verify {file}` ends with: {ending(made.verification)}"]))
+    say("\n".join([*lines, f"`prereg verify {file}` ends with: {made.verification['summary']}"]))
+    if made.blinded and made.blinded.names:
+        raise Refused(f"{file} is not anonymous: names remain in the files listed above.")
     return 0
 
 

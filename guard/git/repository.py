@@ -134,6 +134,14 @@ class Git:
         rows = self.rows("ls-files", "-s", "-t", paths=paths)
         return {path: TreeEntry(mode, id, state == "S") for path, (state, mode, id, _) in rows}
 
+    def conflicts(self, paths: Iterable[str]) -> dict[str, TreeEntry]:
+        """Give our side of each unmerged file, or theirs where we deleted it."""
+        sides: dict[str, TreeEntry] = {}
+        for path, (mode, id, stage) in self.rows("ls-files", "-u", paths=paths):
+            if stage != "1":  # the common ancestor
+                sides.setdefault(path, TreeEntry(mode, id))
+        return sides
+
     def rows(self, *arguments: str, paths: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
         lines = (line.split("\t", 1) for line in self.records(*arguments, paths=paths))
         return ((self.own(path), info.split()) for info, path in lines)

@@ -27,6 +27,19 @@ def commit_all(git: Git, paths: Sequence[str], message: str) -> None:
     git.run("commit", "-q", "--no-verify", "--allow-empty", "-m", message)
 
 
+def keep_one_side(git: Git, sides: Mapping[str, TreeEntry]) -> None:
+    """End the merge conflicts of these files, in the index and in the working tree."""
+    entries = "".join(f"{e.mode} {e.id}\t{git.prefix}{path}\0" for path, e in sides.items())
+    git.run("update-index", "-z", "--index-info", feed=entries)
+    names = "".join(f"{git.prefix}{path}\0" for path in sides)
+    git.run("checkout-index", "--force", "-u", "-z", "--stdin", feed=names)
+
+
+def stage(git: Git, paths: Collection[str]) -> None:
+    names = "".join(f"{git.prefix}{path}\0" for path in paths)
+    git.run("update-index", "--add", "--remove", "-z", "--stdin", feed=names)
+
+
 def configure(git: Git, key: str, value: str | None) -> None:
     if value is None:
         git.answer("config", "--local", "--unset", key)

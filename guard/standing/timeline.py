@@ -33,6 +33,7 @@ from .departures import size_of
 from .looks import looks_of, seen_before
 from .registration import Registration
 
+ON_ANOTHER_BRANCH = "On another branch: "
 STATES = ("complete", "failed", "interrupted", "watched")
 
 
@@ -100,7 +101,7 @@ def milestones(registration: Registration, experiments: Collection[str]) -> list
 
 def entries(ledger: Ledger) -> Iterator[Entry]:
     merged = [("", ledger.segments[name].events) for name in sorted(ledger.segments)]
-    for note, events in merged + [("On another branch: ", part.events) for part in ledger.apart]:
+    for note, events in merged + [(ON_ANOTHER_BRANCH, part.events) for part in ledger.apart]:
         ends = [0, *(n for n, e in enumerate(events, 1) if isinstance(e, Chose)), len(events)]
         for stage in (events[start:end] for start, end in pairwise(ends)):
             for what in [*runs(stage), *filter(None, map(described, stage))]:

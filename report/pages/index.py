@@ -20,6 +20,7 @@ from ..wording.summary import opening, standing_of
 from .record import incomparable, known_limits, timeline
 
 ENTRIES = 1000
+NOT_RUN = "Not run yet."
 
 
 def index_files(
@@ -45,9 +46,7 @@ def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
             yield Bullets(incomparable(plan, experiments_for(plan, name)))
             continue
         state = (
-            "Not run yet."
-            if question.is_defined
-            else f"Addendum {question.defined_in} will define it."
+            NOT_RUN if question.is_defined else f"Addendum {question.defined_in} will define it."
         )
         hypothesis = Fact("Hypothesis", question.hypothesis or "None was stated.")
         yield from [Heading(name), Facts([hypothesis, Fact("Verdict", state)])]

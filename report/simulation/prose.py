@@ -4,6 +4,7 @@ The table takes a simulation, and all else on a page follows from the YAML. So i
 and can be taken out of a page again.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from ...guard.files import with_lf
@@ -18,6 +19,7 @@ from .tables import by_question, heading_of, legend, notes_of, shares_table, war
 
 POWER = Heading("Power on synthetic data", 3)
 OPENING = b"\n" + as_markdown([POWER]) + b"\n"
+BASIS = re.compile(rb"\A<!-- Simulated from (\w+) -->\n\n")
 
 
 def sample_size(plan: Plan, scenarios: Iterable[str]) -> Iterator[Block]:
@@ -33,6 +35,20 @@ def with_table(page: bytes, table: bytes) -> bytes:
 
 def table_in(page: bytes) -> bytes:
     return page.partition(OPENING)[2].partition(b"\n## ")[0]
+
+
+def with_basis(table: bytes, basis: str) -> bytes:
+    """Mark a table with the digest of all that it follows from."""
+    return f"<!-- Simulated from {basis} -->\n\n".encode() + table
+
+
+def basis_of(table: bytes) -> str | None:
+    found = BASIS.match(table)
+    return found[1].decode() if found else None
+
+
+def without_basis(table: bytes) -> bytes:
+    return BASIS.sub(b"", table)
 
 
 def tables_of(pages: Mapping[str, bytes]) -> Callable[..., bytes]:

@@ -44,9 +44,12 @@ def ending(report: Mapping[str, Any]) -> str:
             f"{count} from the copy's own record. An anonymous copy cannot show that the record "
             "is unaltered, or the order of events."
         )
-    if set(states) == {"recomputes"}:
+    if report["verified"]:
         return f"Verified. {count}."
-    return f"{count}. The locks and the ledger hold."
+    line = f"{count}. The locks and the ledger hold."
+    if report["to_check"]:
+        return f"{line} To check the rest, {'; '.join(report['to_check'])}."
+    return line
 
 
 def section(title: str, items: Iterable[str]) -> Iterator[str]:

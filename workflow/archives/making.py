@@ -1,6 +1,7 @@
 """`archive`: the study as one zip, which is verified before it is handed over."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from ...spec.release import own_version
 from ..checkout import SILENT, Observer, open_for_writing
 from ..results.answers import registered_answers
 from ..results.paper.files import require_current_paper
-from ..verifying.verify import Verification
+from ..verifying.verification import Verification
 from .anonymous import anonymise, leave_out_unvouched
 from .export import export, keep, write
 from .manifest import BUNDLE, FORMAT, STUDY, Manifest, require_within_limits
@@ -72,7 +73,7 @@ def make_archive(study: Study, file: Path, observer: Observer, *, anonymous: boo
         shareable = Shareable(checkout, registered_answers(checkout, may_run_code=False))
         uncommitted = shareable.require_committed()
         manifest, blinded = lay_out(shareable, Path(place), anonymous=anonymous)
-        verification = write_verified(Path(place), manifest, file)
+        verification = write_verified(study, Path(place), manifest, file)
         withheld = [path for path in shareable.head if shareable.is_private(path)]
         ignored = [path for path in tracked_but_ignored(study.git) if path not in withheld]
     return Archived(verification, withheld, ignored, uncommitted, blinded)
@@ -120,9 +121,10 @@ def files_in(folder: Path) -> list[str]:
     return sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
 
 
-def write_verified(folder: Path, manifest: Manifest, file: Path) -> Verification:
-    with tempfile.TemporaryDirectory(prefix=".prereg-", dir=file.parent) as beside:
-        pack(folder, manifest, unfinished := Path(beside, file.name))
+def write_verified(study: Study, folder: Path, manifest: Manifest, file: Path) -> Verification:
+    with tempfile.TemporaryDirectory(prefix="prereg-") as place:
+        unfinished = Path(place, file.name)
+        pack(folder, manifest, unfinished)
         report = verify_archive(unfinished, None, None, SILENT)
         if code := report["exit_code"]:
             error = Refused if code == Refused.exit_code else CannotVerify
@@ -130,5 +132,7 @@ def write_verified(folder: Path, manifest: Manifest, file: Path) -> Verification
             raise error(
                 "\n".join(["No archive was written: a reviewer would get this.", *[*lines][:-1]])
             )
-        unfinished.replace(file)
+        # By way of the study's own disk, so that the zip appears there whole or not at all.
+        study.private.mkdir(parents=True, exist_ok=True)
+        shutil.move(shutil.move(unfinished, study.private / "archive.part"), file)
     return report

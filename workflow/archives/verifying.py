@@ -25,7 +25,8 @@ from ...spec.layout import tag_name
 from ..checkout import Observer, open_study
 from ..results.answers import registered_answers
 from ..running.measuring import Compute
-from ..verifying.verify import Verification, unexamined, verify
+from ..verifying.verification import Verification, concluded, unexamined
+from ..verifying.verify import verify
 from .as_committed import LastCommit
 from .export import EXECUTABLE, leads_inside
 from .manifest import BUNDLE, EARLIER, OTHER_RUNS, STUDY, Manifest, require_within_limits
@@ -63,7 +64,7 @@ def verify_archive(
     if manifest.anonymous:
         report["anonymous"], report["locks"] = True, []
         report["unchecked"].insert(0, NO_ORDER)
-    return report
+    return concluded(report)
 
 
 def examine_copy(study: Study, manifest: Manifest, report: Verification) -> None:
@@ -72,12 +73,10 @@ def examine_copy(study: Study, manifest: Manifest, report: Verification) -> None
     problems, unchecked = against_record(answers, {*manifest.in_folder(STUDY), *links})
     report["problems"] += problems
     report["unchecked"] += unchecked
-    if problems:
-        report["ok"], report["exit_code"] = False, Refused.exit_code
 
 
 def failed(problems: list[str]) -> Verification:
-    return unexamined(Refused.exit_code, [], problems)
+    return concluded(unexamined(Refused.exit_code, [], problems))
 
 
 def rebuild(folder: Path, manifest: Manifest, top: Path) -> tuple[Study, list[str]]:

@@ -38,6 +38,7 @@ from ..late_data import meetings, respelled
 from ..results.paper.renewal import open_renewing
 from .addendum import already_known
 from .people import unstated_people
+from .render import require_current_power
 from .trial import tried
 
 
@@ -98,6 +99,7 @@ def acceptable_proposal(checkout: Checkout, registration: Registration) -> Propo
     kept = proposal.paths.keys() - set(proposal.to_pin)
     checkout.refuse("lock", unless=lambda f: f.topic == "pin" and f.subject not in kept)
     refuse(list(prose_findings(checkout.evidence)), "lock")
+    require_current_power(checkout, proposal.before, proposal.plan)
     objections = list(proposals.objections(checkout.study, checkout.evidence, proposal))
     if objections := [*objections, *pinning(checkout, proposal).obstacles()]:
         raise Refused("\n".join(["Refusing to lock.", *objections]))

@@ -12,13 +12,21 @@ from ...report.documents.blocks import Paragraph
 from ...report.documents.markdown import as_markdown
 from ...report.forms import form_text
 from ...report.prose.versions import prose_files
-from ...report.simulation.prose import power_table, table_in
+from ...report.simulation.prose import basis_of, power_table, table_in, with_basis, without_basis
+from ...spec.compiled.depends import code_for
+from ...spec.digest import digest_of
 from ...spec.errors import BadInput, Refused
-from ...spec.layout import PROSE
+from ...spec.layout import PROSE, page_of, plan_file
 from ...spec.load import load_plan
 from ...spec.plan.plan import Plan
+from ...spec.release import own_version
+from ...spec.scenarios.reach import served, touched
+from ...spec.stored import brief, without
 from ..checkout import Checkout, Observer, open_study, refuse
 from .init import is_taken
+
+NO_TABLE = "It could not be simulated."
+ONLY_WORDS = ("versions", "about", "decisions", "meanings")  # keys of a plan
 
 
 def opened(study: Study, observer: Observer) -> Checkout:
@@ -35,7 +43,7 @@ def registry_form(study: Study, name: str, observer: Observer) -> str:
     def noted(page: str, version: Plan, scenarios: list[str]) -> bytes:
         table = power_on(checkout, present, page, version, scenarios)
         when = f"At addendum {version.version}: " if version.version > 1 else ""
-        tables.append(when + table.decode().strip())
+        tables.append(when + without_basis(table).decode().strip())
         return table
 
     prose_files(files, noted)
@@ -74,18 +82,56 @@ def is_under_lock(checkout: Checkout, page: str) -> bool:
 def power_on(
     checkout: Checkout, present: dict[str, bytes], page: str, plan: Plan, scenarios: list[str]
 ) -> bytes:
-    """A locked version keeps the table that it has: another NumPy may draw other numbers."""
+    """Keep a table whose inputs are the same, or locked: another NumPy may draw other numbers."""
     sources = {p: content_digest(text) for p, text in checkout.evidence.plan_files().items()}
     old, is_locked = present.get(page, b""), plan.version <= len(checkout.evidence.in_force)
-    if is_locked and is_rendered(old) and not problem(page, old, sources) and table_in(old):
-        return table_in(old)
+    table = table_in(old) if is_rendered(old) and not is_edited(old) else b""
+    if table and is_locked and not problem(page, old, sources):
+        return table
+    basis = power_basis(checkout, plan, scenarios)
+    if basis_of(table) == basis and NO_TABLE.encode() not in table:
+        return table
+    return with_basis(simulated_table(checkout, page, plan, scenarios), basis)
+
+
+def simulated_table(checkout: Checkout, page: str, plan: Plan, scenarios: list[str]) -> bytes:
     from .simulate import Wish, simulations  # a plan without scenarios does without NumPy
 
     try:
         return power_table(simulations(checkout, plan, Wish(scenarios=scenarios)))
     except BadInput as error:
         checkout.observer.notice(f"{page} has no power table. {error}")
-        return as_markdown([Paragraph(f"It could not be simulated. {error}")])
+        return as_markdown([Paragraph(f"{NO_TABLE} {error}")])
+
+
+def code_behind(plan: Plan, scenarios: list[str]) -> list[str]:
+    """List the study's own code that these scenarios run, and the locked files that it may read."""
+    contexts = [context for name in scenarios for context in served(plan, name)]
+    code = {path for context in contexts for path in code_for(plan, context.root)}
+    return sorted(code.union(plan.locks)) if code else []
+
+
+def power_basis(checkout: Checkout, plan: Plan, scenarios: list[str]) -> str:
+    """Digest all that a power table follows from."""
+    files = {}
+    for path in code_behind(plan, scenarios):
+        files |= checkout.hasher.listing(path)
+    code = {file: digest for file, digest in files.items() if not file.startswith(PROSE)}
+    return digest_of([without(brief(plan, "plan"), ONLY_WORDS), scenarios, code, own_version()])
+
+
+def require_current_power(checkout: Checkout, before: Plan | None, plan: Plan) -> None:
+    """Refuse to lock a page whose power table is from another plan or other code."""
+    page, scenarios = page_of(plan_file(plan.version)), [*touched(before, plan)]
+    digest = checkout.evidence.rendered().get(page)
+    if not (digest and scenarios):
+        return
+    table = table_in(checkout.evidence.contents[digest])
+    if basis_of(table) != power_basis(checkout, plan, scenarios):
+        raise Refused(
+            f"Refusing to lock. The power table in {page} no longer follows from the plan and "
+            "its code. Run `prereg render`, and read the new one."
+        )
 
 
 def replace_page(root: Path, path: str, old: bytes | None, new: bytes | None) -> str:

@@ -57,11 +57,29 @@ def changed_figures(answers: Answers, question: str, stored: Result) -> list[lis
         name for name in old | new if not (is_partial and new.get(name) in (None, NOT_COMPUTED))
     ]
     is_same = tolerance_for(answers.variant.pinned_plan.plan, question).is_same
-    return [
+    changed = [
         [name, old.get(name), new.get(name)]
         for name in names
         if not is_same(old.get(name), new.get(name))
     ]
+    if changed or is_partial:  # the lesser figures change with these, and would bury them
+        return changed
+    old, new = dict(lesser_figures(stored)), dict(lesser_figures(fresh))
+    shared = [name for name in old if None not in (old[name], new.get(name))]
+    return [[name, old[name], new[name]] for name in shared if not is_same(old[name], new[name])]
+
+
+def lesser_figures(analysis: Analysis, prefix: str = "") -> Iterator[tuple[str, Scalar | None]]:
+    """Give an estimate's other numbers, such as its df, which an earlier release may lack."""
+    for stratum in analysis.strata:
+        where = f"{prefix}{named(stratum.by)}: " if stratum.by else prefix
+        for name, estimate in stratum.estimates.items():
+            figures = dict(estimate) | (estimate.ruling.figures if estimate.ruling else {})
+            for key, value in figures.items():
+                if isinstance(value, int | float) and not isinstance(value, bool):
+                    yield f"{where}{name}.{key}", value
+    for name, part in analysis.parts.items():
+        yield from lesser_figures(part, f"part {name}, ")
 
 
 def figures_of(analysis: Analysis, prefix: str = "") -> Iterator[tuple[str, Scalar | None]]:

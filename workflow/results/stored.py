@@ -1,12 +1,14 @@
 """The results that are stored under results/, as the ledger recorded them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import ValidationError
 
 from ...guard.ledger.events import Corrected, Event, Wrote, of_type
 from ...guard.ledger.migration import upgrade_result
 from ...guard.ledger.reading import last_written
+from ...guard.standing.registration import Registration
 from ...report.tables import all_verdicts
 from ...spec.errors import CannotVerify, Refused
 from ...spec.release import is_newer
@@ -30,6 +32,19 @@ def stored_content(checkout: Checkout, events: Sequence[Event], folder: str) -> 
         if found := checkout.archive.find({path: digest}):
             return found[path]
     return None
+
+
+def writing_of(checkout: Checkout, path: str) -> Wrote | None:
+    """Find the last event that wrote this file as the checkout has it."""
+    digest, written = checkout.hasher.digest(path), checkout.evidence.ledger.of_type(Wrote)
+    return next((e for e in reversed(written) if digest and e.files.get(path) == digest), None)
+
+
+def record_at(checkout: Checkout, event: Wrote) -> Registration:
+    """Give the locks and the events that its command knew of when it wrote."""
+    ledger = checkout.evidence.ledger
+    events = list(ledger.events(ledger.segments.keys() - ledger.since(event)))
+    return replace(checkout.registration(), events=events).until(events.index(event))
 
 
 def parsed(content: bytes, folder: str) -> Result:

@@ -4,17 +4,19 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from ...guard.ledger.events import Wrote, of_type
 from ...spec.addenda.diff import differing, shown
 from ...spec.base import Location
 from ...spec.compiled.depends import code_for, step_functions
 from ...spec.loading.tree import dotted
 from ...spec.release import own_version
 from ...spec.results.analysis import NOT_COMPUTED, Analysis
+from ...spec.results.result import Result
 from ...spec.stored import without
 from ..results.answers import Answers
 from ..results.assembly import as_public, result_json, result_of
 from ..results.corrections import changed_figures
-from ..results.stored import parsed
+from ..results.stored import earlier_results, parsed, record_at, writing_of
 from ..results.tolerance import EXACT, Tolerance, tolerance_for
 
 # Without the study's code these come out otherwise, and not merely as undefined.
@@ -22,15 +24,24 @@ BYPRODUCTS = ("reason", "reason_code", "ruling", "flags", "flagged", "tables")
 
 
 def mismatches(
-    stored: Any, fresh: Any, *, partial: bool = False, tolerance: Tolerance = EXACT
+    stored: Any,
+    fresh: Any,
+    *,
+    partial: bool = False,
+    whole: bool = False,
+    tolerance: Tolerance = EXACT,
 ) -> Iterator[str]:
-    """With `partial`, what could not be recomputed without the study's code is passed over."""
+    """With `partial`, what could not be recomputed without the study's code is passed over.
+
+    With `whole`, any key that `stored` lacks is a mismatch.
+    """
 
     def keys(old: dict, new: dict, at: Location) -> list[str]:
         unknown = (
             {*BYPRODUCTS, *(k for k in new if new[k] in (None, NOT_COMPUTED))} if partial else ()
         )
-        added = [key for key in new if key not in old and at[-1:] in (("estimates",), ("parts",))]
+        is_complete = whole or at[-1:] in (("estimates",), ("parts",))
+        added = [key for key in new if key not in old and is_complete]
         return [key for key in old if key not in unknown] + added
 
     for at, old, new in differing(stored, fresh, keys, tolerance.is_same):
@@ -47,21 +58,33 @@ def result_mismatches(answers: Answers, question: str, content: bytes) -> list[s
     validator = Draft202012Validator(schema("result"))
     if error := best_match(validator.iter_errors(stored)):
         return [f"it does not follow the result schema at {error.json_path}: {error.message[:200]}"]
-    partial = not answers.may_run_code and bool(
-        code_for(answers.variant.pinned_plan.plan, question)
-    )
-    if stored.get("release") != own_version():  # its wording may differ, and its figures may not
-        figures = changed_figures(answers, question, parsed(content, answers.folder(question)))
-        return [
-            f"{name}: stored {shown(old)}, recomputed {shown(new)}" for name, old, new in figures
-        ]
+    result = parsed(content, answers.folder(question))
+    if result.release == own_version():
+        return whole_mismatches(answers, question, result)
+    figures = changed_figures(answers, question, result)  # its wording may differ
+    return [f"{name}: stored {shown(old)}, recomputed {shown(new)}" for name, old, new in figures]
+
+
+def whole_mismatches(answers: Answers, question: str, result: Result) -> list[str]:
+    """Compare every key but the release. One that was left out counts with its default."""
+    plan = answers.variant.pinned_plan.plan
+    partial = not answers.may_run_code and bool(code_for(plan, question))
     whole = result_of(answers, question, answers.analysis_or_fault(question))
-    fresh = result_json(as_public(answers, whole, private=stored.get("private", False)))
-    if partial and step_functions(answers.variant.pinned_plan.plan, question):
-        stored = without(stored, [*Analysis.model_fields, "original"])
+    fresh = as_public(answers, whole, private=result.private)
+    # Another clone may have written results that this one's author never saw.
+    event = writing_of(answers.checkout, f"{answers.folder(question)}/result.json")
+    events = record_at(answers.checkout, event).events if event else answers.registration.events
+    folder = answers.folder(question)
+    fresh = fresh.model_copy(
+        update={"earlier": earlier_results(answers.checkout, events, folder, fresh, fresh.standing)}
+    )
+    skipped = ["release"]
     if partial:  # without the code, a gate cannot be evaluated
-        stored = without(stored, ["missing", "superseded"])
-    tolerance = tolerance_for(answers.variant.pinned_plan.plan, question)
-    # The first release's earlier results are known only where their files are.
-    old = without(stored, ["earlier"])
-    return list(mismatches(old, fresh, partial=partial, tolerance=tolerance))
+        skipped += ["missing", "superseded", "earlier"]
+    if partial and step_functions(plan, question):
+        skipped += [*Analysis.model_fields, "original"]
+    if any(each.folder == folder and not each.standing for each in of_type(events, Wrote)):
+        skipped.append("earlier")  # those of the first release are known only where their files are
+    old, new = (without(result_json(each), skipped) for each in (result, fresh))
+    tolerance = tolerance_for(plan, question)
+    return list(mismatches(old, new, partial=partial, whole=not partial, tolerance=tolerance))

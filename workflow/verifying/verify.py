@@ -2,13 +2,11 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any
 
 from ...engine.data.seals import broken_seals
 from ...guard.check.full_check import require_study
-from ...guard.check.rendered import body_of, is_of_this_release
 from ...guard.check.rules import exit_code, judge_all
-from ...guard.files import content_digest
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
 from ...guard.witnesses import witnesses
@@ -16,37 +14,23 @@ from ...report.wording.legend import known_at_locks
 from ...report.wording.remarks import verdict_counts
 from ...spec.addenda.diff import shown
 from ...spec.compiled.depends import code_for
-from ...spec.errors import CannotVerify, Refused
-from ...spec.layout import tag_name
+from ...spec.errors import CannotVerify
+from ...spec.layout import PAPER_FILES, tag_name
 from ...spec.release import own_version
 from ...spec.results.result import Result
 from ..checkout import Checkout, Observer, chosen_questions, open_study
 from ..inputs import not_at_hand
 from ..results.answers import Answers, registered_answers
 from ..results.corrections import correction_of
-from ..results.paper.files import wrong_paper
-from ..results.stored import parsed, require_not_newer, result_folders, stored_content
+from ..results.stored import parsed, require_not_newer, result_folders, stored_content, writing_of
 from ..running.measuring import Compute
-from .recompute import result_mismatches
+from .pages import INDEX_FILES, examine_index, examine_paper, examine_report
+from .prose import examine_prose
+from .recompute import result_mismatches, whole_mismatches
 from .rerun import changed_picks, rerun_cells
+from .verification import FETCH, RENEW, RERUN, Verification, concluded, not_checked, unexamined
 
 SHOWN, CORRECTED = 5, 40  # mismatches and corrected figures per result
-
-
-class Verification(TypedDict):
-    ok: bool
-    exit_code: int
-    findings: list[dict[str, Any]]
-    locks: list[dict[str, Any]]
-    questions: list[dict[str, Any]]
-    known_at_lock: dict[str, str]  # by tag
-    record: list[dict[str, Any]]
-    problems: list[str]
-    unchecked: list[str]
-    corrections: list[str]
-    anonymous: NotRequired[bool]  # of an archive without history
-    repeated: NotRequired[int]  # cells that gave the same measurements again
-    on_repetition: NotRequired[list[str]]  # whether the verdicts hold, and what else differed
 
 
 def verify(
@@ -62,30 +46,7 @@ def verify(
         require_every_lock(checkout)
         examine_locks(checkout, remote, Path(root).read_bytes() if root else None, report)
         examine(checkout, rerun, report)
-        report["exit_code"] = (
-            Refused.exit_code
-            if report["problems"]
-            else CannotVerify.exit_code
-            if report["corrections"]
-            else 0
-        )
-    report["ok"] = not report["exit_code"]
-    return report
-
-
-def unexamined(code: int, findings: list[dict[str, Any]], problems: list[str]) -> Verification:
-    return Verification(
-        ok=False,
-        exit_code=code,
-        findings=findings,
-        locks=[],
-        questions=[],
-        known_at_lock={},
-        record=[],
-        problems=problems,
-        unchecked=[],
-        corrections=[],
-    )
+    return concluded(report)
 
 
 def require_every_lock(checkout: Checkout) -> None:
@@ -107,22 +68,31 @@ def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> 
     plan = answers.registration.plan()
     report["known_at_lock"] = known_at_locks(plan, tag_name(plan.version))
     report["record"] = [asdict(entry) for entry in entries(checkout.evidence.ledger)]
-    for folder in sorted(
-        {*result_folders(answers.registration.events)} - {*map(answers.folder, questions)}
-    ):
-        report["unchecked"].append(f"{folder} is not registered: only its digests were compared.")
+    examine_unregistered(answers, questions, report)
     report["problems"] += [*changed_picks(answers, answers), *unsealed(answers)]
-
-    report["problems"] += [
-        *edited_prose(checkout, report),
-        *wrong_paper(checkout, report["unchecked"]),
-    ]
+    examine_index(checkout, report)
+    examine_paper(checkout, report)
+    examine_prose(checkout, rerun, report)
     if found:
         report["repeated"], report["on_repetition"] = found.repeated, found.remarks
         report["problems"] += found.problems
         report["unchecked"] += found.unchecked
     else:
         report["unchecked"].append("No cell was repeated; --rerun does that.")
+
+
+def examine_unregistered(answers: Answers, questions: list[str], report: Verification) -> None:
+    """A pilot or a post-hoc arm cannot be made again, since its plan is not on record."""
+    checkout = answers.checkout
+    writings = filter(None, (writing_of(checkout, path) for path in PAPER_FILES + INDEX_FILES))
+    is_quoted = any(writings)
+    folders = {*result_folders(answers.registration.events)} - {*map(answers.folder, questions)}
+    for folder in sorted(folders):
+        what = f"{folder} is not registered: only its digests were compared."
+        if is_quoted or (checkout.study.root / folder).exists():
+            not_checked(report, what, "repeat the runs outside the plan, and compare them yourself")
+        else:
+            report["unchecked"].append(what)
 
 
 def unsealed(answers: Answers) -> list[str]:
@@ -160,14 +130,12 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
     if (content := stored_content(answers.checkout, answers.registration.events, folder)) is None:
         if folder not in result_folders(answers.registration.events):
             return row | {"state": "has no result"}
-        report["unchecked"].append(
-            f"{question} was answered, but {folder}/result.json was never committed."
-        )
+        what = f"{question} was answered, but {folder}/result.json was never committed."
+        not_checked(report, what, RENEW)
         return row | {"state": "was not recomputed"}
     if absent := [*answers.unavailable(question), *sorted(answers.lacking)]:
-        report["unchecked"].append(
-            f"{question} was not recomputed: {absent[0]} is not in this checkout."
-        )
+        what = f"{question} was not recomputed: {absent[0]} is not in this checkout."
+        not_checked(report, what, FETCH)
         return (
             row
             | {"state": "was not recomputed"}
@@ -178,10 +146,14 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
     result = parsed(content, folder)
     row |= {"verdicts": verdict_counts(result), "missing": len(result.missing)}
     if not answers.may_run_code and (code := code_for(answers.variant.pinned_plan.plan, question)):
-        report["unchecked"].append(
-            f"{question}: what rests on {', '.join(code)} needs --rerun, which runs that code."
-        )
+        what = f"{question}: what rests on {', '.join(code)} needs --rerun, which runs that code."
+        not_checked(report, what, RERUN)
         return row | {"state": "recomputes in part"}
+    if result.release != own_version() and whole_mismatches(answers, question, result):
+        what = f"{question} has the same figures, but prereg {result.release} worded its result."
+        not_checked(report, what, RENEW)
+    else:
+        examine_report(answers, result, report)
     return row | {"state": "recomputes"}
 
 
@@ -228,31 +200,3 @@ def explained(answers: Answers, question: str, differences: list[str], report: V
         "\n".join([f"{path} does not recompute:", *differences[:SHOWN], advice])
     )
     return "does not recompute"
-
-
-def edited_prose(checkout: Checkout, report: Verification) -> list[str]:
-    """`check` trusts the digest that such a file carries; here it is generated again."""
-    evidence = checkout.evidence
-    rendered = evidence.rendered()
-    if not rendered:
-        return []
-    from ...report.prose.versions import prose_files
-    from ...report.simulation.prose import tables_of
-
-    table_of = tables_of({page: evidence.contents[digest] for page, digest in rendered.items()})
-    if any(map(table_of, rendered)):
-        report["unchecked"].append("No power table was simulated again; `prereg simulate` does so.")
-    fresh = prose_files(evidence.plan_files(), table_of)
-    problems = []
-    for path, digest in rendered.items():
-        page = evidence.contents[digest]
-        if content_digest(fresh.get(path, b"")) == digest:
-            continue
-        if path not in fresh or is_of_this_release(page):
-            problems.append(f"{path} is not what the plan gives. `prereg render` writes it again.")
-        elif body_of(page) != body_of(fresh[path]):
-            report["unchecked"].append(
-                f"{path} says that another release worded it, so its text was not compared with "
-                "the plan. Rely on the YAML, or have `prereg render` write it again."
-            )
-    return problems

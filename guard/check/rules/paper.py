@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import pairwise
 
 from ....spec.layout import PAPER_FILES
-from ...ledger.events import Wrote, of_type
+from ...ledger.events import Attempt, Met, Pinned, Wrote, of_type
 from ..evidence import Evidence
 from ..snapshots import WORKING_TREE
 from .finding import NOTE, Finding, listed, pathspec
@@ -42,12 +43,27 @@ def overtaken(evidence: Evidence, writing: Wrote) -> str:
         return f"{path} has changed"
     if not (locks := evidence.in_force):
         return ""
+    if has_merged_runs(evidence, writing):
+        from .cited import changed_standing  # it loads the plan, which takes long
+
+        if change := changed_standing(evidence, writing):
+            return f"a merge has brought in runs by which {change}"
     if writing.tag_id in {lock.tag.id for lock in evidence.locks[len(locks) - 1 :]}:
         return ""
     if any(part.opening.tag_id == locks[-1].tag.id for part in later):
         return f"the record has gone on under {locks[-1].name}"
     # The hook lets any commit follow a lock, until the record of what came after is staged.
     return f"{locks[-1].name} was locked" if evidence.snapshots[-1].name == WORKING_TREE else ""
+
+
+def has_merged_runs(evidence: Evidence, writing: Wrote) -> bool:
+    """Tell whether runs have come since that did not follow it one after the other."""
+    ledger = evidence.ledger
+    later = sorted(evidence.ledger_files() & ledger.since(writing))
+    if not any(isinstance(event, Attempt | Met | Pinned) for event in ledger.events(later)):
+        return False
+    own = [name for name, part in ledger.segments.items() if writing in part.events]
+    return any(ledger.segments[b].opening.after != [a] for a, b in pairwise([*own, *later]))
 
 
 def just_locked(evidence: Evidence) -> str | None:

@@ -85,7 +85,7 @@ def built(tmp_path_factory):
     repo.git("stash")
     repo.git("branch", "side", "stash@{0}")
     repo.prereg("archive", folder / "full.zip")
-    return folder, repo.prereg("archive", "--anonymous", folder / "blind.zip").out
+    return folder, repo.prereg("archive", "--anonymous", folder / "blind.zip", expect=1).out
 
 
 @pytest.fixture

@@ -1,12 +1,11 @@
 """The files that a manuscript reads: writing them, and making them again to compare."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from posixpath import dirname
 from typing import NamedTuple
 
 from ....guard.files import content_digest
-from ....guard.ledger.events import Digests, Withdrew, Wrote, of_type
+from ....guard.ledger.events import Attempt, Digests, Withdrew, Wrote, of_type
 from ....guard.ledger.reading import last_written
 from ....guard.recording import Recorder
 from ....guard.standing.registration import Registration
@@ -16,11 +15,10 @@ from ....report.paper.numbers import numbers_tex, numbers_yaml
 from ....spec.digest import digest_of
 from ....spec.errors import Refused
 from ....spec.layout import PAPER, PAPER_FILES, RESULTS
-from ....spec.release import own_version
 from ....spec.results.result import Result
 from ...checkout import Checkout
 from ..answers import Answers, registered_answers
-from ..stored import parsed, result_folders
+from ..stored import parsed, result_folders, writing_of
 from .citing import is_citable, latest_results
 from .departures import deviation_rows, withdrawn_plan_row
 
@@ -51,6 +49,7 @@ def write_paper(checkout: Checkout, registration: Registration, recorder: Record
     # `check` reads in the ledger what came before them, so the same files are logged anew.
     departures = [e.id for s in checkout.evidence.ledger.segments.values() for e in s.departures()]
     basis = [paper.sources, paper.outdated, sorted(departures), recorder.writer.opening.tag_id]
+    basis.append(len(of_type(checkout.evidence.ledger.events(), Attempt)))
     recorder.write(
         PAPER, paper.files(), digest_of(basis), sources=paper.sources, outdated=paper.outdated
     )
@@ -96,27 +95,12 @@ def answers_at(checkout: Checkout, event: Wrote) -> Answers:
     return registered_answers(checkout, replace(checkout.registration(), events=events))
 
 
-def writing_of(checkout: Checkout, path: str) -> Wrote | None:
-    digest, written = checkout.hasher.digest(path), checkout.evidence.ledger.of_type(Wrote)
-    return next((e for e in reversed(written) if digest and e.files.get(path) == digest), None)
-
-
-def wrong_paper(checkout: Checkout, unchecked: list[str]) -> Iterator[str]:
-    """`check` trusts the ledger's digests; here the files are made from the record again."""
-    writings = {path: event for path in PAPER_FILES if (event := writing_of(checkout, path))}
-    for event in dict.fromkeys(writings.values()):
-        rebuilt = rebuilt_files(checkout, event) if event.release == own_version() else {}
-        for path in (path for path in writings if writings[path] is event):
-            if path not in rebuilt:
-                unchecked.append(f"{path} cannot be made again here: only its digest was compared.")
-            elif content_digest(rebuilt[path]) != event.files[path]:
-                yield f"{path} is not what the record gives. `prereg report` writes it again."
-
-
 def rebuilt_files(checkout: Checkout, event: Wrote) -> dict[str, bytes]:
     """From what was on record then. Those are left out for which this checkout lacks something."""
     found = checkout.archive.find(event.sources)
-    if found.keys() != event.sources.keys():
+    written = checkout.evidence.ledger.of_type(Wrote)
+    recorded = {item for each in written for item in each.files.items()}
+    if found.keys() != event.sources.keys() or not recorded.issuperset(event.sources.items()):
         return {}
     results = [parsed(found[each], dirname(each)) for each in sorted(found, key=dirname)]
     answers = answers_at(checkout, event)
