@@ -93,7 +93,10 @@ def test_a_page_that_contradicts_its_result_fails(study, monkeypatch, name):
 
 @pytest.mark.parametrize(
     ("name", "old", "release", "remedy"),
-    [("report.md", b"not_shown", "0.3.0", "prereg report"), (".svg", b"gain", None, "Matplotlib")],
+    [
+        ("report.md", b"not_shown", "0.4.0.dev1", "prereg report"),
+        (".svg", b"gain", None, "Matplotlib"),
+    ],
 )
 def test_what_cannot_be_compared_is_not_verified(study, monkeypatch, name, old, release, remedy):
     misreport(study, monkeypatch, name, old, b"other", release)

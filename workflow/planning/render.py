@@ -5,6 +5,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from ...engine.versions import library_versions
 from ...guard.check.rendered import is_edited, is_rendered, problem
 from ...guard.files import content_digest, with_lf, write_whole
 from ...guard.study import Study
@@ -82,7 +83,7 @@ def is_under_lock(checkout: Checkout, page: str) -> bool:
 def power_on(
     checkout: Checkout, present: dict[str, bytes], page: str, plan: Plan, scenarios: list[str]
 ) -> bytes:
-    """Keep a table whose inputs are the same, or locked: another NumPy may draw other numbers."""
+    """Keep a table that is locked, or whose inputs are the same."""
     sources = {p: content_digest(text) for p, text in checkout.evidence.plan_files().items()}
     old, is_locked = present.get(page, b""), plan.version <= len(checkout.evidence.in_force)
     table = table_in(old) if is_rendered(old) and not is_edited(old) else b""
@@ -117,7 +118,8 @@ def power_basis(checkout: Checkout, plan: Plan, scenarios: list[str]) -> str:
     for path in code_behind(plan, scenarios):
         files |= checkout.hasher.listing(path)
     code = {file: digest for file, digest in files.items() if not file.startswith(PROSE)}
-    return digest_of([without(brief(plan, "plan"), ONLY_WORDS), scenarios, code, own_version()])
+    versions = [own_version(), library_versions(["numpy"])]
+    return digest_of([without(brief(plan, "plan"), ONLY_WORDS), scenarios, code, versions])
 
 
 def require_current_power(checkout: Checkout, before: Plan | None, plan: Plan) -> None:

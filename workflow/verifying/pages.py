@@ -6,16 +6,16 @@ of another machine change nothing here, and text must be the same to the byte.
 
 import re
 from base64 import b64decode
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from posixpath import dirname
 
 from ...guard.check.snapshots import POINTER
 from ...guard.files import with_lf
-from ...guard.ledger.events import Wrote
+from ...guard.ledger.events import Event, Wrote
 from ...guard.ledger.publish import is_result
-from ...guard.ledger.reading import Ledger
+from ...guard.ledger.reading import Ledger, last_written
 from ...guard.standing.timeline import ON_ANOTHER_BRANCH, entries, milestones
 from ...report.pages.index import NOT_RUN, index_files
 from ...spec.compiled.depends import experiments_for, step_functions
@@ -25,7 +25,7 @@ from ...spec.results.result import Result
 from ..checkout import Checkout
 from ..results.answers import Answers
 from ..results.paper.files import rebuilt_files
-from ..results.stored import parsed, record_at, result_folders, stored_content, writing_of
+from ..results.stored import parsed, record_at, result_folders, writing_of
 from .pictures import is_same_picture
 from .verification import FETCH, RENEW, Verification, not_checked
 
@@ -58,7 +58,7 @@ def report_difference(path: str, event: Wrote, report: Verification) -> None:
 
 
 def examine_report(answers: Answers, result: Result, report: Verification) -> None:
-    """Compare every file beside a result that recomputes."""
+    """Compare every file beside a result. Unless that is private, the plots need its rows."""
     checkout, folder = answers.checkout, answers.folder(result.question)
     written = [event for event in checkout.evidence.ledger.of_type(Wrote) if event.folder == folder]
     source = f"{folder}/result.json"
@@ -73,7 +73,7 @@ def examine_report(answers: Answers, result: Result, report: Verification) -> No
         if own not in made:
             made[own] = report_files(answers, result, own)
         if not made[own]:
-            not_checked(report, f"{path} was written under a lock that is withdrawn.", RENEW)
+            not_checked(report, f"{path} was written under a plan that is not in force.", RENEW)
         elif path in made[own] or writing_of(checkout, path):
             compare_file(path, stored, made[own], own, report)
 
@@ -82,7 +82,8 @@ def report_files(answers: Answers, result: Result, event: Wrote) -> dict[str, by
     from ...report.pages.files import question_files
 
     then, question = record_at(answers.checkout, event), result.question
-    if not then.locks or question not in then.plan().questions:
+    planned = then.plan().questions.get(question) if then.locks else None
+    if not planned or result.parts.keys() - planned.parts.keys():
         return {}
     plan, table = then.pinned_plan().plan, []
     if step_functions(plan, question) and not (result.private or result.corrections):
@@ -128,24 +129,30 @@ def written_here(
 def examine_index(checkout: Checkout, report: Verification) -> None:
     for path, stored, event in written_here(checkout, INDEX_FILES, report):
         then = record_at(checkout, event)
-        now = checkout.registration().events
-        contents = {f: stored_content(checkout, now, f) for f in result_folders(then.events)}
-        results = [parsed(content, folder) for folder, content in contents.items() if content]
-        if not then.locks:
-            not_checked(report, f"{path} was written under a lock that is withdrawn.", RENEW)
+        results = results_still_here(checkout, then.events)
+        if results is None or not then.locks:
+            not_checked(report, f"{path} shows results that are replaced or not here.", RENEW)
             continue
         plan = then.pinned_plan().plan
         timeline = milestones(then, plan.experiments)
-        fresh = index_files(plan, results, timeline, [*entries(ledger_before(checkout, event))])
-        page = fresh[path.removeprefix(f"{RESULTS}/")]
-        if stored == page:
-            continue
-        if is_overtaken(checkout, event):
-            not_checked(report, f"{path} shows results that have since been replaced.", RENEW)
-        elif None in contents.values() or had_another_view(stored, page):
+        pages = index_files(plan, results, timeline, [*entries(ledger_before(checkout, event))])
+        fresh = pages[path.removeprefix(f"{RESULTS}/")]
+        if had_another_view(stored, fresh):
             not_checked(report, f"{path} was written in a clone that had other files.", RENEW)
-        else:
+        elif stored != fresh:
             report_difference(path, event, report)
+
+
+def results_still_here(checkout: Checkout, events: Sequence[Event]) -> list[Result] | None:
+    """Give the results that were the latest after these events, if the checkout has them all."""
+    results = []
+    for folder in result_folders(events):
+        path = f"{folder}/result.json"
+        latest = [event.files.get(path, "") for event in last_written(events, folder)]
+        if not is_result(path) or checkout.hasher.digest(path) not in latest:
+            return None
+        results.append(parsed((checkout.study.root / path).read_bytes(), folder))
+    return results
 
 
 def ledger_before(checkout: Checkout, event: Wrote) -> Ledger:
@@ -157,11 +164,6 @@ def ledger_before(checkout: Checkout, event: Wrote) -> Ledger:
         if name not in later and event not in segment.events
     }
     return replace(ledger, segments=known, apart=[])
-
-
-def is_overtaken(checkout: Checkout, event: Wrote) -> bool:
-    ledger = checkout.evidence.ledger
-    return bool(result_folders([*ledger.events(ledger.since(event))]))
 
 
 def had_another_view(stored: bytes, fresh: bytes) -> bool:

@@ -80,9 +80,9 @@ def examine_table(
         return
     then, now = locks[-1].libraries if is_locked else {}, environment(plan)
     others = [f"{name} {then[name]}" for name in now if then.get(name, now[name]) != now[name]]
-    if others:
-        what = f"The power table of {page} comes out otherwise with the libraries that are here."
-        not_checked(report, what, f"verify with {', '.join(others)}")
+    if others or basis_of(stored) != power_basis(checkout, plan, scenarios):
+        what = f"The power table of {page} comes out otherwise with the versions that are here."
+        not_checked(report, what, f"verify with {', '.join(others) or 'those that made it'}")
     else:
         report["problems"].append(
             f"The power table of {page} is not what the plan and its code give. "

@@ -13,7 +13,7 @@ from ...guard.witnesses import witnesses
 from ...report.wording.legend import known_at_locks
 from ...report.wording.remarks import verdict_counts
 from ...spec.addenda.diff import shown
-from ...spec.compiled.depends import code_for
+from ...spec.compiled.depends import code_for, step_functions
 from ...spec.errors import CannotVerify
 from ...spec.layout import PAPER_FILES, tag_name
 from ...spec.release import own_version
@@ -70,7 +70,8 @@ def examine(checkout: Checkout, rerun: Compute | None, report: Verification) -> 
     report["record"] = [asdict(entry) for entry in entries(checkout.evidence.ledger)]
     examine_unregistered(answers, questions, report)
     report["problems"] += [*changed_picks(answers, answers), *unsealed(answers)]
-    examine_index(checkout, report)
+    if not report["problems"]:  # it is made from the results
+        examine_index(checkout, report)
     examine_paper(checkout, report)
     examine_prose(checkout, rerun, report)
     if found:
@@ -136,11 +137,11 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
     if absent := [*answers.unavailable(question), *sorted(answers.lacking)]:
         what = f"{question} was not recomputed: {absent[0]} is not in this checkout."
         not_checked(report, what, FETCH)
-        return (
-            row
-            | {"state": "was not recomputed"}
-            | stored_standing(answers, question, parsed(content, folder), report)
-        )
+        stored = parsed(content, folder)
+        if stored.private and stored.question == question:  # its pages need no rows
+            examine_report(answers, stored, report)
+        standing = stored_standing(answers, question, stored, report)
+        return row | {"state": "was not recomputed"} | standing
     if differences := result_mismatches(answers, question, content):
         return row | {"state": explained(answers, question, differences, report)}
     result = parsed(content, folder)
@@ -148,6 +149,8 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
     if not answers.may_run_code and (code := code_for(answers.variant.pinned_plan.plan, question)):
         what = f"{question}: what rests on {', '.join(code)} needs --rerun, which runs that code."
         not_checked(report, what, RERUN)
+        if result.private or not step_functions(answers.variant.pinned_plan.plan, question):
+            examine_report(answers, result, report)
         return row | {"state": "recomputes in part"}
     if result.release != own_version() and whole_mismatches(answers, question, result):
         what = f"{question} has the same figures, but prereg {result.release} worded its result."
