@@ -136,7 +136,7 @@ def test_check_fails_only_if_a_merge_changes_a_cited_standing(tmp_path, rows, co
     answer(theirs, rows)
     ours.git("pull", "-q", "--no-rebase", "--no-edit", "-Xours", str(theirs.path), "main")
     said = ours.prereg("check", "--staged", expect=code).text
-    assert ("no longer registered" in said) == bool(code)
+    assert ("no longer registered" in said) == bool(code), said
 
 
 def test_the_power_table_follows_its_code(tmp_path, monkeypatch):

@@ -23,7 +23,8 @@ def stale_paper(evidence: Evidence) -> Iterator[Finding]:
         if writings and all(map(cause_of, reversed(writings))):
             stale[file] = cause_of(writings[-1])
     if stale:
-        files, (first, cause) = " ".join(pathspec(evidence, f) for f in stale), min(stale.items())
+        files = " ".join(pathspec(evidence, file) for file in stale)
+        first, cause = next(iter(stale.items()))
         what = f"{listed(stale)}: stale in {snapshot.name}, since {cause}."
         then = "" if snapshot.name == WORKING_TREE else f", then `git add {files}`"
         finding = Finding("result", first, what, f"Run `prereg report`{then}.", stops_run=False)
