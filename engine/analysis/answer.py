@@ -41,12 +41,16 @@ Keep = Callable[[RowTable], object]  # is given a question's rows after the step
 
 
 def analyse(
-    plan: Plan, question: str, rows: RowSource, code: Path | None, keep: Keep = lambda _: None
+    plan: Plan,
+    question: str,
+    rows: RowSource,
+    code: OwnCode | Path | None,
+    keep: Keep = lambda _: None,
 ) -> Analysis:
-    """`code` is the study's folder, or None where the study's own code may not run."""
+    """`code` may be just the study's folder, or None where its own code may not run."""
     if not plan.questions[question].is_defined:
         raise BadInput(f"{question} is only announced. Define it in an addendum, and lock that.")
-    study = StudyAnalysis(plan, rows, OwnCode(code))
+    study = StudyAnalysis(plan, rows, code if isinstance(code, OwnCode) else OwnCode(code))
     parts = {p: study.answer(f"{question}.{p}").summary() for p in plan.questions[question].parts}
     keep(study.answer(question).table)
     return study.answer(question).summary().model_copy(update={"parts": parts})

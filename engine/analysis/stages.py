@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from ...guard.ledger.events import Pick
@@ -27,8 +26,8 @@ class Gate(NamedTuple):
     is_open: bool  # neither, where the gate cannot be evaluated
 
 
-def gates_of(plan: Plan, label: str, rows: RowSource, code: Path | None) -> list[Gate]:
-    study, context = StudyAnalysis(plan, rows, OwnCode(code)), context_of(plan, label)
+def gates_of(plan: Plan, label: str, rows: RowSource, code: OwnCode) -> list[Gate]:
+    study, context = StudyAnalysis(plan, rows, code), context_of(plan, label)
     with naming(context):
         strata = QuestionAnalysis(study, context, study.table(context)).strata
         found = [(each.selection, each.gate()) for each in strata]

@@ -16,6 +16,7 @@ from ...spec.results.simulation import Simulated
 from ..analysis.own_statistics import OwnCode
 from ..execution.work import Reply, Setup, Task, Workers
 from ..execution.workers import open_workers
+from ..own.folder import files_behind
 from .answers import answers, go_together
 from .making import Blocks, Setting
 from .shares import simulated
@@ -80,8 +81,9 @@ def tallied(setup: Setup, batch: RunBatch) -> Tally:
     gc.collect(1)  # the last batch left cycles that hold its arrays, and too few to be noticed
     setting, labels, _ = batch.order
     block, tally = Blocks(setup.plan, setting).draw(batch.block), Tally(setting)
+    code = OwnCode(setup.root, files_behind(setup.root, setup.plan.locks), scratch=setup.scratch)
     with threadpool_limits(1):  # sums in a BLAS library depend on the number of threads
-        for answered in answers(block.only(np.array(batch.runs)), labels, OwnCode(setup.root)):
+        for answered in answers(block.only(np.array(batch.runs)), labels, code):
             tally.count(answered)
     return tally
 

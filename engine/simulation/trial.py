@@ -21,6 +21,7 @@ from ..analysis.before_lock.dry_run import DryRun
 from ..analysis.own_statistics import OwnCode
 from ..arrays import undefined
 from ..data.rows import RowSource
+from ..own.folder import files_behind
 from .answers import OneRun
 from .guesses import columns_needed
 from .making import Blocks, Setting
@@ -50,7 +51,10 @@ def require_design(plan: Plan, scenario: str, labels: list[str]) -> None:
 
 def require_answers(plan: Plan, scenario: str, labels: list[str], root: Path) -> list[str]:
     """Also if a number or a verdict cannot be computed. Says what failed by chance."""
-    settings, code = _sound_settings(plan, scenario, labels), OwnCode(root)
+    settings, code = (
+        _sound_settings(plan, scenario, labels),
+        OwnCode(root, files_behind(root, plan.locks)),
+    )
     attempt, blanks = partial(_answered, plan, code), _with_blanks(plan, settings)
     least, warnings = min(TRIES, plan.scenarios[scenario].runs), []
     for label in labels:

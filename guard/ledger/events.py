@@ -211,6 +211,12 @@ class Wrote(Event, type="wrote"):
     outdated: Digests = field(default_factory=dict)  # and those left out of them
 
 
+class Drew(Event, type="answers"):
+    """The study's own functions gave the answers in its file, which are not drawn again."""
+
+    folder: str  # of the result that first used them
+
+
 class Corrected(Event, type="correction"):
     """A later release got other figures from the same record."""
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...engine.data.measurements import columns_in, decode
 from ...engine.kinds import kind_of
 from ...guard.ledger.events import Completed
-from ...guard.locks.pins import inputs_of, paths_of
+from ...guard.locks.pins import inputs_of, paths_of, pin_digest
 from ...guard.standing.cells.attempts import Attempts, CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.history import StudyHistory
@@ -29,11 +28,13 @@ from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.reasons import reason_keys
 from ...spec.results.result import CellNote
 from ..checkout import Checkout
-from ..inputs import not_at_hand, setup_for
+from ..inputs import files_of, not_at_hand, setup_for
 from ..late_data import answered_questions, examine, with_way_out
+from .own_answers import OwnAnswers, QuestionMemory
 
 if TYPE_CHECKING:  # polars is slow to import, and `status` does without
     from ...engine.analysis.answer import Keep
+    from ...engine.analysis.own_statistics import OwnCode
     from ...engine.analysis.stages import Gate
     from ...engine.data.rows import Rows
     from ...engine.kinds.table import Reader
@@ -64,6 +65,7 @@ class Answers:
     reviewed: set[str] = field(default_factory=set)  # questions that passed the checks of `lock`
     lacking: set[str] = field(default_factory=set)  # measurements that a standing needed in vain
     repeated: dict[str, bytes] = field(default_factory=dict)  # absent measurements, by digest
+    own_answers: OwnAnswers = field(default_factory=OwnAnswers)
     _provenance: dict[str, Provenance] = field(default_factory=dict)
     _cells: dict[str, list[CellRecord]] = field(default_factory=dict)
     _measured: dict[str, dict] = field(default_factory=dict)
@@ -138,7 +140,8 @@ class Answers:
 
         if self.unavailable(label.partition(".")[0]):
             return [Gate({}, is_shut=False, is_open=False)]
-        return gates_of(self.variant.pinned_plan.plan, label, self.rows, self.code)
+        code = self.own_code(label.partition(".")[0])
+        return gates_of(self.variant.pinned_plan.plan, label, self.rows, code)
 
     def provenance(self, question: str) -> Provenance:
         if question not in self._provenance:
@@ -231,16 +234,42 @@ class Answers:
         rows = ((r.cell.factors, stored[r.attempt.measurement].get(level, [])) for r in complete)
         return Rows(tidy(rows), missing_cells(records))
 
-    @property
-    def code(self) -> Path | None:
-        return self.checkout.study.root if self.may_run_code else None
+    def own_paths(self, question: str) -> list[str]:
+        """List what its own functions can read besides their files: `locks`, and its data."""
+        plan = self.variant.pinned_plan.plan
+        if not code_for(plan, question):
+            return []
+        data = [path for name in self.data_names(question) for path in plan.data[name].paths()]
+        return sorted({*plan.locks, *data} & self.variant.pinned_plan.pins.keys())
+
+    def data_names(self, question: str) -> set[str]:
+        plan = self.variant.pinned_plan.plan
+        specs = [plan.experiments[name] for name in experiments_for(plan, question)]
+        return {name for spec in specs for name in spec.data_names()}
+
+    def own_code(self, question: str) -> OwnCode:
+        from ...engine.analysis.own_statistics import OwnCode
+
+        checkout, pinned_plan = self.checkout, self.variant.pinned_plan
+        if not (self.may_run_code and code_for(pinned_plan.plan, question)):
+            return OwnCode(None)
+        pins, paths = pinned_plan.pins, self.own_paths(question)
+        absent = not_at_hand(checkout, pins, paths)
+        files = files_of(checkout, {path: pins[path] for path in paths if path not in absent})
+        # A function can open the data itself, and hand back rows that no cell did.
+        reads_private = checkout.private(pinned_plan.plan) & self.data_names(question)
+        is_private = self.is_private(question) or bool(reads_private)
+        self.own_answers.read(checkout.archive, self.registration.events)
+        digests = {path: pin_digest(pin) for path, pin in pins.items()}
+        memory = QuestionMemory(self.own_answers, digests, paths, is_private)
+        return OwnCode(checkout.study.root, files, memory)
 
     def analysis(self, question: str, keep: Keep = lambda _: None) -> Analysis:
         from ...engine.analysis.answer import analyse
         from ...report.paper.notation import with_notation
 
         plan = self.variant.pinned_plan.plan
-        analysis = analyse(plan, question, self.rows, self.code, keep)
+        analysis = analyse(plan, question, self.rows, self.own_code(question), keep)
         return with_notation(context_of(plan, question), analysis)
 
     def analysis_or_fault(self, question: str) -> Analysis:

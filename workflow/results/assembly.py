@@ -73,6 +73,7 @@ def original_of(answers: Answers, question: str, version: int) -> Original | Non
         variant,
         answers.may_run_code,
         repeated=answers.repeated,
+        own_answers=answers.own_answers,
     )
     tag = tag_name(version)
     if not then.unavailable(question):

@@ -33,6 +33,7 @@ def correction_of(answers: Answers, question: str) -> Corrected | None:
         if not (found and then.locks and question in then.plan().questions):
             continue
         earlier = registered_answers(checkout, then, may_run_code=answers.may_run_code)
+        earlier.own_answers = answers.own_answers
         if not earlier.unavailable(question) and (
             figures := changed_figures(earlier, question, parsed(found[path], folder))
         ):
@@ -80,6 +81,14 @@ def lesser_figures(analysis: Analysis, prefix: str = "") -> Iterator[tuple[str, 
                     yield f"{where}{name}.{key}", value
     for name, part in analysis.parts.items():
         yield from lesser_figures(part, f"part {name}, ")
+
+
+def moved_numbers(answers: Answers, question: str, old: Analysis, new: Analysis) -> list[str]:
+    """Name the numbers and verdicts of `old` that `new` has otherwise."""
+    is_same = tolerance_for(answers.variant.pinned_plan.plan, question).is_same
+    now = dict(figures_of(new))
+    given = [(name, value) for name, value in figures_of(old) if value not in (None, NOT_COMPUTED)]
+    return [name for name, value in given if not is_same(value, now.get(name))]
 
 
 def figures_of(analysis: Analysis, prefix: str = "") -> Iterator[tuple[str, Scalar | None]]:

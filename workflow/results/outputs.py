@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ...guard.files import content_digest
+from ...guard.ledger.events import Drew, of_type
 from ...guard.ledger.journal import Journal
 from ...guard.ledger.reading import last_written
 from ...guard.locks.pins import inputs_of
@@ -12,7 +13,7 @@ from ...report.redaction import own_errors
 from ...report.tables import all_verdicts
 from ...spec.compiled.depends import code_for, definition, experiments_for
 from ...spec.compiled.names import context_of
-from ...spec.errors import BadInput
+from ...spec.errors import BadInput, Refused
 from ...spec.layout import REGISTERED, in_private
 from ...spec.release import own_version
 from ...spec.results.analysis import Analysis
@@ -21,8 +22,8 @@ from ...spec.stored import brief
 from ..inputs import files_of, require_at_hand, require_untouched
 from .answers import Answers
 from .assembly import as_public, cell_notes, result_bytes, result_of
-from .corrections import correction_of
-from .stored import corrections_in, require_not_newer
+from .corrections import correction_of, moved_numbers
+from .stored import corrections_in, parsed, require_not_newer, stored_content
 
 
 def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
@@ -36,6 +37,7 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
 
     pinned_plan = answers.variant.pinned_plan
     require_available(answers, question)
+    answers.own_answers.begin()
     table = []  # the rows that were analysed, so that a plot need not prepare them again
     whole = result_of(
         answers, question, corrected_analysis(answers, recorder, question, table.append)
@@ -44,7 +46,11 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     timeline = milestones(answers.registration, experiments_for(pinned_plan.plan, question))
     files = question_files(result, pinned_plan.plan, answers.rows, timeline, *table)
     read = {path: pinned_plan.pins.get(path, {}) for path in inputs_of(pinned_plan.plan, question)}
+    read |= {path: pinned_plan.pins[path] for path in answers.own_paths(question)}
     require_untouched(answers.checkout, files_of(answers.checkout, read), "No result was written.")
+    if answers.own_answers.unrecorded():
+        require_same_numbers(answers, question, result)
+        answers.own_answers.record(recorder, answers.folder(question))
     files["result.json"] = result_bytes(result)
     for error in own_errors(whole):
         answers.checkout.observer.notice(error)
@@ -77,6 +83,29 @@ def corrected_analysis(
     if not last_written(recorder.events, folder):
         answers.require_reviewed(question)
     return answers.analysis(question, keep)
+
+
+def require_same_numbers(answers: Answers, question: str, result: Result) -> None:
+    """Refuse to replace a registered number by one that own code has drawn anew.
+
+    It is called again where its answers are private and not here, or a file under `locks` changed.
+    """
+    events, folder = answers.registration.events, answers.folder(question)
+    content = stored_content(answers.checkout, events, folder)
+    if content is None or result.standing != REGISTERED or not of_type(events, Drew):
+        return
+    stored = parsed(content, folder)
+    if stored.standing != REGISTERED or stored.missing or stored.release != own_version():
+        return
+    if stored.tag != result.tag:  # an addendum may have changed a part, at that part's cost
+        stored = stored.model_copy(update={"parts": {}})
+    moved = moved_numbers(answers, question, stored, result)
+    if moved:
+        raise Refused(
+            f"The own code of {question} had to be called again, and {moved[0]} is not what is on "
+            f"record. Nothing was written. If its data are private, get {in_private(folder)} from "
+            "whoever ran it. Otherwise log the change with `prereg deviate`."
+        )
 
 
 def require_available(answers: Answers, question: str) -> None:

@@ -18,6 +18,8 @@ from ..checkout import chosen_questions
 from ..inputs import not_at_hand, setup_for
 from ..results.answers import Answers
 from ..results.assembly import as_public, result_of
+from ..results.corrections import moved_numbers
+from ..results.own_answers import OwnAnswers
 from ..results.stored import judged_in, result_folders
 from ..running.measuring import Compute, runner
 from ..stages.advancing import picks_of
@@ -53,7 +55,25 @@ def rerun_cells(answers: Answers, compute: Compute) -> Rerun:
     found.remarks = list(dict.fromkeys(found.remarks))
     found.unchecked = list(dict.fromkeys(found.unchecked))
     judge_again(answers.renewed(), found)
+    call_again(answers.renewed(), found)
     return found
+
+
+def call_again(answers: Answers, found: Rerun) -> None:
+    """Repeat the calls of own functions, whose stored answers all else takes as they are."""
+    plan, answered = answers.variant.pinned_plan.plan, result_folders(answers.registration.events)
+    again = replace(answers, own_answers=OwnAnswers(takes_record=False))
+    for question in chosen_questions(plan, []):
+        code = code_for(plan, question)
+        if not code or answers.folder(question) not in answered or answers.unavailable(question):
+            continue
+        old, new = answers.analysis_or_fault(question), again.analysis_or_fault(question)
+        moved = moved_numbers(answers, question, old, new)
+        if moved:
+            found.problems.append(
+                f"The own code of {question} ({', '.join(code)}) answers otherwise now: "
+                f"{moved[0]} differs from the record. It may draw without a seed, or read the clock."
+            )
 
 
 def repeatable(answers: Answers, found: Rerun) -> Iterator[CellRecord]:

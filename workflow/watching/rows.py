@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from ...engine.analysis.answer import StudyAnalysis, naming
-from ...engine.analysis.own_statistics import OwnCode
 from ...engine.analysis.selection.strata import split
 from ...guard.standing.cells.attempts import TO_RUN
 from ...guard.study import Study
@@ -46,7 +45,7 @@ def require_finished(answers: Answers, question: str) -> None:
 def selected(answers: Answers, question: str) -> pl.DataFrame:
     """After the sample's steps, `where` and the arms."""
     context = context_of(answers.variant.pinned_plan.plan, question)
-    code = OwnCode(answers.checkout.study.root)
+    code = answers.own_code(question)
     with naming(context):
         table = StudyAnalysis(context.plan, answers.rows, code).table(context)
         strata, _ = split(context, table)

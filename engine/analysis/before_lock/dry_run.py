@@ -25,6 +25,7 @@ from ....spec.loading.tree import PlanMistake
 from ....spec.plan.plan import Plan
 from ....spec.plan.samples import FirstStep, FunctionStep, KeepStep, StackStep
 from ...data.rows import RowSource
+from ...own.folder import files_behind
 from ..answer import QuestionAnalysis, StudyAnalysis
 from ..inference.repeats import repeated_people
 from ..own_statistics import OwnCode
@@ -86,10 +87,11 @@ def _on_kept_rows(blind: "DryRun", question: str, code: Path | None) -> Weakness
 
 def _weaknesses(trial: "DryRun", question: str, code: Path | None) -> Weaknesses:
     plan, flaws = trial.plan, []
+    own = OwnCode(code, files_behind(code, plan.locks) if code else ())
     for context in context_of(plan, question).with_parts():
         for target in functions_behind(plan, context.question.sample):
-            OwnCode(code).inspect(target)
-        check_functions(context, OwnCode(code))
+            own.inspect(target)
+        check_functions(context, own)
         check_units(context)
         trial.answer(context.label)
         flaws += trial.flaws[context.label]

@@ -1,40 +1,31 @@
-"""Rows as a pandas data frame, for the study's own functions, and back."""
-
-from typing import Any
+"""Rows as they cross to a step of the study's own, and back."""
 
 import numpy as np
 import polars as pl
 
+from ...own.protocol import TEXT, Message
 
-def to_pandas(frame: pl.DataFrame) -> Any:
-    import pandas as pd
 
+def arrays_of(frame: pl.DataFrame) -> list[np.ndarray]:
     # NumPy's truths have no blank.
     plain = (c.cast(pl.Float64) if c.dtype == pl.Boolean and c.has_nulls() else c for c in frame)
-    return pd.DataFrame({column.name: column.to_numpy() for column in plain}, copy=True)
+    return [column.to_numpy() for column in plain]
 
 
-def from_pandas(frame: Any) -> pl.DataFrame:
-    """A named index, such as `groupby` leaves, becomes columns."""
-    import pandas as pd
-
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"it must return a pandas data frame, and gave a {type(frame).__name__}")
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(level=named) if named else frame
-    return pl.DataFrame([_column(str(name), values) for name, values in frame.items()])
+def frame_of(reply: Message) -> pl.DataFrame:
+    return pl.DataFrame([_column(column) for column in reply["columns"]])
 
 
-def rows_kept(frame: Any, height: int) -> np.ndarray | None:
+def rows_kept(reply: Message, height: int) -> np.ndarray | None:
     """Tell from a frame's index which of the given rows it holds, if the index still can."""
-    index = frame.index.to_numpy()
-    if index.dtype.kind != "i" or frame.index.name is not None:
+    if reply["index"] is None:
         return None
+    index = np.array(reply["index"], np.intp)
     return index if ((index >= 0) & (index < height)).all() else None
 
 
-def _column(name: str, values: Any) -> pl.Series:
-    if values.to_numpy().dtype.kind in "biufM":
-        return pl.Series(name, values.to_numpy(), nan_to_null=True)
-    cells = values.astype(object).where(values.notna(), None).tolist()
+def _column(column: Message) -> pl.Series:
+    name, cells = column["name"], column["values"]
+    if column["type"] != TEXT:
+        return pl.Series(name, np.array(cells, column["type"]), nan_to_null=True)
     return pl.Series(name, cells, strict=not all(type(c) in (int, float) for c in cells if c))

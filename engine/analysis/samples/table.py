@@ -17,11 +17,11 @@ from ....spec.reasons import Reason
 from ....spec.results.analysis import FlowStep
 from ...arrays import undefined
 from ...data.rows import RowSource
-from ..own_statistics import OwnCode
+from ..own_statistics import OwnCode, failure_of
 from ..selection.frame import Gap, RowTable, measured_table
 from ..selection.short_cells import ShortCells
 from ..selection.voids import Void, VoidGround
-from .frames import from_pandas, rows_kept, to_pandas
+from .frames import arrays_of, frame_of, rows_kept
 from .labels import check_step
 from .pooled import pooled_after
 from .stage import Stage
@@ -81,9 +81,12 @@ def _applied(placed: PlacedStep, stage: Stage, code: OwnCode) -> Stage:
     if not isinstance(step := placed.step, FunctionStep):
         return ACTIONS[step.action](step, stage)
     stage.table.require_one_run()
-    with code.calling(step.function) as function:
-        returned = function(to_pandas(stage.frame))
-        frame = from_pandas(returned)
+    request = {"do": "step", "columns": stage.frame.columns}
+    returned = code.reply(step.function, request, arrays_of(stage.frame))
+    try:
+        frame = frame_of(returned)
+    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
+        raise Unavailable(code.failure(step.function, failure_of(error))) from None
     rows = rows_kept(returned, stage.frame.height)
     if any(column.labels for column in stage.table.schema.values()):
         matched = _rows_by_content(stage.frame, frame)

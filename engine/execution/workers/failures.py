@@ -41,7 +41,10 @@ def is_ours(error: OSError, setup: Setup) -> bool:
     sources = (
         Path(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__)
     )
-    return error.errno in MACHINE_FAULTS or pinned.isdisjoint(sources)
+    # The study's own code runs from a copy in the scratch folder.
+    scratch = setup.scratch.resolve()
+    is_studys = any(source in pinned or source.is_relative_to(scratch) for source in sources)
+    return error.errno in MACHINE_FAULTS or not is_studys
 
 
 def hide_paths(text: str, setup: Setup) -> str:

@@ -14,6 +14,7 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from ....spec.errors import PreregError
+from ...pipes import take_pipes
 from ..work import Reply, Setup
 from .failures import failure
 from .peak import Peak
@@ -40,15 +41,6 @@ def main() -> None:
             send(replies, answer(setup, inbox.get()))
     except BrokenPipeError:
         leave(setup)
-
-
-def take_pipes() -> tuple[BinaryIO, BinaryIO]:
-    """Keep the client's pipes to ourselves: a task reads nothing, and prints to stderr."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    return requests, replies
 
 
 def listen(requests: BinaryIO, inbox: SimpleQueue[bytes], setup: Setup) -> None:

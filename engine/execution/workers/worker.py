@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import IO, cast
 
 import psutil
@@ -35,12 +36,12 @@ class Worker:
                 "-P",
                 "-c",
                 START,
-                *import_paths(setup),
+                *import_paths(setup.root),
             ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=setup.scratch,
-            env=environment,
+            env={"PYTHONHASHSEED": "0", **environment},
             start_new_session=True,  # Ctrl-C reaches the client alone
         )
         self.process = psutil.Process(self.child.pid)
@@ -143,7 +144,7 @@ class Worker:
             pass  # closes the pipes and reaps the process
 
 
-def import_paths(setup: Setup) -> list[str]:
+def import_paths(root: Path) -> list[str]:
     """What a notebook may have added to its path, but never the study's folder."""
-    own = {os.path.realpath(setup.root), os.path.realpath(os.curdir)}
+    own = {os.path.realpath(root), os.path.realpath(os.curdir)}
     return [os.path.abspath(path) for path in sys.path if os.path.realpath(path) not in own]

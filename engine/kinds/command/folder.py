@@ -12,6 +12,7 @@ from ....spec.errors import Refused
 from ....spec.kinds.command import CommandExperiment
 from ....spec.plan.cells import Cell
 from ...execution.work import Setup
+from ...own.folder import link_all
 
 LONG_AGO = 10**18  # in ns. A folder with this time shows any change, however soon it comes
 MANY = 100  # links that are worth keeping for the worker's next cell
@@ -102,18 +103,3 @@ def copy_code(folder: Path, setup: Setup, code: Mapping[str, str]) -> None:
                 f"{file} changed during the run, and is no longer what was pinned. Restore it, or "
                 "log the change with `prereg deviate`; then run again."
             )
-
-
-def link_all(source: Path, files: Iterable[str], folder: Path) -> None:
-    for parent in set(map(os.path.dirname, files)):
-        (folder / parent).mkdir(parents=True, exist_ok=True)
-    for file in files:
-        link(source / file, folder / file)
-
-
-def link(source: Path, target: Path) -> None:
-    try:
-        # A symbolic link needs a privilege on Windows.
-        (os.link if os.name == "nt" else os.symlink)(source, target)
-    except OSError:  # a hard link cannot cross drives, and some file systems have no links
-        shutil.copyfile(source, target)

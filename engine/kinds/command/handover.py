@@ -15,7 +15,7 @@ from ....spec.plan.cells import Cell
 from ....spec.plan.experiment import Factors
 from ...data import artifacts
 from ...execution.work import CellFailed, Given, Setup
-from .folder import link_all
+from ...own.folder import link_all
 
 NEEDS = "../needs"  # from the cell's folder. It is relative, so that it is the same on any machine
 

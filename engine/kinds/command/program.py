@@ -23,6 +23,7 @@ from ...execution.live_log import LiveLog, live_log
 from ...execution.work import CellFailed, Measured, Setup
 from ...execution.workers.failures import MACHINE_FAULTS, OUTSIDE, ending, hide_paths, rename_folder
 from ...execution.workers.processes import has_children, kill_children
+from ...own.folder import fence_variables
 from .environment import activated, during, home_of, packages_in
 from .folder import filled
 from .handover import check_needs, keep_artifacts, lay_needs, make_room, output_file, values_of
@@ -34,7 +35,7 @@ KILLED = (-9, -15, 128 + 9, 128 + 15)  # SIGKILL and SIGTERM, also as a shell pa
 LAST_LINES = 10  # of the log, searched for the name of a file that the program missed
 # A scheduler signals a job's processes one by one. If this worker is next, the cell has not failed.
 STOP_SECONDS = 0.5
-REACHED = "reached"  # beside the cell's folder; `site/sitecustomize.py` writes it
+REACHED = "reached"  # beside the cell's folder; `own/site/sitecustomize.py` writes it
 RAISED = "raised"  # likewise
 OUTPUT = "output.json"  # likewise
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -60,7 +61,7 @@ def run_program(setup: Setup, cell: Cell) -> Measured:
         )
         log = hide_paths(rename_folder(rename_folder(log, folder, "."), place, ".."), setup)
         check_needs(setup, given)
-        require_pinned_code(cell, folder.with_name(REACHED))
+        require_pinned(cell, folder.with_name(REACHED))
         try:
             if code:
                 require_room(cell, code, log)
@@ -97,23 +98,20 @@ def guarded(setup: Setup, folder: Path, cell: Cell, variables: Mapping[str, str]
     return {
         "PYTHONUNBUFFERED": "1",  # so that the log of a program that is killed holds its last words
         **variables,
-        "PWD": str(folder),
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).with_name("site")), paths])),
+        **fence_variables(setup.root, folder, folder.with_name(REACHED), paths),
         "PREREG_OUTPUT": str(folder.with_name(OUTPUT)),
-        "PREREG_STUDY": str(setup.root.resolve()),
-        "PREREG_COPY": str(folder.resolve()),
         "PREREG_NEEDED": os.pathsep.join(map(os.path.realpath, needed)),
-        "PREREG_REACHED": str(folder.with_name(REACHED)),
     }
 
 
-def require_pinned_code(cell: Cell, report: Path) -> None:
+def require_pinned(cell: Cell, report: Path) -> None:
     if report.exists():
         file = Path(os.fsdecode(report.read_bytes())).as_posix()
         raise Refused(
             f"The program of {cell.experiment} reaches {file}, which is in the study but not "
-            "pinned; `pip install -e` opens such a path. List the file or its folder under "
-            f"`experiments.{cell.experiment}.code`: in a locked plan, with `prereg addendum`."
+            "pinned; an absolute path or `pip install -e` leads there. List the file or its "
+            f"folder under `experiments.{cell.experiment}.code`, or name its entry under `data`: "
+            "in a locked plan, with `prereg addendum`."
         )
 
 

@@ -41,7 +41,7 @@ class Workspace:
     """What a task works with: features and the study's code, but no label."""
 
     def __init__(self, setup: Setup, stream: Stream) -> None:
-        self.root, self.features, self.vector = setup.root, stream.features, stream.vector
+        self.setup, self.features, self.vector = setup, stream.features, stream.vector
 
 
 class RowBlock:

@@ -7,21 +7,20 @@ import inspect
 import pickle
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
 
 import numpy as np
 
-from .....spec.errors import BadInput
+from .....spec.errors import BadInput, Refused
 from .....spec.kinds.temporal.classifier import Classifier, OwnFunction, file_of
 from .....spec.reasons import quoting
 from .....spec.spelling import nearest
 from ....execution.work import CellFailed, Setup
-from ....own_code import pinned_alone
 from ....threads import fixed_threads
 from ..grid import Planned
 from ..tasks.learners import Learner, class_of
-from ..tasks.own import load
+from ..tasks.own import loaded
 from .parameters import idle_parameters, known_names
 
 TRIAL_ROWS = 200
@@ -38,15 +37,15 @@ def try_parts(setup: Setup, experiment: str, cells: list[Planned]) -> Iterator[s
     for cell in {(cell.factors.model, cell.source.key): cell for cell in cells}.values():
         name = cell.factors.model
         model = cell.experiment.models[name]
-        alone = pinned_alone(setup.root) if file_of(model.class_) else nullcontext()
-        with blaming(f"experiments.{experiment}.models.{name}"), alone:
-            flaws = list(try_model(setup, model, cell))
+        with blaming(f"experiments.{experiment}.models.{name}"), ExitStack() as stack:
+            flaws = list(try_model(found_class(stack, setup, model.class_), model, cell))
         yield from (f"Model {name}: {flaw}" for flaw in flaws)
     for key, arguments in OWN.items():
         for name, part in getattr(cells[0].experiment, key).items():
             if isinstance(part, OwnFunction):
-                with blaming(f"experiments.{experiment}.{key}.{name}"):
-                    try_function(load(setup.root, part.function), part, arguments)
+                where = f"experiments.{experiment}.{key}.{name}"
+                with blaming(where), loaded(setup, part.function) as function:
+                    try_function(function, part, arguments)
 
 
 @contextmanager
@@ -61,6 +60,8 @@ def blaming(where: str) -> Iterator[None]:
 def explain(error: BaseException) -> str:
     if isinstance(error, CellFailed):
         return error.reason.in_full()
+    if isinstance(error, Refused):
+        return str(error)
     if isinstance(error, OSError | ImportError) and any(
         library in str(error) for library in ("libgomp", "libomp")
     ):
@@ -69,10 +70,7 @@ def explain(error: BaseException) -> str:
             "libgomp1`, `dnf install libgomp` or `brew install libomp`."
         )
     if isinstance(error, ModuleNotFoundError):
-        return (
-            f"{error}. Check the spelling, or install it beside prereg. "
-            "A file of the study is pinned alone, so it cannot import another."
-        )
+        return f"{error}. Check the spelling, or install it beside prereg."
     return f"{type(error).__name__}: {str(error).strip().rstrip('.')}. Mend it, and try again."
 
 
@@ -86,8 +84,7 @@ def try_function(function: Any, part: OwnFunction, arguments: list[str]) -> None
         ) from None
 
 
-def try_model(setup: Setup, model: Classifier, cell: Planned) -> Iterator[str]:
-    class_ = found_class(setup, model.class_)
+def try_model(class_: Any, model: Classifier, cell: Planned) -> Iterator[str]:
     if (known := known_names(class_, model)) is not None:
         for name in (name for name in model.params if name not in known):
             raise CellFailed(f"{model.class_} has no parameter '{name}'.{nearest(name, known)}")
@@ -102,9 +99,9 @@ def try_model(setup: Setup, model: Classifier, cell: Planned) -> Iterator[str]:
     yield from idle_parameters(model, warned)
 
 
-def found_class(setup: Setup, name: str) -> Any:
+def found_class(stack: ExitStack, setup: Setup, name: str) -> Any:
     try:
-        return class_of(setup.root, name)
+        return stack.enter_context(class_of(setup, name))
     except AttributeError:
         if file_of(name):
             raise

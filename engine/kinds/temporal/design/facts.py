@@ -1,12 +1,15 @@
 """The dry run of a temporal experiment, and its counts of slots, windows and fits."""
 
+import pickle
 from collections.abc import Iterator
+from concurrent.futures import Future
 
 from .....spec.base import Scalar
 from .....spec.errors import BadInput
 from .....spec.plan.cells import cells_of
 from ....data.streams import open_stream
-from ....execution.work import CellFailed, Design, Setup
+from ....execution.work import CellFailed, Design, Reply, Setup, Task
+from ....execution.workers import open_workers
 from ..grid import Planned, plan_cells
 from ..simulation.comparators import random_split
 from ..timeline import skips
@@ -16,6 +19,22 @@ from .parameters import ignores_seed
 
 
 def inspect(setup: Setup, experiment: str) -> Design:
+    """Describe the design. If the study's own parts are to be tried, a worker does so."""
+    if not setup.plan.experiments[experiment].code_paths():
+        return design_of(setup, experiment)
+    future: Future[Reply | BaseException] = Future()
+    with open_workers(setup, count=1) as workers:
+        workers.submit(Task(experiment, design_of, (experiment,)), future.set_result)
+        reply = future.result()
+    if isinstance(reply, BaseException):
+        raise reply
+    if reply.state != "complete":
+        why = reply.reason.in_full() if reply.reason else reply.state
+        raise BadInput(f"experiments.{experiment}: as its own parts were tried, {why}. Mend them.")
+    return pickle.loads(reply.value)
+
+
+def design_of(setup: Setup, experiment: str) -> Design:
     from .dry_run import try_parts
 
     open_streams(setup, experiment)
@@ -57,7 +76,7 @@ def facts_of(setup: Setup, cells: list[Planned]) -> Iterator[tuple[str, Scalar]]
     fits, is_exact = distinct_fits(cells)
     yield "distinct fits" if is_exact else "distinct fits, at most", fits
     for name, cell in {cell.factors.model: cell for cell in cells}.items():
-        if ignores_seed(setup.root, cell.experiment.models[name]):
+        if ignores_seed(setup, cell.experiment.models[name]):
             yield f"{name}: seeds", "change only the rows drawn; the model ignores them"
     for name, cell in by_data.items():
         yield from ((f"{name}: {fact}", value) for fact, value in data_facts(cell) if value)

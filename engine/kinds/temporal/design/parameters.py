@@ -4,10 +4,10 @@ import inspect
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from .....spec.kinds.temporal.classifier import Classifier
+from ....execution.work import Setup
 from ..recipe import LIGHTGBM, takes_seed
 
 IDLE = re.compile("no effect|only used|not used|ignore")
@@ -46,13 +46,14 @@ def by_main_name(model: Classifier) -> dict[str, Any]:
     return {names.get(name, name): value for name, value in model.params.items()}
 
 
-def ignores_seed(root: Path, model: Classifier) -> bool:
+def ignores_seed(setup: Setup, model: Classifier) -> bool:
     from ..tasks.learners import class_of, is_seeded
 
     if not takes_seed(model):
         return True
     if model.class_ not in LIGHTGBM:
-        return not is_seeded(class_of(root, model.class_))
+        with class_of(setup, model.class_) as class_:
+            return not is_seeded(class_)
     params = by_main_name(model)
     bags = params.get("bagging_freq") and any(params.get(name, 1) < 1 for name in BAGGING)
     return not bags and all(params.get(name, off) == off for name, off in SAMPLING.items())

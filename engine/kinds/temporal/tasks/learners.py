@@ -3,9 +3,9 @@
 import inspect
 import pickle
 import time
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 
 from .....spec.kinds.temporal.classifier import file_of
-from ....execution.work import CellFailed
+from ....execution.work import CellFailed, Setup
 from ....threads import fixed_threads
 from ..recipe import CENTROIDS, LIGHTGBM_THREADS, Recipe
 from ..sharing import RowBlock, Workspace, key_of
 from ..simulation.fit import Fitted, Predictions
 from ..simulation.labels import Pool
-from .own import load
+from .own import loaded
 
 CHUNK_ROWS = 4096  # bounds the features in memory where any batch gives the same bits
 
@@ -30,21 +30,25 @@ CHUNK_ROWS = 4096  # bounds the features in memory where any batch gives the sam
 def fit(
     workspace: Workspace, recipe: Recipe, pool: Pool, blocks: list[RowBlock]
 ) -> tuple[Fitted, Predictions]:
-    learner = Learner(class_of(workspace.root, recipe.class_), recipe)
-    with fixed_threads(recipe.class_, recipe.threads) as warned:
+    with (
+        class_of(workspace.setup, recipe.class_) as class_,
+        fixed_threads(recipe.class_, recipe.threads) as warned,
+    ):
+        learner = Learner(class_, recipe)
         start = time.perf_counter()
         learner.fit(workspace.features(pool.rows()), pool.labels())
         seconds = time.perf_counter() - start
         predictions = predict_blocks(workspace, learner, blocks)
+        pickled = pickle.dumps(learner)
     converged = not any(issubclass(each.category, ConvergenceWarning) for each in warned)
-    return Fitted(key_of(recipe, pool), pickle.dumps(learner), converged, seconds), predictions
+    return Fitted(key_of(recipe, pool), pickled, converged, seconds), predictions
 
 
 def predict(
     workspace: Workspace, recipe: Recipe, fitted: Fitted, blocks: list[RowBlock]
 ) -> Predictions:
-    class_of(workspace.root, recipe.class_)  # unpickling needs the study's own class loaded
-    with fixed_threads(recipe.class_, recipe.threads):
+    # Unpickling needs the study's own class loaded.
+    with class_of(workspace.setup, recipe.class_), fixed_threads(recipe.class_, recipe.threads):
         return predict_blocks(workspace, pickle.loads(fitted.pickled), blocks)
 
 
@@ -61,13 +65,14 @@ def predict_blocks(workspace: Workspace, learner: "Learner", blocks: list[RowBlo
     return {block.key: part for block, part in zip(blocks, parts, strict=True)}
 
 
-def class_of(root: Path, name: str) -> Any:
+def class_of(setup: Setup, name: str) -> AbstractContextManager[Any]:
+    """Give a model's class. One of the study's own is used inside the context alone."""
     if name == CENTROIDS:
-        return Centroids
+        return nullcontext(Centroids)
     if file_of(name):
-        return load(root, name)
+        return loaded(setup, name)
     module, _, attribute = name.rpartition(".")
-    return getattr(import_module(module), attribute)
+    return nullcontext(getattr(import_module(module), attribute))
 
 
 class Learner:

@@ -1,5 +1,8 @@
 """In a worker: the study's own model, selector, policy or monitor, from its pinned file."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -7,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
+from .....spec.errors import Refused
 from .....spec.kinds.temporal.classifier import OwnFunction
 from .....spec.kinds.temporal.monitors import OwnMonitor
 from .....spec.reasons import quoting
 from .....spec.spelling import nearest
-from ....execution.work import CellFailed
-from ....own_code import compiled, pinned_alone
+from ....execution.work import CellFailed, Setup
+from ....own.confinement import Generators, OwnFile, Unpinned
+from ....own.folder import files_behind, lay_out
 from ....threads import fixed_threads
 from ..draws import Entropy, generator
 from ..sharing import RowBlock, Workspace, key_of
 from ..simulation.policies import History
-
-compiled_once = lru_cache(maxsize=32)(compiled)
 
 
 @dataclass(frozen=True)
@@ -73,15 +76,39 @@ def fires(workspace: Workspace, part: OwnFunction, history: History) -> bool:
 
 
 def call(workspace: Workspace, part: OwnFunction, *arguments: object) -> Any:
-    function = load(workspace.root, part.function)
-    with fixed_threads(part.function), pinned_alone(workspace.root):
+    with loaded(workspace.setup, part.function) as function, fixed_threads(part.function):
         return function(*arguments, **part.params)
 
 
-def load(root: Path, reference: str) -> Any:
+@contextmanager
+def loaded(setup: Setup, reference: str) -> Iterator[Any]:
+    """Give `file.py:name`, to be used inside: in its folder, and with seeded generators."""
     file, _, name = reference.rpartition(":")
-    source = (root / file).read_bytes()
-    defined = vars(compiled_once(root, file, source, f"prereg_own_{key_of(file, source)}"))
-    if name not in defined:
-        raise CellFailed(f"{file} defines no '{name}'.{nearest(name, defined)}")
-    return defined[name]
+    source = (setup.root / file).read_bytes()
+    try:
+        own, defined, generators = _load(
+            setup.root, setup.scratch, file, source, tuple(setup.plan.locks)
+        )
+        if name not in defined:
+            raise CellFailed(f"{file} defines no '{name}'.{nearest(name, defined)}")
+        generators.seed()
+        with own.running():
+            yield defined[name]
+    except Unpinned as unpinned:
+        raise Refused(
+            f"{reference} reaches {unpinned}, which is in the study but not pinned. Its file is "
+            "pinned alone, so list that one under `locks`: in a locked plan, with `prereg addendum`."
+        ) from None
+
+
+@lru_cache(maxsize=32)
+def _load(
+    root: Path, scratch: Path, file: str, source: bytes, locks: tuple[str, ...]
+) -> tuple[OwnFile, dict[str, Any], Generators]:
+    """Run a file once in each worker. It is not given the stream's files, which hold the labels."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    lay_out(root, file, files_behind(root, locks), folder)
+    own, generators = OwnFile(root, folder, file), Generators()
+    with own.running(), generators.loading():
+        module = own.load(f"prereg_own_{key_of(file, source)}")
+    return own, vars(module), generators

@@ -3,7 +3,7 @@
 import errno
 import os
 
-from prereg.engine.kinds.command.folder import link
+from prereg.engine.own.folder import link
 
 
 def test_data_are_copied_where_they_cannot_be_linked(tmp_path, monkeypatch):

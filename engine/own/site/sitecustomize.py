@@ -1,42 +1,26 @@
 """Python loads this as a cell's program starts, from PYTHONPATH, in whatever environment.
 
-It stops a program that is about to run a file of the study which is not pinned, as an editable
-install or a line with `sys.path` lets it. It must work in any Python, and without prereg.
+It stops a program that is about to read or run a file of the study which is not pinned.
 """
 
 import os
 import sys
 from types import TracebackType
 
+from prereg_fence import Fence, is_inside  # pyright: ignore[reportMissingImports]
+
 # The study's folder, the cell's copy of it, and the file in which to name what was reached.
 ROOT, COPY, REPORT = (os.environ.get("PREREG_" + name, "") for name in ("STUDY", "COPY", "REACHED"))
-# An artifact of an earlier stage may be code.
-OWN = [COPY, *filter(None, os.environ.get("PREREG_NEEDED", "").split(os.pathsep))]
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return path.startswith(os.path.join(folder, ""))
-
-
-def is_installed(path: str) -> bool:
-    """An environment may lie in the study's folder."""
-    homes = [os.path.realpath(home) for home in (sys.prefix, sys.base_prefix)]
-    is_in_home = any(is_inside(path, home) and is_inside(home, ROOT) for home in homes)
-    return is_in_home or bool({"site-packages", "dist-packages"} & set(path.split(os.sep)))
+NEEDED = tuple(filter(None, os.environ.get("PREREG_NEEDED", "").split(os.pathsep)))  # artifacts
+FENCE = Fence(ROOT, COPY, NEEDED)
 
 
 def watch(event: str, arguments: tuple) -> None:
-    if event not in ("exec", "import"):  # the second names a file only for a compiled module
-        return
-    file = getattr(arguments[0], "co_filename", None) if event == "exec" else arguments[1]
-    path = os.path.realpath(file) if isinstance(file, str) and os.path.isfile(file) else ""
-    is_own = any(is_inside(path, folder) for folder in OWN)
-    if is_inside(path, ROOT) and not is_own and not is_installed(path):
-        name = os.path.relpath(path, ROOT)
-        if not os.path.exists(os.path.join(COPY, name)):
-            with open(REPORT, "wb") as report:
-                report.write(os.fsencode(name))
-            os._exit(1)
+    name = FENCE.crossed(event, arguments)
+    if name:
+        with open(REPORT, "wb") as report:
+            report.write(os.fsencode(name))
+        os._exit(1)
 
 
 def note_exception(kind: type, error: BaseException, trace: TracebackType) -> None:

@@ -1,0 +1,145 @@
+"""The process for own functions, seen from outside. One serves all calls of a command."""
+
+import atexit
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import IO, NamedTuple, cast
+
+import psutil
+
+from ..execution.workers.failures import ending, rename_folder
+from ..execution.workers.processes import descendants, kill, session_of
+from ..execution.workers.worker import import_paths
+from .folder import fence_variables, lay_out
+from .protocol import Message, line_of
+
+POLL_SECONDS = 0.1
+START = (
+    f"import sys; sys.path += sys.argv[2:]; from {__package__}.serve import main; main(sys.argv[1])"
+)
+THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+class OwnPlace(NamedTuple):
+    """Where one analysis runs its functions."""
+
+    session: str
+    root: Path
+    files: Collection[str]  # that a function may read besides its own
+    scratch: Path | None  # of a simulation, which also keeps to one thread
+
+
+class OwnProcess:
+    def __init__(self, place: OwnPlace) -> None:
+        self.made_for = (place.root, place.scratch, dict(os.environ))
+        self.scratch = Path(tempfile.mkdtemp(prefix="prereg-", dir=place.scratch)).resolve()
+        variables = os.environ | {"PYTHONHASHSEED": "0"}
+        if place.scratch:  # sums in a BLAS library depend on the number of threads
+            variables |= dict.fromkeys(THREADS, "1")
+        options = [f"-Xutf8={sys.flags.utf8_mode}", "-P", "-c", START]
+        self.child = subprocess.Popen(
+            [sys.executable, *options, self.scratch, *import_paths(place.root)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=self.scratch,
+            env=variables,
+            start_new_session=True,  # Ctrl-C reaches the client alone
+        )
+        self.process = psutil.Process(self.child.pid)
+        self.session = ""
+        self.folders: dict[str, Path] = {}  # of the session, by the function's file
+        self.replies: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        with cast(IO[bytes], self.child.stdout) as pipe:
+            for line in pipe:
+                if line.endswith(b"\n"):
+                    self.replies.put(line)
+
+    def suits(self, place: OwnPlace) -> bool:
+        """Tell whether it can go on. A notebook may move to another study, or set variables."""
+        if self.child.poll() is not None:
+            return False
+        is_same_session = place.session == self.session
+        return is_same_session or self.made_for == (place.root, place.scratch, dict(os.environ))
+
+    def call(
+        self, place: OwnPlace, file: str, request: Message, blocks: Sequence[bytes]
+    ) -> Message:
+        folder = self._folder(place, file)
+        report = folder.with_name("reached")
+        where = {"session": place.session, "root": place.root, "folder": folder, "file": file}
+        python_path = os.environ.get("PYTHONPATH", "")
+        where["variables"] = fence_variables(place.root, folder, report, python_path)
+        pipe = cast(IO[bytes], self.child.stdin)
+        with suppress(OSError):  # it has died, which `_reply` finds
+            pipe.writelines([line_of(request | {"place": where}), *blocks])
+            pipe.flush()
+        reply = self._reply()
+        if report.exists():
+            reply = {"unpinned": Path(os.fsdecode(report.read_bytes())).as_posix()}
+            report.unlink()
+        if "message" in reply:
+            reply["message"] = rename_folder(reply["message"], folder, ".")
+        return reply
+
+    def _folder(self, place: OwnPlace, file: str) -> Path:
+        if place.session != self.session:
+            for folder in self.folders.values():
+                shutil.rmtree(folder.parent, ignore_errors=True)
+            self.session, self.folders = place.session, {}
+        if file not in self.folders:
+            folder = Path(tempfile.mkdtemp(dir=self.scratch), "study")
+            lay_out(place.root, file, place.files, folder)
+            self.folders[file] = folder
+        return self.folders[file]
+
+    def _reply(self) -> Message:
+        """Wait in turns: Ctrl-C ends no read on Windows, and a forked child may hold the pipe."""
+        while self.child.poll() is None:
+            with suppress(Empty):
+                return json.loads(self.replies.get(timeout=POLL_SECONDS))
+        self.close()
+        return {"ended": ending(self.child.returncode)}
+
+    def close(self) -> None:
+        """End the process and all that it has started."""
+        kill([self.process, *descendants(self.process)])
+        kill(session_of(self.child.pid))
+        self.child.wait()
+        with suppress(OSError):
+            cast(IO[bytes], self.child.stdin).close()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+RUNNING: list[OwnProcess] = []  # at most one
+TURN = threading.Lock()
+
+
+def ask(place: OwnPlace, file: str, request: Message, blocks: Sequence[bytes]) -> Message:
+    """Send a request. If the process dies of it, the reply says how it `ended`."""
+    with TURN:
+        if not (RUNNING and RUNNING[0].suits(place)):
+            stop()
+            RUNNING.append(OwnProcess(place))
+        try:
+            return RUNNING[0].call(place, file, request, blocks)
+        except BaseException:  # Ctrl-C, above all
+            stop()
+            raise
+
+
+@atexit.register
+def stop() -> None:
+    while RUNNING:
+        RUNNING.pop().close()
