@@ -45,12 +45,14 @@ def _numpy_state() -> tuple:
 
 
 class OwnFile:
+    """The folder above `folder` is for our scratch files, and may lie in the study."""
+
     active: "OwnFile | None" = None  # the one whose code is running
 
     def __init__(self, root: Path, folder: Path, file: str) -> None:
         self.folder = folder.resolve()
         self.path = self.folder / file
-        self.fence = Fence(os.path.realpath(root), str(self.folder))
+        self.fence = Fence(os.path.realpath(root), str(self.folder), (str(self.folder.parent),))
         self.reached: str | None = None
         self.imported: dict[str, ModuleType] = {}  # from its folder, and so no other file's
 

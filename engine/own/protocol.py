@@ -6,11 +6,13 @@ which NaN and Infinity may stand.
 An array is `{type, shape}`, with a type such as `<f8` and its bytes in row order. One of text has
 the type `text`, and its `values` in the line, with null for a blank.
 
-| `do` | With `function`, and | Reply |
+A request names a `function`, its `arrays`, and their `columns`, with null for a constant.
+
+| `do` | Also has | Reply |
 |---|---|---|
-| `statistic` | `arrays`, `columns` (a name, or null for a constant), `frame`, `options` | `figures` |
-| `replicates` | The same, and `wanted`. An array of two axes has a row for each | `values` |
-| `step` | `arrays`, `columns` | `columns` of `{name, type, values}`, and `index` |
+| `statistic` | `frame`, `options`, and the `figures` that it may return | `figures` |
+| `replicates` | The same, and the `wanted` rows of the arrays with two axes | `values` |
+| `step` | | `columns` of `{name, type, values}`, and `index` |
 
 Each also has a `place`: the `root` of the study, the `folder` to run in, the `file`, `variables`
 to set, and a `session`. Files are loaded anew in each session.

@@ -72,7 +72,7 @@ def call_again(answers: Answers, found: Rerun) -> None:
         if moved:
             found.problems.append(
                 f"The own code of {question} ({', '.join(code)}) answers otherwise now: "
-                f"{moved[0]} differs from the record. It may draw without a seed, or read the clock."
+                f"{moved[0]} is not as on record. It may draw without a seed, or read the clock."
             )
 
 

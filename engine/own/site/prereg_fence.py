@@ -23,7 +23,7 @@ class Fence:
         # An environment, a cache or the folder for temporary files may lie in the study.
         homes = [sys.prefix, sys.base_prefix, *filter(None, map(os.environ.get, PASSING))]
         inner = [home for home in map(os.path.realpath, homes) if is_inside(home, root)]
-        self.free = [copy, *needed, *inner]
+        self.free = [copy, *inner, *(each for each in needed if not is_inside(root, each))]
         self.written: set[str] = set()
 
     def crossed(self, event: str, arguments: tuple) -> "str | None":

@@ -58,7 +58,7 @@ def idle_seeds(setup: Setup, cells: list[Planned]) -> Iterator[str]:
     for cell, *others in arms.values():
         factors, model = cell.factors, cell.experiment.models[cell.factors.model]
         drawn = factors.split != "time" or factors.monitor or factors.reserved
-        seeded = not ignores_seed(setup.root, model)
+        seeded = not ignores_seed(setup, model)
         if others and not (drawn or seeded or any(any(refits(cell, w)) for w in windows)):
             yield (
                 f"the seeds of model={factors.model} {arm_name(cell)} change nothing: the model "

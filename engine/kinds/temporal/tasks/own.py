@@ -97,7 +97,8 @@ def loaded(setup: Setup, reference: str) -> Iterator[Any]:
     except Unpinned as unpinned:
         raise Refused(
             f"{reference} reaches {unpinned}, which is in the study but not pinned. Its file is "
-            "pinned alone, so list that one under `locks`: in a locked plan, with `prereg addendum`."
+            "pinned alone, so list that one under `locks`: in a locked plan, with "
+            "`prereg addendum`."
         ) from None
 
 
