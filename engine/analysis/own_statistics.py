@@ -76,7 +76,7 @@ class OwnCode:
         request = request | {"function": name, "arrays": described}
         try:
             call = _digest(place.root / file, request, blocks) if self.memory else ""
-            known = self.memory and self.memory.recall(call)
+            known = self.memory.recall(call) if self.memory else None
             reply = known or ask(place, file, request, blocks)
         except FileNotFoundError as error:
             reply = failure_of(error)

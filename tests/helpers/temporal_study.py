@@ -113,7 +113,7 @@ class Study:
             (folder / name).write_text(text)
         self.plan = plan_of(registration(experiments, **options))
         pins = {name: {name: "digest"} for name in ["stream.parquet", *(files or ())]}
-        (root / "scratch").mkdir(exist_ok=True)
+        (folder / "scratch").mkdir(exist_ok=True)
         self.setup = Setup(folder, self.plan, pins, {}, folder / "scratch")
         self.workers = Inline(self.setup)
 

@@ -11,6 +11,7 @@ from ...engine.data.measurements import columns_in, decode
 from ...engine.kinds import kind_of
 from ...guard.ledger.events import Completed
 from ...guard.locks.pins import inputs_of, paths_of, pin_digest
+from ...guard.locks.privacy import is_withheld
 from ...guard.standing.cells.attempts import Attempts, CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.history import StudyHistory
@@ -247,6 +248,15 @@ class Answers:
         specs = [plan.experiments[name] for name in experiments_for(plan, question)]
         return {name for spec in specs for name in spec.data_names()}
 
+    def keeps_answers_private(self, question: str) -> bool:
+        """Tell whether its functions can read anything that is private, or that git lacks."""
+        plan = self.variant.pinned_plan.plan
+        if self.is_private(question) or self.checkout.private(plan) & self.data_names(question):
+            return True
+        public = {path for d in plan.data.values() if d.private is False for path in d.paths()}
+        paths = set(self.own_paths(question)) - public
+        return any(is_withheld(self.checkout.study, path, was=True) for path in paths)
+
     def own_code(self, question: str) -> OwnCode:
         from ...engine.analysis.own_statistics import OwnCode
 
@@ -256,12 +266,11 @@ class Answers:
         pins, paths = pinned_plan.pins, self.own_paths(question)
         absent = not_at_hand(checkout, pins, paths)
         files = files_of(checkout, {path: pins[path] for path in paths if path not in absent})
-        # A function can open the data itself, and hand back rows that no cell did.
-        reads_private = checkout.private(pinned_plan.plan) & self.data_names(question)
-        is_private = self.is_private(question) or bool(reads_private)
         self.own_answers.read(checkout.archive, self.registration.events)
         digests = {path: pin_digest(pin) for path, pin in pins.items()}
-        memory = QuestionMemory(self.own_answers, digests, paths, is_private)
+        memory = QuestionMemory(
+            self.own_answers, digests, paths, self.keeps_answers_private(question)
+        )
         return OwnCode(checkout.study.root, files, memory)
 
     def analysis(self, question: str, keep: Keep = lambda _: None) -> Analysis:

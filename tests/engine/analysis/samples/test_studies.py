@@ -13,8 +13,10 @@ ARMS = {"a": {"group": "a"}, "b": {"group": "b"}}
 GAIN = {"sample": "S", "arms": ARMS, "estimates": {"gain": "mean(b.y) - mean(a.y)"}, "rule": "gain"}
 KEEP = {"keep": "y > floor", "reason": "Too low"}
 OWN = """\
+import os
+
 def doubled(rows):
-    open("ran", "w").close()
+    open(os.environ.get("RAN", "ran"), "w").close()
     return rows[rows.y > 10].assign(y=lambda kept: 2 * kept.y)
 
 def broken(rows):
@@ -151,9 +153,10 @@ def test_a_pilot_of_other_code_with_the_same_scores_is_a_look(tmp_path):
     assert standing(locked(repo)) == "seen_before_lock"
 
 
-def test_an_own_step_is_pinned_and_verify_runs_it_only_when_asked(tmp_path):
-    repo = locked(study(tmp_path, [{"function": "own.py:doubled"}], files={".gitignore": "ran\n"}))
-    ran = repo.path / "ran"
+def test_an_own_step_is_pinned_and_verify_runs_it_only_when_asked(tmp_path, monkeypatch):
+    ran = tmp_path / "ran"
+    monkeypatch.setenv("RAN", str(ran))
+    repo = locked(study(tmp_path, [{"function": "own.py:doubled"}]))
     assert not ran.exists()
     wanted = 2 * (statistics.mean(kept("b")) - statistics.mean(kept("a")))
     assert value(result(repo)) == pytest.approx(wanted)
