@@ -14,7 +14,7 @@ from ...guard.files import content_digest
 from ...guard.git.bundles import changed_paths, refs_under
 from ...guard.git.lfs import oid_of, unpacked_blobs
 from ...guard.git.repository import Edit, Git, TreeEntry
-from ...guard.ledger.events import Wrote
+from ...guard.ledger.events import Drew, Wrote
 from ...guard.locks.in_force import pin_states
 from ...guard.locks.pins import covers
 from ...spec.errors import Refused
@@ -68,12 +68,20 @@ class Shareable:
             if file.is_file() and self.exposes(file.as_posix(), file.read_bytes())
         ]
 
+    @cached_property
+    def private_answers(self) -> set[str]:
+        """Those of own functions. A step's rows may have been stored while the data were public."""
+        events = self.checkout.evidence.ledger.of_type(Drew)
+        return {p for e in events if basename(e.folder) in self.private_questions for p in e.files}
+
     def exposes(self, path: str, content: bytes) -> bool:
         if basename(path) != "result.json" or basename(dirname(path)) not in self.private_questions:
             return False
         return not json.loads(content).get("private")
 
     def is_private(self, file: str) -> bool:
+        if file in self.private_answers:
+            return True
         return any(covers(path, file) for path in [*self.private_paths, *self.exposed])
 
     def is_pinned(self, file: str) -> bool:
