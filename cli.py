@@ -320,9 +320,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         prepare_process()
     argv = (sys.argv[1:] if argv is None else argv) or ["--help"]
     arguments = parser(argv[0]).parse_args(argv)
+    from .engine.own.lifetime import one_command
+
     try:
         require_text(argv)
-        return import_module(f".commands.{MODULES[arguments.command]}", __package__).main(arguments)
+        command = import_module(f".commands.{MODULES[arguments.command]}", __package__)
+        with one_command():
+            return command.main(arguments)
     except KeyboardInterrupt:
         then = "goes on from here" if arguments.command in RESUMING else "starts again"
         print(f"\nInterrupted. The same command {then}.", file=sys.stderr)

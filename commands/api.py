@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from pydantic import BaseModel
 
+from ..engine.own.lifetime import one_command
 from ..guard.files import AnyPath
 from ..guard.study import find_study
 from ..report.terminal.findings import finding_lines
@@ -40,6 +41,7 @@ def check(*, folder: AnyPath = ".", staged: bool = False) -> Checked:
     return Checked(report["tag"], [finding["what"] for finding in report["findings"]])
 
 
+@one_command()
 def run(
     question: str,
     *,
@@ -65,6 +67,7 @@ def run(
     return ran.results[0]
 
 
+@one_command()
 def rows(question: str, *, folder: AnyPath = ".") -> "pandas.DataFrame":
     """`prereg rows QUESTION`, as a pandas data frame."""
     from ..engine.analysis.samples.frames import to_pandas
@@ -73,6 +76,7 @@ def rows(question: str, *, folder: AnyPath = ".") -> "pandas.DataFrame":
     return to_pandas(rows_of(find_study(folder), question, TERMINAL))
 
 
+@one_command()
 def simulate(
     *questions: str,
     folder: AnyPath = ".",

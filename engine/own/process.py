@@ -20,6 +20,7 @@ from ..execution.workers.failures import ending, rename_folder
 from ..execution.workers.processes import descendants, kill, session_of
 from ..execution.workers.worker import import_paths
 from .folder import fence_variables, lay_out
+from .lifetime import AT_THE_END
 from .protocol import Message, line_of
 
 POLL_SECONDS = 0.1
@@ -132,6 +133,7 @@ def ask(place: OwnPlace, file: str, request: Message, blocks: Sequence[bytes]) -
         if not (RUNNING and RUNNING[0].suits(place)):
             stop()
             RUNNING.append(OwnProcess(place))
+            AT_THE_END.callback(stop)
         try:
             return RUNNING[0].call(place, file, request, blocks)
         except BaseException:  # Ctrl-C, above all

@@ -1,4 +1,6 @@
-"""Rows as they cross to a step of the study's own, and back."""
+"""Rows as they cross to a step of the study's own, and back, and as the API gives them."""
+
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,6 +12,12 @@ def arrays_of(frame: pl.DataFrame) -> list[np.ndarray]:
     # NumPy's truths have no blank.
     plain = (c.cast(pl.Float64) if c.dtype == pl.Boolean and c.has_nulls() else c for c in frame)
     return [column.to_numpy() for column in plain]
+
+
+def to_pandas(frame: pl.DataFrame) -> Any:
+    import pandas as pd
+
+    return pd.DataFrame(dict(zip(frame.columns, arrays_of(frame), strict=True)), copy=True)
 
 
 def frame_of(reply: Message) -> pl.DataFrame:

@@ -179,7 +179,7 @@ def test_own_statistic_cannot_use_an_unpinned_helper(tmp_path, monkeypatch, sour
     if is_on_path:
         monkeypatch.syspath_prepend(tmp_path)
     found = estimate("slope(x, y)", {"x": X, "y": Y}, code=tmp_path, **OWN)
-    assert found.value is None and "'helper'" in found.reason and "not pinned" in found.reason
+    assert found.value is None and "helper.py" in found.reason and "not pinned" in found.reason
 
 
 @pytest.mark.parametrize(
