@@ -30,6 +30,7 @@ class Review:
     choices: Sequence[OpenChoice] = ()
     tables: Mapping[str, TableInUse] = field(default_factory=dict)  # by entry of `data`
     trials: Sequence[str] = ()  # what `lock` has tried on made-up data, and what not
+    standings: Sequence[str] = ()  # what an addendum does to them
 
 
 def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = ()) -> Review:

@@ -35,6 +35,14 @@ class BadEntry(BadInput):
         return self.message if entry == self.entry else str(self)
 
 
+class NotRows(BadInput):
+    """A table starts or ends with so many lines that look like units or totals."""
+
+    def __init__(self, message: str, lines: int = 1) -> None:
+        super().__init__(message)
+        self.lines = lines
+
+
 class WrongSize(BadInput):
     """Late data have another number of rows than the plan registers."""
 

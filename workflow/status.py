@@ -137,7 +137,10 @@ def question_status(answers: Answers, name: str) -> dict[str, Any]:
             "standing": None,
             "verdicts": {},
         }
-    status = {"state": "not run", "standing": answers.provenance(name).standing, "verdicts": {}}
+    origin = answers.provenance(name)
+    status = {"state": "not run", "standing": origin.standing, "verdicts": {}}
+    if origin.parts:
+        status["part_standings"] = {part: own.standing for part, own in origin.parts.items()}
     folder, events = answers.folder(name), list(answers.registration.events)
     if content := stored_content(answers.checkout, events, folder):
         # An addendum that leaves a question alone leaves its verdict, too.

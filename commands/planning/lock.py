@@ -58,6 +58,7 @@ def summary(proposal: Proposal, record: LockRecord, found: Review) -> Iterator[s
         yield f"Changes {change.path}: {shown(change.from_)} -> {shown(change.to)}. {change.reason}"
     yield from design_lines(proposal.plan, proposal.new_questions, found)
     yield from found.trials
+    yield from found.standings
 
 
 def limit_lines(proposal: Proposal, record: LockRecord) -> Iterator[str]:

@@ -15,8 +15,10 @@ def main(arguments: Namespace) -> int:
         design = {"questions": questions, "experiments": found.experiments, "flaws": found.flaws}
         columns = {name: table.stored for name, table in found.tables.items()}
         to_settle = [choice.message for choice in found.choices]
+        if found.standings:
+            design["standings"] = found.standings
         print_json(design | {"columns": columns, "to_settle": to_settle, "decisions": decisions})
     else:
         lines = design_lines(plan, questions, found)
-        say("\n".join([*decision_lines(decisions), *lines]))
+        say("\n".join([*decision_lines(decisions), *lines, *found.standings]))
     return 0

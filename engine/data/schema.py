@@ -56,6 +56,9 @@ class ColumnSchema:
         """Whether two readings of a column, with equal values, also have equal conversions."""
         if (self.type, self.labels, self.open_term) != (other.type, other.labels, other.open_term):
             return False
+        # A model may take a column of yes and no for categories, unless its type is registered.
+        if self.type == "boolean" and self.is_registered != other.is_registered:
+            return False
         # `NA` is the one label that a word of the plan can keep from being a blank.
         ours, theirs = (each.convert(frozenset(["NA"])) for each in (self, other))
         if ours is None or theirs is None:

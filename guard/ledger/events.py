@@ -22,6 +22,9 @@ class TableDigests(TypedDict, total=False):
     digest: str
     columns: dict[str, str]
     starts: dict[str, str]  # for the size of each table seen earlier: the digest of as many rows
+    # By the key of an earlier table, then by question or part, in the columns that it reads:
+    shows: dict[str, dict[str, bool]]  # whether one is the other, or a part of it
+    keeps: dict[str, dict[str, bool]]  # whether each of its rows is still there
 
 
 class Taken(TypedDict):

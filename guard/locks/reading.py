@@ -134,7 +134,11 @@ def from_record(lock: Lock) -> Lock:
         if content_digest(lock.plans.get(path, b"")) != digest:
             return replace(lock, fault=f"its {path} is not the file that {name} recorded")
     files = {path: lock.plans[path] for path in [*record["files"], name]}
-    shared = LockRecord.__annotations__.keys() & vars(lock)
+    return with_record(lock, record, files)
+
+
+def with_record(lock: Lock, record: LockRecord, files: dict[str, bytes]) -> Lock:
+    shared = record.keys() & LockRecord.__annotations__.keys() & vars(lock).keys()
     return replace(lock, files=files, **{key: record[key] for key in shared - {"files", "version"}})
 
 

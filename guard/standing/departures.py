@@ -1,11 +1,11 @@
 """Where a question's numbers do not come from the code and data that were pinned."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ...spec.compiled.depends import definition, experiments_for
+from ...spec.compiled.depends import definition, experiments_for, root_of
 from ...spec.results.result import Deviation
 from ..ledger.events import (
     Completed,
@@ -13,13 +13,13 @@ from ..ledger.events import (
     Ended,
     Failed,
     Invalidated,
-    Met,
     Pinned,
     of_type,
 )
 from ..locks.pins import inputs_of, pin_digest
 from .cells.attempts import CellRecord
 from .excuses import excuse
+from .growth import earlier_versions
 from .history import StudyHistory
 from .registration import Registration
 from .stages import second_looks
@@ -55,17 +55,19 @@ def logged(registration: Registration, question: str) -> Iterator[Deviated]:
     # A shrink step may set a value that other experiments share.
     is_reshaped = definition(plan, question) != definition(registration.plan(), question)
     named = zip(registration.locks, registration.versions(), strict=True)
-    since = {lock.tag.id for lock, then in named if question in then.questions}
-    locks = {lock.tag.id for lock in registration.locks}
-    # What was pinned under a withdrawn tag went with it.
-    for event in (
-        e for e in of_type(registration.events, Deviated) if e.tag_id in locks or e.shrink
-    ):
+    too_early = {lock.tag.id for lock, then in named if root_of(question) not in then.questions}
+    # One under a withdrawn tag counts too, even if all that it named has been renamed since.
+    for event in of_type(registration.events, Deviated):
+        is_orphan = event.experiments and not plan.experiments.keys() & set(event.experiments)
         if (
             experiments & set(event.experiments)
-            or question in event.questions
-            or (event.tag_id in since and inputs & event.pins.keys())
+            or (
+                root_of(question) in event.questions
+                and (not event.pins or inputs & event.pins.keys())
+            )
+            or (event.tag_id not in too_early and inputs & event.pins.keys())
             or (event.shrink and is_reshaped)
+            or (is_orphan and not event.pins and not event.shrink)
         ):
             yield event
 
@@ -89,49 +91,10 @@ def replaced_before_pinning(registration: Registration, question: str) -> Iterat
         if len(used) > 1:
             what = f"Another version of {path} was analysed than the one that is pinned."
             yield Deviation(kind="deviation", what=what, reason=NOT_LOGGED)
-    for met, is_full in replaced_versions(registration, inputs):
-        if is_full:
-            what = f"{', '.join(met.data)} changed after `run` had met it {size_of(met)}."
+    for version in earlier_versions(registration, question):
+        if version.fault:
+            what = f"{version.paths} {version.fault} after `run` had met it {version.size}."
             yield Deviation(kind="data", what=what, reason=NOT_LOGGED)
-
-
-def replaced_versions(
-    registration: Registration, inputs: Collection[str]
-) -> Iterator[tuple[Met, bool]]:
-    """Late data as `run` met them, where other rows are pinned; and if they may have been whole."""
-    plan, pins = registration.plan(), registration.pinned_plan().pins
-    met = [
-        e
-        for e in of_type([*registration.apart, *registration.events], Met)
-        if e.data.keys() & inputs
-    ]
-    pinned = [
-        e
-        for e in met
-        if all(path in pins and pin_digest(pins[path]) == e.data[path] for path in e.data)
-    ]
-    for event in met:
-        if event in pinned or event.data.keys() - pins.keys():
-            continue
-        if event.table and any(
-            holds_the_same(event.table, each.table) for each in pinned if each.table
-        ):
-            continue
-        least = min(plan.data[event.entry].sizes(), default=0) if event.entry in plan.data else 0
-        has_grown = any(event.id in each.extends for each in pinned)
-        yield event, event.table["rows"] >= least if event.table else not has_grown
-
-
-def holds_the_same(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
-    """The digest of the rows leaves out the names of columns, which may have been swapped."""
-    shared = one["columns"].keys() & other["columns"].keys()
-    return one["digest"] == other["digest"] and all(
-        one["columns"][n] == other["columns"][n] for n in shared
-    )
-
-
-def size_of(met: Met) -> str:
-    return f"with {met.table['rows']:,} rows" if met.table else f"at {met.size:,} unreadable bytes"
 
 
 def invalidated(cells: Sequence[CellRecord]) -> Iterator[Deviation]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
+from ...spec.compiled.depends import root_of, subjects_of
 from ...spec.layout import REGISTERED, tag_name
 from ...spec.plan.cells import Cell
 from ...spec.plan.stages import in_words
@@ -20,9 +21,10 @@ from ..ledger.events import (
 )
 from ..locks.pins import inputs_of, late_paths
 from .cells.attempts import ID_LENGTH, CellRecord
-from .departures import replaced_versions, size_of
+from .growth import earlier_versions
 from .history import StudyHistory
 from .looks import Look, dated
+from .matching import column_key
 from .registration import Registration
 from .revisions import Revision
 from .rule import bends
@@ -42,8 +44,8 @@ def of_revisions(
             f"{first.what} after {listed(baseline)}. They are a baseline, from which none of its "
             "verdicts follows."
         )
-    announced = next(plan.version for plan in registration.versions() if question in plan.questions)
-    if announced < first.version:
+    announced = next(p.version for p in registration.versions() if root_of(question) in p.questions)
+    if announced < first.version and not first.part:
         yield (
             f"{tag_name(announced)} announced the question, and {tag_name(first.version)} defined "
             "it."
@@ -52,15 +54,6 @@ def of_revisions(
         before = [look for look in looks if look.locks < revision.version]
         if before and not any(bends(look, revision) for look in before):
             yield f"{revision.what} after {listed(before)}, but {revision.excuse}."
-        elif (
-            not before
-            and not (baseline and revision.is_first)
-            and (alike := lookalikes(history, question, revision.version))
-        ):
-            yield (
-                f"{revision.what} after {alike} had run the same factors on the same data, with "
-                "other settings or code."
-            )
         if not revision.is_first and not registration.locks[revision.version - 1].record_blob:
             plan = registration.plan(revision.version - 1)
             for path in sorted(late_paths(plan) & inputs_of(plan, question)):
@@ -142,19 +135,25 @@ def listed(looks: Iterable[Look]) -> str:
     return " and ".join(dict.fromkeys(look.what for look in looks))
 
 
-def lookalikes(history: StudyHistory, question: str, version: int) -> str:
-    """Experiments whose settings or code differed from the question's, perhaps trivially."""
-    events = [look.event for look in history.looks if look.event and look.locks < version]
-    cells = history.cells_read(question) if events else ()
-    work = {
-        (Cell("", r.cell.factors).key, *sorted(r.data.values()), *sorted(r.code)) for r in cells
-    }
-    alike = (
-        e
-        for e in events
-        if (Cell("", e.factors).key, *sorted(e.data.values()), *sorted(e.code)) in work
-    )
-    return ", ".join(sorted({event.experiment for event in alike}))
+def of_related(
+    history: StudyHistory, question: str, fixed: int, listed_elsewhere: Sequence[Look]
+) -> Iterator[str]:
+    """List the looks from before the question was fixed that share its data, code or columns."""
+    told = {(look.locks, look.what) for look in listed_elsewhere}
+    looks = [x for x in history.looks if x.locks < fixed and (x.locks, x.what) not in told]
+    if not looks:
+        return
+    files = [record.data | record.code for record in history.cells_read(question)]
+    known = {name for each in files for pair in each.items() for name in pair if name}
+    columns = set(map(column_key, history.columns(question) or ()))
+
+    def is_related(look: Look) -> bool:
+        read = {**look.data, **(look.event.code if look.event else {})}
+        has_columns = bool(columns) and columns <= look.table.get("columns", {}).keys()
+        return has_columns or bool(known & {*read, *read.values()})
+
+    if related := list(filter(is_related, looks)):
+        yield f"Earlier looks at related data, which cost it no standing: {listed(related)}."
 
 
 def of_the_record(registration: Registration, question: str, fixed: int) -> Iterator[str]:
@@ -166,9 +165,8 @@ def of_the_record(registration: Registration, question: str, fixed: int) -> Iter
     for path in sorted({data.path or "" for data in plan.data.values() if data.sha256} & inputs):
         if any(path in lock.pins for lock in registration.locks):
             yield f"{path} is sealed, but was already in the study at its lock."
-    if sizes := [
-        size_of(met) for met, is_full in replaced_versions(registration, inputs) if not is_full
-    ]:
+    versions = [v for s in subjects_of(plan, question) for v in earlier_versions(registration, s)]
+    if sizes := dict.fromkeys(version.size for version in versions if not version.fault):
         yield f"While its data were coming in, `run` met them {', '.join(sizes)}."
     if piloted := registration.locks[fixed - 1].pilots:
         yield f"Before its lock, a pilot was run of {', '.join(sorted(piloted))}."

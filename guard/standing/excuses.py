@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...spec.compiled.depends import root_of
 from ...spec.layout import PILOT, REGISTERED
 from ..ledger.events import Deviated, Ended, LogShown, of_type
 from ..locks.pins import pin_digest
@@ -19,15 +20,15 @@ def excuse(history: StudyHistory, question: str, event: Deviated) -> str | None:
     named = {record.cell.experiment for record in [*cells, *stages]}.intersection(event.experiments)
     is_code = all(registration.locks[-1].paths.get(path) == "code" for path in event.pins)
     is_more = (
-        event.lost or question in event.questions or named - {r.cell.experiment for r in changed}
+        event.lost
+        or root_of(question) in event.questions
+        or named - {r.cell.experiment for r in changed}
     )
     if not changed or not is_code or is_more:
         return None
     number = registration.events.index(event)
-    before, pins = (
-        set(registration.events[:number]),
-        registration.until(number - 1).pinned_plan().pins,
-    )
+    before, then = set(registration.events[:number]), registration.until(number - 1)
+    pins = then.pinned_plan().pins if then.locks else {}  # its tag may have been withdrawn
     replaced = {path: pin_digest(pins[path]) for path in event.pins if path in pins}
     # A clone's attempts on the replaced code may be sorted after it.
     ended = [e for e in of_type(registration.events, Ended) if e.arm != PILOT]

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from ...spec.compiled.depends import pickers_of, stages_behind
+from ...spec.compiled.depends import alone, pickers_of, root_of, stages_behind
 from ...spec.compiled.names import Context
-from ...spec.compiled.steps import columns_read, functions_behind, sources_of, steps_behind
-from ...spec.compiled.uses import columns_of, rules_of
+from ...spec.compiled.steps import sources_of
+from ...spec.compiled.uses import rules_of
 from ...spec.layout import REGISTERED
 from ...spec.plan.cells import Cell
 from ...spec.plan.stages import needs_of
@@ -18,7 +18,7 @@ from .cells.attempts import Attempts, CellRecord
 from .held_out import looks_at_held_out
 from .looks import Look, dated, looks_of
 from .matching import ReadColumns, is_reproduced, sighted, table_looks
-from .reading import Reads, cells_read, deciding_contexts, judged_inputs
+from .reading import Reads, cells_read, columns_behind, deciding_contexts, judged_inputs
 from .registration import Registration
 
 
@@ -69,34 +69,30 @@ class StudyHistory:
         return [record for name in names for record in self.cells(version, name)]
 
     def columns(self, question: str, version: int | None = None) -> set[str] | None:
-        """Those that the question and the steps of its samples read. None: it may be any."""
-        plan, names = self.registration.plan(version), []
-        for context in deciding_contexts(plan, question):
-            if functions_behind(plan, context.question.sample):
-                return None
-            steps = steps_behind(plan, context.question.sample)
-            names += [*columns_of(context), *(n for s in steps for n in columns_read(plan, s.step))]
-        return {name_key(name) for _, name in names}
+        return columns_behind(self.registration.plan(version), question)
 
     def sights(self, question: str, version: int, looks: Sequence[Look]) -> dict[bytes, list[Look]]:
         """Which of these looks saw each cell that the question reads at that version."""
         plan, cells = self.registration.plan(version), self.cells_read(question, version)
         tables = [r for r in cells if plan.experiments[r.cell.experiment].rows_are_data]
+        root = root_of(question)
+        # A part that only describes, as by a count of skipped steps, gives no verdict away.
+        telling = [
+            context
+            for context in deciding_contexts(plan, question)
+            if context.label == root or context.root != root or any(rules_of(context.question))
+        ]
         outcomes = [
             outcome
-            for context in deciding_contexts(plan, question)
-            # A part that only describes, as by a count of skipped steps, gives no verdict away.
-            if context.label == question
-            or context.root != question
-            or any(rules_of(context.question))
-            for inputs in judged_inputs(context, every=context.root != question)
+            for context in telling or deciding_contexts(plan, alone(root))
+            for inputs in judged_inputs(context, every=context.root != root)
             for outcome in outcomes_of(context, [r.name for r in inputs if r.kind == "column"])
         ]
         found = sighted([r for r in cells if r not in tables], looks, outcomes, self.read)
         for key, more in looks_at_held_out(self.registration, plan, cells, looks).items():
             found[key] = [*found.get(key, ()), *more]
         columns = self.columns(question, version)
-        return found | {r.cell.key: table_looks(r, looks, columns or ()) for r in tables}
+        return found | {r.cell.key: table_looks(r, looks, question, columns or ()) for r in tables}
 
     def on_held_out(self, cells: Sequence[CellRecord], looks: Sequence[Look]) -> list[Look]:
         """Those of the looks that were at held-out data of these cells."""

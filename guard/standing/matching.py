@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+from ...spec.compiled.depends import alone
 from ...spec.digest import digest_of
 from ...spec.plan.cells import Cell
 from ...spec.spelling import name_key
@@ -68,26 +69,43 @@ def shares_file(record: PlannedCell, look: Look) -> bool:
     return bool(paths or set(filter(None, look.data.values())) & set(record.data.values()))
 
 
-def table_looks(record: CellRecord, looks: Sequence[Look], columns: Collection[str]) -> list[Look]:
+def table_looks(
+    record: CellRecord, looks: Sequence[Look], subject: str, columns: Collection[str]
+) -> list[Look]:
     """At a cell whose rows are a data file's: whatever read that file, or held the same rows."""
     tables = [event.table for event in of_type(record.live, Completed) if event.table]
     return [
         look
         for look in looks
         if shares_file(record, look)
-        or (look.table and any(has_rows_of(table, look.table, columns) for table in tables))
+        or (look.table and any(has_rows_of(each, look.table, subject, columns) for each in tables))
     ]
 
 
 def has_rows_of(
-    table: Mapping[str, Any], seen: Mapping[str, Any], columns: Collection[str]
+    table: Mapping[str, Any], seen: Mapping[str, Any], subject: str, columns: Collection[str]
 ) -> bool:
     if seen.get("digest") in (table["digest"], *table.get("starts", {}).values()):
         return True
-    # With a column added, dropped or renamed, only the single columns can be compared.
+    is_shown = compared_for(table, "shows", seen, subject)
+    if is_shown is not None:
+        return is_shown
+    # Without the digests of its rows, only whole columns can be compared.
     ours, theirs = table["columns"], seen.get("columns", {})
     read = {ours[key] for key in map(column_key, columns) if key in ours} or {*ours.values()}
-    return ours.keys() != theirs.keys() and read <= set(theirs.values())
+    return read <= set(theirs.values())
+
+
+def compared_for(
+    table: Mapping[str, Any], how: str, earlier: Mapping[str, Any], subject: str
+) -> bool | None:
+    """Give what a comparison of their rows found for a question or part, if there was one."""
+    found = table.get(how, {}).get(table_key(earlier), {})
+    return found.get(subject if "." in subject else alone(subject))
+
+
+def table_key(table: Mapping[str, Any]) -> str:
+    return digest_of([table.get("digest"), table.get("columns")])[:24]
 
 
 def measuring_alike(

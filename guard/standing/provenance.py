@@ -3,20 +3,28 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, product
+from typing import NamedTuple
 
-from ...spec.compiled.depends import constants_named, definition
+from ...spec.compiled.depends import (
+    constants_named,
+    definition,
+    experiments_for,
+    root_of,
+    subjects_of,
+)
 from ...spec.layout import tag_name
 from ...spec.plan.plan import SECTIONS, Plan
-from ...spec.results.result import Amendment, Deviation, PosthocChange, Standing
-from ..ledger.events import Withdrew
+from ...spec.results.result import Amendment, Deviation, OwnStanding, PosthocChange, Standing
+from ..ledger.events import Withdrew, Wrote
 from ..locks.pins import inputs_of
 from .cells.attempts import CellRecord
-from .departures import departures_of
+from .departures import Departures, departures_of
 from .disclosures import (
     listed,
     of_cells,
     of_libraries,
     of_picks,
+    of_related,
     of_revisions,
     of_the_record,
     of_unfinished,
@@ -41,35 +49,80 @@ class Provenance:
     original: int | None = None  # the version whose verdicts stay beside the new ones
     label: str | None = None
     posthoc_changes: list[PosthocChange] = field(default_factory=list)
+    parts: dict[str, OwnStanding] = field(default_factory=dict)  # those that differ from it
 
 
-def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]) -> Provenance:
-    revisions = revisions_of(history, question)
-    looks, baseline = looks_at(history, question, revisions)
-    departures = departures_of(history, question, cells)
-    picks = list(before_picks(history, question, revisions))
+class Judged(NamedTuple):
+    """The standing of a question alone, or of a part, with what led to it."""
+
+    own: OwnStanding
+    revisions: list[Revision]
+    looks: list[Look]
+    baseline: list[Look]
+    picks_seen: list[Look]  # at an earlier stage, from before it was defined
+    departures: Departures
+    amended: list[int]  # the versions that changed it after a look
+
+
+def judged(history: StudyHistory, subject: str, cells: Sequence[CellRecord]) -> Judged:
+    revisions = revisions_of(history, subject)
+    looks, baseline = looks_at(history, subject, revisions)
+    experiments = experiments_for(history.registration.plan(), subject)
+    own_cells = [record for record in cells if record.cell.experiment in experiments]
+    departures = departures_of(history, subject, own_cells)
+    picks = list(before_picks(history, subject, revisions))
     steering = [(r, look) for r, look in picks if not r.is_first]
     pairs = [*product(revisions, looks), *steering]
     standing, because = judge(pairs, departures.counted)
-    amended = sorted(r.version for r, look in pairs if not r.is_first and bends(look, r))
-    return Provenance(
-        standing=standing,
-        tag=tag_name(revisions[-1].version),
-        because=because,
-        disclosures=[
-            *of_revisions(history, question, revisions, looks, baseline),
-            *late_rewordings(history, question, revisions),
-            *of_picks(history, question, cells, [look for r, look in picks if r.is_first]),
-            *of_unfinished(history, cells),
-            *departures.excused,
-            *of_the_record(history.registration, question, revisions[-1].version),
-            *of_cells(cells),
-            *of_libraries(history.registration, cells),
-        ],
-        deviations=departures.counted,
-        changes=list(changes_of(history.registration, question, revisions[0].version)),
-        original=amended[0] - 1 if amended else None,
+    return Judged(
+        own=OwnStanding(standing=standing, tag=tag_name(revisions[-1].version), because=because),
+        revisions=revisions,
+        looks=looks,
+        baseline=baseline,
+        picks_seen=[look for r, look in picks if r.is_first],
+        departures=departures,
+        amended=[r.version for r, look in pairs if not r.is_first and bends(look, r)],
     )
+
+
+def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]) -> Provenance:
+    registration = history.registration
+    subjects = {s: judged(history, s, cells) for s in subjects_of(registration.plan(), question)}
+    main, *parts = every = list(subjects.values())
+    apart = [each for each in parts if differs(each.own, main.own)]
+    fixed = max(each.revisions[-1].version for each in every)
+    amended = [version for each in every for version in each.amended]
+    disclosures = []
+    for subject, each in subjects.items():
+        if each is main or each in apart:
+            disclosures += of_revisions(history, subject, each.revisions, each.looks, each.baseline)
+    told = [look for each in every for look in (*each.looks, *each.baseline, *each.picks_seen)]
+    disclosures += [
+        *of_related(history, question, fixed, told),
+        *of_picks(history, question, cells, [look for each in every for look in each.picks_seen]),
+        *of_unfinished(history, cells),
+        *dict.fromkeys(line for each in every for line in each.departures.excused),
+        *of_the_record(registration, question, fixed),
+        *of_cells(cells),
+        *of_libraries(registration, cells),
+    ]
+    deviations = list(main.departures.counted)
+    for each in parts:
+        deviations += [found for found in each.departures.counted if found not in deviations]
+    return Provenance(
+        standing=main.own.standing,
+        tag=main.own.tag,
+        because=main.own.because,
+        disclosures=disclosures,
+        deviations=deviations,
+        changes=list(changes_of(registration, question, main.revisions[0].version)),
+        original=min(amended) - 1 if amended else None,
+        parts={each.revisions[0].part: each.own for each in apart},
+    )
+
+
+def differs(part: OwnStanding, question: OwnStanding) -> bool:
+    return (part.standing, part.tag) != (question.standing, question.tag)
 
 
 def looks_at(
@@ -78,7 +131,7 @@ def looks_at(
     """The looks at the question's numbers, and apart from them those at a mere baseline."""
     registration, first = history.registration, revisions[0].version
     looks = [look for look in history.looks if look.locks < revisions[-1].version]
-    found = list(withdrawn_results(registration, question))
+    found = list(other_results(registration, question))
     if not looks:
         return found, []
     sights = history.sights(question, registration.version, looks)
@@ -141,12 +194,18 @@ def distinct(looks: Iterable[Look]) -> list[Look]:
     )
 
 
-def withdrawn_results(registration: Registration, question: str) -> Iterator[Look]:
+def other_results(registration: Registration, subject: str) -> Iterator[Look]:
+    """Find the question's results under a withdrawn tag or off the plan, on whatever data."""
+    question = root_of(subject)
     for event, locks in dated(registration):
         if isinstance(event, Withdrew) and question in event.questions:
             yield Look(
                 locks, "measurement", f"it had results under a {event.name} that was withdrawn"
             )
+        elif isinstance(event, Wrote) and event.standing == "posthoc":
+            *_, label, name = event.folder.split("/")
+            if name == question:
+                yield Look(locks, "measurement", f"it had been run as the post-hoc arm {label}")
 
 
 def changes_of(registration: Registration, question: str, first: int) -> Iterator[Amendment]:

@@ -7,13 +7,16 @@ import ast
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+from ...spec.compiled.depends import labels_of
 from ...spec.compiled.estimates import estimate_of
 from ...spec.compiled.names import Context, Reference, contexts_of
-from ...spec.compiled.uses import Use, rules_of, uses_of
+from ...spec.compiled.steps import columns_read, functions_behind, steps_behind
+from ...spec.compiled.uses import Use, columns_of, uses_of
 from ...spec.expressions.evaluator import UNDEFINED, Rounded, Scalars
 from ...spec.expressions.syntax import BadExpression, Name, function_of, names_in, spelled
 from ...spec.plan.cells import Cell
 from ...spec.plan.plan import Plan
+from ...spec.spelling import name_key
 from .cells.attempts import CellRecord
 
 Reads = dict[tuple[str, str | None], list[CellRecord]]  # by question or part, and arm
@@ -44,7 +47,7 @@ def cells_read(plan: Plan, question: str, cells_of: Callable[[str], Sequence[Cel
 def deciding_contexts(plan: Plan, question: str) -> list[Context]:
     """The question, its parts and what it takes numbers from. A gate only says if it is asked."""
     known = {context.label: context for context in contexts_of(plan)}
-    labels = [label for label, context in known.items() if context.root == question]
+    labels = labels_of(plan, question)
     for label in labels:
         context = known[label]
         uses = [use for use in uses_of(context) if use.role != "gate"]
@@ -52,6 +55,17 @@ def deciding_contexts(plan: Plan, question: str) -> list[Context]:
         source = context.question.from_ and context.question.from_.question
         labels.extend(new for new in dict.fromkeys([source, *named]) if new and new not in labels)
     return [known[label] for label in labels]
+
+
+def columns_behind(plan: Plan, question: str) -> set[str] | None:
+    """Name those that the question and the steps of its samples read. None: it may be any."""
+    names = []
+    for context in deciding_contexts(plan, question):
+        if functions_behind(plan, context.question.sample):
+            return None
+        steps = steps_behind(plan, context.question.sample)
+        names += [*columns_of(context), *(n for s in steps for n in columns_read(plan, s.step))]
+    return {name_key(name) for _, name in names}
 
 
 def reached(context: Context, use: Use) -> list[Reference]:
@@ -136,5 +150,4 @@ def follows(plan: Plan, question: str, seen_arms: Collection[tuple[str, str | No
         inputs = [each for each in inputs if each] or [[Reference("column", "")]]
         return any(all(is_seen(context, r) for r in each) for each in inputs)
 
-    whole, *parts = contexts[question].with_parts()
-    return any(map(is_foreseen, [whole, *(p for p in parts if any(rules_of(p.question)))]))
+    return any(is_foreseen(contexts[label]) for label in labels_of(plan, question))

@@ -3,7 +3,14 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...spec.compiled.depends import code_for, constants_named, definition, experiments_for
+from ...spec.compiled.depends import (
+    code_for,
+    constants_named,
+    definition,
+    experiments_for,
+    labels_of,
+    root_of,
+)
 from ...spec.digest import digest_of
 from ...spec.layout import PILOT, tag_name
 from ...spec.plan.experiment import Need
@@ -25,19 +32,32 @@ class Revision(NamedTuple):
     is_first: bool = False
     harmless_after: Collection[Shown] = ()  # it costs no standing after looks that show these
     excuse: str = ""  # why
+    part: str = ""  # empty for the question itself
 
     @property
     def what(self) -> str:
-        return f"{tag_name(self.version)} {'defined' if self.is_first else 'changed'} the question"
+        subject = f"the part {self.part}" if self.part else "the question"
+        return f"{tag_name(self.version)} {'defined' if self.is_first else 'changed'} {subject}"
 
 
-def revisions_of(history: StudyHistory, question: str) -> list[Revision]:
-    plans = enumerate(history.registration.versions(), 1)
-    first, *later = [
-        v for v, plan in plans if question in plan.questions and plan.questions[question].is_defined
-    ]
-    changes = (revision_by(history, question, version) for version in later)
-    return [Revision(first, is_first=True), *filter(None, changes)]
+def revisions_of(history: StudyHistory, subject: str) -> list[Revision]:
+    """List the locks that fixed or changed a question, a question `alone` or a part."""
+    root, _, part = subject.partition(".")
+    plans = dict(enumerate(history.registration.versions(), 1))
+    defined = [v for v, p in plans.items() if root in p.questions and p.questions[root].is_defined]
+    first, *later = present = [v for v in defined if labels_of(plans[v], subject)]
+    found = [Revision(first, is_first=True)]
+    for version in later:
+        if version - 1 not in present:
+            found.append(Revision(version))
+            continue
+        old, new = (plans[v].questions[root].parts.keys() for v in (version - 1, version))
+        # A part that is gone has no standing left to show it.
+        is_cut = not part and old - new
+        revision = Revision(version) if is_cut else revision_by(history, subject, version)
+        if revision:
+            found.append(revision)
+    return [revision._replace(part=part) for revision in found]
 
 
 def revision_by(history: StudyHistory, question: str, version: int) -> Revision | None:
@@ -52,7 +72,7 @@ def revision_by(history: StudyHistory, question: str, version: int) -> Revision 
     ):
         return None
     is_same_input = not repinned and not reads_changed_constant(registration, question, version)
-    if question in lock.respelled and is_same_input and only_spelling(before, after):
+    if root_of(question) in lock.respelled and is_same_input and only_spelling(before, after):
         return Revision(version, False, EVERY_LOOK, "it only says how the data are spelled")
     if asked(old, question) != asked(new, question) or repinned & {
         *old.locks,

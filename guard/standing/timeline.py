@@ -29,7 +29,7 @@ from ..ledger.events import (
     of_type,
 )
 from ..ledger.reading import Ledger
-from .departures import size_of
+from .growth import size_of
 from .looks import looks_of, seen_before
 from .registration import Registration
 

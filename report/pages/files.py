@@ -40,6 +40,7 @@ from ..wording.summary import (
     methods,
     opening,
     remarks,
+    standing_facts,
     standing_of,
     verdict_facts,
 )
@@ -104,7 +105,9 @@ class Report:
         yield from record(result, plan, milestones, experiments)
         yield from timeline(plan, milestones, experiments)
         for name, part in result.parts.items():
-            yield from self.part(context_of(plan, f"{result.question}.{name}"), part, name)
+            own = Report(result.for_part(name), plan, self.rows, self.table)
+            own.files = self.files
+            yield from own.part(context_of(plan, f"{result.question}.{name}"), part, name)
 
     def key_figures(self, context: Context) -> Iterator[Block]:
         """Show those that the question names, then those of each part."""
@@ -121,7 +124,10 @@ class Report:
 
     def part(self, context: Context, analysis: Analysis, name: str) -> Iterator[Block]:
         yield Heading(f"{rank_of(context).capitalize()} analysis: {name}")
-        if facts := verdict_facts(analysis):
+        facts = verdict_facts(analysis)
+        if name in self.result.part_standings:
+            facts += standing_facts(self.result)
+        if facts:
             yield Facts(facts)
         figures = self.figures(context, analysis, f"{name}.")
         yield from self.analysis(context, analysis, f"{name}.", figures)

@@ -65,7 +65,12 @@ def analysis_keys(result: Result | None, analysis: Analysis) -> Tree:
             branches.append(Branch(levels(stratum.by), "stratum", tree))
         else:
             own, branches = stratum_keys(stratum), estimates(stratum, said)
-    branches += [Branch(n, "part", analysis_keys(result, p)) for n, p in analysis.parts.items()]
+    for name, part in analysis.parts.items():
+        tree = analysis_keys(result and result.for_part(name), part)
+        if result and name in result.part_standings:
+            apart = result.part_standings[name]
+            tree = present(standing=apart.standing, tag=apart.tag) | tree
+        branches.append(Branch(name, "part", tree))
     counts = record_keys(analysis.ruling.given) if analysis.ruling else {}
     own |= present(verdict=analysis.verdict, counts=counts, figures=reported(analysis.ruling))
     own |= present(excluded=excluded_in_all(analysis), flow=flow_keys(analysis))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ...spec.digest import digest_of
 from ..numbers import one_line
+from ..wording.summary import STANDINGS
 from .keys import Tree, flat
 from .latex import tex, tex_file
 
@@ -44,18 +45,28 @@ def heading(content: object) -> str:
 
 def numbers_tex(tree: Tree, outdated: Sequence[str]) -> bytes:
     # The key of a post-hoc or pilot number says so itself.
-    standings = {key: each.get("standing") for key, each in tree.items() if isinstance(each, dict)}
-    owed = {key: each for key, each in standings.items() if each and each != "registered"}
-    owed = {key: each for key, each in owed.items() if isinstance(each, str)}
+    standings = dict(standings_in(tree))
+    owed = {key: each for key, each in standings.items() if each != "registered"}
     lines = [rf"\prereg@require{{{question}}}{{{each}}}" for question, each in owed.items()]
     lines += [rf"\prereg@mark{{outdated}}{{{question}}}" for question in outdated]
     for key, value in flat(tree):
-        question, *_, last = key.split(".")
+        question, *inner, last = key.split(".")
+        if inner and f"{question}.{inner[0]}" in standings:
+            question = f"{question}.{inner[0]}"
         mark = "told" if last == "sentence" or key == f"{question}.standing" else "cited"
         note = rf"\prereg@mark{{{mark}}}{{{question}}}" if question in owed else ""
         lines.append(rf"\prereg@set{{{key}}}{{{note}}}{{{typeset(last, value)}}}")
     comment = rf"{heading(tree)} \input it in the preamble, and cite \prereg{{KEY}}."
     return tex_file(comment, [MACROS, *lines, r"\makeatother"])
+
+
+def standings_in(tree: Tree) -> Iterator[tuple[str, str]]:
+    """Give those of the questions, and of the parts that have their own."""
+    for key, value in flat(tree):
+        owner, _, last = key.rpartition(".")
+        is_off_plan = owner.partition(".")[0] in ("posthoc", "pilot")
+        if last == "standing" and owner.count(".") < 2 and not is_off_plan and value in STANDINGS:
+            yield owner, value
 
 
 def typeset(name: str, value: str) -> str:

@@ -53,7 +53,7 @@ def show_result(result: Result, plan: Plan) -> None:
         estimates = sum(len(stratum.estimates) for stratum in part.strata)
         is_small = len(part.strata) <= STRATA_IN_PART and estimates <= ESTIMATES_IN_PART
         own = context_of(plan, f"{result.question}.{name}")
-        show_analysis(screen, result, part, own, STRATA if is_small else 0)
+        show_analysis(screen, result.for_part(name), part, own, STRATA if is_small else 0)
         show_verdict(screen, part, own.label)
     show_original(screen, result)
     show_superseded(screen, result)
@@ -73,8 +73,9 @@ def style_of(verdict: str) -> str:
 
 def show_heading(screen: Screen, result: Result, context: Context) -> None:
     screen.line((f"{result.question}:", "bold"), result.hypothesis or "")
+    of_parts = [reason for own in result.part_standings.values() for reason in own.because]
     show_standing(screen, result)
-    for reason in result.because:
+    for reason in dict.fromkeys([*result.because, *of_parts]):
         screen.line(reason, indent=2)
     for fact in known_facts(result, context.plan):
         screen.line((f"{fact.name}:", "bold"), fact.text, indent=2)
@@ -90,6 +91,9 @@ def show_heading(screen: Screen, result: Result, context: Context) -> None:
 
 def show_standing(screen: Screen, result: Result, *more: str) -> None:
     screen.line("Standing:", standing(result), f"under {result.tag}" if result.tag else "", *more)
+    for name, own in result.part_standings.items():
+        said = standing(result.for_part(name))
+        screen.line(f"Standing of the part {name}:", said, f"under {own.tag}")
 
 
 def show_closing(screen: Screen, result: Result) -> None:

@@ -70,6 +70,9 @@ def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
             yield f"  {cell['cell']} (attempt {', '.join(cell['attempts'])}): {cell['reason']}"
     for name, question in status["questions"].items():
         said = [question["state"], question["standing"], verdict_words(question["verdicts"])]
+        said += [
+            f"part {part} is {own}" for part, own in question.get("part_standings", {}).items()
+        ]
         yield f"{name}: {'; '.join(filter(None, said))}"
     yield from known_lines(status["known_at_lock"])
     yield from loose_data_lines(status["loose_data"])

@@ -41,6 +41,12 @@ def known_facts(result: Result, plan: Plan) -> list[Fact]:
     return [Fact(f"Known at {tag}", text) for tag, text in known.items()]
 
 
+def standing_facts(result: Result, title: str = "Standing") -> list[Fact]:
+    style = "good" if result.standing == "registered" else "warning"
+    standing = Fact(title, f"{standing_of(result)}: {STANDINGS[result.standing]}", style)
+    return [standing, *(Fact("Because", reason) for reason in result.because)]
+
+
 def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
     facts = [Fact("Hypothesis", result.hypothesis or "None was stated.")]
     facts += verdict_facts(result) or [
@@ -53,9 +59,9 @@ def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
         facts.append(
             Fact("Originally", f"{headline(original) or 'no verdict'}, under {original.tag}")
         )
-    style = "good" if result.standing == "registered" else "warning"
-    facts.append(Fact("Standing", f"{standing_of(result)}: {STANDINGS[result.standing]}", style))
-    facts += [Fact("Because", reason) for reason in result.because]
+    facts += standing_facts(result)
+    for name in result.part_standings:
+        facts += standing_facts(result.for_part(name), f"Standing of the part {name}")
     facts += known_facts(result, plan)
     facts += [Fact("Disclosed", disclosure) for disclosure in result.disclosures]
     if result.corrections:

@@ -14,8 +14,28 @@ from ..stored import brief, without
 from .estimates import estimate_of
 from .forms import COMPARISON
 from .names import ALPHA, Context, contexts_of
-from .steps import constants_in, functions_behind, steps_behind
+from .steps import constants_in, functions_behind, person_columns, steps_behind
 from .uses import read_by, references_of, rules_of
+
+
+def subjects_of(plan: Plan, question: str) -> list[str]:
+    """List what has a standing of its own: the question `alone`, then each of its parts."""
+    return [alone(question), *(f"{question}.{part}" for part in plan.questions[question].parts)]
+
+
+def alone(question: str) -> str:
+    """Name a question without its parts. Its bare name takes them in."""
+    return f"{question}."
+
+
+def root_of(subject: str) -> str:
+    return subject.partition(".")[0]
+
+
+def labels_of(plan: Plan, subject: str) -> list[str]:
+    """List the contexts that a question, a question `alone` or a part stands for."""
+    contexts = contexts_of(plan)
+    return [c.label for c in contexts if subject in (c.label, c.root, alone(c.label))]
 
 
 def questions_for(plan: Plan, question: str) -> list[str]:
@@ -67,7 +87,9 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
     names = (name for each in questions.values() for name in chain_of(plan.samples, each.sample))
     samples = _dumped(_picked(plan.samples, names), "samples")
     levels = {c.label: c.alpha for c in contexts if c.alpha != DEFAULT_ALPHA and rests_on_alpha(c)}
+    people = {c.label: person_columns(plan, c.question) for c in contexts if rests_on_person(c)}
     return {
+        **({"person": people} if people else {}),
         **({"alpha": levels} if levels else {}),
         **({"samples": samples} if samples else {}),
         "questions": _dumped(questions, "questions", "defined_in", "parts", "key_figures", "alpha"),
@@ -77,6 +99,14 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
         "experiments": _dumped(experiments, "experiments", "like", "workers"),
         "data": _dumped(_picked(plan.data, data), "data", "like", "source", "private", "person"),
     }
+
+
+def rests_on_person(context: Context) -> bool:
+    """Tell whether `person` can change a number: it is among an own function's default `ids`."""
+    question = context.question
+    is_open = any(question.own(name).ids is None for name in question.functions)
+    has_interval = any(map(question.interval_of, question.estimates))
+    return is_open and has_interval and bool(person_columns(context.plan, question))
 
 
 def rests_on_alpha(context: Context) -> bool:
@@ -115,7 +145,7 @@ def unused_constants(plan: Plan) -> list[str]:
 def _reached(plan: Plan, question: str) -> list[Context]:
     """The question with its parts, and of other questions only the parts that it reads."""
     known = {context.label: context for context in contexts_of(plan)}
-    labels = [label for label, each in known.items() if question in (label, each.root)]
+    labels = labels_of(plan, question)
     for label in labels:
         read = [*read_by(known[label]), *pickers_of(plan, known[label].question.experiments)]
         labels.extend(new for new in read if new in known and new not in labels)

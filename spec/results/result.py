@@ -62,6 +62,12 @@ class Correction(Model):
     release: str = Field(description="The release that corrected it.")
 
 
+class OwnStanding(Model):
+    standing: Standing = Field(description="Whether the part ran as locked, and if not, how.")
+    tag: str = Field(description="The last tag that changed the part.")
+    because: list[str] = Field([], description="Why its standing is not `registered`.")
+
+
 class Original(Analysis):
     """The question as it stood before it was amended."""
 
@@ -84,6 +90,9 @@ class Result(Analysis):
     label: str | None = Field(None, description="The name of the post-hoc arm.")
     private: bool = Field(False, description="Whether it leaves out single rows of private data.")
     because: list[str] = Field([], description="Why the standing is not `registered`.")
+    part_standings: dict[str, OwnStanding] = Field(
+        default={}, description="The parts whose standing or tag is not the question's."
+    )
     disclosures: list[str] = Field([], description="What else a reviewer should know.")
     deviations: list[Deviation] = Field([], description="The deviations that apply.")
     missing: list[CellNote] = Field([], description="Planned cells that have no measurement.")
@@ -98,3 +107,7 @@ class Result(Analysis):
     )
     earlier: list[EarlierResult] = Field([], description="The results that this one replaced.")
     corrections: list[Correction] = Field([], description="What a later release got otherwise.")
+
+    def for_part(self, name: str) -> "Result":
+        """Give the result with the standing that holds for one of its parts."""
+        return self.model_copy(update=dict(self.part_standings.get(name, {})))

@@ -130,3 +130,35 @@ def test_renaming_a_label_that_a_question_names_is_more_than_spelling(tmp_path):
     spelling = {"data.t.dialect": (None, {"encoding": "cp1252"})}
     amend(late, spelling | {"data.t.rename": (None, {"group": {"a": "kept"}})})
     assert json.loads(late.read("prereg/v2.lock"))["respelled"] == ["R"]
+
+
+def test_files_may_arrive_in_any_order_but_none_may_go(tmp_path):
+    standings = []
+    for name, lost in ("kept", 12), ("lost", 5):
+        plan = table_plan({"path": "data/*.csv", "rows": 11})
+        repo = locked(Repo.create(tmp_path / name, {"prereg/v1.yaml": plan}))
+        for number in (5, 9, 10):
+            repo.write(f"data/{number:02}.csv", table([ROWS[number]]))
+        repo.prereg("run", "Q", expect=2)
+        (repo.path / f"data/{lost:02}.csv").unlink(missing_ok=True)
+        for number in [n for n in range(12) if n != lost][:11]:
+            repo.write(f"data/{number:02}.csv", table([ROWS[number]]))
+        standings.append(standing(repo))
+        assert "npz" not in repo.git("status", "--porcelain", "--ignored", "-uall")
+    assert standings == ["registered", "deviated"]
+
+
+@pytest.mark.parametrize(("lines", "expected"), [(1, "registered"), (2, "amended_after_results")])
+def test_a_footer_is_spelling_while_it_cuts_no_row(tmp_path, lines, expected):
+    plan = table_plan({"rows": [8, 20]})
+    repo = locked(Repo.create(tmp_path / "study", {"prereg/v1.yaml": plan}))
+    meets(repo, table([*ROWS, ("Total", 160)]))
+    amend(repo, {"data.t.dialect": (None, {"footer": lines})})
+    assert standing(repo) == expected
+
+
+def test_a_spelling_that_was_tried_post_hoc_is_an_amendment(late):
+    late.write("t.csv", table(header="group,outcome"))
+    result(late, "Q", "--posthoc", "try", *REASON, "--set", "data.t.rename={outcome: y}")
+    amend(late, {"data.t.rename": (None, {"outcome": "y"})})
+    assert standing(late) == "amended_after_results"

@@ -34,11 +34,13 @@ from ..inputs import (
     require_untouched,
     setup_for,
 )
-from ..late_data import meetings, respelled
+from ..late_data import meetings
 from ..results.paper.renewal import open_renewing
 from .addendum import already_known
+from .forecast import standing_changes
 from .people import unstated_people
 from .render import require_current_power
+from .spelling import respelled
 from .trial import tried
 
 
@@ -72,10 +74,7 @@ def lock(
             record["environments"] = packages
         if withheld := checkout.withheld(proposal.plan):
             record["private"] = withheld
-        if met := [{"data": e.data, "table": e.table} for e in meetings(checkout, registration)]:
-            record["met"] = met
-        if questions := respelled(checkout, registration, proposal.plan, proposal.new_questions):
-            record["respelled"] = questions
+        found = replace(found, standings=standing_changes(checkout, registration, proposal, record))
         if not approve(proposal, record, found):
             raise Refused("Nothing was locked.")
         on_disk = [path for path in proposal.files if path in evidence.plan_files()]
@@ -148,7 +147,7 @@ def lock_record(
 ) -> LockRecord:
     evidence, plan = checkout.evidence, proposal.plan
     withdrawals = of_type([*evidence.ledger.events(), *evidence.ledger.events_apart()], Withdrew)
-    return {
+    record: LockRecord = {
         "format": FORMAT,
         "version": proposal.version,
         "previous": evidence.in_force[-1].tag.id if evidence.in_force else None,
@@ -162,3 +161,10 @@ def lock_record(
         "libraries": environment(plan),
         "resolved": resolved(plan),
     }
+    registration = checkout.registration()
+    arrived = meetings(checkout, registration, late_paths(proposal.before or plan))
+    if met := [{"data": event.data, "table": event.table} for event in arrived]:
+        record["met"] = met
+    if questions := respelled(checkout, registration, plan, proposal.new_questions):
+        record["respelled"] = questions
+    return record

@@ -5,13 +5,18 @@ from dataclasses import replace
 
 from ...engine.design import Review, review
 from ...guard.check.full_check import require_study
+from ...guard.locking.proposal import propose
 from ...guard.locks.decisions import decision_states
 from ...guard.study import Study
+from ...spec.errors import PreregError
+from ...spec.layout import plan_file
 from ...spec.load import located
 from ...spec.plan.plan import Plan
-from ..checkout import chosen_questions, open_study
-from ..inputs import setup_for
+from ..checkout import Checkout, chosen_questions, open_study
+from ..inputs import pins_now, setup_for
 from ..running.variants import working_plan
+from .forecast import standing_changes
+from .lock import lock_record
 from .people import unstated_people
 
 
@@ -26,4 +31,20 @@ def preview(study: Study, names: Sequence[str]) -> tuple[Plan, list[str], Review
     with located(files), setup_for(checkout, draft, dialects) as setup:
         found = review(setup, questions)
     choices = [*found.choices, *unstated_people(checkout, draft.plan, questions)]
-    return draft.plan, questions, replace(found, choices=choices), decisions
+    found = replace(found, choices=choices, standings=foreseen_standings(checkout))
+    return draft.plan, questions, found, decisions
+
+
+def foreseen_standings(checkout: Checkout) -> list[str]:
+    registration = checkout.registration()
+    has_draft = plan_file(registration.version + 1) in checkout.evidence.plan_files()
+    if not (registration.locks and has_draft):
+        return []
+    try:
+        proposal = propose(checkout.evidence, registration, [])
+        record = lock_record(
+            checkout, proposal, pins_now(checkout, proposal.plan, proposal.to_pin), {}
+        )
+        return standing_changes(checkout, registration, proposal, record)
+    except PreregError:
+        return ["Which standings the addendum changes can be told once `lock` would accept it."]

@@ -35,6 +35,7 @@ def result_of(answers: Answers, question: str, analysis: Analysis) -> Result:
         standing=origin.standing,
         label=origin.label,
         because=origin.because,
+        part_standings=origin.parts,
         disclosures=origin.disclosures,
         deviations=origin.deviations,
         missing=missing_cells(needed_cells(answers, question)),
@@ -106,6 +107,8 @@ def cell_notes(record: CellRecord) -> Iterator[CellNote]:
 def result_json(result: Result) -> dict:
     """The keys that a reader looks for first come first."""
     dumped = result.model_dump(mode="json")
+    if not result.part_standings:
+        del dumped["part_standings"]
     return {key: dumped[key] for key in ["format", "question", "tag", "standing"]} | dumped
 
 

@@ -47,13 +47,11 @@ def changed_figures(answers: Answers, question: str, stored: Result) -> list[lis
     fresh = result_of(answers, question, answers.analysis_or_fault(question))
     if answers.is_private(question):  # a correction is public too
         stored, fresh = (as_public(answers, result, private=True) for result in (stored, fresh))
-    old, new = (
-        dict(figures_of(result)) | {"standing": result.standing} for result in (stored, fresh)
-    )
+    old, new = (dict(figures_of(result)) | standings_of(result) for result in (stored, fresh))
     # Without the study's code, what rests on it is undefined, and no difference.
     is_partial = not answers.may_run_code and code_for(answers.variant.pinned_plan.plan, question)
     if is_partial and step_functions(answers.variant.pinned_plan.plan, question):
-        old, new = {"standing": stored.standing}, {"standing": fresh.standing}
+        old, new = standings_of(stored), standings_of(fresh)
     names = [
         name for name in old | new if not (is_partial and new.get(name) in (None, NOT_COMPUTED))
     ]
@@ -89,6 +87,11 @@ def moved_numbers(answers: Answers, question: str, old: Analysis, new: Analysis)
     now = dict(figures_of(new))
     given = [(name, value) for name, value in figures_of(old) if value not in (None, NOT_COMPUTED)]
     return [name for name, value in given if not is_same(value, now.get(name))]
+
+
+def standings_of(result: Result) -> dict[str, Scalar | None]:
+    parts = {f"part {name}, standing": result.for_part(name).standing for name in result.parts}
+    return {"standing": result.standing, **parts}
 
 
 def figures_of(analysis: Analysis, prefix: str = "") -> Iterator[tuple[str, Scalar | None]]:

@@ -20,7 +20,7 @@ from ...spec.plan.cells import Cell
 from ...spec.plan.plan import Plan
 from ..checkout import Checkout, Observer
 from ..inputs import files_of
-from ..late_data import table_digests
+from ..seen_tables import table_digests
 from ..stages.supplying import Run, off_the_record
 from .attempt_events import event_of
 from .live import Progress, live_folder
@@ -128,7 +128,9 @@ def measure(
             if isinstance(event, Completed):
                 if (spec := setup.plan.experiments[name]).rows_are_data:
                     registration = replace(checkout.registration(), events=recorder.events)
-                    event.table = table_digests(setup, spec.data_names()[0], registration)
+                    event.table = table_digests(
+                        checkout.study, setup, spec.data_names()[0], registration
+                    )
                 event.libraries, event.halt = (
                     event.libraries or libraries[name],
                     event.halt if name in halting else None,

@@ -12,6 +12,7 @@ from ...guard.study import Study
 from ...spec.compiled.depends import experiments_for
 from ...spec.errors import BadInput, PreregError
 from ...spec.layout import REGISTERED
+from ...spec.plan.plan import Plan
 from ..checkout import Checkout, Observer
 from ..inputs import detect_dialects, environment, pins_now
 from ..late_data import examine, log_meetings, trial_setup, with_way_out
@@ -39,12 +40,12 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
             names = [name for question in questions for name in experiments_for(plan, question)]
             request.compute.check(plan, names, registered=variant.name == REGISTERED)
         except PreregError:
-            note_late_data(checkout, registration)
+            note_late_data(checkout, registration, request.questions)
             raise
         checkout.restore()
         with recording(study, checkout.evidence, "run", **opening(request, variant)) as recorder:
             registration.events = recorder.events
-            log_meetings(checkout, registration, recorder)
+            log_meetings(checkout, registration, recorder, paths_read(plan, questions))
             ran = run_questions(
                 Answers(checkout, registration, variant), recorder, questions, request
             )
@@ -53,11 +54,17 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
     return ran
 
 
-def note_late_data(checkout: Checkout, registration: Registration) -> None:
+def paths_read(plan: Plan, questions: Sequence[str]) -> set[str]:
+    return {path for question in questions for path in inputs_of(plan, question)}
+
+
+def note_late_data(checkout: Checkout, registration: Registration, asked: Sequence[str]) -> None:
     """A run that is refused has met them too. Without a sound record there is none to add to."""
-    if checkout.has_sound_record:
+    if checkout.has_sound_record and registration.locks:
+        plan = registration.plan()
+        paths = paths_read(plan, asked or list(plan.questions))
         with recording(checkout.study, checkout.evidence, "run") as recorder:
-            log_meetings(checkout, registration, recorder)
+            log_meetings(checkout, registration, recorder, paths)
 
 
 def run_questions(

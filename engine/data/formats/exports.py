@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import polars as pl
 
-from ....spec.errors import BadInput
+from ....spec.errors import NotRows
 from ....spec.spelling import name_key
 from .sheet import SAMPLE_ROWS, Sheet, is_strict
 
@@ -85,7 +85,7 @@ def refuse_subheader(table: Sheet, cells: pl.DataFrame) -> None:
     is_odd = len(telling) > 1 or len(numbers) == len(words) < len(first)
     if numbers and is_odd and not any(words[at] in below[at] for at in words):
         key = table.file.key
-        raise BadInput(
+        raise NotRows(
             f"{table.file.name}, {table.place(0)}: this row, with {words[numbers[0]][:60]!r} above "
             f"numbers, looks like a second header. Register `{key}.subheaders: 1` to leave it out, "
             f"0 to keep it, or `{key}.header` if it names the columns."
@@ -102,10 +102,11 @@ def refuse_summary(table: Sheet, cells: pl.DataFrame) -> None:
         elif len(filled) > 1 or cells.width == 1:  # else it may be a note under the totals
             break
     if found:
-        raise BadInput(
+        raise NotRows(
             f"{table.file.name}, {table.place(found[0])}: {found[1]!r} looks like a summary of the "
             f"rows above. Register the lines from there down as `{table.file.key}.footer: "
-            f"{cells.height - found[0]}` to leave them out, or 0 to keep them."
+            f"{cells.height - found[0]}` to leave them out, or 0 to keep them.",
+            cells.height - found[0],
         )
 
 

@@ -4,9 +4,9 @@ They go on record, so what is hashed here, and how, must never change.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b, sha256
 
 import numpy as np
@@ -24,6 +24,7 @@ from .numbers import numbers
 from .source import DataSet
 
 AT_ONCE = 1 << 20  # cells that are read together
+KEPT = 1 << 23  # cells whose digests are kept, besides those of the wanted columns
 FEW = 100  # distinct values, such as the answers that the items of a survey share
 
 
@@ -32,9 +33,18 @@ class Contents:
     rows: int
     digest: str  # of the rows; the names of the columns are no part of it
     columns: dict[str, str]  # by `name_key`, after `rename`
+    starts: dict[int, str]  # the `digest` of as many first rows
+    cells: dict[str, np.ndarray] = field(compare=False)  # by column, a digest for each row
 
 
-def contents_of(setup: Setup, name: str, first: int | None = None) -> Contents:
+def contents_of(
+    setup: Setup,
+    name: str,
+    first: int | None = None,
+    *,
+    starts: Collection[int] = (),
+    wanted: Collection[str] = (),
+) -> Contents:
     """Of an entry's rows after `join` and `only`, or the first of them, whatever its `rows` says.
 
     Values are as the file has them, so `dialect.missing` and renamed labels change nothing.
@@ -42,12 +52,17 @@ def contents_of(setup: Setup, name: str, first: int | None = None) -> Contents:
     """
     source = DataSet(replace(setup, any_size=[name]), name)
     rows = source.rows[:first]
-    sums, columns = np.zeros(len(rows), np.uint64), {}
+    sizes = [*sorted(size for size in starts if 0 < size < len(rows)), len(rows)]
+    sums = {size: np.zeros(size, np.uint64) for size in sizes}
+    columns, kept = {}, {}
     for column, cells in hashed_columns(source, rows):
-        if cells.any():
-            columns[column] = unordered(cells)
-            sums += mixed(cells ^ np.uint64(int(columns[column][:16], 16)))
-    return Contents(len(rows), unordered(sums), columns)
+        for size in (size for size in sizes if cells[:size].any()):
+            columns[column] = unordered(cells[:size])  # that of the whole comes last
+            sums[size] += mixed(cells[:size] ^ np.uint64(int(columns[column][:16], 16)))
+        if column in wanted or len(kept) * len(rows) < KEPT:
+            kept[column] = cells
+    digests = {size: unordered(each) for size, each in sums.items()}
+    return Contents(len(rows), digests.pop(len(rows)), columns, digests, kept)
 
 
 class Piece:

@@ -75,7 +75,7 @@ class Handover:
         whole = definition(plan, question)
         grids = {name: len(self.records_of(name)) for name in whole["experiments"]}
         code = [pin_digest(self.pins.get(path, {})) for path in code_for(plan, question)]
-        asked = without(whole, ("experiments", "data"))
+        asked = without(whole, ("experiments", "data", "person"))
         rule = [question, self.need.highest, self.need.lowest, self.groups]
         return digest_of([rule, asked, code, grids, sorted(cells)])
 

@@ -1,4 +1,4 @@
-"""The 22 ways of leaving the plan, in the order of docs/lock.md."""
+"""The ways of leaving the plan that docs/lock.md sums up."""
 
 import hashlib
 import json

@@ -4,6 +4,7 @@ import re
 import sys
 
 import pytest
+from prereg.spec.load import load_plan
 from support import Repo
 from sweep import (
     COMMAND,
@@ -204,3 +205,59 @@ def test_the_reviewer_is_told_each_change_and_every_earlier_verdict(ran):
     ran.commit()
     last = ran.clone(ran.path.with_name("clone")).prereg("verify").out.splitlines()[-1]
     assert last == "Verified. 1 of 1 result recomputed."
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [(ROWS[::-1], SEEN), (ROWS[1:4], SEEN), ([(g, y + 0.5) for g, y in ROWS], "registered")],
+    ids=["the same rows", "some of them", "other rows"],
+)
+def test_new_ids_hide_no_pilot(tmp_path, rows, expected):
+    piloted = table([(n, *row) for n, row in enumerate(ROWS)], "id,group,y")
+    repo = Repo.create(tmp_path, {"prereg/v1.yaml": table_plan(), "t.csv": piloted})
+    result(repo, "Q", "--pilot")
+    repo.write("t.csv", table([(f"x{n}", *row) for n, row in enumerate(rows)], "id,group,y"))
+    repo.write("u.csv", repo.read("t.csv"))
+    repo.write("prereg/v1.yaml", table_plan({"path": "u.csv"}))
+    found = result(locked(repo))
+    assert found["standing"] == expected
+    assert ("related data" in str(found["disclosures"])) == (expected == "registered")
+
+
+def test_a_new_part_has_its_own_standing_in_every_output(tmp_path):
+    repo = locked(Repo.create(tmp_path, {"prereg/v1.yaml": table_plan(), "t.csv": table()}))
+    assert "part_standings" not in result(repo)
+    repo.write(
+        "prereg/v2.yaml",
+        "{format: 1, version: 2, title: More, known_at_lock: Q., changes: [{reason: Asked for.,"
+        " path: questions.Q.parts, from: null, to: {strict: {where: y > 10}}}]}",
+    )
+    for command in ("plan",), ("lock", "--yes"):
+        said = repo.prereg(*command).out
+        assert f"Q.strict will be {AMENDED}" in said and "of Q will" not in said
+    assert f"part strict: {AMENDED}" in repo.prereg("run", "Q").out
+    found = result(repo)
+    assert (found["standing"], found["tag"]) == ("registered", "prereg-v1")
+    assert found["part_standings"]["strict"]["standing"] == AMENDED
+    assert f"Q.strict.standing\t{AMENDED}" in repo.prereg("report", "--keys").out
+    repo.prereg("report")
+    for path in "index.md", "Q/report.md":
+        assert "Standing of the part strict" in repo.read(f"results/{path}")
+    assert AMENDED in repo.read("results/Q/tables/strict.estimates.csv")
+    assert AMENDED not in repo.read("results/Q/tables/estimates.csv")
+    assert f"part strict is {AMENDED}" in repo.prereg("status").out
+    assert "require{Q.strict}" in next(repo.path.glob("results/**/numbers.tex")).read_text()
+    plan = load_plan({f"prereg/v{n}.yaml": repo.read(f"prereg/v{n}.yaml").encode() for n in (1, 2)})
+    parts = plan.questions["Q"].model_dump(by_alias=True)["parts"]
+    assert standing(amend(repo, {"questions.Q.parts": (parts, None)})) == AMENDED
+
+
+def test_person_is_an_amendment_only_where_an_own_function_takes_its_ids_from_it(tmp_path):
+    own = {"functions": {"f": "own.py:f"}, "estimates": {"m": "f(y)"}}
+    own["interval"] = {"method": "bootstrap", "replicates": 200}
+    files = {"prereg/v1.yaml": table_plan(R=own), "own.py": "def f(y):\n    return y.mean()\n"}
+    files["t.csv"] = table([(n, g, y + 0.5) for n, (g, y) in enumerate(ROWS)], "id,group,y")
+    repo = locked(Repo.create(tmp_path, files))
+    result(repo, "R")
+    amend(repo, {"data.t.person": (None, "id")})
+    assert [standing(repo, name) for name in "QR"] == ["registered", AMENDED]

@@ -1,18 +1,40 @@
 """Random histories of a study, against a small model of who could have seen what.
 
-PREREG_HISTORIES sets how many are played.
+There are two studies: a sweep of cells, and a table that comes late. PREREG_HISTORIES sets how many
+histories of each are played, and PREREG_HISTORY_SECONDS plays new ones for that long.
 """
 
+import json
 import os
 import shutil
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
-from hypothesis import HealthCheck, settings
+import pytest
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
-from sweep import PROGRAM, amend, experiment, interrupt, question, result, sweep, sweep_plan
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+from support import Repo
+from sweep import (
+    PROGRAM,
+    amend,
+    experiment,
+    interrupt,
+    locked,
+    question,
+    result,
+    sweep,
+    sweep_plan,
+    table,
+)
 
 SEEDS = st.sampled_from([(0,), (1,)])
 REASON = "--reason", "So it goes."
@@ -26,7 +48,7 @@ class Knowledge:
 
     def __init__(self):
         self.seen, self.known_when_fixed, self.retired, self.own = set(), set(), set(), set()
-        self.is_spoilt = False
+        self.is_spoilt = self.has_deviation = self.has_withdrawn_deviation = False
 
     def look(self, numbers, name=None):
         self.seen.add(numbers)
@@ -37,10 +59,11 @@ class Knowledge:
 
     def withdraw(self):
         self.retired, self.own, self.is_spoilt = self.retired | self.own, set(), False
+        self.has_withdrawn_deviation = self.has_deviation
 
     def is_registered(self, numbers, name):
         is_known = numbers in self.known_when_fixed or self.retired & {name, numbers[0]}
-        return not (self.is_spoilt or is_known)
+        return not (self.is_spoilt or is_known or self.has_withdrawn_deviation)
 
 
 class Histories(RuleBasedStateMachine):
@@ -115,7 +138,9 @@ class Histories(RuleBasedStateMachine):
     def deviate(self):
         """It is harmless if it changes no number, and there are numbers to show that."""
         self.repo.prereg("deviate", *REASON)
-        self.model.is_spoilt |= self.bonus != self.pinned_bonus or self.numbers not in self.measured
+        matters = self.bonus != self.pinned_bonus or self.numbers not in self.measured
+        self.model.is_spoilt |= matters
+        self.model.has_deviation |= matters
         self.pinned_bonus, self.edited = self.bonus, False
 
     @on_plan
@@ -195,10 +220,169 @@ class Histories(RuleBasedStateMachine):
         shutil.rmtree(self.folder)
 
 
-def test_registered_is_earned_exactly_without_a_look(tmp_path):
+OWN = "import numpy as np\n\ndef middle(y):\n    return float(np.median(y))\n"
+collecting = precondition(lambda self: not self.is_pinned)
+
+
+class Collections(RuleBasedStateMachine):
+    """Q reads a sample of late data. Another question, R, reads a table that was there."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp(dir=folder))
+        self.rows, self.serial, self.ids = [], 0, "p"
+        self.met = []  # each version that was seen, and whether one could have stopped at it
+        self.addenda = []  # what each changed, and whether that was after a look
+        self.is_seen = self.is_pinned = self.has_deviation = False
+
+    @initialize(sizes=st.sampled_from([(12, 12), (8, 16)]), has_own_function=st.booleans())
+    def lock(self, sizes, has_own_function):
+        self.least, self.most = sizes
+        middle = "middle" if has_own_function else "mean"
+        asked = {"hypothesis": "Up.", "sample": "kept", "rule": "gain"}
+        asked["arms"] = {"a": {"group": "a"}, "b": {"group": "b"}}
+        asked["estimates"] = {"gain": f"{middle}(b.y) - {middle}(a.y)"}
+        if has_own_function:
+            asked["functions"] = {"middle": "own.py:middle"}
+        late = {"path": "t.csv", "rows": list(sizes), "source": "0"}
+        plan = sweep_plan(
+            constants={"least": 5, "limit": 1000},
+            data={"t": late, "u": {"path": "u.csv"}},
+            experiments={"E": {"kind": "table", "data": "t"}, "F": {"kind": "table", "data": "u"}},
+            samples={"kept": {"experiment": "E", "steps": [{"keep": "y < limit"}]}},
+            questions={"Q": asked, "R": {"experiment": "F", "estimates": {"m": "mean(z)"}}},
+        )
+        files = {"prereg/v1.yaml": plan, "own.py": OWN, "u.csv": "z\n1\n2\n"}
+        self.repo = locked(Repo.create(self.folder / "study", files))
+
+    def save(self, path="t.csv"):
+        rows = [(f"{self.ids}{n}", *row) for n, row in enumerate(self.rows)]
+        self.repo.write(path, table(rows, "id,group,y"))
+
+    def count(self, change):
+        return [what for what, _ in self.addenda].count(change)
+
+    @collecting
+    @rule(count=st.sampled_from([4, 5]))
+    def grow(self, count):
+        for _ in range(min(count, self.most - len(self.rows))):
+            self.serial += 1
+            self.rows.append(("ab"[self.serial % 2], self.serial + 0.5))
+        self.save()
+
+    @precondition(lambda self: not self.is_pinned and len(self.rows) > 4)
+    @rule(at=st.sampled_from([0, -1]))
+    def shrink(self, at):
+        self.rows.remove(sorted(self.rows, key=lambda row: row[1])[at])
+        self.save()
+
+    @precondition(lambda self: not self.is_pinned and self.rows)
+    @rule()
+    def export_again(self):
+        """In another order, and with other ids."""
+        self.rows, self.ids = self.rows[::-1], self.ids + "x"
+        self.save()
+
+    @precondition(lambda self: not self.is_pinned and 0 < len(self.rows) < self.least)
+    @rule()
+    def run_too_early(self):
+        self.repo.prereg("run", "Q", expect=2)
+        self.met.append((set(self.rows), False))
+        self.is_seen = True
+
+    @rule()
+    def run_the_other_question(self):
+        found = result(self.repo, "R")
+        assert (found["standing"] == "registered") == (not self.has_deviation), found["because"]
+
+    @precondition(lambda self: self.rows)
+    @rule(of_copy=st.booleans())
+    def posthoc(self, of_copy):
+        path = "copy.csv" if of_copy else "t.csv"
+        self.save(path)
+        self.serial += 2
+        settings = "--set", f"data.t.path={path}", "--set", f"data.t.rows={len(self.rows)}"
+        result(self.repo, "Q", "--posthoc", f"arm{self.serial}", *REASON, *settings)
+        if not self.is_pinned:
+            self.met.append((set(self.rows), self.least < self.most))
+        self.is_seen = True
+
+    @rule(change=st.sampled_from(["limit", "least", "source", "part"]))
+    def addendum(self, change):
+        done = self.count(change)
+        changes = {
+            "limit": {"constants.limit": (1000 + done, 1001 + done)},
+            "least": {"constants.least": (5 + done, 6 + done)},
+            "source": {"data.t.source": (str(done), str(done + 1))},
+            "part": {"questions.Q.parts": (None, {"strict": {"where": "y < 900"}})},
+        }
+        if change == "part" and done:
+            return
+        amend(self.repo, changes[change])
+        self.is_seen |= bool(self.rows)
+        self.addenda.append((change, self.is_seen))
+
+    @precondition(lambda self: self.addenda)
+    @rule()
+    def withdraw(self):
+        version = len(self.addenda) + 1
+        self.repo.prereg("withdraw", f"prereg-v{version}", *REASON)
+        (self.repo.path / f"prereg/v{version}.yaml").unlink()
+        self.repo.commit()
+        self.addenda.pop()
+
+    @precondition(lambda self: self.is_pinned and not self.has_deviation)
+    @rule()
+    def deviate(self):
+        self.repo.prereg("deviate", *REASON)
+        self.has_deviation = True
+
+    def is_registered(self, changes):
+        final = set(self.rows)
+        only_grew = all(
+            rows == final or (rows < final and len(rows) < self.least and not could_stop)
+            for rows, could_stop in self.met
+        )
+        is_amended = any(after_look for what, after_look in self.addenda if what in changes)
+        return only_grew and not (is_amended or self.has_deviation)
+
+    @precondition(lambda self: len(self.rows) >= self.least)
+    @rule()
+    def run(self):
+        found = result(self.repo, "Q")
+        self.is_seen = self.is_pinned = True
+        PLAYED[found["standing"]] += 1
+        told = json.dumps([found["because"], found["disclosures"]])
+        assert (found["standing"] == "registered") == self.is_registered({"limit", "least"}), told
+        if self.count("part"):
+            own = found.get("part_standings", {}).get("strict", found)
+            PLAYED[f"part {own['standing']}"] += 1
+            expected = self.is_registered({"limit", "least", "part"})
+            assert (own["standing"] == "registered") == expected, own["because"]
+
+    def teardown(self):
+        if hasattr(self, "repo"):
+            PLAYED["histories"] += 1
+            while len(self.rows) < self.least:
+                self.grow(4)
+            self.run()
+            self.run_the_other_question()  # its result lists withdrawals and deviations too
+            self.repo.commit()
+            self.repo.prereg("verify", "--rerun")
+        shutil.rmtree(self.folder)
+
+
+@pytest.mark.parametrize("machine", [Histories, Collections])
+def test_registered_is_earned_exactly_without_a_look(tmp_path, machine):
     count = int(os.environ.get("PREREG_HISTORIES", 5))
+    end = time.monotonic() + float(os.environ.get("PREREG_HISTORY_SECONDS", 0))
     quiet = settings(
         max_examples=count, stateful_step_count=10, suppress_health_check=list(HealthCheck)
     )
-    run_state_machine_as_test(lambda: Histories(tmp_path), settings=quiet)
-    print(dict(PLAYED))
+    PLAYED.clear()
+    run_state_machine_as_test(lambda: machine(tmp_path), settings=quiet)
+    # Shrinking a failure would take far longer than the run.
+    fresh = settings(quiet, derandomize=False, max_examples=10, phases=[Phase.generate])
+    while time.monotonic() < end:
+        run_state_machine_as_test(lambda: machine(tmp_path), settings=fresh)
+    print(machine.__name__, dict(PLAYED))

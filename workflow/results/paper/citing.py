@@ -47,7 +47,11 @@ def is_citable(answers: Answers, stored: Latest) -> bool:
     if stored.event.inputs == inputs_digest(answers, result.question):
         return True
     now = answers.provenance(result.question)
-    stands = now.tag == result.tag and (now.standing == result.standing or bool(answers.lacking))
+    is_same = (now.standing, now.parts) == (result.standing, result.part_standings)
+    tags = [
+        {name: own.tag for name, own in each.items()} for each in (now.parts, result.part_standings)
+    ]
+    stands = now.tag == result.tag and (is_same or (bool(answers.lacking) and tags[0] == tags[1]))
     return stands and not is_overtaken(answers, stored)
 
 

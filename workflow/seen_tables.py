@@ -1,0 +1,78 @@
+"""What goes on record of a table that a command reads, and how it relates to those seen before.
+
+A row could be guessed from its digest. So the digests of cells stay under `.git`, and the ledger
+gets only the outcome of each comparison.
+"""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..engine.execution.work import Setup
+from ..guard.files import write_whole
+from ..guard.ledger.events import TableDigests
+from ..guard.standing.looks import looks_of
+from ..guard.standing.matching import column_key, table_key
+from ..guard.standing.reading import columns_behind
+from ..guard.standing.registration import Registration
+from ..guard.study import Study
+from ..spec.compiled.depends import experiments_for, subjects_of
+from ..spec.errors import BadInput
+from ..spec.plan.plan import Plan
+
+
+def table_digests(study: Study, setup: Setup, entry: str, registration: Registration) -> dict:
+    """Give a `TableDigests`, which is empty where the entry cannot be read as a table."""
+    import numpy as np
+
+    from ..engine.data.tables.contents import contents_of
+    from ..engine.data.tables.overlap import keeps_rows, shows_rows
+
+    earlier = {table_key(look.table): look.table for look in looks_of(registration) if look.table}
+    readers = dict(readers_of(setup.plan, entry))
+    try:
+        whole = contents_of(
+            setup,
+            entry,
+            starts={each["rows"] for each in earlier.values()},
+            wanted=set().union(*readers.values()),
+        )
+    except BadInput:
+        return {}
+    cells = {column_key(name): digests for name, digests in whole.cells.items()}
+    table = TableDigests(
+        rows=whole.rows,
+        digest=whole.digest,
+        columns={column_key(name): digest for name, digest in whole.columns.items()},
+        starts={str(size): digest for size, digest in whole.starts.items()},
+    )
+    shows, keeps = defaultdict(dict), defaultdict(dict)
+    for key in sorted(earlier):
+        if not cells_file(study, key).exists():  # it was seen in another clone
+            continue
+        with np.load(cells_file(study, key)) as stored:
+            then = dict(stored)
+        for subject, names in readers.items():
+            columns = sorted(cells.keys() & map(column_key, names) or cells)
+            shows[key][subject] = shows_rows(then, cells, columns)
+            keeps[key][subject] = keeps_rows(then, cells, columns)
+    packed = io.BytesIO()
+    np.savez(packed, **cells)  # pyright: ignore[reportArgumentType]
+    write_whole(cells_file(study, table_key(table)), packed.getvalue())
+    return {**table, "shows": dict(shows), "keeps": dict(keeps)}
+
+
+def cells_file(study: Study, key: str) -> Path:
+    return study.common / "tables" / f"{key}.npz"
+
+
+def readers_of(plan: Plan, entry: str) -> Iterator[tuple[str, set[str]]]:
+    """Give each question and part on the entry with its columns; none if it may read any."""
+    for question in (name for name, each in plan.questions.items() if each.is_defined):
+        for subject in subjects_of(plan, question):
+            specs = [plan.experiments[name] for name in experiments_for(plan, subject)]
+            reading = [spec for spec in specs if entry in spec.data_names()]
+            if reading:
+                is_known = all(spec.rows_are_data for spec in reading)
+                yield subject, (is_known and columns_behind(plan, subject)) or set()
