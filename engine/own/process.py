@@ -57,7 +57,7 @@ class OwnProcess:
         )
         self.process = psutil.Process(self.child.pid)
         self.session = ""
-        self.folders: dict[str, Path] = {}  # of the session, by the function's file
+        self.places: dict[str, Message] = {}  # of the session, by the function's file
         self.replies: SimpleQueue[bytes] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -77,11 +77,8 @@ class OwnProcess:
     def call(
         self, place: OwnPlace, file: str, request: Message, blocks: Sequence[bytes]
     ) -> Message:
-        folder = self._folder(place, file)
-        report = folder.with_name("reached")
-        where = {"session": place.session, "root": place.root, "folder": folder, "file": file}
-        python_path = os.environ.get("PYTHONPATH", "")
-        where["variables"] = fence_variables(place.root, folder, report, python_path)
+        where = self._laid_out(place, file)
+        folder, report = where["folder"], Path(where["variables"]["PREREG_REACHED"])
         pipe = cast(IO[bytes], self.child.stdin)
         with suppress(OSError):  # it has died, which `_reply` finds
             pipe.writelines([line_of(request | {"place": where}), *blocks])
@@ -94,16 +91,20 @@ class OwnProcess:
             reply["message"] = rename_folder(reply["message"], folder, ".")
         return reply
 
-    def _folder(self, place: OwnPlace, file: str) -> Path:
+    def _laid_out(self, place: OwnPlace, file: str) -> Message:
+        """Give a request's `place`. The folder is filled once in each session."""
         if place.session != self.session:
-            for folder in self.folders.values():
-                shutil.rmtree(folder.parent, ignore_errors=True)
-            self.session, self.folders = place.session, {}
-        if file not in self.folders:
+            for where in self.places.values():
+                shutil.rmtree(where["folder"].parent, ignore_errors=True)
+            self.session, self.places = place.session, {}
+        if file not in self.places:
             folder = Path(tempfile.mkdtemp(dir=self.scratch), "study")
             lay_out(place.root, file, place.files, folder)
-            self.folders[file] = folder
-        return self.folders[file]
+            report, python_path = folder.with_name("reached"), os.environ.get("PYTHONPATH", "")
+            variables = fence_variables(place.root, folder, report, python_path)
+            where = {"session": place.session, "root": place.root, "folder": folder, "file": file}
+            self.places[file] = where | {"variables": variables}
+        return self.places[file]
 
     def _reply(self) -> Message:
         """Wait in turns: Ctrl-C ends no read on Windows, and a forked child may hold the pipe."""
