@@ -11,25 +11,27 @@ from ..spec.reasons import stated
 from ..spec.results.models import ModelFit
 from ..spec.results.reasons import reason_keys
 
-SATURATED = "Its coefficients are withheld: they would give away a single row of private data."
-UNNAMED = "Terms are withheld whose levels only the private data name. List those in `levels`."
+SATURATED = "Its coefficients are withheld: they would give away one or two people of private data."
+UNNAMED = "Terms are withheld whose levels only the private data name. Give `person` or `levels`."
 T = TypeVar("T")
 
 
-def public_fit(fit: ModelFit, context: Context, are_few: bool) -> ModelFit:
-    """A label that the plan does not hold may be somebody's id."""
-    known = set(_planned_levels(context))
+def public_fit(fit: ModelFit, context: Context) -> ModelFit:
+    """A label may be somebody's id, unless the plan holds it or many are shown to share it."""
+    known = {*planned_levels(context), *fit.shared_levels}
     references = {n: level for n, level in fit.references.items() if f"{n}[{level}]" in known}
     coefficients, parameters = _named(fit.coefficients, known), _named(fit.parameters, known)
     changes = {"references": references, "coefficients": coefficients, "parameters": parameters}
-    if fit.saturated or are_few:
-        changes |= {"coefficients": {}} | reason_keys(stated("withheld", SATURATED))
+    if fit.shows_few:
+        changes |= {"coefficients": {}, "parameters": {}} | reason_keys(
+            stated("withheld", SATURATED)
+        )
     elif coefficients != fit.coefficients:
         changes |= reason_keys(stated("withheld", UNNAMED))
     return fit.model_copy(update=changes)
 
 
-def _planned_levels(context: Context) -> Iterator[str]:
+def planned_levels(context: Context) -> Iterator[str]:
     for model in context.question.models.values():
         yield from (f"{name}[{label(x)}]" for name, each in model.levels.items() for x in each)
     readings = (

@@ -81,7 +81,7 @@ SAMPLES_CORRECTED = {
     # `mean(hour)` had turned the model's hours into a line.
     "hours_counted": {"gain.value", "gain.low", "gain.high"},
     # The plan names no `person`, so nothing shows that its ward holds several people.
-    "patients": {"ward=west: n", "ward=west: pain.value", "ward=(withheld 1): n"},
+    "patients": {"figures that are now withheld"},
 }
 
 

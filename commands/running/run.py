@@ -52,7 +52,7 @@ def show_results(ran: Ran) -> None:
         show_result(result, ran.plan)
         folder = results_folder(arm_name(result.standing, result.label), result.question)
         private = f"\nWith single rows, for you alone: {in_private(folder)}/report.html"
-        say(f"Report: {folder}/report.html{private if result.private else ''}\n")
+        say(f"Report: {folder}/report.html{private if result.hides_rows else ''}\n")
 
 
 def show_blind(ran: Ran, *, as_json: bool) -> None:

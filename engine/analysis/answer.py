@@ -26,7 +26,7 @@ from .derived import derived_table
 from .estimating import Estimation
 from .inference.infer import infer
 from .own_statistics import OwnCode
-from .results.summary import summarise
+from .results.summary import counted, summarise
 from .samples.table import table_of, without_rows
 from .selection.frame import RowTable
 from .selection.listing import described
@@ -239,7 +239,9 @@ class QuestionAnalysis:
                 )
                 for summary, each in zip(strata, self.strata, strict=True)
             ]
-        verdict, reason, ruling = self.decided
+            verdict, reason, ruling = self.decided
+            if ruling:
+                ruling = counted(self.strata[0], ruling, "overall")
         return Analysis(
             strata=strata,
             verdict=verdict,

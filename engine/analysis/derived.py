@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...spec.compiled.estimates import estimate_of
-from ...spec.compiled.names import Context
+from ...spec.compiled.names import Context, Reference
 from ...spec.compiled.uses import derived_columns
 from ...spec.digest import digest_of
 from ...spec.reasons import stated
-from ...spec.results.analysis import NOT_COMPUTED, Record
+from ...spec.results.analysis import FEWEST, NOT_COMPUTED, Record
 from ..data.rows import tidy
-from .estimating import Estimation, samples_of
-from .inference.repeats import people_in
+from .covered import COVERS, rows_of
+from .estimating import Estimation
 from .selection.frame import Gap, RowTable
+from .selection.people import NOBODY, People
 from .stratum import StratumAnalysis
 
 
@@ -36,9 +37,26 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
             rows.append(by | {"estimate": name} | _numbers(context, estimation) | {"n": stratum.n})
             replicates.append(_shuffled(estimation.replicates, count, seed, by))
             controls.append((number, _controls(stratum, name)))
-            people.append(people_in(stratum.scope, samples_of(stratum.scope, name)))
+            people.append(_people(stratum, name))
     frame = tidy([({}, rows)])
-    return RowTable(f"questions.{context.label}", frame, gaps, False, replicates, controls, people)
+    tables = [stratum.scope.units.table for stratum in source]
+    are_shown = all(table.people is None or table.people.are_shown for table in tables)
+    everyone = People(np.array(people or [[NOBODY] * FEWEST]), are_shown)
+    return RowTable(
+        f"questions.{context.label}", frame, gaps, False, replicates, controls, everyone
+    )
+
+
+def _people(stratum: StratumAnalysis, name: str) -> list[int]:
+    """List as many of its people as the estimate is shown to rest on."""
+    units = stratum.scope.units
+    found = list(range(FEWEST))
+    if units.table.people:
+        arms = estimate_of(stratum.context, name).arms or [None]
+        found = units.table.people.among(np.concatenate([rows_of(units, arm) for arm in arms]))
+    if not units.table.has_runs:
+        found = found[: stratum.single(Reference("estimate", name, key=COVERS))]
+    return found + [NOBODY] * (FEWEST - len(found))
 
 
 def _controls(stratum: StratumAnalysis, name: str) -> frozenset[int]:

@@ -13,9 +13,10 @@ from ...spec.compiled.shapes import Vector, shape_of
 from ...spec.expressions.evaluator import Convertible
 from ...spec.expressions.syntax import Name
 from ...spec.reasons import prefixed, stated
-from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Record
+from ...spec.results.analysis import FEWEST, NOT_COMPUTED, NOT_TESTED, Record
 from ..arrays import numbers
 from ..lockstep import Diverged, common, decide_each, per_run
+from .covered import COVERS, behind_estimate
 from .estimating import NUMBERS, Estimation, estimate_values, samples_of
 from .own_statistics import OwnCode
 from .scope import Observed
@@ -52,6 +53,8 @@ class StratumAnalysis:
             return self.context.plan.constants[name]
         if kind == "alpha":
             return self.context.alpha
+        if key == COVERS:
+            return FEWEST if self.shut else behind_estimate(self.scope, name)
         if kind == "by":
             return self._by_value(name)
         if key == "verdict" or (kind, name) == ("stratum", "verdict"):

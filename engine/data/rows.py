@@ -21,6 +21,7 @@ class Rows:
     # Of simulated runs together: the columns that differ, as runs x rows. `frame` is the first run.
     drawn: Mapping[str, np.ndarray] | None = None
     schema: Schema = field(default_factory=dict)  # of the columns that a file holds
+    may_be_private: bool = True  # then the people behind each figure are counted
 
     def means_the_same(self, other: "Rows") -> bool:
         """Whether every operation would get the same of both."""

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from ...spec.plan.data import Data
 from ...spec.plan.plan import Plan
 from ..git.submodules import outermost, unignored
 from ..study import Study
@@ -23,6 +24,11 @@ def is_withheld(study: Study, path: str, *, was: bool = False) -> bool:
     if not names:
         return not git.index([folder]) and (was or git.ignores(path) or git.ignores(f"{path}/"))
     return bool(names - set(git.index([folder]) if was else unignored(git, folder)))
+
+
+def is_untracked(study: Study, data: Data) -> bool:
+    """Whether nobody has said yet if it may be public: neither the plan, nor by `git add`."""
+    return data.private is None and any(is_withheld(study, p, was=True) for p in data.paths())
 
 
 def withheld_paths(study: Study, plan: Plan, locks: Sequence[Lock]) -> list[str]:

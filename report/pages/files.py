@@ -136,7 +136,9 @@ class Report:
 
     def figures(self, context: Context, analysis: Analysis, prefix: str) -> list[Figure]:
         analysis = only_published(self.plan, context.question, analysis)
-        plots = plots_of(context, analysis, None if self.result.private else self.rows, self.table)
+        plots = plots_of(
+            context, analysis, None if self.result.hides_rows else self.rows, self.table
+        )
         return [self.figure(plot, prefix) for plot in plots if plot.drawings]
 
     def analysis(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from ...engine.data.tables.reading import TableInUse
 from ...engine.design import Review
 from ...spec.compiled.names import contexts_of
+from ...spec.compiled.people import entries_behind, has_personal_cells
 from ...spec.layout import PRIVATE
 from ...spec.loading.tree import dotted
 from ...spec.plan.plan import Plan
@@ -68,6 +69,13 @@ def privacy_lines(plan: Plan, private: Collection[str]) -> Iterator[str]:
             f"Private: {', '.join(f'data.{name}' for name in sorted(private))}. Single rows stay "
             f"in {PRIVATE}/, which git ignores."
         )
+    for name, spec in plan.experiments.items():
+        is_private = spec.rows_vary and any(each in private for each in entries_behind(plan, name))
+        if is_private and has_personal_cells(plan, name, set(private)):
+            yield (
+                f"  A cell of {name} may be one person's, so a figure of one or two cells is "
+                "withheld. If it is not, say so with `person` on its data."
+            )
     for context in contexts_of(plan):
         question, specs = (
             context.question,
@@ -89,5 +97,5 @@ def privacy_lines(plan: Plan, private: Collection[str]) -> Iterator[str]:
         if labels:
             yield (
                 f"  ! {context.label} publishes the values of {', '.join(labels)}, as the names "
-                "of its strata."
+                "of its strata, where they cover three people or more."
             )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..base import Location
 from ..expressions.evaluator import TRUTHS
 from ..expressions.syntax import names_in, spelled, walk
-from ..plan.data import NO_PERSON, Data
+from ..plan.data import Data
 from ..plan.plan import Plan
 from ..plan.questions import Question
 from ..plan.samples import AnyStep, FunctionStep, StackStep, chain_of
@@ -51,13 +51,6 @@ def person_columns(plan: Plan, question: Question) -> list[str]:
     stated = [data.person_columns() for data in tables_behind(plan, question)]
     is_shared = len({tuple(map(name_key, columns)) for columns in stated}) == 1
     return stated[0] if is_shared else []
-
-
-def knows_people(plan: Plan, question: Question) -> bool:
-    """Whether the plan says whose rows these are, or that they are about no one."""
-    if person_columns(plan, question) or question.units:
-        return True
-    return all(data.person == NO_PERSON for data in tables_behind(plan, question))
 
 
 def tables_behind(plan: Plan, question: Question) -> list[Data]:

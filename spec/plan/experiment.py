@@ -161,6 +161,10 @@ class Experiment(Model):
         """The entries of `data` that one cell reads."""
         return self.data_names()
 
+    def data_by_factor(self) -> dict[str, set[str]]:
+        """For each factor that chooses among entries of `data`, those entries."""
+        return {}
+
     def problems(self, data: Mapping[str, Data], constants: Factors) -> Iterator[Problem]:
         """What the types alone cannot catch. Locations are relative to the experiment."""
         for name in (name for name in self.data_names() if name not in data):

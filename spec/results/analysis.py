@@ -3,17 +3,18 @@
 from typing import Literal
 
 from pydantic import Field
-from pydantic.json_schema import SkipJsonSchema
 
 from ..base import Model, Scalar
-from .models import ModelFit
+from .models import ModelFit, Unstored
 from .notation import Notation
 from .reasons import ReasonCode, Why
 
 NOT_COMPUTED = "not_computed"
 NOT_TESTED = "not_tested"  # the question's gate was shut
 IN_AN_ARM = "in one of the arms"  # the condition that a stray row does not meet
+FEWEST = 3  # people that a public figure must cover: the mean and SD of two give both away
 Record = dict[str, Scalar | None]
+Count = Unstored[int | None]  # of people, up to FEWEST
 
 
 class Ruling(Model):
@@ -25,6 +26,7 @@ class Ruling(Model):
     then: str | None = Field(None, description="The consequence registered for that case.")
     publish: str | None = Field(None, description="The table that the case publishes.")
     figures: Record = Field(default={}, description="The figures that the case reports.")
+    fewest: Count = None  # behind any name that it reads
 
 
 class Estimate(Model):
@@ -51,8 +53,7 @@ class Estimate(Model):
     bias: float | None = Field(None, description="The mean of the replicates minus the value.")
     flags: list[str] = Field([], description="The flags that it raises.")
     primary: bool = Field(default=False, description="Whether the plan marks it as primary.")
-    # Units or people in the smallest sample that it reads: not stored; it decides what is public.
-    fewest: SkipJsonSchema[int | None] = Field(default=None, exclude=True)
+    fewest: Count = None  # behind any part of it
 
 
 class Excluded(Model):
@@ -89,6 +90,8 @@ class Descriptive(Model):
     n: int = Field(description="The number of units.")
     mean: float | None = Field(description="Their mean; undefined if one is blank.")
     sd: float | None = Field(description="Their standard deviation, with n - 1.")
+    fewest: Count = None
+    is_shared: Unstored[bool] = False  # whether its levels are shown to be many people's
 
 
 class Stratum(Model):
@@ -105,8 +108,7 @@ class Stratum(Model):
     models: dict[str, ModelFit] = Field(default={}, description="The fit of each model by name.")
     descriptives: list[Descriptive] = Field(default=[], description="n, mean and SD per arm.")
     tables: dict[str, list[Record]] = Field({}, description="Per-unit tables by name.")
-    # The most in any of its samples. Not stored either.
-    people: SkipJsonSchema[int | None] = Field(default=None, exclude=True)
+    is_shared: Unstored[bool | None] = None  # whether its `by` is shown to be many people's
 
 
 class Analysis(Model):

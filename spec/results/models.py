@@ -1,9 +1,15 @@
 """What the fit of a model found."""
 
+from typing import Annotated, TypeVar
+
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from ..base import Model
 from .reasons import ReasonCode, Why
+
+T = TypeVar("T")
+Unstored = Annotated[SkipJsonSchema[T], Field(exclude=True)]  # it decides what is public
 
 
 class Coefficient(Model):
@@ -34,3 +40,5 @@ class ModelFit(Model):
     parameters: dict[str, float] = Field(
         default={}, description="Standard deviations, correlations and thresholds."
     )
+    shows_few: Unstored[bool] = False  # whether it or one of its cells has few people
+    shared_levels: Unstored[tuple[str, ...]] = ()  # shown to be many people's: `ward[north]`

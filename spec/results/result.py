@@ -89,6 +89,9 @@ class Result(Analysis):
     standing: Standing = Field(description="Whether it ran as locked, and if not, how.")
     label: str | None = Field(None, description="The name of the post-hoc arm.")
     private: bool = Field(False, description="Whether it leaves out single rows of private data.")
+    uncommitted: bool = Field(
+        default=False, description="Whether it leaves out single rows, as git lacked its data."
+    )
     because: list[str] = Field([], description="Why the standing is not `registered`.")
     part_standings: dict[str, OwnStanding] = Field(
         default={}, description="The parts whose standing or tag is not the question's."
@@ -111,3 +114,7 @@ class Result(Analysis):
     def for_part(self, name: str) -> "Result":
         """Give the result with the standing that holds for one of its parts."""
         return self.model_copy(update=dict(self.part_standings.get(name, {})))
+
+    @property
+    def hides_rows(self) -> bool:
+        return self.private or self.uncommitted

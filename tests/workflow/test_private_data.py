@@ -270,3 +270,72 @@ def test_a_reason_behind_a_gate_names_no_row_and_keeps_the_rest(tmp_path):
     assert stratum["reason"].endswith("cannot be evaluated. z is missing for 1 of 6 units.")
     assert f"(first: id={ID}0)" in repo.read("results/private.local/Q/result.json")
     assert ID.encode() not in everything_in_git(repo)
+
+
+def wards(folder, questions, steps=({"keep": "y > 0"},), ignored="d.csv\n"):
+    """Lock a study of three wards: of four people, of three and of two, with two trials each."""
+    people = enumerate(["north"] * 4 + ["south"] * 3 + [LABEL] * 2, 1)
+    rows = [f"{ID}{n},{ward},{t},{n + t}" for n, ward in people for t in (0, 2)]
+    plan = PLAN | {
+        "data": {"visits": {"path": "d.csv", "person": "id"}},
+        "experiments": {"T": PLAN["experiments"]["T"]},
+        "samples": {"s": {"experiment": "T", "steps": list(steps)}},
+        "questions": {name: {"sample": "s"} | each for name, each in questions.items()},
+    }
+    files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": ignored}
+    files["d.csv"] = "\n".join(["id,ward,trial,y", *rows])
+    files["own.py"] = "def last(rows):\n    return rows[::-1].reset_index(drop=True)\n"
+    return locked(Repo.create(folder, files))
+
+
+def stored_strata(repo, question="Q"):
+    repo.prereg("run", question)
+    return json.loads(repo.read(f"results/{question}/result.json"))["strata"]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"summarise": {"y": "mean(y)"}, "by": ["ward"]},
+        {"summarise": {"y": "mean(y)"}, "by": ["ward", "trial"]},
+        {"add": {"id": "y"}},
+        {"function": "own.py:last"},
+    ],
+)
+def test_people_are_followed_through_a_step(tmp_path, step):
+    repo = wards(tmp_path, {"Q": {"by": ["ward"], "estimates": {"m": "mean(y)"}}}, [step])
+    found = {s["by"]["ward"][:9]: s["estimates"]["m"]["value"] for s in stored_strata(repo)}
+    assert found == {"north": 3.5, "south": 7, "(withheld": None}
+
+
+def test_an_extreme_is_published_if_many_reach_it(tmp_path):
+    estimates = {"one": "max(y)", "all": "max(trial)", "made": "mean(top)", "mid": "median(y)"}
+    estimates["scaled"] = "mean(y / max(y))"
+    repo = wards(tmp_path, {"Q": {"estimates": estimates}}, [{"add": {"top": "max(y)"}}])
+    found = {name: each["value"] for name, each in stored_strata(repo)[0]["estimates"].items()}
+    assert found == pytest.approx({"one": None, "all": 2, "made": None, "mid": 6, "scaled": 6 / 11})
+
+
+def test_levels_that_many_share_are_published(tmp_path):
+    question = {"models": {"fit": {"method": "linear", "formula": "y ~ trial + ward"}}}
+    question["estimates"] = {"m": "coef(fit, 'trial')"}
+    repo = wards(tmp_path, {"Q": question}, [{"first": 7 * 2}])
+    fit = stored_strata(repo)[0]["models"]["fit"]
+    assert fit["references"] == {"ward": "north"}
+    assert fit["coefficients"]["ward[south]"]["value"] == pytest.approx(3.5)
+
+
+def test_rows_of_uncommitted_data_join_the_record_once_they_are_committed(tmp_path):
+    question = {"units": ["id", "trial"], "eligible": "y < 11", "estimates": {"m": "max(y)"}}
+    repo = wards(tmp_path, {"Q": question}, ignored="")
+    repo.git("rm", "-q", "--cached", "d.csv")
+    repo.git("commit", "-qm", "Untrack")
+    [stratum] = stored_strata(repo)
+    assert stratum["estimates"]["m"]["value"] == 10
+    repo.prereg("report")
+    assert ID not in repo.git("grep", "--untracked", "-h", "", "--", "results")
+    repo.commit()
+    repo.prereg("check")
+    repo.prereg("verify")
+    assert stored_strata(repo)[0]["excluded"][0]["values"] == {"y": 11}
+    repo.prereg("verify")

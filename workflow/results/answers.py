@@ -11,7 +11,7 @@ from ...engine.data.measurements import columns_in, decode
 from ...engine.kinds import kind_of
 from ...guard.ledger.events import Completed
 from ...guard.locks.pins import inputs_of, paths_of, pin_digest
-from ...guard.locks.privacy import is_withheld
+from ...guard.locks.privacy import is_untracked, is_withheld, private_entries
 from ...guard.standing.cells.attempts import Attempts, CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.history import StudyHistory
@@ -152,15 +152,31 @@ class Answers:
         return self._provenance[question]
 
     def is_private(self, question: str) -> bool:
-        """Whether its rows are those of private data, or were made from them one by one."""
+        """Whether it reads rows of private data, or rows that were made from them one by one."""
         plan = self.variant.pinned_plan.plan
         private = self.checkout.private(plan)
+        return any(self.has_rows_of(name, private) for name in experiments_for(plan, question))
+
+    def has_rows_of(self, experiment: str, private: set[str]) -> bool:
+        spec = self.variant.pinned_plan.plan.experiments[experiment]
+        if (spec.rows_are_data or spec.row_labels()) and private.intersection(spec.data_names()):
+            return True
+        complete = (r for r in self.cells_of(experiment) if r.state == "complete")
+        return any(r.attempt.measurement.startswith(f"{PRIVATE}/") for r in complete)
+
+    def is_uncommitted(self, question: str) -> bool:
+        """Whether git lacks a table that it reads, which the plan does not call public."""
+        plan = self.variant.pinned_plan.plan
         specs = [plan.experiments[name] for name in experiments_for(plan, question)]
-        of_rows = [spec for spec in specs if spec.rows_are_data or spec.row_labels()]
-        measured = (r.attempt.measurement for r in self.cells(question) if r.state == "complete")
-        return any(private.intersection(spec.data_names()) for spec in of_rows) or any(
-            path.startswith(f"{PRIVATE}/") for path in measured
-        )
+        names = {name for spec in specs if spec.rows_are_data for name in spec.data_names()}
+        return any(is_untracked(self.checkout.study, plan.data[name]) for name in names)
+
+    def may_be_private(self, experiment: str) -> bool:
+        """Also data that once were: a result of that time must come out the same again."""
+        plan = self.variant.pinned_plan.plan
+        at_locks = {path for lock in self.registration.locks for path in lock.private}
+        private = self.checkout.private(plan) | private_entries(plan, at_locks)
+        return self.has_rows_of(experiment, private or set(plan.data))
 
     def folder(self, question: str) -> str:
         return results_folder(self.variant.name, question)
@@ -223,8 +239,10 @@ class Answers:
         pinned_plan, records = self.variant.pinned_plan, self.cells_of(experiment)
         spec = pinned_plan.plan.experiments[experiment]
         if spec.rows_are_data and records[0].state == "complete":
-            return self.readers(experiment).read(wanted)
-        return self.measured_rows(experiment, level)
+            rows = self.readers(experiment).read(wanted)
+        else:
+            rows = self.measured_rows(experiment, level)
+        return replace(rows, may_be_private=self.may_be_private(experiment))
 
     def tidied(self, experiment: str, level: str) -> Rows:
         from ...engine.data.rows import Rows, tidy

@@ -1,13 +1,13 @@
 """A question's result: its analysis, with its standing and all that happened to its cells."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...guard.ledger.events import Failed, Retried, Wrote, of_type
+from ...guard.ledger.events import Event, Failed, Retried, Wrote, of_type
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.stages import chosen_by
-from ...report.redaction import public_result
+from ...report.redaction import public_earlier, public_result
 from ...spec.layout import REGISTERED, tag_name
 from ...spec.release import own_version
 from ...spec.results.analysis import Analysis
@@ -53,13 +53,21 @@ def result_of(answers: Answers, question: str, analysis: Analysis) -> Result:
     )
 
 
-def as_public(answers: Answers, result: Result, *, private: bool) -> Result:
-    found = public_result(result, answers.variant.pinned_plan.plan, private=private)
+def as_public(
+    answers: Answers, result: Result, *, private: bool, uncommitted: bool = False
+) -> Result:
+    plan = answers.variant.pinned_plan.plan
+    found = public_result(result, plan, private=private, uncommitted=uncommitted)
+    return with_earlier(answers, found, answers.registration.events)
+
+
+def with_earlier(answers: Answers, result: Result, events: Sequence[Event]) -> Result:
+    """Add the results that this one replaced, as far as these events know of them."""
     folder = answers.folder(result.question)
-    earlier = earlier_results(
-        answers.checkout, answers.registration.events, folder, found, found.standing
-    )
-    return found.model_copy(update={"earlier": earlier})
+    earlier = earlier_results(answers.checkout, events, folder, result, result.standing)
+    if result.private:
+        earlier = [public_earlier(each, result) for each in earlier]
+    return result.model_copy(update={"earlier": earlier})
 
 
 def original_of(answers: Answers, question: str, version: int) -> Original | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...guard.ledger.events import Corrected
 from ...guard.ledger.reading import last_written
 from ...report.numbers import named
+from ...report.redaction import with_counts_of
 from ...spec.base import Scalar
 from ...spec.compiled.depends import code_for, step_functions
 from ...spec.layout import REGISTERED
@@ -45,8 +46,14 @@ def correction_of(answers: Answers, question: str) -> Corrected | None:
 
 def changed_figures(answers: Answers, question: str, stored: Result) -> list[list]:
     fresh = result_of(answers, question, answers.analysis_or_fault(question))
+    withheld = []
     if answers.is_private(question):  # a correction is public too
+        shown, stored = dict(figures_of(stored)), with_counts_of(fresh, stored)
+        was_private = stored.private
         stored, fresh = (as_public(answers, result, private=True) for result in (stored, fresh))
+        withheld = newly_withheld(shown, stored) if was_private else []
+    elif stored.uncommitted:
+        fresh = as_public(answers, fresh, private=False, uncommitted=True)
     old, new = (dict(figures_of(result)) | standings_of(result) for result in (stored, fresh))
     # Without the study's code, what rests on it is undefined, and no difference.
     is_partial = not answers.may_run_code and code_for(answers.variant.pinned_plan.plan, question)
@@ -56,7 +63,7 @@ def changed_figures(answers: Answers, question: str, stored: Result) -> list[lis
         name for name in old | new if not (is_partial and new.get(name) in (None, NOT_COMPUTED))
     ]
     is_same = tolerance_for(answers.variant.pinned_plan.plan, question).is_same
-    changed = [
+    changed = withheld + [
         [name, old.get(name), new.get(name)]
         for name in names
         if not is_same(old.get(name), new.get(name))
@@ -92,6 +99,13 @@ def moved_numbers(answers: Answers, question: str, old: Analysis, new: Analysis)
 def standings_of(result: Result) -> dict[str, Scalar | None]:
     parts = {f"part {name}, standing": result.for_part(name).standing for name in result.parts}
     return {"standing": result.standing, **parts}
+
+
+def newly_withheld(shown: dict[str, Scalar | None], public: Result) -> list[list]:
+    """Only count what a result showed and may show no longer. To list it would publish it again."""
+    left = dict(figures_of(public))
+    count = sum(value is not None and left.get(name) is None for name, value in shown.items())
+    return [["figures that are now withheld", 0, count]] if count else []
 
 
 def figures_of(analysis: Analysis, prefix: str = "") -> Iterator[tuple[str, Scalar | None]]:

@@ -42,7 +42,8 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     whole = result_of(
         answers, question, corrected_analysis(answers, recorder, question, table.append)
     )
-    result = as_public(answers, whole, private=answers.is_private(question))
+    is_private, is_uncommitted = answers.is_private(question), answers.is_uncommitted(question)
+    result = as_public(answers, whole, private=is_private, uncommitted=is_uncommitted)
     timeline = milestones(answers.registration, experiments_for(pinned_plan.plan, question))
     files = question_files(result, pinned_plan.plan, answers.rows, timeline, *table)
     read = {path: pinned_plan.pins.get(path, {}) for path in inputs_of(pinned_plan.plan, question)}
@@ -54,7 +55,7 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     files["result.json"] = result_bytes(result)
     for error in own_errors(whole):
         answers.checkout.observer.notice(error)
-    if result.private:
+    if result.hides_rows:
         folder = in_private(answers.folder(question))
         page = question_files(whole, pinned_plan.plan, answers.rows, timeline, *table)[
             "report.html"
@@ -154,5 +155,8 @@ def still_current(
             files = event.files
             content = Journal(checkout.study).kept(files[f"{folder}/result.json"])
             if content and all(checkout.hasher.digest(path) == files[path] for path in files):
-                return Result.model_validate_json(content)
+                stored = Result.model_validate_json(content)
+                # Once the data are committed, their rows may join the report.
+                is_due = stored.uncommitted and not answers.is_uncommitted(question)
+                return None if is_due else stored
     return None

@@ -12,6 +12,7 @@ from ...guard.ledger.withheld import withhold
 from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.held_out import reads_held_out
+from ...spec.compiled.people import has_personal_cells
 from ...spec.layout import in_private, results_folder
 from ...spec.plan.plan import Plan
 from ...spec.plan.stages import data_behind
@@ -68,7 +69,8 @@ def event_of(
         is_summary = not spec.row_labels() and all(
             len(rows) == 1 for rows in measured.rows.values()
         )
-        path = path if is_summary else in_private(path)
+        is_personal = has_personal_cells(plan, cell.experiment, set(private))
+        path = path if is_summary and not is_personal else in_private(path)
     given["files"] |= recorder.keep({path: content})
     return Completed(
         **given,

@@ -8,8 +8,10 @@ from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import CellRecord
 from ...guard.standing.cells.needs import Handover
 from ...guard.standing.departures import LIMITS
+from ...report.redaction import public_labels
 from ...spec.compiled.depends import experiments_for
-from ...spec.compiled.names import contexts_of
+from ...spec.compiled.names import context_of, contexts_of
+from ...spec.errors import BadInput
 from ...spec.plan.stages import agrees
 from ...spec.release import own_version
 from ...spec.results.analysis import Stratum
@@ -84,7 +86,17 @@ def picks_of(answers: Answers, handover: Handover) -> list[Pick]:
     from ...engine.analysis.stages import pick
 
     strata = list(rivals(answers, handover))
-    return [pick(handover.need, strata, among) for among in handover.groups]
+    picks = [pick(handover.need, strata, among) for among in handover.groups]
+    if answers.is_private(handover.question):
+        context = context_of(handover.plan, handover.question)
+        withheld = [each.by for each in strata if public_labels(each, 0, context) != each.by]
+        if any(each["by"] in withheld for each in picks):
+            raise BadInput(
+                f"{handover.question} picks a label of private data that is not shown to cover "
+                "three people or more, and a pick goes on record. Give the data `person`, or "
+                "leave small strata out, by addendum."
+            )
+    return picks
 
 
 def rivals(answers: Answers, handover: Handover) -> Iterator[Stratum]:

@@ -14,9 +14,9 @@ from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.result import Result
 from ...spec.stored import without
 from ..results.answers import Answers
-from ..results.assembly import as_public, result_json, result_of
+from ..results.assembly import as_public, result_json, result_of, with_earlier
 from ..results.corrections import changed_figures
-from ..results.stored import earlier_results, parsed, record_at, writing_of
+from ..results.stored import parsed, record_at, writing_of
 from ..results.tolerance import EXACT, Tolerance, tolerance_for
 
 # Without the study's code these come out otherwise, and not merely as undefined.
@@ -70,14 +70,12 @@ def whole_mismatches(answers: Answers, question: str, result: Result) -> list[st
     plan = answers.variant.pinned_plan.plan
     partial = not answers.may_run_code and bool(code_for(plan, question))
     whole = result_of(answers, question, answers.analysis_or_fault(question))
-    fresh = as_public(answers, whole, private=result.private)
+    fresh = as_public(answers, whole, private=result.private, uncommitted=result.uncommitted)
     # Another clone may have written results that this one's author never saw.
     event = writing_of(answers.checkout, f"{answers.folder(question)}/result.json")
     events = record_at(answers.checkout, event).events if event else answers.registration.events
     folder = answers.folder(question)
-    fresh = fresh.model_copy(
-        update={"earlier": earlier_results(answers.checkout, events, folder, fresh, fresh.standing)}
-    )
+    fresh = with_earlier(answers, fresh, events)
     skipped = ["release"]
     if partial:  # without the code, a gate cannot be evaluated
         skipped += ["missing", "superseded", "earlier"]

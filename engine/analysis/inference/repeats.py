@@ -1,12 +1,12 @@
 """People who have several rows, in an analysis that takes its rows to be independent."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from ....spec.compiled.estimates import estimate_of
 from ....spec.compiled.names import Context
-from ....spec.compiled.steps import knows_people, person_columns
+from ....spec.compiled.steps import person_columns
 from ....spec.expressions.models.fits import formula_of, model_groups
 from ....spec.expressions.syntax import spelled
 from ....spec.methods.entry import listed
@@ -14,7 +14,6 @@ from ....spec.methods.models import Regression
 from ...methods.labels import is_nested
 from ..estimating import samples_of
 from ..scope import Observed
-from ..selection.units import ArmName
 
 
 def _person_columns(scope: Observed) -> list[str]:
@@ -28,23 +27,6 @@ def _people_at(scope: Observed, columns: list[str], rows: np.ndarray) -> np.ndar
     """Keep those of these rows whose person is known."""
     blanks = [scope.units.table.nulls(name)[rows] for name in columns]
     return rows[~np.any(blanks, 0)]
-
-
-def people_in(scope: Observed, samples: Iterable[ArmName]) -> int:
-    """Count the fewest that one of these samples is shown to hold: its units, or its people."""
-    context, table = scope.context, scope.units.table
-    rows = [scope.units.rows[sample] for sample in samples]
-    if table.people:  # the estimates of one stratum rest on the same people
-        strata = ({table.controls[r][0]: table.people[r] for r in own if r >= 0} for own in rows)
-        return min(sum(each.values()) for each in strata)
-    counts = [len(own) for own in rows]
-    if table.is_file and context.question.by and not knows_people(context.plan, context.question):
-        return min(1, *counts)  # all the rows of a stratum may be one person's
-    columns = _person_columns(scope)
-    for own in rows if columns else []:
-        people = table.codes(*columns)[_people_at(scope, columns, own)]
-        counts.append(max(len(np.unique(people)), 1))
-    return min(counts)
 
 
 def repeated_people(scope: Observed, name: str) -> Iterator[str]:

@@ -12,6 +12,7 @@ from ....spec.methods.models import Regression
 from ....spec.results.analysis import Descriptive, Record
 from ...arrays import is_text
 from ...methods import summaries
+from ..covered import is_shared, people_in, rows_of
 from ..models.columns import predictor_need
 from ..selection.frame import records
 from ..selection.units import Units
@@ -38,7 +39,7 @@ def _of_arms(units: Units) -> Iterator[Descriptive]:
     for name in dict.fromkeys(r.name for r in read):
         for arm in (arm for arm in question.arms if (name, arm) in pairs and arm not in units.gaps):
             if not is_text(values := units.column(arm, name)):
-                yield _described(name, arm, {}, values)
+                yield _described(units, rows_of(units, arm), name, arm, {}, values)
 
 
 def _of_model(units: Units, fit: str) -> Iterator[Descriptive]:
@@ -59,7 +60,8 @@ def _of_model(units: Units, fit: str) -> Iterator[Descriptive]:
     shown = {name: table.cells(name, firsts, needs[name]) for name in names}
     cells = zip(records(shown, len(firsts)), firsts, strict=True)
     for levels, code in sorted(cells, key=lambda cell: _place(model, cell[0])):
-        yield _described(formula.outcome, None, levels, values[codes == code])
+        is_in = codes == code
+        yield _described(units, rows[is_in], formula.outcome, None, levels, values[is_in])
 
 
 def _place(model: Regression, cell: Record) -> list[tuple[int, str]]:
@@ -68,8 +70,19 @@ def _place(model: Regression, cell: Record) -> list[tuple[int, str]]:
     return [(each.index(v) if v is not None and v in each else 0, str(v)) for each, v in listed]
 
 
-def _described(column: str, arm: str | None, levels: Record, values: np.ndarray) -> Descriptive:
+def _described(
+    units: Units, rows: np.ndarray, column: str, arm: str | None, levels: Record, values: np.ndarray
+) -> Descriptive:
     with np.errstate(all="ignore"):
         figures = [each(values).item() for each in (summaries.mean, summaries.sd) if len(values)]
     mean, sd = (x + 0.0 if np.isfinite(x) else None for x in figures or [np.nan] * 2)
-    return Descriptive(column=column, arm=arm, levels=levels, n=len(values), mean=mean, sd=sd)
+    return Descriptive(
+        column=column,
+        arm=arm,
+        levels=levels,
+        n=len(values),
+        mean=mean,
+        sd=sd,
+        fewest=people_in(units, rows, column),
+        is_shared=is_shared(units, rows),
+    )

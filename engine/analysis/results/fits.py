@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 
 import numpy as np
 
@@ -10,22 +9,23 @@ from ....spec.compiled.deciding import Unavailable
 from ....spec.compiled.estimates import estimate_of
 from ....spec.expressions.models.formula import coefficient_name
 from ....spec.methods.tests import Test
+from ....spec.results.analysis import FEWEST
 from ....spec.results.models import Coefficient, FailedFormula, ModelFit
 from ....spec.results.reasons import reason_keys
 from ...methods.base import Undefined, ratio_test
 from ...methods.models.base import Solution
+from ..covered import is_shared, people_in, small_cells
 from ..estimating import Estimation
 from ..models.fit import NOISE, StratumFit
 from ..models.layout import Layout
 from ..scope import Observed
-
-LARGE_PART = 0.2
+from ..selection.units import Units
 
 
 def fit_results(scope: Observed, estimations: Mapping[str, Estimation]) -> dict[str, ModelFit]:
     """Also flags the estimates that rest on a singular fit or on a fallback."""
     models = scope.context.question.models
-    fits = {name: _fit_result(scope.fit(name)) for name in models}
+    fits = {name: _fit_result(scope.fit(name), scope.units) for name in models}
     for name, estimation in estimations.items():
         read = {reading.model for reading in estimate_of(scope.context, name).readings}
         if any(fits[each].singular for each in read):
@@ -35,7 +35,7 @@ def fit_results(scope: Observed, estimations: Mapping[str, Estimation]) -> dict[
     return fits
 
 
-def _fit_result(fit: StratumFit) -> ModelFit:
+def _fit_result(fit: StratumFit, units: Units) -> ModelFit:
     outcome, method = fit.outcome, fit.model.method
     used = None if isinstance(outcome, Unavailable) else outcome.formula
     others = [
@@ -52,6 +52,8 @@ def _fit_result(fit: StratumFit) -> ModelFit:
         passed_over=others,
         singular=fitted.is_singular,
         saturated=bool(layout.lone_rows.any()),
+        shows_few=_shows_few(units, layout),
+        shared_levels=tuple(_shared_levels(units, layout)),
         groups=_groups(layout),
         references=_references(layout),
         coefficients={
@@ -83,24 +85,25 @@ def _coefficient(fitted: Solution, position: int) -> Coefficient:
     )
 
 
-def shows_a_row(scope: Observed, estimate: str) -> bool:
-    """Whether such a row has a large part in what the estimate reads of a model."""
-    for reading in estimate_of(scope.context, estimate).readings:
-        outcome = scope.fit(reading.model).outcome
-        if isinstance(outcome, Unavailable) or reading.function == "anova":
-            continue
-        _, layout, _ = outcome
-        if not (lone := layout.lone_rows).any():
-            continue
-        with suppress(Unavailable):  # then it has no value either
-            if reading.function == "predicted":
-                contrast = layout.coding.matrix(layout.set_to(reading), layout.y.shape).mean(0)
-            else:
-                contrast = layout.contrast(reading)
-            weights = abs(layout.matrices.x @ (layout.basis @ (contrast @ layout.basis)))
-            if weights[lone].max() > LARGE_PART * weights.sum():
-                return True
-    return False
+def _shared_levels(units: Units, layout: Layout) -> list[str]:
+    """List the levels that are shown to be many people's. Public rows need no such list."""
+    columns, rows = layout.columns, units.rows[None]
+    if units.table.people is None:
+        return []
+    found = []
+    for name, levels in {**columns.levels, layout.formula.outcome: columns.outcomes}.items():
+        for position, level in enumerate(levels):
+            if is_shared(units, rows[columns.values[name] == position]):
+                found.append(f"{name}[{level}]")
+    return found
+
+
+def _shows_few(units: Units, layout: Layout) -> bool:
+    if units.table.people is None:
+        return False
+    has_small_cell = next(small_cells(units, layout), None) is not None
+    has_lone_row = bool(layout.lone_rows.any())
+    return has_small_cell or has_lone_row or people_in(units, units.rows[None]) < FEWEST
 
 
 def _groups(layout: Layout) -> dict[str, int]:

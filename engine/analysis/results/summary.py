@@ -3,28 +3,25 @@
 import ast
 import contextlib
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ....spec.compiled.deciding import Unavailable
-from ....spec.compiled.estimates import estimate_of
-from ....spec.compiled.shapes import Vector, shape_of
+from ....spec.compiled.deciding import Unavailable, names_read
+from ....spec.compiled.names import Place, Reference
 from ....spec.errors import BadEntry
-from ....spec.expressions.syntax import operands, walk, where_of
+from ....spec.expressions.evaluator import TRUTHS
+from ....spec.expressions.syntax import names_in
 from ....spec.reasons import joined
-from ....spec.results.analysis import Estimate, Record, Stratum
+from ....spec.results.analysis import Estimate, Record, Ruling, Stratum
 from ....spec.results.reasons import reason_keys
 from ...arrays import is_text
-from ..estimating import samples_of
-from ..inference.repeats import people_in
-from ..scope import Observed
+from ..covered import COVERS, behind_names, is_shared, rows_of
 from ..selection.frame import records
 from ..stratum import StratumAnalysis
 from .describing import descriptives
-from .fits import fit_results, shows_a_row
+from .fits import fit_results
 from .flags import raise_flags
 
 MAX_TABLE_ROWS = 100_000
@@ -40,10 +37,10 @@ def summarise(stratum: StratumAnalysis) -> Stratum:
     return Stratum(
         by=stratum.selection.by,
         n=stratum.n,
-        people=max(people_in(stratum.scope, [each]) for each in stratum.scope.units.samples),
+        is_shared=is_shared(stratum.scope.units, rows_of(stratum.scope.units, None)),
         verdict=verdict,
         **reason_keys(reason),
-        ruling=ruling,
+        ruling=counted(stratum, ruling, "stratum"),
         excluded=stratum.excluded,
         flagged=flagged,
         estimates={name: _estimate(stratum, name) for name in stratum.question.by_rank()},
@@ -61,36 +58,25 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     found: dict[str, Any] = {k: v + 0.0 for k, v in estimation.numbers.items() if math.isfinite(v)}
     found["level"] = interval.level if interval else None
     found["primary"] = name in stratum.question.primary
-    found["fewest"] = people_in(stratum.scope, samples_of(stratum.scope, name))
-    if "value" in found:
-        found["fewest"] = min([found["fewest"], *_people_chosen(stratum.scope, name)])
-    if not stratum.shut and shows_a_row(stratum.scope, name):
-        found["fewest"] = 1
+    found["fewest"] = stratum.single(Reference("estimate", name, key=COVERS))
     return Estimate(
         **found,
         **reason_keys(joined(reasons)),
         verdict=verdict,
-        ruling=ruling,
+        ruling=counted(stratum, ruling, "estimate"),
         flags=estimation.flags,
     )
 
 
-def _people_chosen(scope: Observed, name: str) -> Iterator[int]:
-    """Count the people that each `where=` of an estimate chose. Too few must stay private."""
-    context = scope.context
-    named = [each for each in estimate_of(context, name).reached if each.kind == "estimate"]
-    for each in [name, *(other.name for other in named if not other.owner)]:
-        for summary in filter(where_of, walk(context.tree(each))):
-            sample, per = shape_of(context, operands(summary)[0], "unit") or Vector(None)
-            try:
-                chosen = scope.chosen(summary)
-            except Unavailable:
-                continue
-            if per:
-                chosen = chosen[scope.groups(sample, per)[0]]
-            if chosen.any():
-                units = replace(scope.units, rows={sample: scope.units.rows[sample][chosen]})
-                yield people_in(Observed(units, scope.code, scope.single), [sample])
+def counted(stratum: StratumAnalysis, ruling: Ruling | None, place: Place) -> Ruling | None:
+    """Add how many people are behind the names that a rule and its figures read."""
+    if ruling is None:
+        return None
+    context, rule = stratum.context, stratum.context.plan.rules[ruling.rule]
+    figures = rule.cases[ruling.case].figures.values()
+    names = [*names_read(rule), *(name for tree in figures for name in names_in(tree))]
+    read = [context.resolve(name, place) for name in names if name not in TRUTHS]
+    return ruling.model_copy(update={"fewest": behind_names(stratum.scope, read)})
 
 
 def _table(stratum: StratumAnalysis, columns: Mapping[str, ast.expr]) -> list[Record]:

@@ -32,6 +32,7 @@ from ...methods.summaries import per_group, per_group_where
 from ...rounding import settled
 from ..arguments import of_some
 from ..selection.frame import RowTable
+from ..selection.people import People
 from ..selection.voids import Void, VoidGround, cause_of, joined, objection, only, traced, void_at
 
 T = TypeVar("T")
@@ -69,6 +70,7 @@ class Stage:
         schema: Schema,
         drawn: Mapping | None = None,
         voids: Mapping[str, Void] | None = None,
+        people: People | None = None,
     ) -> "Stage":
         old = self.table
         drawn = (drawn or {}) if old.has_runs else None
@@ -80,6 +82,7 @@ class Stage:
             drawn=drawn,
             schema=schema,
             voids=voids or {},
+            people=people or old.people,
         )
         return replace(self, table=table)
 
@@ -95,7 +98,11 @@ class Stage:
         frame = self.frame[rows] if self.frame.width else pl.DataFrame(height=len(rows))
         drawn = {name: values.take(rows, -1) for name, values in (self.table.drawn or {}).items()}
         schema = self.schema_at(rows, self.table.schema)
-        return self.with_frame(frame, numbers, schema, drawn, self.voids_at(rows, self.table.voids))
+        voids = self.voids_at(rows, self.table.voids)
+        return self.with_frame(frame, numbers, schema, drawn, voids, self.people_at(rows))
+
+    def people_at(self, rows: np.ndarray) -> People | None:
+        return self.table.people and self.table.people.at(rows)
 
     def with_column(self, name: str, new: "NewColumn") -> "Stage":
         """Add a column under exactly this name, or replace the one that has it."""

@@ -16,6 +16,7 @@ from ...arrays import numbers, undefined
 from ...data.schema import end_to_end
 from ...lockstep import Diverged
 from ..selection.voids import Void, joined, void_at
+from .people import holders_of, merged, with_holders
 from .stage import NewColumn, Stage, StepScope, as_series, require_ground
 
 BLANK_LABELS = ("null", "~")  # YAML's words for nothing. A key is always read as text.
@@ -116,7 +117,9 @@ def add(step: AddStep, stage: Stage) -> Stage:
     for name, tree in step.new_columns().items():
         old = stage.table.find(name)
         target = name if old is None or old in step.add else old
-        stage = stage.with_column(target, StepScope(stage).new_column(tree))
+        scope = StepScope(stage)
+        stage = stage.with_column(target, scope.new_column(tree))
+        stage = with_holders(stage, target, holders_of(scope, tree))
     return stage
 
 
@@ -125,9 +128,8 @@ def summarise(step: SummariseStep, stage: Stage) -> Stage:
     scope, (firsts, _) = StepScope(stage, step.by), stage.groups(step.by)
     keys = {stage.column(name): stage.series(name).gather(firsts) for name in step.by}
     frame = pl.DataFrame(keys or None, height=len(firsts))
-    groups = stage.with_frame(
-        frame, None, stage.schema_at(firsts, keys), None, stage.voids_at(firsts, keys)
-    )
+    schema, voids = stage.schema_at(firsts, keys), stage.voids_at(firsts, keys)
+    groups = stage.with_frame(frame, None, schema, None, voids, merged(stage, step.by))
     for name, tree in step.new_columns().items():
         values, void, runs, schema = scope.new_column(tree)
         runs = None if runs is None else runs.take(firsts, -1)
@@ -135,6 +137,8 @@ def summarise(step: SummariseStep, stage: Stage) -> Stage:
             void = Void(stage.in_any_of_group(void.rows, step.by), void.cause)
         new = NewColumn(values.gather(firsts), void, runs, schema and schema.at(firsts))
         groups = groups.with_column(name, new)
+        if (holders := holders_of(scope, tree)) is not None:
+            groups = with_holders(groups, name, holders[firsts])
     return groups
 
 
@@ -152,9 +156,8 @@ def stack(step: StackStep, stage: Stage) -> Stage:
     numbers = stage.table.numbers
     numbers = None if numbers is None else numbers[rows]
     names = set(rest.columns)
-    long = stage.with_frame(
-        rest, numbers, stage.schema_at(rows, names), None, stage.voids_at(rows, names)
-    )
+    kept, voids = stage.schema_at(rows, names), stage.voids_at(rows, names)
+    long = stage.with_frame(rest, numbers, kept, None, voids, stage.people_at(rows))
     for name in filter(long.table.find, step.into):
         raise BadExpression(f"There is a column '{name}' already. Name another under `into`.")
     void = _stacked_void(stage, columns, rows, which)

@@ -9,20 +9,24 @@ import polars as pl
 
 from ....spec.compiled.deciding import Unavailable
 from ....spec.compiled.names import Context
+from ....spec.compiled.people import stated_person, units_as_people
 from ....spec.compiled.steps import PlacedStep, person_columns, steps_behind
 from ....spec.errors import BadInput
 from ....spec.loading.tree import PlanMistake, dotted
 from ....spec.plan.samples import FunctionStep
 from ....spec.reasons import Reason
-from ....spec.results.analysis import FlowStep
+from ....spec.results.analysis import FEWEST, FlowStep
+from ....spec.spelling import name_key
 from ...arrays import undefined
 from ...data.rows import RowSource
 from ..own_statistics import OwnCode, failure_of
 from ..selection.frame import Gap, RowTable, measured_table
+from ..selection.people import NOBODY, People, one_for_each
 from ..selection.short_cells import ShortCells
 from ..selection.voids import Void, VoidGround
 from .frames import arrays_of, frame_of, rows_kept
 from .labels import check_step
+from .people import by_units, found_again, with_people
 from .pooled import pooled_after
 from .stage import Stage
 from .steps import ACTIONS
@@ -37,7 +41,8 @@ def table_of(
     code: OwnCode | None = None,
     inspect: Inspect = lambda *_: None,
 ) -> RowTable:
-    table = measured_table(context, source)
+    units = units_as_people(context.plan, context.question)
+    table = by_units(measured_table(context, source), units)
     if context.question.sample is None or table.frame.shape == (0, 0):  # data still to come
         return table
     try:
@@ -70,11 +75,45 @@ def _sampled(context: Context, table: RowTable, code: OwnCode, inspect: Inspect)
             before = Stage(plan, replace(stage.table, label=label))
             flaws += check_step(context, before, placed.step)
             stage = inspect(placed, before) or _applied(placed, before, code)
+            stage = _with_its_people(context, placed, before, stage)
         pooled = pooled_after(plan, placed.step, before.table.pooled)
         stage = replace(stage, table=replace(stage.table, pooled=pooled))
         earlier, size = size, _size(stage, units)
         flow.append(_flow_step(placed, earlier, size, stage.undecided))
     return replace(stage.table, label=table.label, flow=flow, flaws=flaws)
+
+
+def _with_its_people(context: Context, placed: PlacedStep, before: Stage, after: Stage) -> Stage:
+    """Our own steps pass people on. After a function they have to be found again."""
+    plan, question, step = context.plan, context.question, placed.step
+    if before.table.people is None:
+        return after
+    units = units_as_people(plan, question)
+    if isinstance(step, FunctionStep):
+        ids = units or stated_person(plan, question.experiments[0]) or []
+        after = with_people(after, _people_returned(before, after, ids))
+    remakes_units = bool(set(map(name_key, units)) & set(map(name_key, step.made())))
+    return replace(after, table=by_units(after.table, units, anew=remakes_units))
+
+
+def _people_returned(before: Stage, after: Stage, ids: list[str]) -> People:
+    """Go by the ids, or else by the columns that came back. An index may have been reset."""
+    people = found_again(before.table, after.table, ids)
+    given = pl.DataFrame([each for each in before.frame if _came_back(each, after.frame)])
+    if people is None and given.width and given.is_unique().all():
+        rows = _rows_by_content(given, after.frame)
+        people = None if rows is None else before.people_at(rows)
+    known = before.table.people
+    if people is None and known and len(known.among(np.arange(before.frame.height))) < FEWEST:
+        people = People(np.full((after.frame.height, 1), NOBODY))
+    return people or one_for_each(after.frame.height, are_shown=False)
+
+
+def _came_back(column: pl.Series, returned: pl.DataFrame) -> bool:
+    """Whether a function gave a column of that name, and no value in it that is new."""
+    if column.name not in returned.columns:
+        return False
+    return _rows_by_content(column.to_frame(), returned) is not None
 
 
 def _applied(placed: PlacedStep, stage: Stage, code: OwnCode) -> Stage:

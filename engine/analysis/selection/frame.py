@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from ....spec.compiled.names import Context
+from ....spec.compiled.people import stated_person
 from ....spec.compiled.wanted import wanted_columns
 from ....spec.errors import BadEntry
 from ....spec.expressions.evaluator import Need
@@ -21,6 +22,7 @@ from ...arrays import finite, is_text
 from ...data.rows import Rows, RowSource, tidy
 from ...data.schema import ColumnSchema, Schema, end_to_end, iso_text, schema_of
 from ...lockstep import Diverged, common
+from .people import People, named_by, one_for_each
 from .voids import Void
 
 ABSENT = -1  # in place of a row's number, where an arm has no row for a unit
@@ -42,7 +44,7 @@ class RowTable:
     replicates: Sequence[np.ndarray | None] = ()  # with `from`: those of each row's `value`
     # With `from`: each row's stratum, and the first rows of the shared arms that it rests on.
     controls: Sequence[tuple[int, frozenset[int]]] = ()
-    people: Sequence[int] = ()  # with `from`: how many each row's estimate rests on
+    people: People | None = None  # None: the rows are public or made up, and nobody is counted
     # Of a sample: each row's number in the experiment, until a step merges rows; what each step
     # left; and the flaws that the steps met.
     numbers: np.ndarray | None = None
@@ -167,6 +169,12 @@ class RowTable:
             self._arrays[key] = first.to_series().to_numpy().astype(np.intp)
         return self._arrays[key]
 
+    def keys(self, names: Sequence[str]) -> pl.Series:
+        """Give each row one text for these columns, in which 7 and 7.0 are alike."""
+        texts = {str(i): self.series(name).cast(pl.String) for i, name in enumerate(names)}
+        parts = pl.all().str.strip_suffix(".0")
+        return pl.DataFrame(texts).select(pl.concat_str(parts, separator="\0")).to_series()
+
     def distinct(self, name: str) -> int:
         if name not in self._counts:
             self._counts[name] = self.series(name).n_unique()
@@ -246,7 +254,26 @@ def measured_table(context: Context, source: RowSource) -> RowTable:
     frame = pl.concat([f for f in frames if f.width] or [pl.DataFrame()], how="diagonal_relaxed")
     is_file = all(experiments[name].rows_are_data for name in question.experiments)
     schema = _joint_schema(sources, frame)
-    return RowTable(f"questions.{context.label}", frame, gaps, is_file, drawn=drawn, schema=schema)
+    label = f"questions.{context.label}"
+    table = RowTable(label, frame, gaps, is_file, drawn=drawn, schema=schema)
+    if drawn is None and any(rows.may_be_private for rows in sources):
+        table.people = _stated_people(context, table, sources)
+    return table
+
+
+def _stated_people(context: Context, table: RowTable, sources: Sequence[Rows]) -> People:
+    """Tell people apart by `person`. The same id in two experiments is taken for one person."""
+    keys, start, height = [], 0, table.frame.height
+    for name, rows in zip(context.question.experiments, sources, strict=True):
+        columns, count = stated_person(context.plan, name), rows.frame.height + len(rows.missing)
+        if columns is None or not all(map(table.find, columns)):
+            return one_for_each(height, are_shown=False)
+        if columns:
+            keys.append(table.keys(columns).slice(start, count))
+        else:  # rows about no one
+            keys.append("row " + pl.int_range(start, start + count, eager=True).cast(pl.String))
+        start += count
+    return named_by(pl.concat(keys))
 
 
 def _joint_schema(sources: Sequence[Rows], frame: pl.DataFrame) -> Schema:

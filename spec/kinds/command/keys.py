@@ -104,6 +104,10 @@ class CommandKeys(Experiment):
     def data_of(self, factors: Factors) -> list[str]:
         return [filled(name, factors) for name in self.listed_data()]
 
+    def data_by_factor(self) -> dict[str, set[str]]:
+        chosen = set(self.all_data) - set(self.listed_data())
+        return {name: chosen for text in self.listed_data() for name in fields_in(text)}
+
     def settings_key(self, factors: Factors) -> Hashable:
         return tuple(self.data_of(factors))
 

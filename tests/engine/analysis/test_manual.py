@@ -20,6 +20,7 @@ def run(tmp_path, files, name, columns, *, arrives_later=False):
     repo = Repo.create(tmp_path, files if arrives_later else files | table)
     repo.prereg("lock", "--yes")
     repo.write(*table.popitem())
+    repo.commit()
     result = repo.prereg("run", "H1", "--json").json
     assert result["standing"] == "registered"
     repo.commit()

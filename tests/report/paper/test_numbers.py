@@ -122,8 +122,10 @@ def test_no_private_row_gets_a_key(reported, tmp_path):
     study = type(reported).create(tmp_path, files | {"scores.csv": rows.encode()})
     study.write(".gitignore", "")
     study.prereg("lock", "--yes")
+    study.git("add", "scores.csv")
     study.run("H2", "--posthoc", "early", "--set", "constants.bar=0", "--reason", "Curious.")
     assert "Quentin" in study.read("results/posthoc/early/H2/result.json")
+    study.git("rm", "-q", "--cached", "scores.csv")
     study.write(".gitignore", "scores.csv\n")
     study.run("H2")
     assert study.cited()["H2.site-Москва.größe.value"] == "29.17"

@@ -1,0 +1,83 @@
+"""Following people's rows through the steps that merge them or hand them to a function."""
+
+import ast
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from ....spec.compiled.steps import groups_of
+from ....spec.expressions.syntax import function_of, name_of, operands
+from ...arrays import is_text
+from ..selection.frame import RowTable
+from ..selection.people import NOBODY, People, in_groups, named_by, one_for_each
+from .stage import Stage, StepScope
+
+EXTREMES = ("min", "max")
+
+
+def with_people(stage: Stage, people: People | None) -> Stage:
+    return replace(stage, table=replace(stage.table, people=people))
+
+
+def merged(stage: Stage, by: list[str]) -> People | None:
+    """Give the people of each group that a `summarise` makes."""
+    people = stage.table.people
+    if people is None:
+        return None
+    firsts, labels = stage.groups(by)
+    return People(in_groups(people.of_rows, labels, len(firsts)), people.are_shown)
+
+
+def with_holders(stage: Stage, name: str, holders: np.ndarray | None) -> Stage:
+    people = stage.table.people
+    if people is None or (holders is None and name not in people.of_columns):
+        return stage
+    columns = {key: each for key, each in people.of_columns.items() if key != name}
+    if holders is not None:
+        columns[name] = holders
+    return with_people(stage, replace(people, of_columns=columns))
+
+
+def holders_of(scope: StepScope, node: ast.expr) -> np.ndarray | None:
+    """Tell for each row who reaches a group's extreme, if the expression is one or copies one."""
+    stage, people = scope.stage, scope.stage.table.people
+    if people is None:
+        return None
+    if name := name_of(node):
+        return people.of_columns.get(stage.table.find(name[0]) or "")
+    if function_of(node) not in EXTREMES or len(operands(node)) != 1:
+        return None
+    values = scope.operand(operands(node)[0], "number").value
+    if is_text(values):
+        return None
+    firsts, labels = stage.groups(groups_of(node) or scope.by)
+    reaches = np.broadcast_to(np.isclose(values, scope.rounded(node).value), labels.shape)
+    reaching = np.where(reaches[:, None], people.of_rows, NOBODY)
+    return in_groups(reaching, labels, len(firsts))[labels]
+
+
+def found_again(given: RowTable, returned: RowTable, columns: list[str]) -> People | None:
+    """Find the people of a function's rows by their ids, unless it dropped or changed those."""
+    people = given.people
+    if people is None or not columns:
+        return None
+    if not all(given.find(name) and returned.find(name) for name in columns):
+        return None
+    old = pl.DataFrame({"key": given.keys(columns)}).with_row_index("row")
+    new = pl.DataFrame({"key": returned.keys(columns)})
+    rows = new.join(old.unique("key", keep="first"), "key", "left", maintain_order="left")["row"]
+    if rows.null_count() > new["key"].null_count():
+        return None
+    padded = np.vstack([people.of_rows, np.full(people.of_rows.shape[1], NOBODY)])
+    return People(padded[rows.cast(pl.Int64).fill_null(-1).to_numpy()], people.are_shown)
+
+
+def by_units(table: RowTable, units: list[str], *, anew: bool = False) -> RowTable:
+    """Where people are not shown yet, take these `units` for them, or else each row for one."""
+    if table.people is None or (table.people.are_shown and not anew):
+        return table
+    if units and all(map(table.find, units)):
+        return replace(table, people=named_by(table.keys(units)))
+    rows = one_for_each(table.frame.height, are_shown=False)
+    return replace(table, people=replace(rows, of_columns=table.people.of_columns))
