@@ -98,6 +98,7 @@ def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]
             disclosures += of_revisions(history, subject, each.revisions, each.looks, each.baseline)
     told = [look for each in every for look in (*each.looks, *each.baseline, *each.picks_seen)]
     disclosures += [
+        *late_rewordings(history, question, main.revisions),
         *of_related(history, question, fixed, told),
         *of_picks(history, question, cells, [look for each in every for look in each.picks_seen]),
         *of_unfinished(history, cells),
