@@ -162,3 +162,15 @@ def test_a_spelling_that_was_tried_post_hoc_is_an_amendment(late):
     result(late, "Q", "--posthoc", "try", *REASON, "--set", "data.t.rename={outcome: y}")
     amend(late, {"data.t.rename": (None, {"outcome": "y"})})
     assert standing(late) == "amended_after_results"
+
+
+def test_data_that_were_committed_while_short_raise_no_alarm_until_their_pin_is_committed(late):
+    late.write("t.csv", table(ROWS[:4]))
+    late.commit()
+    late.write("t.csv", table())
+    assert [standing(late), standing(late)] == ["registered", "registered"]
+    late.git("add", "results")
+    late.git("commit", "-q", "-m", "Without the data")
+    assert "t.csv differs from its pin" in late.prereg("check", expect=1).text
+    late.commit()
+    late.prereg("check")

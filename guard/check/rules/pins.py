@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from ....spec.layout import LEDGER
+from ...ledger.events import Pinned, of_type
 from ...locks.in_force import pin_states
 from ...locks.pins import Pin, covers, is_unlisted
 from ..evidence import Evidence
@@ -18,10 +20,13 @@ def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]
     # A checkout from before a deviation has neither the event nor the changed file.
     here = evidence.ledger_files()
     local = pin_states(evidence.in_force, ledger.events(here))[-1]
+    fresh = newly_pinned(evidence)
     for path, pin in states[-1].items():
         ever = [state[path] for state in states if path in state]
         faults: dict[tuple[str, str], list[str]] = {}
         for snapshot in evidence.snapshots:
+            if path in fresh and snapshot.name != WORKING_TREE:
+                continue  # git may still hold the data as they were coming in
             # A commit may hold a deviation's event without its file yet, or the other way round.
             allowed = [pin, local.get(path, pin)] if snapshot.name == WORKING_TREE else ever
             for fault in faults_in(evidence, snapshot, path, allowed):
@@ -41,6 +46,17 @@ def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]
                 '`prereg deviate --reason "..."`.',
             )
         yield from unchecked(evidence, path, pin, {file for file, _ in faults})
+
+
+def newly_pinned(evidence: Evidence) -> set[str]:
+    """List the data that were pinned at first use, where no commit holds that event yet."""
+    fresh, committed = set(), set()
+    for name, segment in evidence.ledger.segments.items():
+        paths = committed if f"{LEDGER}/{name}" in evidence.history.all_paths else fresh
+        paths.update(path for event in of_type(segment.events, Pinned) for path in event.pins)
+    roles = evidence.in_force[-1].paths if evidence.in_force else {}
+    at_lock = {path for lock in evidence.in_force for path in lock.pins}
+    return {path for path in fresh - committed - at_lock if roles.get(path) == "data"}
 
 
 def faults_in(
