@@ -36,11 +36,9 @@ def earlier_versions(registration: Registration, subject: str) -> Iterator[Earli
             has_grown = any(event.id in each.extends for each in finals)
             yield earlier_version(event, None if has_grown else "changed")
     for final in {each.entry: each for each in pinned if each.table}.values():
-        sizes = sizes_of(plan.data, final.entry)
         for event in interim_analyses(registration, subject, final):
-            # Whoever has seen an outcome can choose where to stop within a range.
-            is_enough = len(set(sizes)) != 1 or event.table["rows"] >= sizes[0]
-            yield from version_of(event, [final], subject, is_enough=is_enough)
+            # An outcome at any size can steer what is collected next.
+            yield from version_of(event, [final], subject, is_enough=True)
 
 
 def sizes_of(entries: Mapping[str, Data], name: str) -> list[int]:

@@ -231,7 +231,7 @@ class Collections(RuleBasedStateMachine):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp(dir=folder))
         self.rows, self.serial, self.ids = [], 0, "p"
-        self.met = []  # each version that was seen, and whether one could have stopped at it
+        self.met = []  # each version that was seen, and whether it was analysed
         self.addenda = []  # what each changed, and whether that was after a look
         self.is_seen = self.is_pinned = self.has_deviation = False
 
@@ -304,7 +304,7 @@ class Collections(RuleBasedStateMachine):
         settings = "--set", f"data.t.path={path}", "--set", f"data.t.rows={len(self.rows)}"
         result(self.repo, "Q", "--posthoc", f"arm{self.serial}", *REASON, *settings)
         if not self.is_pinned:
-            self.met.append((set(self.rows), self.least < self.most))
+            self.met.append((set(self.rows), True))
         self.is_seen = True
 
     @rule(change=st.sampled_from(["limit", "least", "source", "part"]))
@@ -340,8 +340,8 @@ class Collections(RuleBasedStateMachine):
     def is_registered(self, changes):
         final = set(self.rows)
         only_grew = all(
-            rows == final or (rows < final and len(rows) < self.least and not could_stop)
-            for rows, could_stop in self.met
+            rows == final or (rows < final and len(rows) < self.least and not was_analysed)
+            for rows, was_analysed in self.met
         )
         is_amended = any(after_look for what, after_look in self.addenda if what in changes)
         return only_grew and not (is_amended or self.has_deviation)
