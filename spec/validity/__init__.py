@@ -1,0 +1,1 @@
+"""Where each method holds its error rate, and the flaw of a design that lies outside."""
