@@ -6,14 +6,16 @@ from typing import Any
 from ...spec.compiled.deciding import Unavailable, decide
 from ...spec.compiled.names import Context
 from ...spec.expressions.syntax import Name
-from .tally import Counts, controls_discoveries
+from .tally import RunCounts, controls_discoveries
 from .truth import is_null
 
 CHANCE = 1e-4  # that a sound estimate raises one alarm; a simulation shows many estimates
 LEEWAY = 1.2  # an approximate method may err a fifth more often than it says
 
 
-def alarms(context: Context, name: str, counts: Counts, truth: float, runs: int) -> Iterator[str]:
+def alarms(
+    context: Context, name: str, counts: RunCounts, truth: float, runs: int
+) -> Iterator[str]:
     """Rates are of all runs. A gate may well open just when the estimate errs."""
     interval, holds = context.question.interval_of(name), is_null(context, name, truth)
     missed, alpha = 1 - interval.level if interval else 0, context.alpha
@@ -38,7 +40,7 @@ def alarms(context: Context, name: str, counts: Counts, truth: float, runs: int)
         )
 
 
-def family_alarms(context: Context, counts: Counts, runs: int) -> Iterator[str]:
+def family_alarms(context: Context, counts: RunCounts, runs: int) -> Iterator[str]:
     """An adjustment promises its level for all tests together."""
     errors, alpha = counts.family, context.alpha
     if _exceeds(round(errors), runs, alpha):
@@ -47,7 +49,12 @@ def family_alarms(context: Context, counts: Counts, runs: int) -> Iterator[str]:
 
 
 def _false_verdicts(
-    context: Context, name: str, counts: Counts, truth: float, meant: dict[tuple, float], runs: int
+    context: Context,
+    name: str,
+    counts: RunCounts,
+    truth: float,
+    meant: dict[tuple, float],
+    runs: int,
 ) -> Iterator[str]:
     """Those that came only with a wrong interval or test, and that the truth would not get."""
     if not (rule := context.question.rule_of(name)):

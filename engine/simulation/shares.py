@@ -12,7 +12,7 @@ from ...spec.results.simulation import Simulated, SimulatedEstimate, SimulatedSt
 from ...spec.scenarios.reach import makers, origins_read
 from ...spec.scenarios.sizes import rows_made, rows_registered
 from .alarms import alarms, family_alarms
-from .tally import Counts, Subject, Tally
+from .tally import RunCounts, Subject, Tally
 from .truth import true_value
 
 ABSENT = "Some runs have no row in this stratum."
@@ -31,7 +31,7 @@ def simulated(plan: Plan, tally: Tally, labels: list[str], runs: int) -> list[Si
 
 def _question(context: Context, tally: Tally, runs: int) -> Simulated:
     label, overall, (scenario, given, seed) = context.label, context.question.overall, tally.setting
-    counts = tally.counts.get(Subject(label), Counts())
+    counts = tally.counts.get(Subject(label), RunCounts())
     made = makers(context.plan, scenario)
     origins = origins_read(context.plan, [label]) if runs else []
     strata = [s for s in tally.counts if s.label == label and s.by is not None and not s.estimate]
@@ -70,7 +70,7 @@ def _stratum(
 def _shares(
     context: Context,
     rule: str | None,
-    counts: Counts,
+    counts: RunCounts,
     runs: int,
     absent: str | None,
     *,
@@ -95,7 +95,7 @@ def _error(share: float, count: int) -> float:
     return sqrt(spread / count) if count else nan
 
 
-def _accuracy(context: Context, name: str, counts: Counts, truth: float) -> dict[str, Any]:
+def _accuracy(context: Context, name: str, counts: RunCounts, truth: float) -> dict[str, Any]:
     sums, count = counts.sums, counts.sums["values"]
     off = sums["off"] / count if count else nan
     variance = (sums["squares"] - count * off * off) / (count - 1) if count > 1 else nan

@@ -30,7 +30,7 @@ class Subject(NamedTuple):
 
 
 @dataclass
-class Counts:
+class RunCounts:
     runs: int = 0  # in which there was such a stratum, and the analysis did not stop
     verdicts: Counter[str] = field(default_factory=Counter)
     sums: Counter[str] = field(default_factory=Counter)
@@ -45,7 +45,7 @@ class Counts:
         if reason and not self.reason:
             self.reason = reason.public(private_data=False)
 
-    def add(self, other: "Counts") -> None:
+    def add(self, other: "RunCounts") -> None:
         self.runs, self.reason = self.runs + other.runs, self.reason or other.reason
         self.family += other.family
         self.verdicts.update(other.verdicts)
@@ -59,7 +59,7 @@ class Counts:
 class Tally:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
-        self.counts: dict[Subject, Counts] = defaultdict(Counts)
+        self.counts: dict[Subject, RunCounts] = defaultdict(RunCounts)
 
     def add(self, other: "Tally") -> None:
         for subject, counts in other.counts.items():
@@ -74,7 +74,7 @@ class Tally:
     def count(self, answered: Answered) -> None:
         label, runs, answer = answered
         if isinstance(answer, BadInput):
-            self.counts[Subject(label)].add(Counts(reason=str(answer)))
+            self.counts[Subject(label)].add(RunCounts(reason=str(answer)))
             return
         self._judged(Subject(label), answer.decided, len(runs))
         for stratum in answer.strata:
