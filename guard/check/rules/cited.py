@@ -27,10 +27,12 @@ def changed_standing(evidence: Evidence, writing: Wrote) -> str | None:
         standing = cited.get(results_folder(REGISTERED, question))
         if not standing:
             continue
-        now = standing_in(history, question)
-        # What only the measurements show is lacking on both sides.
-        if now not in (standing, standing_in(then, question)):
-            return f"{question} is {now}, and no longer {standing}"
+        now, before = standings_in(history, question), standings_in(then, question)
+        written = before | {question: standing}  # the ledger holds no standing of a part
+        for subject, present in now.items():
+            # What only the measurements show is lacking on both sides.
+            if present not in (written[subject], before[subject]):
+                return f"{subject} is {present}, and no longer {written[subject]}"
     return None
 
 
@@ -40,7 +42,13 @@ def history_before(now: Registration, evidence: Evidence, writing: Wrote) -> Stu
     return StudyHistory(replace(now, events=events), lambda _: {})
 
 
-def standing_in(history: StudyHistory, question: str) -> str:
-    names = experiments_for(history.registration.plan(), question)
-    cells = [cell for name in names for cell in history.cells(history.registration.version, name)]
-    return provenance(history, question, cells).standing
+def standings_in(history: StudyHistory, question: str) -> dict[str, str]:
+    """Give the standing of a question, and of each of its parts."""
+    plan, version = history.registration.plan(), history.registration.version
+    names = experiments_for(plan, question)
+    cells = [cell for name in names for cell in history.cells(version, name)]
+    found = provenance(history, question, cells)
+    standings = {question: found.standing}
+    for part in plan.questions[question].parts:
+        standings[f"{question}.{part}"] = found.parts.get(part, found).standing
+    return standings
