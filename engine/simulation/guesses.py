@@ -93,7 +93,8 @@ def _of_question(context: Context) -> Hints:
         yield from ((name, "binary", []) for name in filter(None, [model.event]))
         yield from ((name, "predictor", []) for name in formula_of(model).predictors)
         yield from ((name, "group", []) for name in formula_of(model).groups)
-        yield from _clusters(context, model.cluster)
+        for cluster in model.clusters:
+            yield from _clusters(context, cluster)
         for name, levels in model.levels.items():
             yield name, "" if name == outcome else "condition", levels
     for name in question.estimates:

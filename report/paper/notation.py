@@ -51,6 +51,8 @@ def test_words(context: Context, name: str, test: Test) -> tuple[str | None, str
     method = method_of(test)
     if estimate_of(context, name).test_form in ("term", "omnibus"):
         return measure_of(context, context.tree(name)), "p"
+    if test.residuals:
+        return None, "Freedman-Lane permutation p"
     if method.p_name and (test.exact or not method.symbol):
         return None, method.p_name
     return method.symbol or None, "p"

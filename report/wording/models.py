@@ -13,6 +13,7 @@ KEYS = {
     "offset": "The offset is {}.",
     "se": "Each effect's standard error is {}.",
     "cluster": "The clusters are those of {}.",
+    "second_cluster": "It is also clustered by {}, and G is the smaller of the two counts.",
     "order": "Rows are in the order of {}.",
 }
 
@@ -43,6 +44,8 @@ def _errors(model: Regression) -> str:
         return "REML and Satterthwaite's degrees of freedom"
     if is_mixed(model):
         return "the Laplace approximation"
+    if len(model.clusters) > 1:
+        return f"two-way {ERRORS[model.errors].words}"
     return ERRORS[model.errors].words + ("" if model.lags is None else f" at {model.lags} lags")
 
 

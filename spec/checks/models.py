@@ -9,7 +9,7 @@ from ..expressions.models.formula import Formula, label, parse_formula
 from ..expressions.syntax import BadExpression
 from ..methods.models import COLUMN_KEYS, ERRORS, MODELS, Regression
 from ..plan.questions import Question
-from ..spelling import nearest
+from ..spelling import name_key, nearest
 
 
 def model_problems(question: Question) -> Iterator[Problem]:
@@ -39,6 +39,19 @@ def _key_problems(model: Regression) -> Iterator[Problem]:
             yield Problem((key,), f"`{key}` names a column. Make one in a sample with `add`.")
         elif getattr(model, key) is not None and key not in (*needed, *entry.allows):
             yield Problem((key,), f"`{key}` has no effect here; it belongs to {_owner(key)}.")
+    yield from _cluster_problems(model)
+
+
+def _cluster_problems(model: Regression) -> Iterator[Problem]:
+    if not isinstance(model.cluster, list):
+        return
+    count = len(model.cluster)
+    if count not in (1, 2) or len(set(map(name_key, model.cluster))) < count:
+        yield Problem(("cluster",), "Name one column, or two different ones: `[item, seed]`.")
+    elif count == 2 and model.errors == "cr2":
+        yield Problem(
+            ("cluster",), "`errors: cr2` takes one column. For two, use `errors: cluster`."
+        )
 
 
 def _owner(key: str) -> str:

@@ -58,7 +58,7 @@ def _check_anova(model: Regression, term: Term, levels: list[str | None]) -> Non
         raise BadExpression(f"anova() tests a whole term. Write '{term_name(term)}'.")
     if not term:
         raise BadExpression("Test the intercept with coef() or marginal(), and `wald`.")
-    if model.entry.outcome != "number" and model.errors != "classical":
+    if model.entry.outcome != "number" and model.errors not in ("classical", "quasi", "cr2"):
         raise BadExpression(
             f"anova() of a {model.method} model is a likelihood ratio, which would ignore "
             f"`errors: {model.errors}`. Test coef() with `wald`."
@@ -108,6 +108,11 @@ def refit_objections(context: Context, name: str) -> Iterator[str]:
         is_drawn = interval and interval.draws_rows
         if interval and interval.method is None and context.question.from_:
             yield f"The model {fit} is not fitted on inherited replicates. Use the interval `wald`."
+        elif (is_drawn or cluster) and len(model.clusters) > 1:
+            yield (
+                f"The model {fit} is clustered in two ways, and the bootstrap of {name} would "
+                "allow for one at most. Use the interval `wald`."
+            )
         elif is_drawn and groups:
             yield (
                 f"The model {fit} groups its rows by '{groups[0]}', and the bootstrap of {name} "

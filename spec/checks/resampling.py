@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 from ..base import Problem
+from ..compiled.combinations import Combination
 from ..compiled.estimates import estimate_of
+from ..compiled.forms import FORMS
 from ..compiled.names import Context
 from ..compiled.shapes import entry_of
+from ..expressions.models.fits import formulas_of, is_mixed
+from ..expressions.models.formula import parts_of
 from ..expressions.syntax import left_out_of, per_of, spelled, walk
 from ..methods.entry import listed
 from ..methods.intervals import Interval
@@ -38,6 +42,10 @@ def shuffles_arms(context: Context, test: Test) -> bool:
 
 
 def shuffle_objection(context: Context, name: str, test: Test) -> str | None:
+    if test.residuals:
+        objection = _residuals_objection(context, name, test)
+        if objection or test.shuffle is None:  # the estimate says what is tested
+            return objection
     if len(per := estimate_of(context, name).shuffled_per(test)) > 1:
         return f"{name} is per '{per[0]}' and per '{per[1]}'. Give its test the `per` to shuffle."
     arm, column = context.question.shuffled_by(test)
@@ -57,6 +65,45 @@ def shuffle_objection(context: Context, name: str, test: Test) -> str | None:
         other = ", or name one arm's column" if len(read) > 1 else ""
         return f"{name} reads only '{test.shuffle}', so its order is moot. Remove `shuffle`{other}."
     return None
+
+
+def _residuals_objection(context: Context, name: str, test: Test) -> str | None:
+    estimate = estimate_of(context, name)
+    if not (estimate.combination or FORMS["term"].fits(context, estimate.tree)):
+        return (
+            f"`residuals: true` needs an estimate written as {FORMS['term'].written}, or as "
+            f"{FORMS['combination'].written}. Rewrite {name}, or remove `residuals`."
+        )
+    model = context.question.models[estimate.readings[0].model]
+    if model.method != "linear" or is_mixed(model) or model.order:
+        return (
+            "`residuals: true` needs a linear model with no random term and no `errors: hac`. "
+            f"Test {name} with `wald`."
+        )
+    within = set(map(name_key, listed(test.within)))
+    for group in [*model.clusters, *estimate.shuffled_per(test)]:
+        if name_key(group) not in within:
+            return (
+                f"Shuffling the residuals of {name} would tear the groups of '{group}' apart. Add "
+                "it to `within`, or to compare whole groups use `wald` with `errors: cr2`."
+            )
+    if any(() not in formula.terms for formula in formulas_of(model)):
+        return f"`residuals: true` needs an intercept in the model of {name}. Remove its 0 or - 1."
+    if estimate.combination and _rests_on_intercept(estimate.combination):
+        return (
+            f"{name} rests on the outcome's mean, which shuffling leaves as it is. Test a "
+            "difference or a slope, or use `wald`."
+        )
+    return None
+
+
+def _rests_on_intercept(combination: Combination) -> bool:
+    weights = [
+        weight
+        for weight, reading in combination.weighted
+        if reading.function == "marginal" or not parts_of(reading.term)
+    ]
+    return abs(sum(weights)) > 1e-9 * sum(map(abs, weights))
 
 
 def _arms_objection(context: Context, name: str, test: Test) -> str | None:

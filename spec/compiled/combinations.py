@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..expressions.models.fits import Reading, reading_of
-from ..expressions.syntax import function_of, name_of, operands
+from ..expressions.syntax import function_of, is_statistic, name_of, operands
 from .names import Context, fixed_value
 
 MAX_NAMED = 20  # estimates that name estimates; validation refuses longer chains and circles
@@ -49,6 +49,8 @@ def combination_in(context: Context, node: ast.expr) -> Combination | None:
 def _combined(context: Context, node: ast.expr, depth: int) -> Combination | None:
     if reading := reading_of(node, context.question.models):
         return Combination([(1.0, reading)]) if reading.function in ("coef", "marginal") else None
+    if is_statistic(node):  # the names inside it are columns
+        return None
     if isinstance(value := fixed_value(context.plan, node), int | float):
         return Combination([], float(value))
     if name := name_of(node):

@@ -76,7 +76,9 @@ def form_in(context: Context, node: ast.expr, settings: Interval | Test | None) 
     if settings is None or settings.method is None:
         return None
     method = method_of(settings)
-    is_shuffled = isinstance(settings, Test) and (settings.shuffle or settings.within)
+    is_shuffled = isinstance(settings, Test) and (
+        settings.shuffle or settings.within or settings.residuals
+    )
     found = None if is_shuffled and "any" in method.forms else comparison_of(context, node)
     if found and found.centre in method.centres and len(found.samples) in method.samples:
         return COMPARISON

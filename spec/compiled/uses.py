@@ -171,7 +171,7 @@ def grouping_columns(context: Context) -> Iterator[str]:
     yield from (name for _, name in method_columns(question))
     for model in question.models.values():
         for formula in formulas_of(model):
-            yield from (*formula.predictors, *formula.groups, *filter(None, [model.cluster]))
+            yield from (*formula.predictors, *formula.groups, *model.clusters)
     trees = dict.fromkeys(use.tree for use in uses_of(context))
     nodes = [node for tree in trees for node in walk(tree)]
     yield from filter(None, map(grouping_of, nodes))

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from ..base import Model, Scalar
-from .entry import in_words, one_of
+from .entry import in_words, listed, one_of
 
-SANDWICH = ("classical", "hc3", "cluster", "hac")
+SANDWICH = ("classical", "hc3", "cluster", "cr2", "hac")
 MIXED_TOLERANCE = 1e-3
 
 
@@ -45,6 +45,7 @@ MODELS = {
         "models.glm.fit",
         "logistic regression",
         "binary",
+        (*SANDWICH, "quasi"),
         mixed="models.mixed.generalised",
         refit="models.glm.refit",
         family="binomial",
@@ -54,6 +55,7 @@ MODELS = {
         "models.glm.fit",
         "Poisson regression",
         "count",
+        (*SANDWICH, "quasi"),
         allows=("offset",),
         mixed="models.mixed.generalised",
         refit="models.glm.refit",
@@ -98,10 +100,16 @@ ERRORS = {
     "classical": Errors("classical standard errors"),
     "hc3": Errors("heteroskedasticity-consistent standard errors (HC3)"),
     "cluster": Errors("cluster-robust standard errors (CR1, G - 1 df)", ("cluster",)),
+    "cr2": Errors(
+        "Bell and McCaffrey's cluster-robust standard errors (CR2, Satterthwaite's df)",
+        ("cluster",),
+    ),
+    "quasi": Errors("standard errors scaled by Pearson's dispersion (quasi-likelihood, n - k df)"),
     "hac": Errors("Newey-West standard errors", ("lags", "order")),
     "hartung_knapp": Errors("Hartung-Knapp standard errors"),
 }
 COLUMN_KEYS = ("cluster", "order", "event", "offset", "se", "within")
+CLUSTER_KEYS = ("cluster", "second_cluster")  # what the columns of `cluster` go by
 
 
 class Regression(Model):
@@ -113,7 +121,9 @@ class Regression(Model):
         {}, description="A column's categories, the reference first. Unset: text is sorted."
     )
     errors: Annotated[str, one_of(ERRORS)] = Field("classical", description=in_words(ERRORS))
-    cluster: str | None = Field(None, description="The column of `errors: cluster`.")
+    cluster: str | list[str] | None = Field(
+        None, description="The column of `errors: cluster` or `cr2`. `cluster` also takes two."
+    )
     lags: int | None = Field(None, ge=0, description="How many lags `errors: hac` allows for.")
     order: str | None = Field(None, description="The column that orders rows for `errors: hac`.")
     event: str | None = Field(None, description="For `cox`: 1 at an event, and 0 if censored.")
@@ -135,11 +145,20 @@ class Regression(Model):
         return [self.formula, *self.fallback]
 
     @property
+    def clusters(self) -> list[str]:
+        return listed(self.cluster)
+
+    @property
+    def cluster_columns(self) -> dict[str, str]:
+        return dict(zip(CLUSTER_KEYS, self.clusters, strict=False))
+
+    @property
     def named_columns(self) -> dict[str, str]:
         """Those outside the formula, by key."""
-        return {key: column for key in COLUMN_KEYS if (column := getattr(self, key))}
+        others = {key: getattr(self, key) for key in COLUMN_KEYS if key != "cluster"}
+        return self.cluster_columns | {key: column for key, column in others.items() if column}
 
     @property
     def grouping_columns(self) -> dict[str, str]:
         """Those of them whose values only tell groups of rows apart."""
-        return {key: column for key in ("cluster", "within") if (column := getattr(self, key))}
+        return self.cluster_columns | ({"within": self.within} if self.within else {})

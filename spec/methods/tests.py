@@ -45,7 +45,7 @@ TESTS = {
     "permutation": Method(
         "resampling.permutation.test",
         "flipped signs, shuffled arms or a shuffled column",
-        ("per", "replicates", "seed", "shuffle", "within"),
+        ("per", "replicates", "seed", "shuffle", "within", "residuals"),
         CENTRES,
         spread=False,
         forms={"any": "resampling.shuffles.test"},
@@ -148,6 +148,11 @@ class Test(Settings):
     )
     within: str | list[str] | None = Field(
         default=None, description="Columns within whose groups `permutation` shuffles."
+    )
+    residuals: bool = Field(
+        default=False,
+        description="Whether `permutation` shuffles the residuals of a linear model without the "
+        "tested effect, as Freedman and Lane do.",
     )
     test_share: float | None = Field(default=None, gt=0, lt=1, description=TEST_SHARE)
 

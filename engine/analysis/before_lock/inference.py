@@ -74,7 +74,7 @@ def check_draws(scope: Observed, name: str) -> None:
     if interval and interval.obeys("replicates"):
         with _refusing(context):
             _check_ids(scope, name, interval)
-    if test and estimate.test_form == "any" and scope.units.table.is_file:
+    if test and estimate.test_form == "any" and not test.residuals and scope.units.table.is_file:
         with _refusing(context):
             for permuted, _ in permutations(scope, name, test.model_copy(update={"replicates": 1})):
                 permuted.estimate(name)

@@ -22,6 +22,7 @@ from ...methods.scores.delong import Curves
 from ..own_calls import options_of
 from ..scope import Observed
 from .permutations import permutations
+from .residuals import shuffled_residuals
 
 Settings = Interval | Test
 
@@ -76,6 +77,8 @@ def _returned(scope: Observed, estimate: CompiledEstimate, settings: Settings) -
 
 def _shuffled(scope: Observed, estimate: CompiledEstimate, test: Settings) -> NullDistribution:
     assert isinstance(test, Test), "no interval shuffles"
+    if test.residuals:
+        return shuffled_residuals(scope, estimate, test)
     seen, noise = scope.rounded_estimate(estimate.name)
     batches = []
     for permuted, count in permutations(scope, estimate.name, test):

@@ -37,6 +37,11 @@ def from_coefficients(
 
 
 def anova(layout: Layout, fitted: Solution, reading: Reading) -> Figures:
+    return term_test(layout.whole(), fitted, *centred_design(layout, reading))
+
+
+def centred_design(layout: Layout, reading: Reading) -> tuple[np.ndarray, np.ndarray]:
+    """Give the design with contrasts that sum to zero, and mark the columns of the term."""
     coding = replace(layout.coding, is_centred=True)
     term = layout.formula.term(name for name, _ in parts_of(reading.term))
     own = np.array([coding.term_at(at) == term for at in range(coding.width)])
@@ -44,4 +49,4 @@ def anova(layout: Layout, fitted: Solution, reading: Reading) -> Figures:
     centred = coding.matrix(
         {**values, **{name: values[name] - 0.5 for name in layout.columns.truths}}, layout.y.shape
     )
-    return term_test(layout.whole(), fitted, centred, own)
+    return centred, own

@@ -108,5 +108,5 @@ def _shows_few(units: Units, layout: Layout) -> bool:
 
 def _groups(layout: Layout) -> dict[str, int]:
     labels = {block.group: block.labels for block in layout.whole().random}
-    labels |= {name: layout.columns.groups[name] for name in filter(None, [layout.model.cluster])}
+    labels |= {name: layout.columns.groups[name] for name in layout.model.clusters}
     return {name: int(each.max()) + 1 for name, each in labels.items()}

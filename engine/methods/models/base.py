@@ -16,6 +16,10 @@ SEPARATION = (
     "It shows separation: some terms predict the outcome perfectly, so a coefficient is infinite."
 )
 NO_RESIDUAL = "It fits every row exactly, so nothing shows its uncertainty."
+NEGATIVE_VARIANCE = (
+    "Its variance is negative, which two-way clustering can give where clusters are few or "
+    "differ little. So it has no standard error."
+)
 MAX_ERROR = 1e3  # of a linear predictor. Past it the likelihood has no peak, only a plateau
 MAX_CONDITION = 1e6  # of a replicate's information. Past it, the replicate is fitted alone
 SINGULAR_CONDITION = 1e15  # past it, the least curvature is all rounding
@@ -62,10 +66,13 @@ class Solution:
     parameters: Mapping[str, float] = field(default_factory=dict)
     effects: Sequence[np.ndarray] = ()  # for each random term, groups x effects
     is_singular: bool = False
+    hotelling_df: Callable[[np.ndarray], float] | None = None  # of several contrasts, with CR2
 
     def error(self, contrast: np.ndarray) -> Any:
         variance = variance_of(contrast, self.covariance)
         least = 0 if self.classical is None else 1e-12 * variance_of(contrast, self.classical)
+        if np.any(variance < -least) and self.classical is not None:
+            raise Undefined(NEGATIVE_VARIANCE)
         if not np.all(variance > least):
             raise Undefined("Its standard error is zero, so nothing shows its uncertainty.")
         return np.sqrt(variance)

@@ -47,10 +47,12 @@ def fit(matrices: Matrices) -> Solution:
 
 
 def _in_basis(fitted: Solution, basis: np.ndarray) -> Solution:
+    hotelling_df = fitted.hotelling_df
     return replace(
         fitted,
         coefficients=times(basis, fitted.coefficients),
         covariance=basis @ fitted.covariance @ basis.mT,
         classical=None if fitted.classical is None else basis @ fitted.classical @ basis.mT,
         df=lambda contrast: fitted.df(times(basis.mT, contrast)),
+        hotelling_df=hotelling_df and (lambda contrasts: hotelling_df(contrasts @ basis)),
     )

@@ -20,10 +20,13 @@ def term_test(
     recoded = q.mT @ matrices.x / q.shape[-2]
     if (abs(q @ recoded - matrices.x) > 1e-8 * abs(matrices.x).max(-2, keepdims=True)).any():
         raise Undefined("A type III test needs the lower terms of each interaction.")
-    if fitted.log_likelihood is None:
+    if fitted.log_likelihood is None or fitted.hotelling_df:
         return _wald(fitted, (basis @ recoded)[..., own, :])
     without = fit(replace(matrices, x=centred[:, ~own])).log_likelihood
     ratio, count = max(2 * (fitted.log_likelihood - float(without or 0)), 0), int(own.sum())
+    if matrices.model.errors == "quasi":
+        rows, width = centred.shape
+        return _referred(ratio / fitted.parameters["dispersion"], count, rows - width)
     return _referred(ratio, count, math.inf)
 
 
@@ -32,7 +35,17 @@ def _wald(fitted: Solution, contrasts: np.ndarray) -> Figures:
     turned = np.linalg.eigh(contrasts @ fitted.covariance @ contrasts.mT)[1].mT @ contrasts
     apart = np.moveaxis(turned, -2, 0)
     total = sum((np.vecdot(each, fitted.coefficients) / fitted.error(each)) ** 2 for each in apart)
+    if fitted.hotelling_df:
+        return _hotelling(total, len(apart), fitted.hotelling_df(apart))
     return _referred(total, len(apart), _joint_df(np.array([fitted.df(each) for each in apart])))
+
+
+def _hotelling(total: float, count: int, df: float) -> Figures:
+    """Refer Hotelling's T squared to its F."""
+    denominator = df - count + 1
+    if denominator <= 0:
+        raise Undefined(f"It has too few clusters to test {count} coefficients at once.")
+    return _referred(total * denominator / df, count, denominator)
 
 
 def _referred(total: float, count: int, df: float) -> Figures:

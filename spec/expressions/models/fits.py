@@ -53,7 +53,8 @@ def model_columns(model: Regression) -> Iterator[tuple[tuple[str | int, ...], st
     """Every column that a model may read, and where it is named."""
     for location, text in placed_formulas(model):
         yield from ((location, name) for name in parse_formula(text).columns)
-    yield from (((key,), name) for key, name in model.named_columns.items())
+    for key, name in model.named_columns.items():
+        yield ("cluster" if key in model.cluster_columns else key,), name
 
 
 def placed_formulas(model: Regression) -> list[tuple[tuple[str | int, ...], str]]:
@@ -64,7 +65,7 @@ def placed_formulas(model: Regression) -> list[tuple[tuple[str | int, ...], str]
 def model_groups(model: Regression) -> list[str]:
     """The columns within whose groups it allows rows to be alike."""
     groups = (name for formula in formulas_of(model) for name in formula.groups)
-    return list(dict.fromkeys(filter(None, [*groups, model.cluster])))
+    return list(dict.fromkeys([*groups, *model.clusters]))
 
 
 def is_mixed(model: Regression) -> bool:

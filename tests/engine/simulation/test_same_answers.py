@@ -88,7 +88,9 @@ questions:
       m: {method: linear, formula: y ~ g * site + x + hit}
       h: {method: linear, formula: y ~ g + x, errors: hc3}
       c: {method: linear, formula: y ~ g + x, errors: cluster, cluster: id}
+      w: {method: linear, formula: y ~ g + x, errors: cluster, cluster: [id, site]}
     estimates:
+      two_way: coef(w, 'x')
       mean: marginal(m, g='b') - coef(m, 'x')
       robust: exp(coef(h, 'g[b]'))
       clustered: coef(c, 'g[b]')
