@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,14 +86,20 @@ def starts_with(files: Sequence[Path], earlier: Met) -> bool:
 
 
 def log_meetings(
-    checkout: Checkout, registration: Registration, recorder: Recorder, paths: Collection[str]
+    checkout: Checkout,
+    registration: Registration,
+    recorder: Recorder,
+    paths: Collection[str],
+    *,
+    was_refused: bool = False,
 ) -> None:
     """Each version goes on record once under a lock, whatever then becomes of the run."""
     tag_id = recorder.writer.opening.tag_id
-    known = [(e.entry, e.data) for e in of_type(recorder.events, Met) if e.tag_id == tag_id]
+    met = [event for event in of_type(recorder.events, Met) if event.tag_id == tag_id]
+    known = [(event.entry, event.data) for event in met if was_refused or not event.was_refused]
     for event in list(meetings(checkout, registration, paths)):
         if (event.entry, event.data) not in known:
-            recorder.log(event)
+            recorder.log(replace(event, was_refused=was_refused))
 
 
 class Examined(NamedTuple):

@@ -12,16 +12,18 @@ from ...spec.compiled.names import Reference
 from ...spec.compiled.people import planned_columns
 from ...spec.compiled.shapes import Vector, shape_of
 from ...spec.expressions.syntax import function_of, is_statistic, operands, per_of, walk, where_of
+from ...spec.methods.statistics import STATISTICS
 from ...spec.results.analysis import FEWEST
 from ..arrays import is_text
 from .models.layout import Layout
+from .samples.people import EXTREMES
 from .scope import Observed
 from .selection.frame import ABSENT
 from .selection.people import NOBODY, in_groups
 from .selection.units import ArmName, Units
 
 COVERS = "covers"  # the key of a reference that asks how many people are behind an estimate
-PICKING = ("min", "max", "quantile")  # statistics that may give the value at one end
+PICKING = (*EXTREMES, "quantile")  # statistics that may give the value at one end
 LARGE_PART = 0.2
 Chosen = np.ndarray | slice  # some of a sample's units
 
@@ -80,7 +82,7 @@ def behind_estimate(scope: Observed, name: str) -> int:
                 counts.append(_among(scope, summary, scope.chosen(summary)))
         for summary in _outermost(tree):
             with suppress(Unavailable):
-                counts.append(_at_the_end(scope, summary))
+                counts += [_at_the_end(scope, summary), _contributing(scope, summary)]
         with suppress(Unavailable):
             counts.append(1 if _reads_a_small_cell(scope, name) else FEWEST)
         return min(count for count in counts if count)
@@ -95,7 +97,39 @@ def _among(scope: Observed, summary: ast.expr, chosen: np.ndarray) -> int:
     if per:
         chosen = chosen[scope.groups(sample, per)[0]]
     chosen = np.broadcast_to(chosen, units.size(sample))
-    return people_in(units, rows_of(units, sample, chosen))
+    counts = [people_in(units, rows_of(units, sample, chosen))]
+    for extreme in _outermost(argument):
+        if function_of(extreme) in EXTREMES and per_of(extreme):
+            holders = _reaching_in_groups(scope, extreme)
+            if holders.shape == chosen.shape:
+                counts.append(people_in(units, rows_of(units, sample, chosen & holders)))
+    return min(counts)
+
+
+def _reaching_in_groups(scope: Observed, extreme: ast.expr) -> np.ndarray:
+    """Mark the units that reach the `max` or `min` of their group."""
+    sample, per = shape_of(scope.context, extreme, "unit") or Vector(None)
+    labels = scope.groups(sample, str(per))[0]
+    values = scope.vector(operands(extreme)[0], "number")
+    if is_text(values) or values.shape != labels.shape:
+        return np.ones(labels.shape, bool)
+    return np.isclose(values, scope.vector(extreme, "number")[labels])
+
+
+def _contributing(scope: Observed, summary: ast.expr) -> int:
+    """Count those whose value is not zero: the sum of one value and many zeros is that value."""
+    arguments, entry = operands(summary), STATISTICS.get(str(function_of(summary)))
+    if not (entry and entry.per and entry.numeric):
+        return FEWEST
+    if shape_of(scope.context, arguments[0], "unit") is None:
+        return FEWEST
+    values = scope.vector(arguments[0], "number")
+    if is_text(values):
+        return FEWEST
+    chosen = scope.chosen(summary) if where_of(summary) else np.ones(values.shape, bool)
+    if np.isin(values[chosen], (-1, 0, 1)).all():  # it only counts, and counts are public
+        return FEWEST
+    return _among(scope, summary, chosen & (values != 0))
 
 
 def _outermost(node: ast.expr) -> Iterator[ast.expr]:

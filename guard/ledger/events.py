@@ -150,6 +150,7 @@ class Met(Event, type="met"):
     extends: list[str] = field(
         default_factory=list
     )  # ids of earlier ones whose bytes it starts with
+    was_refused: bool = False  # the run, before it tried them, so they may still grow
 
 
 class Kept(Event, type="kept"):

@@ -31,14 +31,18 @@ def earlier_versions(registration: Registration, subject: str) -> Iterator[Earli
         finals = [each for each in finals if each.entry == event.entry] or finals
         if event.table:
             least = min(sizes_of(plan.data, event.entry), default=0)
-            yield from version_of(event, finals, subject, is_enough=event.table["rows"] >= least)
+            is_enough = event.table["rows"] >= least and not event.was_refused
+            yield from version_of(event, finals, subject, is_enough=is_enough)
         else:
             has_grown = any(event.id in each.extends for each in finals)
             yield earlier_version(event, None if has_grown else "changed")
     for final in {each.entry: each for each in pinned if each.table}.values():
         for event in interim_analyses(registration, subject, final):
             # An outcome at any size can steer what is collected next.
-            yield from version_of(event, [final], subject, is_enough=True)
+            for version in version_of(event, [final], subject, is_enough=True):
+                is_copy = event.data.keys().isdisjoint(final.data)
+                size = f"{version.size}, as the copy {version.paths}" if is_copy else version.size
+                yield version._replace(paths=", ".join(final.data), size=size)
 
 
 def sizes_of(entries: Mapping[str, Data], name: str) -> list[int]:
@@ -75,7 +79,7 @@ def version_of(
     if is_kept and any(table["rows"] == event.table["rows"] for table in tables):
         return
     if is_enough:
-        yield earlier_version(event, "changed")
+        yield earlier_version(event, "grew" if is_kept else "changed")
     elif is_kept or not any("keeps" in table for table in tables):  # before 0.4.0 none could tell
         yield earlier_version(event, None)
     else:

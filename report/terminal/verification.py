@@ -34,7 +34,7 @@ def ending(report: Mapping[str, Any]) -> str:
     states = [row["state"] for row in report["questions"] if row["state"] != "has no result"]
     count = f"{states.count('recomputes')} of {counted(len(states), 'result')} recomputed"
     if report["exit_code"] == Refused.exit_code:
-        return f"Not verified, for the reasons above: {count}."
+        return f"Not verified, for the reasons above{f': {count}' if states else ''}."
     if report["corrections"]:
         return f"{count}; this release corrects what is listed above."
     if report["exit_code"]:
@@ -45,7 +45,9 @@ def ending(report: Mapping[str, Any]) -> str:
             "is unaltered, or the order of events."
         )
     if report["verified"]:
-        return f"Verified. {count}."
+        unanswered = len(report["questions"]) - len(states)
+        rest = f" No result yet for {counted(unanswered, 'question')}." if unanswered else ""
+        return f"Verified. {count}.{rest}"
     line = f"{count}. The locks and the ledger hold."
     if report["to_check"]:
         return f"{line} To check the rest, {'; '.join(report['to_check'])}."

@@ -62,6 +62,13 @@ def test_a_run_that_is_refused_has_met_the_data_too(late):
     assert standing(late) == "amended_after_results"
 
 
+def test_data_may_grow_after_a_run_that_was_refused_for_its_options(late):
+    amend(late, {"data.t.rows": (12, [10, 12])}).write("t.csv", table(ROWS[:10]))
+    late.prereg("run", "Q", "--pilot", expect=1)
+    late.write("t.csv", table())
+    assert standing(late) == "registered"
+
+
 def test_a_copy_of_data_that_had_arrived_has_been_seen(late):
     late.write("t.csv", table())
     late.write("copy.csv", table(ROWS[::-1]))

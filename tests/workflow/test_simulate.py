@@ -113,6 +113,7 @@ def test_a_scenario_changes_no_result(tmp_path):
     assert "| 4 | 64 | gain |" in repo.read("docs/PREREG.md").partition("## Sample size")[2]
     assert "from the scenario classrooms: H1, H2." in repo.prereg("lock", "--yes").out
     repo.write("data/scores.csv", SCORES)
+    repo.commit()
     before = repo.prereg("run", "H1", "--json", "--workers", 1).json
     repo.commit()
     repo.write("prereg/v2.yaml", ADDENDUM)

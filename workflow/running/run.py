@@ -64,7 +64,7 @@ def note_late_data(checkout: Checkout, registration: Registration, asked: Sequen
         plan = registration.plan()
         paths = paths_read(plan, asked or list(plan.questions))
         with recording(checkout.study, checkout.evidence, "run") as recorder:
-            log_meetings(checkout, registration, recorder, paths)
+            log_meetings(checkout, registration, recorder, paths, was_refused=True)
 
 
 def run_questions(
