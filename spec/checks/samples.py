@@ -52,7 +52,15 @@ def sample_problems(sample: SamplePlan, plan: Plan) -> Iterator[Problem]:
     found = list(_start_problems(name, sample, plan))
     for number, step in enumerate(sample.steps):
         found += (Problem(("steps", number, *at), text) for at, text in _step_problems(step, plan))
+    found += _size_problems(sample)
     yield from found or _column_problems(name, plan)
+
+
+def _size_problems(sample: SamplePlan) -> Iterator[Problem]:
+    yield from _repeats(("order",), sample.order)
+    for key in ("order", "interims"):
+        if getattr(sample, key) and sample.size is None:
+            yield Problem((key,), f"`{key}` needs `size`, the number of people to collect.")
 
 
 def experiment_problems(names: list[str], rows: str | None, plan: Plan) -> Iterator[Problem]:
@@ -206,11 +214,12 @@ def _column_problems(name: str, plan: Plan) -> Iterator[Problem]:
         for index, unit in enumerate(plan.samples[name].units):
             if message := no_column(unit, ever):
                 yield Problem(("units", index), message)
-    for sample, number, step in steps:
-        for at, column in columns_read(plan, step) if sample == name else ():
+    for placed in steps:
+        step = placed.step
+        for at, column in columns_read(plan, step) if placed.sample == name else ():
             above = step.made()[: step.made().index(str(at[1]))] if at[0] == "add" else []
             if known is not None and (message := no_column(column, [*known, *above])):
-                yield Problem(("steps", number, *at), message)
+                yield Problem((*placed.location[2:], *at), message)
         known = _after(step, known)
 
 

@@ -14,7 +14,7 @@ from ..stored import brief, without
 from .estimates import estimate_of
 from .forms import COMPARISON
 from .names import ALPHA, Context, contexts_of
-from .steps import constants_in, functions_behind, person_columns, steps_behind
+from .steps import constants_in, functions_behind, person_columns, sized_samples, steps_behind
 from .uses import read_by, references_of, rules_of
 
 
@@ -102,8 +102,10 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
 
 
 def rests_on_person(context: Context) -> bool:
-    """Tell whether `person` can change a number: it is among an own function's default `ids`."""
+    """Tell whether `person` can change a number, by a `size` or an own function's default `ids`."""
     question = context.question
+    if sized_samples(context.plan, question.sample):
+        return bool(person_columns(context.plan, question))
     is_open = any(question.own(name).ids is None for name in question.functions)
     has_interval = any(map(question.interval_of, question.estimates))
     return is_open and has_interval and bool(person_columns(context.plan, question))

@@ -10,7 +10,7 @@ from ..expressions.syntax import names_in, spelled, walk
 from ..plan.data import Data
 from ..plan.plan import Plan
 from ..plan.questions import Question
-from ..plan.samples import AnyStep, FunctionStep, StackStep, chain_of
+from ..plan.samples import AnyStep, FunctionStep, SamplePlan, SizeStep, StackStep, chain_of
 from ..spelling import name_key
 
 
@@ -21,6 +21,8 @@ class PlacedStep(NamedTuple):
 
     @property
     def location(self) -> Location:
+        if isinstance(self.step, SizeStep):  # its keys are the sample's own
+            return "samples", self.sample
         return "samples", self.sample, "steps", self.number
 
     @property
@@ -33,9 +35,25 @@ def steps_behind(plan: Plan, sample: str | None) -> list[PlacedStep]:
     """From the experiment to the finished sample."""
     return [
         PlacedStep(name, number, step)
-        for name, each in chain_of(plan.samples, sample).items()
-        for number, step in enumerate(each.steps)
+        for name in chain_of(plan.samples, sample)
+        for number, step in enumerate(steps_of(plan, name))
     ]
+
+
+def steps_of(plan: Plan, name: str) -> list[AnyStep]:
+    """List a sample's own steps, and last the one that cuts it to its `size`."""
+    sample = plan.samples[name]
+    if sample.size is None:
+        return [*sample.steps]
+    start = next(iter(chain_of(plan.samples, name).values()))
+    person = _person_columns(plan, name, start)
+    cut = SizeStep(size=sample.size, order=sample.order, person=person, reason=None)
+    return [*sample.steps, cut]
+
+
+def sized_samples(plan: Plan, sample: str | None) -> list[str]:
+    """Name those with a `size` among a sample and the ones that it starts from."""
+    return [name for name, each in chain_of(plan.samples, sample).items() if each.size]
 
 
 def functions_behind(plan: Plan, sample: str | None) -> list[str]:
@@ -45,17 +63,21 @@ def functions_behind(plan: Plan, sample: str | None) -> list[str]:
 
 def person_columns(plan: Plan, question: Question) -> list[str]:
     """Name the columns that tell people apart: its samples' last `units`, else the data's."""
-    named = [each.units for each in chain_of(plan.samples, question.sample).values() if each.units]
+    return _person_columns(plan, question.sample, question)
+
+
+def _person_columns(plan: Plan, sample: str | None, start: Question | SamplePlan) -> list[str]:
+    named = [each.units for each in chain_of(plan.samples, sample).values() if each.units]
     if named:
         return named[-1]
-    stated = [data.person_columns() for data in tables_behind(plan, question)]
+    stated = [data.person_columns() for data in tables_behind(plan, start)]
     is_shared = len({tuple(map(name_key, columns)) for columns in stated}) == 1
     return stated[0] if is_shared else []
 
 
-def tables_behind(plan: Plan, question: Question) -> list[Data]:
-    """List the entries of `data` whose rows are the question's."""
-    experiments = [plan.experiments[name] for name in question.experiments]
+def tables_behind(plan: Plan, start: Question | SamplePlan) -> list[Data]:
+    """List the entries of `data` whose rows are those of a question, or of a first sample."""
+    experiments = [plan.experiments[name] for name in start.experiments]
     return [plan.data[each.data_names()[0]] for each in experiments if each.rows_are_data]
 
 

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping
-from typing import ClassVar, get_args
+from typing import ClassVar, Literal, get_args
 
 from pydantic import Field
 
@@ -173,8 +173,36 @@ class FunctionStep(SampleStep):
         return f"Pass the rows through {self.function}"
 
 
-AnyStep = KeepStep | FirstStep | RecodeStep | AddStep | SummariseStep | StackStep | FunctionStep
-STEP_NAMES = [step.action for step in get_args(AnyStep)]
+class SizeStep(SampleStep):
+    """The last step of a sample with a `size`. A plan does not write it among its steps."""
+
+    action = "size"
+    excludes = True
+
+    size: int = Field(description="How many people to keep.")
+    order: list[str] = Field(description="The columns that say who came first.")
+    person: list[str] = Field(description="The columns that tell people apart. None: rows do.")
+
+    def listed(self) -> Written:
+        yield from _each("order", self.order)
+        yield from ((("size",), name) for name in self.person)
+
+    def words(self) -> str:
+        counted = f"{self.size:,} {'people' if self.person else 'rows'}"
+        return f"Keep the first {counted}, in the order of {_joined(self.order) or 'the data'}"
+
+
+WrittenStep = KeepStep | FirstStep | RecodeStep | AddStep | SummariseStep | StackStep | FunctionStep
+AnyStep = WrittenStep | SizeStep
+STEP_NAMES = [step.action for step in get_args(WrittenStep)]
+
+
+class Interims(Model):
+    at: list[int] = Field(min_length=1, description="The sizes at which to analyse, below `size`.")
+    stop: str = Field(description="When to stop there, such as `H1.gain.verdict == 'shown'`.")
+    spending: Literal["obrien_fleming", "pocock"] | None = Field(
+        None, description="How `alpha` is spread over the analyses, after Lan and DeMets."
+    )
 
 
 class SamplePlan(Model):
@@ -186,7 +214,14 @@ class SamplePlan(Model):
     units: list[str] = Field(
         [], description="The columns that name a participant, for the flow to count them."
     )
-    steps: list[AnyStep] = Field([], description="What is done to the rows, in order.")
+    steps: list[WrittenStep] = Field([], description="What is done to the rows, in order.")
+    size: int | None = Field(
+        None,
+        ge=1,
+        description="How many people to collect. After its steps, the sample is the first so many.",
+    )
+    order: list[str] = Field([], description="The columns that say who came first, for `size`.")
+    interims: Interims | None = Field(None, description="Analyses before `size` is reached.")
 
     @property
     def experiments(self) -> list[str]:

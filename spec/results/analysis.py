@@ -83,6 +83,12 @@ class FlowStep(Model):
     undecided: int = Field(0, description="Of the rows left out, those with a blank condition.")
 
 
+class Interim(Model):
+    n: int = Field(description="The number of people in this analysis.")
+    alpha: float = Field(description="Its nominal significance level.")
+    stopped: bool = Field(description="Whether the study ended with it.")
+
+
 class Descriptive(Model):
     column: str = Field(description="The column that is described.")
     arm: str | None = Field(description="The arm, if the question has arms.")

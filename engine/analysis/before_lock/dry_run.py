@@ -23,7 +23,7 @@ from ....spec.errors import BadEntry, BadInput
 from ....spec.expressions.models.fits import formulas_of
 from ....spec.loading.tree import PlanMistake
 from ....spec.plan.plan import Plan
-from ....spec.plan.samples import FirstStep, FunctionStep, KeepStep, StackStep
+from ....spec.plan.samples import FirstStep, FunctionStep, KeepStep, SizeStep, StackStep
 from ...data.rows import RowSource
 from ...own.folder import files_behind
 from ..answer import QuestionAnalysis, StudyAnalysis
@@ -139,7 +139,7 @@ class DryRun(StudyAnalysis):
             is_by_summary = lists_pooled(step, pooled) and not isinstance(step, StackStep)
         if not is_by_summary:
             return None
-        if not isinstance(step, KeepStep | FirstStep):
+        if not isinstance(step, KeepStep | FirstStep | SizeStep):
             self.has_stopped = True
             raise Unavailable("A step takes the values of a summary.")
         ACTIONS[step.action](step, stage)  # for its objections to types and blanks

@@ -10,7 +10,15 @@ import polars as pl
 
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.syntax import BadExpression
-from ....spec.plan.samples import AddStep, FirstStep, KeepStep, RecodeStep, StackStep, SummariseStep
+from ....spec.plan.samples import (
+    AddStep,
+    FirstStep,
+    KeepStep,
+    RecodeStep,
+    SizeStep,
+    StackStep,
+    SummariseStep,
+)
 from ....spec.spelling import nearest
 from ...arrays import numbers, undefined
 from ...data.schema import end_to_end
@@ -51,6 +59,24 @@ def first_rows(step: FirstStep, stage: Stage) -> np.ndarray:
     left_out[kept] = False
     require_ground(joined(map(stage.table.void, [*step.by, *step.per])), left_out)
     return kept
+
+
+def size(step: SizeStep, stage: Stage) -> Stage:
+    return stage.with_rows(np.flatnonzero(places_of(step, stage) < step.size))
+
+
+def places_of(step: SizeStep, stage: Stage) -> np.ndarray:
+    """Give each row the place of its person, from 0. That goes by the person's earliest row."""
+    stage.require_whole(step.order, "place in the order")
+    stage.require_whole(step.person, "person")
+    height = stage.frame.height
+    people = stage.groups(step.person)[1] if step.person else np.arange(height)
+    # Ties go by the id, since two exports may list the same people in another order.
+    names = [*step.order, *step.person] if step.order else []
+    keys = {str(at): stage.series(name) for at, name in enumerate(names)}
+    rows = pl.DataFrame(keys | {"person": people}).with_row_index("row")
+    queue = rows.sort([*keys, "row"])["person"].unique(maintain_order=True).to_numpy()
+    return np.argsort(queue)[people]
 
 
 def recode(step: RecodeStep, stage: Stage) -> Stage:
@@ -204,5 +230,5 @@ def _one_column(stage: Stage, columns: list[pl.Series]) -> pl.Series:
 
 
 ACTIONS: dict[str, Callable[[Any, Stage], Stage]] = {
-    action.__name__: action for action in (keep, first, recode, add, summarise, stack)
+    action.__name__: action for action in (keep, first, size, recode, add, summarise, stack)
 }
