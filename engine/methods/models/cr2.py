@@ -90,9 +90,9 @@ class AdjustedDesign:
         """
         count = len(contrasts)
         loadings = contrasts @ self.loadings.T
-        fitted = np.array([self._sums(self.q * each[:, None]) for each in loadings])
+        fitted = np.array([self._sums(each, self.q) for each in loadings])
         # Under the working model: the covariances of each cluster's own sums.
-        own = np.stack([self._sums(loadings.T * each[:, None]) for each in loadings], 1)
+        own = np.stack([self._sums(each, loadings.T) for each in loadings], 1)
         own -= np.einsum("sgk,tgk->gst", fitted, fitted)
         whitening = np.linalg.inv(np.linalg.cholesky(own.sum(0)))
         own = whitening @ own @ whitening.T
@@ -102,8 +102,12 @@ class AdjustedDesign:
             variance += _over_pairs(one, other, other, one) + _over_pairs(one, one, other, other)
         return float(count * (count + 1) / variance)
 
-    def _sums(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self.starts)
+    def _sums(self, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Give each cluster's weighted sum of the rows of `values`."""
+        from scipy.sparse import csr_array  # slow to import
+
+        rows = len(weights)
+        return csr_array((weights, np.arange(rows), np.r_[self.starts, rows])) @ values
 
 
 def _over_pairs(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> float:

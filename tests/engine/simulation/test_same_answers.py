@@ -111,6 +111,20 @@ questions:
     estimates: {e: "coef(m, 'x')"}
     interval: {method: wald}
     rule: ends
+  one_by_one:
+    experiment: E
+    models:
+      c: {method: linear, formula: y ~ g + x, errors: cr2, cluster: id}
+      q: {method: poisson, formula: hit ~ x, errors: quasi}
+    estimates:
+      small: coef(c, 'g[b]')
+      quasi: exp(coef(q, 'x'))
+      shuffled:
+        value: coef(c, 'x')
+        test: {method: permutation, residuals: true, within: id, replicates: 5}
+    interval: {method: wald}
+    test: {method: wald}
+    rule: ends
   kept: {sample: trimmed, estimates: {e: mean(y)}, T, rule: ends}
   chosen: {experiment: E, eligible: x > -1, by: [mood], estimates: {e: mean(y)}, T, rule: ends}
   drawn:
