@@ -87,7 +87,10 @@ COMMANDS = {
     "planning.lock": (
         "pin data and code, commit the plan and tag it",
         "lock --yes",
-        [flag("--yes", "do not ask")],
+        [
+            flag("--yes", "do not ask"),
+            flag("--accept-flaws", "lock methods that err too often here; results are flagged"),
+        ],
     ),
     "running.run": (
         "run the missing cells, then decide",

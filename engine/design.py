@@ -1,4 +1,4 @@
-"""A plan's size and flaws, found before it runs and without revealing any outcome."""
+"""A plan's size and weaknesses, found before it runs and without revealing any outcome."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from ..spec.plan.cells import cells_of
 from ..spec.plan.plan import Plan
 from ..spec.spelling import nearest
 from .analysis.before_lock.dry_run import dry_run
+from .analysis.before_lock.foreseen import PlacedFlaw
 from .analysis.before_lock.open_choices import OpenChoice
 from .data.rows import Rows, tidy
 from .data.seals import require_seals
@@ -26,7 +27,8 @@ from .kinds import kind_of
 @dataclass(frozen=True)
 class Review:
     experiments: dict[str, dict[str, Scalar]]  # facts by experiment
-    flaws: list[str]
+    warnings: list[str]
+    flaws: Sequence[PlacedFlaw] = ()
     choices: Sequence[OpenChoice] = ()
     tables: Mapping[str, TableInUse] = field(default_factory=dict)  # by entry of `data`
     trials: Sequence[str] = ()  # what `lock` has tried on made-up data, and what not
@@ -55,17 +57,21 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
         rows = designs[experiment].outline or [c.factors for c in cells_of(plan, experiment)]
         return Rows(tidy((row, [{}]) for row in rows))
 
-    flaws = [f"{name}: {flaw}" for name, design in designs.items() for flaw in design.flaws]
+    warnings = [
+        f"{name}: {warning}" for name, design in designs.items() for warning in design.warnings
+    ]
     choices: dict[str, OpenChoice] = {}  # each is asked once
+    flaws = []
     for name in questions:
         found = dry_run(plan, name, outline, setup.root)
+        warnings += found.warnings
         flaws += found.flaws
         for choice in found.choices:
             choices.setdefault(choice.message, choice)
-    flaws += [f"{name}: {flaw}" for name in designs for flaw in idle_steps(plan, name)]
-    flaws += waiting(plan)
+    warnings += [f"{name}: {warning}" for name in designs for warning in idle_steps(plan, name)]
+    warnings += waiting(plan)
     if not any(experiment.sees_constants for experiment in plan.experiments.values()):
-        flaws += [f"Nothing uses the constant {name}." for name in unused_constants(plan)]
+        warnings += [f"Nothing uses the constant {name}." for name in unused_constants(plan)]
     facts = {
         name: {
             "kind": plan.experiments[name].kind,
@@ -75,7 +81,7 @@ def review(setup: Setup, questions: Sequence[str], experiments: Sequence[str] = 
         for name, design in designs.items()
     }
     tables = {entry: reader.summary() for entry, reader in readers.items() if reader.in_use}
-    return Review(facts, list(dict.fromkeys(flaws)), list(choices.values()), tables)
+    return Review(facts, list(dict.fromkeys(warnings)), flaws, list(choices.values()), tables)
 
 
 def inspected(setup: Setup, experiments: Sequence[str]) -> dict[str, Design]:

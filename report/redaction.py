@@ -124,7 +124,8 @@ def public_estimate(estimate: Estimate) -> Estimate:
 
 
 def bare(estimate: Estimate, reason: Reason) -> Estimate:
-    kept = estimate.model_dump(include={"verdict", "primary"})
+    kept = estimate.model_dump(include={"verdict", "primary", "flaws"})
+    kept["flags"] = list(estimate.flaws)  # a verdict is never shown without them
     return Estimate.model_validate(kept | reason_keys(reason) | {"why": None})
 
 

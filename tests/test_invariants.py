@@ -81,7 +81,7 @@ def outcome(study):
             note(f"Refused: {error}")
             return None
     # What `lock` asks about still has numbers: those of a plan that was locked before it asked.
-    warnings = [*found.flaws, *(choice.message for choice in found.choices)]
+    warnings = [*found.warnings, *(choice.message for choice in found.choices)]
     result = analysis.model_dump(mode="json")
     return in_common_words(study, {"figures": figures(result), "warnings": warnings})
 

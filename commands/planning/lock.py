@@ -26,7 +26,7 @@ def main(arguments: Namespace) -> int:
         say("\n".join(summary(proposal, record, found)))
         return arguments.yes or confirmed(proposal.name)
 
-    name, remote = lock(find_study(), approve, TERMINAL)
+    name, remote = lock(find_study(), approve, TERMINAL, accept_flaws=arguments.accept_flaws)
     say(f"\nLocked as {name}. Next: `prereg run --all`.")
     say(f"A pushed tag is an outside witness: `git push {remote or 'REMOTE'} HEAD {name}`.")
     return 0

@@ -232,6 +232,8 @@ class QuestionAnalysis:
 
     def summary(self) -> Analysis:
         with naming(self.context):
+            for stratum in self.strata:
+                stratum.find_flaws()
             strata = [summarise(stratum) for stratum in self.strata]
             strata = [
                 summary.model_copy(

@@ -10,6 +10,7 @@ import numpy as np
 from ...spec.compiled.deciding import Decided, Unavailable, Unhandled
 from ...spec.compiled.estimates import estimate_of
 from ...spec.reasons import Reason
+from ...spec.validity.flaw import Flaw
 from ..lockstep import per_run
 from ..methods.base import Figures, Undefined
 from .scope import Observed
@@ -30,6 +31,7 @@ class Estimation:
     unhandled: Reason | None = None  # the first of them that the plan should have provided for
     replicates: np.ndarray | None = None
     flags: list[str] = field(default_factory=list)
+    flaws: list[Flaw] = field(default_factory=list)
     decided: Decided = field(default_factory=Decided)
 
     def number(self, key: str) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...spec.compiled.deciding import Decided, Unavailable, decide
+from ...spec.compiled.estimates import estimate_of
 from ...spec.compiled.names import Context, Reference
 from ...spec.compiled.shapes import Vector, shape_of
 from ...spec.expressions.evaluator import Convertible
@@ -24,6 +25,8 @@ from .selection.frame import RowTable, records
 from .selection.listing import MAX_LISTED, excluded
 from .selection.strata import Selection
 from .selection.units import ArmName, units_of
+from .validity.flaws import flaws_of
+from .validity.sight import Sight
 
 # Gives what a name of another question stands for, in the stratum with these `by` values.
 Elsewhere = Callable[[Reference, Record], Any]
@@ -153,6 +156,14 @@ class StratumAnalysis:
                 estimation.decided = self._decide(rule, name)
         if self.question.decide:
             self.decided = self.shut or self._decide(self.question.decide)
+
+    def find_flaws(self) -> None:
+        """Judge the intervals and tests that gave a number. No verdict depends on this."""
+        for name, estimation in self.estimations.items():
+            estimate = estimate_of(self.context, name)
+            methods = {"low": estimate.interval, "p": estimate.test}
+            used = [x for key, x in methods.items() if x and not np.isnan(estimation.numbers[key])]
+            estimation.flaws = flaws_of(Sight(self.scope), estimate, used)
 
     def _decide(self, rule: str, estimate: str | None = None) -> Decided:
         judge = decide_each if self.scope.units.table.has_runs else decide

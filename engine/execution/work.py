@@ -143,6 +143,6 @@ class Design:
     """What can be said of an experiment before it runs. It reveals no outcome."""
 
     facts: Mapping[str, Scalar] = field(default_factory=dict)  # such as windows and distinct fits
-    flaws: Sequence[str] = ()
+    warnings: Sequence[str] = ()
     # The rows to come, with only the columns known in advance. None: one row per cell.
     outline: Sequence[Mapping[str, Scalar]] | None = None

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from ...spec.errors import BadInput
 from ...spec.plan.plan import Plan
 from ...spec.results.simulation import Simulated
+from ..analysis.before_lock.foreseen import flaw_lines
 from ..analysis.own_statistics import OwnCode
 from ..execution.work import Reply, Setup, Task, Workers
 from ..execution.workers import open_workers
@@ -21,6 +22,7 @@ from .answers import answers, go_together
 from .making import Blocks, Setting
 from .shares import simulated
 from .tally import Tally
+from .trial import flaws_on
 
 ONE_BY_ONE = 20  # runs in a batch, where each takes its own time
 FEW_BATCHES = 200  # of runs that go together: over before workers would have started
@@ -56,7 +58,14 @@ def simulate(
         for batch, tally in _in_order(pool, batches):
             tallies[id(batch.order)].add(tally)
             advance(len(batch.runs))
-    return [x for o in orders for x in simulated(setup.plan, tallies[id(o)], o.labels, o.runs)]
+    return [x for order in orders for x in _results(setup.plan, order, tallies[id(order)])]
+
+
+def _results(plan: Plan, order: Order, tally: Tally) -> Iterator[Simulated]:
+    flaws = flaws_on(plan, order.setting, order.labels)
+    for found in simulated(plan, tally, order.labels, order.runs):
+        own = [each for each in flaws if found.question in (each.question, each.root)]
+        yield found.model_copy(update={"flaws": flaw_lines(own)})
 
 
 def _sizes(plan: Plan, order: Order) -> tuple[int, int]:

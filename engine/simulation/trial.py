@@ -1,5 +1,6 @@
 """A scenario tried on single data sets: does the analysis work, and if not, whose fault is it?"""
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,6 +19,7 @@ from ...spec.scenarios.reach import behind, combinations, makers, origins_read, 
 from ...spec.spelling import name_key, nearest
 from ..analysis.answer import QuestionAnalysis
 from ..analysis.before_lock.dry_run import DryRun
+from ..analysis.before_lock.foreseen import PlacedFlaw
 from ..analysis.own_statistics import OwnCode
 from ..arrays import undefined
 from ..data.rows import RowSource
@@ -47,6 +49,15 @@ def require_design(plan: Plan, scenario: str, labels: list[str]) -> None:
     settings = _sound_settings(plan, scenario, labels)
     for label in labels:
         _failures(scenario, label, _data_sets(plan, settings), partial(_examined, plan), 1)
+
+
+def flaws_on(plan: Plan, setting: Setting, labels: list[str]) -> list[PlacedFlaw]:
+    """Find the flaws of the design on one data set, so that the runs need not look for them."""
+    trial = DryRun(plan, Blocks(plan, setting).draw(0, 1).source(0), OwnCode(None))
+    for label in labels:
+        with contextlib.suppress(BadInput):  # an arm may be empty by chance
+            trial.answer(label)
+    return [flaw for label in labels for flaw in trial.flaws.get(label, [])]
 
 
 def require_answers(plan: Plan, scenario: str, labels: list[str], root: Path) -> list[str]:

@@ -14,13 +14,14 @@ from ...spec.results.models import ModelFit
 from ...spec.results.result import Result
 from ..numbers import exact, one_line, shown
 from ..tables import thresholds, value_of
+from ..wording.remarks import flaws_in
 from .sentences import p_values, sentences
 
 Tree = dict[str, "Tree | str"]
 FIGURES = ("low", "high", "p", "p_adjusted", "se", "statistic", "df", "df2")
 # Whether or not a result has them, so that a key does not depend on an outcome.
 OURS = {"standing", "tag", "verdict", "n", "excluded", "original", "flow", "arms", "models"}
-OURS |= {"figures", "counts", "chosen"}
+OURS |= {"figures", "counts", "chosen", "flaws"}
 
 
 class Branch(NamedTuple):
@@ -73,6 +74,7 @@ def analysis_keys(result: Result | None, analysis: Analysis) -> Tree:
         branches.append(Branch(name, "part", tree))
     counts = record_keys(analysis.ruling.given) if analysis.ruling else {}
     own |= present(verdict=analysis.verdict, counts=counts, figures=reported(analysis.ruling))
+    own |= present(flaws=", ".join(flaws_in(analysis)))
     own |= present(excluded=excluded_in_all(analysis), flow=flow_keys(analysis))
     return own | keyed(branches, OURS)
 
@@ -119,6 +121,7 @@ def estimate_keys(stratum: Stratum, estimate: Estimate) -> Tree:
         **{f"{key}_apa": text for key, text in p_values(estimate, apart).items()},
         level=estimate.level and f"{100 * estimate.level:.6g}",
         verdict=estimate.verdict,
+        flags=", ".join(estimate.flags),
         figures=reported(estimate.ruling),
     )
 

@@ -11,6 +11,7 @@ from ...spec.results.notation import Notation
 from ...spec.results.result import Result
 from ..numbers import LEVELS, exact, named, number
 from ..tables import thresholds
+from ..wording.remarks import flagged_words
 
 Apart = Sequence[Scalar | None]
 STANDINGS = {
@@ -26,13 +27,15 @@ MOST_DECIMALS = 6
 
 
 def sentences(result: Result, analysis: Analysis, stratum: Stratum) -> dict[str, str]:
-    """By estimate. Each says so if the result does not stand as registered."""
-    found, caveat = {}, STANDINGS.get(result.standing)
+    """By estimate. Each says so if the result does not stand as registered, or has a flaw."""
+    found = {}
     for name, estimate in stratum.estimates.items():
         if estimate.value is not None:
             notation = analysis.notation.get(name, Notation())
             apart = thresholds(stratum, estimate)
             text = ", ".join(clauses(name, estimate, notation, apart, stratum.n))
+            caveats = [STANDINGS.get(result.standing), flagged_words(estimate.flaws)]
+            caveat = "; ".join(filter(None, caveats))
             found[name] = f"{text} ({caveat})" if caveat else text
     return found
 

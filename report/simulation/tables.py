@@ -139,6 +139,10 @@ def notes_of(entries: Sequence[Simulated]) -> Iterator[str]:
         NOT_TESTED in x.shares.verdicts and any(_accuracy(x.shares)[1:]) for x in lines_of(entries)
     ):
         yield GATED
+    for flaw in dict.fromkeys(flaw for entry in entries for flaw in entry.flaws):
+        given = [named(entry.given) for entry in entries if flaw in entry.flaws]
+        where = f" with {'; '.join(given)}" if len(given) < len(entries) else ""
+        yield f"Flaw{where}: {flaw}"
     for origin, scenario in entries[0].borrowed.items():
         yield f"The rows of {origin} come from the scenario {scenario}."
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from ...engine.analysis.before_lock.foreseen import flaw_lines
 from ...engine.data.tables.reading import TableInUse
 from ...engine.design import Review
 from ...spec.compiled.names import contexts_of
@@ -28,10 +29,15 @@ def design_lines(plan: Plan, questions: Sequence[str], found: Review) -> Iterato
     if found.choices:
         yield "`prereg lock` asks you to settle:"
         yield from (f"  ? {dotted(each.location)}: {each.message}" for each in found.choices)
-    if found.flaws:
-        yield f"{counted(len(found.flaws), 'flaw')} in the design:"
-        yield from (f"  ! {flaw}" for flaw in found.flaws)
-    elif not found.choices:
+    if found.warnings:
+        yield f"{counted(len(found.warnings), 'warning')} about the design:"
+        yield from (f"  ! {warning}" for warning in found.warnings)
+    flaws = flaw_lines(found.flaws)
+    if flaws:
+        yield f"{counted(len(flaws), 'flaw')} in the design. Results will be flagged:"
+        yield from (f"  ! {flaw}" for flaw in flaws)
+    has_hint = any(table.likely_person() for table in found.tables.values())
+    if not (flaws or found.warnings or found.choices or has_hint):
         yield "No flaw was found in the design."
 
 

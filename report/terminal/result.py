@@ -26,7 +26,9 @@ from ..wording.remarks import (
     all_reasons,
     consequences,
     exclusion_lines,
+    explained_flaws,
     flag_lines,
+    flaws_in,
     headline,
     leading,
     primary_lines,
@@ -87,6 +89,8 @@ def show_heading(screen: Screen, result: Result, context: Context) -> None:
         screen.line("Primary:", line)
     for line in raised_flags(result):
         screen.line(("Flagged and kept:", "yellow"), line)
+    for line in explained_flaws(result):
+        screen.line(("Flaw:", "yellow"), line)
 
 
 def show_standing(screen: Screen, result: Result, *more: str) -> None:
@@ -109,6 +113,8 @@ def show_closing(screen: Screen, result: Result) -> None:
     if result.parts and 1 < len(result.strata) <= VERDICTS:
         for stratum in result.strata:
             show_verdicts_of(screen, stratum)
+    if flaws_in(result):
+        screen.line(("Flaws:", "yellow"), ", ".join(flaws_in(result)), "(explained above)")
     disclosed = f"({counted(len(result.disclosures), 'disclosure')} above)"
     show_standing(screen, result, disclosed if result.disclosures else "")
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...spec.layout import REGISTERED
 from ..text import counted
+from ..wording.remarks import flagged_words
 from .findings import finding_lines
 
 WORDS = {"running": "started"}  # such a cell may wait for a worker, or its run was killed
@@ -70,6 +71,7 @@ def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
             yield f"  {cell['cell']} (attempt {', '.join(cell['attempts'])}): {cell['reason']}"
     for name, question in status["questions"].items():
         said = [question["state"], question["standing"], verdict_words(question["verdicts"])]
+        said.append(flagged_words(question.get("flaws", [])))
         said += [
             f"part {part} is {own}" for part, own in question.get("part_standings", {}).items()
         ]

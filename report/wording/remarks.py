@@ -72,6 +72,29 @@ def raised_flags(analysis: Analysis) -> list[str]:
     return list(lines.values())
 
 
+def flaws_in(analysis: Analysis) -> dict[str, str]:
+    """Gather the flaws of its own estimates, by flag."""
+    found = {}
+    for stratum in analysis.strata:
+        for estimate in stratum.estimates.values():
+            found |= estimate.flaws
+    return found
+
+
+def explained_flaws(analysis: Analysis) -> list[str]:
+    lines = [f"{flag}: {words}" for flag, words in flaws_in(analysis).items()]
+    for name, part in analysis.parts.items():
+        for flag, words in flaws_in(part).items():
+            if f"{flag}: {words}" not in lines:
+                lines.append(f"{flag}, in the part {name}: {words}")
+    return lines
+
+
+def flagged_words(flags: Iterable[str]) -> str:
+    names = ", ".join(flags)
+    return f"flagged {names}" if names else ""
+
+
 def primary_names(analysis: Analysis) -> list[str]:
     pairs = (pair for stratum in analysis.strata for pair in stratum.estimates.items())
     return list(dict.fromkeys(name for name, estimate in pairs if estimate.primary))

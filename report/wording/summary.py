@@ -15,7 +15,7 @@ from ..numbers import exact, named
 from ..tables import reported, verdicts
 from ..text import counted
 from .legend import known_at_locks
-from .remarks import all_reasons, headline, leading, primary_lines, raised_flags
+from .remarks import all_reasons, explained_flaws, headline, leading, primary_lines, raised_flags
 from .stages import picks
 
 STANDINGS = {
@@ -52,6 +52,7 @@ def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
     facts += verdict_facts(result) or [
         Fact("Verdict", "None: the plan gives this question no rule.")
     ]
+    facts += [Fact("Flaw", line, "warning") for line in explained_flaws(result)]
     facts += [Fact("Primary", line) for line in primary_lines(result, context)]
     facts += [Fact("Chosen", line) for line in picks(result.chosen)]
     facts += [Fact("Flagged and kept", line, "warning") for line in raised_flags(result)]
@@ -176,7 +177,7 @@ def estimate_records(analysis: Analysis, result: Result, borrowed: Container[str
     for stratum in analysis.strata:
         for name, estimate in stratum.estimates.items():
             own = {"estimate": name, "n": None if name in borrowed else stratum.n}
-            own |= estimate.model_dump(exclude={"ruling", "flags", "primary"})
+            own |= estimate.model_dump(exclude={"ruling", "flags", "flaws", "primary"})
             own |= {"flags": " ".join(estimate.flags), "stratum_verdict": stratum.verdict}
             own |= {"standing": result.standing, "tag": result.tag, "primary": estimate.primary}
             figures = estimate.ruling.figures if estimate.ruling else {}

@@ -52,6 +52,9 @@ class Estimate(Model):
     lost: float | None = Field(None, description="The share of replicates undefined or not kept.")
     bias: float | None = Field(None, description="The mean of the replicates minus the value.")
     flags: list[str] = Field([], description="The flags that it raises.")
+    flaws: dict[str, str] = Field(
+        default={}, description="For those flags that mark a flaw of its method, what is wrong."
+    )
     primary: bool = Field(default=False, description="Whether the plan marks it as primary.")
     fewest: Count = None  # behind any part of it
 

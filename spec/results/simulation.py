@@ -40,6 +40,7 @@ class Simulated(Shares):
     rows: int = Field(description="The number of rows that the scenario makes in each run.")
     registered_rows: list[int] = Field(description="The lowest and highest, if the plan has them.")
     warnings: list[str] = Field(description="Where its family of adjusted tests errs too often.")
+    flaws: list[str] = Field(default=[], description="The flaws of the design on such rows.")
     borrowed: dict[str, str] = Field(description="Rows that another scenario made, and its name.")
     strata: list[SimulatedStratum] = Field(description="Those that any run had.")
     parts: dict[str, "Simulated"] = Field(description="The parts with a rule or a truth.")

@@ -62,9 +62,14 @@ def measured(plan, measure, fails=lambda factors: False):
 
 
 def flaws(plan, columns=None):
+    """The warnings of `lock`."""
+    return weaknesses(plan, columns).warnings
+
+
+def weaknesses(plan, columns=None):
     rows = (
         measured(plan, lambda _: [{}])
         if columns is None
         else lambda *_: Rows(pl.DataFrame(columns))
     )
-    return dry_run(plan, "Q", rows).flaws
+    return dry_run(plan, "Q", rows)

@@ -86,8 +86,9 @@ class Repo:
         self.git("clone", "-q", *options, self.path.as_uri(), str(path))
         return Repo(path)
 
-    def prereg(self, *arguments, expect=0):
+    def prereg(self, *arguments, expect=0, accept_flaws=True):
         """Run the command in this process, which saves a second of imports."""
+        arguments = accepting(arguments) if accept_flaws else arguments
         out, err = io.StringIO(), io.StringIO()
         with (
             contextlib.chdir(self.path),
@@ -102,10 +103,16 @@ class Repo:
 
     def spawn(self, *arguments, expect=0, **options):
         """Run the installed command as a process of its own."""
+        arguments = accepting(arguments)
         done = subprocess.run(
             [PREREG, *map(str, arguments)], cwd=self.path, capture_output=True, text=True, **options
         )
         return checked(Ran(done.returncode, done.stdout, done.stderr), expect)
+
+
+def accepting(arguments):
+    """Most plans of the tests have too few rows for their method, and are not about that."""
+    return (*arguments, "--accept-flaws") if arguments[:1] == ("lock",) else arguments
 
 
 def checked(ran, expect):

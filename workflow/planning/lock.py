@@ -1,8 +1,9 @@
 """Locking the next version of the plan: pin data and code, commit and tag."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ...engine.analysis.before_lock.foreseen import PlacedFlaw, flaw_lines
 from ...engine.design import Review, review
 from ...guard.check.rules.plans import prose_findings
 from ...guard.files import content_digest
@@ -17,7 +18,7 @@ from ...guard.locks.record import FORMAT, LockRecord
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.study import Study
 from ...report.terminal.status import loose_data_lines
-from ...spec.errors import BadInput, Refused
+from ...spec.errors import BadInput, PreregError, Refused
 from ...spec.layout import plan_file
 from ...spec.load import located
 from ...spec.loading.tree import InvalidPlan, PlanMistake
@@ -48,6 +49,8 @@ def lock(
     study: Study,
     approve: Callable[[Proposal, LockRecord, Review], bool],
     observer: Observer = SILENT,
+    *,
+    accept_flaws: bool = False,
 ) -> tuple[str, str | None]:
     """`approve` is shown what would be locked. Gives the tag's name, and a remote to push it to."""
     with open_renewing(study, observer) as checkout:
@@ -68,6 +71,8 @@ def lock(
             registration.dialects() | dialects,
         )
         require_settled(checkout, found)
+        if not accept_flaws:
+            require_sound(checkout, registration, found)
         add_schemas(dialects, found.tables.values())
         record = lock_record(checkout, proposal, pins, dialects)
         if packages := own_environments(checkout, proposal.plan):
@@ -127,7 +132,7 @@ def reviewed(
     with located(files):
         trials = tried(checkout, proposal, pinned_plan.pins)
     choices = [*found.choices, *unstated_people(checkout, plan, proposal.new_questions)]
-    return replace(found, flaws=found.flaws + unseen, choices=choices, trials=trials)
+    return replace(found, warnings=found.warnings + unseen, choices=choices, trials=trials)
 
 
 def require_settled(checkout: Checkout, found: Review) -> None:
@@ -140,6 +145,29 @@ def require_settled(checkout: Checkout, found: Review) -> None:
             mistakes += invalid.mistakes
     if mistakes:
         raise InvalidPlan(mistakes)
+
+
+def require_sound(checkout: Checkout, registration: Registration, found: Review) -> None:
+    """Refuse the flaws that no earlier lock holds."""
+    questions = dict.fromkeys(each.root for each in found.flaws)
+    held = [flaw for name in questions for flaw in locked_flaws(checkout, registration, name)]
+    lines = flaw_lines(each for each in found.flaws if each not in held)
+    if lines:
+        heading = "Refusing to lock: the plan would err at least twice as often as it says."
+        remedy = "Change the plan, or lock it with `--accept-flaws`. Its results are then flagged."
+        raise Refused("\n".join([heading, *(f"  ! {line}" for line in lines), remedy]))
+
+
+def locked_flaws(
+    checkout: Checkout, registration: Registration, question: str
+) -> Sequence[PlacedFlaw]:
+    if not registration.locks or question not in registration.plan().questions:
+        return []
+    try:
+        with setup_for(checkout, registration.pinned_plan(), registration.dialects()) as setup:
+            return review(setup, [question]).flaws
+    except PreregError:  # the addendum may replace the data, or mend what could not run
+        return []
 
 
 def lock_record(

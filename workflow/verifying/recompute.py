@@ -20,7 +20,7 @@ from ..results.stored import parsed, record_at, writing_of
 from ..results.tolerance import EXACT, Tolerance, tolerance_for
 
 # Without the study's code these come out otherwise, and not merely as undefined.
-BYPRODUCTS = ("reason", "reason_code", "ruling", "flags", "flagged", "tables")
+BYPRODUCTS = ("reason", "reason_code", "ruling", "flags", "flaws", "flagged", "tables")
 
 
 def mismatches(

@@ -27,7 +27,6 @@ from ....spec.plan.samples import FirstStep, FunctionStep, KeepStep, SizeStep, S
 from ...data.rows import RowSource
 from ...own.folder import files_behind
 from ..answer import QuestionAnalysis, StudyAnalysis
-from ..inference.repeats import repeated_people
 from ..own_statistics import OwnCode
 from ..results.summary import summarise
 from ..samples.pooled import has_summary, is_pooled, lists_pooled
@@ -40,21 +39,23 @@ from ..selection.spellings import no_such_value, words_in
 from ..selection.strata import matching
 from ..selection.voids import VoidGround
 from ..stratum import StratumAnalysis
-from .flaws import Flaws, coarse, hole_in, powerless, undrawable, worded
+from .foreseen import PlacedFlaw, flaws_in_plan, flaws_in_rows
 from .inference import check_draws, check_functions, check_units, try_methods
-from .models import model_flaws, unfitted
+from .models import model_warnings, unfitted
 from .open_choices import OpenChoice, model_choices, question_choices, step_choices
+from .warnings import Warnings, coarse, hole_in, powerless, undrawable, worded
 
 
 class Weaknesses(NamedTuple):
-    flaws: list[str]
+    warnings: list[str]
     choices: list[OpenChoice]
+    flaws: list[PlacedFlaw]
 
 
 def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None) -> Weaknesses:
     """Try a question out. Files of own statistics under `code` are read and never run."""
     if not plan.questions[question].is_defined:
-        return Weaknesses([], [])
+        return Weaknesses([], [], [])
     blind = DryRun(plan, rows, OwnCode(None), is_blind=True)
     try:
         found = _weaknesses(blind, question, code)
@@ -62,22 +63,23 @@ def dry_run(plan: Plan, question: str, rows: RowSource, code: Path | None = None
         real = _on_kept_rows(blind, question, code) if blind.kept_more else None
         if real is None:
             raise
-        return Weaknesses([], real.choices)
+        return Weaknesses([], real.choices, [])
     if blind.has_stopped:  # what the later steps leave open must be asked all the same
         real = _on_kept_rows(blind, question, code) or found
-        return Weaknesses(found.flaws, real.choices)
-    if not blind.kept_more or not (found.flaws or found.choices):
+        return found._replace(choices=real.choices)
+    if not blind.kept_more or not any(found):
         return found
     real = _on_kept_rows(blind, question, code) or found
     asked = {choice.location for choice in real.choices}
     choices = [choice for choice in found.choices if choice.location in asked]
-    return Weaknesses(found.flaws if real.flaws else [], choices)
+    flaws = [flaw for flaw in found.flaws if flaw in real.flaws]
+    return Weaknesses(found.warnings if real.warnings else [], choices, flaws)
 
 
 def _on_kept_rows(blind: "DryRun", question: str, code: Path | None) -> Weaknesses | None:
     """Try again with every step, lest a row that the plan leaves out raise a false alarm.
 
-    Its flaws and errors are never shown. None stands for a refusal.
+    Its warnings and errors are never shown. None stands for a refusal.
     """
     try:
         return _weaknesses(DryRun(blind.plan, blind.rows, blind.code), question, code)
@@ -86,7 +88,8 @@ def _on_kept_rows(blind: "DryRun", question: str, code: Path | None) -> Weakness
 
 
 def _weaknesses(trial: "DryRun", question: str, code: Path | None) -> Weaknesses:
-    plan, flaws = trial.plan, []
+    plan, warnings = trial.plan, []
+    flaws = []
     own = OwnCode(code, files_behind(code, plan.locks) if code else ())
     for context in context_of(plan, question).with_parts():
         for target in functions_behind(plan, context.question.sample):
@@ -94,10 +97,11 @@ def _weaknesses(trial: "DryRun", question: str, code: Path | None) -> Weaknesses
         check_functions(context, own)
         check_units(context)
         trial.answer(context.label)
-        flaws += trial.flaws[context.label]
+        warnings += trial.warnings[context.label]
+        flaws += dict.fromkeys(trial.flaws[context.label])
         for name in dict.fromkeys(use.name for use in rules_of(context.question)):
-            flaws += [f"{question}: {flaw}" for flaw in dead_cases(context, name)]
-    return Weaknesses(list(dict.fromkeys(flaws)), trial.choices)
+            warnings += [f"{question}: {warning}" for warning in dead_cases(context, name)]
+    return Weaknesses(list(dict.fromkeys(warnings)), trial.choices, flaws)
 
 
 class DryRun(StudyAnalysis):
@@ -110,7 +114,8 @@ class DryRun(StudyAnalysis):
         self.is_blind = is_blind  # to summaries; made-up rows have nothing to hide
         self.kept_more = False  # than the plan does, since it chooses by a summary
         self.has_stopped = False  # at a step that takes the values of one
-        self.flaws: dict[str, list[str]] = {}
+        self.warnings: dict[str, list[str]] = {}
+        self.flaws: dict[str, list[PlacedFlaw]] = {}
         self.choices: list[OpenChoice] = []
         self.unknowable: set[str] = set()
 
@@ -158,12 +163,15 @@ class DryRun(StudyAnalysis):
         has_rows = table.frame.height and not table.gaps
         has_rows = has_rows and not (source and source.question in self.unknowable)
         unmatched = list(_unmatched_words(context, table)) if has_rows else []
-        self.flaws[context.label] = [*_check_arms(context, table), *unmatched] if has_rows else []
-        self.flaws[context.label] += [f"{context.root}: {flaw}" for flaw in table.flaws]
+        self.warnings[context.label] = (
+            [*_check_arms(context, table), *unmatched] if has_rows else []
+        )
+        self.warnings[context.label] += [f"{context.root}: {each}" for each in table.warnings]
         if has_rows and table.is_file:
             self.choices += question_choices(context, table)
         if not has_rows or not _is_knowable(context, table):
             self.unknowable.add(context.label)
+            self.flaws[context.label] = list(flaws_in_plan(context))
             return QuestionAnalysis(self, context, RowTable(table.label, table.frame.clear()))
         answer = QuestionAnalysis(self, context, table)
         _check_strata(answer, table, unmatched)
@@ -173,21 +181,29 @@ class DryRun(StudyAnalysis):
         if table.is_file and context.eligible and not is_settled:
             self.kept_more = True
             self.choices += _void_choices(_with_eligible(self, context, table), table)
-        found = [flaw for each in answer.strata for flaw in _try_out(each, table, is_settled)]
+        found = [warning for each in answer.strata for warning in _try_out(each, table, is_settled)]
         self.choices += _void_choices(answer, table)
-        found += model_flaws([(each.scope, each.selection.by) for each in answer.strata])
-        self.flaws[context.label] += worded([*found, *powerless(answer, table)], answer)
+        found += model_warnings([(each.scope, each.selection.by) for each in answer.strata])
+        self.warnings[context.label] += worded([*found, *powerless(answer, table)], answer)
+        self.flaws[context.label] = self._flaws(answer)
         answer.judge()
         for stratum in answer.strata:
             summarise(stratum)
         return answer
+
+    def _flaws(self, answer: QuestionAnalysis) -> list[PlacedFlaw]:
+        question = answer.question
+        is_whole = bool(answer.table.is_file or question.units or question.from_)
+        is_whole = is_whole or not self.is_blind
+        found = [x for each in answer.strata for x in flaws_in_rows(each, has_all_rows=is_whole)]
+        return found if is_whole else [*found, *flaws_in_plan(answer.context)]
 
 
 def _check_flow(context: Context, table: RowTable) -> None:
     steps = steps_behind(context.plan, context.question.sample)
     for placed, left in zip(steps, table.flow, strict=False):
         if not left.rows:
-            message = " ".join(["After this step no row is left. Correct it.", *table.flaws])
+            message = " ".join(["After this step no row is left. Correct it.", *table.warnings])
             raise PlanMistake(placed.action, message)
 
 
@@ -232,7 +248,7 @@ def _with_eligible(study: DryRun, context: Context, table: RowTable) -> Question
 
 
 def _check_arms(context: Context, table: RowTable) -> Iterator[str]:
-    """An arm that is empty is an error; one value of a list that never occurs, a flaw."""
+    """An arm that is empty is an error; one value of a list that never occurs, a warning."""
     for arm, wanted in context.question.arms.items():
         known = {name: values for name, values in wanted.items() if _is_known(context, table, name)}
         absent = [
@@ -281,7 +297,7 @@ def _void_choices(answer: QuestionAnalysis, table: RowTable) -> list[OpenChoice]
     return [OpenChoice((*answer.context.location, key), why, is_of_spelling=False)]
 
 
-def _try_out(stratum: StratumAnalysis, table: RowTable, is_settled: bool) -> Flaws:
+def _try_out(stratum: StratumAnalysis, table: RowTable, is_settled: bool) -> Warnings:
     question, by = stratum.question, stratum.selection.by
     if is_settled:
         stratum.apply_eligible()
@@ -292,11 +308,10 @@ def _try_out(stratum: StratumAnalysis, table: RowTable, is_settled: bool) -> Fla
         check_draws(stratum.scope, name)
         if is_settled and (hole := hole_in(stratum, name, table)):
             yield f"estimates will be not_computed. {hole}", by
-        weak = (*undrawable(stratum, name), *repeated_people(stratum.scope, name))
-        yield from ((flaw, by) for flaw in weak)
+        yield from ((warning, by) for warning in undrawable(stratum, name))
         if table.is_file and not math.isnan(estimation.numbers["value"]):
             try_methods(stratum, name)
         estimation.missing.clear()  # outcomes are still to come; `from` needs a row for each
     for interval in dict.fromkeys(map(question.interval_of, question.estimates)):
         if interval and interval.blocks and table.find(interval.blocks):
-            yield from ((flaw, by) for flaw in coarse(stratum, interval))
+            yield from ((warning, by) for warning in coarse(stratum, interval))

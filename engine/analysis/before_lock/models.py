@@ -23,11 +23,11 @@ def unfitted(scope: Observed) -> None:
         scope.fit(name).outcome = Unavailable("A model is not fitted before the lock.")
 
 
-def model_flaws(strata: Sequence[tuple[Observed, Record]]) -> Iterator[tuple[str, Record]]:
+def model_warnings(strata: Sequence[tuple[Observed, Record]]) -> Iterator[tuple[str, Record]]:
     for name in strata[0][0].context.question.models if strata else ():
         fits = [(scope.fit(name), by) for scope, by in strata]
-        yield from _flaws(fits)
-        yield from ((flaw, by) for fit, by in fits for flaw in _broken_sets(fit))
+        yield from _warnings(fits)
+        yield from ((warning, by) for fit, by in fits for warning in _broken_sets(fit))
 
 
 def _broken_sets(fit: StratumFit) -> Iterator[str]:
@@ -49,7 +49,7 @@ def _broken_sets(fit: StratumFit) -> Iterator[str]:
             )
 
 
-def _flaws(fits: Sequence[tuple[StratumFit, Record]]) -> Iterator[tuple[str, Record]]:
+def _warnings(fits: Sequence[tuple[StratumFit, Record]]) -> Iterator[tuple[str, Record]]:
     """Of one model in each stratum. What is wrong in all of them is a mistake of the plan."""
     found = [(_tried(fit), by) for fit, by in fits]
     if all(isinstance(error, Mismatch) for error, _ in found):

@@ -59,7 +59,7 @@ def read_columns(units: Units, name: str, formula: Formula) -> ModelColumns:
     for column in formula.predictors:
         need = needs[column] = predictor_need(units, name, column)
         if column in model.levels or units.table.dtype(column, need) == pl.String:
-            levels[column], values[column] = _categories(units, model, column, need)
+            levels[column], values[column] = categories(units, model, column, need)
         else:
             values[column] = units.column(None, column, need)
     needs[formula.outcome] = _outcome_need(model, formula.outcome)
@@ -113,7 +113,7 @@ def _outcome(units: Units, model: Regression, name: str) -> tuple[list[str], np.
     is_event = kind == "binary" and units.table.dtype(name) == pl.String
     if name not in model.levels and not is_event:
         return [], _numbers(units, name, kind, ("formula",), need)
-    levels, positions = _categories(units, model, name, need, is_outcome=True)
+    levels, positions = categories(units, model, name, need, is_outcome=True)
     if kind == "binary" and len(levels) > 2:
         raise StrayValue(
             f"'{name}' has more than two values.", ("formula",), f" It has {levels[:8]}."
@@ -142,7 +142,7 @@ def _numbers(
     return values
 
 
-def _categories(
+def categories(
     units: Units, model: Regression, name: str, need: Need | None, *, is_outcome: bool = False
 ) -> tuple[list[str], np.ndarray]:
     """The levels, and each row's position among them."""

@@ -11,6 +11,7 @@ from ...methods.base import Figures
 from ...methods.models.base import Solution
 from ...methods.models.families import FAMILIES
 from ...methods.models.terms import term_test
+from .columns import Values
 from .layout import Layout
 
 
@@ -26,14 +27,19 @@ def from_coefficients(
     """A prediction holds each group's own effects, as that of R's `predict` does."""
     if reading.function != "predicted":
         return np.vecdot(layout.contrast(reading), coefficients) + layout.shift(reading)
-    values = layout.set_to(reading)
+    return fitted_means(layout, layout.set_to(reading), coefficients, effects).mean(-1)
+
+
+def fitted_means(
+    layout: Layout, values: Values, coefficients: np.ndarray, effects: Sequence[np.ndarray]
+) -> np.ndarray:
     x = layout.coding.matrix(values, layout.y.shape)
     linear = (x @ coefficients[..., None])[..., 0] + layout.columns.keyed.get("offset", 0.0)
     for term, own in zip(layout.formula.random, effects, strict=True):
         block = layout.block(term, values)
         linear += np.vecdot(block.z, own[block.labels])
     family = FAMILIES[str(layout.model.entry.family)]
-    return family.inverse_link(linear).mean(-1)
+    return family.inverse_link(linear)
 
 
 def anova(layout: Layout, fitted: Solution, reading: Reading) -> Figures:

@@ -59,12 +59,14 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     found["level"] = interval.level if interval else None
     found["primary"] = name in stratum.question.primary
     found["fewest"] = stratum.single(Reference("estimate", name, key=COVERS))
+    flaws = {flaw.flag: str(flaw) for flaw in estimation.flaws}
     return Estimate(
         **found,
         **reason_keys(joined(reasons)),
         verdict=verdict,
         ruling=counted(stratum, ruling, "estimate"),
-        flags=estimation.flags,
+        flags=list(dict.fromkeys([*flaws, *estimation.flags])),
+        flaws=flaws,
     )
 
 

@@ -16,7 +16,7 @@ from .stage import Stage
 
 
 def check_step(context: Context, stage: Stage, step: AnyStep) -> list[str]:
-    """Refuses labels that nearly collide. Returns, as flaws, those that never occur."""
+    """Refuses labels that nearly collide. Returns, as warnings, those that never occur."""
     table, plan = stage.table, stage.plan
     trees = list(step.trees().values())
     check_constants(table, [name for tree in trees for name in constants_in(plan, tree)])

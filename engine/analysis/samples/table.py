@@ -69,18 +69,18 @@ def _sampled(context: Context, table: RowTable, code: OwnCode, inspect: Inspect)
     plan, question = context.plan, context.question
     units = person_columns(plan, question) or question.units
     stage = Stage(plan, replace(table, numbers=np.arange(table.frame.height)))
-    flow, flaws, size = [], [], _size(stage, units)
+    flow, warnings, size = [], [], _size(stage, units)
     for placed in steps_behind(plan, question.sample):
         with _naming(placed) as label:
             before = Stage(plan, replace(stage.table, label=label))
-            flaws += check_step(context, before, placed.step)
+            warnings += check_step(context, before, placed.step)
             stage = inspect(placed, before) or _applied(placed, before, code)
             stage = _with_its_people(context, placed, before, stage)
         pooled = pooled_after(plan, placed.step, before.table.pooled)
         stage = replace(stage, table=replace(stage.table, pooled=pooled))
         earlier, size = size, _size(stage, units)
         flow.append(_flow_step(placed, earlier, size, stage.undecided))
-    return replace(stage.table, label=table.label, flow=flow, flaws=flaws)
+    return replace(stage.table, label=table.label, flow=flow, warnings=warnings)
 
 
 def _with_its_people(context: Context, placed: PlacedStep, before: Stage, after: Stage) -> Stage:

@@ -46,10 +46,10 @@ class RowTable:
     controls: Sequence[tuple[int, frozenset[int]]] = ()
     people: People | None = None  # None: the rows are public or made up, and nobody is counted
     # Of a sample: each row's number in the experiment, until a step merges rows; what each step
-    # left; and the flaws that the steps met.
+    # left; and the warnings that the steps met.
     numbers: np.ndarray | None = None
     flow: Sequence[FlowStep] = ()
-    flaws: Sequence[str] = ()
+    warnings: Sequence[str] = ()
     # As in `Rows`. Such a column can be computed with; to choose or group rows by it takes one run.
     drawn: Mapping[str, np.ndarray] | None = None
     schema: Schema = field(default_factory=dict)  # any other column is what its values are

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import polars as pl
@@ -22,7 +22,11 @@ from .source import DataSet
 from .typed import TypedColumn
 
 PEOPLE = "participant|subject|subj|person|patient|respondent|user|worker|student|child|animal|ppt"
-PERSON = re.compile(rf"({PEOPLE})(id|no|nr|num|number|code)?|(prolific)?p?id")
+NUMBERED = "id|no|nr|num|number|code"
+# Also as the exports of Gorilla, Prolific, REDCap and CDISC name it.
+PERSON = re.compile(
+    rf"({PEOPLE})((private|public)?({NUMBERED}))?|(prolific)?p?id|(record|study)id|usubjid"
+)
 FEW_ANSWERS = 3  # with no more values than this, `patient` or `student` is an answer and no id
 
 
@@ -84,7 +88,7 @@ class TableReader:
             reading=self._reading,
             file=self.setup.pins[str(self.data.path)][first.file.name],
             dialect=first.found,
-            likely_person=self._likely_person,
+            likely_person=cache(self._likely_person),
         )
 
     def _likely_person(self) -> str | None:

@@ -16,7 +16,7 @@ CELL_VARIABLE = b"PREREG_CELL"
 
 
 def inspect(setup: Setup, experiment: str) -> Design:
-    return Design(flaws=check_command(setup, experiment))
+    return Design(warnings=check_command(setup, experiment))
 
 
 def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterator[Job]:

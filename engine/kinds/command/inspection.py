@@ -22,7 +22,7 @@ MACHINE_PATH = (
 
 
 def check_command(setup: Setup, name: str) -> list[str]:
-    """Gives the flaws, and raises for what would fail."""
+    """Gives the warnings, and raises for what would fail."""
     experiment = cast(CommandExperiment, setup.plan.experiments[name])
     try:
         home = home_of(setup.root, experiment.environment) if experiment.environment else None

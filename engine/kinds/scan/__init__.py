@@ -28,12 +28,12 @@ def inspect(setup: Setup, experiment: str) -> Design:
     cells = cells_of(setup.plan, experiment)
     return Design(
         facts={"volumes": len(scan.volumes)},
-        flaws=list(flaws(scan)),
+        warnings=list(warnings(scan)),
         outline=[{**cell.factors, "run": run} for cell in cells for run in RUNS],
     )
 
 
-def flaws(scan: ScanExperiment) -> Iterator[str]:
+def warnings(scan: ScanExperiment) -> Iterator[str]:
     most = scan.sampling.spread**3 // 2 * min(scan.sampling.per_shard, scan.sampling.tries)
     for chunks in scan.chunks:
         if chunks > most:

@@ -17,11 +17,11 @@ def inspect(setup: Setup, experiment: str) -> Design:
     if is_awaited(setup, experiment):
         return Design({"rows to arrive": " to ".join(map(str, data.sizes())) or "sealed"})
     source = DataSet(setup, data_of(setup, experiment))
-    flaws = [
+    warnings = [
         f"`only` leaves {count:,} rows of {data.path} out as {reason}."
         for reason, count in source.undecided.items()
     ]
-    return Design({"rows": len(source.rows)}, flaws)
+    return Design({"rows": len(source.rows)}, warnings)
 
 
 def jobs(setup: Setup, cells: Sequence[Cell]) -> Iterable[Job]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from asking import ask, estimate, flaws, plan_of
+from asking import ask, estimate, flaws, plan_of, weaknesses
 from prereg.spec.compiled.depends import definition
 from prereg.spec.errors import BadInput
 from scipy import stats
@@ -247,8 +247,8 @@ def estimate_of(question, others):
 )
 def test_rows_that_repeat_a_person(value, question, warns):
     data = {"d": {"path": "d.csv", "person": "id"}}
-    found = flaws(plan_of({"estimates": {"e": value}} | question, data=data), DATA)
-    assert any("rows repeat a 'id'" in flaw for flaw in found) == warns
+    found = weaknesses(plan_of({"estimates": {"e": value}} | question, data=data), DATA).flaws
+    assert any("rows repeat a 'id'" in each.flaw.wrong for each in found) == warns
 
 
 def test_a_name_only_words_a_hint_and_person_makes_the_flaw(tmp_path):

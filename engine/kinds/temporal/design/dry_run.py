@@ -33,13 +33,13 @@ OWN = {
 
 
 def try_parts(setup: Setup, experiment: str, cells: list[Planned]) -> Iterator[str]:
-    """Raises BadInput for a part that would fail, and yields the flaws of the others."""
+    """Raises BadInput for a part that would fail, and yields the warnings of the others."""
     for cell in {(cell.factors.model, cell.source.key): cell for cell in cells}.values():
         name = cell.factors.model
         model = cell.experiment.models[name]
         with blaming(f"experiments.{experiment}.models.{name}"), ExitStack() as stack:
-            flaws = list(try_model(found_class(stack, setup, model.class_), model, cell))
-        yield from (f"Model {name}: {flaw}" for flaw in flaws)
+            warnings = list(try_model(found_class(stack, setup, model.class_), model, cell))
+        yield from (f"Model {name}: {warning}" for warning in warnings)
     for key, arguments in OWN.items():
         for name, part in getattr(cells[0].experiment, key).items():
             if isinstance(part, OwnFunction):

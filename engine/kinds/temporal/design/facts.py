@@ -14,8 +14,8 @@ from ..grid import Planned, plan_cells
 from ..simulation.comparators import random_split
 from ..timeline import skips
 from .fit_count import distinct_fits
-from .flaws import flaws_of
 from .parameters import ignores_seed
+from .warnings import warnings_of
 
 
 def inspect(setup: Setup, experiment: str) -> Design:
@@ -39,14 +39,14 @@ def design_of(setup: Setup, experiment: str) -> Design:
 
     open_streams(setup, experiment)
     cells = list(plan_cells(setup, cells_of(setup.plan, experiment)))
-    flaws = [*try_parts(setup, experiment, cells), *flaws_of(setup, cells)]
+    warnings = [*try_parts(setup, experiment, cells), *warnings_of(setup, cells)]
     try_splits(cells)
     outline = [
         cell.cell.factors | {"window": window.id}
         for cell in cells
         for window in cell.timeline.windows
     ]
-    return Design(dict(facts_of(setup, cells)), list(dict.fromkeys(flaws)), outline)
+    return Design(dict(facts_of(setup, cells)), list(dict.fromkeys(warnings)), outline)
 
 
 def open_streams(setup: Setup, experiment: str) -> None:

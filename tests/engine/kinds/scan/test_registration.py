@@ -45,12 +45,12 @@ def test_mistakes_are_refused(tmp_path, changes, message):
 def test_inspect_makes_no_request(tmp_path):
     with serve(tmp_path) as server:
         design = scan.inspect(setup_of(tmp_path, server.url), "resample")
-    assert (server.requests, design.flaws, len(design.outline)) == ([], [], 2 * 2 * 3)
+    assert (server.requests, design.warnings, len(design.outline)) == ([], [], 2 * 2 * 3)
 
 
 def test_inspect_finds_an_arm_that_cannot_be_filled(tmp_path):
     setup = setup_of(tmp_path, chunks=[24, 48, 342, 343])
-    (flaw,) = scan.inspect(setup, "resample").flaws
+    (flaw,) = scan.inspect(setup, "resample").warnings
     assert "343 chunks" in flaw
 
 

@@ -209,7 +209,7 @@ def test_a_thin_buffer_skips_calibration_and_selects_at_random(tmp_path):
         credibility.select("fallback_slots", "calibration_skips", "coverage").rows()
         == [(6, 6, None)] * 2
     )
-    assert "2 of 2 windows start without a calibration" in study.inspect().flaws[0]
+    assert "2 of 2 windows start without a calibration" in study.inspect().warnings[0]
 
 
 def test_a_run_imports_no_model_library_into_the_client(tmp_path):

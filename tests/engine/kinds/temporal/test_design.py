@@ -81,7 +81,8 @@ def test_a_bad_model_is_refused(tmp_path, model, message):
 
 def test_a_model_that_needs_many_rows_is_not_refused(tmp_path):
     model = {"class": "sklearn.neighbors.KNeighborsClassifier", "params": {"n_neighbors": 300}}
-    assert Study(tmp_path, {"E": {"models": {"m": model}, "cells": [NEVER]}}).inspect().flaws == []
+    study = Study(tmp_path, {"E": {"models": {"m": model}, "cells": [NEVER]}})
+    assert study.inspect().warnings == []
 
 
 def test_a_missing_openmp_library_is_named(tmp_path, monkeypatch):
@@ -125,7 +126,7 @@ def test_facts_and_outline(tmp_path):
     assert [design.facts[f"s: {name}"] for name in counted] == [7, 6, 2, 1]
     assert design.facts["s: rows outside the slots"] == 200
     assert "the model ignores them" in design.facts["lr: seeds"]
-    assert design.flaws == []
+    assert design.warnings == []
     assert design.outline == study.run().rows().select(*design.outline[0]).to_dicts()
 
 
@@ -152,7 +153,7 @@ def test_facts_and_outline(tmp_path):
     ],
 )
 def test_flaws(tmp_path, settings, flaw):
-    (found,) = Study(tmp_path, {"E": {"cells": [NEVER]} | settings}).inspect().flaws
+    (found,) = Study(tmp_path, {"E": {"cells": [NEVER]} | settings}).inspect().warnings
     assert flaw in found
 
 
@@ -165,7 +166,7 @@ def test_a_feature_that_is_the_label_or_the_time(tmp_path, sparse):
     flaws = (
         Study(tmp_path, {"E": {"cells": [NEVER]}}, frame, data=data | {"sparse": sparse})
         .inspect()
-        .flaws
+        .warnings
     )
     assert "'M' is a time column" in flaws[0]
     assert "'x9' has one value for each class" in flaws[1]

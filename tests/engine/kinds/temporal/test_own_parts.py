@@ -51,7 +51,7 @@ def test_own_parts_equal_the_built_in_ones_that_they_copy(tmp_path, capsys):
     }
     study = Study(tmp_path, {"E": OWN, "F": built_in}, files={"parts.py": PARTS})
     assert study.plan.experiments["E"].code_paths() == ["parts.py"]
-    assert study.inspect().flaws == []
+    assert study.inspect().warnings == []
     assert capsys.readouterr().out == ""
     with open_workers(study.setup, count=2) as workers:
         own, expected = study.run(workers).outcomes
@@ -81,7 +81,7 @@ def test_a_part_that_would_fail_is_refused(tmp_path, monkeypatch, old, new, mess
 
 def test_a_model_that_draws_without_a_seed_is_pointed_out(tmp_path):
     parts = PARTS.replace("fit(x, y)", "fit(x, np.random.default_rng().permutation(y))")
-    (flaw,) = Study(tmp_path, {"E": OWN}, files={"parts.py": parts}).inspect().flaws
+    (flaw,) = Study(tmp_path, {"E": OWN}, files={"parts.py": parts}).inspect().warnings
     assert "two fits of the same rows differ" in flaw
 
 

@@ -1,19 +1,23 @@
-"""People who have several rows, in an analysis that takes its rows to be independent."""
+"""Rows that share a person or a crossed unit, where the analysis takes them to be independent."""
 
-from collections.abc import Iterator
+from itertools import permutations
 
 import numpy as np
 
-from ....spec.compiled.estimates import estimate_of
+from ....spec.compiled.estimates import CompiledEstimate, estimate_of
 from ....spec.compiled.names import Context
 from ....spec.compiled.steps import person_columns
 from ....spec.expressions.models.fits import formula_of, model_groups
-from ....spec.expressions.syntax import spelled
 from ....spec.methods.entry import listed
 from ....spec.methods.models import Regression
+from ....spec.validity import structure
+from ....spec.validity.flaw import Flaw
 from ...methods.labels import is_nested
 from ..estimating import samples_of
 from ..scope import Observed
+from .sight import Sight, distinct, if_known
+
+FILLED = 0.9  # the share of their combinations that two crossed columns have
 
 
 def _person_columns(scope: Observed) -> list[str]:
@@ -29,15 +33,45 @@ def _people_at(scope: Observed, columns: list[str], rows: np.ndarray) -> np.ndar
     return rows[~np.any(blanks, 0)]
 
 
-def repeated_people(scope: Observed, name: str) -> Iterator[str]:
+def dependence_flaws(sight: Sight, estimate: CompiledEstimate) -> list[Flaw]:
+    scope, name = sight.scope, estimate.name
+    if not _counts_rows(scope.context, name):
+        return []
     columns = _person_columns(scope)
-    if columns and _counts_rows(scope.context, name) and _repeats(scope, name, columns):
-        person = ":".join(map(spelled, columns))
-        yield (
-            f"rows repeat a '{person}', and the analysis takes them to be independent, so its "
-            "intervals and p-values may mislead. Summarise by it in a sample, or name it in a "
-            f"test's `per`, an interval's `cluster` or a model's (1 | {person})."
-        )
+    if columns and if_known(lambda: _repeats(scope, name, columns)):
+        return [structure.repeated_people(columns)]
+    crossed = if_known(lambda: _ignored_crossing(sight, estimate))
+    return [structure.crossed_units(*crossed)] if crossed else []
+
+
+def _ignored_crossing(sight: Sight, estimate: CompiledEstimate) -> tuple[str, str] | None:
+    """Find a column of `units` that the analysis passes over, and one that it is crossed with."""
+    context, table = estimate.context, sight.scope.units.table
+    methods = [each for each in (estimate.interval, estimate.test) if each]
+    if len(context.question.units) < 2 or any(each.test_share for each in methods):
+        return None  # a corrected t allows for folds and repeats
+    labels = {name: sight.labels(name) for name in context.question.units}
+    named = _groupings(context, estimate.name)
+    named += [column for each in methods for column in listed(each.within)]
+    for reading in estimate.readings:
+        model = context.question.models[reading.model]
+        named += [*model_groups(model), *formula_of(model).fixed]
+    known = set(map(table.find, named))
+    people = set(map(table.find, person_columns(context.plan, context.question)))
+    if people and (people <= known or people >= set(map(table.find, labels))):
+        return None  # the plan says that people are the sample, and each counts once
+    groupings = [sight.labels(name) for name in named]
+    by_size = sorted(labels, key=lambda name: distinct(labels[name]))
+    for ignored, other in permutations(by_size, 2):
+        few, many = distinct(labels[ignored]), distinct(labels[other])
+        is_crossed = distinct(sight.labels(ignored, other)) >= FILLED * few * many
+        if table.find(ignored) in known or min(few, many) < 2 or not is_crossed:
+            continue
+        if any(is_nested(labels[ignored], each) and each.any() for each in groupings):
+            continue  # its groups lie inside those that the analysis knows
+        if not named or few < min(structure.FEW_CROSSED_LEVELS, many):
+            return ignored, other
+    return None
 
 
 def _counts_rows(context: Context, name: str) -> bool:

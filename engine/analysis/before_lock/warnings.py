@@ -23,9 +23,9 @@ from ..selection.frame import ABSENT, RowTable
 from ..selection.listing import described
 from ..stratum import StratumAnalysis
 
-MAX_FLAWS = 20  # of one question
+MAX_WARNINGS = 20  # of one question
 
-Flaws = Iterator[tuple[str, Record]]  # each with the stratum that has it
+Warnings = Iterator[tuple[str, Record]]  # each with the stratum that has it
 
 
 def hole_in(stratum: StratumAnalysis, name: str, table: RowTable) -> str | None:
@@ -83,7 +83,7 @@ def undrawable(stratum: StratumAnalysis, name: str) -> Iterator[str]:
             return
 
 
-def powerless(answer: QuestionAnalysis, table: RowTable) -> Flaws:
+def powerless(answer: QuestionAnalysis, table: RowTable) -> Warnings:
     question, level = answer.question, answer.context.alpha
     members = [
         (s, name) for s in answer.strata for name in question.estimates if question.test_of(name)
@@ -124,16 +124,16 @@ def _least_p(stratum: StratumAnalysis, name: str, table: RowTable) -> tuple[floa
     return smallest_p(test, sizes), f"{test.method} on {' and '.join(map(str, sizes))} {counted}"
 
 
-def worded(flaws: list[tuple[str, Record]], answer: QuestionAnalysis) -> list[str]:
-    """One line for each flaw, however many strata have it."""
+def worded(warnings: list[tuple[str, Record]], answer: QuestionAnalysis) -> list[str]:
+    """One line for each warning, however many strata have it."""
     strata: dict[str, dict[str, None]] = {}
-    for flaw, by in flaws:
-        strata.setdefault(flaw, {})[described(by)] = None
+    for warning, by in warnings:
+        strata.setdefault(warning, {})[described(by)] = None
     lines = []
-    for flaw, where in list(strata.items())[:MAX_FLAWS]:
+    for warning, where in list(strata.items())[:MAX_WARNINGS]:
         more = f" and {len(where) - 1} more" if len(where) > 1 else ""
         place = f" ({next(iter(where))}{more})" if len(where) < len(answer.strata) else ""
-        lines.append(f"{answer.context.label}{place}: {flaw}")
+        lines.append(f"{answer.context.label}{place}: {warning}")
     return lines
 
 

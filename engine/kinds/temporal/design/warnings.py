@@ -1,4 +1,4 @@
-"""Flaws of a temporal design that show in the plan and the data, before any fit."""
+"""Warnings of a temporal design that show in the plan and the data, before any fit."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -16,13 +16,13 @@ from .parameters import ignores_seed
 PROBED_ROWS = 2000
 
 
-def flaws_of(setup: Setup, cells: list[Planned]) -> Iterator[str]:
+def warnings_of(setup: Setup, cells: list[Planned]) -> Iterator[str]:
     by_data: dict[str, list[Planned]] = defaultdict(list)
     for cell in cells:
         by_data[cell.factors.data].append(cell)
     for name, of_data in by_data.items():
         found = (*equal_arms(of_data), *idle_seeds(setup, of_data), *leaks(setup.plan, of_data[0]))
-        yield from (f"On {name}, {flaw}" for flaw in (*found, *thin_calibration(of_data[0])))
+        yield from (f"On {name}, {warning}" for warning in (*found, *thin_calibration(of_data[0])))
     yield from mute_monitors(cells)
 
 

@@ -1,0 +1,129 @@
+"""Counting what an interval or a test rests on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....spec.compiled.estimates import CompiledEstimate
+from ....spec.compiled.forms import COMPARISON, method_of
+from ....spec.expressions.models.fits import formula_of
+from ....spec.expressions.syntax import function_of, operands, walk
+from ....spec.methods.entry import listed
+from ....spec.methods.intervals import Interval
+from ....spec.methods.tests import Test
+from ....spec.validity.counts import Counts
+from ...methods.models.base import centred_within
+from ..estimating import samples_of
+from ..inference.draws import strata_of
+from ..inference.samples import samples_for
+from .sight import Sight, distinct, if_known
+from .terms import cell_sizes, tested_terms
+
+
+def counts_of(sight: Sight, estimate: CompiledEstimate, settings: Interval | Test) -> Counts:
+    sizes = if_known(lambda: _sizes(sight, estimate, settings)) or Counts()
+    return replace(
+        sizes,
+        cases=if_known(lambda: _cases(sight, estimate)),
+        events=if_known(lambda: _events(sight, estimate, settings)),
+        shuffled_correlation=if_known(lambda: _shuffled_correlation(sight, estimate, settings)),
+    )
+
+
+def counted_column(estimate: CompiledEstimate, settings: Interval | Test) -> str | None:
+    """Name the column whose groups a method takes to be independent. None: each unit is."""
+    if isinstance(settings, Test):
+        columns = estimate.shuffled_per(settings)
+    else:
+        columns = listed(settings.cluster or settings.order) or estimate.unit_columns
+    return columns[0] if columns else None
+
+
+def _sizes(sight: Sight, estimate: CompiledEstimate, settings: Interval | Test) -> Counts | None:
+    units, samples = sight.scope.units, samples_of(sight.scope, estimate.name)
+    column = counted_column(estimate, settings)
+    rows = [units.complete(sample) for sample in samples]
+    if column:
+        sight.require_known(column)
+        groups = [units.labels(sample, column) for sample in samples]
+    elif sight.has_all_rows:
+        groups = rows
+    else:
+        return None
+    every = np.concatenate(groups)
+    sizes = if_known(lambda: _model_groups(sight, estimate, every)) or list(map(distinct, groups))
+    counts = Counts(distinct(every), min(sizes), max(sizes))
+    if isinstance(settings, Test) or not (settings.obeys("cluster") and settings.within):
+        return counts
+    strata = strata_of(units, samples, listed(settings.within))
+    pairs = np.unique(np.column_stack([strata, every]), axis=0)
+    return replace(counts, smallest_stratum=min(np.bincount(pairs[:, 0]).tolist(), default=0))
+
+
+def _model_groups(sight: Sight, estimate: CompiledEstimate, groups: np.ndarray) -> list[int]:
+    models, sizes = estimate.context.question.models, []
+    for name in dict.fromkeys(reading.model for reading in estimate.readings):
+        terms = tested_terms(estimate, name, formula_of(models[name]))
+        sizes += cell_sizes(sight, terms, np.unique(groups, return_inverse=True)[1])
+    return sizes
+
+
+def _cases(sight: Sight, estimate: CompiledEstimate) -> int | None:
+    """The size of each class is part of the design. The scores in it are the outcome."""
+    context, counts = estimate.context, []
+    if "auc" in context.question.functions:
+        return None
+    for call in walk(estimate.tree):
+        if function_of(call) != "auc":
+            continue
+        for reference in context.references(operands(call)[1], "unit"):
+            if reference.kind == "column":
+                sight.require_known(reference.name)
+        counts.append(_rarer(sight.scope.arguments(call)[1]))
+    return min(counts, default=None)
+
+
+def _events(sight: Sight, estimate: CompiledEstimate, settings: Interval | Test) -> int | None:
+    is_test = isinstance(settings, Test)
+    form = estimate.test_form if is_test else estimate.interval_form
+    if not (sight.has_outcomes and form == COMPARISON and method_of(settings).binary):
+        return None
+    comparison = estimate.test_samples if is_test else estimate.interval_samples
+    samples = samples_for(sight.scope, comparison, method_of(settings))
+    return min(_rarer(sample.value) for sample in samples)
+
+
+def _rarer(values: np.ndarray) -> int:
+    count = int(np.count_nonzero(values))
+    return min(count, values.size - count)
+
+
+def _shuffled_correlation(
+    sight: Sight, estimate: CompiledEstimate, settings: Interval | Test
+) -> float | None:
+    if not (isinstance(settings, Test) and settings.shuffle):
+        return None
+    found = []
+    for name in dict.fromkeys(reading.model for reading in estimate.readings):
+        fit = sight.scope.fit(name)
+        formula = formula_of(fit.model)
+        column = formula.predictor(settings.shuffle)
+        if column is None:
+            continue
+        for predictor in formula.fixed:
+            sight.require_known(predictor)
+        layout = fit.layout(fit.model.formula)
+        terms = [layout.coding.term_at(at) for at in range(layout.coding.width)]
+        strata = strata_of(sight.scope.units, [None], listed(settings.within))
+        x = centred_within(strata, layout.matrices.x)
+        shuffled = x[:, [term == (column,) for term in terms]]
+        others = x[:, [column not in term for term in terms]]
+        found += _multiple_correlations(shuffled, others)
+    return max(found, default=None)
+
+
+def _multiple_correlations(columns: np.ndarray, others: np.ndarray) -> list[float]:
+    """Give one for each centred column that varies."""
+    columns = columns[:, columns.any(0)]
+    explained = others @ np.linalg.lstsq(others, columns)[0]
+    return (np.linalg.norm(explained, axis=0) / np.linalg.norm(columns, axis=0)).tolist()

@@ -1,0 +1,63 @@
+"""The flaws that more rows do not mend: the analysis leaves out a source of variation."""
+
+from ..expressions.syntax import spelled
+from .flaw import Flaw
+
+# A variance that is this many times the assumed one turns 5% of false positives into 10%.
+DOUBLING_DISPERSION = 1.42
+# A crossed factor with fewer levels than this is not averaged out within the groups of another.
+FEW_CROSSED_LEVELS = 10
+POISSON_RATE = "17% if the variance is twice the mean, and 38% if it is five times"
+
+
+def unstated_errors(model: str) -> Flaw:
+    return Flaw(
+        "overdispersed",
+        f"the Poisson model {model} does not say which `errors` it wants, and the classical ones "
+        "hold only if counts vary no more than their mean",
+        POISSON_RATE,
+        "give it `errors: quasi`, or `errors: classical` if you know that they do not vary more",
+    )
+
+
+def overdispersed(model: str, *, is_mixed: bool) -> Flaw:
+    return Flaw(
+        "overdispersed",
+        f"the counts vary more than the Poisson model {model} allows for",
+        POISSON_RATE,
+        "add a random intercept for each row" if is_mixed else "give it `errors: quasi`",
+    )
+
+
+def missing_slope(model: str, term: tuple[str, ...], group: tuple[str, ...]) -> Flaw:
+    slope, within = " * ".join(map(spelled, term)), ":".join(map(spelled, group))
+    return Flaw(
+        "missing_slope",
+        f"'{slope}' varies within '{within}' over repeated rows, and the model {model} takes its "
+        "effect to be the same in each",
+        "18% to 36% where the effect varies",
+        f"give the model `(1 + {slope} | {within})`",
+    )
+
+
+def repeated_people(columns: list[str]) -> Flaw:
+    person = ":".join(map(spelled, columns))
+    return Flaw(
+        "repeated_people",
+        f"rows repeat a '{person}', and the analysis takes them to be independent",
+        "17% with 3 rows of each person that correlate at 0.5",
+        "summarise by it in a sample, or name it in a test's `per`, an interval's `cluster` or a "
+        f"model's (1 | {person})",
+    )
+
+
+def crossed_units(ignored: str, other: str) -> Flaw:
+    return Flaw(
+        "crossed_units",
+        f"the `units` cross '{other}' with '{ignored}', and the analysis takes those that share a "
+        f"'{ignored}' to be independent",
+        "31% with 300 items by 3 seeds",
+        f"take one value for each '{ignored}', as in `mean(mean(x, per={spelled(ignored)}))` with "
+        "`t`, or give a model both as random terms. If its values are fixed conditions and no "
+        "sample, summarise over them in a sample, or name the data's `person`",
+    )

@@ -1,0 +1,153 @@
+"""Designs on which a method errs too often. All data are synthetic."""
+
+import json
+from itertools import product
+
+import numpy as np
+import pytest
+from asking import SIGN, ask, plan_of, weaknesses
+from support import Repo
+
+WALD = {"interval": {"method": "wald"}}
+BOOTSTRAP = {"estimates": {"e": "mean(x)"}, "interval": {"method": "bootstrap", "replicates": 50}}
+LATE = {"d": {"path": "d.csv", "rows": [3, 4]}}
+
+
+def crossed(**levels):
+    rows = list(product(*levels.values()))
+    columns = {name: [row[at] for row in rows] for at, name in enumerate(levels)}
+    return columns | {"x": np.random.default_rng(0).normal(size=len(rows)).round(3).tolist()}
+
+
+def model(formula, value="coef(m, 'arm[b]')", **keys):
+    fitted = {"method": "linear", "formula": formula} | keys
+    return {"models": {"m": fitted}, "estimates": {"e": value}} | WALD
+
+
+def before_lock(question, columns=None, **sections):
+    return [each.flaw.flag for each in weaknesses(plan_of(question, **sections), columns).flaws]
+
+
+def after_run(question, columns):
+    return list(ask(question, columns).strata[0].estimates["e"].flaws)
+
+
+@pytest.mark.parametrize(
+    ("random", "value", "trials", "is_flawed"),
+    [
+        ("(1 | id)", "coef(m, 'arm[b]')", 3, True),
+        ("(1 | id)", "marginal(m, arm='b') - marginal(m, arm='a')", 3, True),
+        ("(1 | id)", "coef(m, 'arm[b]')", 1, False),
+        ("(1 + arm | id)", "coef(m, 'arm[b]')", 3, False),
+        ("(1 | id) + (1 | id:arm)", "coef(m, 'arm[b]')", 3, False),
+        ("(1 | id)", "coef(m, 'intercept')", 3, False),
+    ],
+)
+def test_a_slope_is_missed_only_where_it_is_tested_and_could_be_had(
+    random, value, trials, is_flawed
+):
+    columns = crossed(id=range(30), arm="ab", trial=range(trials))
+    found = before_lock(model(f"x ~ arm + {random}", value), columns)
+    assert found == ["missing_slope"] * is_flawed
+
+
+@pytest.mark.parametrize(
+    ("value", "seeds", "person", "is_flawed"),
+    [
+        ("mean(x)", 3, None, True),
+        ("mean(mean(x, per=item))", 3, None, True),
+        ("mean(mean(x, per=item))", 3, "item", False),
+        ("mean(mean(x, per=item))", 20, None, False),
+        ("mean(mean(x, per=seed))", 3, None, False),
+        ("mean(x)", 1, None, False),
+    ],
+)
+def test_crossed_units(value, seeds, person, is_flawed):
+    question = {"units": ["item", "seed"], "estimates": {"e": value}, "interval": {"method": "t"}}
+    data = {"d": {"path": "d.csv", "person": person}}
+    found = before_lock(question, crossed(item=range(40), seed=range(seeds)), data=data)
+    assert found == ["crossed_units"] * is_flawed
+
+
+@pytest.mark.parametrize(
+    ("counts", "keys", "before", "after"),
+    [
+        ([0, 1, 2, 30], {}, True, True),
+        ([0, 1, 2, 30], {"errors": "classical"}, False, True),
+        ([0, 1, 2, 30], {"errors": "hc3"}, False, False),
+        ([2, 3, 4, 5], {}, True, False),
+        ([0, 1, 1, 0], {}, False, False),
+    ],
+)
+def test_poisson_errors(counts, keys, before, after):
+    columns = {"arm": ["a"] * 40 + ["b"] * 40, "x": counts * 20}
+    question = model("x ~ arm", method="poisson", **keys)
+    assert before_lock(question, columns) == ["overdispersed"] * before
+    assert after_run(question, columns) == ["overdispersed"] * after
+
+
+def test_rows_that_are_yet_to_come_are_judged_by_the_plan():
+    assert before_lock(BOOTSTRAP, {}, data=LATE) == ["few_units"]
+    assert before_lock(BOOTSTRAP, {}, data={"d": {"path": "d.csv", "rows": [3, 400]}}) == []
+    assert before_lock(model("x ~ arm", method="poisson"), {}, data=LATE) == ["overdispersed"]
+    cells = [{"seed": [1, 2, 3]}]
+    assert before_lock(BOOTSTRAP | {"units": ["seed"]}, cells=cells) == ["few_units"]
+    assert before_lock(BOOTSTRAP, cells=cells) == []  # a cell may write any number of rows
+
+
+def test_an_interval_that_is_withheld_has_no_flaw():
+    question = BOOTSTRAP | {"interval": BOOTSTRAP["interval"] | {"when": "n >= 50"}}
+    columns = crossed(id=range(3))
+    assert before_lock(question, columns) == after_run(question, columns) == []
+
+
+def study(folder, **sections):
+    plan = {
+        "format": 1,
+        "version": 1,
+        "title": "Synthetic",
+        "known_at_lock": "Nothing.",
+        "data": {"d": {"path": "d.csv", "private": False}},
+        "experiments": {"E": {"kind": "table", "data": "d"}},
+        "rules": {"sign": SIGN},
+        "questions": {"Q": {"experiment": "E", "hypothesis": "Up.", "rule": "sign"} | BOOTSTRAP},
+    }
+    files = {"prereg/v1.yaml": json.dumps(plan | sections), "d.csv": "x\n1.5\n2.5\n4.25\n"}
+    return Repo.create(folder, files)
+
+
+def test_a_flaw_is_refused_and_then_stands_beside_the_verdict(tmp_path):
+    repo = study(tmp_path)
+    assert "False positives" in repo.prereg("plan").text
+    assert repo.prereg("plan", "--json").json["to_accept"][0]["flaw"]["flag"] == "few_units"
+    refused = repo.prereg("lock", "--yes", accept_flaws=False, expect=None)
+    assert refused.code and "--accept-flaws" in refused.text
+    assert not (tmp_path / "prereg/v1.lock").exists()
+    repo.prereg("lock", "--yes")
+    assert "few_units" in repo.prereg("run", "Q").text
+    assert "flagged few_units" in repo.prereg("status").text
+    keys = repo.prereg("report", "--keys").text
+    assert "Q.e.flags" in keys and "(flagged few_units)" in keys
+    for name in ("index.md", "index.html", "Q/report.md", "Q/tables/estimates.csv"):
+        assert "few_units" in (tmp_path / "results" / name).read_text().replace("\\", "")
+    repo.prereg("verify")
+
+
+@pytest.mark.parametrize("adds_a_flaw", [False, True])
+def test_an_addendum_is_refused_only_for_a_new_flaw(tmp_path, adds_a_flaw):
+    repo = study(tmp_path)
+    repo.prereg("lock", "--yes")
+    change = {"path": "questions.Q.interval.replicates", "from": 50, "to": 60, "reason": "More."}
+    addendum = {"format": 1, "version": 2, "title": "More", "known_at_lock": "Nothing."}
+    addendum["changes"] = [change]
+    if adds_a_flaw:
+        addendum["questions"] = {"R": {"experiment": "E", "hypothesis": "Up."} | BOOTSTRAP}
+    (tmp_path / "prereg/v2.yaml").write_text(json.dumps(addendum))
+    ran = repo.prereg("lock", "--yes", accept_flaws=False, expect=None)
+    assert bool(ran.code) == adds_a_flaw, ran.text
+    assert ("R, e:" in ran.text) == adds_a_flaw
+
+
+def test_simulate_names_the_flaw(tmp_path):
+    scenario = {"data": "d", "rows": {"id": 3}, "columns": {"x": "normal(0, 1)"}, "runs": 5}
+    assert "Flaw: Q, e:" in study(tmp_path, scenarios={"s": scenario}).prereg("simulate").text
