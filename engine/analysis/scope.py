@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...spec.compiled.deciding import Unavailable, Unhandled
-from ...spec.compiled.estimates import estimate_of
+from ...spec.compiled.estimates import CompiledEstimate, estimate_of
 from ...spec.compiled.names import Place, Reference, constants_of
 from ...spec.compiled.shapes import Vector, shape_of, way_of
 from ...spec.expressions.evaluator import Need, Rounded, converted_value
@@ -102,9 +102,21 @@ class Observed(Arrays):
     def rounded_estimate(self, name: str) -> Rounded:
         def work() -> Rounded:
             self.require_equal(name)
-            return self.at("stratum").rounded_number(estimate_of(self.context, name).computed)
+            return self.at("stratum").computed(estimate_of(self.context, name))
 
         return self.remembered(("estimate", name), work)
+
+    def computed(self, estimate: CompiledEstimate) -> Rounded:
+        """Work an estimate out. Two infinite marginal means can have a finite difference."""
+        if not estimate.combination:
+            return self.rounded_number(estimate.computed)
+        weighted, constant, is_ratio = estimate.combination
+        fit = self.fit(weighted[0][1].model)
+        if fit.used.fitted.limit is None:
+            return self.rounded_number(estimate.computed)
+        total = self._calculated("add", fit.read_sum(weighted), Rounded(constant, 0.0))
+        total = total._replace(value=self.cleaned(total))
+        return self._calculated("exp", total) if is_ratio else total
 
     def require_equal(self, estimate: str) -> None:
         arms = estimate_of(self.context, estimate).arms if self.context.question.equal else []

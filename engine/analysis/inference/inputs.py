@@ -51,8 +51,11 @@ def _linear_estimate(scope: Observed, estimate: CompiledEstimate, _: Settings) -
     weighted, constant, is_ratio = estimate.combination
     fit = scope.fit(weighted[0][1].model)
     contrast = reduce(np.add, (w * fit.used.layout.contrast(each) for w, each in weighted))
-    value = constant + sum(weight * per_run(fit.read(each).value) for weight, each in weighted)
     fitted = fit.used.fitted
+    if fitted.limit is None:
+        value = constant + sum(weight * per_run(fit.read(each).value) for weight, each in weighted)
+    else:
+        value = constant + fit.read_sum(weighted).value.item()
     return LinearEstimate(
         value, fitted.error(contrast), fitted.df(contrast), is_ratio, estimate.null
     )

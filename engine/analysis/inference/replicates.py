@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ....spec.compiled.estimates import CompiledEstimate
 from ....spec.compiled.names import Reference
 from ....spec.compiled.shapes import shape_of
 from ....spec.expressions.evaluator import Need, Rounded
@@ -50,12 +51,27 @@ class Replicated(Observed):
         return 0.0 if per_of(node) else self.observed.statistic(node).noise
 
     def modelled(self, reading: Reading) -> Rounded:
+        noise = self.observed.fit(reading.model).noise(reading)
+        return Rounded(self._refits(reading).read(reading), noise)
+
+    def computed(self, estimate: CompiledEstimate) -> Rounded:
+        """Where a model's figures have no finite sum one by one, read them as one contrast."""
+        value, noise = self.rounded_number(estimate.computed)
+        if not estimate.combination or len(estimate.combination[0]) < 2:
+            return Rounded(value, noise)
+        weighted, constant, is_ratio = estimate.combination
+        refits, value = self._refits(weighted[0][1]), value.copy()
+        for replicate in np.flatnonzero(np.isnan(value)).tolist():
+            total = constant + refits.read_sum(weighted, replicate)
+            value[replicate] = self.calculate("exp", total) if is_ratio else total
+        return Rounded(value, noise)
+
+    def _refits(self, reading: Reading) -> Refits:
         fit, is_test = self.observed.fit(reading.model), reading.function == "anova"
-        refits = self.remembered(
+        return self.remembered(
             ("refits", reading.model, is_test),
             lambda: Refits(fit.used, self.rows_of, self.labels_of, has_errors=is_test),
         )
-        return Rounded(refits.read(reading), fit.noise(reading))
 
     def rows_of(self, column: str, values: np.ndarray) -> np.ndarray:
         """A model's column on these replicates, given its numbers or its levels on the data."""

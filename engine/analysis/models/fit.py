@@ -8,17 +8,17 @@ import numpy as np
 from ....spec.compiled.deciding import Unavailable
 from ....spec.expressions.evaluator import Rounded
 from ....spec.expressions.models.fits import Reading, formulas_of
-from ....spec.expressions.models.formula import label, parts_of
+from ....spec.expressions.models.formula import label, parts_of, term_name
 from ....spec.reasons import Reason, joined, prefixed, stated
 from ...lockstep import as_operand
 from ...methods.base import Figures, Undefined
 from ...methods.models.base import Solution, variance_of
-from ...methods.models.fitting import fit
+from ...methods.models.separation import fit_or_limit
 from ..selection.strata import kept_rows
 from ..selection.units import Units
 from .columns import predictor_need, read_columns
 from .layout import BATCH_CELLS, Layout
-from .reading import anova, value_of
+from .reading import Weighted, anova, sum_of, value_of
 
 SINGULAR = "Its fit is singular."
 NOISE = 1e-9  # of a standard error: differences below it come of the arithmetic of the fit
@@ -28,6 +28,17 @@ class Used(NamedTuple):
     formula: str
     layout: Layout
     fitted: Solution
+
+    def separation(self) -> Reason | None:
+        """Name the terms that have no finite coefficients, if there are any."""
+        limit, coding = self.fitted.limit, self.layout.coding
+        if limit is None:
+            return None
+        positions = np.flatnonzero(~limit.is_estimable(np.eye(coding.width)))
+        terms = dict.fromkeys(filter(None, map(coding.term_at, positions.tolist())))
+        names = ", ".join(f"'{term_name(term)}'" for term in terms) or "the intercept"
+        template = "It shows separation by {names}: some outcomes are predicted perfectly."
+        return Reason("no_fit", template, names=names)
 
 
 class StratumFit:
@@ -50,15 +61,20 @@ class StratumFit:
 
     @cached_property
     def outcome(self) -> Used | Unavailable:
-        """The first fit that is not singular; failing that, the last that is."""
-        used = None
+        """The first sound fit; failing that, the last singular one, or else the last separated."""
+        singular = separated = None
         try:
             for text in self.model.formulas:
-                used = self._tried(text) or used
-                if text not in self.failures:
-                    break
+                used = self._tried(text)
+                if used and text not in self.failures:
+                    return used
+                if used and used.fitted.limit is None:
+                    singular = used
+                elif used:
+                    separated = used
         except Unavailable as error:  # no simpler formula mends the data
-            return used or error
+            return singular or separated or error
+        used = singular or separated
         if used:
             return used
         causes = joined(self.failures.values())
@@ -70,13 +86,18 @@ class StratumFit:
         try:
             layout = self.layout(text)
             layout.require_estimable()
-            fitted = fit(layout.whole())
+            fitted = fit_or_limit(layout.whole())
         except Undefined as error:
             self.failures[text] = error.reason
             return None
+        used = Used(text, layout, fitted)
+        separation = used.separation()
+        if separation:
+            self.failures[text] = separation
+            return used if fitted.covariance.any() else None  # no row may be left to fit
         if fitted.is_singular:
             self.failures[text] = stated("no_fit", SINGULAR)
-        return Used(text, layout, fitted)
+        return used
 
     @property
     def used(self) -> Used:
@@ -90,10 +111,25 @@ class StratumFit:
             return Rounded(
                 np.array(self.term_test(reading).statistic)[..., None], self.noise(reading)
             )
-        question = self.units.context.question
-        if reading.function == "coef" and (question.by or not question.eligible):
+        self._require_references(layout, reading)
+        value = value_of(layout, fitted, reading)
+        self._require_finite(value)
+        return Rounded(value[..., None], self.noise(reading))
+
+    def read_sum(self, weighted: Weighted) -> Rounded:
+        """Read a sum as one contrast, in which a separated term may cancel out."""
+        _, layout, fitted = self.used
+        for _, reading in weighted:
             self._require_references(layout, reading)
-        return Rounded(value_of(layout, fitted, reading)[..., None], self.noise(reading))
+        value = sum_of(layout, fitted, weighted)
+        self._require_finite(value)
+        noise = sum(abs(weight) * self.noise(reading) for weight, reading in weighted)
+        return Rounded(np.array([value]), noise)
+
+    def _require_finite(self, value: np.ndarray | float) -> None:
+        if self.used.fitted.limit is not None and not np.isfinite(value).all():
+            text = f"The model {self.name} has no finite value for this estimate."
+            raise Unavailable(prefixed(text, self.failures[self.used.formula]))
 
     def noise(self, reading: Reading) -> Any:
         return as_operand(NOISE * self._scale(reading))
@@ -118,6 +154,9 @@ class StratumFit:
 
     def _require_references(self, layout: Layout, reading: Reading) -> None:
         """A coefficient must not stand for another comparison in each stratum."""
+        question = self.units.context.question
+        if reading.function != "coef" or (question.eligible and not question.by):
+            return
         table, term = self.units.table, layout.formula.term(dict(parts_of(reading.term))) or ()
         related = {name for each in layout.formula.terms if {*term} <= {*each} for name in each}
         for name in sorted(related & layout.columns.levels.keys() - self.model.levels.keys()):

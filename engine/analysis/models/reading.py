@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -10,31 +11,54 @@ from ....spec.expressions.models.formula import parts_of
 from ...methods.base import Figures
 from ...methods.models.base import Solution
 from ...methods.models.families import FAMILIES
+from ...methods.models.limit import Limit
 from ...methods.models.terms import term_test
 from .columns import Values
 from .layout import Layout
+
+Weighted = Sequence[tuple[float, Reading]]  # the terms of a sum of `coef` and `marginal`
 
 
 def value_of(layout: Layout, fitted: Solution, reading: Reading) -> np.ndarray:
     if reading.function == "anova":
         return np.array(anova(layout, fitted, reading).statistic)
-    return from_coefficients(layout, reading, fitted.coefficients, fitted.effects)
+    return from_coefficients(layout, reading, fitted.coefficients, fitted.effects, fitted.limit)
+
+
+def sum_of(layout: Layout, fitted: Solution, weighted: Weighted) -> float:
+    """Read a sum as one contrast. It can be finite where its terms are not."""
+    contrast = reduce(np.add, (weight * layout.contrast(each) for weight, each in weighted))
+    shift = sum(weight * layout.shift(each) for weight, each in weighted)
+    drift = 0 if fitted.limit is None else fitted.limit.drift(contrast)
+    return float(contrast @ fitted.coefficients + shift + drift)
 
 
 def from_coefficients(
-    layout: Layout, reading: Reading, coefficients: np.ndarray, effects: Sequence[np.ndarray] = ()
+    layout: Layout,
+    reading: Reading,
+    coefficients: np.ndarray,
+    effects: Sequence[np.ndarray] = (),
+    limit: Limit | None = None,
 ) -> np.ndarray:
     """A prediction holds each group's own effects, as that of R's `predict` does."""
     if reading.function != "predicted":
-        return np.vecdot(layout.contrast(reading), coefficients) + layout.shift(reading)
-    return fitted_means(layout, layout.set_to(reading), coefficients, effects).mean(-1)
+        contrast = layout.contrast(reading)
+        value = np.vecdot(contrast, coefficients) + layout.shift(reading)
+        return value if limit is None else value + limit.drift(contrast)
+    return fitted_means(layout, layout.set_to(reading), coefficients, effects, limit).mean(-1)
 
 
 def fitted_means(
-    layout: Layout, values: Values, coefficients: np.ndarray, effects: Sequence[np.ndarray]
+    layout: Layout,
+    values: Values,
+    coefficients: np.ndarray,
+    effects: Sequence[np.ndarray],
+    limit: Limit | None,
 ) -> np.ndarray:
     x = layout.coding.matrix(values, layout.y.shape)
     linear = (x @ coefficients[..., None])[..., 0] + layout.columns.keyed.get("offset", 0.0)
+    if limit is not None:
+        linear += limit.drift(x)
     for term, own in zip(layout.formula.random, effects, strict=True):
         block = layout.block(term, values)
         linear += np.vecdot(block.z, own[block.labels])

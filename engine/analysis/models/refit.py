@@ -3,17 +3,20 @@
 import contextlib
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ....spec.expressions.models.fits import Reading
 from ...methods.base import Undefined, function_at
 from ...methods.models.base import Matrices, Solution
-from ...methods.models.fitting import first_aliased, fit
+from ...methods.models.fitting import first_aliased, library_failures
+from ...methods.models.separation import fit_or_limit
 from ...threads import fixed_threads
 from .fit import Used
 from .layout import BATCH_CELLS, Layout
-from .reading import from_coefficients, value_of
+from .reading import Weighted, from_coefficients, sum_of, value_of
 
 Drawn = Callable[[str, np.ndarray], np.ndarray]  # a column and its values -> replicates x rows
 
@@ -36,7 +39,7 @@ class Refits:
         self.count = shape[0]
         self._batch_size = max(BATCH_CELLS // (shape[1] * max(layout.coding.width, 1)), 1)
         self._coefficients: dict[int, np.ndarray] = {}  # by the first replicate of a batch
-        self._fits: dict[int, tuple[Solution, np.ndarray] | None] = {}
+        self._fits: dict[int, Solution | None] = {}
 
     def _layout(self, which: int | slice) -> Layout:
         values, keyed, groups = ({k: x[which] for k, x in part.items()} for part in self.parts)
@@ -44,7 +47,7 @@ class Refits:
         return replace(self.used.layout, columns=columns)
 
     def read(self, reading: Reading) -> np.ndarray:
-        """NaN where a replicate has no fit."""
+        """NaN where a replicate has no fit, and an infinity where it separates."""
         found, layout = np.full(self.count, np.nan), self.used.layout
         # Threads would only wait for each other in these many small fits.
         with np.errstate(all="ignore"), fixed_threads(layout.model.method):
@@ -52,8 +55,7 @@ class Refits:
                 starts = range(0, self.count, self._batch_size)
                 found = np.concatenate([self._read_batch(start, reading) for start in starts])
             for replicate in np.flatnonzero(np.isnan(found)).tolist():
-                with contextlib.suppress(Undefined):
-                    found[replicate] = self._read_one(replicate, reading)
+                found[replicate] = self._read_one(replicate, partial(value_of, reading=reading))
         return found[:, None]
 
     def _read_batch(self, first: int, reading: Reading) -> np.ndarray:
@@ -66,39 +68,29 @@ class Refits:
         basis = self.used.layout.basis
         start = np.linalg.solve(basis, self.used.fitted.coefficients)
         refit = function_at(str(matrices.model.entry.refit))
-        return refit(replace(matrices, x=matrices.x @ basis), start) @ basis.T
+        with contextlib.suppress(Undefined), library_failures():
+            return refit(replace(matrices, x=matrices.x @ basis), start) @ basis.T
+        return np.full((len(matrices.y), len(start)), np.nan)  # each is then fitted alone
 
-    def _read_one(self, replicate: int, reading: Reading) -> float:
+    def read_sum(self, weighted: Weighted, replicate: int) -> float:
+        return self._read_one(replicate, partial(sum_of, weighted=weighted))
+
+    def _read_one(self, replicate: int, read: Callable[[Layout, Solution], Any]) -> float:
         layout = self._layout(replicate)
-        if replicate not in self._fits:
-            self._fits[replicate] = None
-            self._fits[replicate] = _reduced_fit(layout, has_errors=self.has_errors)
-        if (found := self._fits[replicate]) is None:
-            return np.nan
-        fitted, other = found
-        value = value_of(layout, fitted, reading).item()
-        if other is fitted.coefficients:
-            return value
-        again = from_coefficients(layout, reading, other, fitted.effects).item()
-        return value if abs(again - value) <= 1e-7 * (abs(value) + layout.y.std()) else np.nan
+        with contextlib.suppress(Undefined):
+            if replicate not in self._fits:
+                self._fits[replicate] = None
+                self._fits[replicate] = self._fit_one(layout)
+            fitted = self._fits[replicate]
+            if fitted is not None:
+                return np.asarray(read(layout, fitted)).item()
+        return np.nan
 
-
-def _reduced_fit(layout: Layout, *, has_errors: bool) -> tuple[Solution, np.ndarray]:
-    """A fit, and other coefficients that fit as well: a replicate may lack a small site.
-
-    What both agree on can still be estimated.
-    """
-    matrices = layout.whole()
-    x, kept = matrices.x, np.arange(matrices.x.shape[1])
-    while len(kept) and (aliased := first_aliased(x[:, kept])) is not None:
-        kept = np.delete(kept, aliased)
-    if not len(kept) or (has_errors and len(kept) < x.shape[1]):
-        raise Undefined("A term is aliased.")
-    model = layout.model if has_errors else layout.model.model_copy(update={"errors": "classical"})
-    fitted = fit(replace(matrices, model=model, x=x[:, kept]))
-    if len(kept) == x.shape[1]:
-        return fitted, fitted.coefficients
-    coefficients, idle = np.zeros(x.shape[1]), np.random.default_rng(0).uniform(1, 2, x.shape[1])
-    coefficients[kept], idle[kept] = fitted.coefficients, 0
-    idle[kept] = -np.linalg.lstsq(x[:, kept], x @ idle)[0]
-    return replace(fitted, coefficients=coefficients), coefficients + idle * layout.y.std()
+    def _fit_one(self, layout: Layout) -> Solution:
+        matrices = layout.whole()
+        if not self.has_errors:
+            model = layout.model.model_copy(update={"errors": "classical"})
+            matrices = replace(matrices, model=model)
+        elif first_aliased(matrices.x) is not None:
+            raise Undefined("A term is aliased.")
+        return fit_or_limit(matrices, may_be_aliased=True)

@@ -50,6 +50,7 @@ def _fit_result(fit: StratumFit, units: Units) -> ModelFit:
         method=method,
         formula=used,
         passed_over=others,
+        **reason_keys(outcome.separation()),
         singular=fitted.is_singular,
         saturated=bool(layout.lone_rows.any()),
         shows_few=_shows_few(units, layout),
@@ -59,7 +60,7 @@ def _fit_result(fit: StratumFit, units: Units) -> ModelFit:
         coefficients={
             coefficient_name(parts): _coefficient(fitted, at)
             for at, parts in enumerate(layout.coding.parts)
-            if parts or layout.model.entry.has_intercept
+            if (parts or layout.model.entry.has_intercept) and _is_finite(fitted, at)
         },
         parameters={name: float(value) for name, value in fitted.parameters.items()},
     )
@@ -71,14 +72,20 @@ def _references(layout: Layout) -> dict[str, str]:
     return {name: each[0] for name, each in levels.items() if each}
 
 
+def _is_finite(fitted: Solution, position: int) -> bool:
+    if fitted.limit is None:
+        return True
+    return bool(fitted.limit.is_estimable(np.eye(1, len(fitted.coefficients), position)[0]))
+
+
 def _coefficient(fitted: Solution, position: int) -> Coefficient:
     value = float(fitted.coefficients[position])
     contrast = np.eye(1, len(fitted.coefficients), position)[0]
     try:
-        se = fitted.error(contrast)
+        se, df = fitted.error(contrast), float(fitted.df(contrast))
     except Undefined:
         return Coefficient(value=value)
-    value, df = value if abs(value) > NOISE * se else 0.0, float(fitted.df(contrast))
+    value = value if abs(value) > NOISE * se else 0.0
     p = ratio_test(Test(method="wald"), value, se, df).p
     return Coefficient(
         value=value, se=se, statistic=value / se, df=df if math.isfinite(df) else None, p=p

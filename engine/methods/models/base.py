@@ -10,6 +10,7 @@ import numpy as np
 from ....spec.methods.models import Regression
 from ..base import Undefined
 from .families import FAMILIES, Family
+from .limit import Limit
 
 NO_CONVERGENCE = "It did not converge."
 SEPARATION = (
@@ -67,8 +68,11 @@ class Solution:
     effects: Sequence[np.ndarray] = ()  # for each random term, groups x effects
     is_singular: bool = False
     hotelling_df: Callable[[np.ndarray], float] | None = None  # of several contrasts, with CR2
+    limit: Limit | None = None  # with one, only some contrasts of the coefficients mean anything
 
     def error(self, contrast: np.ndarray) -> Any:
+        if self.limit is not None and not self.limit.is_estimable(contrast):
+            raise Undefined(SEPARATION)
         variance = variance_of(contrast, self.covariance)
         least = 0 if self.classical is None else 1e-12 * variance_of(contrast, self.classical)
         if np.any(variance < -least) and self.classical is not None:

@@ -35,10 +35,7 @@ def linear(matrices: Matrices) -> Solution:
     scale = start.parameters["sd(residual)"]
     residuals = (matrices.y - matrices.x @ start.coefficients) / scale
     given = _given(replace(matrices, y=residuals))
-    try:
-        found = _optimum(LMMOptimizer(given), matrices.random)
-    except RuntimeError:
-        raise Undefined(NO_CONVERGENCE) from None
+    found = _optimum(LMMOptimizer(given), matrices.random)
     if abs(found.theta).max() > MAX_RATIO or found.sigma < 1 / MAX_RATIO:
         raise Undefined(NO_RESIDUAL)
     if not found.converged:
@@ -92,10 +89,7 @@ def generalised(matrices: Matrices) -> Solution:
     glm.fit(matrices)  # refuses separation
     family = getattr(families, matrices.family.mixedlm_name)()
     optimiser = GLMMOptimizer(_given(matrices), family, pirls_tol=1e-10, pirls_maxiter=200)
-    try:
-        found = optimiser.optimize(options={"ftol": 1e-13})
-    except RuntimeError:
-        raise Undefined(NO_CONVERGENCE) from None
+    found = optimiser.optimize(options={"ftol": 1e-13})
     objective, count = optimiser.joint_objective(), len(found.theta)
     peak, information = polished(objective, np.r_[found.theta, found.beta])
     across = information[count:, :count]  # as in lme4, the errors allow for the variances'

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import Figures, Undefined
-from .base import Matrices, Solution
-from .fitting import first_aliased, fit, orthogonal
+from .base import SEPARATION, Matrices, Solution
+from .fitting import first_aliased, orthogonal
+from .separation import fit_or_limit
 
 
 def term_test(
@@ -22,11 +23,13 @@ def term_test(
         raise Undefined("A type III test needs the lower terms of each interaction.")
     if fitted.log_likelihood is None or fitted.hotelling_df:
         return _wald(fitted, (basis @ recoded)[..., own, :])
-    without = fit(replace(matrices, x=centred[:, ~own])).log_likelihood
+    without = fit_or_limit(replace(matrices, x=centred[:, ~own])).log_likelihood
     ratio, count = max(2 * (fitted.log_likelihood - float(without or 0)), 0), int(own.sum())
     if matrices.model.errors == "quasi":
-        rows, width = centred.shape
-        return _referred(ratio / fitted.parameters["dispersion"], count, rows - width)
+        if "dispersion" not in fitted.parameters:  # every row is separated
+            raise Undefined(SEPARATION)
+        residual_df = fitted.df(np.zeros(len(own)))  # separated rows do not count
+        return _referred(ratio / fitted.parameters["dispersion"], count, residual_df)
     return _referred(ratio, count, math.inf)
 
 
