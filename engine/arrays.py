@@ -60,10 +60,14 @@ class Arrays(Evaluator):
     def calculate(self, function: str, *values: Any) -> Any:
         arguments = [numbers(value) for value in values]
         with np.errstate(all="ignore"):
-            result = finite((_UFUNCS.get(function) or getattr(np, function))(*arguments))
+            result = self.in_range((_UFUNCS.get(function) or getattr(np, function))(*arguments))
         if function == "power":  # NumPy holds that NaN ** 0 and 1 ** NaN are 1
             return np.where(undefined(arguments[0]) | undefined(arguments[1]), np.nan, result)
         return result
+
+    def in_range(self, value: Any) -> np.ndarray:
+        """Make an infinite value undefined."""
+        return finite(value)
 
 
 def compare_text(comparison: Callable[[Any, Any], Any], a: Any, b: Any) -> np.ndarray:

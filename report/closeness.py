@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ..spec.base import Scalar
 from ..spec.compiled.deciding import first_case
 from ..spec.compiled.names import Context
 from ..spec.compiled.uses import rule_constants
-from ..spec.expressions.evaluator import DIGITS, TRUTHS, Rounded, Scalars, plain
-from ..spec.expressions.syntax import function_of, name_of, names_in, operands, walk
+from ..spec.expressions.evaluator import DIGITS, TRUTHS, Rounded, Scalars, Unbounded, plain
+from ..spec.expressions.syntax import Name, function_of, name_of, names_in, operands, walk
 from ..spec.plan.questions import Rule
-from ..spec.results.analysis import Record, Ruling
+from ..spec.results.analysis import INFINITIES, Record, Ruling
 from .numbers import exact, number, shown
 
 ENDS = ("value", "low", "high")
@@ -63,11 +64,20 @@ class Turn:
         return f"{self.verdict} if {self.name} {'=><'[self.side]} {self.point} ({gap})"
 
 
+def _as_read(name: Name, given: Record) -> Scalar | None:
+    """Look up what a rule read. An unbounded end is on record as text."""
+    value = given.get(".".join(name))
+    for infinity, text in INFINITIES.items():
+        if name[-1] in ENDS and value == text:
+            return Unbounded(infinity)
+    return value
+
+
 class Replay(Scalars):
     """Evaluates on the numbers that a rule was given, with some nodes set to another value."""
 
     def __init__(self, given: Record, moved: dict[ast.expr, float] | None = None) -> None:
-        super().__init__(lambda name: given.get(".".join(name)))
+        super().__init__(lambda name: _as_read(name, given))
         self.moved = moved or {}
 
     def rounded(self, node: ast.expr) -> Rounded:
@@ -80,7 +90,9 @@ class Replay(Scalars):
 
     def limit(self, threshold: Threshold) -> float | None:
         value = self.evaluate(threshold.other)
-        return None if isinstance(value, str) or math.isnan(value) else threshold.sign * value + 0
+        if isinstance(value, str) or not math.isfinite(value):
+            return None
+        return threshold.sign * value + 0
 
 
 def thresholds(nodes: list[ast.expr], constants: Record) -> Iterator[Threshold]:

@@ -102,7 +102,7 @@ def long_table(strata: Sequence[Stratum], borrowed: Container[str] = ()) -> Tabl
 def figures(estimate: Estimate, apart: Sequence[Scalar | None] = ()) -> list[str]:
     """Value, interval, p and adjusted p, none rounded across a number that its rule reads."""
     apart = [*apart, *thresholds(estimate)]
-    ends = [estimate.low, estimate.high]
+    ends = list(estimate.ends)
     interval = "" if ends == [None, None] else "[{}, {}]".format(*(shown(e, apart) for e in ends))
     tests = ["" if p is None else shown(p, apart) for p in (estimate.p, estimate.p_adjusted)]
     return [value_of(estimate, apart), interval, *tests]

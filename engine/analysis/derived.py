@@ -70,6 +70,9 @@ def _numbers(context: Context, estimation: Estimation) -> Record:
     verdict = estimation.decided.verdict
     columns = derived_columns(context)
     numbers = {key: value for key, value in estimation.numbers.items() if key in columns}
+    for key in ("low", "high"):
+        if key in numbers and np.isinf(numbers[key]).any():  # no column holds an infinity
+            numbers[key] = np.nan
     return {**numbers, "verdict": None if verdict == NOT_COMPUTED else verdict}
 
 

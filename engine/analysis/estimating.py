@@ -9,6 +9,7 @@ import numpy as np
 
 from ...spec.compiled.deciding import Decided, Unavailable, Unhandled
 from ...spec.compiled.estimates import estimate_of
+from ...spec.expressions.evaluator import Unbounded
 from ...spec.reasons import Reason
 from ...spec.validity.flaw import Flaw
 from ..lockstep import per_run
@@ -37,7 +38,8 @@ class Estimation:
     def number(self, key: str) -> float:
         if key in self.missing:
             raise Unavailable(self.missing[key])
-        return self.numbers[key]
+        figure = self.numbers[key]
+        return Unbounded(figure) if isinstance(figure, float) and math.isinf(figure) else figure
 
     def take(self, figures: Figures) -> None:
         for key, figure in figures._asdict().items():
@@ -66,7 +68,7 @@ def estimate_values(scope: Observed, estimations: Mapping[str, Estimation]) -> N
     for name, estimation in estimations.items():
         with estimation.attempting(NUMBERS):
             estimation.numbers["value"] = per_run(scope.estimate(name))
-            if np.isnan(estimation.numbers["value"]).any():
+            if not np.isfinite(estimation.numbers["value"]).all():
                 raise Undefined(
                     f"{scope.context.expressions[name]} is undefined on these data: there are too "
                     "few units, or it divides by zero, as a correlation with a constant does."

@@ -158,7 +158,8 @@ class Observed(Arrays):
             if reading := reading_of(node, self.context.question.models):
                 result = self.with_noise(*self.modelled(reading))
             else:
-                value = finite(self._statistic(node))
+                value = self._statistic(node)
+                value = finite(value) if per_of(node) else self.at("stratum").in_range(value)
                 result = self.with_noise(value, self.carried_into(node, value))
             return result._replace(value=self.cleaned(result))
 

@@ -65,7 +65,10 @@ def quantile(x: Array, share: Any) -> Array:
     ordered = np.sort(x, -1)
     position = share * (x.shape[-1] - 1)
     below, above = (ordered[..., [step(position)]] for step in (math.floor, math.ceil))
-    return unless_undefined(below + (above - below) * (position % 1), ordered[..., -1:])
+    with np.errstate(invalid="ignore"):
+        between = below + (above - below) * (position % 1)
+        between = np.where(np.isinf(below), below + above, between)  # replicates can be infinite
+    return unless_undefined(between, ordered[..., -1:])
 
 
 def single_number(value: Any) -> float:

@@ -9,7 +9,7 @@ from ...spec.base import Scalar
 from ...spec.compiled.names import Context
 from ...spec.compiled.uses import rules_of
 from ...spec.plan.questions import Case
-from ...spec.results.analysis import Analysis, Record, Ruling
+from ...spec.results.analysis import INFINITIES, Analysis, Record, Ruling
 from ..closeness import Closeness, Replay
 from ..documents.blocks import Block, Bullets, Paragraph, Step, Steps, cut
 from ..numbers import exact, named, shown
@@ -106,7 +106,7 @@ def filled_in(rule: Closeness, case: Case, given: Record) -> str:
 
 
 def literal(value: Scalar | None, text: str) -> ast.expr:
-    if isinstance(value, str):
+    if isinstance(value, str) and value not in INFINITIES.values():
         return ast.Constant(value)
     # As an operator, a minus sign gets its brackets where it needs them.
     return ast.UnaryOp(ast.USub(), ast.Name(text[1:])) if text[0] == "-" else ast.Name(text)

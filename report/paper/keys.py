@@ -115,6 +115,7 @@ def estimates(stratum: Stratum, said: Mapping[str, str]) -> list[Branch]:
 
 def estimate_keys(stratum: Stratum, estimate: Estimate) -> Tree:
     apart, figures = thresholds(stratum, estimate), {key: getattr(estimate, key) for key in FIGURES}
+    figures["low"], figures["high"] = estimate.ends
     return present(
         value=value_of(estimate, apart),
         **{key: shown(x, apart) for key, x in figures.items() if x is not None},

@@ -46,7 +46,7 @@ def sentence_lines(result: Result, analysis: Analysis) -> list[str]:
         f"{', '.join(filter(None, [named(stratum.by), name]))}: {text}"
         for stratum in analysis.strata
         for name, text in sentences(result, analysis, stratum).items()
-        if (stratum.estimates[name].low, stratum.estimates[name].p) != (None, None)
+        if (stratum.estimates[name].ends[0], stratum.estimates[name].p) != (None, None)
     ]
 
 
@@ -108,10 +108,10 @@ def p_value(p: float, places: int, apart: Apart) -> str:
 
 
 def size(label: str, estimate: Estimate, notation: Notation, apart: Apart) -> Iterator[str]:
-    ends = [estimate.low, estimate.high]
+    ends = estimate.ends
     figures = [x for x in [estimate.value, *([] if None in ends else ends)] if x is not None]
     is_ratio, is_bounded = notation.is_ratio, notation.measure in WITHIN_ONE
-    places = decimals(figures, 2 if is_ratio or is_bounded else None)
+    places = decimals(list(filter(math.isfinite, figures)), 2 if is_ratio or is_bounded else None)
     texts = [fixed(x, places, [*apart, 0, *[1] * (is_ratio or is_bounded)]) for x in figures]
     value, *interval = map(without_zero, texts) if is_bounded else texts
     is_words = "difference" in (notation.measure or "")

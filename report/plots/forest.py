@@ -51,7 +51,7 @@ def null_of(analysis: Analysis, name: str) -> int:
 
 def has_interval(analysis: Analysis, name: str) -> bool:
     found = (stratum.estimates.get(name) for stratum in analysis.strata)
-    return any(each and each.low is not None and each.high is not None for each in found)
+    return any(each and None not in each.ends for each in found)
 
 
 def margins_of(context: Context, name: str) -> dict[float, str]:
@@ -137,11 +137,27 @@ def draw(rows: list[Row], null: int, margins: list[float], title: str, axes: Axe
         axes.plot(*zip(*points, strict=True), "o", color=ACCENT, markersize=4.5)
     for y, row in enumerate(rows):
         draw_labels(axes, y, row)
-    axes.update_datalim([(x, 0) for x in (null, *margins)])
+    ends = [end for _, e in estimates for end in (e.low, e.high) if end is not None]
+    axes.update_datalim([(x, 0) for x in (null, *margins, *ends)])
     axes.autoscale_view()
     axes.locator_params(axis="x", nbins=4)
     axes.set_xlabel(title)
+    for y, estimate in estimates:
+        draw_unbounded(axes, y, estimate)
     as_rows(axes, len(rows))
+
+
+def draw_unbounded(axes: Axes, y: int, estimate: Estimate) -> None:
+    """Draw an interval with an infinite end as a bar that runs to the edge, with an arrow there."""
+    if not estimate.unbounded:
+        return
+    left, right = axes.set_xlim(axes.get_xlim())
+    low = left if estimate.low is None else estimate.low
+    high = right if estimate.high is None else estimate.high
+    axes.hlines(y, low, high, color=ACCENT, linewidth=1.8)
+    for end in estimate.unbounded:
+        x, arrow = (left, "<") if end == "low" else (right, ">")
+        axes.plot(x, y, arrow, color=ACCENT, markersize=5, clip_on=False)
 
 
 def draw_labels(axes: Axes, y: int, row: Row) -> None:

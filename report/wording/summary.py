@@ -177,7 +177,8 @@ def estimate_records(analysis: Analysis, result: Result, borrowed: Container[str
     for stratum in analysis.strata:
         for name, estimate in stratum.estimates.items():
             own = {"estimate": name, "n": None if name in borrowed else stratum.n}
-            own |= estimate.model_dump(exclude={"ruling", "flags", "flaws", "primary"})
+            own |= estimate.model_dump(exclude={"ruling", "flags", "flaws", "primary", "unbounded"})
+            own["low"], own["high"] = estimate.ends
             own |= {"flags": " ".join(estimate.flags), "stratum_verdict": stratum.verdict}
             own |= {"standing": result.standing, "tag": result.tag, "primary": estimate.primary}
             figures = estimate.ruling.figures if estimate.ruling else {}

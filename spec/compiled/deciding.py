@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..base import Scalar
-from ..expressions.evaluator import TRUTHS, Convertible, Scalars, plain
+from ..expressions.evaluator import TRUTHS, Convertible, Scalars, Unbounded, plain
 from ..expressions.syntax import Name, names_in
 from ..plan.questions import Case, Rule
 from ..reasons import Explained, Reason, stated
-from ..results.analysis import NOT_COMPUTED, Ruling
+from ..results.analysis import INFINITIES, NOT_COMPUTED, Ruling
 
 
 class Unavailable(Explained):
@@ -92,4 +92,6 @@ def _shown(value_of: Callable[[Name], Any], name: Name) -> Scalar | None:
         return None
     if isinstance(value, Convertible):
         value = value.shown
+    if isinstance(value, Unbounded):
+        return INFINITIES[value]
     return value if plain(value) == plain(value) else None

@@ -71,6 +71,10 @@ class Rounded(NamedTuple):
 Need = Literal["number", "truth", "group"] | frozenset[str]
 
 
+class Unbounded(float):
+    """An infinite end of an interval. It can be compared, and any other infinity is undefined."""
+
+
 class Convertible(NamedTuple):
     """One value of a column, such as the one that names a stratum."""
 
@@ -248,7 +252,9 @@ class Evaluator:
         return isinstance(value, str) and is_dated(value)
 
     def size(self, value: Any) -> Any:
-        """Zero for what is exact: text and whole numbers."""
+        """Zero for what is exact: text, whole numbers and infinity."""
+        if isinstance(value, float) and math.isinf(value):
+            return 0.0
         return 0.0 if self.is_text(value) or (not value % 1 and abs(value) < EXACT) else abs(value)
 
     def larger(self, noise: Any, other: Any) -> Any:
@@ -300,7 +306,7 @@ def plain(value: Any) -> float | str:
     """Text as it is and all else as a float; None and infinity are undefined."""
     if isinstance(value, Convertible):
         value = value.shown
-    if isinstance(value, str):
+    if isinstance(value, str | Unbounded):
         return value
     return UNDEFINED if value is None or math.isinf(value) else float(value)
 

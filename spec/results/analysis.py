@@ -1,5 +1,6 @@
 """What the analysis of one question finds. An undefined number is None."""
 
+import math
 from typing import Literal
 
 from pydantic import Field
@@ -13,6 +14,7 @@ NOT_COMPUTED = "not_computed"
 NOT_TESTED = "not_tested"  # the question's gate was shut
 IN_AN_ARM = "in one of the arms"  # the condition that a stray row does not meet
 FEWEST = 3  # people that a public figure must cover: the mean and SD of two give both away
+INFINITIES = {-math.inf: "-inf", math.inf: "inf"}  # as text, since JSON has no such numbers
 Record = dict[str, Scalar | None]
 Count = Unstored[int | None]  # of people, up to FEWEST
 
@@ -33,6 +35,9 @@ class Estimate(Model):
     value: float | None = Field(None, description="The point estimate.")
     low: float | None = Field(None, description="The lower end of the interval.")
     high: float | None = Field(None, description="The upper end of the interval.")
+    unbounded: list[Literal["low", "high"]] = Field(
+        default=[], description="The ends that are infinite, and so have no number."
+    )
     level: float | None = Field(default=None, description="The interval's confidence level.")
     p: float | None = Field(None, description="The test's p-value.")
     p_adjusted: float | None = Field(None, description="The p-value adjusted for its family.")
@@ -57,6 +62,13 @@ class Estimate(Model):
     )
     primary: bool = Field(default=False, description="Whether the plan marks it as primary.")
     fewest: Count = None  # behind any part of it
+
+    @property
+    def ends(self) -> tuple[float | None, float | None]:
+        """Give the interval, with an infinity where it is unbounded."""
+        low = -math.inf if "low" in self.unbounded else self.low
+        high = math.inf if "high" in self.unbounded else self.high
+        return low, high
 
 
 class Excluded(Model):

@@ -22,7 +22,7 @@ from ...rounding import is_constant
 from ..estimating import INTERVAL, P_VALUES, Estimation, samples_of
 from ..scope import Observed
 from .inputs import INPUTS
-from .resampling import bootstrap
+from .resampling import MANY_LOST, bootstrap
 from .samples import samples_for, shapes_of
 from .variation import NO_VARIATION, agree_exactly
 
@@ -169,5 +169,7 @@ def _withhold(
     for name, error in errors.items():
         if not isnan(estimations[name].numbers["bias"]):  # how its replicates fell is now moot
             estimations[name].reasons.clear()
+        if MANY_LOST in estimations[name].flags:
+            estimations[name].flags.remove(MANY_LOST)
         estimations[name].give_up(INTERVAL, error)
         estimations[name].numbers |= {"se": nan, "df": nan}

@@ -13,7 +13,8 @@ from ....spec.compiled.names import Reference
 from ....spec.compiled.shapes import shape_of
 from ....spec.expressions.evaluator import Need, Rounded
 from ....spec.expressions.models.fits import Reading
-from ....spec.expressions.syntax import is_condition, is_statistic, per_of, walk
+from ....spec.expressions.syntax import function_of, is_condition, is_statistic, per_of, walk
+from ...arrays import finite
 from ...methods.base import UnclearUnit, Undefined
 from ...methods.resampling.draw import Draw
 from ...rounding import settled
@@ -30,6 +31,28 @@ class Replicated(Observed):
     def __init__(self, observed: Observed) -> None:
         super().__init__(observed.units, observed.code, observed.single)
         self.observed = observed
+
+    def in_range(self, value: Any) -> np.ndarray:
+        """Keep an infinite replicate: it lies in one tail. A unit's value must still be finite."""
+        return finite(value) if self.place == "unit" else value
+
+    def with_noise(self, value: Any, noise: Any = 0.0) -> Rounded:
+        value, noise = super().with_noise(value, noise)
+        is_endless = np.isinf(noise)  # an infinite value would then equal any other
+        return Rounded(value, np.where(is_endless, 0.0, noise) if is_endless.any() else noise)
+
+    def _combine(self, node: ast.expr, parts: list[Rounded]) -> Rounded:
+        if self.place == "unit":
+            return super()._combine(node, parts)
+        if function_of(node) == "undefined" and not self.is_text(parts[0].value):
+            parts = [parts[0]._replace(value=finite(parts[0].value))]  # as on the data
+        value, noise = super()._combine(node, parts)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div) and np.isinf(value).any():
+            # A denominator of zero is reached from the side on which the data have it.
+            side = np.sign(self.observed.at(self.place).evaluate(node.right))
+            with np.errstate(invalid="ignore"):
+                value = np.where(self.cleaned(parts[1]) == 0, value * side, value)
+        return Rounded(value, noise)
 
     def require_data(self, node: ast.expr) -> None:
         """An undefined replicate is only lost."""

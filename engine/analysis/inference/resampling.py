@@ -22,6 +22,8 @@ from .draws import draws_of, grid_of, nested_groups, urn_of
 from .replicates import Inherited, Replicated, Resampled
 from .variation import agree_exactly
 
+MANY_LOST = "many_lost"
+
 
 def bootstrap(
     scope: Observed,
@@ -104,11 +106,14 @@ def _percentiles(
     lost = estimation.numbers["lost"] = (len(replicates) - len(kept)) / len(replicates)
     if not len(kept):
         raise Undefined("Every replicate was undefined or not kept.")
-    estimation.numbers["bias"] = float(kept.mean()) - estimation.numbers["value"]
+    is_bounded = np.isfinite(kept).all()  # else they have no mean and no SD
+    if is_bounded:
+        estimation.numbers["bias"] = float(kept.mean()) - estimation.numbers["value"]
     if lost > MOST_LOST:
         raise Undefined(f"{lost:.0%} of the replicates were undefined or not kept: no interval.")
     noise = np.max(scope.rounded_estimate(name).noise)
-    is_flat = is_constant(Rounded(kept, np.fmax(noise, abs(kept) * 10.0**-DIGITS)))
+    rounding = np.fmax(noise, abs(kept) * 10.0**-DIGITS)
+    is_flat = is_bounded and is_constant(Rounded(kept, rounding))
     if is_flat and not _is_exact(scope, name, interval):
         raise Undefined("All replicates are the same, so they show nothing of the uncertainty.")
     ordered, shares = np.sort(kept), ((1 - interval.level) / 2, (1 + interval.level) / 2)
@@ -118,7 +123,13 @@ def _percentiles(
             shares, (1 - np.sign(gaps).mean()) / 2, _acceleration(scope, name, interval)
         )
     low, high = (scope.cleaned(Rounded(quantile(ordered, s), noise)).item() for s in shares)
-    estimation.numbers |= {"low": low, "high": high, "se": 0.0 if is_flat else sd(kept).item()}
+    if not (low < np.inf and high > -np.inf):
+        raise Undefined("Nearly every replicate is infinite: no interval.")
+    estimation.numbers |= {"low": low, "high": high}
+    if is_bounded:
+        estimation.numbers["se"] = 0.0 if is_flat else sd(kept).item()
+    if round(lost - (1 - interval.level) / 2, DIGITS) > 0:  # they could fill a whole tail
+        estimation.flags.append(MANY_LOST)
     estimation.replicates = replicates
 
 

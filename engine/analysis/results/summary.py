@@ -56,6 +56,7 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     reasons = [*estimation.reasons, reason] if reason else estimation.reasons
     # Adding zero turns -0.0 into 0.0.
     found: dict[str, Any] = {k: v + 0.0 for k, v in estimation.numbers.items() if math.isfinite(v)}
+    found["unbounded"] = [end for end in ("low", "high") if math.isinf(estimation.numbers[end])]
     found["level"] = interval.level if interval else None
     found["primary"] = name in stratum.question.primary
     found["fewest"] = stratum.single(Reference("estimate", name, key=COVERS))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from ...arrays import finite
 from ..base import Undefined
 from .bootstrap import Urn
 from .draw import Draw, SampleName
@@ -37,6 +38,7 @@ def _influence(
     generator = np.random.default_rng(urn.interval.seed)
     chosen = np.sort(generator.permutation(len(strata))[:MOST_LEFT_OUT])
     values = evaluate(_without(urn, samples, chosen), len(chosen))
+    values = finite(values)
     values, own = values - values[0], strata[chosen]
     means, sizes = np.bincount(own, values)[own] / np.bincount(own)[own], np.bincount(strata)[own]
     return (means - values) * (sizes - 1) / sizes, np.full(len(chosen), len(strata) / len(chosen))

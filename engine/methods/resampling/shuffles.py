@@ -23,7 +23,8 @@ def test(test: Test, null: NullDistribution) -> Figures:
     if lost > MOST_LOST:
         raise Undefined(f"The estimate is undefined on {lost:.0%} of the permutations: no p.")
     gaps = kept - null.seen
-    bound = max(null.noise, NEAR * np.median(abs(kept)))
+    sizes = np.where(np.isinf(kept), 0, abs(kept))  # an infinite value counts in its own tail
+    bound = max(null.noise, NEAR * np.median(sizes))
     less = (1 + (gaps <= bound).sum()) / (1 + len(kept))
     greater = (1 + (gaps >= -bound).sum()) / (1 + len(kept))
     if null.is_unsigned and test.alternative != "less":

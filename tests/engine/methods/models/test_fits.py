@@ -67,18 +67,12 @@ def fitted(method, formula, value="coef(m, 'x')", **keys):
         ("linear", "of_g ~ x + (1 | g)", {}, "has no fit"),
         ("linear", "y ~ x + a", {"levels": {"a": ["u", "v", "w"]}}, "'a' is never 'w'"),
         ("logistic", "sign ~ x", {}, "separation"),
-        ("logistic", "only_v ~ x + a", {}, "separation"),
-        ("logistic", "b ~ x + alone", {}, "separation"),
         ("logistic", "one ~ x", {}, "separation"),
-        ("logistic", "only_v ~ x + a + (1 | g)", {}, "separation"),
         ("logistic", "k ~ x", {}, "only 0 and 1"),
-        ("poisson", "only_v ~ x + a", {}, "separation"),
         ("poisson", "t ~ x", {}, "whole numbers"),
         ("ordinal", "thirds ~ x", {}, "separation"),
-        ("ordinal", "only_v ~ x + a", {}, "separation"),
         ("ordinal", "one ~ x", {}, "does not vary"),
         ("cox", "falling ~ x", {"event": "one"}, "separation"),
-        ("cox", "t ~ x + a", {"event": "only_v"}, "separation"),
         ("cox", "t ~ x + of_g", {"event": "one", "within": "g"}, "'of_g' is aliased"),
         ("cox", "t ~ x + a", {"event": "one", "within": "a"}, "'a' is aliased"),
         ("logistic", "sign ~ x + wild", {}, "separation"),
@@ -89,6 +83,25 @@ def test_a_failed_fit_gives_no_verdict(method, formula, keys, cause):
     found, fit = fitted(method, formula, **keys)
     assert (found.verdict, found.value, found.p, fit.formula) == ("not_computed", None, None, None)
     assert cause in found.reason
+
+
+@pytest.mark.parametrize(
+    ("method", "formula", "keys", "coefficient"),
+    [
+        ("logistic", "only_v ~ x + a", {}, "a[v]"),
+        ("logistic", "b ~ x + alone", {}, "alone"),
+        ("logistic", "only_v ~ x + a + (1 | g)", {}, "a[v]"),
+        ("poisson", "only_v ~ x + a", {}, "a[v]"),
+        ("ordinal", "only_v ~ x + a", {}, "a[v]"),
+        ("cox", "t ~ x + a", {"event": "only_v"}, "a[v]"),
+    ],
+)
+def test_only_the_separated_term_has_no_verdict(method, formula, keys, coefficient):
+    found, fit = fitted(method, formula, f"coef(m, '{coefficient}')", **keys)
+    assert (found.verdict, found.value, found.p) == ("not_computed", None, None)
+    assert f"separation by '{coefficient.removesuffix('[v]')}':" in found.reason
+    assert coefficient not in fit.coefficients
+    assert fitted(method, formula, **keys)[0].p is not None
 
 
 @pytest.mark.parametrize(("method", "outcome"), [("logistic", "b"), ("ordinal", "grade")])
