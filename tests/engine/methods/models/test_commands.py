@@ -140,12 +140,12 @@ def test_terms_are_in_the_order_of_r(formula, terms):
     assert list(map(term_name, parse_formula(f"y ~ {formula}").terms)) == terms.split()
 
 
-def on_another_machine(monkeypatch, factor, fit=fitting.fit):
+def on_another_machine(monkeypatch, factor, fit=fitting.fit_or_limit):
     def moved(matrices):
         fitted = fit(matrices)
         return replace(fitted, coefficients=fitted.coefficients * factor)
 
-    monkeypatch.setattr(fitting, "fit", moved)
+    monkeypatch.setattr(fitting, "fit_or_limit", moved)
 
 
 @pytest.mark.parametrize(
