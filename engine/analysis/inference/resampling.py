@@ -34,11 +34,15 @@ def bootstrap(
 ) -> None:
     """Estimates with one design share each batch of draws, and the statistics on it."""
     parts: dict[str, list] = {name: [] for name in intervals}
+    voids: dict[str, list] = {name: [] for name in intervals}
     try:
         for which, replicated in _replicated(scope, design, samples, intervals):
             for name in [name for name in intervals if not estimations[name].reasons]:
                 with estimations[name].attempting(INTERVAL):
-                    parts[name].append((which, _kept(replicated, name)))
+                    kept = _kept(replicated, name)
+                    parts[name].append((which, kept))
+                    is_finite = np.isfinite(replicated.estimate(name)).ravel()
+                    voids[name].append((which, np.isnan(kept) & ~is_finite))
     except (Unavailable, Undefined) as error:
         for name in intervals:
             estimations[name].give_up(INTERVAL, error)
@@ -48,6 +52,10 @@ def bootstrap(
         with estimations[name].attempting(("low", "high")):
             replicates = _joined(design, parts[name])
             _percentiles(scope, name, estimations[name], replicates, intervals[name])
+            # Those with no number could fill a tail. Finite ones that `keep` drops are the plan's.
+            tail = (1 - intervals[name].level) / 2
+            if round(_joined(design, voids[name]).mean() - tail, DIGITS) > 0:
+                estimations[name].flags.append(MANY_LOST)
         estimations[name].flags += ["coarse"] if is_coarse else []
 
 
@@ -128,8 +136,6 @@ def _percentiles(
     estimation.numbers |= {"low": low, "high": high}
     if is_bounded:
         estimation.numbers["se"] = 0.0 if is_flat else sd(kept).item()
-    if round(lost - (1 - interval.level) / 2, DIGITS) > 0:  # they could fill a whole tail
-        estimation.flags.append(MANY_LOST)
     estimation.replicates = replicates
 
 
