@@ -66,6 +66,7 @@ def library_failures() -> Iterator[None]:
 
 def in_basis(fitted: Solution, basis: np.ndarray) -> Solution:
     """Turn a fit on the columns `x @ basis` into one on those of `x`."""
+
     def guarded(df: Callable[[np.ndarray], float], contrasts: np.ndarray) -> float:
         with library_failures():  # degrees of freedom are worked out only when they are asked for
             found = df(times(basis.mT, contrasts))
