@@ -15,6 +15,7 @@ from ...spec.expressions.syntax import function_of, is_statistic, operands, per_
 from ...spec.methods.statistics import STATISTICS
 from ...spec.results.analysis import FEWEST
 from ..arrays import is_text
+from ..methods.models.base import Solution
 from .models.layout import Layout
 from .samples.people import EXTREMES
 from .scope import Observed
@@ -178,13 +179,22 @@ def small_cells(units: Units, layout: Layout) -> Iterator[np.ndarray]:
                 yield np.where(is_small[labels.ravel()], labels.ravel(), NOBODY)
 
 
+def leaves_few(units: Units, fitted: Solution) -> bool:
+    """Tell whether separation leaves a fit with the rows of only one or two people."""
+    if fitted.limit is None:
+        return False
+    return people_in(units, units.rows[None][fitted.limit.remains]) < FEWEST
+
+
 def _reads_a_small_cell(scope: Observed, estimate: str) -> bool:
     """Whether a lone row or a small cell has a large part in what it reads of a model."""
     for reading in estimate_of(scope.context, estimate).readings:
         outcome = scope.fit(reading.model).outcome
         if isinstance(outcome, Unavailable) or reading.function == "anova":
             continue
-        _, layout, _ = outcome
+        _, layout, fitted = outcome
+        if leaves_few(scope.units, fitted):
+            return True
         groupings = list(small_cells(scope.units, layout))
         if layout.lone_rows.any():
             groupings.append(np.where(layout.lone_rows, np.arange(len(layout.y)), NOBODY))
@@ -194,7 +204,11 @@ def _reads_a_small_cell(scope: Observed, estimate: str) -> bool:
             contrast = layout.coding.matrix(layout.set_to(reading), layout.y.shape).mean(0)
         else:
             contrast = layout.contrast(reading)
-        weights = layout.matrices.x @ (layout.basis @ (contrast @ layout.basis))
+        x = layout.matrices.x
+        if fitted.limit is None or reading.function == "predicted":
+            weights = x @ (layout.basis @ (contrast @ layout.basis))
+        else:  # separated rows have no part in it
+            weights = contrast @ np.linalg.pinv(x * fitted.limit.remains[:, None])
         weights = weights / (abs(weights).sum() or 1)
         for labels in groupings:
             cells, own = labels[labels != NOBODY], weights[labels != NOBODY]

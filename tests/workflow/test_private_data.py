@@ -221,6 +221,19 @@ def test_a_level_of_one_row_keeps_its_value_and_hides_no_other_estimate(tmp_path
     assert VALUE[:5].encode() not in everything_in_git(repo)
 
 
+def test_a_fit_that_separation_leaves_to_two_people_is_withheld(tmp_path):
+    models = {"m": {"method": "poisson", "formula": "y ~ x"}}
+    plan = only({"models": models, "estimates": {"rate": "exp(coef(m, 'intercept'))"}})
+    plan["data"] = {"visits": {"path": "visits/*.csv", "person": "id"}}
+    rows = ["id,x,y", "a,0,731", "b,0,733", *(f"p{n},{n},0" for n in range(1, 30))]
+    files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "/visits/\n"}
+    repo = locked(Repo.create(tmp_path / "study", files | {"visits/all.csv": "\n".join(rows)}))
+    repo.prereg("run", "Q")
+    (stratum,) = stored_strata(repo)
+    assert stratum["estimates"]["rate"]["reason_code"] == "withheld"
+    assert not stratum["models"]["m"]["coefficients"]
+
+
 @pytest.mark.parametrize(("column", "units"), [("patient_id", []), ("chart", ["chart"])])
 def test_a_stratum_of_one_person_keeps_their_name_and_numbers(tmp_path, column, units):
     model = {"models": {"m": {"method": "linear", "formula": "y ~ x"}}}

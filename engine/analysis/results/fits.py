@@ -14,7 +14,7 @@ from ....spec.results.models import Coefficient, FailedFormula, ModelFit
 from ....spec.results.reasons import reason_keys
 from ...methods.base import Undefined, ratio_test
 from ...methods.models.base import Solution
-from ..covered import is_shared, people_in, small_cells
+from ..covered import is_shared, leaves_few, people_in, small_cells
 from ..estimating import Estimation
 from ..models.fit import NOISE, StratumFit
 from ..models.layout import Layout
@@ -53,7 +53,7 @@ def _fit_result(fit: StratumFit, units: Units) -> ModelFit:
         **reason_keys(outcome.separation()),
         singular=fitted.is_singular,
         saturated=bool(layout.lone_rows.any()),
-        shows_few=_shows_few(units, layout),
+        shows_few=_shows_few(units, layout, fitted),
         shared_levels=tuple(_shared_levels(units, layout)),
         groups=_groups(layout),
         references=_references(layout),
@@ -105,9 +105,11 @@ def _shared_levels(units: Units, layout: Layout) -> list[str]:
     return found
 
 
-def _shows_few(units: Units, layout: Layout) -> bool:
+def _shows_few(units: Units, layout: Layout, fitted: Solution) -> bool:
     if units.table.people is None:
         return False
+    if leaves_few(units, fitted):
+        return True
     has_small_cell = next(small_cells(units, layout), None) is not None
     has_lone_row = bool(layout.lone_rows.any())
     return has_small_cell or has_lone_row or people_in(units, units.rows[None]) < FEWEST

@@ -104,10 +104,14 @@ def _dispersion(fit: StratumFit) -> float | None:
     if fit.model.entry.outcome != "count":
         return None
     _, layout, fitted = fit.used
-    means = fitted_means(layout, layout.columns.values, fitted.coefficients, fitted.effects)
+    limit = fitted.limit
+    means = fitted_means(layout, layout.columns.values, fitted.coefficients, fitted.effects, limit)
     is_positive = means > 0
     squares = (layout.y - means)[is_positive] ** 2 / means[is_positive]
-    return float(squares.sum() / (len(layout.y) - layout.coding.width))
+    residual_df = len(layout.y) - layout.coding.width
+    if limit is not None:  # separated rows show nothing of the dispersion
+        residual_df += limit.free.shape[1] - (~limit.remains).sum()
+    return float(squares.sum() / residual_df)
 
 
 def _tested_levels(sight: Sight, formula: Formula, terms: list[TestedTerm]) -> int | None:

@@ -13,6 +13,7 @@ class Limit(NamedTuple):
     sizes: np.ndarray
     free: np.ndarray  # coefficients x directions
     growing: np.ndarray  # contrasts x directions: those that separation sends to plus infinity
+    remains: np.ndarray  # marks the rows that were fitted
 
     def is_estimable(self, contrasts: np.ndarray) -> np.ndarray:
         scaled = contrasts / self.sizes

@@ -133,7 +133,7 @@ def _fit_remaining(recession: Recession) -> Solution:
     kept, free = _split_columns(design)
     if matrices.model.entry.outcome == "time":
         free[0] = 0  # its constant column has no coefficient
-    limit = Limit(sizes, free, np.unique(growing / sizes @ free, axis=0))
+    limit = Limit(sizes, free, np.unique(growing / sizes @ free, axis=0), remains)
     if len(kept):
         fitted = fit(replace(rest, x=rest.x[:, kept]))
     elif len(growing) and not remains.any():
