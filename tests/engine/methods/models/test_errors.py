@@ -52,6 +52,18 @@ def test_cr2_takes_clusters_too_large_for_a_matrix_of_their_rows():
     assert (found.statistic, found.p, found.df) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("keys", [{"errors": "cr2", "cluster": "school"}, {"errors": "quasi"}])
+def test_a_school_without_events_counts_as_absent(keys):
+    is_last = pl.col("school") == "s12"
+    rows = PUPILS.with_columns(count=pl.when(is_last).then(0).otherwise("count"))
+    fit = models("count ~ dose + school", method="poisson", **keys)
+    for value in (ESTIMATES["of_dose"], "coef(m, 'dose[low]')"):
+        found = estimate(value, rows, models=fit, **WALD)
+        expected = estimate(value, rows.filter(~is_last), models=fit, **WALD)
+        assert expected.p is not None
+        assert found.p == pytest.approx(expected.p)
+
+
 def test_a_negative_variance_gives_no_p():
     item, seed = np.divmod(np.arange(16), 4)
     rows = {"item": item, "seed": seed, "y": 1 + (-1.0) ** (item + seed)}
