@@ -25,7 +25,7 @@ def type_in(repo, block):
         if program == "git":
             repo.git(*arguments)
             continue
-        text = repo.prereg(*arguments, expect=int("Refusing" in entry)).text
+        text = repo.prereg(*arguments, expect=int("Refusing" in entry), accept_flaws=False).text
         for line in shown:
             assert line in text
 

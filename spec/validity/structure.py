@@ -7,7 +7,7 @@ from .flaw import Flaw
 DOUBLING_DISPERSION = 1.42
 # A crossed factor with fewer levels than this is not averaged out within the groups of another.
 FEW_CROSSED_LEVELS = 10
-POISSON_RATE = "17% if the variance is twice the mean, and 38% if it is five times"
+POISSON_RATE = "16% if the variance is twice the mean, and 39% if it is five times"
 
 
 def unstated_errors(model: str) -> Flaw:

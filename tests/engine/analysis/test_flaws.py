@@ -151,3 +151,12 @@ def test_an_addendum_is_refused_only_for_a_new_flaw(tmp_path, adds_a_flaw):
 def test_simulate_names_the_flaw(tmp_path):
     scenario = {"data": "d", "rows": {"id": 3}, "columns": {"x": "normal(0, 1)"}, "runs": 5}
     assert "Flaw: Q, e:" in study(tmp_path, scenarios={"s": scenario}).prereg("simulate").text
+
+
+@pytest.mark.parametrize(
+    "name", ["table", "survey", "trial", "command", "stages", "power", "stability"]
+)
+def test_a_starter_has_no_flaw(tmp_path, name):
+    repo = Repo.create(tmp_path)
+    repo.prereg("init", "--from", name)
+    assert repo.prereg("plan", "--json").json["to_accept"] == []

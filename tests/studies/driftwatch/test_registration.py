@@ -28,7 +28,9 @@ def test_the_four_versions_lock_in_turn_on_whole_data(tmp_path):
     assert not repo.git("tag")
 
     for version in (1, 2, 3, 4):
-        assert f"Locked as prereg-v{version}" in repo.prereg("lock", "--yes").out
+        assert (
+            f"Locked as prereg-v{version}" in repo.prereg("lock", "--yes", accept_flaws=False).out
+        )
         holds_the_record = ADR in json.dumps(json.loads(repo.read(f"prereg/v{version}.lock")))
         assert holds_the_record == (version == 2)
     assert "data/bodmas/bodmas.npz" in json.loads(repo.read("prereg/v1.lock"))["pins"]

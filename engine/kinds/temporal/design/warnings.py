@@ -1,4 +1,4 @@
-"""Warnings of a temporal design that show in the plan and the data, before any fit."""
+"""Weaknesses of a temporal design that show in the plan and the data, before any fit."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
