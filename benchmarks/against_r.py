@@ -31,7 +31,7 @@ def locked(name, scratch):
     folder = shutil.copytree(EXAMPLES / name, scratch / name, copy_function=shutil.copyfile)
     for command in "init -q", "add -A", "commit -qm Plan":
         call(folder, "git", *command.split())
-    call(folder, PREREG, "lock", "--yes")
+    call(folder, PREREG, "lock", "--yes", "--accept-flaws")
     return folder
 
 

@@ -54,7 +54,7 @@ def test_slips_after_a_choice_by_a_summary_are_still_refused():
 
 def test_a_row_that_a_summary_leaves_out_raises_no_alarm():
     steps = [SPREAD, {"keep": "m < 11"}, {"recode": ["group"], "values": {"a": 0}}]
-    assert said(steps, {}, 2.5) == ([], [])
+    assert said(steps, {}, 2.5) == ([], [], [])
 
 
 @pytest.mark.parametrize(
