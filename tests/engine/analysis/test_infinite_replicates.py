@@ -61,6 +61,16 @@ def test_a_rule_reads_an_unbounded_end_as_beyond_any_number(condition, verdict):
     assert json.loads(json.dumps(found.model_dump(), allow_nan=False))["unbounded"] == ["high"]
 
 
+def test_clusters_and_inherited_replicates_keep_their_infinities():
+    rows = {"x": ONE, "y": SEVEN, "g": np.arange(100) // 2}
+    source = {"estimates": {"e": "sum(y) / sum(x)"}, "interval": BOOTSTRAP | {"cluster": "g"}}
+    question = {"from": {"question": "S"}, "estimates": {"e": "median(value)"}}
+    question["interval"] = {"level": 0.95}
+    found = ask(question, rows, questions={"S": source}).strata[0].estimates["e"]
+    assert found.unbounded == ["high"]
+    assert found.lost < 0.05
+
+
 def test_many_replicates_without_a_sign_are_flagged():
     found = two_groups(RATIO, ONE, ONE, interval=BOOTSTRAP)
     assert found.lost == approx(0.99**200, abs=0.05)
