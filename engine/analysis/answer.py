@@ -5,29 +5,31 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...spec.compiled.deciding import Decided, Unavailable, decide
-from ...spec.compiled.names import Context, Reference, context_of
+from ...spec.compiled.names import ALPHA, Context, Reference, context_of
+from ...spec.compiled.stopping import StopRule, first_source, stop_rule_of
 from ...spec.errors import BadEntry, BadInput
 from ...spec.expressions.evaluator import Scalars
 from ...spec.expressions.syntax import BadExpression, Name
 from ...spec.plan.plan import Plan
 from ...spec.plan.questions import Overall
 from ...spec.reasons import Reason, first_of, prefixed, stated
-from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Record
+from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Interim, Record
 from ...spec.results.reasons import reason_keys
 from ..data.rows import RowSource
-from ..lockstep import count_each, decide_each, per_run
+from ..lockstep import common, count_each, decide_each, per_run, truth_by_run
 from ..methods.adjustments import adjusted
 from .derived import derived_table
 from .estimating import Estimation
 from .inference.infer import infer
+from .interims import ending_with, planned
 from .own_statistics import OwnCode
 from .results.summary import counted, summarise
-from .samples.table import table_of, without_rows
+from .samples.table import people_in, table_of, without_rows
 from .selection.frame import RowTable
 from .selection.listing import described
 from .selection.short_cells import ShortCells
@@ -51,9 +53,9 @@ def analyse(
     if not plan.questions[question].is_defined:
         raise BadInput(f"{question} is only announced. Define it in an addendum, and lock that.")
     study = StudyAnalysis(plan, rows, code if isinstance(code, OwnCode) else OwnCode(code))
-    parts = {p: study.answer(f"{question}.{p}").summary() for p in plan.questions[question].parts}
+    parts = {p: study.summary(f"{question}.{p}") for p in plan.questions[question].parts}
     keep(study.answer(question).table)
-    return study.answer(question).summary().model_copy(update={"parts": parts})
+    return study.summary(question).model_copy(update={"parts": parts})
 
 
 @contextlib.contextmanager
@@ -67,6 +69,37 @@ def naming(context: Context) -> Iterator[None]:
         raise BadEntry(f"questions.{context.label}", message) from None
 
 
+class Course(NamedTuple):
+    """How a sample with `interims` went, on the people that there are."""
+
+    people: int
+    held: list[bool | None]  # whether `stop` did, at each interim. None: it cannot be evaluated
+    last: "StudyAnalysis"  # the analysis with which it ends, if no more people come
+
+    @property
+    def stopped_early(self) -> bool:
+        return any(self.held)
+
+    def interims(self, rule: StopRule, context: Context) -> list[Interim]:
+        """List the interims that were due, with the levels of one question."""
+        timetable = planned(rule)
+        return [
+            Interim(
+                n=n, alpha=timetable.alpha(context, n), stopped=bool(held), undecided=held is None
+            )
+            for n, held in zip(timetable.sizes, self.held, strict=False)
+        ]
+
+    def analyses(self, rule: StopRule, context: Context) -> list[Interim]:
+        """Add the final analysis, if it came to that."""
+        if self.stopped_early or self.last.lacking or not self.people:
+            return self.interims(rule, context)
+        timetable = ending_with(rule, self.people)
+        n = timetable.sizes[-1]
+        final = Interim(n=n, alpha=timetable.alpha(context, n), stopped=True)
+        return [*self.interims(rule, context), final]
+
+
 class StudyAnalysis:
     """Answers each question once, when it is first read."""
 
@@ -74,14 +107,81 @@ class StudyAnalysis:
 
     def __init__(self, plan: Plan, rows: RowSource, code: OwnCode) -> None:
         self.plan, self.rows, self.code = plan, rows, code
+        self.lacking: Reason | None = None  # why nobody can tell here which rows are its own
         self._answers: dict[str, QuestionAnalysis] = {}
+        self._courses: dict[str, Course] = {}
 
     def answer(self, label: str) -> "QuestionAnalysis":
         if label not in self._answers:
-            context = context_of(self.plan, label)
+            study = self.at_end(label)
+            context = context_of(study.plan, label)
             with naming(context):
-                self._answers[label] = self.work_out(context)
+                is_own = study is self
+                self._answers[label] = self.work_out(context) if is_own else study.answer(label)
         return self._answers[label]
+
+    def summary(self, label: str) -> Analysis:
+        summary, context = self.answer(label).summary(), context_of(self.plan, label)
+        rule = stop_rule_of(context)
+        if rule is None:
+            return summary
+        course = self.course(rule)
+        ending = {"interims": course.analyses(rule, context), "stopped_early": course.stopped_early}
+        return summary.model_copy(update=ending)
+
+    def under(self, variant: Plan) -> "StudyAnalysis":
+        """Analyse the same data in the same way, under a variant of the plan."""
+        return type(self)(variant, self.rows, self.code)
+
+    def at_end(self, label: str) -> "StudyAnalysis":
+        """Give the analysis whose answer counts: this one, or the one where its sample stopped."""
+        rule = stop_rule_of(context_of(self.plan, label))
+        return self.course(rule).last if rule else self
+
+    def course(self, rule: StopRule) -> Course:
+        if rule.sample not in self._courses:
+            self._courses[rule.sample] = self._follow(rule)
+        return self._courses[rule.sample]
+
+    def _follow(self, rule: StopRule) -> Course:
+        """Make each interim analysis that is due, until `stop` holds."""
+        try:
+            people = people_in(first_source(rule.bound[0]), rule.sample, self.rows, self.code)
+        except VoidGround:  # each question says so in its answer
+            people = 0
+        held: list[bool | None] = []
+        for size in (each for each in rule.interims.at if each <= people):
+            study = self.under(planned(rule).plan_at(size))
+            held.append(study.stops(rule, size))
+            if study.lacking:
+                return Course(people, held[:-1], study)
+            if held[-1]:
+                return Course(people, held, study)
+        timetable = ending_with(rule, people)
+        return Course(people, held, self.under(timetable.plan_at(timetable.sizes[-1])))
+
+    def stops(self, rule: StopRule, people: int) -> bool | None:
+        """Evaluate `stop`. Why that failed is dropped, since it may tell of the outcomes."""
+
+        def value_of(name: Name) -> Any:
+            reference = rule.resolve(name, "stratum")
+            if reference.owner:
+                return self.read(reference, {})
+            if reference.kind == "constant":
+                return self.plan.constants[reference.name]
+            return context_of(self.plan, rule.read[0]).alpha if reference == ALPHA else people
+
+        try:
+            if not any(self.answer(label).has_runs for label in rule.read):
+                return Scalars(value_of).truth(rule.condition)
+            return common(truth_by_run(rule.condition, value_of) == 1)
+        except Unavailable as error:
+            if error.reason.is_due_to("needs_own_code"):  # it has an answer, only not here
+                self.lacking = error.reason
+                self._answers.clear()
+        except BadInput:
+            pass
+        return None
 
     def work_out(self, context: Context) -> "QuestionAnalysis":
         answer = QuestionAnalysis(self, context, self.table(context))
@@ -93,6 +193,8 @@ class StudyAnalysis:
         return answer
 
     def table(self, context: Context) -> RowTable:
+        if self.lacking:
+            return without_rows(f"questions.{context.label}", self.lacking, is_file=True)
         if source := context.question.from_:
             strata = self.answer(source.question).strata
             table = derived_table(context, strata, source.independent.seed)

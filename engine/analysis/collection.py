@@ -1,18 +1,15 @@
-"""How far a sample with a `size` has come. It tells a count, and so is no look."""
+"""How far a sample with a `size` has come. It tells a count and whether to go on: no look."""
 
 from pathlib import Path
 from typing import NamedTuple
 
-from ...spec.compiled.deciding import Unavailable
-from ...spec.compiled.names import Context
-from ...spec.compiled.steps import PlacedStep
-from ...spec.plan.samples import SizeStep
+from ...spec.compiled.names import Context, context_of
+from ...spec.compiled.stopping import stop_rule
 from ...spec.results.analysis import Interim
 from ..data.rows import RowSource
+from .answer import StudyAnalysis
 from .own_statistics import OwnCode
-from .samples.stage import Stage
-from .samples.steps import places_of
-from .samples.table import table_of
+from .samples.table import people_in
 
 
 class Collected(NamedTuple):
@@ -29,21 +26,12 @@ class Collected(NamedTuple):
 def collected(
     context: Context, sample: str, rows: RowSource, code: OwnCode | Path | None
 ) -> Collected:
-    """Count the people of a sample that a question reads."""
+    """Count the people of a sample that a question reads, and make the interims that are due."""
     own = code if isinstance(code, OwnCode) else OwnCode(code)
     size = context.plan.samples[sample].size or 0
-    return Collected(sample, people_in(context, sample, rows, own), size, [])
-
-
-def people_in(context: Context, sample: str, rows: RowSource, code: OwnCode) -> int:
-    """Follow the steps only as far as the cut, since later ones may summarise outcomes."""
-    count = 0
-
-    def inspect(placed: PlacedStep, stage: Stage) -> None:
-        nonlocal count
-        if placed.sample == sample and isinstance(placed.step, SizeStep):
-            count = int(places_of(placed.step, stage).max(initial=-1)) + 1
-            raise Unavailable("The people are counted.")
-
-    table_of(context, rows, code, inspect)
-    return count
+    if context.plan.samples[sample].interims is None:
+        return Collected(sample, people_in(context, sample, rows, own), size, [])
+    rule = stop_rule(context.plan, sample)
+    course = StudyAnalysis(context.plan, rows, own).course(rule)
+    leading = context_of(context.plan, rule.read[0])
+    return Collected(sample, course.people, size, course.interims(rule, leading))

@@ -27,7 +27,8 @@ class Gate(NamedTuple):
 
 
 def gates_of(plan: Plan, label: str, rows: RowSource, code: OwnCode) -> list[Gate]:
-    study, context = StudyAnalysis(plan, rows, code), context_of(plan, label)
+    study = StudyAnalysis(plan, rows, code).at_end(label)
+    context = context_of(study.plan, label)
     with naming(context):
         strata = QuestionAnalysis(study, context, study.table(context)).strata
         found = [(each.selection, each.gate()) for each in strata]

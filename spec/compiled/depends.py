@@ -15,6 +15,7 @@ from .estimates import estimate_of
 from .forms import COMPARISON
 from .names import ALPHA, Context, contexts_of
 from .steps import constants_in, functions_behind, person_columns, sized_samples, steps_behind
+from .stopping import interim_samples, stop_rule_of
 from .uses import read_by, references_of, rules_of
 
 
@@ -117,7 +118,7 @@ def rests_on_alpha(context: Context) -> bool:
     Besides what names it, a test on averages reads it: it gives no significant p to an estimate
     whose averages have the other sign.
     """
-    if ALPHA in references_of(context):
+    if ALPHA in references_of(context) or interim_samples(context):
         return True
     for name in context.question.estimates:
         estimate = estimate_of(context, name)
@@ -150,6 +151,8 @@ def _reached(plan: Plan, question: str) -> list[Context]:
     labels = labels_of(plan, question)
     for label in labels:
         read = [*read_by(known[label]), *pickers_of(plan, known[label].question.experiments)]
+        rule = stop_rule_of(known[label])
+        read += rule.read if rule else []
         labels.extend(new for new in read if new in known and new not in labels)
     return [known[label] for label in labels]
 
@@ -169,7 +172,9 @@ def _own_constants(context: Context) -> list[str]:
     steps = steps_behind(context.plan, context.question.sample)
     trees = (tree for each in steps for tree in each.step.trees().values())
     in_steps = [name for tree in trees for name in constants_in(context.plan, tree)]
-    return [r.name for r in references_of(context) if r.kind == "constant"] + in_steps
+    rule = stop_rule_of(context)
+    named = [*references_of(context), *(rule.named if rule else ())]
+    return [r.name for r in named if r.kind == "constant"] + in_steps
 
 
 def _picked(entries: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:

@@ -321,21 +321,21 @@ def inside(node: ast.expr, place: Place) -> Place:
 
 
 @dataclass(frozen=True)
-class _Identity:
+class PlanIdentity:
     """A plan as a key. It has no hash of its own."""
 
     id: int
     plan: Plan = field(compare=False)
 
 
-@lru_cache(maxsize=16)
-def _compiled_so_far(_: _Identity) -> dict[str, Context]:
+@lru_cache(maxsize=64)
+def _compiled_so_far(_: PlanIdentity) -> dict[str, Context]:
     return {}
 
 
 def context_of(plan: Plan, label: str) -> Context:
     """Give the one compiled form of a question, or of a part such as `RQ4.matched`."""
-    compiled = _compiled_so_far(_Identity(id(plan), plan))
+    compiled = _compiled_so_far(PlanIdentity(id(plan), plan))
     if label not in compiled:
         compiled[label] = Context(plan, label)
     return compiled[label]

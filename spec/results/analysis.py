@@ -1,9 +1,9 @@
 """What the analysis of one question finds. An undefined number is None."""
 
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from ..base import Model, Scalar
 from .models import ModelFit, Unstored
@@ -98,10 +98,26 @@ class FlowStep(Model):
     undecided: int = Field(0, description="Of the rows left out, those with a blank condition.")
 
 
-class Interim(Model):
+class Sparse(Model):
+    """Leaves out the keys that only some plans have a use for, so others' results lack them."""
+
+    sparse: ClassVar[tuple[str, ...]] = ()
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler):  # noqa: ANN202
+        # With a return type, pydantic would take that for the schema.
+        return {key: value for key, value in dump(self).items() if value or key not in self.sparse}
+
+
+class Interim(Sparse):
+    sparse = ("undecided",)
+
     n: int = Field(description="The number of people in this analysis.")
     alpha: float = Field(description="Its nominal significance level.")
     stopped: bool = Field(description="Whether the study ended with it.")
+    undecided: bool = Field(
+        default=False, description="Whether it went on because `stop` could not be evaluated."
+    )
 
 
 class Descriptive(Model):
@@ -132,7 +148,9 @@ class Stratum(Model):
     is_shared: Unstored[bool | None] = None  # whether its `by` is shown to be many people's
 
 
-class Analysis(Model):
+class Analysis(Sparse):
+    sparse = ("interims", "stopped_early")
+
     strata: list[Stratum] = Field(description="One entry per stratum; they are never pooled.")
     verdict: str | None = Field(None, description="The verdict over all strata, or of a gate.")
     reason: str | None = Field(None, description="Why that verdict is `not_computed` or gated.")
@@ -141,5 +159,11 @@ class Analysis(Model):
     ruling: Ruling | None = Field(None, description="How that verdict came about.")
     excluded: list[Excluded] = Field([], description="What `where` left out of no stratum above.")
     flow: list[FlowStep] = Field(default=[], description="What each step of the sample left.")
+    interims: list[Interim] = Field(
+        default=[], description="The analyses of a sample with `interims`. The last one counts."
+    )
+    stopped_early: bool = Field(
+        default=False, description="Whether `stop` held. Estimates then tend to be too large."
+    )
     notation: dict[str, Notation] = Field(default={}, description="How to word each estimate.")
     parts: dict[str, "Analysis"] = Field(default={}, description="Secondary analyses by name.")

@@ -44,10 +44,11 @@ def require_finished(answers: Answers, question: str) -> None:
 
 def selected(answers: Answers, question: str) -> pl.DataFrame:
     """After the sample's steps, `where` and the arms."""
-    context = context_of(answers.variant.pinned_plan.plan, question)
-    code = answers.own_code(question)
+    plan, code = answers.variant.pinned_plan.plan, answers.own_code(question)
+    study = StudyAnalysis(plan, answers.rows, code).at_end(question)
+    context = context_of(study.plan, question)
     with naming(context):
-        table = StudyAnalysis(context.plan, answers.rows, code).table(context)
+        table = study.table(context)
         strata, _ = split(context, table)
     is_used = np.zeros(table.frame.height, bool)
     for rows in (rows for stratum in strata for rows in stratum.rows.values()):

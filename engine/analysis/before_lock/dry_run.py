@@ -119,6 +119,10 @@ class DryRun(StudyAnalysis):
         self.choices: list[OpenChoice] = []
         self.unknowable: set[str] = set()
 
+    def at_end(self, label: str) -> StudyAnalysis:
+        """Make no interim analysis, since where a sample stops is an outcome."""
+        return self
+
     def table(self, context: Context) -> RowTable:
         experiments = (self.plan.experiments[name] for name in context.question.experiments)
         if context.question.sample and not all(each.rows_are_data for each in experiments):

@@ -13,7 +13,7 @@ from ....spec.compiled.people import stated_person, units_as_people
 from ....spec.compiled.steps import PlacedStep, person_columns, steps_behind
 from ....spec.errors import BadInput
 from ....spec.loading.tree import PlanMistake, dotted
-from ....spec.plan.samples import FunctionStep
+from ....spec.plan.samples import FunctionStep, SizeStep
 from ....spec.reasons import Reason
 from ....spec.results.analysis import FEWEST, FlowStep
 from ....spec.spelling import name_key
@@ -29,7 +29,7 @@ from .labels import check_step
 from .people import by_units, found_again, with_people
 from .pooled import pooled_after
 from .stage import Stage
-from .steps import ACTIONS
+from .steps import ACTIONS, places_of
 
 # Is given each step with the rows that it meets. It may answer with rows in place of the step's.
 Inspect = Callable[[PlacedStep, Stage], Stage | None]
@@ -50,6 +50,20 @@ def table_of(
         return _sampled(context, table, code or OwnCode(None), inspect)
     except Unavailable as error:
         return without_rows(table.label, error.reason, is_file=table.is_file)
+
+
+def people_in(context: Context, sample: str, rows: RowSource, code: OwnCode) -> int:
+    """Follow the steps only as far as the cut, since later ones may summarise outcomes."""
+    count = 0
+
+    def inspect(placed: PlacedStep, stage: Stage) -> None:
+        nonlocal count
+        if placed.sample == sample and isinstance(placed.step, SizeStep):
+            count = int(places_of(placed.step, stage).max(initial=-1)) + 1
+            raise Unavailable("The people are counted.")
+
+    table_of(context, rows, code, inspect)
+    return count
 
 
 def without_rows(label: str, reason: Reason, *, is_file: bool) -> RowTable:

@@ -1,0 +1,70 @@
+"""The plan of each analysis of a sample with `interims`: its size, and its nominal levels."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ...spec.base import Location
+from ...spec.compiled.names import Context
+from ...spec.compiled.stopping import StopRule, sides_of
+from ...spec.compiled.uses import location_of
+from ...spec.compiled.variants import variant_of
+from ...spec.plan.plan import Plan
+from ..methods.spending import nominal_levels
+
+
+class Timetable(NamedTuple):
+    rule: StopRule
+    sizes: tuple[int, ...]  # of the analyses; the last is the final one
+
+    def level(self, alpha: float, sides: int, size: int) -> float:
+        """Give the nominal level at one of the analyses."""
+        spending = self.rule.interims.spending
+        if spending is None or len(self.sizes) == 1:
+            return alpha
+        levels = nominal_levels(spending, alpha, sides, self.sizes, self.rule.size)
+        return levels[self.sizes.index(size)]
+
+    def alpha(self, context: Context, size: int) -> float:
+        return self.level(context.alpha, max(sides_of(context.question)), size)
+
+    def confidence(self, context: Context, level: float, size: int) -> float:
+        """Widen an interval so that each end agrees with a test on as many sides as the plan's."""
+        sides = max(sides_of(context.question))
+        missed = round((1 - level) * sides / 2, 12)
+        return round(1 - self.level(missed, sides, size) * 2 / sides, 15)
+
+    def plan_at(self, size: int) -> Plan:
+        """Give the plan of one analysis. In it, the sample has no interims."""
+        sample = ("samples", self.rule.sample)
+        cut = self.rule.size if size == self.sizes[-1] else size
+        changes: list[tuple[Location, Any]] = [
+            ((*sample, "size"), cut),
+            ((*sample, "interims"), None),
+        ]
+        if self.rule.interims.spending:
+            for context in self.rule.bound:
+                changes += self._levels(context, size)
+        return variant_of(self.rule.plan, tuple(changes))
+
+    def _levels(self, context: Context, size: int) -> Iterator[tuple[Location, float]]:
+        question = context.question
+        yield (*context.location, "alpha"), self.alpha(context, size)
+        for name in question.estimates:
+            interval = question.interval_of(name)
+            if interval is None:
+                continue
+            level = self.confidence(context, interval.level, size)
+            own = getattr(question.estimates[name], "interval", None)
+            # An estimate's own interval without a method takes the level of the question's.
+            written = location_of(question, name, "interval") if own is interval else ("interval",)
+            yield (*context.location, *written, "level"), level
+
+
+def planned(rule: StopRule) -> Timetable:
+    return Timetable(rule, (*rule.interims.at, rule.size))
+
+
+def ending_with(rule: StopRule, people: int) -> Timetable:
+    """Give the timetable of a study that ends with these people, which may be short of `size`."""
+    final = min(people, rule.size)
+    return Timetable(rule, (*(size for size in rule.interims.at if size < final), final))
