@@ -82,7 +82,9 @@ def _at_the_most(estimate: CompiledEstimate) -> Iterator[Flaw]:
             yield from limit_flaws(estimate, settings, Counts(units, smallest))
     for name in models_relied_on(estimate, methods):
         model = context.question.models[name]
-        counts = ModelCounts(formula_of(model), rows=rows)
+        planned = [_most_values(context, [column]) for column in model.clusters]
+        clusters = min(filter(None, planned), default=None)
+        counts = ModelCounts(formula_of(model), rows=rows, clusters=clusters)
         yield from MODEL_LIMITS[model.method](estimate, model, counts)
         if leaves_errors_open(model):
             yield unstated_errors(name)

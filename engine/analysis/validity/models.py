@@ -8,7 +8,6 @@ import numpy as np
 from ....spec.compiled.estimates import CompiledEstimate
 from ....spec.expressions.models.fits import formula_of, is_mixed
 from ....spec.expressions.models.formula import Formula, Term
-from ....spec.methods.entry import listed
 from ....spec.methods.models import Regression
 from ....spec.validity import structure
 from ....spec.validity.counts import ModelCounts
@@ -65,7 +64,7 @@ def _counts(
 ) -> ModelCounts:
     rows = if_known(lambda: len(fit.units.complete(None))) if sight.has_all_rows else None
     sizes = if_known(lambda: cell_sizes(sight, terms, np.arange(rows))) if rows else None
-    clusters = if_known(lambda: [sight.labels(each) for each in listed(fit.model.cluster)]) or []
+    clusters = if_known(lambda: [sight.labels(each) for each in fit.model.clusters]) or []
     in_arms = if_known(lambda: [n for each in clusters for n in cell_sizes(sight, terms, each)])
     levels = if_known(lambda: [distinct(sight.labels(*each.group)) for each in formula.random])
     return ModelCounts(

@@ -47,4 +47,5 @@ def if_known(count: Callable[[], T]) -> T | None:
 
 
 def distinct(labels: np.ndarray) -> int:
-    return len(np.unique(labels))
+    """Count labels that are whole numbers from 0, without sorting them."""
+    return int(np.count_nonzero(np.bincount(labels)))

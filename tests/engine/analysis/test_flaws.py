@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from asking import SIGN, ask, plan_of, weaknesses
+from prereg.spec.validity import limits
 from support import Repo
 
 WALD = {"interval": {"method": "wald"}}
@@ -86,6 +87,14 @@ def test_poisson_errors(counts, keys, before, after):
     assert after_run(question, columns) == ["overdispersed"] * after
 
 
+def test_a_site_without_events_is_no_sign_of_overdispersion():
+    columns = crossed(site="pq", arm="ab", row=range(20))
+    columns["x"] = [18, 20, 22, 24] * 10 + [0] * 40
+    question = model("x ~ arm + site", method="poisson", errors="classical")
+    (estimate,) = ask(question, columns).strata[0].estimates.values()
+    assert estimate.low is not None and not estimate.flaws
+
+
 def test_rows_that_are_yet_to_come_are_judged_by_the_plan():
     assert before_lock(BOOTSTRAP, {}, data=LATE) == ["few_units"]
     assert before_lock(BOOTSTRAP, {}, data={"d": {"path": "d.csv", "rows": [3, 400]}}) == []
@@ -99,6 +108,53 @@ def test_an_interval_that_is_withheld_has_no_flaw():
     question = BOOTSTRAP | {"interval": BOOTSTRAP["interval"] | {"when": "n >= 50"}}
     columns = crossed(id=range(3))
     assert before_lock(question, columns) == after_run(question, columns) == []
+
+
+def counted(monkeypatch, table, method, question, columns):
+    """Give the counts that a method's limits are handed, before the lock and in the run."""
+    seen = []
+    monkeypatch.setitem(table, method, lambda *given: seen.append(given[-1]) or [])
+    before_lock(question, columns)
+    after_run(question, columns)
+    return seen
+
+
+def test_clusters_are_counted_in_the_arms_that_are_compared(monkeypatch):
+    columns = crossed(site=range(12), row=range(5))
+    columns["arm"] = ["aaaaaaaabbbc"[site] for site in columns["site"]]
+    question = model("x ~ arm", errors="cluster", cluster="site")
+    before, after = counted(monkeypatch, limits.MODEL_LIMITS, "linear", question, columns)
+    assert before == after
+    assert (after.rows, after.clusters, after.clusters_in_smaller_arm) == (60, 12, 3)
+    assert (after.coefficients, after.smallest_group, after.largest_group) == (3, 15, 40)
+
+
+def test_events_wait_for_the_run(monkeypatch):
+    columns = crossed(site=range(8), row=range(10))
+    columns["arm"] = ["ab"[site % 2] for site in columns["site"]]
+    columns["x"] = [int(x > 0.5) for x in columns["x"]]
+    question = model("x ~ arm + (1 | site)", method="logistic")
+    before, after = counted(monkeypatch, limits.MODEL_LIMITS, "logistic", question, columns)
+    assert (before.events, after.events) == (None, sum(columns["x"]))
+    assert before.levels == before.tested_levels == after.tested_levels == 8
+
+
+def test_cases_are_counted(monkeypatch):
+    columns = crossed(id=range(30)) | {"ill": [1] * 4 + [0] * 26}
+    question = {"estimates": {"e": "auc(x, ill)"}, "interval": {"method": "delong"}}
+    before, after = counted(monkeypatch, limits.INTERVAL_LIMITS, "delong", question, columns)
+    assert before == after
+    assert (after.units, after.cases) == (30, 4)
+
+
+def test_the_correlation_of_a_shuffled_column(monkeypatch):
+    z, noise = np.random.default_rng(1).normal(size=(2, 50))
+    columns = crossed(id=range(50)) | {"z": z, "w": z + noise}
+    test = {"method": "permutation", "shuffle": "w", "replicates": 20}
+    question = model("x ~ w + z", "coef(m, 'w')") | {"test": test}
+    before, after = counted(monkeypatch, limits.TEST_LIMITS, "permutation", question, columns)
+    assert before == after
+    assert after.shuffled_correlation == pytest.approx(np.corrcoef(z, z + noise)[0, 1])
 
 
 def study(folder, **sections):
