@@ -19,10 +19,11 @@ class Counts:
     # term. With one sample and no such term, all of them.
     smallest_group: int | None = None
     largest_group: int | None = None
-    smallest_stratum: int | None = None  # those in the smallest group of a bootstrap's `within`
+    strata: int | None = None  # the groups of a bootstrap's `within`
     cases: int | None = None  # rows in the rarer class of an AUC's label
     events: int | None = None  # the rarer of 0 and 1 in a proportion's sample. Only after the lock
     # The multiple correlation of a shuffled predictor with a model's other terms, inside `within`.
+    # None if it is no more than random assignment gives.
     shuffled_correlation: float | None = None
 
 
@@ -38,6 +39,7 @@ class ModelCounts:
     clusters: int | None = None  # of `cluster`; of two such columns, the smaller count
     # Clusters that hold the rarest level of a tested term: the treated ones, if few are treated.
     clusters_in_smaller_arm: int | None = None
+    tested_clusters: int | None = None  # the clusters, if a tested slope is constant within each
     levels: int | None = None  # of the random effect that has the fewest
     # The same among the random effects that a tested term rests on: it is constant within their
     # levels, or has a random slope there.

@@ -7,6 +7,8 @@ where an estimate's interval or test uses the model's own standard errors.
 from collections.abc import Callable, Iterable, Iterator
 
 from ..compiled.estimates import CompiledEstimate
+from ..compiled.forms import terms_of
+from ..expressions.syntax import function_of
 from ..methods.models import Regression
 from .counts import Counts, ModelCounts, is_below
 from .flaw import Flaw
@@ -14,7 +16,28 @@ from .flaw import Flaw
 Limit = Callable[[CompiledEstimate, Counts], Iterable[Flaw]]
 ModelLimit = Callable[[CompiledEstimate, Regression, ModelCounts], Iterable[Flaw]]
 
-FEWEST_RESAMPLED = 10
+CLUSTER_MEANS = "summarise each cluster in a sample, and give those rows a `linear` model"
+
+FEWEST_RESAMPLED = 11
+FOR_EACH_GROUP = 3.5  # further units, for each further arm or group that is drawn apart
+FEWEST_BLOCKS = 8
+FEWEST_RESAMPLED_CASES = 8
+FEWEST_CASES = 30  # for DeLong's variance of one AUC, which may be high
+FEWEST_COMPARED_CASES = 6  # for that of a difference, or of an AUC of 0.5
+FEWEST_CLUSTERS = 15  # for a slope between them
+FEWEST_LEVELS = 14
+FEWEST_STUDIES = 10
+CLOSE_CORRELATION = 0.45
+MANY_COEFFICIENTS, ROWS_FOR_EACH = 6, 5
+FEWEST_TIMES, TIMES_FOR_EACH_LAG = 20, 6
+
+# A small group's variance is poorly known, and the larger the other group, the more that counts.
+# For each size of the smaller group: the size of the other from which on a method errs.
+LOPSIDED_WELCH = {2: 10}
+LOPSIDED_LOG_RANK = {1: 10, 2: 30}
+LOPSIDED_HC3 = {2: 10, 3: 25, 4: 100}
+LOPSIDED_CLUSTERS = {2: 2, 3: 8, 4: 13, 5: 22, 6: 40, 7: 65, 8: 125, 9: 300}
+LOPSIDED_BOOTSTRAP = {2: 2, 3: 3, 4: 4, 5: 5, 6: 6, 7: 35, 8: 75, 9: 200}
 
 
 def no_limit(*_: object) -> Iterable[Flaw]:
@@ -22,48 +45,248 @@ def no_limit(*_: object) -> Iterable[Flaw]:
     return ()
 
 
+def _is_lopsided(smaller: int | None, other: int | None, limits: dict[int, int]) -> bool:
+    if smaller is None or other is None or smaller not in limits:
+        return False
+    return other >= limits[smaller]
+
+
 def _bootstrap(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
-    if is_below(counts.units, FEWEST_RESAMPLED):
+    interval = estimate.interval
+    instead = (
+        "use `interval: {method: wald}`, with `errors: cr2` if rows come in clusters"
+        if estimate.readings
+        else "use `interval: {method: t}` for a mean or `fisher_z` for a correlation; other "
+        "estimates need more units"
+    )
+    is_split = counts.smallest_group != counts.units
+    groups = max(counts.strata or 1, 2 if is_split else 1)
+    if interval and interval.block:
+        if is_below(counts.units, FEWEST_BLOCKS * interval.block):
+            yield Flaw(
+                "few_units",
+                f"a bootstrap of fewer than {FEWEST_BLOCKS} blocks is too narrow",
+                "19% with 3 blocks, and 12% with 5",
+                "collect a longer series, or shorten `block` if the dependence allows",
+            )
+    elif is_below(counts.units, FEWEST_RESAMPLED):
         yield Flaw(
             "few_units",
-            f"a bootstrap of fewer than {FEWEST_RESAMPLED} units is too narrow",
-            "49% with 2 units, 21% with 3 and 19% with 5",
-            "use `interval: {method: t}`",
+            f"a bootstrap of fewer than {FEWEST_RESAMPLED} units or clusters is too narrow",
+            "50% with 2 units, 26% with 3, 17% with 5 and 11% with 10",
+            instead,
+        )
+    elif is_split and _is_lopsided(counts.smallest_group, counts.largest_group, LOPSIDED_BOOTSTRAP):
+        yield Flaw(
+            "small_group",
+            "a bootstrap with so few units or clusters in one group is too narrow",
+            "23% with groups of 3 and 40, and 13% with 5 and 40",
+            instead,
+        )
+    elif is_below(counts.units, FEWEST_RESAMPLED + FOR_EACH_GROUP * (groups - 1)):
+        yield Flaw(
+            "small_group",
+            "a bootstrap within such small groups is too narrow",
+            "23% within 10 groups of 2, and 14% within 10 groups of 3",
+            f"merge the groups of `within`, or {instead}",
+        )
+    elif is_below(counts.cases, FEWEST_RESAMPLED_CASES):
+        yield Flaw(
+            "few_cases",
+            f"a bootstrap of an AUC with fewer than {FEWEST_RESAMPLED_CASES} in a class is too "
+            "narrow",
+            "11% with 5 cases",
+            "collect more cases: no interval holds with so few",
+        )
+
+
+def _welch(_: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
+    if _is_lopsided(counts.smallest_group, counts.largest_group, LOPSIDED_WELCH):
+        yield Flaw(
+            "small_group",
+            "Welch's t cannot tell the variance of a group of two beside a large one",
+            "10% with groups of 2 and 10, and 13% with 2 and 30",
+            "add units to it, or if the groups vary alike, fit a `linear` model",
+        )
+
+
+def _delong_interval(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
+    return _delong(counts, may_be_high=len(terms_of(estimate.tree)) == 1)
+
+
+def _delong_test(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
+    return _delong(counts, may_be_high=len(terms_of(estimate.tree)) == 1 and estimate.null != 0.5)
+
+
+def _delong(counts: Counts, *, may_be_high: bool) -> Iterator[Flaw]:
+    if is_below(counts.cases, FEWEST_COMPARED_CASES):
+        yield Flaw(
+            "few_cases",
+            f"DeLong's method does not hold with fewer than {FEWEST_COMPARED_CASES} in a class",
+            "11% to 23% for one AUC with 5 cases, and 13% for a difference with 3",
+            "collect more cases, or test the scores of the two classes with `mann_whitney`",
+        )
+    elif may_be_high and is_below(counts.cases, FEWEST_CASES):
+        yield Flaw(
+            "few_cases",
+            f"DeLong's method does not hold for a high AUC with fewer than {FEWEST_CASES} in a "
+            "class",
+            "16% with 10 cases and 11% with 20, at an AUC of 0.9",
+            "use a `bootstrap` with `kind: bca` and the label under `within`, which needs "
+            f"{FEWEST_RESAMPLED_CASES} cases",
+        )
+
+
+def _own_p(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
+    is_log_rank = estimate.test_form == "omnibus" and function_of(estimate.tree) == "log_rank"
+    if is_log_rank and _is_lopsided(counts.smallest_group, counts.largest_group, LOPSIDED_LOG_RANK):
+        yield Flaw(
+            "small_group",
+            "the log-rank test does not hold for a group of one or two beside a large one",
+            "10% with groups of 2 and 40",
+            "give it a `permutation` test that shuffles the groups",
+        )
+
+
+def _permutation(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
+    if estimate.test and estimate.test.residuals:
+        return
+    if (counts.shuffled_correlation or 0) >= CLOSE_CORRELATION:
+        yield Flaw(
+            "correlated_shuffle",
+            "shuffling a predictor also breaks its close tie to the model's other terms",
+            "11% at a correlation of 0.6, 16% at 0.7 and 38% at 0.9",
+            "give the test `residuals: true` if the model is linear, or else use `wald`",
+        )
+
+
+def _regression(_: CompiledEstimate, model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
+    if model.clusters:
+        yield from _clustered(model, counts)
+    elif model.errors == "hac":
+        yield from _newey_west(model, counts)
+    elif model.errors == "hc3" and model.entry.outcome != "binary":  # a tiny group separates
+        yield from _hc3(counts)
+    if model.entry.outcome != "number":
+        yield from _large_sample(model, counts)
+
+
+def _clustered(model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
+    treated = counts.clusters_in_smaller_arm
+    others = counts.clusters - treated if counts.clusters and treated else None
+    if treated == 1:
+        yield Flaw(
+            "few_clusters",
+            "one cluster alone has a level of the tested term, so its variance is unknown",
+            "71% with 1 treated cluster of 30, and 69% with `errors: cr2`",
+            "put more clusters at that level: no clustered errors hold with one",
+        )
+    elif model.errors == "cluster":
+        has_cr2 = "cr2" in model.entry.errors and len(model.clusters) == 1
+        instead = "use `errors: cr2`" if has_cr2 else CLUSTER_MEANS
+        if _is_lopsided(treated, others, LOPSIDED_CLUSTERS):
+            yield Flaw(
+                "few_clusters",
+                "`errors: cluster` are too small where few clusters have a tested level",
+                "29% with 2 treated clusters of 30, 17% with 3, and 12% with 2 of 4",
+                instead,
+            )
+        elif treated is None and is_below(counts.tested_clusters, FEWEST_CLUSTERS):
+            yield Flaw(
+                "few_clusters",
+                f"`errors: cluster` are too small for a slope between fewer than {FEWEST_CLUSTERS} "
+                "clusters",
+                "21% with 4 clusters, and 12% with 10",
+                instead,
+            )
+
+
+def _newey_west(model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
+    if is_below(counts.rows, FEWEST_TIMES + TIMES_FOR_EACH_LAG * (model.lags or 0)):
+        yield Flaw(
+            "short_series",
+            f"`errors: hac` need {FEWEST_TIMES} rows, and {TIMES_FOR_EACH_LAG} more for each lag",
+            "12% with 20 rows and 2 lags, or with 50 rows and 10",
+            "collect a longer series, or lower `lags` if the dependence allows",
+        )
+
+
+def _hc3(counts: ModelCounts) -> Iterator[Flaw]:
+    if _is_lopsided(counts.smallest_group, counts.largest_group, LOPSIDED_HC3):
+        yield Flaw(
+            "small_group",
+            "`errors: hc3` cannot tell the variance of a tiny group beside a large one",
+            "17% with groups of 2 and 30, and 12% with 3 and 100",
+            "add units to it, or if the groups vary alike, use `errors: classical`, and for counts "
+            "`quasi`",
+        )
+
+
+def _large_sample(model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
+    """Judge a model whose test takes its variances to be known."""
+    if is_below(counts.tested_levels, FEWEST_LEVELS):
+        yield Flaw(
+            "few_clusters",
+            f"a {model.method} mixed model cannot tell the variance of fewer than {FEWEST_LEVELS} "
+            "groups, on which the tested term rests",
+            "13% to 17% with 6 sites, and 10% with 10",
+            "leave out the random terms and use `errors: cr2`, with those groups as `cluster`",
+        )
+    coefficients = counts.coefficients or 0
+    is_crowded = is_below(counts.rows, ROWS_FOR_EACH * coefficients)
+    if model.entry.outcome != "count" and coefficients >= MANY_COEFFICIENTS and is_crowded:
+        yield Flaw(
+            "many_terms",
+            f"a {model.method} model needs {ROWS_FOR_EACH} rows for each coefficient",
+            "12% to 14% with 30 rows and 10 covariates, in a Cox or an ordinal model",
+            "adjust for fewer terms, or collect more rows",
+        )
+
+
+def _meta(_: CompiledEstimate, model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
+    moderators = (counts.coefficients or 1) - 1
+    if model.errors == "classical" and is_below(counts.rows, FEWEST_STUDIES + moderators):
+        yield Flaw(
+            "few_studies",
+            f"a meta-analysis of fewer than {FEWEST_STUDIES} studies, and one more for each "
+            "moderator, cannot take their variance to be known",
+            "18% with 2 studies, 16% with 3 and 11% with 5",
+            "use `errors: hartung_knapp`",
         )
 
 
 INTERVAL_LIMITS: dict[str, Limit] = {
     "bootstrap": _bootstrap,
     "two_stage_bootstrap": no_limit,  # too few blocks raise its flag `coarse`
-    "t": no_limit,
+    "t": _welch,
     "wald": no_limit,  # see its model
     "wilson": no_limit,
     "clopper_pearson": no_limit,
     "corrected_t": no_limit,
     "fisher_z": no_limit,
-    "delong": no_limit,
+    "delong": _delong_interval,
     "own": no_limit,
 }
 TEST_LIMITS: dict[str, Limit] = {
     "wilcoxon": no_limit,
-    "t": no_limit,
+    "t": _welch,
     "z": no_limit,
     "mann_whitney": no_limit,
     "mcnemar": no_limit,
-    "permutation": no_limit,
+    "permutation": _permutation,
     "binomial": no_limit,
     "fisher_exact": no_limit,
     "corrected_t": no_limit,
     "fisher_z": no_limit,
-    "delong": no_limit,
+    "delong": _delong_test,
     "wald": no_limit,  # see its model
-    "own": no_limit,
+    "own": _own_p,
 }
 MODEL_LIMITS: dict[str, ModelLimit] = {
-    "linear": no_limit,
-    "logistic": no_limit,
-    "poisson": no_limit,
-    "ordinal": no_limit,
-    "cox": no_limit,
-    "meta": no_limit,
+    "linear": _regression,
+    "logistic": _regression,
+    "poisson": _regression,
+    "ordinal": _regression,
+    "cox": _regression,
+    "meta": _meta,
 }

@@ -1,8 +1,10 @@
 """Counting what an interval or a test rests on."""
 
+import ast
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import betaincinv
 
 from ....spec.compiled.estimates import CompiledEstimate
 from ....spec.compiled.forms import COMPARISON, method_of
@@ -18,6 +20,8 @@ from ..inference.draws import strata_of
 from ..inference.samples import samples_for
 from .sight import Sight, distinct, if_known
 from .terms import cell_sizes, tested_terms
+
+BY_CHANCE = 0.01  # that a column which was assigned at random seems tied to the others
 
 
 def counts_of(sight: Sight, estimate: CompiledEstimate, settings: Interval | Test) -> Counts:
@@ -51,16 +55,22 @@ def _sizes(sight: Sight, estimate: CompiledEstimate, settings: Interval | Test) 
     else:
         return None
     every = np.concatenate(groups)
-    sizes = if_known(lambda: _model_groups(sight, estimate, every)) or list(map(distinct, groups))
+    sizes = if_known(lambda: _compared_groups(sight, estimate, every))
+    sizes = sizes or list(map(distinct, groups))
     counts = Counts(distinct(every), min(sizes), max(sizes))
     if isinstance(settings, Test) or not (settings.obeys("cluster") and settings.within):
         return counts
     strata = strata_of(units, samples, listed(settings.within))
-    pairs = np.unique(np.column_stack([strata, every]), axis=0)
-    return replace(counts, smallest_stratum=min(np.bincount(pairs[:, 0]).tolist(), default=0))
+    return replace(counts, strata=distinct(strata))
 
 
-def _model_groups(sight: Sight, estimate: CompiledEstimate, groups: np.ndarray) -> list[int]:
+def _compared_groups(sight: Sight, estimate: CompiledEstimate, groups: np.ndarray) -> list[int]:
+    """Give the sizes of the groups that a log-rank test or a model's tested terms compare."""
+    if estimate.test_form == "omnibus" and function_of(estimate.tree) == "log_rank":
+        references = estimate.context.references(operands(estimate.tree)[0], "unit")
+        columns = [each.name for each in references if each.kind == "column" and not each.owner]
+        is_column = isinstance(operands(estimate.tree)[0], ast.Name)
+        return np.bincount(sight.labels(*columns)).tolist() if is_column and columns else []
     models, sizes = estimate.context.question.models, []
     for name in dict.fromkeys(reading.model for reading in estimate.readings):
         terms = tested_terms(estimate, name, formula_of(models[name]))
@@ -118,8 +128,20 @@ def _shuffled_correlation(
         x = centred_within(strata, layout.matrices.x)
         shuffled = x[:, [term == (column,) for term in terms]]
         others = x[:, [column not in term for term in terms]]
-        found += _multiple_correlations(shuffled, others)
+        by_chance = _chance_correlation(others, len(x) - distinct(strata))
+        found += [each for each in _multiple_correlations(shuffled, others) if each > by_chance]
     return max(found, default=None)
+
+
+def _chance_correlation(others: np.ndarray, df: int) -> float:
+    """Give the multiple correlation that random assignment seldom exceeds.
+
+    Shuffling such a column is exact, however it fell.
+    """
+    rank = int(np.linalg.matrix_rank(others)) if others.size else 0
+    if not 0 < rank < df:
+        return 1
+    return float(np.sqrt(betaincinv(rank / 2, (df - rank) / 2, 1 - BY_CHANCE)))
 
 
 def _multiple_correlations(columns: np.ndarray, others: np.ndarray) -> list[float]:

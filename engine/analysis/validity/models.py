@@ -75,6 +75,7 @@ def _counts(
         largest_group=max(sizes or [], default=None),
         clusters=min(map(distinct, clusters), default=None),
         clusters_in_smaller_arm=min(in_arms or [], default=None),
+        tested_clusters=if_known(lambda: _tested_clusters(sight, terms, clusters)),
         levels=min(levels or [], default=None),
         tested_levels=if_known(lambda: _tested_levels(sight, formula, terms)),
         events=if_known(lambda: _events(fit)),
@@ -111,6 +112,16 @@ def _dispersion(fit: StratumFit) -> float | None:
     if limit is not None:  # separated rows show nothing of the dispersion
         residual_df += limit.free.shape[1] - (~limit.remains).sum()
     return float(squares.sum() / residual_df)
+
+
+def _tested_clusters(
+    sight: Sight, terms: list[TestedTerm], clusters: list[np.ndarray]
+) -> int | None:
+    found = []
+    for groups in clusters:
+        if any(term.columns and not _varying_within(sight, term, groups) for term in terms):
+            found.append(distinct(groups))
+    return min(found, default=None)
 
 
 def _tested_levels(sight: Sight, formula: Formula, terms: list[TestedTerm]) -> int | None:
