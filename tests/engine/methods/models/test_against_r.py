@@ -30,7 +30,8 @@ def test_figures_are_those_of_r(study, question):
     tolerance = ITERATIVE.get(question.split("_")[0], 1e-7)
     for name, figures in EXPECTED[question].items():
         assert {key: found[name][key] for key in figures} == pytest.approx(figures, rel=tolerance)
-        assert found[name]["flags"] == ["singular"] * (question == "singular")
+        of_the_fit = [flag for flag in found[name]["flags"] if flag not in found[name]["flaws"]]
+        assert of_the_fit == ["singular"] * (question == "singular")
 
 
 def test_table_of_coefficients(study):
