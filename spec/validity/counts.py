@@ -21,7 +21,7 @@ class Counts:
     largest_group: int | None = None
     strata: int | None = None  # the groups of a bootstrap's `within`
     cases: int | None = None  # rows in the rarer class of an AUC's label
-    events: int | None = None  # the rarer of 0 and 1 in a proportion's sample. Only after the lock
+    events: int | None = None  # the rarer of 0 and 1 in a single proportion. Only after the lock
     # The multiple correlation of a shuffled predictor with a model's other terms, inside `within`.
     # None if it is no more than random assignment gives.
     shuffled_correlation: float | None = None
@@ -40,6 +40,7 @@ class ModelCounts:
     # Clusters that hold the rarest level of a tested term: the treated ones, if few are treated.
     clusters_in_smaller_arm: int | None = None
     tested_clusters: int | None = None  # the clusters, if a tested slope is constant within each
+    tested_df: int | None = None  # the coefficients that an `anova` tests at once
     levels: int | None = None  # of the random effect that has the fewest
     # The same among the random effects that a tested term rests on: it is constant within their
     # levels, or has a random slope there.

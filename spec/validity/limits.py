@@ -28,6 +28,7 @@ FEWEST_CLUSTERS = 15  # for a slope between them
 FEWEST_LEVELS = 14
 FEWEST_STUDIES = 10
 CLOSE_CORRELATION = 0.45
+FEWEST_EVENTS, RARE = 8, 0.1
 MANY_COEFFICIENTS, ROWS_FOR_EACH = 6, 5
 FEWEST_TIMES, TIMES_FOR_EACH_LAG = 20, 6
 
@@ -35,6 +36,7 @@ FEWEST_TIMES, TIMES_FOR_EACH_LAG = 20, 6
 # For each size of the smaller group: the size of the other from which on a method errs.
 LOPSIDED_WELCH = {2: 10}
 LOPSIDED_LOG_RANK = {1: 10, 2: 30}
+LOPSIDED_COX = {1: 10}
 LOPSIDED_HC3 = {2: 10, 3: 25, 4: 100}
 LOPSIDED_CLUSTERS = {2: 2, 3: 8, 4: 13, 5: 22, 6: 40, 7: 65, 8: 125, 9: 300}
 LOPSIDED_BOOTSTRAP = {2: 2, 3: 3, 4: 4, 5: 5, 6: 6, 7: 35, 8: 75, 9: 200}
@@ -100,13 +102,20 @@ def _bootstrap(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
         )
 
 
-def _welch(_: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
+def _student(_: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
     if _is_lopsided(counts.smallest_group, counts.largest_group, LOPSIDED_WELCH):
         yield Flaw(
             "small_group",
             "Welch's t cannot tell the variance of a group of two beside a large one",
             "10% with groups of 2 and 10, and 13% with 2 and 30",
             "add units to it, or if the groups vary alike, fit a `linear` model",
+        )
+    if is_below(counts.events, min(FEWEST_EVENTS, RARE * (counts.units or 0))):
+        yield Flaw(
+            "few_events",
+            "Student's t does not hold for a proportion near 0 or 1",
+            "15% for a proportion of 0.03 in 100 units, and 12% for one of 0.05",
+            "use the interval `wilson` or `clopper_pearson`, and the test `binomial`",
         )
 
 
@@ -191,6 +200,14 @@ def _clustered(model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
                 "29% with 2 treated clusters of 30, 17% with 3, and 12% with 2 of 4",
                 instead,
             )
+        elif is_below(treated, 2 * _joint_levels(counts)):
+            yield Flaw(
+                "few_clusters",
+                "`anova` with `errors: cluster` needs, at each level of its term, twice as many "
+                "clusters as there are levels",
+                "14% with 4 arms of 5 clusters, and 28% with 8 arms of 5",
+                instead,
+            )
         elif treated is None and is_below(counts.tested_clusters, FEWEST_CLUSTERS):
             yield Flaw(
                 "few_clusters",
@@ -220,6 +237,20 @@ def _hc3(counts: ModelCounts) -> Iterator[Flaw]:
             "add units to it, or if the groups vary alike, use `errors: classical`, and for counts "
             "`quasi`",
         )
+    elif is_below(counts.smallest_group, _joint_levels(counts)):
+        yield Flaw(
+            "small_group",
+            "`anova` with `errors: hc3` needs, at each level of its term, as many rows as there "
+            "are levels",
+            "13% with 8 groups of 5",
+            "add rows, or if the groups vary alike, use `errors: classical`",
+        )
+
+
+def _joint_levels(counts: ModelCounts) -> int:
+    """Give the levels of a term whose coefficients are tested at once, and 0 for a single one."""
+    df = counts.tested_df or 0
+    return df + 1 if df > 1 else 0
 
 
 def _large_sample(model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
@@ -231,6 +262,14 @@ def _large_sample(model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
             "groups, on which the tested term rests",
             "13% to 17% with 6 sites, and 10% with 10",
             "leave out the random terms and use `errors: cr2`, with those groups as `cluster`",
+        )
+    is_alone = _is_lopsided(counts.smallest_group, counts.largest_group, LOPSIDED_COX)
+    if model.entry.outcome == "time" and is_alone:
+        yield Flaw(
+            "small_group",
+            "a Cox model does not hold for a group of one",
+            "11% with groups of 1 and 40",
+            "add units to it, or merge it with another",
         )
     coefficients = counts.coefficients or 0
     is_crowded = is_below(counts.rows, ROWS_FOR_EACH * coefficients)
@@ -258,7 +297,7 @@ def _meta(_: CompiledEstimate, model: Regression, counts: ModelCounts) -> Iterat
 INTERVAL_LIMITS: dict[str, Limit] = {
     "bootstrap": _bootstrap,
     "two_stage_bootstrap": no_limit,  # too few blocks raise its flag `coarse`
-    "t": _welch,
+    "t": _student,
     "wald": no_limit,  # see its model
     "wilson": no_limit,
     "clopper_pearson": no_limit,
@@ -269,7 +308,7 @@ INTERVAL_LIMITS: dict[str, Limit] = {
 }
 TEST_LIMITS: dict[str, Limit] = {
     "wilcoxon": no_limit,
-    "t": _welch,
+    "t": _student,
     "z": no_limit,
     "mann_whitney": no_limit,
     "mcnemar": no_limit,

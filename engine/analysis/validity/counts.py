@@ -96,11 +96,12 @@ def _cases(sight: Sight, estimate: CompiledEstimate) -> int | None:
 def _events(sight: Sight, estimate: CompiledEstimate, settings: Interval | Test) -> int | None:
     is_test = isinstance(settings, Test)
     form = estimate.test_form if is_test else estimate.interval_form
-    if not (sight.has_outcomes and form == COMPARISON and method_of(settings).binary):
+    if not (sight.has_outcomes and form == COMPARISON and len(estimate.arms) < 2):
         return None
     comparison = estimate.test_samples if is_test else estimate.interval_samples
     samples = samples_for(sight.scope, comparison, method_of(settings))
-    return min(_rarer(sample.value) for sample in samples)
+    values = samples[0].value
+    return _rarer(values) if len(samples) == 1 and np.isin(values, (0, 1)).all() else None
 
 
 def _rarer(values: np.ndarray) -> int:

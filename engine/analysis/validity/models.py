@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,6 +27,8 @@ def model_flaws(sight: Sight, estimate: CompiledEstimate, name: str) -> Iterator
     formula = if_known(lambda: fit.used.layout.formula) or formula_of(model)
     terms = tested_terms(estimate, name, formula)
     counts = _counts(sight, fit, formula, terms)
+    if estimate.test_form == "term" and terms:
+        counts = replace(counts, tested_df=if_known(lambda: _tested_df(sight, terms[0])))
     yield from MODEL_LIMITS[model.method](estimate, model, counts)
     for term in terms:
         for group in dict.fromkeys(each.group for each in formula.random):
@@ -112,6 +115,11 @@ def _dispersion(fit: StratumFit) -> float | None:
     if limit is not None:  # separated rows show nothing of the dispersion
         residual_df += limit.free.shape[1] - (~limit.remains).sum()
     return float(squares.sum() / residual_df)
+
+
+def _tested_df(sight: Sight, term: TestedTerm) -> int:
+    factors = [name for name in term.columns if has_levels(sight, term.model, name)]
+    return math.prod(distinct(sight.labels(name)) - 1 for name in factors)
 
 
 def _tested_clusters(

@@ -216,3 +216,19 @@ def test_a_starter_has_no_flaw(tmp_path, name):
     repo = Repo.create(tmp_path)
     repo.prereg("init", "--from", name)
     assert repo.prereg("plan", "--json").json["to_accept"] == []
+
+
+@pytest.mark.parametrize(("repeats", "is_flawed"), [(1, False), (10, True)])
+def test_a_correlation_that_random_assignment_can_give_is_no_flaw(repeats, is_flawed):
+    dose, age = [0, 0, 0, 0, 0, 1, 1, 1, 1, 1], [1, 2, 3, 4, 7, 3, 5, 6, 8, 9]  # r = 0.56
+    columns = crossed(row=range(10 * repeats)) | {"dose": dose * repeats, "age": age * repeats}
+    question = model("x ~ dose + age", "coef(m, 'dose')")
+    question["test"] = {"method": "permutation", "shuffle": "dose", "replicates": 19}
+    assert before_lock(question, columns) == ["correlated_shuffle"] * is_flawed
+
+
+def test_a_rare_event_is_an_outcome_and_shows_only_in_the_run():
+    question = {"estimates": {"e": "mean(x)"}, "interval": {"method": "t"}}
+    columns = {"x": [1] * 3 + [0] * 97}
+    assert before_lock(question, columns) == []
+    assert after_run(question, columns) == ["few_events"]
