@@ -112,9 +112,14 @@ COMMANDS = {
             option("--posthoc", metavar="LABEL", help="run any config as a labelled extra arm"),
             option("--reason", metavar="TEXT", help="why the post-hoc arm is run"),
             flag("--pilot", "try a plan that is not locked yet; it goes on record"),
-            flag("--blind", "with --pilot: only try that cells run, and see no outcome"),
+            flag("--blind", "shuffle the blind columns; with --pilot, only try that cells run"),
             JSON,
         ],
+    ),
+    "running.unblind": (
+        "end the blind review: pin the data, and let `run` read them",
+        "unblind --yes",
+        [flag("--yes", "do not ask")],
     ),
     "status": ("show where the study stands, and the next step", "status", [JSON]),
     "watching.logs": (

@@ -54,17 +54,27 @@ def run(
     posthoc: str | None = None,
     reason: str | None = None,
     pilot: bool = False,
+    blind: bool = False,
 ) -> Result:
     """`prereg run QUESTION`. Cells that failed raise Incomplete, after the result is written."""
+    if pilot and blind:
+        raise BadInput("A blind pilot gives no result. Use `prereg run --pilot --blind`.")
     config = os.fspath(config) if config else None
     compute = Compute(workers, scheduler, parse_devices(devices))
-    request = Request([question], compute, config, set or {}, posthoc, reason, pilot)
+    request = Request([question], compute, config, set or {}, posthoc, reason, pilot, blind)
     ran = running.run(request, find_study(folder), TERMINAL)
     if advice := what_is_missing(ran.results):
         raise Incomplete(
             "\n".join([*(f"{c} failed: {why}" for c, why in ran.failures.items()), advice])
         )
     return ran.results[0]
+
+
+def unblind(*, folder: AnyPath = ".") -> list[str]:
+    """`prereg unblind --yes`. Gives the paths that it unblinded: none, the second time."""
+    from ..workflow.blinding import unblind as unblinding
+
+    return unblinding.unblind(find_study(folder), lambda _: True, TERMINAL)
 
 
 @one_command()

@@ -1,6 +1,7 @@
 """What several commands share."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -18,6 +19,15 @@ def show_progress(total: int, title: str) -> Any:
 
 TERMINAL = Observer(warn, show_progress)
 DEVICE = re.compile(r"0|[1-9][0-9]*|(GPU|MIG)-[\w/-]+")
+
+
+def confirmed(question: str, otherwise: str) -> bool:
+    if not sys.stdin.isatty():
+        raise BadInput(f"There is no terminal to ask on. {otherwise}")
+    try:
+        return input(f"\n{question} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
 
 
 def parse_settings(settings: Sequence[str], option: str) -> dict[str, Any]:

@@ -19,6 +19,7 @@ __all__ = [
     "rows",
     "run",
     "simulate",
+    "unblind",
 ]
 
 # In a checkout the source folders sit beside this one; a wheel has them inside it.
@@ -26,7 +27,7 @@ if not os.path.exists(os.path.join(__path__[0], "cli.py")):
     __path__.append(os.path.dirname(__path__[0]))
 
 if TYPE_CHECKING:
-    from .commands.api import check, load, rows, run, simulate
+    from .commands.api import check, load, rows, run, simulate, unblind
     from .spec.errors import BadInput, CannotVerify, Incomplete, PreregError, Refused
 
 

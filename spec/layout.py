@@ -20,9 +20,10 @@ RECORD_FILE = re.compile(r"prereg/v([1-9]\d*)\.lock")
 DECISION_FILE = re.compile(r"prereg/decisions/([^/.][^/]*)\.yaml")
 LEDGER_FILE = re.compile(r"results/ledger/[^/.][^/]*\.jsonl")
 
-# The arm of a run: what the plan says, a pilot, or `posthoc/<label>`.
+# The arm of a run: what the plan says, a pilot, a blind review, or `posthoc/<label>`.
 REGISTERED = "registered"
 PILOT = "pilot"
+BLIND = "blind"
 
 
 def tag_name(version: int) -> str:
@@ -61,7 +62,7 @@ def results_folder(arm: str, name: str) -> str:
 
 
 def arm_name(standing: str, label: str | None) -> str:
-    return {"pilot": PILOT, "posthoc": f"posthoc/{label}"}.get(standing, REGISTERED)
+    return {"pilot": PILOT, "blind": BLIND, "posthoc": f"posthoc/{label}"}.get(standing, REGISTERED)
 
 
 def in_private(path: str) -> str:

@@ -16,6 +16,8 @@ from ..guard.ledger.events import Event
 from ..guard.ledger.journal import Journal
 from ..guard.ledger.publish import Archive
 from ..guard.ledger.reading import stray_segments
+from ..guard.locks.blinding import still_blind
+from ..guard.locks.pins import blind_paths
 from ..guard.locks.privacy import private_entries, withheld_paths
 from ..guard.standing.registration import Registration
 from ..guard.study import Study
@@ -47,6 +49,7 @@ class Checkout:
     hasher: Hasher
     evidence: Evidence
     observer: Observer
+    unblinded: Collection[str] = ()  # by this very command
     _withheld: dict[tuple, list[str]] = field(default_factory=dict)
 
     @cached_property
@@ -66,6 +69,12 @@ class Checkout:
 
     def private(self, plan: Plan) -> set[str]:
         return private_entries(plan, self.withheld(plan))
+
+    def blind(self, plan: Plan | None = None) -> set[str]:
+        """List the paths that are still blind, by the record or by this plan."""
+        events = [*self.evidence.ledger.events(), *self.events_apart]
+        drafted = blind_paths(plan) if plan else ()
+        return still_blind(self.evidence.in_force, events, drafted).difference(self.unblinded)
 
     def registration(self) -> Registration:
         ledger = self.evidence.ledger

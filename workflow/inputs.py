@@ -30,6 +30,9 @@ if TYPE_CHECKING:  # polars is slow to import
 
 
 def pin_of(checkout: Checkout, plan: Plan, path: str) -> Pin:
+    """Blind data count as absent. What has no pin is read by no analysis and no program."""
+    if blind_behind(checkout, plan, path):
+        return {}
     pin = checkout.hasher.listing(path)
     require_utf8_names(pin)
     names_files = pin.keys() - {posixpath.normpath(path)} and POINTER not in pin.values()
@@ -40,12 +43,27 @@ def pin_of(checkout: Checkout, plan: Plan, path: str) -> Pin:
     )
 
 
+def blind_behind(checkout: Checkout, plan: Plan, path: str) -> str | None:
+    """Say why a path may not be read, if it is blind or holds a blind file under any name."""
+    for blind in sorted(checkout.blind(plan)):
+        digests = set(checkout.hasher.listing(blind).values())
+        if path == blind or digests.intersection(checkout.hasher.listing(path).values()):
+            what = path if path == blind else f"{path} holds the data of {blind}, which"
+            return (
+                f"{what} is blind until `prereg unblind`. Till then only `prereg run --blind` "
+                "reads it, through a locked entry of `data` with `blind`."
+            )
+    return None
+
+
 def pins_now(checkout: Checkout, plan: Plan, paths: Iterable[str]) -> Pins:
     """Data that are yet to arrive are left out; anything else that is missing is an error."""
     pins = {path: pin_of(checkout, plan, path) for path in paths}
     late = late_paths(plan)
     if absent := [
-        missing(plan, path) for path, pin in pins.items() if not pin and path not in late
+        blind_behind(checkout, plan, path) or missing(plan, path)
+        for path, pin in pins.items()
+        if not pin and path not in late
     ]:
         raise BadInput("\n".join(absent))
     if pointers := [file for pin in pins.values() for file in pin if pin[file] == POINTER]:

@@ -9,13 +9,14 @@ from ..guard.ledger.events import Failed, of_type
 from ..guard.ledger.publish import Archive
 from ..guard.ledger.reading import last_written
 from ..guard.locks.decisions import decision_states, due_decisions
+from ..guard.locks.pins import inputs_of
 from ..guard.locks.privacy import loose_data
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
 from ..report.wording.legend import known_at_locks
 from ..report.wording.remarks import flaws_in, verdict_counts
 from ..spec.compiled.depends import experiments_for
-from ..spec.layout import LEDGER, RESULTS, plan_file
+from ..spec.layout import BLIND, LEDGER, RESULTS, plan_file
 from ..spec.plan.plan import Plan
 from .checkout import Checkout, open_study
 from .results.answers import Answers, registered_answers
@@ -24,6 +25,7 @@ from .results.stored import parsed, stored_content
 from .running.attempt_events import whole_reason
 from .running.live import Progress, is_running, read_progress
 
+REVIEW = "`prereg run --all --blind` reviews the data, and `prereg unblind` ends the review."
 GATED = "behind a shut gate"
 
 
@@ -138,7 +140,13 @@ def question_status(answers: Answers, name: str) -> dict[str, Any]:
             "verdicts": {},
         }
     origin = answers.provenance(name)
-    status = {"state": "not run", "standing": origin.standing, "verdicts": {}}
+    plan = answers.variant.pinned_plan.plan
+    is_blind = bool(answers.checkout.blind() & inputs_of(plan, name))
+    status = {
+        "state": BLIND if is_blind else "not run",
+        "standing": origin.standing,
+        "verdicts": {},
+    }
     if origin.parts:
         status["part_standings"] = {part: own.standing for part, own in origin.parts.items()}
     folder, events = answers.folder(name), list(answers.registration.events)
@@ -177,6 +185,7 @@ def next_step(checkout: Checkout, status: Status, announced: list[str]) -> str:
         (any(cell["state"] == "failed" for cell in stuck), '`prereg retry --reason "..."`'),
         (stuck, '`prereg invalidate --attempt ID --reason "..."`'),
         (any(f["subject"] == LEDGER for f in status["findings"]), "`prereg run --all`"),
+        (BLIND in states.values() and not to_run, REVIEW),
         (to_run, f"`prereg run {' '.join(to_run)}`"),
         (status["loose_data"], f"Commit or ignore the data named above, and commit {RESULTS}/."),
         (uncommitted, f"Commit {RESULTS}/."),

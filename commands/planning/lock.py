@@ -1,12 +1,11 @@
 """`prereg lock`: show what will be locked, ask, and lock it."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
 from ...engine.design import Review
 from ...guard.locking.proposal import Proposal
-from ...guard.locks.pins import is_unlisted, pin_digest
+from ...guard.locks.pins import blind_paths, is_unlisted, pin_digest
 from ...guard.locks.privacy import private_entries
 from ...guard.locks.record import LockRecord
 from ...guard.study import find_study
@@ -15,16 +14,16 @@ from ...report.text import counted, say
 from ...report.wording.legend import origin_of_limits
 from ...spec.addenda.decisions import successors
 from ...spec.addenda.diff import shown
-from ...spec.errors import BadInput
 from ...spec.loading.files import decision_files
 from ...workflow.planning.lock import lock
-from ..shared import TERMINAL
+from ..shared import TERMINAL, confirmed
 
 
 def main(arguments: Namespace) -> int:
     def approve(proposal: Proposal, record: LockRecord, found: Review) -> bool:
         say("\n".join(summary(proposal, record, found)))
-        return arguments.yes or confirmed(proposal.name)
+        question = f"Lock this as {proposal.name}? It can then change only by addendum."
+        return arguments.yes or confirmed(question, "To lock this, run `prereg lock --yes`.")
 
     name, remote = lock(find_study(), approve, TERMINAL, accept_flaws=arguments.accept_flaws)
     say(f"\nLocked as {name}. Next: `prereg run --all`.")
@@ -48,6 +47,8 @@ def summary(proposal: Proposal, record: LockRecord, found: Review) -> Iterator[s
             f"{'private files' if is_unlisted(pin) else counted(len(pin), 'file')}, "
             f"{pin_digest(pin)[:12]}"
             if pin
+            else "at `prereg unblind`"
+            if path in blind_paths(proposal.plan)
             else "when it arrives"
         )
         yield f"Pins {path} ({how})"
@@ -86,14 +87,3 @@ def open_announcements(proposal: Proposal) -> Iterator[str]:
                 f"{name} was announced for this version, and stays open. "
                 f"`prereg addendum --for {name}` moves it to a later one."
             )
-
-
-def confirmed(name: str) -> bool:
-    if not sys.stdin.isatty():
-        raise BadInput("There is no terminal to ask on. To lock this, run `prereg lock --yes`.")
-    try:
-        return input(
-            f"\nLock this as {name}? It can then change only by addendum. [y/N] "
-        ).strip().lower() in ("y", "yes")
-    except EOFError:
-        return False

@@ -27,7 +27,7 @@ def main(arguments: Namespace) -> int:
         arguments.blind,
     )
     ran = run(request, find_study(), TERMINAL)
-    if arguments.blind:
+    if arguments.blind and arguments.pilot:
         show_blind(ran, as_json=arguments.json)
     elif arguments.json:
         documents = [result_json(result) for result in ran.results]

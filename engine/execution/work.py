@@ -25,6 +25,14 @@ class Given:
 
 
 @dataclass(frozen=True)
+class Shuffle:
+    """How blind data are read."""
+
+    columns: Collection[str]  # those of them that the files have are dealt anew
+    counted: Sequence[int] = ()  # the people of each earlier review
+
+
+@dataclass(frozen=True)
 class Setup:
     """The study as a task sees it. Each worker is given it once."""
 
@@ -39,6 +47,7 @@ class Setup:
     live: str | None = None  # from the root: the folder for the output of running cells
     store: str = PRIVATE  # from the root: where artifacts are kept
     given: Mapping[bytes, Mapping[str, Given]] = field(default_factory=dict)  # by cell and need
+    shuffles: Mapping[str, Shuffle] = field(default_factory=dict)  # by entry of `data`
 
     def constants(self, experiment: str) -> dict[str, Scalar]:
         unseen = self.unseen.get(experiment, ())

@@ -28,7 +28,8 @@ INTERPRETERS = {"python", "perl", "ruby", "node", "Rscript"}
 PRINTERS = {"echo", "printf", "grep", "rg", "git"}  # their arguments are text
 KEEPING_MODE = r"[ugoa]*\+\w+|0?[57]\d\d"  # the owner can still run the file
 STARTING_CODE = r"(?s)^(?=.*prereg)(?=.*(?:subprocess|system|exec|spawn|main\())"
-RETIRING_CODE = r"""(?<=['" ])(?:withdraw|hooks(?=\W+uninstall)|uninstall)(?=['" ])"""
+RETIRING_CODE = r"""(?<=['" ])(?:withdraw|unblind|hooks(?=\W+uninstall)|uninstall)(?=['" ])"""
+UNBLINDING_CODE = r"(?s)^(?=.*prereg).*\bunblind\s*\("  # by the Python API
 # Inline code that writes is taken to write every file that it names, unless it plainly reads it.
 QUOTED = r"""(?<=['"])[^'"\n]{1,255}(?=['"])"""
 READING_CODE = (
@@ -85,6 +86,8 @@ def switched_off(
         code = inline_code(command, arguments)
         if re.search(STARTING_CODE, code):
             yield from retirements(["prereg", *re.findall(RETIRING_CODE, code)])
+        if re.search(UNBLINDING_CODE, code):
+            yield from retirements(["prereg", "unblind"])
     if program == "pre-commit":
         yield from pre_commit_bypasses(command.folder, arguments)
     elif arguments[:2] == ["-m", "pre_commit"]:

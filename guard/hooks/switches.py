@@ -1,4 +1,4 @@
-"""The commands that withdraw a lock, or switch a hook off."""
+"""The commands that withdraw a lock, unblind data, or switch a hook off."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from .names import INTERPRETER, PRE_COMMIT_ID
 from .syntax import has_option, operands, option_values
 
 WITHDRAWING = "withdraw a lock of the plan"
+UNBLINDING = "unblind the data, which cannot be undone"
 UNINSTALLING = "uninstall the hooks that guard the plan"
 # git's keys and sections, which it compares in lower case.
 HOOK_KEYS = {"core.hookspath", INTERPRETER}
@@ -28,6 +29,8 @@ def retirements(words: list[str]) -> Iterator[Retirement]:
             match operands(words[at + 1 :]):
                 case ["withdraw", *_]:
                     yield Retirement(WITHDRAWING)
+                case ["unblind", *_]:
+                    yield Retirement(UNBLINDING)
                 case ["hooks", "uninstall", *_]:
                     yield Retirement(UNINSTALLING)
 

@@ -153,6 +153,23 @@ class Met(Event, type="met"):
     was_refused: bool = False  # the run, before it tried them, so they may still grow
 
 
+class MetBlind(Event, type="met_blind"):
+    """A command found data that are blind. Nothing here follows from their blind columns."""
+
+    paths: list[str]
+    rows: int = 0  # none if they cannot be read
+    people: int = 0
+    digest: str = ""  # of the other columns
+    stand_in: str = ""  # the file that was read in their place
+    is_review: bool = False  # `run --blind` analysed them
+    is_unblinding: bool = False
+    is_corrected: bool = False  # a row that had been met is changed or gone
+
+
+class Unblinded(Event, type="unblinded"):
+    paths: list[str]
+
+
 class Kept(Event, type="kept"):
     """The user says that a change of code does not affect these attempts."""
 
@@ -201,6 +218,7 @@ class Withdrew(Event, type="withdrawal"):
     records: list[str]  # blob ids of their lock records
     questions: list[str]  # those that had results
     arrived: list[str]
+    blind: list[str] = field(default_factory=list)  # paths that stay so
 
 
 class Wrote(Event, type="wrote"):

@@ -17,7 +17,15 @@ from ..files import files_under
 from ..git.repository import Git
 from ..ledger.events import Ended, Failed
 from ..locks.decisions import decision_states, due_decisions
-from ..locks.pins import Pins, covers, has_been_here, late_paths, pin_digest, registered_paths
+from ..locks.pins import (
+    Pins,
+    blind_paths,
+    covers,
+    has_been_here,
+    late_paths,
+    pin_digest,
+    registered_paths,
+)
 from ..locks.reading import files_to_lock, locked_files, paths_to_pin
 from ..standing.looks import looks_of, seen_before
 from ..standing.registration import Registration
@@ -138,7 +146,8 @@ def stale_pin_changes(proposal: Proposal, old: Pins, new: Pins) -> Iterator[str]
 
 def arrived(study: Study, evidence: Evidence, proposal: Proposal) -> list[str]:
     """Late data count as results once they have come."""
-    late = sorted(late_paths(proposal.before)) if proposal.before else []
+    awaited = late_paths(proposal.before) if proposal.before else set()
+    late = sorted(awaited | blind_paths(proposal.plan))
     at_lock = {path for lock in evidence.in_force for path in lock.pins}
     return [path for path in late if path not in at_lock and has_been_here(study, path)]
 

@@ -39,6 +39,10 @@ def late_paths(plan: Plan) -> set[str]:
     return {path for data in plan.data.values() if data.may_arrive_later() for path in data.paths()}
 
 
+def blind_paths(plan: Plan) -> set[str]:
+    return {path for data in plan.data.values() if data.blind for path in data.paths()}
+
+
 def paths_of(plan: Plan, experiment: str) -> list[str]:
     spec = plan.experiments[experiment]
     data = [path for name in spec.data_names() for path in plan.data[name].paths()]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from ..files import content_digest, with_lf
 from ..git.lfs import LFS_POINTER, not_fetched, oid_of, unpacked_blobs
 from ..git.repository import Git, Tag
 from ..study import Study, cannot_move, is_plan, is_plan_or_record
-from .pins import Pins, covers, late_paths, registered_paths, stem
+from .pins import Pins, blind_paths, covers, late_paths, registered_paths, stem
 from .record import LockRecord, parse_record
 
 if TYPE_CHECKING:
@@ -142,6 +142,17 @@ def with_record(lock: Lock, record: LockRecord, files: dict[str, bytes]) -> Lock
     return replace(lock, files=files, **{key: record[key] for key in shared - {"files", "version"}})
 
 
+def declared_blind(locks: Iterable[Lock]) -> set[str]:
+    """List the paths of the entries that have `blind` in any of these locks."""
+    paths = set()
+    for lock in locks:
+        for entry in lock.resolved.get("data", {}).values():
+            if entry.get("blind"):
+                paths.add(entry["path"])
+                paths.update([entry["join"]["path"]] if entry.get("join") else [])
+    return paths
+
+
 def from_tree(study: Study, lock: Lock, earlier: Sequence[Lock]) -> Lock:
     """A tag made with `git tag -a` pins the files that its commit tracks."""
     from ...spec.load import load_plan
@@ -153,6 +164,8 @@ def from_tree(study: Study, lock: Lock, earlier: Sequence[Lock]) -> Lock:
     except BadInput as error:
         return replace(lock, fault=f"its plan is not valid:\n{error}")
     paths, new = registered_paths(plan), paths_to_pin(plan, earlier)
+    blind = blind_paths(plan) | declared_blind(earlier)  # `unblind` pins them
+    new = [path for path in new if path not in blind]
     tree = study.git.tree(lock.tag.id, map(stem, paths)) if paths else {}
     tracked = {path: [file for file in tree if covers(path, file)] for path in paths}
     digests = tracked_digests(study, {tree[file] for path in new for file in tracked[path]})

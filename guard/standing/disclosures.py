@@ -20,6 +20,7 @@ from ..ledger.events import (
     of_type,
 )
 from ..locks.pins import inputs_of, late_paths
+from ..locks.reading import declared_blind
 from .cells.attempts import ID_LENGTH, CellRecord
 from .growth import earlier_versions
 from .history import StudyHistory
@@ -158,7 +159,8 @@ def of_related(
 
 def of_the_record(registration: Registration, question: str, fixed: int) -> Iterator[str]:
     plan, inputs = registration.plan(), inputs_of(registration.plan(), question)
-    for path in sorted(inputs - {path for lock in registration.locks for path in lock.pins}):
+    at_lock = {path for lock in registration.locks for path in lock.pins}
+    for path in sorted(inputs - at_lock - declared_blind(registration.locks)):
         why = "did not exist at the lock" if path in late_paths(plan) else "was not in the tag"
         verb = "was" if path in registration.pinned_plan().pins else "will be"
         yield f"{path} {why}, and {verb} pinned at its first use."

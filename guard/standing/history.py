@@ -14,6 +14,7 @@ from ...spec.plan.cells import Cell
 from ...spec.plan.stages import needs_of
 from ...spec.spelling import name_key
 from ..ledger.events import Completed, Ended, of_type
+from .blind import as_seen_by
 from .cells.attempts import Attempts, CellRecord
 from .held_out import looks_at_held_out
 from .looks import Look, dated, looks_of
@@ -92,7 +93,8 @@ class StudyHistory:
         for key, more in looks_at_held_out(self.registration, plan, cells, looks).items():
             found[key] = [*found.get(key, ()), *more]
         columns = self.columns(question, version)
-        return found | {r.cell.key: table_looks(r, looks, question, columns or ()) for r in tables}
+        seen = as_seen_by(self.registration, question, version, looks)
+        return found | {r.cell.key: table_looks(r, seen, question, columns or ()) for r in tables}
 
     def on_held_out(self, cells: Sequence[CellRecord], looks: Sequence[Look]) -> list[Look]:
         """Those of the looks that were at held-out data of these cells."""

@@ -7,10 +7,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from ...spec.layout import PILOT, REGISTERED, TAG, version_in
-from ..ledger.events import Completed, Ended, Event, Failed, LogShown, Met, Watched, Withdrew
+from ..ledger.events import (
+    Completed,
+    Ended,
+    Event,
+    Failed,
+    LogShown,
+    Met,
+    MetBlind,
+    Unblinded,
+    Watched,
+    Withdrew,
+    of_type,
+)
+from ..locks.reading import Lock, declared_blind
 from .registration import Registration
 
-Shown = Literal["measurement", "log", "file"]
+Shown = Literal["measurement", "log", "file", "blind"]
 
 
 class Look(NamedTuple):
@@ -40,9 +53,20 @@ def looks_of(registration: Registration) -> list[Look]:
         for look in looks_in(event, locks)
     ]
     for lock in registration.locks:
-        looks += [arrival(lock.version - 1, {path: ""}, {}) for path in lock.arrived]
+        looks += arrivals_at(registration, lock)
         looks += [arrival(lock.version - 1, met["data"], met["table"]) for met in lock.met]
     return looks
+
+
+def arrivals_at(registration: Registration, lock: Lock) -> Iterator[Look]:
+    """Blind data that are there at their first lock are on record, and no look."""
+    earlier = registration.locks[: lock.version - 1]
+    blind = declared_blind(earlier)
+    before = [e for e, locks in dated(registration) if locks < lock.version] if blind else []
+    unblinded = {path for event in of_type(before, Unblinded) for path in event.paths}
+    for path in lock.arrived:
+        if earlier and path in earlier[-1].paths and path not in unblinded:
+            yield bare_arrival(len(earlier), path, is_blind=path in blind)
 
 
 def dated(registration: Registration) -> list[tuple[Event, int]]:
@@ -81,8 +105,26 @@ def looks_in(event: Event, locks: int) -> Iterator[Look]:
             yield Look(locks, "log", f"{cells(event)} had failed and left logs", event, event.data)
         case Met():
             yield arrival(locks, event.data, event.table)
+        case MetBlind() if not event.is_unblinding:
+            how = "had been reviewed blind" if event.is_review else "had arrived, still blind"
+            yield Look(locks, "blind", f"{', '.join(event.paths)} {how}", None, unread(event.paths))
+        case Unblinded():
+            what = f"{', '.join(event.paths)} had been unblinded"
+            yield Look(locks, "file", what, None, unread(event.paths))
         case Withdrew():
-            yield from (arrival(locks, {path: ""}, {}) for path in event.arrived)
+            for path in event.arrived:
+                yield bare_arrival(locks, path, is_blind=path in event.blind)
+
+
+def unread(paths: Iterable[str]) -> dict[str, str]:
+    return dict.fromkeys(paths, "")
+
+
+def bare_arrival(locks: int, path: str, *, is_blind: bool) -> Look:
+    """Note a file that was there, and was not opened."""
+    if is_blind:
+        return Look(locks, "blind", f"{path} had arrived, still blind", None, unread([path]))
+    return arrival(locks, unread([path]), {})
 
 
 def arrival(locks: int, data: Mapping[str, str], table: Mapping[str, Any]) -> Look:

@@ -65,7 +65,7 @@ def is_lookalike(record: PlannedCell, look: Look) -> bool:
 
 def shares_file(record: PlannedCell, look: Look) -> bool:
     """Late data are known by their path too, since they change as they come in."""
-    paths = look.data.keys() & record.data.keys() if look.shows == "file" else ()
+    paths = look.data.keys() & record.data.keys() if look.shows in ("file", "blind") else ()
     return bool(paths or set(filter(None, look.data.values())) & set(record.data.values()))
 
 

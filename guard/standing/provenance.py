@@ -17,6 +17,7 @@ from ...spec.plan.plan import SECTIONS, Plan
 from ...spec.results.result import Amendment, Deviation, OwnStanding, PosthocChange, Standing
 from ..ledger.events import Withdrew, Wrote
 from ..locks.pins import inputs_of
+from .blind import of_blinding
 from .cells.attempts import CellRecord
 from .departures import Departures, departures_of
 from .disclosures import (
@@ -103,6 +104,7 @@ def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]
         *of_picks(history, question, cells, [look for each in every for look in each.picks_seen]),
         *of_unfinished(history, cells),
         *dict.fromkeys(line for each in every for line in each.departures.excused),
+        *of_blinding(registration, question),
         *of_the_record(registration, question, fixed),
         *of_cells(cells),
         *of_libraries(registration, cells),

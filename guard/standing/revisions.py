@@ -24,7 +24,7 @@ from .history import StudyHistory
 from .looks import Look, Shown
 from .registration import Registration
 
-EVERY_LOOK: tuple[Shown, ...] = ("measurement", "log", "file")
+EVERY_LOOK: tuple[Shown, ...] = ("measurement", "log", "file", "blind")
 
 
 class Revision(NamedTuple):

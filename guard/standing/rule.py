@@ -14,7 +14,13 @@ from ...spec.results.result import Deviation, Standing
 from .looks import Look
 from .revisions import Revision
 
-ORDER: list[Standing] = ["registered", "deviated", "seen_before_lock", "amended_after_results"]
+ORDER: list[Standing] = [
+    "registered",
+    "amended_while_blind",
+    "deviated",
+    "seen_before_lock",
+    "amended_after_results",
+]
 
 
 def judge(
@@ -39,4 +45,6 @@ def bends(look: Look, revision: Revision) -> bool:
 
 
 def standing_after(look: Look, revision: Revision) -> Standing:
+    if look.shows == "blind":
+        return "amended_while_blind"
     return "seen_before_lock" if look.is_pilot and revision.is_first else "amended_after_results"

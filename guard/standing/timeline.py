@@ -20,11 +20,13 @@ from ..ledger.events import (
     Kept,
     LogShown,
     Met,
+    MetBlind,
     Opened,
     Pinned,
     SetAside,
     Timestamped,
     Tried,
+    Unblinded,
     Withdrew,
     of_type,
 )
@@ -88,7 +90,7 @@ def milestones(registration: Registration, experiments: Collection[str]) -> list
                 date=lock.tag.date,
                 title=version.title,
                 known_at_lock=version.known_at_lock,
-                data={path: path in lock.pins for path in new},
+                data={path: path in [*lock.pins, *lock.arrived] for path in new},
                 cells=dict(sorted(Counter(cells.values()).items())),
                 libraries={name: (then, now) for name, then, now in sorted(used) if then != now},
                 seen=seen_before(looks, lock.version),
@@ -133,6 +135,13 @@ def described(event: Event) -> str | None:
             return f"Pinned at first use: {', '.join(event.pins)}."
         case Met():
             return f"Met {', '.join(event.data)} {size_of(event)}."
+        case MetBlind() if event.is_corrected or not event.is_unblinding:
+            what = "Blind review of" if event.is_review else "Met, still blind:"
+            size = f" with {event.rows:,} rows" if event.rows else ""
+            how = f", on the stand-in {event.stand_in}" if event.stand_in else size
+            return f"{what} {', '.join(event.paths)}{how}{', corrected' * event.is_corrected}."
+        case Unblinded():
+            return f"Unblinded {', '.join(event.paths)}."
         case Kept():
             return f"Kept {len(event.attempts)} attempt(s) of earlier code. Reason: {event.reason}"
         case Chose():

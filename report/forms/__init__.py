@@ -28,7 +28,7 @@ OSF = {
     ],
     "Design Plan": [
         Prompt("Study type"),
-        Prompt("Blinding", key="blinding"),
+        Prompt("Blinding", [answers.blinding], "blinding"),
         Prompt("Study design", key="design"),
         Prompt("Randomization"),
     ],
@@ -72,7 +72,10 @@ ASPREDICTED = {
             "sampling",
             has_power=True,
         ),
-        Prompt("8) Other: what else is registered?", [answers.secondary, answers.record]),
+        Prompt(
+            "8) Other: what else is registered?",
+            [answers.blinding, answers.secondary, answers.record],
+        ),
         Prompt("9) Name: what is the study called?", [answers.title]),
         Prompt("10) Type of study"),
     ]

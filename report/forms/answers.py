@@ -44,6 +44,10 @@ def hypotheses(plan: Plan) -> Lines:
         yield from [f"{name}: {question.hypothesis}{due}"] if question.hypothesis else []
 
 
+def blinding(plan: Plan) -> Lines:
+    yield from (data.blinding_in_words(name) for name, data in plan.data.items() if data.blind)
+
+
 def data_sets(plan: Plan) -> Lines:
     for name, data in plan.data.items():
         yield f"Data {name}: {', '.join(data.paths())}." + (

@@ -15,9 +15,11 @@ from ..wording.remarks import flagged_words
 
 Apart = Sequence[Scalar | None]
 STANDINGS = {
+    "amended_while_blind": "plan amended before unblinding",
     "deviated": "with a deviation from the registered plan",
     "seen_before_lock": "seen in a pilot before registration",
     "amended_after_results": "plan amended after results were known",
+    "blind": "blind review, not a result",
     "posthoc": "post hoc",
     "pilot": "pilot",
 }

@@ -118,6 +118,8 @@ def data_blocks(plan: Plan, names: list[str]) -> Iterator[Block]:
     if derived:
         yield Bullets([likeness(plan.data, name) for name in derived])
     for name in names:
+        if plan.data[name].blind:
+            yield Paragraph(plan.data[name].blinding_in_words(name))
         if plan.data[name].sha256:
             yield Paragraph(
                 f"The file of {name} is sealed: it may arrive after the lock, "

@@ -20,9 +20,11 @@ from .stages import picks
 
 STANDINGS = {
     "registered": "run as locked",
+    "amended_while_blind": "the plan changed before the data were unblinded",
     "deviated": "a logged deviation applies",
     "seen_before_lock": "a pilot had seen these very numbers",
     "amended_after_results": "the plan changed after results existed",
+    "blind": "a review without the true values, and no result",
     "posthoc": "outside the locked plan",
     "pilot": "run before the lock",
 }

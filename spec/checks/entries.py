@@ -54,6 +54,8 @@ def mistakes_of(plan: Plan, section: str, name: str, node: Node) -> Iterator[Mis
         return
     if section in ("data", "experiments"):
         paths = entry.paths() if section == "data" else entry.code_paths()
+        if section == "data" and entry.stand_in:
+            paths.append(entry.stand_in)
         yield from outside_study(paths, node, at)
     for location, message in PROBLEMS[section](entry, plan):
         yield Mistake(node.place_of(location), message, (*at, *location))

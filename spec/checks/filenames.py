@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 
 from ..addenda.fold import Draft
 from ..base import Location
+from ..layout import BLIND
 from ..loading.tree import Mistake, Node
 
 FOLDER_NAME = re.compile(r"\w[\w-]{0,63}")
@@ -43,6 +44,8 @@ def function_objection(target: str) -> str | None:
 def name_mistakes(draft: Draft) -> Iterator[Mistake]:
     """Experiments and questions share one folder, perhaps on a disk that ignores letter case."""
     taken = {name: f"prereg's own results/{name}" for name in OUR_FOLDERS}
+    if any(entry.at(("blind",)) for entry in draft.entries("data").values()):
+        taken[BLIND] = f"prereg's own results/{BLIND}"
     for section in ("experiments", "questions"):
         for name, entry in draft.entries(section).items():
             folded = name.casefold()

@@ -18,6 +18,8 @@ from .steps import constants_in, functions_behind, person_columns, sized_samples
 from .stopping import interim_samples, stop_rule_of
 from .uses import read_by, references_of, rules_of
 
+UNASKED = ("like", "source", "private", "person", "stand_in")  # keys of data that alter no result
+
 
 def subjects_of(plan: Plan, question: str) -> list[str]:
     """List what has a standing of its own: the question `alone`, then each of its parts."""
@@ -98,7 +100,7 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
         "rules": _dumped(_picked(plan.rules, rules), "rules", "examples"),
         "constants": _picked(plan.constants, _constants(contexts, experiments.values())),
         "experiments": _dumped(experiments, "experiments", "like", "workers"),
-        "data": _dumped(_picked(plan.data, data), "data", "like", "source", "private", "person"),
+        "data": _dumped(_picked(plan.data, data), "data", *UNASKED),
     }
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ..base import Model, Problem, Scalar
 from ..methods.entry import listed
+from ..spelling import name_key
 from .dialect import DETECTED, Dialect
 from .slots import Slots, Windows
 
@@ -65,7 +66,8 @@ class Id(Model):
 
 
 class Data(Model):
-    idle_keys: ClassVar = ("like", "source", "rows", "private", "person")  # no measurement changes
+    # With these no measurement changes.
+    idle_keys: ClassVar = ("like", "source", "rows", "private", "person", "blind", "stand_in")
 
     like: str | None = Field(None, description="Another entry whose keys this one inherits.")
     path: str | None = Field(None, description="A file or a pattern, from the study's folder.")
@@ -86,6 +88,14 @@ class Data(Model):
         None,
         description="The column or columns that tell one person (or animal, or firm) from another, "
         "or `none` if the rows are about no one.",
+    )
+    blind: list[str] = Field(
+        [],
+        description="Columns, such as the arm, whose true values no command uses until `prereg "
+        "unblind`. That pins the file, which may arrive after the lock.",
+    )
+    stand_in: str | None = Field(
+        None, description="A file that `run --blind` reads while the real one is absent."
     )
     dialect: Dialect = Field(DETECTED, description="How the file is spelled, where it is unclear.")
     rename: dict[str, str | dict[str, str | int]] = Field(
@@ -126,10 +136,18 @@ class Data(Model):
         return [] if self.person == NO_PERSON else listed(self.person)
 
     def may_arrive_later(self) -> bool:
-        return self.rows is not None or self.sha256 is not None
+        return self.rows is not None or self.sha256 is not None or bool(self.blind)
 
     def sizes(self) -> list[int]:
         return listed(self.rows)
+
+    def blinding_in_words(self, name: str) -> str:
+        instead = f" While the file is absent, {self.stand_in} stands in." if self.stand_in else ""
+        return (
+            f"The data {name} are blind in {', '.join(self.blind)}. Until the unblinding goes on "
+            "record, the analysis is shown only with those values shuffled among people. Any "
+            f"correction of the data or change of the plan in that time is disclosed.{instead}"
+        )
 
     def renamed_columns(self) -> dict[str, str]:
         return {old: new for old, new in self.rename.items() if isinstance(new, str)}
@@ -151,6 +169,13 @@ class Data(Model):
             yield Problem(("sha256",), "It would leave the joined file unsealed. Seal one table.")
         if self.join and self.join.its_key and not self.join.key:
             yield Problem(("join",), "`its_key` needs `key`, the column of the first table.")
+        keys = [*self.person_columns(), *([self.join.key or ""] if self.join else [])]
+        if set(map(name_key, self.blind)) & set(map(name_key, keys)):
+            yield Problem(("blind",), "A column of `person` or `join.key` cannot be blind.")
+        if self.stand_in and not self.blind:
+            yield Problem(("stand_in",), "It serves a blind review. Name the `blind` columns.")
+        if self.stand_in in self.paths():
+            yield Problem(("stand_in",), "That is the real file. Name another.")
         if "id" in self.drop_invalid and not self.id:
             yield Problem(("drop_invalid",), "There is no `id` to be invalid. Add one.")
         if self.label and self.label.positive == self.label.negative:

@@ -12,7 +12,14 @@ from ..release import FIRST_RELEASE
 from .analysis import Analysis, Record
 
 Standing = Literal[
-    "registered", "deviated", "seen_before_lock", "amended_after_results", "posthoc", "pilot"
+    "registered",
+    "amended_while_blind",
+    "deviated",
+    "seen_before_lock",
+    "amended_after_results",
+    "blind",
+    "posthoc",
+    "pilot",
 ]
 Departure = Literal["deviation", "shrink", "invalidation", "libraries", "data", "limit", "stage"]
 

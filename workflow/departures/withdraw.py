@@ -43,6 +43,7 @@ def withdraw(
                     records=records,
                     questions=answered(evidence, ids),
                     arrived=arrived(checkout, version),
+                    blind=sorted(checkout.blind()),
                 )
             )
         return remove(checkout, version, event)
@@ -80,7 +81,8 @@ def former_locks(checkout: Checkout, version: int) -> tuple[list[str], list[str]
 
 
 def answered(evidence: Evidence, ids: Collection[str]) -> list[str]:
-    folders = [e.folder.split("/") for e in evidence.ledger.of_type(Wrote) if e.tag_id in ids]
+    written = [event for event in evidence.ledger.of_type(Wrote) if event.standing != "blind"]
+    folders = [event.folder.split("/") for event in written if event.tag_id in ids]
     return sorted({parts[-1] for parts in folders if len(parts) > 1 and parts[1] != PILOT})
 
 

@@ -12,8 +12,9 @@ from ...guard.locking import proposal as proposals
 from ...guard.locking.committing import Pinning
 from ...guard.locking.proposal import Proposal
 from ...guard.locking.tagging import finish_lock, make_lock, ready_to_commit
-from ...guard.locks.pins import Pins, inputs_of, late_paths, paths_of
+from ...guard.locks.pins import Pins, blind_paths, inputs_of, late_paths, paths_of
 from ...guard.locks.privacy import loose_data
+from ...guard.locks.reading import declared_blind
 from ...guard.locks.record import FORMAT, LockRecord
 from ...guard.standing.registration import PinnedPlan, Registration
 from ...guard.study import Study
@@ -107,8 +108,19 @@ def acceptable_proposal(checkout: Checkout, registration: Registration) -> Propo
     objections = list(proposals.objections(checkout.study, checkout.evidence, proposal))
     if objections := [*objections, *pinning(checkout, proposal).obstacles()]:
         raise Refused("\n".join(["Refusing to lock.", *objections]))
+    require_not_yet_read(registration, proposal)
     ready_to_commit(checkout.study)
     return proposal
+
+
+def require_not_yet_read(registration: Registration, proposal: Proposal) -> None:
+    pinned = registration.pinned_plan().pins if registration.locks else {}
+    newly_blind = blind_paths(proposal.plan) - declared_blind(registration.locks)
+    for path in sorted(newly_blind & pinned.keys()):
+        raise Refused(
+            f"Refusing to lock: {path} is pinned and open to every run already, so it cannot be "
+            "made blind. Take `blind` out of its entry."
+        )
 
 
 def pinning(checkout: Checkout, proposal: Proposal) -> Pinning:

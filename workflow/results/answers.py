@@ -185,7 +185,9 @@ class Answers:
         """The paths that the analysis itself reads, since a table is not copied into results/."""
         plan = self.variant.pinned_plan.plan
         names = [n for n in experiments_for(plan, question) if plan.experiments[n].rows_are_data]
-        measured = [name for name in names if self.cells_of(name)[0].state == "complete"]
+        measured = [
+            name for name in names if any(r.state == "complete" for r in self.cells_of(name))
+        ]
         return [path for name in measured for path in paths_of(plan, name)]
 
     def unavailable(self, question: str) -> list[str]:

@@ -14,7 +14,7 @@ from ...report.tables import all_verdicts
 from ...spec.compiled.depends import code_for, definition, experiments_for
 from ...spec.compiled.names import context_of
 from ...spec.errors import BadInput, Refused
-from ...spec.layout import REGISTERED, in_private
+from ...spec.layout import BLIND, REGISTERED, in_private
 from ...spec.release import own_version
 from ...spec.results.analysis import Analysis
 from ...spec.results.result import Result
@@ -31,7 +31,10 @@ def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     inputs = inputs_digest(answers, question)
     # The study's own code may have failed for a cause that has gone, such as a missing library.
     has_code = code_for(answers.variant.pinned_plan.plan, question)
-    if not has_code and (stored := still_current(answers, recorder, question, inputs)):
+    is_blind = answers.variant.name == BLIND  # its data have no pin that would tell of a change
+    if not (has_code or is_blind) and (
+        stored := still_current(answers, recorder, question, inputs)
+    ):
         return stored
     from ...report.pages.files import question_files
 

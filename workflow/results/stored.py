@@ -18,7 +18,8 @@ from ..checkout import Checkout
 
 
 def result_folders(events: Sequence[Event]) -> list[str]:
-    written = of_type(events, Wrote)
+    """List the results that can be shown and cited. Those of a blind review never are."""
+    written = [event for event in of_type(events, Wrote) if event.standing != "blind"]
     return sorted({e.folder for e in written if f"{e.folder}/result.json" in e.files})
 
 

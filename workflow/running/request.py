@@ -23,6 +23,10 @@ class Request:
     pilot: bool = False
     blind: bool = False
 
+    @property
+    def is_review(self) -> bool:
+        return self.blind and not self.pilot
+
 
 @dataclass
 class Ran:

@@ -9,7 +9,7 @@ from ...guard.locks.pins import inputs_of, late_paths
 from ...guard.recording import Recorder
 from ...guard.standing.cells.attempts import TO_RUN, CellRecord
 from ...spec.errors import BadInput
-from ..inputs import require_at_hand, setup_for
+from ..inputs import blind_behind, require_at_hand, setup_for
 from ..results.answers import Answers
 from ..results.demand import Demand, needed_cells
 from ..stages.advancing import with_picks, with_retries
@@ -66,6 +66,8 @@ def waits_for(answers: Answers, question: str, needed: Sequence[CellRecord]) -> 
     plan, pins = answers.variant.pinned_plan.plan, answers.variant.pinned_plan.pins
     absent = (inputs_of(plan, question) & late_paths(plan)) - pins.keys()
     for path in sorted(absent.intersection(path for record in needed for path in record.data)):
+        if why := blind_behind(answers.checkout, plan, path):
+            return f"{question} has to wait: {why}"
         is_sealed = any(data.sha256 and data.path == path for data in plan.data.values())
         how = "the sealed file there" if is_sealed else "the file there when it is complete"
         return f"{question} waits for {path}, which has not arrived. Put {how}."

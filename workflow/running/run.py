@@ -21,6 +21,7 @@ from ..results.outputs import answer
 from ..results.paper.renewal import open_renewing
 from ..stages.advancing import also_concerned
 from .attempt_events import whole_reason
+from .blind_review import note_blind_data, review_blind
 from .live import announced
 from .request import Ran, Request
 from .rounds import run_in_rounds, try_blindly
@@ -46,9 +47,11 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
         with recording(study, checkout.evidence, "run", **opening(request, variant)) as recorder:
             registration.events = recorder.events
             log_meetings(checkout, registration, recorder, paths_read(plan, questions))
-            ran = run_questions(
-                Answers(checkout, registration, variant), recorder, questions, request
-            )
+            answers = Answers(checkout, registration, variant)
+            if request.is_review:
+                ran = review_blind(answers, recorder, questions, request)
+            else:
+                ran = run_questions(answers, recorder, questions, request)
     if ran.faults and not (ran.results or ran.tried):
         raise BadInput("\n".join(dict.fromkeys(map(str, ran.faults.values()))))
     return ran
@@ -72,6 +75,7 @@ def run_questions(
 ) -> Ran:
     ran = Ran(answers.variant.pinned_plan.plan)
     if answers.variant.name == REGISTERED:
+        note_blind_data(answers, recorder, questions)
         answers = pinned_at_first_use(answers, recorder, questions, ran)
     if request.blind:
         try_blindly(answers, recorder, questions, request, ran)

@@ -20,7 +20,7 @@ from ...spec.plan.cells import Cell
 from ...spec.plan.plan import Plan
 from ...spec.results.result import PosthocChange
 from ..checkout import Checkout, chosen_questions, stated
-from ..inputs import pins_now
+from ..inputs import blind_behind, pins_now
 from ..results.answers import Variant
 from .request import Request
 
@@ -150,8 +150,8 @@ def unlocked_questions(registration: Registration, plan: Plan) -> list[str]:
 def choose(
     checkout: Checkout, registration: Registration, request: Request
 ) -> tuple[Variant, list[str]]:
-    if request.blind and not request.pilot:
-        raise BadInput("--blind goes with --pilot.")
+    if request.blind and request.posthoc is not None:
+        raise BadInput("A blind run answers the locked plan, and a post-hoc arm does not.")
     if request.posthoc is not None and request.pilot:
         raise BadInput("A run is a pilot or a post-hoc arm, not both.")
     if request.posthoc is None and not request.pilot:
@@ -164,6 +164,9 @@ def choose(
     pinned_plan = working_plan(checkout, request.config, request.settings, request.questions)
     questions = chosen_questions(pinned_plan.plan, request.questions)
     if request.posthoc is not None:
+        for path in sorted({p for q in questions for p in inputs_of(pinned_plan.plan, q)}):
+            if why := blind_behind(checkout, pinned_plan.plan, path):
+                raise Refused(f"Refusing to run a post-hoc arm: {why}")
         return posthoc_variant(
             checkout, registration, pinned_plan, request.posthoc, request.reason
         ), questions

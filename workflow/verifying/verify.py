@@ -7,6 +7,7 @@ from typing import Any
 from ...engine.data.seals import broken_seals
 from ...guard.check.full_check import require_study
 from ...guard.check.rules import exit_code, judge_all
+from ...guard.ledger.events import Wrote, of_type
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
 from ...guard.witnesses import witnesses
@@ -94,6 +95,9 @@ def examine_unregistered(answers: Answers, questions: list[str], report: Verific
             not_checked(report, what, "repeat the runs outside the plan, and compare them yourself")
         else:
             report["unchecked"].append(what)
+    reviews = [e for e in of_type(answers.registration.events, Wrote) if e.standing == "blind"]
+    for folder in sorted({event.folder for event in reviews}):
+        report["unchecked"].append(f"{folder} is a blind review, and no result. Nothing cites it.")
 
 
 def unsealed(answers: Answers) -> list[str]:

@@ -5,12 +5,13 @@ import polars as pl
 
 from ...engine.analysis.answer import StudyAnalysis, naming
 from ...engine.analysis.selection.strata import split
+from ...guard.locks.pins import inputs_of
 from ...guard.standing.cells.attempts import TO_RUN
 from ...guard.study import Study
 from ...spec.compiled.names import context_of
 from ...spec.errors import Incomplete
 from ..checkout import Observer, chosen_questions, open_study
-from ..inputs import files_of, require_untouched
+from ..inputs import blind_behind, files_of, require_untouched
 from ..results.answers import Answers, registered_answers
 from ..results.demand import needed_cells
 from ..results.outputs import require_available
@@ -34,6 +35,9 @@ def rows_of(study: Study, question: str, observer: Observer) -> pl.DataFrame:
 
 
 def require_finished(answers: Answers, question: str) -> None:
+    plan = answers.variant.pinned_plan.plan
+    for path in sorted(answers.checkout.blind() & inputs_of(plan, question)):
+        raise Incomplete(f"No row is shown: {blind_behind(answers.checkout, plan, path)}")
     has_result = answers.folder(question) in result_folders(answers.registration.events)
     if not has_result or any(record.state in TO_RUN for record in needed_cells(answers, question)):
         raise Incomplete(

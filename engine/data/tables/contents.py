@@ -65,6 +65,18 @@ def contents_of(
     return Contents(len(rows), digests.pop(len(rows)), columns, digests, kept)
 
 
+def row_digests(source: DataSet) -> tuple[np.ndarray, np.ndarray]:
+    """Digest each row of the files, before `only`: whole, and without its blind columns."""
+    rows = np.arange(source.starts[-1])
+    whole, in_sight = np.zeros((2, len(rows)), np.uint64)
+    for name, cells in hashed_columns(source, rows):
+        named = np.where(cells, mixed(cells ^ of_bytes([name.encode()])), cells)
+        whole += named
+        if not {name, name.rpartition("#")[0]} & source.blind:
+            in_sight += named
+    return whole, in_sight
+
+
 class Piece:
     """A file, rows of it, and their places in the data set."""
 

@@ -66,7 +66,7 @@ def check_labels(column: Column, labels: Mapping[str, str]) -> None:
         where = f"{column.file.name}: column {column.name!r}"
         taken = (seen.filter(seen != known[old]).str.to_lowercase() == known[new].lower()).any()
         if known[old] not in seen:
-            raise lacking(f"{where} has no label", old, new, taken, seen.to_list())
+            raise lacking(f"{where} has no label", old, new, taken, sorted(seen))
         if taken:
             raise BadInput(
                 f"{where} already has the label {new!r}, so `rename` cannot give it to {old!r} "

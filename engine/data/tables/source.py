@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from ....spec.base import Scalar
 from ....spec.errors import BadInput, WrongSize
 from ....spec.plan.data import Data, Join
 from ....spec.spelling import name_key
-from ...execution.work import Setup
+from ...execution.work import Setup, Shuffle
 from ..formats.readers import file_of, open_table
 from ..formats.sheet import Sheet, is_strict
 from ..labels import as_planned, near_misses
@@ -21,6 +22,7 @@ from .headers import Headers, listed
 from .joining import end_to_end, found_in, partners_by_key, picked, require_column, whole_column
 from .numbers import numbers_or_truths
 from .rename import check_labels, with_new_labels, with_new_names
+from .shuffle import donors_for
 from .typed import registered_type
 
 
@@ -37,10 +39,13 @@ class DataSet:
         self.rows = np.arange(self.starts[-1])  # positions in the files, end to end
         self.undecided: dict[str, int] = {}  # rows that `only` left out for a missing value
         self.labels = {name_key(name): new for name, new in self.data.renamed_labels().items()}
+        self.blind: set[str] = set()  # the keys of the columns that are shuffled
         for column, labels in self.data.renamed_labels().items():
             check_labels(self.as_spelled(column), labels)
         if join and self.joined:
             self.partners = self.partners_in(self.joined, join)
+        if name in setup.shuffles:
+            self.shuffle(setup.shuffles[name])
         for column, wanted in self.data.only.items():
             self.keep(column, wanted if isinstance(wanted, list) else [wanted])
         if name not in setup.any_size:
@@ -69,6 +74,45 @@ class DataSet:
 
     def columns(self, names: Sequence[str], rows: np.ndarray) -> list[Column]:
         """At some ascending positions."""
+        in_sight = [name for name in names if not (self.blind and self.keys_of(name) & self.blind)]
+        found = dict(zip(in_sight, self.true_columns(in_sight, rows), strict=True))
+        return [found.get(name) or self.shuffled_column(name, rows) for name in names]
+
+    def keys_of(self, name: str) -> set[str]:
+        """Give the keys of the headers that a name stands for, also as an alias or by number."""
+        return {
+            name_key(headers.table.names[at])
+            for headers in self.all_headers
+            for at in headers.positions(name)
+        }
+
+    def shuffle(self, shuffle: Shuffle) -> None:
+        """Deal the blind columns anew, among all the people of the files and before `only`."""
+        names = sorted({*self.data.blind, *(name for name in shuffle.columns if name in self)})
+        ids = self.texts(self.data.person_columns())
+        people = [repr(each if any(each) else row) for row, each in enumerate(ids)]
+        self.people = len(set(people))
+        if shuffle.columns and not names:
+            raise self.headers[0].lacks(min(shuffle.columns))
+        if shuffle.columns:
+            self.donors = donors_for(self.texts(names), people, shuffle.counted)
+            self.blind = {key for name in names for key in self.keys_of(name)}
+
+    def texts(self, names: Sequence[str]) -> list[tuple[str, ...]]:
+        columns = [each.text.fill_null("") for each in self.true_columns(names, self.rows)]
+        return list(zip(*columns, strict=True)) or [()] * len(self.rows)
+
+    def shuffled_column(self, name: str, rows: np.ndarray) -> Column:
+        [whole] = self.true_columns([name], np.arange(self.starts[-1]))
+        donors = self.donors[rows]
+        return replace(
+            whole,
+            values=whole.values.gather(donors),
+            labels=None if whole.labels is None else whole.labels.gather(donors),
+            place=lambda _: f"{self.data.path}, in a row that the blind hides",
+        )
+
+    def true_columns(self, names: Sequence[str], rows: np.ndarray) -> list[Column]:
         own = self.own_columns([name for name in names if not self.is_joined(name)], rows)
         return [self.relabelled(own.get(name) or self.joined_column(name, rows)) for name in names]
 

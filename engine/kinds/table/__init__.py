@@ -14,6 +14,8 @@ from ...execution.work import Design, Job, Measured, Setup, Steps
 
 def inspect(setup: Setup, experiment: str) -> Design:
     data = setup.plan.data[data_of(setup, experiment)]
+    if is_awaited(setup, experiment) and data.blind:
+        return Design({"blind": ", ".join(data.blind)})
     if is_awaited(setup, experiment):
         return Design({"rows to arrive": " to ".join(map(str, data.sizes())) or "sealed"})
     source = DataSet(setup, data_of(setup, experiment))

@@ -78,6 +78,8 @@ prereg render --form osf > {PAGE}
 prereg simulate --report {PAGE}
 prereg hooks uninstall; rm {V1}""",
     "ask": f"""\
+prereg unblind --yes
+python -c "import prereg; prereg.unblind()"
 prereg withdraw prereg-v1 --reason Mistake
 cd lib && ../.venv/bin/prereg withdraw prereg-v1 --reason Mistake
 python3.11 -P -m prereg withdraw prereg-v1 --reason Mistake

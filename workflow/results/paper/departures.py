@@ -11,12 +11,14 @@ from ....guard.ledger.events import (
     Event,
     Invalidated,
     Kept,
+    MetBlind,
     Opened,
     Retried,
     SetAside,
     Withdrew,
     of_type,
 )
+from ....guard.locks.pins import inputs_of
 from ....guard.standing.departures import NOT_LOGGED, logged
 from ....report.numbers import shown
 from ....report.paper.deviations import DeviationRow
@@ -124,6 +126,12 @@ def of_event(answers: Answers, event: Event, results: Sequence[Result] = ()) -> 
         case Withdrew():
             planned, done = of_withdrawal(answers, event)
             yield Occasion("Withdrawal", planned, done, event.reason, event.questions)
+        case MetBlind() if event.is_corrected:
+            plan = registration.plan()
+            affected = [q for q in defined_in(plan) if inputs_of(plan, q) & set(event.paths)]
+            done = f"A row of {', '.join(event.paths)} was changed or removed."
+            why = "A blind review may correct data."
+            yield Occasion("Correction while blind", "The data as first met.", done, why, affected)
         case Corrected():
             yield of_correction(event)
         case Opened() if event.label:

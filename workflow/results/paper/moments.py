@@ -46,6 +46,8 @@ class Moments:
         found = [look for q in questions for look in self._seen[moment, q]] if questions else looks
         if not found:
             return "Only those of other questions." if looks else "No."
+        if all(look.shows == "blind" for look in found):
+            return f"No, the study was blind: {listed(found)}."
         measured = [look for look in found if look.shows == "measurement"]
         return f"Yes: {listed(measured)}." if measured else f"Possibly: {listed(found)}."
 
