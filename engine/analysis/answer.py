@@ -26,7 +26,7 @@ from ..methods.adjustments import adjusted
 from .derived import derived_table
 from .estimating import Estimation
 from .inference.infer import infer
-from .interims import ending_with, planned
+from .interims import Timetable, ending_with, planned
 from .own_statistics import OwnCode
 from .results.summary import counted, summarise
 from .samples.table import people_in, table_of, without_rows
@@ -110,6 +110,7 @@ class StudyAnalysis:
         self.lacking: Reason | None = None  # why nobody can tell here which rows are its own
         self._answers: dict[str, QuestionAnalysis] = {}
         self._courses: dict[str, Course] = {}
+        self._settled: frozenset[str] = frozenset()  # samples whose size is that of one analysis
 
     def answer(self, label: str) -> "QuestionAnalysis":
         if label not in self._answers:
@@ -131,12 +132,21 @@ class StudyAnalysis:
 
     def under(self, variant: Plan) -> "StudyAnalysis":
         """Analyse the same data in the same way, under a variant of the plan."""
-        return type(self)(variant, self.rows, self.code)
+        study = type(self)(variant, self.rows, self.code)
+        study._settled = self._settled
+        return study
+
+    def _on_first(self, timetable: Timetable, size: int) -> "StudyAnalysis":
+        study = self.under(timetable.plan_at(size))
+        study._settled |= {timetable.rule.sample}
+        return study
 
     def at_end(self, label: str) -> "StudyAnalysis":
         """Give the analysis whose answer counts: this one, or the one where its sample stopped."""
         rule = stop_rule_of(context_of(self.plan, label))
-        return self.course(rule).last if rule else self
+        if rule is None or rule.sample in self._settled:
+            return self
+        return self.course(rule).last
 
     def course(self, rule: StopRule) -> Course:
         if rule.sample not in self._courses:
@@ -151,14 +161,14 @@ class StudyAnalysis:
             people = 0
         held: list[bool | None] = []
         for size in (each for each in rule.interims.at if each <= people):
-            study = self.under(planned(rule).plan_at(size))
+            study = self._on_first(planned(rule), size)
             held.append(study.stops(rule, size))
             if study.lacking:
                 return Course(people, held[:-1], study)
             if held[-1]:
                 return Course(people, held, study)
         timetable = ending_with(rule, people)
-        return Course(people, held, self.under(timetable.plan_at(timetable.sizes[-1])))
+        return Course(people, held, self._on_first(timetable, timetable.sizes[-1]))
 
     def stops(self, rule: StopRule, people: int) -> bool | None:
         """Evaluate `stop`. Why that failed is dropped, since it may tell of the outcomes."""

@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...spec.compiled.names import Context, context_of
+from ...spec.compiled.steps import steps_behind
 from ...spec.compiled.stopping import stop_rule
+from ...spec.plan.samples import SizeStep
 from ...spec.results.analysis import Interim
 from ..data.rows import RowSource
-from .answer import StudyAnalysis
+from .answer import QuestionAnalysis, StudyAnalysis
 from .own_statistics import OwnCode
 from .samples.table import people_in
 
@@ -35,3 +37,14 @@ def collected(
     course = StudyAnalysis(context.plan, rows, own).course(rule)
     leading = context_of(context.plan, rule.read[0])
     return Collected(sample, course.people, size, course.interims(rule, leading))
+
+
+def analysed(answer: QuestionAnalysis) -> Collected | None:
+    """Count the people that the last `size` behind an answer left, at the analysis that counts."""
+    found = None
+    steps = steps_behind(answer.context.plan, answer.question.sample)
+    for (sample, _, step), left in zip(steps, answer.flow, strict=False):
+        if isinstance(step, SizeStep):
+            people = left.units if step.person else left.rows
+            found = None if people is None else Collected(sample, people, step.size, [])
+    return found

@@ -22,7 +22,7 @@ from ...spec.expressions.syntax import (
     sides_of,
     walk,
 )
-from ...spec.plan.samples import AddStep, FirstStep, KeepStep, RecodeStep, StackStep
+from ...spec.plan.samples import AddStep, FirstStep, KeepStep, RecodeStep, SizeStep, StackStep
 from ...spec.spelling import name_key
 
 
@@ -31,7 +31,8 @@ class Guess:
     name: str
     labels: list[Scalar] = field(default_factory=list)  # that the plan names, in its order
     # `condition` of arms or a model, `stratum`, `key`, `order`, a `group` of rows that are alike,
-    # a `cluster` that is assigned as a whole, `paired`, or a model's kind of outcome
+    # a `cluster` that is assigned as a whole, `paired`, the `arrival` that orders people for
+    # a `size`, or a model's kind of outcome
     roles: set[str] = field(default_factory=set)
 
 
@@ -127,6 +128,9 @@ def _of_steps(context: Context) -> Hints:
             yield name, "key", []
         if isinstance(step, FirstStep):
             yield from ((name, "order", []) for name in step.by)
+        if isinstance(step, SizeStep):
+            yield from ((name, "arrival", []) for name in step.order)
+            yield from ((name, "key", []) for name in step.person)
         for node in (node for tree in step.trees().values() for node in walk(tree)):
             yield from _compared(context, node)
             yield from ((name, "key", []) for name in groups_of(node))

@@ -35,6 +35,7 @@ def _question(context: Context, tally: Tally, runs: int) -> Simulated:
     made = makers(context.plan, scenario)
     origins = origins_read(context.plan, [label]) if runs else []
     strata = [s for s in tally.counts if s.label == label and s.by is not None and not s.estimate]
+    sized = counts.sums["sized"]
     return Simulated(
         scenario=scenario,
         given={**given},
@@ -43,6 +44,8 @@ def _question(context: Context, tally: Tally, runs: int) -> Simulated:
         seed=seed,
         rows=rows_made(context.plan, context.plan.scenarios[scenario], given),
         registered_rows=rows_registered(context.plan, context.plan.scenarios[scenario]),
+        expected_size=counts.sums["people"] / sized if sized else None,
+        short=counts.sums["short"] / sized if sized else 0,
         warnings=[*family_alarms(context, counts, runs)],
         borrowed={str(each): made[each] for each in origins if made[each] != scenario},
         strata=[_stratum(context, tally, each, runs, counts.reason or ABSENT) for each in strata],

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import count
-from math import prod
+from math import ceil, prod
 
 from ...spec.addenda.skeleton import commented, written
 from ...spec.base import Scalar
 from ...spec.compiled.names import Context, contexts_of
+from ...spec.compiled.steps import steps_behind
 from ...spec.expressions.syntax import names_in, parse, spelled
 from ...spec.plan.cells import Cell, cells_of
 from ...spec.plan.plan import Plan
+from ...spec.plan.samples import SizeStep
 from ...spec.scenarios.reach import Origin, behind, origins_made, origins_read, own_origins
 from ...spec.spelling import name_key
 from .effects import Effect, effects
@@ -17,6 +19,7 @@ from .guesses import Guess, guesses
 
 UNITS, FEW = 30, 8  # levels of the first column that tells rows apart, and of each further one
 GROUPS = 20
+SPARE = 1.5  # people for each that a `size` needs, where steps leave some out
 DRAWN_AS = {"binary": "bernoulli(0.8)", "count": "poisson(3)", "time": "exponential(10)"}
 DRAWN_AS |= {"ordered": "choice(1, 2, 3, 4, 5)", "order": "uniform(0, 1)", "equal": "1"}
 # The same for an outcome, with a place for what moves it.
@@ -70,21 +73,50 @@ def _entry(plan: Plan, origin: Origin, contexts: list[Context]) -> Iterator[str]
     numbered = [name for name, levels in rows.items() if isinstance(levels, int)]
     if (sizes or units) and numbered in ([], groups[:1]):
         rows |= dict.fromkeys(groups, GROUPS) | {_unused(next(iter(units), "unit"), taken): UNITS}
+    cut, people = _collected(plan, contexts)
+    person = _person(cut, rows)
     effect = _unused("effect", taken)
     moves = list(effects(contexts, [*rows, *(n for n in planned if _is_in_all(n, cells))]))
     drawn = {g.name: _drawn(g, effect, moves, groups) for g in found if g.name not in rows}
-    columns = _assigned(found, rows)
+    if person:  # an order that is drawn would have each run analysed on its own
+        arrivals = [g.name for g in found if "arrival" in g.roles and g.name in drawn]
+        drawn |= dict.fromkeys(arrivals, spelled(person))
+    columns = _assigned(found, rows, person if cut and cut.person else None)
     rows, columns = {name: x for name, x in rows.items() if name not in columns}, columns | drawn
+    if cut and cut.person and person:
+        rows[person] = people
+    else:
+        rows = _sized(rows, sizes or ([people] if cut else []), groups)
     yield f"{'experiment' if spec else 'data'}: {_word(origin.name)}"
     yield from [f"level: {origin.level}"] if spec and len(spec.levels()) > 1 else ()
     if any((effect,) in names_in(parse(text)) for text in drawn.values()):
         yield f"given: {{{effect}: [0, 0.5]}}  # each value is simulated"
     yield from ["rows:  # these cross; a number n is 1 to n"] if rows else ()
-    yield from (f"  {_word(name)}: {_listed(x)}" for name, x in _sized(rows, sizes, groups).items())
+    yield from (f"  {_word(name)}: {_listed(x)}" for name, x in rows.items())
     yield from ["columns:"] if columns else ()
     yield from (f"  {_word(name)}: {_expression(text)}" for name, text in columns.items())
     for key in [f"{c.label}.{name}" for c in contexts for name in c.question.by_rank()][:1]:
         yield f"# truth: {{{key}: ...}}  # for bias, coverage and false positives"
+
+
+def _collected(plan: Plan, contexts: list[Context]) -> tuple[SizeStep | None, int]:
+    """Find the first `size`, and how many to make up so that the steps before it leave enough."""
+    for context in contexts:
+        excludes = False
+        for _, _, step in steps_behind(plan, context.question.sample):
+            if isinstance(step, SizeStep):
+                return step, ceil(step.size * SPARE) if excludes else step.size
+            excludes = excludes or step.excludes
+    return None, 0
+
+
+def _person(cut: SizeStep | None, rows: dict[str, int | list[Scalar]]) -> str | None:
+    """Choose the numbered factor that stands for those whom a `size` counts."""
+    numbered = [name for name, levels in rows.items() if isinstance(levels, int)]
+    if cut is None:
+        return None
+    named = [name for name in numbered if name_key(name) in map(name_key, cut.person)]
+    return next(iter(named or numbered), None)
 
 
 def _is_in_all(factor: str, cells: list[Cell]) -> bool:
@@ -122,9 +154,12 @@ def _listed(levels: int | list[Scalar]) -> str:
     return str(levels) if isinstance(levels, int) else f"[{', '.join(map(_word, levels))}]"
 
 
-def _assigned(found: list[Guess], rows: dict[str, int | list[Scalar]]) -> dict[str, str]:
-    """The condition as a column of the cluster, which then lies in one arm."""
+def _assigned(
+    found: list[Guess], rows: dict[str, int | list[Scalar]], person: str | None
+) -> dict[str, str]:
+    """The condition as a column of the cluster or counted person, which then lies in one arm."""
     clusters = [g.name for g in found if "cluster" in g.roles and rows.get(g.name) == GROUPS]
+    clusters += [g.name for g in found if g.name == person and "group" not in g.roles]
     conditions = [guess for guess in found if "condition" in guess.roles]
     if not clusters or not conditions or any("paired" in guess.roles for guess in found):
         return {}

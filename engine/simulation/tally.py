@@ -13,6 +13,7 @@ from ...spec.compiled.names import Context
 from ...spec.errors import BadInput
 from ...spec.reasons import Reason
 from ..analysis.answer import QuestionAnalysis
+from ..analysis.collection import analysed
 from ..analysis.estimating import Estimation
 from ..analysis.selection.strata import MAX_STRATA
 from ..analysis.stratum import StratumAnalysis
@@ -77,6 +78,10 @@ class Tally:
             self.counts[Subject(label)].add(RunCounts(reason=str(answer)))
             return
         self._judged(Subject(label), answer.decided, len(runs))
+        sample = analysed(answer)
+        if sample:
+            sums = {"sized": 1, "people": sample.people, "short": not sample.is_complete}
+            self.counts[Subject(label)].sums.update({k: x * len(runs) for k, x in sums.items()})
         for stratum in answer.strata:
             subject = Subject(label, tuple(stratum.selection.by.items()))
             self._judged(subject, stratum.shut or stratum.decided, len(runs))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...spec.compiled.names import Context
+from ...spec.compiled.steps import sized_samples
 from ...spec.errors import BadInput
 from ...spec.loading.tree import PlanMistake
 from ...spec.plan.plan import Plan
@@ -21,6 +22,7 @@ from ..analysis.answer import QuestionAnalysis
 from ..analysis.before_lock.dry_run import DryRun
 from ..analysis.before_lock.foreseen import PlacedFlaw
 from ..analysis.own_statistics import OwnCode
+from ..analysis.samples.table import people_in
 from ..arrays import undefined
 from ..data.rows import RowSource
 from ..own.folder import files_behind
@@ -76,6 +78,27 @@ def require_answers(plan: Plan, scenario: str, labels: list[str], root: Path) ->
             warnings.append(
                 f"Warning: {label} failed on {len(failed)} of {count} data sets from the scenario "
                 f"{scenario}. {failed[0]} `prereg simulate` shows how often."
+            )
+    return warnings + _size_warnings(plan, scenario, settings, labels, code)
+
+
+def _size_warnings(
+    plan: Plan, scenario: str, settings: list[Setting], labels: list[str], code: OwnCode
+) -> list[str]:
+    """Name each sample whose `size` the scenario reaches on none of its data sets."""
+    readers = {s: c for c in behind(plan, labels) for s in sized_samples(plan, c.question.sample)}
+    warnings = []
+    for sample, context in readers.items():
+        size, most = plan.samples[sample].size or 0, 0
+        for rows in _data_sets(plan, settings):
+            with contextlib.suppress(BadInput):  # by chance, which is said above
+                most = max(most, people_in(context, sample, rows, code))
+            if most >= size:
+                break
+        else:
+            warnings.append(
+                f"Warning: the scenario {scenario} gives the sample {sample} at most {most:,} of "
+                f"its {size:,}, so its power is not this study's. Raise its `rows`."
             )
     return warnings
 

@@ -38,7 +38,7 @@ OSF = {
         Prompt("Data collection procedures", key="sampling"),
         Prompt("Sample size", [answers.sizes], "sampling"),
         Prompt("Sample size rationale", [answers.power], "sampling", has_power=True),
-        Prompt("Stopping rule", key="stopping_rule"),
+        Prompt("Stopping rule", [answers.stopping], "stopping_rule"),
     ],
     "Variables": [
         Prompt("Manipulated variables", [answers.conditions]),
@@ -68,7 +68,7 @@ ASPREDICTED = {
         Prompt("6) Outliers and exclusions: what is left out?", [answers.exclusions]),
         Prompt(
             "7) Sample size: how many?",
-            [answers.sizes, answers.power, answers.stopping_rule],
+            [answers.sizes, answers.power, answers.stopping_rule, answers.stopping],
             "sampling",
             has_power=True,
         ),

@@ -10,6 +10,7 @@ from ...spec.plan.plan import Plan
 from ...spec.plan.questions import DEFAULT_ALPHA
 from ..prose.entries import LABELS, analysis_of
 from ..text import counted
+from ..wording.interims import size_lines, stopping_lines
 from ..wording.models import model_words
 from ..wording.summary import inferences, selection
 from ..wording.values import phrase
@@ -30,6 +31,13 @@ def title(plan: Plan) -> Lines:
 
 def stopping_rule(plan: Plan) -> Lines:
     yield from prose(plan, "stopping_rule")
+
+
+def stopping(plan: Plan) -> Lines:
+    for name, sample in plan.samples.items():
+        if sample.size and not sample.interims:
+            yield f"The sample {name} is analysed once, when it has reached {sample.size:,}."
+        yield from stopping_lines(plan, name)
 
 
 def known(plan: Plan) -> Lines:
@@ -62,6 +70,7 @@ def sizes(plan: Plan) -> Lines:
         )
     for name, sample in plan.samples.items():
         yield from (f"Sample {name}: {s.words()}." for s in sample.steps if s.action == "first")
+        yield from size_lines(plan, name)
     for name, experiment in plan.experiments.items():
         if not experiment.rows_are_data:
             yield f"Experiment {name}: {counted(len(cells_of(plan, name)), 'cell')}."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 
+from ...engine.analysis.interims import context_at_end
 from ...engine.analysis.selection.frame import RowTable
 from ...engine.data.rows import RowSource
 from ...guard.standing.timeline import Milestone
@@ -81,7 +82,7 @@ class Report:
 
     def page(self, milestones: Sequence[Milestone]) -> list[Block]:
         result, plan = self.result, self.plan
-        context = context_of(plan, result.question)
+        context = context_at_end(context_of(plan, result.question), result)
         title = Heading(f"{result.question}: {plan.title}", 1)
         top = [title, opening(result, plan, context)]
         return with_contents(top, list(self.body(context, milestones)))
@@ -107,7 +108,8 @@ class Report:
         for name, part in result.parts.items():
             own = Report(result.for_part(name), plan, self.rows, self.table)
             own.files = self.files
-            yield from own.part(context_of(plan, f"{result.question}.{name}"), part, name)
+            planned = context_of(plan, f"{result.question}.{name}")
+            yield from own.part(context_at_end(planned, part), part, name)
 
     def key_figures(self, context: Context) -> Iterator[Block]:
         """Show those that the question names, then those of each part."""

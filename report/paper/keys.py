@@ -14,6 +14,7 @@ from ...spec.results.models import ModelFit
 from ...spec.results.result import Result
 from ..numbers import exact, one_line, shown
 from ..tables import thresholds, value_of
+from ..wording.interims import ending_lines, level_in_words
 from ..wording.remarks import flaws_in
 from .sentences import p_values, sentences
 
@@ -21,7 +22,7 @@ Tree = dict[str, "Tree | str"]
 FIGURES = ("low", "high", "p", "p_adjusted", "se", "statistic", "df", "df2")
 # Whether or not a result has them, so that a key does not depend on an outcome.
 OURS = {"standing", "tag", "verdict", "n", "excluded", "original", "flow", "arms", "models"}
-OURS |= {"figures", "counts", "chosen", "flaws"}
+OURS |= {"figures", "counts", "chosen", "flaws", "interims"}
 
 
 class Branch(NamedTuple):
@@ -76,7 +77,17 @@ def analysis_keys(result: Result | None, analysis: Analysis) -> Tree:
     own |= present(verdict=analysis.verdict, counts=counts, figures=reported(analysis.ruling))
     own |= present(flaws=", ".join(flaws_in(analysis)))
     own |= present(excluded=excluded_in_all(analysis), flow=flow_keys(analysis))
+    own |= present(interims=interim_keys(analysis))
     return own | keyed(branches, OURS)
+
+
+def interim_keys(analysis: Analysis) -> Tree:
+    """`n` and `alpha` are those of the analysis that counts."""
+    found: Tree = {}
+    for number, each in enumerate(analysis.interims, 1):
+        figures: Tree = {"n": str(each.n), "alpha": level_in_words(each.alpha)}
+        found |= figures | {f"analysis{number}": figures}
+    return found | present(sentence=" ".join(ending_lines(analysis)))
 
 
 def excluded_in_all(analysis: Analysis) -> str | None:

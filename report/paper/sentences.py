@@ -37,6 +37,7 @@ def sentences(result: Result, analysis: Analysis, stratum: Stratum) -> dict[str,
             apart = thresholds(stratum, estimate)
             text = ", ".join(clauses(name, estimate, notation, apart, stratum.n))
             caveats = [STANDINGS.get(result.standing), flagged_words(estimate.flaws)]
+            caveats.append("stopped early, at an interim analysis" * analysis.stopped_early)
             caveat = "; ".join(filter(None, caveats))
             found[name] = f"{text} ({caveat})" if caveat else text
     return found

@@ -8,10 +8,10 @@ from ...spec.methods.intervals import INTERVALS, Interval
 from ...spec.methods.tests import TESTS
 from ...spec.plan.plan import Plan
 from ...spec.plan.questions import Question, Rule
-from ...spec.plan.samples import SamplePlan
 from ...spec.stored import without
 from ..documents.blocks import Block, Fact, Facts, Heading, Paragraph
 from ..tables import PRIMARY, Table
+from ..wording.interims import size_lines, stopping_lines
 from ..wording.models import model_words
 from ..wording.values import phrase, written
 
@@ -55,7 +55,7 @@ def entry_sections(plan: Plan, added: dict[str, list[str]]) -> Iterator[Block]:
     if added["samples"]:
         yield Heading("Samples")
     for name in added["samples"]:
-        yield from sample_blocks(name, plan.samples[name])
+        yield from sample_blocks(plan, name)
     if added["rules"]:
         yield from rule_blocks({name: plan.rules[name] for name in added["rules"]})
 
@@ -187,7 +187,8 @@ def rule_blocks(rules: dict[str, Rule]) -> Iterator[Block]:
         yield Table(["Rule", "For example", "Verdict"], examples)
 
 
-def sample_blocks(name: str, sample: SamplePlan) -> Iterator[Block]:
+def sample_blocks(plan: Plan, name: str) -> Iterator[Block]:
+    sample = plan.samples[name]
     yield Heading(f"Sample {name}", 3)
     start = f"the sample {sample.sample}" if sample.sample else " and ".join(sample.experiments)
     units = f" A participant is identified by {' and '.join(sample.units)}." if sample.units else ""
@@ -195,3 +196,5 @@ def sample_blocks(name: str, sample: SamplePlan) -> Iterator[Block]:
     yield Paragraph(f"The {sample.rows or 'rows'} of {start}{steps}.{units}")
     rows = [[str(n), step.words(), step.reason or ""] for n, step in enumerate(sample.steps, 1)]
     yield from [Table(["Step", "Does", "Reason"], rows).pruned()] if rows else []
+    if sample.size:
+        yield Paragraph(" ".join([*size_lines(plan, name), *stopping_lines(plan, name)]))

@@ -88,10 +88,12 @@ def shares_table(entries: Sequence[Simulated], left_out: Collection[str] = ()) -
             "WARNING" if line.warnings else "",
             *(_share(line.shares.verdicts.get(v), line.shares.errors.get(v)) for v in verdicts),
             *_accuracy(line.shares),
+            f"{line.entry.expected_size:,.1f}" if line.entry.expected_size else "",
         ]
         for line in lines
     ]
     header = ["rows", *given, *by, "estimate", "", *verdicts, "mean", "bias", "coverage"]
+    header.append("expected size")
     return Table(header, rows, len(given) + len(by) + 3).pruned()
 
 
@@ -130,6 +132,12 @@ def notes_of(entries: Sequence[Simulated]) -> Iterator[str]:
     if registered := entries[0].registered_rows:
         marked = f"marked {MARK}" if any(map(_is_planned, entries)) else "which no line here has"
         yield f"The registered size is {size_in_words(registered)} rows, {marked}."
+    for entry in (entry for entry in entries if entry.short):
+        where = f"With {named(entry.given)}, the" if entry.given else "The"
+        yield (
+            f"{where} scenario runs out of people before the sample's `size` in "
+            f"{entry.short:.1%} of runs. Those are analysed as they are."
+        )
     reasons: dict[str, str] = {}
     for line in lines_of(entries):
         if (reason := line.shares.reason) and NOT_TESTED not in line.shares.verdicts:

@@ -21,6 +21,7 @@ from ..tables import (
     verdicts,
 )
 from ..text import counted
+from ..wording.interims import ending_lines
 from ..wording.legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
 from ..wording.remarks import (
     all_reasons,
@@ -113,6 +114,8 @@ def show_closing(screen: Screen, result: Result) -> None:
     if result.parts and 1 < len(result.strata) <= VERDICTS:
         for stratum in result.strata:
             show_verdicts_of(screen, stratum)
+    if result.interims:
+        screen.line(" ".join(ending_lines(result)))
     if flaws_in(result):
         screen.line(("Flaws:", "yellow"), ", ".join(flaws_in(result)), "(explained above)")
     disclosed = f"({counted(len(result.disclosures), 'disclosure')} above)"

@@ -14,6 +14,7 @@ from ..documents.blocks import Fact, Facts
 from ..numbers import exact, named
 from ..tables import reported, verdicts
 from ..text import counted
+from .interims import ending_lines
 from .legend import known_at_locks
 from .remarks import all_reasons, explained_flaws, headline, leading, primary_lines, raised_flags
 from .stages import picks
@@ -55,6 +56,8 @@ def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
         Fact("Verdict", "None: the plan gives this question no rule.")
     ]
     facts += [Fact("Flaw", line, "warning") for line in explained_flaws(result)]
+    if result.interims:
+        facts.append(Fact("Interim analyses", " ".join(ending_lines(result))))
     facts += [Fact("Primary", line) for line in primary_lines(result, context)]
     facts += [Fact("Chosen", line) for line in picks(result.chosen)]
     facts += [Fact("Flagged and kept", line, "warning") for line in raised_flags(result)]

@@ -16,6 +16,7 @@ from ..compiled.steps import (
     steps_behind,
     values_in,
 )
+from ..compiled.stopping import stop_rule
 from ..expressions.syntax import (
     BadExpression,
     function_of,
@@ -43,6 +44,7 @@ from ..plan.samples import (
 )
 from ..spelling import name_key, nearest
 from .filenames import function_objection
+from .interims import interim_problems
 
 CORRELATIONS = ("pearson", "spearman")  # beside the summaries of one column
 
@@ -54,6 +56,8 @@ def sample_problems(sample: SamplePlan, plan: Plan) -> Iterator[Problem]:
         found += (Problem(("steps", number, *at), text) for at, text in _step_problems(step, plan))
     found += _size_problems(sample)
     yield from found or _column_problems(name, plan)
+    if sample.interims and not found:
+        yield from interim_problems(stop_rule(plan, name))
 
 
 def _size_problems(sample: SamplePlan) -> Iterator[Problem]:

@@ -90,7 +90,7 @@ def first_source(context: Context) -> Context:
     return context
 
 
-def sides_of(question: Question) -> set[int]:
+def sides_tested(question: Question) -> set[int]:
     """Give the numbers of sides that its tests have. Without a test that is two."""
     tests = filter(None, map(question.test_of, question.estimates))
     return {2 if test.alternative == "two_sided" else 1 for test in tests} or {2}

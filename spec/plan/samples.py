@@ -197,8 +197,15 @@ AnyStep = WrittenStep | SizeStep
 STEP_NAMES = [step.action for step in get_args(WrittenStep)]
 
 
+MAX_INTERIMS = 50
+
+
 class Interims(Model):
-    at: list[int] = Field(min_length=1, description="The sizes at which to analyse, below `size`.")
+    at: list[int] = Field(
+        min_length=1,
+        max_length=MAX_INTERIMS,
+        description="The sizes at which to analyse, below `size`.",
+    )
     stop: str = Field(description="When to stop there, such as `H1.gain.verdict == 'shown'`.")
     spending: Literal["obrien_fleming", "pocock"] | None = Field(
         None, description="How `alpha` is spread over the analyses, after Lan and DeMets."

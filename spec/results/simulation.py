@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from ..base import Model
-from .analysis import Record
+from .analysis import Record, Sparse
 
 
 class Shares(Model):
@@ -29,8 +29,10 @@ class SimulatedStratum(Shares):
     estimates: dict[str, SimulatedEstimate] = Field(description="The estimates by name.")
 
 
-class Simulated(Shares):
+class Simulated(Shares, Sparse):
     """One question in one scenario, with one combination of `given`."""
+
+    sparse = ("expected_size", "short")
 
     scenario: str = Field(description="The scenario's name.")
     given: Record = Field(description="The assumed values.")
@@ -39,6 +41,10 @@ class Simulated(Shares):
     seed: int = Field(description="The seed of their draws.")
     rows: int = Field(description="The number of rows that the scenario makes in each run.")
     registered_rows: list[int] = Field(description="The lowest and highest, if the plan has them.")
+    expected_size: float | None = Field(
+        default=None, description="The mean number of people analysed, of a sample with a `size`."
+    )
+    short: float = Field(default=0, description="The share of runs that ran out of people.")
     warnings: list[str] = Field(description="Where its family of adjusted tests errs too often.")
     flaws: list[str] = Field(default=[], description="The flaws of the design on such rows.")
     borrowed: dict[str, str] = Field(description="Rows that another scenario made, and its name.")

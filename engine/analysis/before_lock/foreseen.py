@@ -15,6 +15,7 @@ from ....spec.spelling import name_key
 from ....spec.validity.counts import Counts, ModelCounts
 from ....spec.validity.flaw import Flaw
 from ....spec.validity.limits import MODEL_LIMITS
+from ....spec.validity.sequential import stopping_flaws
 from ....spec.validity.structure import unstated_errors
 from ..selection.listing import described
 from ..stratum import StratumAnalysis
@@ -72,6 +73,7 @@ def _is_withheld(stratum: StratumAnalysis, estimate: CompiledEstimate) -> bool:
 def _at_the_most(estimate: CompiledEstimate) -> Iterator[Flaw]:
     context, methods = estimate.context, _methods(estimate)
     rows = _most_rows(context)
+    yield from stopping_flaws(estimate)
     for settings in methods if estimate.columns or estimate.readings else []:
         column = counted_column(estimate, settings)
         units = _most_values(context, [column] if column else context.question.units) or rows

@@ -8,6 +8,7 @@ from ....spec.methods.tests import Test
 from ....spec.validity.counts import Counts
 from ....spec.validity.flaw import Flaw
 from ....spec.validity.limits import INTERVAL_LIMITS, TEST_LIMITS
+from ....spec.validity.sequential import stopping_flaws
 from .counts import counts_of
 from .dependence import dependence_flaws
 from .models import model_flaws
@@ -19,9 +20,10 @@ def flaws_of(
 ) -> list[Flaw]:
     """`methods` are those of its interval and its test that give a number."""
     reads_rows = estimate.readings or any(each.kind == "column" for each in estimate.reached)
+    found = list(stopping_flaws(estimate))
     if not (methods and reads_rows):
-        return []
-    found = dependence_flaws(sight, estimate)
+        return found
+    found += dependence_flaws(sight, estimate)
     for settings in methods:
         found += limit_flaws(estimate, settings, counts_of(sight, estimate, settings))
     for name in models_relied_on(estimate, methods):

@@ -17,7 +17,8 @@ def test_each_part_of_the_plan_is_under_its_heading(tmp_path):
     repo.prereg("init", "--from", "trial")
     repo.write("prereg/v1.yaml", repo.read("prereg/v1.yaml") + ABOUT)
     osf = boxes(repo, "osf")
-    assert (osf["Authors"], osf["Stopping rule"]) == ("Ada\nMary", "At 140 *patients*.")
+    assert osf["Authors"] == "Ada\nMary"
+    assert osf["Stopping rule"].startswith("At 140 *patients*.\nThe sample randomised is analysed")
     assert "H2: Among all who were randomised" in osf["Hypotheses"]
     assert "week12 ~ arm + baseline" in osf["Statistical models"]
     assert "H1.gain.verdict == 'supported'" in osf["Statistical models"]
@@ -32,7 +33,8 @@ def test_each_part_of_the_plan_is_under_its_heading(tmp_path):
     }
     assert [*numbered] == [*range(1, 11)]
     assert numbered[4].startswith("Two arms.") and "placebo, drug" in numbered[4]
-    assert (numbered[6], numbered[7]) == (osf["Data exclusion"], osf["Stopping rule"])
+    assert numbered[6] == osf["Data exclusion"]
+    assert numbered[7] == f"{osf['Sample size']}\n{osf['Stopping rule']}"
     assert not (tmp_path / "docs").exists()
 
 

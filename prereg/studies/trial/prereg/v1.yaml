@@ -16,8 +16,14 @@ experiments:
   trial: {kind: table, data: patients}
 
 samples:
-  measured:
+  randomised:
     experiment: trial
+    size: 140
+    order: [patient]
+    # One interim analysis. `alpha` and the intervals are adjusted for it, also at the end.
+    interims: {at: [70], stop: H1.gain.verdict == 'supported', spending: obrien_fleming}
+  measured:
+    sample: randomised
     steps:  # a model drops no row on its own, so say who is left out
       - {keep: not undefined(week12), reason: Missed the visit at week 12}
 
@@ -48,7 +54,7 @@ questions:
     rule: lower
   H2:
     hypothesis: Among all who were randomised, the drug delays admission to hospital.
-    experiment: trial
+    sample: randomised
     gate: H1.gain.verdict == 'supported'  # a fixed sequence, which needs no adjustment
     models:
       time: {method: cox, formula: weeks ~ arm, event: admitted, levels: {arm: [placebo, drug]}}
