@@ -15,7 +15,7 @@ from .estimates import estimate_of
 from .forms import COMPARISON
 from .names import ALPHA, Context, contexts_of
 from .steps import constants_in, functions_behind, person_columns, sized_samples, steps_behind
-from .stopping import interim_samples, stop_rule_of
+from .stopping import interim_samples, read_by_stop, stop_rule_of
 from .uses import read_by, references_of, rules_of
 
 UNASKED = ("like", "source", "private", "person", "stand_in")  # keys of data that alter no result
@@ -153,8 +153,7 @@ def _reached(plan: Plan, question: str) -> list[Context]:
     labels = labels_of(plan, question)
     for label in labels:
         read = [*read_by(known[label]), *pickers_of(plan, known[label].question.experiments)]
-        rule = stop_rule_of(known[label])
-        read += rule.read if rule else []
+        read += read_by_stop(known[label])
         labels.extend(new for new in read if new in known and new not in labels)
     return [known[label] for label in labels]
 

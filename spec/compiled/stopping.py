@@ -73,6 +73,12 @@ def stop_rule_of(context: Context) -> StopRule | None:
     return stop_rule(context.plan, samples[0]) if samples else None
 
 
+def read_by_stop(context: Context) -> list[str]:
+    """List the questions and parts that decide on how many people this one is answered."""
+    rule = stop_rule_of(context)
+    return rule.read if rule else []
+
+
 def interim_samples(context: Context) -> list[str]:
     """Name the samples with `interims` that a question's rows come from, also through `from`."""
     chain = chain_of(context.plan.samples, first_source(context).question.sample)

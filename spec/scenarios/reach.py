@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..compiled.depends import definition
 from ..compiled.names import Context, contexts_of
+from ..compiled.stopping import read_by_stop
 from ..compiled.uses import read_by
 from ..plan.cells import expand
 from ..plan.plan import Plan
@@ -42,7 +43,8 @@ def behind(plan: Plan, labels: list[str]) -> list[Context]:
     """These questions or parts, and those that they read."""
     known, labels = {context.label: context for context in contexts_of(plan)}, list(labels)
     for label in labels:
-        labels.extend(new for new in read_by(known[label]) if new not in labels)
+        read = [*read_by(known[label]), *read_by_stop(known[label])]
+        labels.extend(new for new in read if new not in labels)
     return [known[label] for label in labels]
 
 

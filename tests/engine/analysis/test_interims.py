@@ -283,6 +283,7 @@ def test_a_draft_scenario_reaches_the_size(tmp_path):
     draft = repo.prereg("simulate", "--draft").out
     assert "pid: 180" in draft
     assert "started: pid" in draft
+    assert " x: " in repo.prereg("simulate", "H2", "--draft").out  # which only `stop` needs
     repo.write("prereg/v1.yaml", text_with(steps) + draft)
     said = " ".join(repo.prereg("simulate", "H1", "--runs", 10).out.split())
     assert "expected size" in said
