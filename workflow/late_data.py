@@ -138,7 +138,8 @@ def with_way_out(setup: Setup, question: str, error: BadInput) -> BadInput:
     specs = (setup.plan.experiments[name] for name in experiments_for(setup.plan, question))
     read = {name for spec in specs if not spec.rows_vary for name in spec.data_names()}  # by us
     broken = dict(broken_seals(setup.root, setup.plan, setup.pins))
-    if read & broken.keys() or not any(setup.plan.data[name].may_arrive_later() for name in read):
+    paths = {path for name in read for path in setup.plan.data[name].paths()}
+    if read & broken.keys() or paths.isdisjoint(late_paths(setup.plan)):
         return error
     return BadInput(f"{error}\n{OTHER_SIZE if isinstance(error, WrongSize) else SPELLING}")
 

@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 
 from ..guard.check.full_check import require_study
 from ..guard.check.rules import exit_code, judge_all
+from ..guard.check.rules.finding import Finding
 from ..guard.ledger.events import Failed, of_type
 from ..guard.ledger.publish import Archive
 from ..guard.ledger.reading import last_written
@@ -18,7 +19,8 @@ from ..report.wording.remarks import flaws_in, verdict_counts
 from ..spec.compiled.depends import experiments_for
 from ..spec.layout import BLIND, LEDGER, RESULTS, plan_file
 from ..spec.plan.plan import Plan
-from .checkout import Checkout, open_study
+from .checkout import Checkout, chosen_questions, open_study
+from .collection import holding_up, tallies
 from .results.answers import Answers, registered_answers
 from .results.outputs import inputs_digest
 from .results.stored import parsed, stored_content
@@ -27,6 +29,7 @@ from .running.live import Progress, is_running, read_progress
 
 REVIEW = "`prereg run --all --blind` reviews the data, and `prereg unblind` ends the review."
 GATED = "behind a shut gate"
+COLLECTING = "collecting"
 
 
 class Status(TypedDict):
@@ -37,6 +40,7 @@ class Status(TypedDict):
     findings: list[dict[str, Any]]
     experiments: dict[str, dict[str, Any]]
     questions: dict[str, dict[str, Any]]
+    samples: dict[str, dict[str, Any]]  # those with a `size` whose data are not pinned yet
     known_at_lock: dict[str, str]  # by tag
     loose_data: dict[str, bool]  # pinned, and neither committed nor ignored -> is it private
     running: dict[str, Any] | None  # in another terminal
@@ -65,6 +69,7 @@ def status_of(study: Study) -> Status:
         "findings": [finding.public() for finding in findings],
         "experiments": {},
         "questions": {},
+        "samples": {},
         "known_at_lock": {},
         "loose_data": {},
         "running": running,
@@ -77,6 +82,7 @@ def status_of(study: Study) -> Status:
         answers = registered_answers(checkout)
         plan = answers.variant.pinned_plan.plan
         status["questions"] = {name: question_status(answers, name) for name in plan.questions}
+        note_collection(answers, status)
         announced = [name for name, question in plan.questions.items() if not question.is_defined]
         status["known_at_lock"] = known_at_locks(plan, status["tag"])
         status["loose_data"] = loose_data(checkout.study, plan, answers.variant.pinned_plan.pins)
@@ -87,6 +93,23 @@ def status_of(study: Study) -> Status:
         }
     status["next"] = next_step(checkout, status, announced)
     return status
+
+
+def note_collection(answers: Answers, status: Status) -> None:
+    """Say how far the samples with a `size` are, and whether those who were analysed changed."""
+    registration = answers.registration
+    counts = tallies(answers.checkout, registration)
+    status["samples"] = {each.sample: each._asdict() | {"said": str(each)} for each in counts}
+    short = [each for each in counts if each.people < each.size]
+    for name in chosen_questions(registration.plan(), []):
+        if holding_up(registration, short, name):
+            status["questions"][name]["state"] = COLLECTING
+    findings = [each for each in status["findings"] if each["subject"] not in answers.later.pins]
+    findings += [each for each in status["findings"] if each["code"] and each not in findings]
+    for path, why in answers.later.changed.items():
+        findings.append(Finding("pin", path, why, "").public())
+        status["on_plan"] = False
+    status["findings"] = findings
 
 
 def running_status(study: Study) -> dict[str, Any] | None:
@@ -187,6 +210,7 @@ def next_step(checkout: Checkout, status: Status, announced: list[str]) -> str:
         (any(f["subject"] == LEDGER for f in status["findings"]), "`prereg run --all`"),
         (BLIND in states.values() and not to_run, REVIEW),
         (to_run, f"`prereg run {' '.join(to_run)}`"),
+        (COLLECTING in states.values(), "Go on collecting. `prereg run --all` records the count."),
         (status["loose_data"], f"Commit or ignore the data named above, and commit {RESULTS}/."),
         (uncommitted, f"Commit {RESULTS}/."),
         (announced, f"`prereg addendum --for {next(iter(announced), '')}`"),

@@ -170,6 +170,29 @@ class Unblinded(Event, type="unblinded"):
     paths: list[str]
 
 
+class Counted(Event, type="counted"):
+    """`run` counted the people of a sample with a `size`, and made the interims that were due."""
+
+    sample: str
+    data: Digests
+    people: int
+    size: int
+    went_on: list[int] = field(default_factory=list)  # the sizes of those interims
+    stopped_at: int = 0
+    # By question or part, then by a number of first people: a digest of their values,
+    values: dict[str, dict] = field(default_factory=dict)
+    order: dict[str, dict] = field(default_factory=dict)  # and, without `order`, of who they are
+
+    @property
+    def is_complete(self) -> bool:
+        return self.people >= self.size or bool(self.stopped_at)
+
+    @property
+    def last(self) -> int:
+        """The number of people that the result rests on."""
+        return self.stopped_at or self.size
+
+
 class Kept(Event, type="kept"):
     """The user says that a change of code does not affect these attempts."""
 

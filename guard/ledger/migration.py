@@ -93,7 +93,7 @@ def earlier_settings(settings: dict, experiment: str, plans: Sequence["Plan"]) -
 
 def complete_lock_record(stored: dict[str, Any]) -> dict[str, Any]:
     """Fill in the keys that came after 0.1.0. A record also leaves them out while empty."""
-    return {"environments": {}, "private": [], "met": [], "respelled": []} | stored
+    return {"environments": {}, "begun": [], "private": [], "met": [], "respelled": []} | stored
 
 
 def upgrade_result(content: bytes) -> bytes:

@@ -36,7 +36,20 @@ def registered_paths(plan: Plan) -> dict[str, str]:
 
 
 def late_paths(plan: Plan) -> set[str]:
-    return {path for data in plan.data.values() if data.may_arrive_later() for path in data.paths()}
+    late = [data for data in plan.data.values() if data.may_arrive_later()]
+    return {path for data in late for path in data.paths()} | collected_paths(plan)
+
+
+def collected_paths(plan: Plan) -> set[str]:
+    from ...spec.compiled.steps import collected_tables
+
+    return {path for data in collected_tables(plan) for path in data.paths()}
+
+
+def paths_behind(plan: Plan, sample: str) -> list[str]:
+    from ...spec.compiled.steps import tables_of_sample
+
+    return [path for data in tables_of_sample(plan, sample) for path in data.paths()]
 
 
 def blind_paths(plan: Plan) -> set[str]:

@@ -37,6 +37,7 @@ class Lock:
     private: list[str] = field(default_factory=list)
     met: list[dict] = field(default_factory=list)
     respelled: list[str] = field(default_factory=list)
+    begun: list[str] = field(default_factory=list)
     pilots: list[str] = field(default_factory=list)
     previous: str | None = None
     fault: str | None = None  # why this tag is no lock

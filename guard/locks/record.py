@@ -26,6 +26,7 @@ class LockRecord(TypedDict):
     resolved: dict[str, Any]  # the plan with its defaults: `spec/stored.py`
     environments: NotRequired[dict[str, dict]]  # experiment -> the packages of its own one
     private: NotRequired[list[str]]  # paths of data that git would not commit
+    begun: NotRequired[list[str]]  # data that were there, and short of a sample's `size`
     met: NotRequired[list[dict]]  # the `data` and `table` digests of what had arrived
     # Questions whose data this version only spells anew: they read the same, or could not be read.
     respelled: NotRequired[list[str]]

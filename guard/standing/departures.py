@@ -18,6 +18,7 @@ from ..ledger.events import (
 )
 from ..locks.pins import inputs_of, pin_digest
 from .cells.attempts import CellRecord
+from .counts import broken_counts
 from .excuses import excuse
 from .growth import earlier_versions
 from .history import StudyHistory
@@ -95,6 +96,8 @@ def replaced_before_pinning(registration: Registration, question: str) -> Iterat
         if version.fault:
             what = f"{version.paths} {version.fault} after `run` had met it {version.size}."
             yield Deviation(kind="data", what=what, reason=NOT_LOGGED)
+    for what in dict.fromkeys(broken_counts(registration, question)):
+        yield Deviation(kind="data", what=what, reason=NOT_LOGGED)
 
 
 def invalidated(cells: Sequence[CellRecord]) -> Iterator[Deviation]:

@@ -8,7 +8,7 @@ from ...spec.compiled.depends import experiments_for
 from ...spec.layout import PILOT, REGISTERED
 from ...spec.plan.data import Data
 from ..ledger.events import Completed, Met, PinChange, of_type
-from ..locks.pins import inputs_of, pin_digest
+from ..locks.pins import collected_paths, inputs_of, pin_digest
 from .matching import compared_for
 from .registration import Registration
 
@@ -32,6 +32,8 @@ def earlier_versions(registration: Registration, subject: str) -> Iterator[Earli
         if event.table:
             least = min(sizes_of(plan.data, event.entry), default=0)
             is_enough = event.table["rows"] >= least and not event.was_refused
+            # Where a sample's `size` says when to stop, a run has only counted them.
+            is_enough = is_enough and collected_paths(plan).isdisjoint(event.data)
             yield from version_of(event, finals, subject, is_enough=is_enough)
         else:
             has_grown = any(event.id in each.extends for each in finals)

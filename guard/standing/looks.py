@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from ...spec.layout import PILOT, REGISTERED, TAG, version_in
 from ..ledger.events import (
     Completed,
+    Counted,
     Ended,
     Event,
     Failed,
@@ -111,6 +112,10 @@ def looks_in(event: Event, locks: int) -> Iterator[Look]:
         case Unblinded():
             what = f"{', '.join(event.paths)} had been unblinded"
             yield Look(locks, "file", what, None, unread(event.paths))
+        case Counted():
+            for count in event.went_on:
+                what = f"the analysis of {event.sample} at {count:,} had gone on"
+                yield Look(locks, "file", what, None, event.data)
         case Withdrew():
             for path in event.arrived:
                 yield bare_arrival(locks, path, is_blind=path in event.blind)

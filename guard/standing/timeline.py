@@ -15,6 +15,7 @@ from ..ledger.events import (
     Chose,
     Completed,
     Corrected,
+    Counted,
     Deviated,
     Event,
     Kept,
@@ -142,6 +143,9 @@ def described(event: Event) -> str | None:
             return f"{what} {', '.join(event.paths)}{how}{', corrected' * event.is_corrected}."
         case Unblinded():
             return f"Unblinded {', '.join(event.paths)}."
+        case Counted():
+            went_on = "".join(f" The analysis at {n:,} went on." for n in event.went_on)
+            return f"Counted {event.people:,} of {event.size:,} in {event.sample}.{went_on}"
         case Kept():
             return f"Kept {len(event.attempts)} attempt(s) of earlier code. Reason: {event.reason}"
         case Chose():

@@ -69,6 +69,8 @@ def status_lines(status: Mapping[str, Any]) -> Iterator[str]:
         )
         for cell in counts["stuck"]:
             yield f"  {cell['cell']} (attempt {', '.join(cell['attempts'])}): {cell['reason']}"
+    for name, sample in status["samples"].items():
+        yield f"{name}: {sample['said']}"
     for name, question in status["questions"].items():
         said = [question["state"], question["standing"], verdict_words(question["verdicts"])]
         said.append(flagged_words(question.get("flaws", [])))

@@ -35,10 +35,12 @@ from ..plan.plan import Plan
 from ..plan.samples import (
     AddStep,
     AnyStep,
+    FirstStep,
     FunctionStep,
     KeepStep,
     RecodeStep,
     SamplePlan,
+    SizeStep,
     SummariseStep,
     chain_of,
 )
@@ -55,7 +57,10 @@ def sample_problems(sample: SamplePlan, plan: Plan) -> Iterator[Problem]:
     for number, step in enumerate(sample.steps):
         found += (Problem(("steps", number, *at), text) for at, text in _step_problems(step, plan))
     found += _size_problems(sample)
-    yield from found or _column_problems(name, plan)
+    found = found or list(_column_problems(name, plan))
+    if sample.size and not found:
+        found += _collecting_problems(name, plan)
+    yield from found
     if sample.interims and not found:
         yield from interim_problems(stop_rule(plan, name))
 
@@ -65,6 +70,56 @@ def _size_problems(sample: SamplePlan) -> Iterator[Problem]:
     for key in ("order", "interims"):
         if getattr(sample, key) and sample.size is None:
             yield Problem((key,), f"`{key}` needs `size`, the number of people to collect.")
+
+
+def _collecting_problems(name: str, plan: Plan) -> Iterator[Problem]:
+    """Who counts, and with which values, must not turn on who comes later."""
+    start = next(iter(chain_of(plan.samples, name).values()))
+    specs = [plan.experiments.get(each) for each in start.experiments]
+    if not specs or None in specs:  # that is a mistake of the sample that names them
+        return
+    if not all(spec and spec.rows_are_data for spec in specs):
+        message = (
+            "`size` counts people as they arrive in a table, and this experiment's rows are fixed "
+            "by its cells. Use a `first` step."
+        )
+        yield Problem(("size",), message)
+        return
+    *steps, cut = steps_behind(plan, name)
+    assert isinstance(cut.step, SizeStep)
+    for placed in steps:
+        try:
+            why = _across_people(placed.step, cut.step)
+        except BadExpression:  # it is reported where it stands
+            continue
+        if why:
+            at = ("steps", placed.number) if placed.sample == name else ("size",)
+            message = (
+                f"Step {placed.number + 1} of {placed.sample} {why}, so a later arrival could "
+                f"change the first {cut.step.size:,}. Move it to a sample that starts from {name}."
+            )
+            hint = (
+                "" if cut.step.person else " If it is about one person, name the data's `person`."
+            )
+            yield Problem(at, message + hint)
+
+
+def _across_people(step: AnyStep, cut: SizeStep) -> str | None:
+    def is_within_person(groups: Iterable[str]) -> bool:
+        return bool(cut.person) and set(map(name_key, cut.person)) <= set(map(name_key, groups))
+
+    if isinstance(step, FunctionStep):
+        return "is a function, which sees all people at once"
+    if isinstance(step, FirstStep):
+        # A quota for each group, filled in the order of arrival, is settled person by person.
+        is_quota = step.per and list(map(name_key, step.by)) == list(map(name_key, cut.order))
+        return None if is_quota or is_within_person(step.per) else "picks among people"
+    if isinstance(step, SummariseStep):
+        groups = [step.by]
+    else:
+        nodes = [node for tree in step.trees().values() for node in walk(tree)]
+        groups = [groups_of(node) for node in nodes if is_statistic(node)]
+    return None if all(map(is_within_person, groups)) else "summarises across people"
 
 
 def experiment_problems(names: list[str], rows: str | None, plan: Plan) -> Iterator[Problem]:

@@ -56,6 +56,16 @@ def sized_samples(plan: Plan, sample: str | None) -> list[str]:
     return [name for name, each in chain_of(plan.samples, sample).items() if each.size]
 
 
+def tables_of_sample(plan: Plan, sample: str) -> list[Data]:
+    return tables_behind(plan, next(iter(chain_of(plan.samples, sample).values())))
+
+
+def collected_tables(plan: Plan) -> list[Data]:
+    """List the entries of `data` that grow until a sample has its `size`. A sealed one cannot."""
+    samples = [name for name, sample in plan.samples.items() if sample.size]
+    return [data for name in samples for data in tables_of_sample(plan, name) if not data.sha256]
+
+
 def functions_behind(plan: Plan, sample: str | None) -> list[str]:
     steps = (each.step for each in steps_behind(plan, sample))
     return [step.function for step in steps if isinstance(step, FunctionStep)]

@@ -16,6 +16,7 @@ from ...guard.study import Study
 from ...spec.compiled.depends import code_for
 from ...spec.errors import BadInput, Refused
 from ..checkout import Checkout, Observer, known, stated
+from ..collection import later_arrivals, short_data
 from ..inputs import detect_dialects, pin_of
 from ..late_data import of_other_size
 from ..results.paper.renewal import open_renewing
@@ -78,9 +79,12 @@ def changed_pins(
     """With nothing else to explain the deviation, it is about late data of another size."""
     old, late = registration.pinned_plan().pins, of_other_size(checkout, registration)
     changed = [f.subject for f in checkout.findings if f.topic == "pin" and f.code]
+    changed += later_arrivals(checkout, registration).changed
     is_halted = any(
         shrink.open_halts(registration.events, name) for name in registration.plan().experiments
     )
+    if given or not (changed or is_explained or is_halted):
+        late |= short_data(checkout, registration)
     if given:
         changed = [path for text in given for path in pins_named(checkout, old | late, text)]
     elif not (changed or is_explained or is_halted):

@@ -23,8 +23,9 @@ from ...spec.errors import BadInput, PreregError, Refused
 from ...spec.layout import plan_file
 from ...spec.load import located
 from ...spec.loading.tree import InvalidPlan, PlanMistake
-from ...spec.stored import resolved
+from ...spec.stored import resolved, without
 from ..checkout import SILENT, Checkout, Observer, refuse
+from ..collection import begun_paths
 from ..inputs import (
     add_schemas,
     detect_dialects,
@@ -64,6 +65,10 @@ def lock(
         pins = pins_now(checkout, proposal.plan, proposal.to_pin)
         if stale := list(proposals.stale_pin_changes(proposal, old, pins)):
             raise BadInput("\n".join(stale))
+        with located(evidence.plan_files()):
+            present = PinnedPlan(proposal.plan, old | pins)
+            begun = begun_paths(checkout, registration, present, pins)
+        pins = without(pins, begun)
         dialects = detect_dialects(checkout, proposal.plan, pins)
         found = reviewed(
             checkout,
@@ -76,6 +81,8 @@ def lock(
             require_sound(checkout, registration, found)
         add_schemas(dialects, found.tables.values())
         record = lock_record(checkout, proposal, pins, dialects)
+        if begun:
+            record["begun"] = begun
         if packages := own_environments(checkout, proposal.plan):
             record["environments"] = packages
         if withheld := checkout.withheld(proposal.plan):

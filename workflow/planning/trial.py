@@ -23,7 +23,7 @@ def tried(checkout: Checkout, proposal: Proposal, pins: Pins) -> list[str]:
         if roots := ", ".join(dict.fromkeys(context.root for context in able)):
             lines.append(f"Tried on made-up data from the scenario {name}: {roots}.")
         lines += [*failed, *_wrong_size(plan, name)]
-    return lines + _untried(proposal, pins)
+    return lines + _untried(checkout, proposal, pins)
 
 
 def _wrong_size(plan: Plan, name: str) -> list[str]:
@@ -32,7 +32,7 @@ def _wrong_size(plan: Plan, name: str) -> list[str]:
     return [f"Warning: {x}" for x in size_warnings(name, made, rows_registered(plan, scenario))]
 
 
-def _untried(proposal: Proposal, pins: Pins) -> list[str]:
+def _untried(checkout: Checkout, proposal: Proposal, pins: Pins) -> list[str]:
     plan, awaited = proposal.plan, late_paths(proposal.plan) - pins.keys()
     waiting = [name for name in proposal.new_questions if awaited & inputs_of(plan, name)]
     reached = {context.label for name in plan.scenarios for context in served(plan, name)}
@@ -40,8 +40,11 @@ def _untried(proposal: Proposal, pins: Pins) -> list[str]:
     labels = [c.label for c in left if c.parent is None or c.root in reached]
     held_up = {label: why for label in labels if (why := obstacle(plan, label))}
     labels = [label for label in labels if label not in held_up]
+    paths = {path for label in labels for path in awaited & inputs_of(plan, label)}
+    are_here = all(checkout.hasher.listing(path) for path in paths)
+    state = "are not pinned yet" if are_here else "are still to come"
     advice = (
-        f"The analysis of {', '.join(labels)} is untried: its data are still to come, and have no "
+        f"The analysis of {', '.join(labels)} is untried: its data {state}, and have no "
         "scenario. `prereg simulate --draft` prints one to start from."
     )
     others = [f"The analysis of {label} is untried. {why}" for label, why in held_up.items()]

@@ -29,9 +29,11 @@ from ...spec.results.analysis import NOT_COMPUTED, Analysis
 from ...spec.results.reasons import reason_keys
 from ...spec.results.result import CellNote
 from ..checkout import Checkout
+from ..collection import LaterArrivals, later_arrivals
 from ..inputs import files_of, not_at_hand, setup_for
 from ..late_data import answered_questions, examine, with_way_out
 from .own_answers import OwnAnswers, QuestionMemory
+from .stored import parsed, stored_content
 
 if TYPE_CHECKING:  # polars is slow to import, and `status` does without
     from ...engine.analysis.answer import Keep
@@ -79,6 +81,24 @@ class Answers:
     def history(self) -> StudyHistory:
         return StudyHistory(self.registration, self.columns)
 
+    @cached_property
+    def later(self) -> LaterArrivals:
+        if self.variant.name != REGISTERED:
+            return LaterArrivals({}, {}, {})
+        return later_arrivals(self.checkout, self.registration)
+
+    def changed_people(self, question: str) -> list[str]:
+        """Word each change in its collected data that is more than later arrivals."""
+        paths = inputs_of(self.variant.pinned_plan.plan, question)
+        return [why for path, why in self.later.changed.items() if path in paths]
+
+    def grown(self, question: str) -> list[str]:
+        """List the tables that have grown since their pin, and give it the same rows as then."""
+        pinned_plan, pins = self.variant.pinned_plan, self.registration.pinned_plan().pins
+        paths = [path for path in self.later.pins if pinned_plan.pins.get(path) == pins[path]]
+        paths = [path for path in paths if path in inputs_of(pinned_plan.plan, question)]
+        return [path for path in paths if self.later.serve(pinned_plan.plan, question, path)]
+
     def renewed(self) -> Answers:
         return replace(self, _cells={}, _measured={}, _provenance={})
 
@@ -107,7 +127,8 @@ class Answers:
             is_locked and all(pinned_plan.pins.get(p) == at_lock.get(p) for p in data)
         ):
             return
-        if not not_at_hand(self.checkout, pinned_plan.pins, inputs_of(pinned_plan.plan, question)):
+        inputs = inputs_of(pinned_plan.plan, question)
+        if not not_at_hand(self.checkout, pinned_plan.pins, inputs):
             with setup_for(self.checkout, pinned_plan, self.registration.dialects()) as setup:
                 answered = answered_questions(self.registration) if is_locked else []
                 for error in examine(setup, [question], answered).faults.values():
@@ -198,6 +219,9 @@ class Answers:
             pinned_plan.pins,
             [*self.tables(question), *code_for(pinned_plan.plan, question)],
         )
+        if self.later.pins:
+            paths += [path for path in self.tables(question) if path in self.later.pins]
+            paths = [path for path in paths if path not in self.grown(question)]
         names = experiments_for(pinned_plan.plan, question)
         complete = [r.attempt.measurement for r in self.cells(question) if r.state == "complete"]
         found = {path for name in names for path in self.measurements(name)}
@@ -234,6 +258,9 @@ class Answers:
     def open_reader(self, experiment: str) -> Reader:
         """A table needs no scratch folder, so its reader outlives that."""
         pinned_plan = self.variant.pinned_plan
+        if self.later.pins:
+            pinned_plan = pinned_plan.with_pins(self.later.pins)
+            pinned_plan = replace(pinned_plan, any_size=list(pinned_plan.plan.data))
         with setup_for(self.checkout, pinned_plan, self.registration.dialects()) as setup:
             return kind_of(pinned_plan.plan.experiments[experiment]).Reader(setup, experiment)
 
@@ -299,6 +326,10 @@ class Answers:
 
         plan = self.variant.pinned_plan.plan
         analysis = analyse(plan, question, self.rows, self.own_code(question), keep)
+        if self.later.pins and self.grown(question):
+            folder = self.folder(question)
+            if content := stored_content(self.checkout, self.registration.events, folder):
+                analysis = with_flow_of(parsed(content, folder), analysis)
         return with_notation(context_of(plan, question), analysis)
 
     def analysis_or_fault(self, question: str) -> Analysis:
@@ -311,6 +342,18 @@ class Answers:
             return Analysis(
                 strata=[], verdict=NOT_COMPUTED, ruling=None, excluded=[], **reason_keys(reason)
             )
+
+
+def with_flow_of(stored: Analysis, fresh: Analysis) -> Analysis:
+    """Keep the flow of the data as they were pinned, in which later arrivals have no part."""
+    parts = {
+        name: with_flow_of(stored.parts[name], part) if name in stored.parts else part
+        for name, part in fresh.parts.items()
+    }
+    is_alike = [step.step for step in stored.flow] == [step.step for step in fresh.flow]
+    return fresh.model_copy(
+        update={"parts": parts, "flow": stored.flow if is_alike else fresh.flow}
+    )
 
 
 def registered_answers(

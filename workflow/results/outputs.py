@@ -19,6 +19,7 @@ from ...spec.release import own_version
 from ...spec.results.analysis import Analysis
 from ...spec.results.result import Result
 from ...spec.stored import brief
+from ..collection import WAY_BACK
 from ..inputs import files_of, require_at_hand, require_untouched
 from .answers import Answers
 from .assembly import as_public, cell_notes, result_bytes, result_of
@@ -28,6 +29,7 @@ from .stored import corrections_in, parsed, require_not_newer, stored_content
 
 def answer(answers: Answers, recorder: Recorder, question: str) -> Result:
     require_not_newer(recorder.events, answers.folder(question))
+    require_same_people(answers, question)
     inputs = inputs_digest(answers, question)
     # The study's own code may have failed for a cause that has gone, such as a missing library.
     has_code = code_for(answers.variant.pinned_plan.plan, question)
@@ -112,8 +114,18 @@ def require_same_numbers(answers: Answers, question: str, result: Result) -> Non
         )
 
 
+def require_same_people(answers: Answers, question: str) -> None:
+    for why in answers.changed_people(question):
+        raise Refused(why)
+
+
 def require_available(answers: Answers, question: str) -> None:
+    require_same_people(answers, question)
     absent = answers.unavailable(question)
+    for path in answers.later.pins.keys() & absent:
+        raise BadInput(
+            f"{question} needs {path} as it was pinned, before more people came. {WAY_BACK}"
+        )
     pinned_plan = answers.variant.pinned_plan
     require_at_hand(
         answers.checkout, pinned_plan, [path for path in absent if path in pinned_plan.pins]

@@ -33,6 +33,7 @@ class Ran:
     plan: Plan  # the one that was run
     results: list[Result] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)  # questions whose data have not arrived
+    short: list[str] = field(default_factory=list)  # how far the samples are that they wait for
     faults: dict[str, BadInput] = field(default_factory=dict)  # what keeps a question from a result
     failures: dict[str, str] = field(default_factory=dict)  # some failed cells, and all of why
     tried: int = 0  # the cells of a blind pilot

@@ -5,15 +5,16 @@ from contextlib import suppress
 from typing import Any
 
 from ...guard.ledger.events import Failed, Pinned, of_type
-from ...guard.locks.pins import inputs_of, pin_digest
+from ...guard.locks.pins import inputs_of, paths_behind, pin_digest
 from ...guard.recording import Recorder, recording
 from ...guard.standing.registration import Registration
 from ...guard.study import Study
 from ...spec.compiled.depends import experiments_for
-from ...spec.errors import BadInput, PreregError
+from ...spec.errors import BadInput, Incomplete, PreregError
 from ...spec.layout import REGISTERED
 from ...spec.plan.plan import Plan
 from ..checkout import Checkout, Observer
+from ..collection import holding_up, log_count, readers_of_samples
 from ..inputs import detect_dialects, environment, pins_now
 from ..late_data import examine, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
@@ -53,7 +54,11 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
             else:
                 ran = run_questions(answers, recorder, questions, request)
     if ran.faults and not (ran.results or ran.tried):
-        raise BadInput("\n".join(dict.fromkeys(map(str, ran.faults.values()))))
+        raise BadInput("\n".join([*ran.short, *dict.fromkeys(map(str, ran.faults.values()))]))
+    if ran.short and not ran.results:
+        raise Incomplete("\n".join(ran.short))
+    for line in ran.short:
+        observer.notice(line)
     return ran
 
 
@@ -76,7 +81,8 @@ def run_questions(
     ran = Ran(answers.variant.pinned_plan.plan)
     if answers.variant.name == REGISTERED:
         note_blind_data(answers, recorder, questions)
-        answers = pinned_at_first_use(answers, recorder, questions, ran)
+        wait_for_samples(answers, recorder, questions, ran)
+        answers = pinned_at_first_use(answers, recorder, ran.sound(questions), ran)
     if request.blind:
         try_blindly(answers, recorder, questions, request, ran)
     else:
@@ -96,6 +102,26 @@ def run_questions(
 def failures_of(answers: Answers, question: str) -> dict[str, str]:
     failed = [(r.cell, e) for r in answers.cells(question) for e in of_type(r.live, Failed)[:1]]
     return {str(cell): whole_reason(answers.checkout.archive, e) for cell, e in failed[:EXPLAINED]}
+
+
+def wait_for_samples(
+    answers: Answers, recorder: Recorder, questions: Sequence[str], ran: Ran
+) -> None:
+    """Count the samples with a `size`. No question reads a file that one of them still fills."""
+    checkout, registration = answers.checkout, answers.registration
+    plan, short = registration.plan(), []
+    for sample in readers_of_samples(plan):
+        paths = paths_behind(plan, sample)
+        readers = [q for q in questions if inputs_of(plan, q).intersection(paths)]
+        try:
+            tally = log_count(checkout, registration, recorder, sample) if readers else None
+        except BadInput as error:
+            ran.faults |= dict.fromkeys(readers, error)
+            continue
+        if tally:
+            short.append(tally)
+            ran.short.append(f"Still collecting {sample}: {tally}.")
+    ran.waiting += [q for q in ran.sound(questions) if holding_up(registration, short, q)]
 
 
 def pinned_at_first_use(

@@ -8,6 +8,7 @@ from ...engine.data.seals import broken_seals
 from ...guard.check.full_check import require_study
 from ...guard.check.rules import exit_code, judge_all
 from ...guard.ledger.events import Wrote, of_type
+from ...guard.standing.counts import interims_on_record
 from ...guard.standing.timeline import entries
 from ...guard.study import Study
 from ...guard.witnesses import witnesses
@@ -15,8 +16,10 @@ from ...report.wording.legend import known_at_locks
 from ...report.wording.remarks import verdict_counts
 from ...spec.addenda.diff import shown
 from ...spec.compiled.depends import code_for, step_functions
+from ...spec.compiled.names import context_of
+from ...spec.compiled.steps import sized_samples
 from ...spec.errors import CannotVerify
-from ...spec.layout import PAPER_FILES, tag_name
+from ...spec.layout import PAPER_FILES, REGISTERED, tag_name
 from ...spec.release import own_version
 from ...spec.results.result import Result
 from ..checkout import Checkout, Observer, chosen_questions, open_study
@@ -138,6 +141,9 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
         what = f"{question} was answered, but {folder}/result.json was never committed."
         not_checked(report, what, RENEW)
         return row | {"state": "was not recomputed"}
+    if changed := answers.changed_people(question):
+        report["problems"] += [why for why in changed if why not in report["problems"]]
+        return row | {"state": "does not recompute"}
     if absent := [*answers.unavailable(question), *sorted(answers.lacking)]:
         what = f"{question} was not recomputed: {absent[0]} is not in this checkout."
         not_checked(report, what, FETCH)
@@ -149,6 +155,7 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
     if differences := result_mismatches(answers, question, content):
         return row | {"state": explained(answers, question, differences, report)}
     result = parsed(content, folder)
+    report["problems"] += unrepeated_interims(answers, result)
     row |= {"verdicts": verdict_counts(result), "missing": len(result.missing)}
     if not answers.may_run_code and (code := code_for(answers.variant.pinned_plan.plan, question)):
         what = f"{question}: what rests on {', '.join(code)} needs --rerun, which runs that code."
@@ -162,6 +169,22 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
     else:
         examine_report(answers, result, report)
     return row | {"state": "recomputes"}
+
+
+def unrepeated_interims(answers: Answers, result: Result) -> list[str]:
+    """Hold the interims on record against those of a result that has just been recomputed."""
+    if result.standing != REGISTERED:  # its reasons say what has changed since
+        return []
+    plan = answers.registration.plan()
+    samples = sized_samples(plan, context_of(plan, result.question).question.sample)
+    recorded = {n for name in samples for n in interims_on_record(answers.registration, name)}
+    repeated = {each.n for each in getattr(result, "interims", []) if not each.stopped}
+    if recorded == repeated:
+        return []
+    return [
+        f"Of {result.question}, the interim analyses that went on are {sorted(recorded)} on "
+        f"record, and {sorted(repeated)} when repeated."
+    ]
 
 
 def stored_standing(

@@ -18,7 +18,7 @@ from ....spec.expressions.dates import is_dated
 from ....spec.expressions.models.fits import formula_of, formulas_of
 from ....spec.expressions.models.formula import Formula, parts_of, term_name
 from ....spec.expressions.syntax import is_ordering, name_of, operands, sides_of, walk
-from ....spec.plan.samples import FirstStep, KeepStep
+from ....spec.plan.samples import FirstStep, KeepStep, SizeStep
 from ....spec.spelling import name_key
 from ...data.labels import near_misses
 from ...data.tables.dates import DATE
@@ -52,6 +52,9 @@ def step_choices(context: Context, placed: PlacedStep, stage: Stage) -> Iterator
         for name in step.by:
             yield from _unordered_text(table, name, (*placed.location, "by"))
         yield from _torn_person(context, step, stage, placed.action)
+    if isinstance(step, SizeStep):
+        for name in step.order:
+            yield from _unordered_text(table, name, (*placed.location, "order"))
 
 
 def question_choices(context: Context, table: RowTable) -> Iterator[OpenChoice]:

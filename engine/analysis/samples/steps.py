@@ -62,7 +62,11 @@ def first_rows(step: FirstStep, stage: Stage) -> np.ndarray:
 
 
 def size(step: SizeStep, stage: Stage) -> Stage:
-    return stage.with_rows(np.flatnonzero(places_of(step, stage) < step.size))
+    places = places_of(step, stage)
+    rows = np.flatnonzero(places < step.size)
+    if step.order:  # then the order of an export changes no draw of a bootstrap
+        rows = rows[np.argsort(places[rows], kind="stable")]
+    return stage.with_rows(rows)
 
 
 def places_of(step: SizeStep, stage: Stage) -> np.ndarray:

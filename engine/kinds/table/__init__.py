@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from ....spec.compiled.steps import collected_tables
 from ....spec.compiled.wanted import WantedColumns
 from ....spec.plan.cells import Cell
 from ...data.rows import Rows
@@ -17,7 +18,8 @@ def inspect(setup: Setup, experiment: str) -> Design:
     if is_awaited(setup, experiment) and data.blind:
         return Design({"blind": ", ".join(data.blind)})
     if is_awaited(setup, experiment):
-        return Design({"rows to arrive": " to ".join(map(str, data.sizes())) or "sealed"})
+        unsized = "sealed" if data.sha256 else "until the sample has its size"
+        return Design({"rows to arrive": " to ".join(map(str, data.sizes())) or unsized})
     source = DataSet(setup, data_of(setup, experiment))
     warnings = [
         f"`only` leaves {count:,} rows of {data.path} out as {reason}."
@@ -48,7 +50,8 @@ class Reader(TableReader):
 
 def is_awaited(setup: Setup, experiment: str) -> bool:
     data = setup.plan.data[data_of(setup, experiment)]
-    return data.may_arrive_later() and not all(setup.pins.get(path) for path in data.paths())
+    is_late = data.may_arrive_later() or data in collected_tables(setup.plan)
+    return is_late and not all(setup.pins.get(path) for path in data.paths())
 
 
 def data_of(setup: Setup, experiment: str) -> str:

@@ -1,17 +1,18 @@
 """Data and code are as they were pinned, or as a logged deviation left them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ....spec.layout import LEDGER
-from ...ledger.events import Pinned, of_type
+from ...ledger.events import Counted, Pinned, of_type
 from ...locks.in_force import pin_states
-from ...locks.pins import Pin, covers, is_unlisted
+from ...locks.pins import Pin, covers, is_unlisted, pin_digest
 from ..evidence import Evidence
 from ..snapshots import POINTER, WORKING_TREE, Snapshot
 from ..stored_files import UPDATE, within
 from .finding import NOTE, Finding, listed, restoring
 
 SHOWN = 5  # files per pin
+MISSING = "is missing"
 
 
 def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]:
@@ -21,6 +22,7 @@ def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]
     here = evidence.ledger_files()
     local = pin_states(evidence.in_force, ledger.events(here))[-1]
     fresh = newly_pinned(evidence)
+    counted = {pair for event in ledger.of_type(Counted) for pair in event.data.items()}
     for path, pin in states[-1].items():
         ever = [state[path] for state in states if path in state]
         faults: dict[tuple[str, str], list[str]] = {}
@@ -31,6 +33,9 @@ def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]
             allowed = [pin, local.get(path, pin)] if snapshot.name == WORKING_TREE else ever
             for fault in faults_in(evidence, snapshot, path, allowed):
                 faults.setdefault(fault, []).append(snapshot.name)
+        if (path, pin_digest(pin)) in counted and is_only_other_content(faults):
+            yield grown(path)
+            continue
         for (file, how), where in list(faults.items())[:SHOWN]:
             yield off_pin(evidence, path, file, how, where)
         if (
@@ -46,6 +51,17 @@ def pin_findings(evidence: Evidence, *, whole_record: bool) -> Iterator[Finding]
                 '`prereg deviate --reason "..."`.',
             )
         yield from unchecked(evidence, path, pin, {file for file, _ in faults})
+
+
+def is_only_other_content(faults: Collection[tuple[str, str]]) -> bool:
+    return bool(faults) and all(how != MISSING for _, how in faults)
+
+
+def grown(path: str) -> Finding:
+    """More people may arrive after a sample is complete. To tell that takes reading the table."""
+    what = f"Not checked: {path} has changed since its sample was complete."
+    remedy = "Later arrivals change nothing. `prereg status` tells whether that is all."
+    return Finding("pin", path, what, remedy, NOTE)
 
 
 def newly_pinned(evidence: Evidence) -> set[str]:
@@ -78,7 +94,7 @@ def faults_in(
                 "differs from its pin" if any(file in pin for pin in allowed) else "was added",
             )
         elif must_exist(evidence, snapshot, path, file):
-            yield file, "is missing"
+            yield file, MISSING
 
 
 def must_exist(evidence: Evidence, snapshot: Snapshot, path: str, file: str) -> bool:

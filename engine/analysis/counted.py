@@ -1,0 +1,69 @@
+"""Digests of the first people of a sample with a `size`, however their files are saved.
+
+They go on record, so what is hashed here, and how, must never change.
+"""
+
+import numpy as np
+import polars as pl
+
+from ...spec.compiled.deciding import Unavailable
+from ...spec.compiled.names import Context
+from ...spec.compiled.steps import PlacedStep
+from ...spec.plan.samples import SizeStep
+from ...spec.spelling import name_key
+from ..data.rows import RowSource
+from ..data.tables.contents import mixed, of_bytes, unordered
+from .samples.stage import Stage
+from .samples.steps import places_of
+from .samples.table import table_of
+
+
+class Queue:
+    """The rows that reach a sample's cut, in the columns that a question reads."""
+
+    def __init__(self, context: Context, sample: str, rows: RowSource) -> None:
+        self.places = self.ids = self.values = np.zeros(0, np.uint64)
+
+        def inspect(placed: PlacedStep, stage: Stage) -> None:
+            if placed.sample == sample and isinstance(placed.step, SizeStep):
+                self._take(placed.step, stage)
+                raise Unavailable("Later steps may summarise outcomes.")
+
+        table_of(context, rows, None, inspect)
+
+    def _take(self, step: SizeStep, stage: Stage) -> None:
+        self.places = places_of(step, stage).astype(np.uint64)
+        names = sorted(filter(None, stage.frame.columns), key=name_key)
+        self.values = self._hashed([stage.frame[name] for name in names])
+        ids = [stage.series(name) for name in step.person]
+        self.ids = self._hashed(ids) if ids else self.values
+
+    def _hashed(self, columns: list[pl.Series]) -> np.ndarray:
+        hashes = mixed(self.places)
+        for column in columns:
+            hashes = mixed(hashes ^ _by_value(column))
+        return hashes
+
+    @property
+    def people(self) -> int:
+        return len(np.unique(self.places))
+
+    def values_of_first(self, count: int) -> str:
+        return unordered(self.values[self.places < count])
+
+    def order_of_first(self, count: int) -> str:
+        """Leave out their values, since a person may still get more rows."""
+        return unordered(np.unique(self.ids[self.places < count]))
+
+
+def _by_value(column: pl.Series) -> np.ndarray:
+    """Hash each cell. A later row can change its column's type, which must change no hash."""
+    if column.dtype.is_temporal():
+        column = column.cast(pl.Datetime("us")).dt.epoch("us")
+    numbers = column.cast(pl.Float64, strict=False)
+    hashes = mixed((numbers.fill_null(0).to_numpy() + 0.0).view(np.uint64))
+    hashes[numbers.is_null().to_numpy()] = 0
+    words = (numbers.is_null() & column.is_not_null()).arg_true()
+    texts = column.gather(words).cast(pl.String).cast(pl.Binary)
+    hashes[words.to_numpy()] = of_bytes(texts.to_list())
+    return hashes
