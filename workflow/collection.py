@@ -36,12 +36,10 @@ if TYPE_CHECKING:  # polars is slow to import, and `status` mostly does without
     from ..engine.data.rows import RowSource
     from ..engine.kinds.table import Reader
 
-WAY_BACK = (
-    'Put the pinned data back, or go on record with `prereg deviate --reason "..."`.'
-)
+WAY_BACK = 'Put the pinned data back, or go on record with `prereg deviate --reason "..."`.'
 
 
-class Tally(NamedTuple):
+class HeadCount(NamedTuple):
     """All that may be told of a sample while its data come in."""
 
     sample: str
@@ -96,7 +94,7 @@ def queues_of(plan: Plan, sample: str, rows: "RowSource") -> dict[str, "Queue"]:
     return queues
 
 
-def head_count(
+def count_people(
     checkout: Checkout, registration: Registration, pinned: PinnedPlan, sample: str
 ) -> int:
     """Count its people, and analyse nothing. The last count is kept, since reading is slow."""
@@ -127,22 +125,26 @@ def as_arrived(checkout: Checkout, registration: Registration) -> PinnedPlan:
     return registration.pinned_plan().with_pins(unpinned(checkout, registration))
 
 
-def tally_of(registration: Registration, sample: str, people: int) -> Tally:
+def with_interims(registration: Registration, sample: str, people: int) -> HeadCount:
     size = registration.plan().samples[sample].size or 0
-    return Tally(sample, people, size, interims_on_record(registration, sample))
+    return HeadCount(sample, people, size, interims_on_record(registration, sample))
 
 
-def tallies(checkout: Checkout, registration: Registration) -> list[Tally]:
+def head_counts(checkout: Checkout, registration: Registration) -> list[HeadCount]:
     """Count the open samples for `status`, which tells only of interims that are on record."""
     found = []
     for sample in open_samples(registration):
         with suppress(BadInput):  # `run` says what is wrong with the data
-            people = head_count(checkout, registration, as_arrived(checkout, registration), sample)
-            found.append(tally_of(registration, sample, people))
+            people = count_people(
+                checkout, registration, as_arrived(checkout, registration), sample
+            )
+            found.append(with_interims(registration, sample, people))
     return found
 
 
-def holding_up(registration: Registration, short: Sequence[Tally], question: str) -> list[Tally]:
+def holding_up(
+    registration: Registration, short: Sequence[HeadCount], question: str
+) -> list[HeadCount]:
     """Pick the samples that a question waits for: all that still fill a file which it reads."""
     locked = registration.pinned_plan()
     awaited = inputs_of(locked.plan, question) - locked.pins.keys()
@@ -179,9 +181,11 @@ def count_of(
         went_on=[each.n for each in interims if not each.stopped],
         stopped_at=next((each.n for each in interims if each.stopped), 0),
     )
+    told = interims_on_record(registration, sample)
+    event.first_told = [n for n in event.went_on if n not in told]
     analysed, counted = {*event.went_on}, {min(people, size)}
     if event.is_complete or is_pinned:  # it may be the one that earlier counts are held against
-        analysed |= {event.last, *interims_on_record(registration, sample)}
+        analysed |= {event.last, *told}
         counted |= {min(each.people, each.size) for each in counts_of(registration, sample)}
     for label, queue in queues.items():
         if analysed:
@@ -200,11 +204,11 @@ def require_readable(setup: Setup, contexts: Sequence[Context]) -> None:
 
 def log_count(
     checkout: Checkout, registration: Registration, recorder: Recorder, sample: str
-) -> Tally | None:
+) -> HeadCount | None:
     """Put the sample's count on record, once for each version. Give it if more are to come."""
     pinned, is_open = as_arrived(checkout, registration), sample in open_samples(registration)
     if not_at_hand(checkout, pinned.pins, paths_behind(pinned.plan, sample)):
-        return tally_of(registration, sample, 0) if is_open else None
+        return with_interims(registration, sample, 0) if is_open else None
     tag_id, final = recorder.writer.opening.tag_id, final_count(registration, sample)
     if final and final.tag_id == tag_id and final.is_complete:
         return None
@@ -213,7 +217,9 @@ def log_count(
     if not any(is_same_count(event, each) for each in known):
         recorder.log(event)
     return (
-        tally_of(registration, sample, event.people) if is_open and not event.is_complete else None
+        with_interims(registration, sample, event.people)
+        if is_open and not event.is_complete
+        else None
     )
 
 
@@ -249,7 +255,7 @@ def begun_paths(
         is_as_before = sample in before and before[sample].size == size
         if not growing and (is_as_before or not_at_hand(checkout, pinned.pins, paths)):
             continue
-        people = head_count(checkout, registration, pinned, sample)
+        people = count_people(checkout, registration, pinned, sample)
         if people < size and not growing:
             raise BadInput(
                 f"The sample {sample} has {people:,} of {size:,}, and {paths[0]} is pinned or "

@@ -20,7 +20,7 @@ from ..spec.compiled.depends import experiments_for
 from ..spec.layout import BLIND, LEDGER, RESULTS, plan_file
 from ..spec.plan.plan import Plan
 from .checkout import Checkout, chosen_questions, open_study
-from .collection import holding_up, tallies
+from .collection import holding_up, head_counts
 from .results.answers import Answers, registered_answers
 from .results.outputs import inputs_digest
 from .results.stored import parsed, stored_content
@@ -98,7 +98,7 @@ def status_of(study: Study) -> Status:
 def note_collection(answers: Answers, status: Status) -> None:
     """Say how far the samples with a `size` are, and whether those who were analysed changed."""
     registration = answers.registration
-    counts = tallies(answers.checkout, registration)
+    counts = head_counts(answers.checkout, registration)
     status["samples"] = {each.sample: each._asdict() | {"said": str(each)} for each in counts}
     short = [each for each in counts if each.people < each.size]
     for name in chosen_questions(registration.plan(), []):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
-from ...spec.compiled.depends import root_of, subjects_of
+from ...spec.compiled.depends import root_of
 from ...spec.layout import REGISTERED, tag_name
 from ...spec.plan.cells import Cell
 from ...spec.plan.stages import in_words
@@ -22,7 +22,6 @@ from ..ledger.events import (
 from ..locks.pins import inputs_of, late_paths
 from ..locks.reading import declared_blind
 from .cells.attempts import ID_LENGTH, CellRecord
-from .growth import earlier_versions
 from .history import StudyHistory
 from .looks import Look, dated
 from .matching import column_key
@@ -157,19 +156,28 @@ def of_related(
         yield f"Earlier looks at related data, which cost it no standing: {listed(related)}."
 
 
-def of_the_record(registration: Registration, question: str, fixed: int) -> Iterator[str]:
+def arrived_as_planned(registration: Registration, question: str) -> list[str]:
+    """List the late data of a question that came only after the lock, and are pinned."""
+    plan, pinned = registration.plan(), registration.pinned_plan().pins
+    at_lock = {path for lock in registration.locks for path in (*lock.pins, *lock.begun)}
+    at_lock |= declared_blind(registration.locks)  # they may have been there, unpinned
+    return sorted((inputs_of(plan, question) & late_paths(plan) & pinned.keys()) - at_lock)
+
+
+def of_the_record(
+    registration: Registration, question: str, fixed: int, as_planned: Collection[str]
+) -> Iterator[str]:
     plan, inputs = registration.plan(), inputs_of(registration.plan(), question)
     at_lock = {path for lock in registration.locks for path in lock.pins}
-    for path in sorted(inputs - at_lock - declared_blind(registration.locks)):
+    for path in sorted(inputs - at_lock - declared_blind(registration.locks) - set(as_planned)):
         why = "did not exist at the lock" if path in late_paths(plan) else "was not in the tag"
+        if any(path in lock.begun for lock in registration.locks):
+            why = "had begun to arrive at the lock"
         verb = "was" if path in registration.pinned_plan().pins else "will be"
         yield f"{path} {why}, and {verb} pinned at its first use."
     for path in sorted({data.path or "" for data in plan.data.values() if data.sha256} & inputs):
         if any(path in lock.pins for lock in registration.locks):
             yield f"{path} is sealed, but was already in the study at its lock."
-    versions = [v for s in subjects_of(plan, question) for v in earlier_versions(registration, s)]
-    if sizes := dict.fromkeys(version.size for version in versions if not version.fault):
-        yield f"While its data were coming in, `run` met them {', '.join(sizes)}."
     if piloted := registration.locks[fixed - 1].pilots:
         yield f"Before its lock, a pilot was run of {', '.join(sorted(piloted))}."
     blind = [

@@ -29,13 +29,14 @@ def earlier_versions(registration: Registration, subject: str) -> Iterator[Earli
     for event in (e for e in met if e not in pinned):
         finals = [each for each in pinned if each.data.keys() & event.data.keys()]
         finals = [each for each in finals if each.entry == event.entry] or finals
+        # Where a sample's `size` says when to stop, a run has only counted the people.
+        is_collected = not collected_paths(plan).isdisjoint(event.data)
         if event.table:
             least = min(sizes_of(plan.data, event.entry), default=0)
             is_enough = event.table["rows"] >= least and not event.was_refused
-            # Where a sample's `size` says when to stop, a run has only counted them.
-            is_enough = is_enough and collected_paths(plan).isdisjoint(event.data)
+            is_enough = is_enough and not is_collected
             yield from version_of(event, finals, subject, is_enough=is_enough)
-        else:
+        elif not is_collected:  # nobody was counted in a file that was caught half written
             has_grown = any(event.id in each.extends for each in finals)
             yield earlier_version(event, None if has_grown else "changed")
     for final in {each.entry: each for each in pinned if each.table}.values():

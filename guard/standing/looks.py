@@ -113,7 +113,7 @@ def looks_in(event: Event, locks: int) -> Iterator[Look]:
             what = f"{', '.join(event.paths)} had been unblinded"
             yield Look(locks, "file", what, None, unread(event.paths))
         case Counted():
-            for count in event.went_on:
+            for count in event.first_told:
                 what = f"the analysis of {event.sample} at {count:,} had gone on"
                 yield Look(locks, "file", what, None, event.data)
         case Withdrew():

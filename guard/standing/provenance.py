@@ -21,6 +21,7 @@ from .blind import of_blinding
 from .cells.attempts import CellRecord
 from .departures import Departures, departures_of
 from .disclosures import (
+    arrived_as_planned,
     listed,
     of_cells,
     of_libraries,
@@ -45,6 +46,7 @@ class Provenance:
     tag: str | None
     because: list[str] = field(default_factory=list)
     disclosures: list[str] = field(default_factory=list)
+    arrived: list[str] = field(default_factory=list)  # late data that came as planned
     deviations: list[Deviation] = field(default_factory=list)
     changes: list[Amendment] = field(default_factory=list)
     original: int | None = None  # the version whose verdicts stay beside the new ones
@@ -98,6 +100,8 @@ def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]
         if each is main or each in apart:
             disclosures += of_revisions(history, subject, each.revisions, each.looks, each.baseline)
     told = [look for each in every for look in (*each.looks, *each.baseline, *each.picks_seen)]
+    is_on_plan = all(each.own.standing == "registered" for each in every)
+    arrived = arrived_as_planned(registration, question) if is_on_plan else []
     disclosures += [
         *late_rewordings(history, question, main.revisions),
         *of_related(history, question, fixed, told),
@@ -105,7 +109,7 @@ def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]
         *of_unfinished(history, cells),
         *dict.fromkeys(line for each in every for line in each.departures.excused),
         *of_blinding(registration, question),
-        *of_the_record(registration, question, fixed),
+        *of_the_record(registration, question, fixed, arrived),
         *of_cells(cells),
         *of_libraries(registration, cells),
     ]
@@ -117,6 +121,7 @@ def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]
         tag=main.own.tag,
         because=main.own.because,
         disclosures=disclosures,
+        arrived=arrived,
         deviations=deviations,
         changes=list(changes_of(registration, question, main.revisions[0].version)),
         original=min(amended) - 1 if amended else None,

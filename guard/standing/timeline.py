@@ -144,7 +144,7 @@ def described(event: Event) -> str | None:
         case Unblinded():
             return f"Unblinded {', '.join(event.paths)}."
         case Counted():
-            went_on = "".join(f" The analysis at {n:,} went on." for n in event.went_on)
+            went_on = "".join(f" The analysis at {n:,} went on." for n in event.first_told)
             return f"Counted {event.people:,} of {event.size:,} in {event.sample}.{went_on}"
         case Kept():
             return f"Kept {len(event.attempts)} attempt(s) of earlier code. Reason: {event.reason}"

@@ -16,7 +16,7 @@ from ..documents.blocks import Block, Bullets, Fact, Facts, Heading, cut
 from ..documents.html import as_html
 from ..documents.markdown import as_markdown
 from ..tables import Table
-from ..wording.summary import opening, standing_of
+from ..wording.summary import arrival_facts, opening, standing_of
 from .record import incomparable, known_limits, timeline
 
 ENTRIES = 1000
@@ -26,7 +26,10 @@ NOT_RUN = "Not run yet."
 def index_files(
     plan: Plan, results: Sequence[Result], milestones: Sequence[Milestone], entries: Sequence[Entry]
 ) -> dict[str, bytes]:
-    blocks = [Heading(plan.title, 1), *questions(plan, results), *other_arms(plan, results)]
+    blocks: list[Block] = [Heading(plan.title, 1)]
+    if arrived := sorted({path for result in results for path in result.arrived}):
+        blocks.append(Facts(arrival_facts(arrived)))
+    blocks += [*questions(plan, results), *other_arms(plan, results)]
     if limits := known_limits(plan, milestones):
         blocks += [Heading("Known limits"), Bullets(limits)]
     blocks += timeline(plan, milestones, list(plan.experiments))
@@ -42,7 +45,8 @@ def questions(plan: Plan, results: Sequence[Result]) -> Iterator[Block]:
     for name, question in plan.questions.items():
         if result := registered.get(name):
             yield Heading(name, link=page_of(result))
-            yield opening(result, plan, context_of(plan, name))
+            alone = result.model_copy(update={"arrived": []})  # that stands at the top, once
+            yield opening(alone, plan, context_of(plan, name))
             yield Bullets(incomparable(plan, experiments_for(plan, name)))
             continue
         state = (

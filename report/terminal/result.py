@@ -37,7 +37,7 @@ from ..wording.remarks import (
     reasons,
 )
 from ..wording.stages import outcomes_table, picks
-from ..wording.summary import corrected, known_facts, standing_of, verdict_facts
+from ..wording.summary import arrival_facts, corrected, known_facts, standing_of, verdict_facts
 from .console import Screen
 
 STRATA = 48  # the most that get a table
@@ -80,7 +80,7 @@ def show_heading(screen: Screen, result: Result, context: Context) -> None:
     show_standing(screen, result)
     for reason in dict.fromkeys([*result.because, *of_parts]):
         screen.line(reason, indent=2)
-    for fact in known_facts(result, context.plan):
+    for fact in [*known_facts(result, context.plan), *arrival_facts(result.arrived)]:
         screen.line((f"{fact.name}:", "bold"), fact.text, indent=2)
     for disclosure in result.disclosures:
         screen.line(("Disclosed:", "yellow"), disclosure, indent=2)

@@ -1,6 +1,6 @@
 """A result in words: its verdict, its standing and how its numbers were made."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 
 from ...spec.base import Model
 from ...spec.compiled.forms import method_of
@@ -69,12 +69,20 @@ def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
     for name in result.part_standings:
         facts += standing_facts(result.for_part(name), f"Standing of the part {name}")
     facts += known_facts(result, plan)
+    facts += arrival_facts(result.arrived)
     facts += [Fact("Disclosed", disclosure) for disclosure in result.disclosures]
     if result.corrections:
         facts.append(Fact("Corrected", corrected(result), "warning"))
     if result.missing:
         facts.append(Fact("Missing", counted(len(result.missing), "planned cell"), "warning"))
     return Facts([*facts, Fact("Tag", result.tag or "None yet.")])
+
+
+def arrival_facts(paths: Collection[str]) -> list[Fact]:
+    """Word the best case, in which the plan was locked before there were data."""
+    if not paths:
+        return []
+    return [Fact("Data", f"{', '.join(paths)} arrived after the lock, as planned.")]
 
 
 def verdict_facts(analysis: Analysis) -> list[Fact]:

@@ -98,10 +98,9 @@ def _collecting_problems(name: str, plan: Plan) -> Iterator[Problem]:
                 f"Step {placed.number + 1} of {placed.sample} {why}, so a later arrival could "
                 f"change the first {cut.step.size:,}. Move it to a sample that starts from {name}."
             )
-            hint = (
-                "" if cut.step.person else " If it is about one person, name the data's `person`."
-            )
-            yield Problem(at, message + hint)
+            if not cut.step.person:
+                message += " If it is about one person, name the data's `person`."
+            yield Problem(at, message)
 
 
 def _across_people(step: AnyStep, cut: SizeStep) -> str | None:

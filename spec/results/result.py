@@ -88,6 +88,8 @@ class Superseded(Analysis):
 
 
 class Result(Analysis):
+    sparse = (*Analysis.sparse, "arrived")
+
     format: Literal[1] = Field(1, description="The version of this format.")
     release: str = Field(FIRST_RELEASE, description="The version of prereg that computed it.")
     question: str = Field(description="The question's name.")
@@ -104,6 +106,7 @@ class Result(Analysis):
         default={}, description="The parts whose standing or tag is not the question's."
     )
     disclosures: list[str] = Field([], description="What else a reviewer should know.")
+    arrived: list[str] = Field(default=[], description="Data that came after the lock, as planned.")
     deviations: list[Deviation] = Field([], description="The deviations that apply.")
     missing: list[CellNote] = Field([], description="Planned cells that have no measurement.")
     noted: list[CellNote] = Field([], description="Measured cells that were flagged or retried.")

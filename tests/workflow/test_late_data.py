@@ -24,13 +24,14 @@ def meets(repo, content):
     return said
 
 
-def test_data_that_grow_to_their_size_are_only_disclosed(late):
+def test_data_that_grow_to_their_size_have_arrived_as_planned(late):
     meets(late, table(ROWS[:4]))
     meets(late, table(ROWS[:4]))
     late.write("t.csv", table())
     found = result(late)
     assert [event["table"]["rows"] for event in events(late, "met")] == [4, 12]
-    assert found["standing"] == "registered" and "with 4 rows" in found["disclosures"][-1]
+    assert (found["standing"], found["arrived"]) == ("registered", ["t.csv"])
+    assert found["disclosures"] == []
 
 
 @pytest.mark.parametrize(
@@ -119,13 +120,13 @@ def test_a_fault_in_one_question_spares_the_others_and_so_does_its_repair(tmp_pa
     assert [standing(late, name) for name in "QR"] == ["registered", "registered"]
 
 
-def test_the_index_discloses_and_verify_counts(tmp_path):
+def test_the_index_tells_of_the_arrival_and_verify_counts(tmp_path):
     files = {"prereg/v1.yaml": table_plan({"rows": 12}), ".gitignore": "t.csv\n"}
     repo = locked(Repo.create(tmp_path / "study", files))
     repo.write("t.csv", table())
-    assert "pinned at its first use" in repo.prereg("run", "Q").out.partition("All data")[0]
+    assert "as planned" in repo.prereg("run", "Q").out.partition("All data")[0]
     repo.prereg("report")
-    assert "pinned at its first use" in repo.read("results/index.md")
+    assert "as planned" in repo.read("results/index.md")
     repo.commit()
     last = repo.clone(tmp_path / "clone").prereg("verify").out.splitlines()[-1]
     assert last.startswith("0 of 1 result recomputed")

@@ -37,6 +37,7 @@ def result_of(answers: Answers, question: str, analysis: Analysis) -> Result:
         because=origin.because,
         part_standings=origin.parts,
         disclosures=origin.disclosures,
+        arrived=origin.arrived,
         deviations=origin.deviations,
         missing=missing_cells(needed_cells(answers, question)),
         chosen=chosen_for(answers, question),

@@ -114,13 +114,13 @@ def wait_for_samples(
         paths = paths_behind(plan, sample)
         readers = [q for q in questions if inputs_of(plan, q).intersection(paths)]
         try:
-            tally = log_count(checkout, registration, recorder, sample) if readers else None
+            count = log_count(checkout, registration, recorder, sample) if readers else None
         except BadInput as error:
             ran.faults |= dict.fromkeys(readers, error)
             continue
-        if tally:
-            short.append(tally)
-            ran.short.append(f"Still collecting {sample}: {tally}.")
+        if count:
+            short.append(count)
+            ran.short.append(f"Still collecting {sample}: {count}.")
     ran.waiting += [q for q in ran.sound(questions) if holding_up(registration, short, q)]
 
 

@@ -178,7 +178,7 @@ def unrepeated_interims(answers: Answers, result: Result) -> list[str]:
     plan = answers.registration.plan()
     samples = sized_samples(plan, context_of(plan, result.question).question.sample)
     recorded = {n for name in samples for n in interims_on_record(answers.registration, name)}
-    repeated = {each.n for each in getattr(result, "interims", []) if not each.stopped}
+    repeated = {each.n for each in result.interims if not each.stopped}
     if recorded == repeated:
         return []
     return [

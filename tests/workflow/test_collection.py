@@ -1,0 +1,238 @@
+"""Collecting to a size: the count, the pin, later arrivals, and interims on record."""
+
+import json
+from statistics import mean
+
+import pytest
+from support import Repo
+from sweep import amend, locked
+from trial import events
+
+PLAN = """\
+format: 1
+version: 1
+title: Synthetic
+known_at_lock: Nothing.
+data:
+  t: {path: data/t.csv, person: id}
+experiments:
+  E: {kind: table, data: t}
+samples:
+  usable:
+    experiment: E
+    size: 6
+    order: [started]
+    steps:
+      - {keep: check == 'pass', reason: Failed the check}
+rules:
+  significant: {cases: [{verdict: shown, when: p < alpha}, {verdict: not_shown}]}
+questions:
+  Q:
+    hypothesis: It helps.
+    sample: usable
+    estimates: {gain: mean(y)}
+    interval: {method: t}
+    test: {method: t}
+    rule: significant
+"""
+WHOLE = "  R: {hypothesis: All., experiment: E, estimates: {gain: mean(y)}}\n"
+INTERIMS = "size: 9\n    interims: {at: [3], stop: Q.gain.verdict == 'shown', spending: pocock}"
+SEQUENTIAL = PLAN.replace("size: 6", INTERIMS)
+PEOPLE = [(f"p{i:02}", i, "pass" if i % 4 else "fail", i * i % 7 - 1.25) for i in range(1, 17)]
+REASON = "--reason", "The term ended."
+
+
+def table(rows):
+    return "id,started,check,y\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def draft(tmp_path, plan=PLAN, files=None):
+    files = {"prereg/v1.yaml": plan, ".gitignore": "data/\n", **(files or {})}
+    return Repo.create(tmp_path / "study", files)
+
+
+def collecting(tmp_path, plan=PLAN, files=None):
+    return locked(draft(tmp_path, plan, files))
+
+
+def count(repo, rows, question="Q"):
+    repo.write("data/t.csv", table(rows))
+    ran = repo.prereg("run", question, expect=4)
+    return ran.out + ran.err
+
+
+def answer(repo, rows=None, question="Q"):
+    if rows:
+        repo.write("data/t.csv", table(rows))
+    return repo.prereg("run", question, "--json").json
+
+
+def test_a_short_sample_gives_only_its_count(tmp_path):
+    repo = collecting(tmp_path, PLAN + WHOLE)
+    assert "0 of 6" in repo.prereg("run", "--all", expect=4).err
+    assert "0 of 6" in count(repo, PEOPLE[3:4])  # who failed the check
+    for question in "QR":
+        assert count(repo, PEOPLE[:5], question) == "prereg: Still collecting usable: 4 of 6.\n"
+    assert "usable: 4 of 6\n" in repo.prereg("status").out
+    repo.prereg("rows", "Q", expect=4)
+    for command in ("plan", "report", "verify"):
+        assert "0.75" not in repo.prereg(command).out  # the mean so far
+    assert not events(repo, "pinned") and not events(repo, "complete")
+    found = answer(repo, PEOPLE[:9][::-1])
+    assert (found["standing"], found["disclosures"]) == ("registered", [])
+    expected = mean([y for _, _, check, y in PEOPLE if check == "pass"][:6])
+    assert found["strata"][0]["estimates"]["gain"]["value"] == pytest.approx(expected)
+    assert answer(repo, question="R")["standing"] == "registered"
+    repo.prereg("report")
+    assert repo.read("results/index.md").count("as planned") == 1
+
+
+@pytest.mark.parametrize("is_ignored", [True, False])
+def test_later_arrivals_change_nothing(tmp_path, is_ignored):
+    repo = collecting(tmp_path, files={} if is_ignored else {".gitignore": ""})
+    repo.write("data/t.csv", table(PEOPLE[:8]))
+    repo.commit()
+    before = answer(repo)
+    repo.prereg("report")
+    repo.commit()
+    repo.write("data/t.csv", table(PEOPLE[::-1]))
+    if not is_ignored:
+        repo.commit()
+    repo.prereg("check")
+    assert repo.prereg("verify").out.splitlines()[-1].startswith("Verified")
+    assert answer(repo) == before
+    assert repo.prereg("status", "--json").json["findings"] == []
+    repo.prereg("rows", "Q")
+    (repo.path / "results/Q/report.html").unlink()
+    repo.prereg("report")
+    assert json.loads(repo.read("results/Q/result.json")) == before
+
+
+def test_a_question_on_the_whole_file_keeps_the_rows_that_were_pinned(tmp_path):
+    repo = collecting(tmp_path, PLAN + WHOLE)
+    answer(repo, PEOPLE[:8])
+    assert answer(repo, PEOPLE)["standing"] == "registered"
+    assert "as it was pinned" in repo.prereg("run", "R", expect=2).err
+    assert answer(repo, PEOPLE[:8], "R")["strata"][0]["n"] == 8
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[*PEOPLE, ("p00", 0, "pass", 1)], [("p01", 1, "pass", 9), *PEOPLE[1:]], PEOPLE[1:]],
+    ids=["an earlier arrival", "a changed value", "one gone"],
+)
+def test_a_change_among_those_who_were_analysed_needs_a_deviation(tmp_path, rows):
+    repo = collecting(tmp_path)
+    answer(repo, PEOPLE[:8])
+    repo.write("data/t.csv", table(rows))
+    for command in (["run", "Q"], ["rows", "Q"], ["report"], ["verify"]):
+        ran = repo.prereg(*command, expect=1)
+        assert "not those who were analysed" in " ".join((ran.out + ran.err).split())
+    assert not repo.prereg("status", "--json").json["on_plan"]
+    repo.prereg("deviate", *REASON)
+    assert answer(repo)["standing"] == "deviated"
+
+
+def test_a_file_for_each_person_may_be_partial_at_the_lock(tmp_path):
+    files = {f"data/{row[0]}.csv": table([row, row]) for row in PEOPLE}
+    plan = PLAN.replace("data/t.csv", "data/*.csv").replace(
+        "      - {keep",
+        "      - {summarise: {y: mean(y)}, by: [id, started, check]}\n      - {keep",
+    )
+    repo = collecting(tmp_path, plan, dict(list(files.items())[:3]))
+    assert "3 of 6" in repo.prereg("run", "Q", expect=4).err
+    repo.write("data/p04.csv", "id,sta")  # it is being written
+    repo.prereg("run", "Q", expect=2)
+    for name in list(files)[:8]:
+        repo.write(name, files[name])
+    before = answer(repo)
+    assert before["standing"] == "registered" and "begun to arrive" in before["disclosures"][0]
+    for name, content in files.items():
+        repo.write(name, content)
+    repo.prereg("check")
+    repo.prereg("verify")
+    assert answer(repo) == before
+
+
+def test_without_an_order_the_file_may_not_be_reordered(tmp_path):
+    for name, rows, standing in ("a", PEOPLE, "registered"), ("b", PEOPLE[::-1], "deviated"):
+        (tmp_path / name).mkdir()
+        repo = collecting(tmp_path / name, PLAN.replace("    order: [started]\n", ""))
+        count(repo, PEOPLE[:5])
+        assert answer(repo, rows)["standing"] == standing
+
+
+def test_stopping_short_is_a_deviation_even_before_any_run(tmp_path):
+    repo = collecting(tmp_path)
+    repo.write("data/t.csv", table(PEOPLE[:5]))
+    repo.prereg("deviate", *REASON)
+    found = answer(repo)
+    assert (found["standing"], found["strata"][0]["n"]) == ("deviated", 4)
+    repo.prereg("verify")
+
+
+def test_a_smaller_size_once_people_have_come_is_an_amendment(tmp_path):
+    repo = collecting(tmp_path)
+    count(repo, PEOPLE[:5])
+    amend(repo, {"samples.usable.size": (6, 4)})
+    assert answer(repo)["standing"] == "amended_after_results"
+
+
+def test_a_post_hoc_run_on_a_short_sample_is_a_look(tmp_path):
+    repo = collecting(tmp_path)
+    count(repo, PEOPLE[:5])
+    repo.prereg("run", "Q", "--posthoc", "early", *REASON)
+    assert answer(repo, PEOPLE)["standing"] == "deviated"
+
+
+def test_a_size_that_pinned_data_cannot_reach_is_refused(tmp_path):
+    repo = collecting(tmp_path, files={"data/t.csv": table(PEOPLE[:8])})
+    change = "{path: samples.usable.size, from: 6, to: 7, reason: More.}"
+    addendum = f"format: 1\nversion: 2\ntitle: More\nknown_at_lock: All.\nchanges: [{change}]\n"
+    repo.write("prereg/v2.yaml", addendum)
+    assert "6 of 7" in repo.prereg("lock", "--yes", expect=2).err
+
+
+def test_an_interim_goes_on_record_once_and_only_by_a_run(tmp_path):
+    repo = collecting(tmp_path, SEQUENTIAL)
+    repo.write("data/t.csv", table(PEOPLE[:5]))
+    assert "usable: 4 of 9\n" in repo.prereg("status").out
+    for rows in PEOPLE[:5], PEOPLE[:5], PEOPLE[:6]:
+        assert "of 9; the analysis at 3 went on" in count(repo, rows)
+    assert "5 of 9; the analysis at 3 went on" in repo.prereg("status").out
+    found = answer(repo, PEOPLE)
+    assert (found["standing"], [each["n"] for each in found["interims"]]) == ("registered", [3, 9])
+    repo.prereg("report")
+    assert repo.read("results/index.md").count("The analysis at 3 went on") == 1
+    repo.prereg("verify")
+
+
+def test_nobody_may_come_before_those_of_an_interim(tmp_path):
+    repo = collecting(tmp_path, SEQUENTIAL)
+    count(repo, PEOPLE[:5])
+    found = answer(repo, [*PEOPLE, ("p00", 0, "pass", -1)])
+    assert found["standing"] == "deviated" and "first 3 of usable changed" in found["because"][0]
+
+
+@pytest.mark.parametrize(
+    ("step", "is_refused"),
+    [
+        ("{keep: y > mean(y)}", True),
+        ("{add: {z: 'y - mean(y, per=check)'}}", True),
+        ("{first: 9, by: [started]}", True),
+        ("{first: 2, by: [y], per: [check]}", True),
+        ("{function: 'steps.py:clean'}", True),
+        ("{add: {z: 'y - mean(y, per=id)'}}", False),
+        ("{first: 3, by: [started], per: [check]}", False),
+    ],
+)
+def test_steps_before_the_cut_take_one_person_at_a_time(tmp_path, step, is_refused):
+    repo = draft(tmp_path, PLAN.replace("    steps:\n", f"    steps:\n      - {step}\n"))
+    said = repo.prereg("plan", expect=2 if is_refused else 0).err
+    assert ("a later arrival" in " ".join(said.split())) == is_refused
+
+
+def test_text_as_an_order_is_asked_about(tmp_path):
+    rows = [(person, f"day {started}", check, y) for person, started, check, y in PEOPLE]
+    repo = draft(tmp_path, files={"data/t.csv": table(rows)})
+    assert "letter by letter" in " ".join(repo.prereg("lock", "--yes", expect=2).err.split())
