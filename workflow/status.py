@@ -20,7 +20,7 @@ from ..spec.compiled.depends import experiments_for
 from ..spec.layout import BLIND, LEDGER, RESULTS, plan_file
 from ..spec.plan.plan import Plan
 from .checkout import Checkout, chosen_questions, open_study
-from .collection import holding_up, head_counts
+from .collection import head_counts, holding_up
 from .results.answers import Answers, registered_answers
 from .results.outputs import inputs_digest
 from .results.stored import parsed, stored_content
