@@ -71,12 +71,19 @@ def reading(
     """Open the plan's tables with these pins, whatever `rows` says of their size."""
     pinned = replace(pinned, any_size=list(pinned.plan.data))
     with setup_for(checkout, pinned, registration.dialects()) as setup:
+        yield setup, rows_in(setup)
 
-        @cache
-        def reader(experiment: str) -> "Reader":
-            return kind_of(pinned.plan.experiments[experiment]).Reader(setup, experiment)
 
-        yield setup, lambda experiment, _, wanted: reader(experiment).read(wanted)
+def rows_in(setup: Setup) -> "RowSource":
+    @cache
+    def reader(experiment: str) -> "Reader":
+        return kind_of(setup.plan.experiments[experiment]).Reader(setup, experiment)
+
+    return lambda experiment, _, wanted: reader(experiment).read(wanted)
+
+
+def is_blind(checkout: Checkout, plan: Plan, sample: str) -> bool:
+    return bool(checkout.blind().intersection(paths_behind(plan, sample)))
 
 
 def queues_of(plan: Plan, sample: str, rows: "RowSource") -> dict[str, "Queue"]:
@@ -134,6 +141,8 @@ def head_counts(checkout: Checkout, registration: Registration) -> list[HeadCoun
     """Count the open samples for `status`, which tells only of interims that are on record."""
     found = []
     for sample in open_samples(registration):
+        if is_blind(checkout, registration.plan(), sample):
+            continue
         with suppress(BadInput):  # `run` says what is wrong with the data
             people = count_people(
                 checkout, registration, as_arrived(checkout, registration), sample
@@ -206,6 +215,8 @@ def log_count(
     checkout: Checkout, registration: Registration, recorder: Recorder, sample: str
 ) -> HeadCount | None:
     """Put the sample's count on record, once for each version. Give it if more are to come."""
+    if is_blind(checkout, registration.plan(), sample):
+        return None
     pinned, is_open = as_arrived(checkout, registration), sample in open_samples(registration)
     if not_at_hand(checkout, pinned.pins, paths_behind(pinned.plan, sample)):
         return with_interims(registration, sample, 0) if is_open else None

@@ -19,6 +19,7 @@ from ..report.wording.remarks import flaws_in, verdict_counts
 from ..spec.compiled.depends import experiments_for
 from ..spec.layout import BLIND, LEDGER, RESULTS, plan_file
 from ..spec.plan.plan import Plan
+from .blinding.counting import blind_counts
 from .checkout import Checkout, chosen_questions, open_study
 from .collection import head_counts, holding_up
 from .results.answers import Answers, registered_answers
@@ -99,6 +100,7 @@ def note_collection(answers: Answers, status: Status) -> None:
     """Say how far the samples with a `size` are, and whether those who were analysed changed."""
     registration = answers.registration
     counts = head_counts(answers.checkout, registration)
+    counts += blind_counts(answers.checkout, registration)
     status["samples"] = {each.sample: each._asdict() | {"said": str(each)} for each in counts}
     short = [each for each in counts if each.people < each.size]
     for name in chosen_questions(registration.plan(), []):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...spec.spelling import name_key
-from ..ledger.events import MetBlind, Unblinded, of_type
+from ..ledger.events import Counted, MetBlind, Unblinded, of_type
 from ..locks.pins import inputs_of
 from .looks import Look
 from .reading import columns_behind
@@ -42,6 +42,9 @@ def of_blinding(registration: Registration, question: str) -> Iterator[str]:
         was_here = any(path in lock.arrived for lock in registration.locks)
         was_here |= any(not e.stand_in and not e.is_unblinding for e in meetings)
         where = "The true file was on the disk" if was_here else "No command met the true file"
-        yield f"{path} was blind until `prereg unblind` pinned it. {where} meanwhile."
+        counts = [event for event in of_type(events, Counted) if path in event.data]
+        is_early = any(not event.is_complete for event in counts)
+        end = ", before its sample was complete" if is_early else " pinned it"
+        yield f"{path} was blind until `prereg unblind`{end}. {where} meanwhile."
         if any(event.is_corrected for event in meetings):
             yield f"{path} was corrected while blind: a row was changed or removed."

@@ -6,11 +6,14 @@ from dataclasses import replace
 from ...engine.data.seals import require_seals
 from ...engine.execution.work import Shuffle
 from ...guard.ledger.events import Pinned, Unblinded, of_type
-from ...guard.recording import recording
+from ...guard.locks.pins import paths_behind
+from ...guard.recording import Recorder, recording
 from ...guard.standing.registration import Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, Refused
+from ...spec.stored import without
 from ..checkout import Checkout, Observer
+from ..collection import log_count, readers_of_samples
 from ..inputs import detect_dialects, files_of, pins_now, require_untouched
 from ..late_data import log_meetings
 from ..results.paper.renewal import open_renewing
@@ -41,9 +44,30 @@ def unblind(study: Study, approve: Callable[[list[str]], bool], observer: Observ
             recorder.log(Unblinded(paths=paths))
             opened = replace(checkout, unblinded=paths)
             log_meetings(opened, registration, recorder, paths)
-            pins = pins_now(opened, plan, paths)
-            recorder.log(Pinned(pins=pins, dialects=detect_dialects(opened, plan, pins)))
+            pin_complete(opened, registration, recorder, paths)
     return paths
+
+
+def pin_complete(
+    opened: Checkout, registration: Registration, recorder: Recorder, paths: Sequence[str]
+) -> None:
+    """Pin the data, but for those that a sample with a `size` still fills."""
+    plan = registration.plan()
+    pins = pins_now(opened, plan, paths)
+    for sample in readers_of_samples(plan):
+        behind = paths_behind(plan, sample)
+        if set(behind).isdisjoint(paths):
+            continue
+        try:
+            count = log_count(opened, registration, recorder, sample)
+        except BadInput:  # `run` says what is wrong with them
+            pins = without(pins, behind)
+            continue
+        if count:
+            pins = without(pins, behind)
+            opened.observer.notice(f"Still collecting {sample}: {count}. It is not pinned yet.")
+    if pins:
+        recorder.log(Pinned(pins=pins, dialects=detect_dialects(opened, plan, pins)))
 
 
 def require_complete(

@@ -13,6 +13,7 @@ from ...spec.compiled.depends import experiments_for
 from ...spec.errors import BadInput, Incomplete, PreregError
 from ...spec.layout import REGISTERED
 from ...spec.plan.plan import Plan
+from ..blinding.counting import blind_counts
 from ..checkout import Checkout, Observer
 from ..collection import holding_up, log_count, readers_of_samples
 from ..inputs import detect_dialects, environment, pins_now
@@ -30,6 +31,7 @@ from .variants import (
     choose,
 )
 
+STILL_BLIND = "Its data are blind until `prereg unblind`."
 EXPLAINED = 3  # failed cells of a question; `status` has them all
 
 
@@ -121,6 +123,12 @@ def wait_for_samples(
         if count:
             short.append(count)
             ran.short.append(f"Still collecting {sample}: {count}.")
+    for count in blind_counts(checkout, registration):
+        if count.people < count.size and any(
+            holding_up(registration, [count], q) for q in questions
+        ):
+            short.append(count)
+            ran.short.append(f"Still collecting {count.sample}: {count}. {STILL_BLIND}")
     ran.waiting += [q for q in ran.sound(questions) if holding_up(registration, short, q)]
 
 
