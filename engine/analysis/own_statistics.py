@@ -3,6 +3,8 @@
 import ast
 import hashlib
 import math
+import posixpath
+import shutil
 import uuid
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -16,9 +18,9 @@ from ...spec.errors import BadInput
 from ...spec.reasons import Private, Reason, stated
 from ...spec.spelling import nearest
 from ..arrays import undefined
-from ..execution.workers.failures import FOLDERS
+from ..execution.workers.failures import FOLDERS, ending
 from ..own.process import OwnPlace, ask
-from ..own.protocol import Message, line_of, packed
+from ..own.protocol import Message, failure_of, is_in_r, line_of, packed
 from .own_calls import OwnCall
 
 FAILURES = {"error", "unpinned", "ended"}
@@ -51,7 +53,7 @@ class OwnCode:
         if not call.own.blanks and any(undefined(argument).any() for argument in arguments):
             return {"value": math.nan}
         request = {"do": "statistic"} | call.request()
-        return dict(self.reply(call.own.function, request, arguments)["figures"])
+        return dict(self.reply(call.own.function, request, arguments, call.logical)["figures"])
 
     def apply(self, call: OwnCall, arguments: Sequence[Any]) -> np.ndarray:
         """Give its value on the data, or on each replicate."""
@@ -65,15 +67,20 @@ class OwnCode:
         wanted = np.flatnonzero(~has_blank)
         request = {"do": "replicates", "wanted": wanted.tolist()} | call.request()
         values = np.full((replicates, 1), np.nan)
-        values[wanted, 0] = self.reply(call.own.function, request, arguments)["values"]
+        reply = self.reply(call.own.function, request, arguments, call.logical)
+        values[wanted, 0] = reply["values"]
         return values
 
-    def reply(self, target: str, request: Message, arrays: Sequence[Any]) -> Message:
-        """Call `file.py:function`, unless its answer is known. A failure raises Unavailable."""
+    def reply(
+        self, target: str, request: Message, arrays: Sequence[Any], logical: Sequence[int]
+    ) -> Message:
+        """Call `file:function`, unless its answer is known. A failure raises Unavailable."""
         place = self._require_place(target)
         file, _, name = target.rpartition(":")
         described, blocks = packed(arrays)
         request = request | {"function": name, "arrays": described}
+        if is_in_r(file):  # where x[flag] would take a 1 for the first element, and say nothing
+            request["logical"] = list(logical)
         try:
             call = _digest(place.root / file, request, blocks) if self.memory else ""
             known = self.memory.recall(call) if self.memory else None
@@ -96,7 +103,8 @@ class OwnCode:
 
     def failure(self, target: str, reply: Message) -> Reason:
         if "ended" in reply:
-            return stated("own_code_failed", f"{target} failed: its process {reply['ended']}.")
+            text = f"{target} failed: its process {ending(reply['ended'])}."
+            return stated("own_code_failed", text)
         if "unpinned" in reply:
             return Reason(
                 "own_code_failed",
@@ -130,6 +138,9 @@ class OwnCode:
         file, _, name = target.rpartition(":")
         if self.folder is None:
             return
+        if is_in_r(file):
+            _inspect_r(self._require_place(target), target, options)
+            return
         try:
             nodes = list(ast.walk(ast.parse((self.folder / file).read_bytes(), file)))
         except (OSError, SyntaxError, ValueError) as error:
@@ -138,17 +149,47 @@ class OwnCode:
         for module in _imported(nodes):
             if self._lacks_module(self.folder, file, module):
                 raise BadInput(_unpinned(target, module))
-        if name not in (defined := _defined(nodes)):
-            raise BadInput(f"{file} defines no function '{name}'.{nearest(name, defined)}")
-        _check_options(target, nodes, options)
+        _check_defined(target, _defined(nodes))
+        found = [n.args for n in nodes if isinstance(n, ast.FunctionDef) and n.name == name]
+        if found and not found[0].kwarg:
+            parameters = [each.arg for each in (*found[0].args, *found[0].kwonlyargs)]
+            _check_options(target, parameters, options)
 
 
-def failure_of(error: Exception) -> Message:
-    return {"error": type(error).__name__, "message": str(error), "line": None}
+def _inspect_r(place: OwnPlace, target: str, options: Collection[str]) -> None:
+    file, _, name = target.rpartition(":")
+    if not shutil.which("Rscript"):
+        raise BadInput(f"{target} needs R, and Rscript is not on the PATH. Install R, or add it.")
+    try:
+        outline = ask(place, file, {"do": "outline", "function": name, "arrays": []}, [])
+    except OSError as error:
+        raise BadInput(f"Cannot read {file} as R: {error.strerror}. Mend the file.") from None
+    if "ended" in outline:
+        raise BadInput(f"Rscript {ending(outline['ended'])} as it read {file}. See that R starts.")
+    if "error" in outline:
+        detail = outline["message"].partition("\n")[0]
+        raise BadInput(f"Cannot read {file} as R: {detail}. Mend the file.")
+    for other in outline["sourced"]:
+        if posixpath.normpath(other) not in (file, *place.files):
+            raise BadInput(
+                f"{target} sources '{other}', and that is not pinned with it. Move what it needs "
+                "into the one file, or list that file under `locks`, by its path in the study."
+            )
+    if outline["lacking"]:
+        packages = ", ".join(f'"{package}"' for package in outline["lacking"])
+        raise BadInput(
+            f"{file} needs a package that R does not have here. In R, run "
+            f"install.packages(c({packages})). Set R_LIBS if it is in a library of your own."
+        )
+    _check_defined(target, outline["defined"])
+    if "..." not in outline["parameters"]:
+        _check_options(target, outline["parameters"], options)
 
 
 def _digest(file: Path, request: Message, blocks: Sequence[bytes]) -> str:
     digest = hashlib.sha256(with_lf(file.read_bytes()))
+    if "figures" in request:  # stored answers are known by the list from before it had df2
+        request = request | {"figures": [key for key in request["figures"] if key != "df2"]}
     for part in (line_of(request), *blocks):
         digest.update(part)
     return digest.hexdigest()
@@ -172,13 +213,16 @@ def _defined(nodes: Sequence[ast.AST]) -> list[str]:
     return names + [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
 
 
-def _check_options(target: str, nodes: Sequence[ast.AST], options: Collection[str]) -> None:
-    name = target.rpartition(":")[2]
-    found = [n.args for n in nodes if isinstance(n, ast.FunctionDef) and n.name == name]
-    for signature in (each for each in found[:1] if not each.kwarg):
-        taken = {each.arg for each in (*signature.args, *signature.kwonlyargs)}
-        if lacking := sorted(set(options) - taken):
-            raise BadInput(
-                f"The plan sets `{lacking[0]}`, and {target} would not know. Give the function a "
-                f"parameter `{lacking[0]}` with a default, or remove the key."
-            )
+def _check_defined(target: str, defined: Sequence[str]) -> None:
+    file, _, name = target.rpartition(":")
+    if name not in defined:
+        raise BadInput(f"{file} defines no function '{name}'.{nearest(name, defined)}")
+
+
+def _check_options(target: str, parameters: Collection[str], options: Collection[str]) -> None:
+    lacking = sorted(set(options).difference(parameters))
+    if lacking:
+        raise BadInput(
+            f"The plan sets `{lacking[0]}`, and {target} would not know. Give the function a "
+            f"parameter `{lacking[0]}` with a default, or remove the key."
+        )

@@ -303,7 +303,7 @@ class Observed(Arrays):
         return [self.argument(child, None, is_settled=True) for child in operands(node)]
 
     def own(self, node: ast.expr, arguments: list[Any]) -> np.ndarray:
-        return self.code.apply(call_of(self.context, node), arguments)
+        return self.code.apply(call_of(self.context, node, self.units.table), arguments)
 
     def own_value(self, node: ast.expr) -> np.ndarray:
         return np.array([self.own_figures(node)["value"]])
@@ -311,7 +311,7 @@ class Observed(Arrays):
     def own_figures(self, node: ast.expr, **options: Any) -> dict[str, float]:
         """One call serves the value, the interval and the test."""
         self.units.table.require_one_run()
-        call = call_of(self.context, node)._replace(options=options)
+        call = call_of(self.context, node, self.units.table)._replace(options=options)
         key = ("own", _spelling(node), *options.items())
         return self.remembered(key, lambda: self.code.figures(call, self.own_arguments(node)))
 

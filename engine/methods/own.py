@@ -48,7 +48,7 @@ def interval(_interval: Interval, returned: Returned) -> Figures:
 
 
 def test(_test: Test, returned: Returned) -> Figures:
-    found = _figures(returned, ("p",), DETAILS)
+    found = _figures(returned, ("p",), (*DETAILS, "df2"))
     if not 0 <= found.p <= 1:
         raise Undefined("The function's `p` is not between 0 and 1.")
     return found

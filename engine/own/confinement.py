@@ -80,7 +80,7 @@ class OwnFile:
             self.reached = self.reached or self._module_left_behind(error.name or "")
             raise
         except OSError as error:
-            self.reached = self.reached or self._file_left_behind(error)
+            self.reached = self.reached or self.left_behind_in(str(error))
             raise
         finally:
             OwnFile.active = None
@@ -98,9 +98,9 @@ class OwnFile:
         for name in self.imported:
             sys.modules.pop(name, None)
 
-    def _file_left_behind(self, error: OSError) -> str | None:
+    def left_behind_in(self, message: str) -> str | None:
         """Word a hint for a library that looks for a file before it opens it, as NumPy does."""
-        words = [word.strip("'\"") for word in str(error).split()]
+        words = [word.strip("'\"") for word in message.split()]
         return next(filter(None, (self.fence.left_behind(self.folder / w) for w in words)), None)
 
     def _module_left_behind(self, module: str) -> str | None:

@@ -16,7 +16,7 @@ from typing import IO, NamedTuple, cast
 
 import psutil
 
-from ..execution.workers.failures import ending, rename_folder
+from ..execution.workers.failures import rename_folder
 from ..execution.workers.processes import descendants, kill, session_of
 from ..execution.workers.worker import import_paths
 from .folder import fence_variables, lay_out
@@ -112,7 +112,7 @@ class OwnProcess:
             with suppress(Empty):
                 return json.loads(self.replies.get(timeout=POLL_SECONDS))
         self.close()
-        return {"ended": ending(self.child.returncode)}
+        return {"ended": self.child.returncode}
 
     def close(self) -> None:
         """End the process and all that it has started."""
@@ -129,7 +129,7 @@ TURN = threading.Lock()
 
 
 def ask(place: OwnPlace, file: str, request: Message, blocks: Sequence[bytes]) -> Message:
-    """Send a request. If the process dies of it, the reply says how it `ended`."""
+    """Send a request. If the process dies of it, the reply has its return code as `ended`."""
     with TURN:
         if not (RUNNING and RUNNING[0].suits(place)):
             stop()

@@ -13,6 +13,9 @@ A request names a `function`, its `arrays`, and their `columns`, with null for a
 | `statistic` | `frame`, `options`, and the `figures` that it may return | `figures` |
 | `replicates` | The same, and the `wanted` rows of the arrays with two axes | `values` |
 | `step` | | `columns` of `{name, type, values}`, and `index` |
+| `outline`, for R | | `defined` names, its `parameters`, `sourced` files, `lacking` packages |
+
+For R, `logical` lists the arrays whose 1 and 0 are truths, and a reply names its `libraries`.
 
 Each also has a `place`: the `root` of the study, the `folder` to run in, the `file`, `variables`
 to set, and a `session`. Files are loaded anew in each session.
@@ -29,6 +32,14 @@ import numpy as np
 
 Message = dict[str, Any]
 TEXT = "text"
+
+
+def is_in_r(file: str) -> bool:
+    return file.endswith((".R", ".r"))
+
+
+def failure_of(error: Exception) -> Message:
+    return {"error": type(error).__name__, "message": str(error), "line": None}
 
 
 def packed(arrays: Sequence[Any]) -> tuple[list[Message], list[bytes]]:

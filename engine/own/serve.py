@@ -15,7 +15,8 @@ from typing import IO
 from ..pipes import take_pipes
 from . import calls
 from .confinement import Generators, OwnFile, Unpinned
-from .protocol import Message, line_of, read_request
+from .protocol import Message, is_in_r, line_of, read_request
+from .r.translation import RFunctions
 
 CALLS = {"statistic": calls.statistic, "replicates": calls.replicates, "step": calls.step}
 
@@ -57,12 +58,13 @@ def main(scratch: str) -> None:
     requests, replies = take_pipes()
     inbox: SimpleQueue[Message] = SimpleQueue()
     threading.Thread(target=listen, args=(requests, inbox, scratch), daemon=True).start()
-    session = OwnSession("")
+    session, in_r = OwnSession(""), RFunctions(Path(scratch))
     while True:
         request = inbox.get()
         if request["place"]["session"] != session.name:
             session = OwnSession(request["place"]["session"])
-        reply = line_of(session.answer(request))
+        server = in_r if is_in_r(request["place"]["file"]) else session
+        reply = line_of(server.answer(request))
         with suppress(OSError, ValueError):
             sys.stderr.flush()
         with suppress(OSError):  # the client has gone, and `listen` is clearing up

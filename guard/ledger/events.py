@@ -261,6 +261,7 @@ class Drew(Event, type="answers"):
     """The study's own functions gave the answers in its file, which are not drawn again."""
 
     folder: str  # of the result that first used them
+    libraries: dict[str, str] = field(default_factory=dict)  # the versions of R and its packages
 
 
 class Corrected(Event, type="correction"):

@@ -17,6 +17,7 @@ from ..ledger.events import (
     Corrected,
     Counted,
     Deviated,
+    Drew,
     Event,
     Kept,
     LogShown,
@@ -155,6 +156,10 @@ def described(event: Event) -> str | None:
             return f"Read the log of {Cell(event.experiment, event.factors)} ({event.arm})."
         case Tried():
             return f"Blind pilot of {', '.join(event.experiments)}."
+        case Drew() if event.libraries:
+            names = sorted(event.libraries, key=lambda name: (name != "R", name.casefold()))
+            versions = ", ".join(f"{name} {event.libraries[name]}" for name in names)
+            return f"The functions for {event.folder} ran on {versions}."
         case Corrected():
             return (
                 f"Correction of {len(event.figures)} figure(s) in {event.folder}, from prereg "

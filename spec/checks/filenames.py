@@ -36,9 +36,9 @@ def path_objection(path: str) -> str | None:
 
 
 def function_objection(target: str) -> str | None:
-    written = re.fullmatch(r"([^*?\[]+\.py):[^\W\d]\w*", target)
-    message = "Write the file and the function, such as `stats.py:slope`."
-    return path_objection(written[1]) if written else message
+    written = re.fullmatch(r"([^*?\[]+\.py):[^\W\d]\w*|([^*?\[]+\.[Rr]):[^\W\d][\w.]*", target)
+    message = "Write the file and the function, such as `stats.py:slope` or `stats.R:slope`."
+    return path_objection(written[1] or written[2]) if written else message
 
 
 def name_mistakes(draft: Draft) -> Iterator[Mistake]:

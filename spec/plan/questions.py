@@ -81,7 +81,7 @@ class Estimand(Model):
 class OwnStatistic(Model):
     """A function of the study's own, with settings."""
 
-    function: str = Field(description="`file.py:function`.")
+    function: str = Field(description="`file.py:function` or `file.R:function`.")
     blanks: bool = Field(
         default=False, description="Whether it is given blanks, as NaN or None, to deal with."
     )
@@ -147,7 +147,9 @@ class Question(Model):
         default=[], description="Columns in which compared arms must agree, in every unit."
     )
     functions: dict[str, str | OwnStatistic] = Field(
-        {}, description="Your own statistics: a name for expressions, and `file.py:function`."
+        {},
+        description="Your own statistics: a name for expressions, and `file.py:function` or "
+        "`file.R:function`.",
     )
     models: dict[str, Regression] = Field(
         {}, description="Models by name, for `coef`, `marginal`, `predicted` and `anova`."

@@ -167,7 +167,9 @@ class FunctionStep(SampleStep):
     action = "function"
     excludes = True
 
-    function: str = Field(description="`file.py:function`, from a pandas data frame to another.")
+    function: str = Field(
+        description="`file.py:function` or `file.R:function`, from a data frame to another."
+    )
 
     def words(self) -> str:
         return f"Pass the rows through {self.function}"

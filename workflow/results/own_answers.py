@@ -52,11 +52,14 @@ class OwnAnswers:
         answers = self.unrecorded()
         if not answers:
             return
+        libraries = {}
+        for answer in answers:
+            libraries |= answer.reply.pop("libraries", {})
         lines = ",\n".join(json.dumps(answer._asdict()) for answer in answers)
         content = f"[\n{lines}\n]\n".encode()
         path = f"{folder}/answers-{content_digest(content)[-12:]}.json"
         path = in_private(path) if self.is_private else path
-        recorder.log(Drew(folder=folder, files=recorder.keep({path: content})))
+        recorder.log(Drew(folder=folder, files=recorder.keep({path: content}), libraries=libraries))
         self.files[path] = answers
 
 

@@ -6,7 +6,7 @@ from ...report.terminal.verification import ending
 from ...spec.errors import CannotVerify, Refused
 
 RENEW = "run `prereg report` and verify again"
-RERUN = "add --rerun"
+RERUN = "add --rerun, which runs the study's own code"
 FETCH = "verify where all the data and measurements are"
 
 

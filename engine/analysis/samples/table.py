@@ -19,7 +19,8 @@ from ....spec.results.analysis import FEWEST, FlowStep
 from ....spec.spelling import name_key
 from ...arrays import undefined
 from ...data.rows import RowSource
-from ..own_statistics import OwnCode, failure_of
+from ...own.protocol import failure_of
+from ..own_statistics import OwnCode
 from ..selection.frame import Gap, RowTable, measured_table
 from ..selection.people import NOBODY, People, one_for_each
 from ..selection.short_cells import ShortCells
@@ -135,7 +136,8 @@ def _applied(placed: PlacedStep, stage: Stage, code: OwnCode) -> Stage:
         return ACTIONS[step.action](step, stage)
     stage.table.require_one_run()
     request = {"do": "step", "columns": stage.frame.columns}
-    returned = code.reply(step.function, request, arrays_of(stage.frame))
+    logical = [at for at, dtype in enumerate(stage.frame.dtypes) if dtype == pl.Boolean]
+    returned = code.reply(step.function, request, arrays_of(stage.frame), logical)
     try:
         frame = frame_of(returned)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:

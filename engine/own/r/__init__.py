@@ -1,0 +1,1 @@
+"""Own functions in R: the one Rscript that serves them, and how values cross to it."""
