@@ -5,10 +5,11 @@ from typing import Any, TypeVar
 
 from ..spec.compiled.names import Context, context_of
 from ..spec.compiled.people import planned_columns
-from ..spec.compiled.steps import steps_behind
+from ..spec.compiled.steps import steps_along
 from ..spec.digest import canonical
 from ..spec.expressions.models.formula import label
 from ..spec.plan.plan import Plan
+from ..spec.plan.samples import JoinStep
 from ..spec.reasons import Reason, stated
 from ..spec.results.analysis import FEWEST, Analysis, Descriptive, Estimate, Record, Ruling, Stratum
 from ..spec.results.models import ModelFit
@@ -93,8 +94,9 @@ def of_many(stratum: Stratum, number: int, context: Context) -> Stratum:
 
 def of_one_row(stratum: Stratum, number: int, context: Context) -> Stratum:
     """Withhold a stratum that is a row of a file. That of `from` or of a sample may sum up many."""
-    steps = steps_behind(context.plan, context.question.sample)
-    if context.question.from_ or any(not each.step.excludes for each in steps):
+    steps = [each.step for each in steps_along(context.plan, context.question.sample)]
+    keeps_rows = all(step.excludes or isinstance(step, JoinStep) for step in steps)
+    if context.question.from_ or not keeps_rows:
         return stratum
     estimates = {name: bare(each, SINGLE) for name, each in stratum.estimates.items()}
     by = public_labels(stratum.model_copy(update={"is_shared": False}), number, context)

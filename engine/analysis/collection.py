@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...spec.compiled.names import Context, context_of
-from ...spec.compiled.steps import steps_behind
+from ...spec.compiled.steps import steps_along
 from ...spec.compiled.stopping import stop_rule
 from ...spec.plan.samples import SizeStep
 from ...spec.results.analysis import Interim
@@ -42,7 +42,7 @@ def collected(
 def analysed(answer: QuestionAnalysis) -> Collected | None:
     """Count the people that the last `size` behind an answer left, at the analysis that counts."""
     found = None
-    steps = steps_behind(answer.context.plan, answer.question.sample)
+    steps = steps_along(answer.context.plan, answer.question.sample)
     for (sample, _, step), left in zip(steps, answer.flow, strict=False):
         if isinstance(step, SizeStep):
             people = left.units if step.person else left.rows

@@ -43,7 +43,7 @@ class ColumnSchema:
     open_value: str | None = None
     open_term: str | None = None
 
-    def at(self, rows: np.ndarray) -> "ColumnSchema":
+    def at(self, rows: np.ndarray | pl.Series) -> "ColumnSchema":
         """Pass the schema on to some of the rows."""
 
         def convert(need: Need) -> pl.Series | None:

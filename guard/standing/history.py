@@ -138,8 +138,10 @@ def outcomes_of(context: Context, columns: list[str]) -> list[set[str]]:
     if question.sample is None:
         return [set(map(name_key, columns))]
     if (names := sources_of(plan, question.sample, columns)) is None:
-        specs = [plan.experiments[name] for name in question.experiments]
-        names = {n for s in specs for n in s.columns(question.start.rows or s.levels()[0]) or ()}
+        names = set()
+        for start in question.starts:
+            for spec in (plan.experiments[name] for name in start.experiments):
+                names.update(spec.columns(start.rows or spec.levels()[0]) or ())
     labels = {name_key(n) for e in question.experiments for n in plan.experiments[e].row_labels()}
     measures = set(map(name_key, names)) - labels
     return [{name} for name in sorted(measures)] + [set(map(name_key, names))]

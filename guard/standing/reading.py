@@ -16,6 +16,7 @@ from ...spec.expressions.evaluator import UNDEFINED, Rounded, Scalars
 from ...spec.expressions.syntax import BadExpression, Name, function_of, names_in, spelled
 from ...spec.plan.cells import Cell
 from ...spec.plan.plan import Plan
+from ...spec.plan.samples import JoinStep
 from ...spec.spelling import name_key
 from .cells.attempts import CellRecord
 
@@ -65,6 +66,8 @@ def columns_behind(plan: Plan, question: str) -> set[str] | None:
             return None
         steps = steps_behind(plan, context.question.sample)
         names += [*columns_of(context), *(n for s in steps for n in columns_read(plan, s.step))]
+        joins = [each.step for each in steps if isinstance(each.step, JoinStep)]
+        names += [((), name) for step in joins for name in step.pairs.values()]
     return {name_key(name) for _, name in names}
 
 

@@ -10,7 +10,7 @@ from ...guard.standing.timeline import Milestone
 from ...spec.compiled.depends import constants_named, experiments_for
 from ...spec.compiled.names import Context, context_of
 from ...spec.plan.plan import Plan
-from ...spec.results.analysis import Analysis, Record, Stratum
+from ...spec.results.analysis import Analysis, Record, Stratum, whole_flow
 from ...spec.results.result import Result
 from ..documents.blocks import (
     Block,
@@ -202,7 +202,8 @@ class Report:
 
     def flow(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
         if analysis.flow and not (context.parent and analysis.flow == self.result.flow):
-            table, records = flow_table(analysis), [step.model_dump() for step in analysis.flow]
+            table = flow_table(analysis)
+            records = [step.model_dump() for step in whole_flow(analysis.flow)]
             yield table
             yield Links("This table as", self.export(f"tables/{safe(prefix)}flow", records, table))
 

@@ -1,6 +1,6 @@
 """Who was analysed: what each step of a sample left, and each arm's figures."""
 
-from ...spec.results.analysis import Analysis, FlowStep, Record
+from ...spec.results.analysis import Analysis, Record, StepCounts
 from ..numbers import exact, named, shown
 from ..tables import Table, factors, header_with
 
@@ -9,14 +9,18 @@ def flow_table(analysis: Analysis) -> Table:
     first = analysis.flow[0]
     start = ["At the start", "", "", count(first.rows_before), "", count(first.units_before)]
     header = ["Step", "Reason", "Rows left out", "Rows", "Units left out", "Units"]
-    return Table(header, [start, *map(step_row, analysis.flow)]).pruned()
+    rows = [start]
+    for step in analysis.flow:
+        rows += [step_row(each, f"In {each.sample}: ") for each in step.joined]
+        rows.append(step_row(step))
+    return Table(header, rows).pruned()
 
 
-def step_row(step: FlowStep) -> list[str]:
+def step_row(step: StepCounts, place: str = "") -> list[str]:
     rows = lost(step.rows_before, step.rows) if step.excludes else ""
     rows += f" ({step.undecided:,} for a blank)" if step.undecided else ""
     units = lost(step.units_before, step.units) if step.excludes else ""
-    return [step.step, step.reason or "", rows, count(step.rows), units, count(step.units)]
+    return [place + step.step, step.reason or "", rows, count(step.rows), units, count(step.units)]
 
 
 def lost(before: int | None, after: int | None) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from ...spec.addenda.diff import shown
 from ...spec.compiled.names import Context, context_of
 from ...spec.plan.plan import Plan
-from ...spec.results.analysis import NOT_COMPUTED, Analysis, Estimate, Stratum
+from ...spec.results.analysis import NOT_COMPUTED, Analysis, Estimate, StepCounts, Stratum
 from ...spec.results.result import CellNote, Result
 from ..numbers import named
 from ..tables import (
@@ -157,11 +157,18 @@ def show_analysis(
         show_key_figures(screen, context, analysis.strata)
     if rest := analysis.strata[most:]:
         show_summed_up(screen, rest, "more strata" if most else "strata")
-    for step in (step for step in analysis.flow if step.excludes and step.rows < step.rows_before):
-        rows = f"{step.rows_before - step.rows:,} of {counted(step.rows_before, 'row')}"
-        screen.line(f"The sample leaves out {rows}:", step.reason or step.step, indent=2)
+    for step in analysis.flow:
+        for each in step.joined:
+            show_step(screen, each, f"The joined sample {each.sample}")
+        show_step(screen, step, "The sample")
     for line in exclusion_lines(analysis.excluded):
         screen.line("Outside these strata:", line, indent=2)
+
+
+def show_step(screen: Screen, step: StepCounts, sample: str) -> None:
+    if step.excludes and step.rows < step.rows_before:
+        rows = f"{step.rows_before - step.rows:,} of {counted(step.rows_before, 'row')}"
+        screen.line(f"{sample} leaves out {rows}:", step.reason or step.step, indent=2)
 
 
 def with_sources(table: Table, borrowed: Mapping[str, str]) -> Table:

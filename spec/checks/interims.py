@@ -7,7 +7,7 @@ from ..base import Problem
 from ..compiled.names import ALPHA, context_of
 from ..compiled.stopping import StopRule, interim_samples, sides_tested
 from ..expressions.syntax import BadExpression
-from ..plan.samples import chain_of
+from ..plan.samples import samples_behind
 from ..scenarios.reach import behind
 from ..validity.sequential import rests_on_inference
 from .expressions import use_problems
@@ -16,9 +16,9 @@ from .rules import check_single_condition
 
 def interim_problems(rule: StopRule) -> Iterator[Problem]:
     yield from _size_problems(rule)
-    chain = chain_of(rule.plan.samples, rule.sample)
-    for name in (name for name in chain if name != rule.sample and chain[name].interims):
-        message = f"It starts from the sample {name}, which has `interims` too. Keep one of them."
+    behind = samples_behind(rule.plan.samples, rule.sample)
+    for name in (name for name in behind if name != rule.sample and behind[name].interims):
+        message = f"It rests on the sample {name}, which has `interims` too. Keep one of them."
         yield Problem(("interims",), message)
         return
     objection = next(_objections_to_stop(rule), None)

@@ -13,7 +13,8 @@ from ..compiled.steps import (
     columns_read,
     functions_behind,
     groups_of,
-    steps_behind,
+    is_worded,
+    steps_along,
     values_in,
 )
 from ..compiled.stopping import stop_rule
@@ -37,18 +38,22 @@ from ..plan.samples import (
     AnyStep,
     FirstStep,
     FunctionStep,
+    JoinStep,
     KeepStep,
     RecodeStep,
     SamplePlan,
     SizeStep,
+    SpreadStep,
     SummariseStep,
     chain_of,
+    samples_behind,
 )
 from ..spelling import name_key, nearest
 from .filenames import function_objection
 from .interims import interim_problems
 
 CORRELATIONS = ("pearson", "spearman")  # beside the summaries of one column
+MAX_JOINS = 100
 
 
 def sample_problems(sample: SamplePlan, plan: Plan) -> Iterator[Problem]:
@@ -57,12 +62,34 @@ def sample_problems(sample: SamplePlan, plan: Plan) -> Iterator[Problem]:
     for number, step in enumerate(sample.steps):
         found += (Problem(("steps", number, *at), text) for at, text in _step_problems(step, plan))
     found += _size_problems(sample)
+    found += _circle_problems(name, plan)
     found = found or list(_column_problems(name, plan))
     if sample.size and not found:
         found += _collecting_problems(name, plan)
     yield from found
     if sample.interims and not found:
         yield from interim_problems(stop_rule(plan, name))
+
+
+def _circle_problems(name: str, plan: Plan) -> Iterator[Problem]:
+    for number, step in enumerate(plan.samples[name].steps):
+        if isinstance(step, JoinStep) and name in samples_behind(plan.samples, step.join):
+            message = (
+                f"`join` goes in a circle: '{step.join}' rests on '{name}'. Join a sample that "
+                "starts before this step."
+            )
+            yield Problem(("steps", number, "join"), message)
+    if _joins_made(plan, name) > MAX_JOINS:
+        message = f"It takes more than {MAX_JOINS} joins, with those of the samples that it joins."
+        yield Problem(("steps",), message)
+
+
+def _joins_made(plan: Plan, name: str) -> int:
+    """Count a sample's joins. One that is reached in two ways is made twice."""
+    counts: dict[str, int] = {}
+    for each, sample in samples_behind(plan.samples, name).items():
+        counts[each] = len(sample.joined) + sum(counts.get(p, 0) for p in sample.parents)
+    return counts[name]
 
 
 def _size_problems(sample: SamplePlan) -> Iterator[Problem]:
@@ -85,7 +112,7 @@ def _collecting_problems(name: str, plan: Plan) -> Iterator[Problem]:
         )
         yield Problem(("size",), message)
         return
-    *steps, cut = steps_behind(plan, name)
+    *steps, cut = steps_along(plan, name)
     assert isinstance(cut.step, SizeStep)
     for placed in steps:
         try:
@@ -183,10 +210,23 @@ def _check(expression: ast.expr, plan: Plan) -> None:
         if is_statistic(node):
             _check_summary(node, plan)
         words = [v for child in operands(node) if isinstance(v := fixed_value(plan, child), str)]
-        if words and not isinstance(node, ast.Compare):
+        if isinstance(node, ast.IfExp):
+            _check_branches(node, plan)
+        elif any(is_worded(plan, x) for x in operands(node)) and not isinstance(node, ast.Compare):
             raise BadExpression("Text can be compared, but it is not a number.")
         if is_ordering(node) and any(re.fullmatch(r"[-+]?\d*\.?\d+", word) for word in words):
             raise BadExpression("Text is ordered letter by letter. Remove the number's quotes.")
+
+
+def _check_branches(node: ast.IfExp, plan: Plan) -> None:
+    if is_worded(plan, node.test):
+        raise BadExpression("Text is no condition. Compare it with something.")
+    for branch in (node.body, node.orelse) if is_worded(plan, node) else ():
+        is_column = name_of(branch) and values_in(plan, branch)
+        if not (is_column or is_worded(plan, branch) or isinstance(branch, ast.IfExp)):
+            raise BadExpression(
+                f"One branch is text, and `{ast.unparse(branch)}` is not. Give both the same type."
+            )
 
 
 def _check_summary(node: ast.expr, plan: Plan) -> None:
@@ -250,6 +290,28 @@ def _summarise_problems(step: SummariseStep, plan: Plan) -> Iterator[Problem]:
             yield Problem(location, message)
 
 
+def _spread_problems(step: SpreadStep, _: Plan) -> Iterator[Problem]:
+    yield from _repeats(("spread",), [*step.columns, step.across, *step.by])
+
+
+def _join_problems(step: JoinStep, plan: Plan) -> Iterator[Problem]:
+    name, known = step.join, [*plan.samples, *plan.experiments]
+    if name not in known:
+        hint = " It is data: give it a `table` experiment." if name in plan.data else ""
+        message = f"There is no sample or experiment '{name}'.{hint or nearest(name, known)}"
+        yield Problem(("join",), message)
+    elif known.count(name) > 1:
+        yield Problem(("join",), f"'{name}' is both a sample and an experiment. Rename the sample.")
+    else:
+        columns = _joined_columns(plan, step)
+        for key in step.pairs.values():
+            message = None if columns is None else no_column(key, columns)
+            if message:
+                yield Problem(("by",), f"In {name}: {message}")
+    if isinstance(step.by, dict):
+        yield from _repeats(("by",), step.by.values())
+
+
 def _function_problems(step: FunctionStep, _: Plan) -> Iterator[Problem]:
     if objection := function_objection(step.function):
         yield Problem(("function",), objection)
@@ -260,14 +322,17 @@ OWN_PROBLEMS: dict[type, Callable[[Any, Plan], Iterable[Problem]]] = {
     RecodeStep: _recode_problems,
     AddStep: _add_problems,
     SummariseStep: _summarise_problems,
+    SpreadStep: _spread_problems,
+    JoinStep: _join_problems,
     FunctionStep: _function_problems,
 }
 
 
 def _column_problems(name: str, plan: Plan) -> Iterator[Problem]:
     known = starting_columns(plan, next(iter(chain_of(plan.samples, name).values())))
-    steps = steps_behind(plan, name)
-    if known is not None and not functions_behind(plan, name):
+    steps = steps_along(plan, name)
+    adds_unnamed = any(isinstance(each.step, JoinStep | SpreadStep) for each in steps)
+    if known is not None and not functions_behind(plan, name) and not adds_unnamed:
         ever = [*known, *(made for each in steps for made in each.step.made())]
         for index, unit in enumerate(plan.samples[name].units):
             if message := no_column(unit, ever):
@@ -278,7 +343,7 @@ def _column_problems(name: str, plan: Plan) -> Iterator[Problem]:
             above = step.made()[: step.made().index(str(at[1]))] if at[0] == "add" else []
             if known is not None and (message := no_column(column, [*known, *above])):
                 yield Problem((*placed.location[2:], *at), message)
-        known = _after(step, known)
+        known = _after(plan, step, known)
 
 
 def no_column(name: str, known: list[str]) -> str | None:
@@ -301,12 +366,29 @@ def starting_columns(plan: Plan, start: Any) -> list[str] | None:
 
 def finished_columns(plan: Plan, name: str) -> list[str] | None:
     known = starting_columns(plan, next(iter(chain_of(plan.samples, name).values())))
-    for each in steps_behind(plan, name):
-        known = _after(each.step, known)
+    for each in steps_along(plan, name):
+        known = _after(plan, each.step, known)
     return known
 
 
-def _after(step: AnyStep, known: list[str] | None) -> list[str] | None:
-    if isinstance(step, FunctionStep) or (known is None and not isinstance(step, SummariseStep)):
+def _joined_columns(plan: Plan, step: JoinStep) -> list[str] | None:
+    if step.join not in plan.samples:
+        return starting_columns(plan, SamplePlan.model_validate({"experiment": step.join}))
+    behind = samples_behind(plan.samples, step.join)
+    if any(problem for name in behind for problem in _circle_problems(name, plan)):
         return None
+    return finished_columns(plan, step.join)
+
+
+def _after(plan: Plan, step: AnyStep, known: list[str] | None) -> list[str] | None:
+    if isinstance(step, FunctionStep | SpreadStep):
+        return None
+    if known is None and not isinstance(step, SummariseStep):
+        return None
+    if isinstance(step, JoinStep):
+        added = _joined_columns(plan, step)
+        if added is None:
+            return None
+        keys = set(map(name_key, step.pairs.values()))
+        return [*(known or []), *(name for name in added if name_key(name) not in keys)]
     return list(dict.fromkeys([*step.left(known or []), *step.made()]))

@@ -8,11 +8,12 @@ from ..expressions.syntax import names_in, parse, spelled
 from ..plan.experiment import Experiment, Need
 from ..plan.plan import Plan
 from ..plan.questions import DEFAULT_ALPHA
-from ..plan.samples import chain_of
+from ..plan.samples import samples_behind
 from ..plan.stages import needs_of, sources_of, with_sources
 from ..stored import brief, without
 from .estimates import estimate_of
 from .forms import COMPARISON
+from .joins import with_joined
 from .names import ALPHA, Context, contexts_of
 from .steps import constants_in, functions_behind, person_columns, sized_samples, steps_behind
 from .stopping import interim_samples, read_by_stop, stop_rule_of
@@ -87,10 +88,13 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
     rules = (use.name for each in questions.values() for use in rules_of(each))
     data = (name for experiment in experiments.values() for name in experiment.data_names())
     parents = {c.label: _inherited(c) for c in contexts if _inherited(c)}
-    names = (name for each in questions.values() for name in chain_of(plan.samples, each.sample))
+    names = (name for q in questions.values() for name in samples_behind(plan.samples, q.sample))
     samples = _dumped(_picked(plan.samples, names), "samples")
     levels = {c.label: c.alpha for c in contexts if c.alpha != DEFAULT_ALPHA and rests_on_alpha(c)}
     people = {c.label: person_columns(plan, c.question) for c in contexts if rests_on_person(c)}
+    for joined in (each for context in contexts for each in with_joined(context)[1:]):
+        if sized_samples(plan, joined.question.sample):
+            people[f"samples.{joined.question.sample}"] = person_columns(plan, joined.question)
     return {
         **({"person": people} if people else {}),
         **({"alpha": levels} if levels else {}),

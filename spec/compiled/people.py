@@ -69,7 +69,8 @@ def has_personal_cells(plan: Plan, experiment: str, private: set[str]) -> bool:
 
 def units_as_people(plan: Plan, question: Question) -> list[str]:
     """Give the `units` that stand in for `person`. Beside a `person` they may be trials."""
-    entries = [d for name in question.experiments for d in entries_behind(plan, name).values()]
+    own = question.start.experiments
+    entries = [data for name in own for data in entries_behind(plan, name).values()]
     if any(data.person_columns() for data in entries):
         return []
     named = [each.units for each in chain_of(plan.samples, question.sample).values()]

@@ -10,8 +10,18 @@ from ..expressions.syntax import names_in, spelled, walk
 from ..plan.data import Data
 from ..plan.plan import Plan
 from ..plan.questions import Question
-from ..plan.samples import AnyStep, FunctionStep, SamplePlan, SizeStep, StackStep, chain_of
+from ..plan.samples import (
+    AnyStep,
+    FunctionStep,
+    SamplePlan,
+    SizeStep,
+    SpreadStep,
+    StackStep,
+    chain_of,
+    samples_behind,
+)
 from ..spelling import name_key
+from .names import fixed_value
 
 
 class PlacedStep(NamedTuple):
@@ -32,10 +42,19 @@ class PlacedStep(NamedTuple):
 
 
 def steps_behind(plan: Plan, sample: str | None) -> list[PlacedStep]:
-    """From the experiment to the finished sample."""
+    """List every step that a sample rests on, with those of the samples that it joins."""
+    return _placed_steps(plan, samples_behind(plan.samples, sample))
+
+
+def steps_along(plan: Plan, sample: str | None) -> list[PlacedStep]:
+    """List the steps that its own rows pass, from the experiment to the finished sample."""
+    return _placed_steps(plan, chain_of(plan.samples, sample))
+
+
+def _placed_steps(plan: Plan, samples: Iterable[str]) -> list[PlacedStep]:
     return [
         PlacedStep(name, number, step)
-        for name in chain_of(plan.samples, sample)
+        for name in samples
         for number, step in enumerate(steps_of(plan, name))
     ]
 
@@ -52,8 +71,8 @@ def steps_of(plan: Plan, name: str) -> list[AnyStep]:
 
 
 def sized_samples(plan: Plan, sample: str | None) -> list[str]:
-    """Name those with a `size` among a sample and the ones that it starts from."""
-    return [name for name, each in chain_of(plan.samples, sample).items() if each.size]
+    """Name those with a `size` among a sample and the ones that it rests on."""
+    return [name for name, each in samples_behind(plan.samples, sample).items() if each.size]
 
 
 def tables_of_sample(plan: Plan, sample: str) -> list[Data]:
@@ -73,7 +92,7 @@ def functions_behind(plan: Plan, sample: str | None) -> list[str]:
 
 def person_columns(plan: Plan, question: Question) -> list[str]:
     """Name the columns that tell people apart: its samples' last `units`, else the data's."""
-    return _person_columns(plan, question.sample, question)
+    return _person_columns(plan, question.sample, question.start)
 
 
 def _person_columns(plan: Plan, sample: str | None, start: Question | SamplePlan) -> list[str]:
@@ -108,6 +127,13 @@ def values_in(plan: Plan, node: ast.expr) -> list[str]:
     return [name[0] for name in names_in(node) if name not in TRUTHS and name not in constants]
 
 
+def is_worded(plan: Plan, node: ast.expr) -> bool:
+    """Tell whether an expression is a text of the plan, or an `a if c else b` that may pick one."""
+    if isinstance(node, ast.IfExp):
+        return is_worded(plan, node.body) or is_worded(plan, node.orelse)
+    return isinstance(fixed_value(plan, node), str)
+
+
 def columns_in(plan: Plan, node: ast.expr) -> list[str]:
     return [*values_in(plan, node), *(name for part in walk(node) for name in groups_of(part))]
 
@@ -124,6 +150,8 @@ def sources_of(plan: Plan, sample: str | None, columns: Iterable[str]) -> set[st
     for _, _, step in reversed(steps_behind(plan, sample)):
         if isinstance(step, FunctionStep):
             return None
+        if isinstance(step, SpreadStep):  # any name may be one of its labels
+            names.update(map(name_key, step.columns))
         if isinstance(step, StackStep) and name_key(step.into[1]) in names:
             names.update(map(name_key, step.stack))
         for (_, *made), tree in reversed(step.trees().items()):

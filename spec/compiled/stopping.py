@@ -7,7 +7,7 @@ from functools import cached_property
 from ..expressions.syntax import BadExpression, parse
 from ..plan.plan import Plan
 from ..plan.questions import Question
-from ..plan.samples import Interims, chain_of
+from ..plan.samples import Interims, samples_behind
 from .names import Context, Reference, context_of, contexts_of
 
 
@@ -81,8 +81,8 @@ def read_by_stop(context: Context) -> list[str]:
 
 def interim_samples(context: Context) -> list[str]:
     """Name the samples with `interims` that a question's rows come from, also through `from`."""
-    chain = chain_of(context.plan.samples, first_source(context).question.sample)
-    return [name for name, sample in chain.items() if sample.interims]
+    behind = samples_behind(context.plan.samples, first_source(context).question.sample)
+    return [name for name, sample in behind.items() if sample.interims]
 
 
 def first_source(context: Context) -> Context:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field, PrivateAttr
@@ -17,7 +17,7 @@ from ..methods.intervals import Interval
 from ..methods.models import Regression
 from ..methods.statistics import STATISTICS
 from ..methods.tests import Test
-from .samples import SamplePlan, chain_of
+from .samples import SamplePlan, chain_of, starts_behind
 
 # A word and not an absent key, so that a dump without defaults still tells it from null.
 INHERIT = "inherit"
@@ -181,10 +181,17 @@ class Question(Model):
     )
 
     _start: SamplePlan | None = PrivateAttr(None)
+    _starts: list[SamplePlan] = PrivateAttr([])
 
     def follow(self, samples: Mapping[str, SamplePlan]) -> None:
         """Called by the loader, so that `experiments` also holds those behind a sample."""
         self._start = next(iter(chain_of(samples, self.sample).values()), None)
+        self._starts = starts_behind(samples, self.sample)
+
+    @property
+    def starts(self) -> Sequence[Question | SamplePlan]:
+        """Its `start`, and those of all that its samples join."""
+        return self._starts or [self.start]
 
     @property
     def start(self) -> Question | SamplePlan:
@@ -198,7 +205,9 @@ class Question(Model):
 
     @property
     def experiments(self) -> list[str]:
-        return listed(self.start.experiment)
+        """All that it reads. Its rows are those of `start.experiments`; the rest are joined."""
+        names = (name for start in self.starts for name in listed(start.experiment))
+        return list(names) if len(self.starts) == 1 else list(dict.fromkeys(names))
 
     def by_rank(self) -> list[str]:
         """The estimates, with the primary ones first."""

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping
-from typing import ClassVar, Literal, get_args
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field
 
@@ -15,9 +15,13 @@ Written = Iterator[tuple[Location, str]]  # texts of a step, each with its place
 
 class SampleStep(Model):
     action: ClassVar[str]  # the key that names the step
-    excludes: ClassVar[bool] = False  # it can leave rows out
 
     reason: str | None = Field(None, description="Why, as the flow of the report states it.")
+
+    @property
+    def excludes(self) -> bool:
+        """Whether it can leave rows out."""
+        return self.action in ("keep", "first", "function", "size")
 
     def expressions(self) -> Written:
         yield from ()
@@ -44,7 +48,6 @@ class SampleStep(Model):
 
 class KeepStep(SampleStep):
     action = "keep"
-    excludes = True
 
     keep: str = Field(description="A condition on rows. Summaries are spread over their rows.")
 
@@ -61,7 +64,6 @@ class KeepStep(SampleStep):
 
 class FirstStep(SampleStep):
     action = "first"
-    excludes = True
 
     first: int = Field(ge=1, description="How many rows to keep.")
     by: list[str] = Field([], description="The columns to order by. Ties stay in the file's order.")
@@ -163,9 +165,73 @@ class StackStep(SampleStep):
         return f"Stack {_joined(self.stack)}, with their names in {names} and values in {values}"
 
 
+class SpreadStep(SampleStep):
+    action = "spread"
+
+    spread: str | Annotated[list[str], Field(min_length=1)] = Field(
+        description="The column whose values go side by side. A list gives `COLUMN_LABEL`."
+    )
+    across: str = Field(description="The column whose labels name the new columns.")
+    by: list[str] = Field([], description="The columns that make a row, and are handed on.")
+
+    @property
+    def columns(self) -> list[str]:
+        return listed(self.spread)
+
+    def listed(self) -> Written:
+        yield from ((("spread",), name) for name in self.columns)
+        yield ("across",), self.across
+        yield from _each("by", self.by)
+
+    def name_for(self, column: str, label: str) -> str:
+        """Name a new column. An expression could not write one that starts with a digit."""
+        is_bare = isinstance(self.spread, str) and label[:1].isalpha()
+        return label if is_bare else f"{column}_{label}"
+
+    def words(self) -> str:
+        rows = f"for each {_joined(self.by)}" if self.by else "of all"
+        return f"Make one row {rows}, with a column of {_joined(self.columns)} per {self.across}"
+
+
+class JoinStep(SampleStep):
+    action = "join"
+
+    join: str = Field(description="The sample or experiment whose columns are added.")
+    by: (
+        Annotated[list[str], Field(min_length=1)] | Annotated[dict[str, str], Field(min_length=1)]
+    ) = Field(description="The columns to match on, or a mapping from their names here to its.")
+    unmatched: Literal["drop", "keep"] | None = Field(
+        None, description="What becomes of a row without a match. Unset: it is an error."
+    )
+    duplicates: Literal["first", "last"] | None = Field(
+        None, description="Which of several matches counts, in their order. Unset: an error."
+    )
+
+    @property
+    def excludes(self) -> bool:
+        return self.unmatched == "drop"
+
+    @property
+    def pairs(self) -> dict[str, str]:
+        """Map each key of these rows to that of the joined ones."""
+        return self.by if isinstance(self.by, dict) else {name: name for name in self.by}
+
+    def listed(self) -> Written:
+        return ((("by",), name) for name in self.pairs)
+
+    def words(self) -> str:
+        pairs = sorted(self.pairs.items())
+        keys = [ours if ours == its else f"{ours} (its {its})" for ours, its in pairs]
+        clauses = [f"Add the columns of {self.join}, matched on {_joined(keys)}"]
+        if self.duplicates:
+            clauses.append(f"of several matches take the {self.duplicates}")
+        if self.unmatched:
+            clauses.append(f"{self.unmatched} the rows without a match")
+        return "; ".join(clauses)
+
+
 class FunctionStep(SampleStep):
     action = "function"
-    excludes = True
 
     function: str = Field(
         description="`file.py:function` or `file.R:function`, from a data frame to another."
@@ -179,7 +245,6 @@ class SizeStep(SampleStep):
     """The last step of a sample with a `size`. A plan does not write it among its steps."""
 
     action = "size"
-    excludes = True
 
     size: int = Field(description="How many people to keep.")
     order: list[str] = Field(description="The columns that say who came first.")
@@ -194,7 +259,17 @@ class SizeStep(SampleStep):
         return f"Keep the first {counted}, in the order of {_joined(self.order) or 'the data'}"
 
 
-WrittenStep = KeepStep | FirstStep | RecodeStep | AddStep | SummariseStep | StackStep | FunctionStep
+WrittenStep = (
+    KeepStep
+    | FirstStep
+    | RecodeStep
+    | AddStep
+    | SummariseStep
+    | StackStep
+    | SpreadStep
+    | JoinStep
+    | FunctionStep
+)
 AnyStep = WrittenStep | SizeStep
 STEP_NAMES = [step.action for step in get_args(WrittenStep)]
 
@@ -236,14 +311,49 @@ class SamplePlan(Model):
     def experiments(self) -> list[str]:
         return listed(self.experiment)
 
+    @property
+    def joined(self) -> list[str]:
+        """Name the samples and experiments that its own steps join."""
+        return [step.join for step in self.steps if isinstance(step, JoinStep)]
+
+    @property
+    def parents(self) -> list[str]:
+        return [*listed(self.sample), *self.joined]
+
 
 def chain_of(samples: Mapping[str, SamplePlan], name: str | None) -> dict[str, SamplePlan]:
-    """A sample and those that it starts from, the first first, as far as the chain is sound."""
+    """Give a sample and those that it starts from, the first first, as far as the chain is sound.
+
+    These are the samples that its rows pass through. For all that it rests on: `samples_behind`.
+    """
     chain: dict[str, SamplePlan] = {}
     while name is not None and name in samples and name not in chain:
         chain[name] = samples[name]
         name = chain[name].sample
     return dict(reversed(chain.items()))
+
+
+def samples_behind(samples: Mapping[str, SamplePlan], name: str | None) -> dict[str, SamplePlan]:
+    """Give a sample and all that it starts from or joins, each after its own parents."""
+    found: dict[str, SamplePlan] = {}
+    entered = set()
+    pending = listed(name)
+    while pending:
+        last = pending[-1]
+        if last in samples and last not in entered:
+            entered.add(last)
+            pending += [each for each in reversed(samples[last].parents) if each not in entered]
+        elif pending.pop() in samples:
+            found.setdefault(last, samples[last])
+    return found
+
+
+def starts_behind(samples: Mapping[str, SamplePlan], name: str | None) -> list[SamplePlan]:
+    """List what names the experiments behind a sample. A joined experiment gets a bare sample."""
+    behind = samples_behind(samples, name).values()
+    joined = [each for sample in behind for each in sample.joined if each not in samples]
+    bare = [SamplePlan.model_validate({"experiment": each}) for each in joined]
+    return [*(sample for sample in behind if sample.experiments), *bare]
 
 
 def _each(key: str, names: list[str]) -> Written:

@@ -1,6 +1,7 @@
 """What the analysis of one question finds. An undefined number is None."""
 
 import math
+from collections.abc import Iterable
 from typing import ClassVar, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
@@ -86,7 +87,7 @@ class Flagged(Model):
     count: int = Field(default=1, description="How many rows or units this entry stands for.")
 
 
-class FlowStep(Model):
+class StepCounts(Model):
     sample: str = Field(description="The sample that the step belongs to.")
     step: str = Field(description="What it does, in words.")
     reason: str | None = Field(None, description="The reason that the plan gives for it.")
@@ -107,6 +108,22 @@ class Sparse(Model):
     def _without_unused(self, dump: SerializerFunctionWrapHandler):  # noqa: ANN202
         # With a return type, pydantic would take that for the schema.
         return {key: value for key, value in dump(self).items() if value or key not in self.sparse}
+
+
+class FlowStep(StepCounts, Sparse):
+    sparse: ClassVar = ("joined",)
+
+    joined: list[StepCounts] = Field(
+        default=[], description="Of a `join`: the steps that the joined rows had passed."
+    )
+
+
+def whole_flow(flow: Iterable[FlowStep]) -> list[StepCounts]:
+    """List the steps, with those of a joined sample before its join."""
+    found = []
+    for step in flow:
+        found += [*step.joined, StepCounts(**step.model_dump(exclude={"joined"}))]
+    return found
 
 
 class Interim(Sparse):

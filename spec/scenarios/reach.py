@@ -35,8 +35,8 @@ def origins_made(plan: Plan, scenario: Scenario) -> list[Origin]:
 
 
 def own_origins(context: Context) -> list[Origin]:
-    question = context.question
-    return [origin_of(context.plan, name, question.start.rows) for name in question.experiments]
+    plan, starts = context.plan, context.question.starts
+    return [origin_of(plan, name, start.rows) for start in starts for name in start.experiments]
 
 
 def behind(plan: Plan, labels: list[str]) -> list[Context]:

@@ -14,6 +14,7 @@ from ...guard.standing.reading import columns_behind
 from ...guard.standing.registration import Registration
 from ...guard.standing.revisions import only_spelling
 from ...spec.compiled.depends import definition, experiments_for, questions_for
+from ...spec.compiled.joins import with_joined
 from ...spec.compiled.names import context_of
 from ...spec.compiled.wanted import wanted_columns
 from ...spec.errors import BadInput, NotRows
@@ -152,9 +153,10 @@ def reads_the_same(before: Setup, after: Setup, question: str) -> bool:
     }
     for root in questions_for(after.plan, question):
         for context in context_of(after.plan, root).with_parts():
-            wanted = wanted_columns(context)
-            for name in context.question.experiments:
-                old, new = (reader.read(wanted) for reader in readers[name])
-                if not old.means_the_same(new):
-                    return False
+            for source in with_joined(context):
+                wanted = wanted_columns(source)
+                for name in source.question.start.experiments:
+                    old, new = (reader.read(wanted) for reader in readers[name])
+                    if not old.means_the_same(new):
+                        return False
     return True

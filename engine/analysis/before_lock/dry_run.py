@@ -16,8 +16,9 @@ import polars as pl
 
 from ....spec.checks.dead_cases import dead_cases
 from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.joins import maker_of
 from ....spec.compiled.names import Context, Place, context_of
-from ....spec.compiled.steps import PlacedStep, functions_behind, steps_behind
+from ....spec.compiled.steps import PlacedStep, functions_behind, steps_along
 from ....spec.compiled.uses import columns_of, derived_columns, grouping_columns, rules_of, uses_of
 from ....spec.errors import BadEntry, BadInput
 from ....spec.expressions.models.fits import formulas_of
@@ -131,7 +132,7 @@ class DryRun(StudyAnalysis):
 
     def measured(self, context: Context) -> RowTable:
         def inspect(placed: PlacedStep, stage: Stage) -> Stage | None:
-            self.choices += step_choices(context, placed, stage)
+            self.choices += step_choices(maker_of(context, placed.sample), placed, stage)
             if isinstance(placed.step, FunctionStep):  # it is not run, and may hand columns on
                 self.choices += model_choices(context, replace(stage.table, is_file=False))
             return self.in_place_of_step(placed, stage) if self.is_blind else None
@@ -204,7 +205,7 @@ class DryRun(StudyAnalysis):
 
 
 def _check_flow(context: Context, table: RowTable) -> None:
-    steps = steps_behind(context.plan, context.question.sample)
+    steps = steps_along(context.plan, context.question.sample)
     for placed, left in zip(steps, table.flow, strict=False):
         if not left.rows:
             message = " ".join(["After this step no row is left. Correct it.", *table.warnings])

@@ -98,7 +98,7 @@ def _most_rows(context: Context) -> int | None:
     if question.from_ or any(isinstance(step, StackStep | FunctionStep) for step in steps):
         return None
     total = 0
-    for name in question.experiments:
+    for name in question.start.experiments:
         experiment = plan.experiments[name]
         source = plan.data[experiment.data_names()[0]] if experiment.rows_are_data else experiment
         if not source.sizes():
@@ -114,7 +114,7 @@ def _most_values(context: Context, columns: list[str]) -> int | None:
     if not columns or question.from_ or any(isinstance(step, FunctionStep) for step in steps):
         return None
     found = set()
-    for name in question.experiments:
+    for name in question.start.experiments:
         for cell in cells_of(plan, name):
             factors = {name_key(factor): value for factor, value in cell.factors.items()}
             if any(name_key(column) not in factors for column in columns):

@@ -9,7 +9,7 @@ from ....spec.compiled.steps import columns_read, constants_in, groups_of, value
 from ....spec.expressions.dates import is_dated
 from ....spec.expressions.syntax import is_ordering, name_of, parse, sides_of, walk
 from ....spec.plan.plan import Plan
-from ....spec.plan.samples import AddStep, AnyStep, RecodeStep, StackStep
+from ....spec.plan.samples import AddStep, AnyStep, RecodeStep, SpreadStep, StackStep
 from ..selection.spellings import check_columns, check_constants, check_types, no_such_value
 from ..selection.strata import matching
 from .stage import Stage
@@ -26,6 +26,8 @@ def check_step(context: Context, stage: Stage, step: AnyStep) -> list[str]:
             labels[column].add(word)
     check_types(table, _taken_as_typed(plan, step, nodes))
     groups = [*getattr(step, "by", ()), *getattr(step, "per", ())]
+    if isinstance(step, SpreadStep):
+        groups.append(step.across)
     check_columns(context, table, labels, [*groups, *(n for x in nodes for n in groups_of(x))])
     return [
         f"{table.label}: {no_such_value(table, column, word)}"
@@ -42,6 +44,8 @@ def _taken_as_typed(plan: Plan, step: AnyStep, nodes: list[ast.expr]) -> list[st
     if isinstance(step, RecodeStep | StackStep):
         return []
     exempt = {name for node in nodes for name, _ in _words(plan, node)}
+    if isinstance(step, SpreadStep):
+        exempt.update(step.columns)
     if isinstance(step, AddStep):
         copies = [tree for tree in map(parse, step.add.values()) if name_of(tree)]
         exempt.update(name for tree in copies for name in values_in(plan, tree))

@@ -1,4 +1,4 @@
-"""Following people's rows through the steps that merge them or hand them to a function."""
+"""Following people's rows through the steps that merge or join them, or hand them to a function."""
 
 import ast
 from dataclasses import replace
@@ -9,7 +9,7 @@ import polars as pl
 from ....spec.compiled.steps import groups_of
 from ....spec.expressions.syntax import function_of, name_of, operands
 from ...arrays import is_text
-from ..selection.frame import RowTable
+from ..selection.frame import ABSENT, RowTable
 from ..selection.people import NOBODY, People, in_groups, named_by, one_for_each
 from .stage import Stage, StepScope
 
@@ -27,6 +27,71 @@ def merged(stage: Stage, by: list[str]) -> People | None:
         return None
     firsts, labels = stage.groups(by)
     return People(in_groups(people.of_rows, labels, len(firsts)), people.are_shown)
+
+
+def side_by_side(stage: Stage, columns: list[str], groups: np.ndarray, count: int) -> People | None:
+    """Give the people of each row that a `spread` makes.
+
+    Any one of its columns can be read alone. So where single people's values stand side by side,
+    those people count as one.
+    """
+    people = stage.table.people
+    if people is None:
+        return None
+    cells = [_distinct(people.of_columns.get(name, people.of_rows)) for name in columns]
+    of_cells, groups = np.vstack(cells), np.tile(groups, len(cells))
+    is_few = of_cells[:, -1] == NOBODY
+    as_one = _linked(of_cells[is_few], groups[is_few], of_cells.max(initial=0) + 1)
+    is_counted = is_few | ~np.isin(groups, groups[is_few])
+    found = in_groups(as_one[of_cells[is_counted]], groups[is_counted], count)
+    return People(found, people.are_shown)
+
+
+def across_join(ours: People | None, theirs: People, partners: np.ndarray) -> People:
+    """Give the people of joined rows, so that no rows count more than either side has in them.
+
+    Those who share the joined row of one or two people count as one, such as the patients of a
+    therapist.
+    """
+    start = 0 if ours is None else int(ours.of_rows.max(initial=0)) + 1
+    for held in ours.of_columns.values() if ours else ():
+        start = max(start, int(held.max(initial=0)) + 1)
+
+    def matched(of_rows: np.ndarray) -> np.ndarray:
+        numbered = np.where(of_rows == NOBODY, NOBODY, of_rows + start)
+        return np.vstack([numbered, np.full(of_rows.shape[1], NOBODY)])[partners]
+
+    of_rows = matched(_distinct(theirs.of_rows))
+    columns = {name: matched(each) for name, each in theirs.of_columns.items()}
+    if ours is None:
+        return People(of_rows, theirs.are_shown, columns)
+    is_few = (partners != ABSENT) & (of_rows[:, -1] == NOBODY)
+    columns |= ours.of_columns
+    count = max(int(each.max(initial=start)) for each in [of_rows, *columns.values()]) + 1
+    as_one = _linked(np.hstack([ours.of_rows, of_rows])[is_few], partners[is_few], count)
+    shows_nobody = is_few & (of_rows[:, 0] == NOBODY)
+    return People(
+        np.where(shows_nobody[:, None], NOBODY, as_one[ours.of_rows]),
+        ours.are_shown and theirs.are_shown,
+        {name: as_one[each] for name, each in columns.items()},
+    )
+
+
+def _distinct(of_rows: np.ndarray) -> np.ndarray:
+    """List each row's people once, in FEWEST places."""
+    return in_groups(of_rows, np.arange(len(of_rows)), len(of_rows))
+
+
+def _linked(of_rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """Number `count` people anew, alike if a group connects them. NOBODY picks itself."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows, places = np.nonzero(of_rows != NOBODY)
+    size = count + int(groups.max(initial=0)) + 1
+    edges = (of_rows[rows, places], count + groups[rows])
+    graph = coo_array((np.ones(len(rows), bool), edges), shape=(size, size))
+    return np.append(connected_components(graph, directed=False)[1][:count], NOBODY)
 
 
 def with_holders(stage: Stage, name: str, holders: np.ndarray | None) -> Stage:

@@ -21,7 +21,8 @@ def is_pooled(plan: Plan, tree: ast.expr, pooled: Pooled) -> bool:
 
 
 def lists_pooled(step: AnyStep, pooled: Pooled) -> bool:
-    return any(name_key(name) in pooled for _, name in step.listed())
+    """Tell whether a step lists such a column, other than to spread its values."""
+    return any(name_key(name) in pooled for at, name in step.listed() if at != ("spread",))
 
 
 def pooled_after(plan: Plan, step: AnyStep, pooled: Pooled) -> Pooled:

@@ -11,7 +11,7 @@ import polars as pl
 
 from ....spec.checks.samples import no_column
 from ....spec.compiled.names import constants_of
-from ....spec.compiled.steps import groups_of, values_in
+from ....spec.compiled.steps import groups_of, is_worded, values_in
 from ....spec.expressions.evaluator import EXACT, Need, Rounded, plain
 from ....spec.expressions.syntax import (
     BadExpression,
@@ -27,11 +27,12 @@ from ....spec.methods.statistics import STATISTICS
 from ....spec.plan.plan import Plan
 from ...arrays import Arrays, finite, is_text, numbers, undefined
 from ...data.schema import ColumnSchema, Schema, dates_of, schema_of
+from ...lockstep import Diverged
 from ...methods.base import implementation
 from ...methods.summaries import per_group, per_group_where
 from ...rounding import settled
 from ..arguments import of_some
-from ..selection.frame import RowTable
+from ..selection.frame import ABSENT, RowTable
 from ..selection.people import People
 from ..selection.voids import Void, VoidGround, cause_of, joined, objection, only, traced, void_at
 
@@ -86,7 +87,7 @@ class Stage:
         )
         return replace(self, table=table)
 
-    def schema_at(self, rows: np.ndarray, names: Collection[str]) -> Schema:
+    def schema_at(self, rows: np.ndarray, names: Collection[str]) -> dict[str, ColumnSchema]:
         """Pass the schema of these columns on to some of the rows."""
         return {name: each.at(rows) for name, each in self.table.schema.items() if name in names}
 
@@ -100,6 +101,17 @@ class Stage:
         schema = self.schema_at(rows, self.table.schema)
         voids = self.voids_at(rows, self.table.voids)
         return self.with_frame(frame, numbers, schema, drawn, voids, self.people_at(rows))
+
+    def column_at(self, column: str, rows: np.ndarray) -> NewColumn:
+        """Take a column's values at some rows, with all that is known of them. ABSENT is blank."""
+        is_there = rows != ABSENT
+        places = pl.Series(rows).set(pl.Series(~is_there), None)
+        schema, void = self.table.schema.get(column), self.table.void(column)
+        return NewColumn(
+            self.frame[column].gather(places),
+            void and void_at(np.append(void.rows, False)[rows], void.cause),
+            schema=schema and replace(schema.at(places), role=None),
+        )
 
     def people_at(self, rows: np.ndarray) -> People | None:
         return self.table.people and self.table.people.at(rows)
@@ -167,6 +179,39 @@ class StepScope(Arrays):
         column = self.stage.column(name[0])
         table = self.stage.table
         return table.column(column, need) if table.converts(column, need) else None
+
+    def rounded(self, node: ast.expr) -> Rounded:
+        if isinstance(node, ast.IfExp) and self._gives_text(node):
+            return Rounded(self._text(node), 0.0)
+        return super().rounded(node)
+
+    def _gives_text(self, node: ast.expr) -> bool:
+        """Tell whether a branch is a text of the plan, or all are columns of words."""
+        if is_worded(self.stage.plan, node):
+            return True
+        if isinstance(node, ast.IfExp):
+            return self._gives_text(node.body) and self._gives_text(node.orelse)
+        copied = self._copied(node)
+        schema = self.stage.table.described(copied)
+        if not copied or schema.type != "text" or schema.open_term:
+            return False
+        return schema.registering is not None or schema.convert("number") is None
+
+    def _text(self, node: ast.expr) -> np.ndarray:
+        if not isinstance(node, ast.IfExp):
+            value = self.operand(node, frozenset()).value
+            if undefined(value).all():
+                return np.full(np.shape(value), None)
+            if not is_text(value):
+                raise BadExpression(
+                    f"One branch is text, and `{ast.unparse(node)}` is not. `recode` it first."
+                )
+            return np.asarray(value, object)
+        truth = abs(numbers(self.operand(node.test, "truth").value))
+        if truth.ndim > 1:  # each simulated run has other labels
+            raise Diverged
+        otherwise = np.where(truth == 0, self._text(node.orelse), np.array(None))
+        return np.where(truth > 0, self._text(node.body), otherwise)
 
     def statistic(self, node: ast.expr) -> Rounded:
         if node not in self.summaries:

@@ -16,20 +16,24 @@ from ....spec.plan.samples import (
     KeepStep,
     RecodeStep,
     SizeStep,
+    SpreadStep,
     StackStep,
     SummariseStep,
 )
-from ....spec.spelling import nearest
+from ....spec.spelling import name_key, nearest
 from ...arrays import numbers, undefined
 from ...data.schema import end_to_end
 from ...lockstep import Diverged
+from ..selection.frame import ABSENT
+from ..selection.listing import described
 from ..selection.voids import Void, joined, void_at
-from .people import holders_of, merged, with_holders
+from .people import holders_of, merged, side_by_side, with_holders
 from .stage import NewColumn, Stage, StepScope, as_series, require_ground
 
 BLANK_LABELS = ("null", "~")  # YAML's words for nothing. A key is always read as text.
 
-MAX_ROWS, MAX_CELLS = 50_000_000, 200_000_000  # of what a `stack` makes
+MAX_ROWS, MAX_CELLS = 50_000_000, 200_000_000  # of what a `stack` or `spread` makes
+MAX_SPREAD = 10_000  # new columns
 
 
 def keep(step: KeepStep, stage: Stage) -> Stage:
@@ -233,6 +237,68 @@ def _one_column(stage: Stage, columns: list[pl.Series]) -> pl.Series:
     return pl.concat([stage.series(each.name, frozenset()).cast(pl.String) for each in columns])
 
 
+def spread(step: SpreadStep, stage: Stage) -> Stage:
+    """Make a row of each group and a column of each label. Where no row has both, it is blank."""
+    stage.table.require_one_run()
+    stage.require_whole(step.by, "group")
+    stage.require_whole([step.across], "column")
+    (firsts, groups), (samples, labels) = stage.groups(step.by), stage.groups([step.across])
+    _require_width(step, len(firsts), len(samples) * len(step.columns))
+    _require_single_values(step, stage)
+    places = np.full((len(samples), len(firsts)), ABSENT)
+    places[labels, groups] = np.arange(stage.frame.height)
+
+    keys = {stage.column(name): stage.series(name).gather(firsts) for name in step.by}
+    schema, voids = stage.schema_at(firsts, keys), stage.voids_at(firsts, keys)
+    words = stage.series(step.across, "group").gather(samples).cast(pl.String)
+    if stage.table.dtype(step.across, "group").is_float():
+        words = words.str.strip_suffix(".0")
+    sources = [stage.column(name) for name in step.columns]
+    taken, parts, pooled = set(map(name_key, keys)), [], set()
+    for written, source in zip(step.columns, sources, strict=True):
+        for word, rows in zip(words, places, strict=True):
+            name = step.name_for(written, word)
+            if name_key(name) in taken:
+                raise BadExpression(
+                    f"The label {word[:60]!r} of '{step.across}' would give a second column "
+                    f"'{name[:60]}', letter case and punctuation aside. `recode` it first."
+                )
+            taken.add(name_key(name))
+            new = stage.column_at(source, rows)
+            parts.append(new.values.alias(name))
+            schema |= {name: new.schema} if new.schema else {}
+            voids |= {name: new.void} if new.void else {}
+            if stage.table.is_pooled(source):
+                pooled.add(name_key(name))
+    frame = pl.DataFrame([*(each.alias(name) for name, each in keys.items()), *parts])
+    people = side_by_side(stage, sources, groups, len(firsts))
+    wide = stage.with_frame(frame, None, schema, None, voids, people)
+    return replace(wide, table=replace(wide.table, pooled=frozenset(pooled)))
+
+
+def _require_width(step: SpreadStep, rows: int, columns: int) -> None:
+    if columns > MAX_SPREAD or rows * columns > MAX_CELLS:
+        raise BadExpression(
+            f"It would make {columns:,} columns of {rows:,} rows. The limits are {MAX_SPREAD:,} "
+            f"columns and {MAX_CELLS:,} cells. Check that `across: {step.across}` names the "
+            "conditions, and `keep` only those that you need."
+        )
+
+
+def _require_single_values(step: SpreadStep, stage: Stage) -> None:
+    names = [*step.by, step.across]
+    codes = stage.table.codes(*map(stage.column, names))
+    repeated = np.flatnonzero(codes != np.arange(len(codes)))
+    if len(repeated):
+        [key] = stage.table.group_names(names, repeated[:1])
+        columns, value = ", ".join(names), step.columns[0]
+        raise BadExpression(
+            f"Several rows have {described(key)}, and there is room for one value. Before this "
+            f"step put `{{summarise: {{{value}: mean({value})}}, by: [{columns}]}}`, or "
+            f"`{{first: 1, per: [{columns}]}}`."
+        )
+
+
 ACTIONS: dict[str, Callable[[Any, Stage], Stage]] = {
-    action.__name__: action for action in (keep, first, size, recode, add, summarise, stack)
+    action.__name__: action for action in (keep, first, size, recode, add, summarise, stack, spread)
 }

@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from ....spec.compiled.deciding import Unavailable
+from ....spec.compiled.joins import JoinedContext, joins_of, maker_of
 from ....spec.compiled.names import Context
 from ....spec.compiled.people import stated_person, units_as_people
-from ....spec.compiled.steps import PlacedStep, person_columns, steps_behind
+from ....spec.compiled.steps import PlacedStep, person_columns, steps_along
 from ....spec.errors import BadInput
 from ....spec.loading.tree import PlanMistake, dotted
-from ....spec.plan.samples import FunctionStep, SizeStep
+from ....spec.plan.samples import FunctionStep, SizeStep, SpreadStep, StackStep, SummariseStep
 from ....spec.reasons import Reason
-from ....spec.results.analysis import FEWEST, FlowStep
+from ....spec.results.analysis import FEWEST, FlowStep, StepCounts, whole_flow
 from ....spec.spelling import name_key
 from ...arrays import undefined
 from ...data.rows import RowSource
@@ -26,6 +27,7 @@ from ..selection.people import NOBODY, People, one_for_each
 from ..selection.short_cells import ShortCells
 from ..selection.voids import Void, VoidGround
 from .frames import arrays_of, frame_of, rows_kept
+from .joining import join
 from .labels import check_step
 from .people import by_units, found_again, with_people
 from .pooled import pooled_after
@@ -44,13 +46,31 @@ def table_of(
 ) -> RowTable:
     units = units_as_people(context.plan, context.question)
     table = by_units(measured_table(context, source), units)
-    if context.question.sample is None or table.frame.shape == (0, 0):  # data still to come
+    if context.question.sample is None:
+        return table
+    if _is_awaited(table):
+        for joined in joins_of(context).values():  # what is here can be checked
+            table_of(joined, source, code, inspect)
         return table
     try:
         _require_every_cell(context, table)
-        return _sampled(context, table, code or OwnCode(None), inspect)
+        return _sampled(context, table, source, code or OwnCode(None), inspect)
     except Unavailable as error:
         return without_rows(table.label, error.reason, is_file=table.is_file)
+
+
+def _is_awaited(table: RowTable) -> bool:
+    return table.frame.shape == (0, 0)
+
+
+def _joined_table(
+    joined: JoinedContext, source: RowSource, code: OwnCode, inspect: Inspect
+) -> RowTable:
+    table = table_of(joined, source, code, inspect)
+    if _is_awaited(table):
+        raise Unavailable(f"{joined.step.join} has no rows yet.")
+    _require_every_cell(joined, table)
+    return table
 
 
 def people_in(context: Context, sample: str, rows: RowSource, code: OwnCode) -> int:
@@ -63,7 +83,7 @@ def people_in(context: Context, sample: str, rows: RowSource, code: OwnCode) -> 
             count = int(places_of(placed.step, stage).max(initial=-1)) + 1
             raise Unavailable("The people are counted.")
 
-    table_of(context, rows, code, inspect)
+    table_of(maker_of(context, sample), rows, code, inspect)
     return count
 
 
@@ -80,21 +100,31 @@ def _require_every_cell(context: Context, table: RowTable) -> None:
         raise Unavailable(reason)
 
 
-def _sampled(context: Context, table: RowTable, code: OwnCode, inspect: Inspect) -> RowTable:
+def _sampled(
+    context: Context, table: RowTable, source: RowSource, code: OwnCode, inspect: Inspect
+) -> RowTable:
     plan, question = context.plan, context.question
     units = person_columns(plan, question) or question.units
     stage = Stage(plan, replace(table, numbers=np.arange(table.frame.height)))
     flow, warnings, size = [], [], _size(stage, units)
-    for placed in steps_behind(plan, question.sample):
+    for position, placed in enumerate(steps_along(plan, question.sample)):
+        joined = joins_of(context).get(position)
+        other = joined and _joined_table(joined, source, code, inspect)
         with _naming(placed) as label:
             before = Stage(plan, replace(stage.table, label=label))
             warnings += check_step(context, before, placed.step)
-            stage = inspect(placed, before) or _applied(placed, before, code)
+            instead = inspect(placed, before)
+            if joined and other:
+                stage = join(joined, before, other)
+                warnings += other.warnings
+            else:
+                stage = instead or _applied(placed, before, code)
             stage = _with_its_people(context, placed, before, stage)
-        pooled = pooled_after(plan, placed.step, before.table.pooled)
+        pooled = pooled_after(plan, placed.step, before.table.pooled) | stage.table.pooled
         stage = replace(stage, table=replace(stage.table, pooled=pooled))
         earlier, size = size, _size(stage, units)
-        flow.append(_flow_step(placed, earlier, size, stage.undecided))
+        behind = whole_flow(other.flow) if other else []
+        flow.append(_flow_step(placed, earlier, size, stage.undecided, behind))
     return replace(stage.table, label=table.label, flow=flow, warnings=warnings)
 
 
@@ -105,8 +135,10 @@ def _with_its_people(context: Context, placed: PlacedStep, before: Stage, after:
         return after
     units = units_as_people(plan, question)
     if isinstance(step, FunctionStep):
-        ids = units or stated_person(plan, question.experiments[0]) or []
+        ids = units or stated_person(plan, question.start.experiments[0]) or []
         after = with_people(after, _people_returned(before, after, ids))
+    if not units and not isinstance(step, FunctionStep | SummariseStep | StackStep | SpreadStep):
+        return after  # the same rows, which a join may have shown to be of fewer people
     remakes_units = bool(set(map(name_key, units)) & set(map(name_key, step.made())))
     return replace(after, table=by_units(after.table, units, anew=remakes_units))
 
@@ -233,7 +265,9 @@ def _size(stage: Stage, units: list[str]) -> tuple[int, int | None]:
     return stage.frame.height, keys.drop_nulls().n_unique()
 
 
-def _flow_step(placed: PlacedStep, before: tuple, after: tuple, undecided: int) -> FlowStep:
+def _flow_step(
+    placed: PlacedStep, before: tuple, after: tuple, undecided: int, joined: list[StepCounts]
+) -> FlowStep:
     return FlowStep(
         sample=placed.sample,
         step=placed.step.words(),
@@ -244,4 +278,5 @@ def _flow_step(placed: PlacedStep, before: tuple, after: tuple, undecided: int) 
         units_before=before[1],
         units=after[1],
         undecided=undecided,
+        joined=joined,
     )

@@ -241,10 +241,10 @@ def measured_table(context: Context, source: RowSource) -> RowTable:
     wanted = wanted_columns(context)
     if not isinstance(question.start.experiment, str):  # each may lack another's columns
         wanted = wanted._replace(required={}, optional=[*wanted.required, *wanted.optional])
-    for name in question.experiments:
+    for name in question.start.experiments:
         rows = source(name, question.start.rows or experiments[name].levels()[0], wanted)
         sources.append(rows)
-        if (drawn := rows.drawn) is not None and len(question.experiments) > 1:
+        if (drawn := rows.drawn) is not None and len(question.start.experiments) > 1:
             raise Diverged
         factors = frozenset().union(*experiments[name].grid(), ["experiment"])
         start = sum(frame.height for frame in frames) + rows.frame.height
@@ -252,7 +252,7 @@ def measured_table(context: Context, source: RowSource) -> RowTable:
             gaps[row] = Gap(_why_missing(note), factors.union(note.factors))
         frames += [_labelled(context, f, name) for f in (rows.frame, _stand_ins(rows.missing))]
     frame = pl.concat([f for f in frames if f.width] or [pl.DataFrame()], how="diagonal_relaxed")
-    is_file = all(experiments[name].rows_are_data for name in question.experiments)
+    is_file = all(experiments[name].rows_are_data for name in question.start.experiments)
     schema = _joint_schema(sources, frame)
     label = f"questions.{context.label}"
     table = RowTable(label, frame, gaps, is_file, drawn=drawn, schema=schema)
@@ -264,7 +264,7 @@ def measured_table(context: Context, source: RowSource) -> RowTable:
 def _stated_people(context: Context, table: RowTable, sources: Sequence[Rows]) -> People:
     """Tell people apart by `person`. The same id in two experiments is taken for one person."""
     keys, start, height = [], 0, table.frame.height
-    for name, rows in zip(context.question.experiments, sources, strict=True):
+    for name, rows in zip(context.question.start.experiments, sources, strict=True):
         columns, count = stated_person(context.plan, name), rows.frame.height + len(rows.missing)
         if columns is None or not all(map(table.find, columns)):
             return one_for_each(height, are_shown=False)

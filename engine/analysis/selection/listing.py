@@ -37,7 +37,7 @@ def identities(context: Context, table: RowTable, rows: np.ndarray) -> list[Reco
     if question.from_ and not question.units:
         return table.records(table.frame.columns[: table.frame.columns.index("value")], rows)
     if question.units or not table.is_file:
-        grids = (context.plan.experiments[name].grid() for name in question.experiments)
+        grids = (context.plan.experiments[name].grid() for name in question.start.experiments)
         factors = dict.fromkeys(name for grid in grids for entry in grid for name in entry)
         return table.group_names(question.units or list(factors), rows)
     rows = rows if table.numbers is None else table.numbers[rows]

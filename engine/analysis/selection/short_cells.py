@@ -22,7 +22,7 @@ class ShortCells:
     def __init__(self, context: Context, table: RowTable, *, is_source: bool = False) -> None:
         """A sample's steps drop rows on purpose, so its cells are judged at its source."""
         self.context, self.question, self.table = context, context.question, table
-        experiments = [context.plan.experiments[name] for name in self.question.experiments]
+        experiments = [context.plan.experiments[name] for name in self.question.start.experiments]
         is_program = any(each.rows_vary for each in experiments)
         is_program = is_program and (is_source or self.question.sample is None)
         entries = (entry for each in experiments if is_program for entry in each.grid())
@@ -131,14 +131,14 @@ class ShortCells:
         return found
 
     def _experiment(self, cell: int) -> Experiment:
-        names = self.question.experiments
+        names = self.question.start.experiments
         name = names[0] if len(names) == 1 else self.table.series("experiment").item(cell)
         return self.context.plan.experiments[name]
 
     def _called(self, cell: int) -> str:
         factors = self.table.records(self.factors, np.array([cell]))[0]
         known = {name: value for name, value in factors.items() if value is not None}
-        return described(known) or self.question.experiments[0]
+        return described(known) or self.question.start.experiments[0]
 
     def of(self, stratum: Selection) -> list[Flagged]:
         if not len(cells := self._cells_of(stratum)):
