@@ -183,4 +183,48 @@ def crossed():
     yield Design("t", shape, "mean(y)", both("t"), rows, columns, runs=BATCHED, data=data)
 
 
-FAMILIES = (means, ranks, proportions, correlations, omnibus, scores, bootstraps, crossed)
+def effect_sizes():
+    question = {"interval": {"method": "noncentral_t"}}
+    yield one_sample("noncentral_t", question, 3, "cohen_d(y)", runs=400)
+    yield two_samples("noncentral_t", question, (3, 30), "cohen_d(b.y, a.y)", runs=400)
+
+
+def survival_curves():
+    """Times are exponential with a mean of 1, and so are those of censoring with a mean of 4."""
+    columns = {"due": "exponential(1)", "lost": "exponential(4)"}
+    columns |= {"died": "due < lost", "time": "where(due < lost, due, lost)"}
+    for function, horizon, truth in [
+        ("survival", 0.1, math.exp(-0.1)),
+        ("survival", 0.7, math.exp(-0.7)),
+        ("restricted_mean", 0.7, 1 - math.exp(-0.7)),
+    ]:
+        for units in (10, 20, 50, 100):
+            estimate, question = (
+                f"{function}(time, died, {horizon})",
+                {"interval": {"method": "wald"}},
+            )
+            shape = f"{estimate} of {units} units"
+            is_bare = horizon < 0.5 and units < 50
+            gap = "With one or two events, most intervals reach 1 or are not given." * is_bare
+            rows, others = {"id": units}, {"truth": truth, "runs": FEWER, "known_gap": gap}
+            yield Design("wald curve", shape, estimate, question, rows, columns, **others)
+        for sizes in [(4, 4), (10, 10), (5, 40), (10, 100), (20, 100), (40, 40)]:
+            calls = [f"{function}({arm}.time, {arm}.died, {horizon})" for arm in "ba"]
+            shape = f"{function} at {horizon}, {sizes[0]} against {sizes[1]} units"
+            rows, made = {"id": sum(sizes)}, columns | {"arm": arm_of(sizes[0])}
+            question = ARMS | both("wald")
+            yield Design("wald curve", shape, " - ".join(calls), question, rows, made, runs=FEWER)
+
+
+FAMILIES = (
+    effect_sizes,
+    survival_curves,
+    means,
+    ranks,
+    proportions,
+    correlations,
+    omnibus,
+    scores,
+    bootstraps,
+    crossed,
+)

@@ -35,7 +35,7 @@ MACROS = r"""\makeatletter
 \def\prereg#1{\ifcsname prereg:\detokenize{#1}\endcsname
   \csname prereg:\detokenize{#1}\expandafter\endcsname\else\preregunknown{#1}\fi}"""
 SYMBOL = re.compile(r"(?<![\w\\])(?:[tzFpVUHrdgbMCN]|Mdn|SD)(?=\(| =| \\text(?:less|greater))")
-SUBSCRIPT = re.compile(r"\b([dg])\\_(z|av)(?= =)")
+SUBSCRIPT = re.compile(r"\b([dg]|BF)\\_(z|av|10)(?= =)")
 
 
 def heading(content: object) -> str:

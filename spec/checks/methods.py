@@ -1,5 +1,6 @@
 """Whether each estimate's interval and test fit its shape."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 from ..base import Problem
@@ -8,7 +9,7 @@ from ..compiled.forms import COMPARISON, FORMS, method_of, terms_of
 from ..compiled.names import Context
 from ..compiled.shapes import group_of
 from ..compiled.uses import location_of
-from ..expressions.syntax import BadExpression, where_of
+from ..expressions.syntax import BadExpression, function_of, where_of
 from ..methods.entry import Method
 from ..methods.intervals import INTERVALS, Interval
 from ..methods.tests import DIFFERENCE, SHARE, TESTS, Test
@@ -136,10 +137,10 @@ def _null_objection(context: Context, name: str, test: Test) -> str | None:
     if null and (only_zero := method.only_zero) and (test.exact or "exact" not in method.keys):
         return f"`{test.method}` is exact only against 0. For another value, {only_zero}."
     bounds = method.nulls if form == COMPARISON else _RANGES.get(str(form))
-    if form == "auc" and len(terms_of(estimate.tree)) == 1:
-        bounds = SHARE
+    if form in ("auc", "survival") and len(terms_of(estimate.tree)) == 1:
+        bounds = (0, math.inf) if function_of(estimate.tree) == "restricted_mean" else SHARE
     if bounds and not bounds[0] < null < bounds[1]:
-        example = ", such as 0.5 for chance" if bounds == SHARE else ""
+        example = ", such as 0.5 for chance" if form == "auc" and bounds == SHARE else ""
         return (
             f"The test of {name} needs `against` between {bounds[0]:g} and {bounds[1]:g}{example}."
         )

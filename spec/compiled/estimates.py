@@ -29,7 +29,7 @@ from ..spelling import name_key
 from .combinations import Combination, combination_in, setting_value
 from .forms import COMPARISON, FORMS, form_in
 from .names import Context, Reference, constants_of
-from .shapes import Comparison, comparison_of, group_of
+from .shapes import Comparison, comparison_of, entry_of, group_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +94,12 @@ class CompiledEstimate:
     def brings_p(self) -> bool:
         """Whether it is a chi-square or an F, which has a p of its own and no direction."""
         return FORMS["omnibus"].fits(self.context, self.tree)
+
+    @cached_property
+    def infers(self) -> bool:
+        """Whether it weighs evidence with no interval and no test, as a Bayes factor does."""
+        entries = (entry_of(self.context, node) for node in walk(self.tree))
+        return any(entry.infers for entry in entries if entry)
 
     @cached_property
     def written_interval(self) -> Interval | None:

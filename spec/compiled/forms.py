@@ -11,7 +11,7 @@ from ..methods.intervals import INTERVALS, Interval
 from ..methods.tests import TESTS, Test
 from .combinations import combination_in
 from .names import Context
-from .shapes import comparison_of, entry_of
+from .shapes import are_apart, comparison_of, entry_of
 
 COMPARISON = "comparison"  # means or medians: the method is given their samples
 
@@ -34,6 +34,20 @@ def _call_of(*names: str) -> Callable[[Context, ast.expr], bool]:
 
 def _is_auc(context: Context, node: ast.expr) -> bool:
     return all(_call_of("auc")(context, term) for term in terms_of(node))
+
+
+def _is_survival(context: Context, node: ast.expr) -> bool:
+    calls = terms_of(node)
+    function = function_of(calls[0]) or ""
+    if function not in ("survival", "restricted_mean"):
+        return False
+    if not all(_call_of(function)(context, call) for call in calls):
+        return False
+    return are_apart(context, [operands(call)[0] for call in calls])
+
+
+def _is_cohen_d(context: Context, node: ast.expr) -> bool:
+    return _call_of("cohen_d")(context, node) and are_apart(context, operands(node))
 
 
 def _brings_p(context: Context, node: ast.expr) -> bool:
@@ -63,6 +77,12 @@ FORMS = {
         True,
     ),
     "auc": Form(_is_auc, "auc(x, label) or auc(x, label) - auc(y, label)", True),
+    "survival": Form(
+        _is_survival,
+        "survival() or restricted_mean(), or the difference of two on independent arms",
+        True,
+    ),
+    "cohen_d": Form(_is_cohen_d, "cohen_d(x), or cohen_d(a.x, b.x) on independent arms", True),
     "omnibus": Form(_brings_p, "a statistic with its own p, such as kruskal(group, x)", True),
 }
 

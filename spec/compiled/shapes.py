@@ -15,13 +15,14 @@ from ..expressions.syntax import (
     is_statistic,
     left_out_of,
     name_of,
+    named_of,
     operands,
     per_of,
     where_of,
 )
 from ..methods.statistics import ARGUMENTS, STATISTICS, Statistic
 from ..spelling import nearest
-from .names import Context, Place, inside
+from .names import Context, Place, fixed_value, inside
 
 
 class Vector(NamedTuple):
@@ -118,6 +119,10 @@ def _statistic_shape(
         _common(shapes)
     if entry and "s" not in way and "s" in "".join(entry.ways) and _arm_count(context, node) > 1:
         raise BadExpression(f"{function}() is for independent arms. With `units`, use friedman().")
+    if entry and entry.named:
+        _check_named(context, node, entry.named, way)
+    if entry and entry.infers and not are_apart(context, operands(node)[: way.count("x")]):
+        raise BadExpression(f"These values are paired. Write {function}(x - y).")
     first, condition = shapes[0], where_of(node)
     if condition is not None:
         chosen = shape_of(context, condition, "unit")
@@ -133,6 +138,21 @@ def _statistic_shape(
     return first if entry and entry.by_unit else None
 
 
+def _check_named(context: Context, call: ast.expr, name: str, way: str) -> None:
+    given = named_of(call)
+    if given is None and "k" in way:
+        raise BadExpression(f"Name the number in {function_of(call)}(): write `{name}=`.")
+    value = 1 if given is None else fixed_value(context.plan, given)
+    if not isinstance(value, int | float) or value <= 0:
+        raise BadExpression(f"`{name}=` is a number above zero, or a constant.")
+
+
+def are_apart(context: Context, columns: list[ast.expr]) -> bool:
+    """Tell whether each of these belongs to a sample of its own."""
+    shapes = [shape_of(context, column, "unit") for column in columns]
+    return len({shape.sample for shape in shapes if shape}) == len(shapes)
+
+
 @lru_cache(maxsize=4096)
 def way_of(context: Context, call: ast.expr) -> str:
     """What each argument of a statistic is, in the letters of ARGUMENTS."""
@@ -143,9 +163,9 @@ def way_of(context: Context, call: ast.expr) -> str:
         raise BadExpression(f"{function}() needs at least one column.")
     if entry is None:
         return given
-    are_apart = len({shape.sample for shape in shapes if shape}) == len(shapes)
+    has_arms = are_apart(context, operands(call))
     for way in sorted(entry.ways, key=lambda way: "s" not in way):
-        if re.fullmatch(re.sub("[gbs]", "x", way), given) and (are_apart or "s" not in way):
+        if re.fullmatch(re.sub("[gbs]", "x", way), given) and (has_arms or "s" not in way):
             return (letters := way.rstrip("+")).ljust(len(given), letters[-1])
     for name in filter(None, map(name_of, operands(call))):
         if name[0] in context.question.arms and context.resolve(name, "unit").kind == "estimate":

@@ -93,7 +93,8 @@ def _is_allowed(node: ast.expr) -> bool:
             return all(each.arg for each in keywords)
         case ast.Call(func=ast.Name(), keywords=keywords):
             is_each_once = len({each.arg for each in keywords}) == len(keywords)
-            return is_each_once and all(map(_is_option, keywords))
+            options = [each for each in keywords if each.value is not named_of(node)]
+            return is_each_once and all(map(_is_option, options))
     return name_of(node) is not None
 
 
@@ -109,6 +110,8 @@ def operands(node: ast.expr) -> list[ast.expr]:
     match node:
         case ast.Call(args=[estimate, _]) if left_out_of(node):
             return [estimate]
+        case ast.Call(args=values) if named := named_of(node):
+            return [*values, named]
         case ast.Call(func=ast.Name(id="choice"), args=[ast.List(elts=values)]):
             return values
         case ast.BinOp(left=left, right=right):
@@ -179,6 +182,12 @@ def per_of(node: ast.expr) -> str | None:
     """Give the column of a call's `per=`."""
     column = _option(node, "per")
     return column.id if isinstance(column, ast.Name) else None
+
+
+def named_of(node: ast.expr) -> ast.expr | None:
+    """Give the last operand of a statistic that takes it by name, as in `scale=1`."""
+    entry = STATISTICS.get(function_of(node) or "")
+    return _option(node, entry.named) if entry and entry.named else None
 
 
 def where_of(node: ast.expr) -> ast.expr | None:

@@ -32,8 +32,8 @@ INTERVALS = {
     ),
     "wald": Method(
         "",
-        "from a model's standard errors",
-        forms={"combination": "models.wald.interval"},
+        "from the standard errors of a model or a survival curve",
+        forms={"combination": "models.wald.interval", "survival": "survival.interval"},
         takes_runs=("combination",),
     ),
     "wilson": Method(
@@ -68,6 +68,12 @@ INTERVALS = {
         forms={"correlation": "correlations.fisher_interval"},
         takes_runs=("correlation",),
         lacks=("df",),
+    ),
+    "noncentral_t": Method(
+        "",
+        "for Cohen's d",
+        forms={"cohen_d": "effect_sizes.noncentral_interval"},
+        lacks=("se",),
     ),
     "delong": Method(
         "",

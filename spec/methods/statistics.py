@@ -29,6 +29,8 @@ class Statistic(NamedTuple):
     leaves_out: bool = False  # it is given an estimate's values without each group in turn
     test: str = ""  # if it is a chi-square with its own p: the function from its columns to its df
     symbol: str | None = None  # what a sentence calls it
+    named: str = ""  # the name of its last number, which is optional and must be given by name
+    infers: bool = False  # it weighs evidence with no test, and takes samples to be independent
 
 
 def _matched(function: str, words: str, *ways: str, **others: Any) -> Statistic:
@@ -112,6 +114,23 @@ STATISTICS = RESERVED | {
     ),
     "cronbach": _matched(
         "scores.agreement.cronbach", "Cronbach's alpha of items", "xx+", symbol="α"
+    ),
+    "bayes_factor": Statistic(
+        "bayes.t_test",
+        "For a difference from zero or between arms, with a Cauchy prior; k is `scale=`",
+        ("x", "xk", "xx", "xxk"),
+        symbol="BF_10",
+        named="scale",
+        infers=True,
+    ),
+    "survival": _matched(
+        "survival.survival", "Kaplan and Meier's share without an event at time k", "xbk"
+    ),
+    "restricted_mean": _matched(
+        "survival.restricted_mean", "The mean time without an event, up to time k", "xbk"
+    ),
+    "survival_median": _matched(
+        "survival.median", "The time at which that share falls to a half", "xb", symbol="Mdn"
     ),
     "friedman": _omnibus("friedman", "Friedman's chi-square of paired columns", "xx+", across=True),
     "kruskal": _omnibus("kruskal", "Kruskal and Wallis's H", "gx", "ss+", symbol="H"),

@@ -90,8 +90,8 @@ TESTS = {
     ),
     "wald": Method(
         "",
-        "by a model's standard errors",
-        forms={"combination": "models.wald.test"},
+        "by the standard errors of a model or a survival curve",
+        forms={"combination": "models.wald.test", "survival": "survival.test"},
         symbol="t",
         takes_runs=("combination",),
     ),

@@ -21,7 +21,8 @@ class Counts:
     largest_group: int | None = None
     strata: int | None = None  # the groups of a bootstrap's `within`
     cases: int | None = None  # rows in the rarer class of an AUC's label
-    events: int | None = None  # the rarer of 0 and 1 in a single proportion. Only after the lock
+    # The rarer of 0 and 1 in a single proportion, or in a survival curve. Only after the lock.
+    events: int | None = None
     # The multiple correlation of a shuffled predictor with a model's other terms, inside `within`.
     # None if it is no more than random assignment gives.
     shuffled_correlation: float | None = None

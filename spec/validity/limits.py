@@ -27,6 +27,7 @@ FEWEST_COMPARED_CASES = 6  # for that of a difference, or of an AUC of 0.5
 FEWEST_CLUSTERS = 15  # for a slope between them
 FEWEST_LEVELS = 14
 FEWEST_STUDIES = 10
+FEWEST_CURVE_EVENTS, FEWEST_LOPSIDED_EVENTS, FEWEST_CURVE_UNITS = 12, 7, 6
 CLOSE_CORRELATION = 0.45
 FEWEST_EVENTS, RARE = 8, 0.1
 MANY_COEFFICIENTS, ROWS_FOR_EACH = 6, 5
@@ -143,6 +144,25 @@ def _delong(counts: Counts, *, may_be_high: bool) -> Iterator[Flaw]:
             "16% with 10 cases and 11% with 20, at an AUC of 0.9",
             "use a `bootstrap` with `kind: bca` and the label under `within`, which needs "
             f"{FEWEST_RESAMPLED_CASES} cases",
+        )
+
+
+def _survival_curve(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
+    smaller, larger = counts.smallest_group, counts.largest_group
+    if "survival" not in (estimate.interval_form, estimate.test_form) or not (smaller and larger):
+        return
+    events = smaller // 2 if counts.events is None else counts.events  # at most, before the lock
+    if len(terms_of(estimate.tree)) == 1:
+        is_short = events < FEWEST_CURVE_EVENTS
+    else:
+        is_lopsided = larger >= 2 * smaller and events < FEWEST_LOPSIDED_EVENTS
+        is_short = is_lopsided or smaller < FEWEST_CURVE_UNITS
+    if is_short:
+        yield Flaw(
+            "few_events",
+            "a survival curve's variance is poorly known with so few events, or so few at risk",
+            "11% for one curve of 10 units, 17% for two of 4, and 14% to 31% for 5 against 40",
+            "collect more units, or give `log_rank` a `permutation` test that shuffles the groups",
         )
 
 
@@ -298,11 +318,12 @@ INTERVAL_LIMITS: dict[str, Limit] = {
     "bootstrap": _bootstrap,
     "two_stage_bootstrap": no_limit,  # too few blocks raise its flag `coarse`
     "t": _student,
-    "wald": no_limit,  # see its model
+    "wald": _survival_curve,  # otherwise see its model
     "wilson": no_limit,
     "clopper_pearson": no_limit,
     "corrected_t": no_limit,
     "fisher_z": no_limit,
+    "noncentral_t": no_limit,
     "delong": _delong_interval,
     "own": no_limit,
 }
@@ -318,7 +339,7 @@ TEST_LIMITS: dict[str, Limit] = {
     "corrected_t": no_limit,
     "fisher_z": no_limit,
     "delong": _delong_test,
-    "wald": no_limit,  # see its model
+    "wald": _survival_curve,  # otherwise see its model
     "own": _own_p,
 }
 MODEL_LIMITS: dict[str, ModelLimit] = {

@@ -15,10 +15,12 @@ from ....spec.methods.tests import Test
 from ...lockstep import per_run
 from ...methods.base import Figures, Undefined
 from ...methods.correlations import Correlation
+from ...methods.effect_sizes import Effect, design_of
 from ...methods.models.wald import LinearEstimate
 from ...methods.own import Omnibus, Returned
 from ...methods.resampling.shuffles import NullDistribution
 from ...methods.scores.delong import Curves
+from ...methods.survival import SurvivalEstimate
 from ..own_calls import options_of
 from ..scope import Observed
 from .permutations import permutations
@@ -44,6 +46,21 @@ def _curves(scope: Observed, estimate: CompiledEstimate, _: Settings) -> Curves:
         is_paired=len(calls) == 2 and len(shapes) == 1,
         null=estimate.null,
     )
+
+
+def _survival(scope: Observed, estimate: CompiledEstimate, _: Settings) -> SurvivalEstimate:
+    calls = terms_of(estimate.tree)
+    return SurvivalEstimate(
+        statistic=str(function_of(calls[0])),
+        value=scope.estimate(estimate.name).item(),
+        arguments=[scope.arguments(call) for call in calls],
+        null=estimate.null,
+    )
+
+
+def _effect(scope: Observed, estimate: CompiledEstimate, _: Settings) -> Effect:
+    size, df = design_of(*scope.arguments(estimate.tree))
+    return Effect(scope.estimate(estimate.name).item(), size, df)
 
 
 def _linear_estimate(scope: Observed, estimate: CompiledEstimate, _: Settings) -> LinearEstimate:
@@ -98,5 +115,7 @@ INPUTS: dict[str, Callable[[Observed, CompiledEstimate, Settings], Any]] = {
     "pearson": _correlation,
     "correlation": _correlation,
     "auc": _curves,
+    "survival": _survival,
+    "cohen_d": _effect,
     "omnibus": _omnibus,
 }

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from ....spec.compiled.estimates import CompiledEstimate
-from ....spec.compiled.forms import COMPARISON, method_of
+from ....spec.compiled.forms import COMPARISON, method_of, terms_of
 from ....spec.expressions.models.fits import formula_of
 from ....spec.expressions.syntax import function_of, operands, walk
 from ....spec.methods.entry import listed
@@ -96,12 +96,19 @@ def _cases(sight: Sight, estimate: CompiledEstimate) -> int | None:
 def _events(sight: Sight, estimate: CompiledEstimate, settings: Interval | Test) -> int | None:
     is_test = isinstance(settings, Test)
     form = estimate.test_form if is_test else estimate.interval_form
+    if sight.has_outcomes and form == "survival":
+        return min(_rarer_by_then(*sight.scope.arguments(call)) for call in terms_of(estimate.tree))
     if not (sight.has_outcomes and form == COMPARISON and len(estimate.arms) < 2):
         return None
     comparison = estimate.test_samples if is_test else estimate.interval_samples
     samples = samples_for(sight.scope, comparison, method_of(settings))
     values = samples[0].value
     return _rarer(values) if len(samples) == 1 and np.isin(values, (0, 1)).all() else None
+
+
+def _rarer_by_then(time: np.ndarray, event: np.ndarray, horizon: np.ndarray) -> int:
+    """Count the events up to a time, or those who are followed to it if they are fewer."""
+    return int(min((event * (time <= horizon)).sum(), (time >= horizon).sum()))
 
 
 def _rarer(values: np.ndarray) -> int:

@@ -82,7 +82,7 @@ def _counts_rows(context: Context, name: str) -> bool:
         return False
     has_interval = interval is not None and estimate.interval_form != "own"
     has_test = estimate.test is not None and estimate.test_form != "own"
-    return has_interval or has_test
+    return has_interval or has_test or estimate.infers
 
 
 def _groupings(context: Context, name: str) -> list[str]:

@@ -21,7 +21,7 @@ def flaws_of(
     """`methods` are those of its interval and its test that give a number."""
     reads_rows = estimate.readings or any(each.kind == "column" for each in estimate.reached)
     found = list(stopping_flaws(estimate))
-    if not (methods and reads_rows):
+    if not reads_rows or not (methods or estimate.infers):
         return found
     found += dependence_flaws(sight, estimate)
     for settings in methods:
