@@ -28,7 +28,7 @@ from ..spec.plan.plan import Plan
 from ..spec.release import own_version
 from ..spec.stored import resolved
 from .checkout import Checkout
-from .inputs import files_of, not_at_hand, pin_of, setup_for
+from .inputs import not_at_hand, pin_of, setup_for
 from .late_data import examine, unpinned, with_way_out
 
 if TYPE_CHECKING:  # polars is slow to import, and `status` mostly does without
@@ -160,38 +160,48 @@ def holding_up(
     return [each for each in short if awaited.intersection(paths_behind(locked.plan, each.sample))]
 
 
-def count_of(
-    checkout: Checkout, registration: Registration, pinned: PinnedPlan, sample: str
-) -> Counted:
+def tally(
+    checkout: Checkout, registration: Registration, setup: Setup, sample: str
+) -> tuple[Counted, dict[str, "Queue"]]:
     """Count its people and make the interim analyses that are due. Show nothing before logging."""
     from ..engine.analysis.collection import collected
     from ..engine.analysis.own_statistics import OwnCode
 
-    plan, spec = pinned.plan, pinned.plan.samples[sample]
-    contexts, size = readers_of_samples(plan)[sample], spec.size or 0
-    is_pinned = sample not in open_samples(registration)
-    with reading(checkout, registration, pinned) as (setup, rows):
-        try:
-            queues = queues_of(plan, sample, rows)
-        except BadInput as error:
-            raise with_way_out(setup, contexts[0].root, error) from None
-        people, interims = max(queue.people for queue in queues.values()), []
-        if spec.interims and people >= min(spec.interims.at):
-            if not is_pinned:
-                require_readable(setup, contexts)
-            locked = {path: pin for path, pin in pinned.pins.items() if path in plan.locks}
-            code = OwnCode(checkout.study.root, files_of(checkout, locked))
-            interims = collected(contexts[0], sample, rows, code).interims
+    plan, spec, rows = setup.plan, setup.plan.samples[sample], rows_in(setup)
+    contexts = readers_of_samples(plan)[sample]
+    try:
+        queues = queues_of(plan, sample, rows)
+    except BadInput as error:
+        raise with_way_out(setup, contexts[0].root, error) from None
+    people, interims = max(queue.people for queue in queues.values()), []
+    if spec.interims and people >= min(spec.interims.at):
+        if sample in open_samples(registration):
+            require_readable(setup, contexts)
+        files = [file for path in plan.locks for file in setup.pins.get(path, ())]
+        code = OwnCode(checkout.study.root, files)
+        interims = collected(contexts[0], sample, rows, code).interims
     event = Counted(
         sample=sample,
-        data={path: pin_digest(pinned.pins[path]) for path in paths_behind(plan, sample)},
+        data={path: pin_digest(setup.pins[path]) for path in paths_behind(plan, sample)},
         people=people,
-        size=size,
+        size=spec.size or 0,
         went_on=[each.n for each in interims if not each.stopped],
         stopped_at=next((each.n for each in interims if each.stopped), 0),
     )
     told = interims_on_record(registration, sample)
     event.first_told = [n for n in event.went_on if n not in told]
+    return event, queues
+
+
+def count_of(
+    checkout: Checkout, registration: Registration, pinned: PinnedPlan, sample: str
+) -> Counted:
+    """Make a `tally`, with the digests by which later data are held against it."""
+    with reading(checkout, registration, pinned) as (setup, _):
+        event, queues = tally(checkout, registration, setup, sample)
+    spec, people, size = pinned.plan.samples[sample], event.people, event.size
+    is_pinned = sample not in open_samples(registration)
+    told = interims_on_record(registration, sample)
     analysed, counted = {*event.went_on}, {min(people, size)}
     if event.is_complete or is_pinned:  # it may be the one that earlier counts are held against
         analysed |= {event.last, *told}
@@ -215,8 +225,6 @@ def log_count(
     checkout: Checkout, registration: Registration, recorder: Recorder, sample: str
 ) -> HeadCount | None:
     """Put the sample's count on record, once for each version. Give it if more are to come."""
-    if is_blind(checkout, registration.plan(), sample):
-        return None
     pinned, is_open = as_arrived(checkout, registration), sample in open_samples(registration)
     if not_at_hand(checkout, pinned.pins, paths_behind(pinned.plan, sample)):
         return with_interims(registration, sample, 0) if is_open else None

@@ -19,7 +19,7 @@ from ..report.wording.remarks import flaws_in, verdict_counts
 from ..spec.compiled.depends import experiments_for
 from ..spec.layout import BLIND, LEDGER, RESULTS, plan_file
 from ..spec.plan.plan import Plan
-from .blinding.counting import blind_counts
+from .blinding.counting import blind_counts, stop_in_words, stopped_at
 from .checkout import Checkout, chosen_questions, open_study
 from .collection import head_counts, holding_up
 from .results.answers import Answers, registered_answers
@@ -99,10 +99,13 @@ def status_of(study: Study) -> Status:
 def note_collection(answers: Answers, status: Status) -> None:
     """Say how far the samples with a `size` are, and whether those who were analysed changed."""
     registration = answers.registration
-    counts = head_counts(answers.checkout, registration)
-    counts += blind_counts(answers.checkout, registration)
+    blind = blind_counts(answers.checkout, registration)
+    counts = head_counts(answers.checkout, registration) + blind
     status["samples"] = {each.sample: each._asdict() | {"said": str(each)} for each in counts}
-    short = [each for each in counts if each.people < each.size]
+    stops = {each.sample: stopped_at(registration, each.sample) for each in blind}
+    for sample in filter(stops.get, stops):
+        status["samples"][sample]["said"] += f"; {stop_in_words(stops[sample])}"
+    short = [each for each in counts if each.people < each.size and not stops.get(each.sample)]
     for name in chosen_questions(registration.plan(), []):
         if holding_up(registration, short, name):
             status["questions"][name]["state"] = COLLECTING

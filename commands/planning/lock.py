@@ -20,13 +20,17 @@ from ..shared import TERMINAL, confirmed
 
 
 def main(arguments: Namespace) -> int:
+    blind: set[str] = set()
+
     def approve(proposal: Proposal, record: LockRecord, found: Review) -> bool:
+        blind.update(blind_paths(proposal.plan).intersection(proposal.to_pin) - {*record["pins"]})
         say("\n".join(summary(proposal, record, found)))
         question = f"Lock this as {proposal.name}? It can then change only by addendum."
         return arguments.yes or confirmed(question, "To lock this, run `prereg lock --yes`.")
 
     name, remote = lock(find_study(), approve, TERMINAL, accept_flaws=arguments.accept_flaws)
-    say(f"\nLocked as {name}. Next: `prereg run --all`.")
+    step = "`prereg run --all --blind`, then `prereg unblind`" if blind else "`prereg run --all`"
+    say(f"\nLocked as {name}. Next: {step}.")
     say(f"A pushed tag is an outside witness: `git push {remote or 'REMOTE'} HEAD {name}`.")
     return 0
 

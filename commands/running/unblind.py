@@ -18,7 +18,7 @@ def main(arguments: Namespace) -> int:
 
     paths = unblind(find_study(), approve, TERMINAL)
     if paths:
-        say(f"On record: {', '.join(paths)} is unblinded and pinned. Next: `prereg run --all`.")
+        say(f"On record: {', '.join(paths)} is unblinded. Next: `prereg run --all`.")
     else:
         say("The data are unblinded already. Nothing was changed.")
     return 0

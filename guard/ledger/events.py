@@ -180,6 +180,7 @@ class Counted(Event, type="counted"):
     went_on: list[int] = field(default_factory=list)  # the sizes of those interims
     first_told: list[int] = field(default_factory=list)  # those of them that were not on record
     stopped_at: int = 0
+    is_blind: bool = False  # it then holds no digest
     # By question or part, then by a number of first people: a digest of their values,
     values: dict[str, dict] = field(default_factory=dict)
     order: dict[str, dict] = field(default_factory=dict)  # and, without `order`, of who they are

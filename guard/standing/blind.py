@@ -43,7 +43,7 @@ def of_blinding(registration: Registration, question: str) -> Iterator[str]:
         was_here |= any(not e.stand_in and not e.is_unblinding for e in meetings)
         where = "The true file was on the disk" if was_here else "No command met the true file"
         counts = [event for event in of_type(events, Counted) if path in event.data]
-        is_early = any(not event.is_complete for event in counts)
+        is_early = any(not (event.is_complete or event.is_blind) for event in counts)
         end = ", before its sample was complete" if is_early else " pinned it"
         yield f"{path} was blind until `prereg unblind`{end}. {where} meanwhile."
         if any(event.is_corrected for event in meetings):

@@ -52,5 +52,8 @@ def changes_since(earlier: Counted, final: Counted, label: str) -> Iterator[str]
             yield f"The first {count:,} of {final.sample} changed after they had been analysed."
         elif count not in final.went_on:
             yield f"The analysis of {final.sample} at {count:,} had gone on, and no longer does."
+    if earlier.is_blind and earlier.stopped_at not in (0, final.stopped_at):
+        count = earlier.stopped_at
+        yield f"The analysis of {final.sample} at {count:,} had said to stop, and no longer does."
     if differs(earlier.order, final.order, min(earlier.people, earlier.size)):
         yield f"Those who were counted in {final.sample} no longer come first, in the same order."

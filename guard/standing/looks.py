@@ -115,6 +115,9 @@ def looks_in(event: Event, locks: int) -> Iterator[Look]:
         case Counted():
             for count in event.first_told:
                 what = f"the analysis of {event.sample} at {count:,} had gone on"
+                yield Look(locks, "blind" if event.is_blind else "file", what, None, event.data)
+            if event.is_blind and event.stopped_at:  # that gives the verdict away
+                what = f"the analysis of {event.sample} at {event.stopped_at:,} had said to stop"
                 yield Look(locks, "file", what, None, event.data)
         case Withdrew():
             for path in event.arrived:

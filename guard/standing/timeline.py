@@ -146,6 +146,8 @@ def described(event: Event) -> str | None:
             return f"Unblinded {', '.join(event.paths)}."
         case Counted():
             went_on = "".join(f" The analysis at {n:,} went on." for n in event.first_told)
+            if event.is_blind and event.stopped_at:
+                went_on += f" The analysis at {event.stopped_at:,} said to stop."
             return f"Counted {event.people:,} of {event.size:,} in {event.sample}.{went_on}"
         case Kept():
             return f"Kept {len(event.attempts)} attempt(s) of earlier code. Reason: {event.reason}"

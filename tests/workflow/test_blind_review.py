@@ -258,6 +258,72 @@ def test_the_plan_and_the_forms_state_the_blinding(trial):
     assert all("are blind in arm" in page for page in [trial.read("docs/PREREG.md"), *pages])
 
 
+SAMPLE = """\
+samples:
+  usable:
+    experiment: e
+    size: 60
+    order: [age]
+    interims: {at: [20, 40], stop: H1.gain.verdict == 'supported', spending: pocock}
+rules:"""
+SEQUENTIAL = (
+    PLAN[: PLAN.index("  Pooled")]
+    .replace("rows: 60, ", "")
+    .replace("    experiment: e", "    sample: usable")
+    .replace("rules:", SAMPLE)
+)
+LATE_EFFECT = "a" * 20 + ARMS[20:]  # it shows from the second interim on
+
+
+def arrive(repo, count):
+    repo.write("data/t.csv", patients(ARMS[:count], LATE_EFFECT))
+    return repo.prereg("run", "H1", expect=4).text + repo.prereg("status").text
+
+
+def test_an_interim_decides_on_the_true_arms_while_all_stay_blind(tmp_path):
+    repo = locked(tmp_path, SEQUENTIAL)
+    said = arrive(repo, 26)
+    assert said.count("26 of 60; the analysis at 20 went on") == 2
+    assert result(repo, "--blind")["standing"] == "blind"
+    assert "26 of 60" in repo.prereg("unblind", "--yes", expect=2).err
+    amend(repo, NARROWER)
+    said += arrive(repo, 44)
+    assert said.count("the analysis at 40 says stop: run `prereg unblind`") == 2
+    ledger = "".join(path.read_text() for path in repo.path.glob("results/ledger/*"))
+    digest = hashlib.sha256((repo.path / "data/t.csv").read_bytes()).hexdigest()
+    assert "3827" not in said and digest not in ledger and '"values"' not in ledger
+    repo.prereg("unblind", "--yes")
+    found = result(repo)
+    assert found["standing"] == "amended_while_blind" and gain(found) == pytest.approx(EFFECT / 2)
+    assert [(each["n"], each["stopped"]) for each in found["interims"]] == [(20, False), (40, True)]
+    repo.commit()
+    assert repo.prereg("verify", "--json").json["verified"]
+
+
+def test_a_stop_gives_the_verdict_away(tmp_path):
+    repo = locked(tmp_path, SEQUENTIAL)
+    arrive(repo, 44)
+    assert "H1 will be amended_after_results" in amend(repo, NARROWER)
+
+
+def test_a_stop_cannot_be_corrected_away(tmp_path):
+    repo = locked(tmp_path, SEQUENTIAL)
+    arrive(repo, 44)
+    repo.write("data/t.csv", patients(ARMS, "a" * 60))
+    repo.prereg("unblind", "--yes")
+    found = result(repo)
+    assert found["standing"] == "deviated" and "had said to stop" in " ".join(found["because"])
+
+
+def test_a_trial_that_ends_short_is_unblinded_after_a_deviation(trial):
+    trial.write("data/t.csv", patients(ARMS[:50]))
+    assert "prereg deviate" in trial.prereg("unblind", "--yes", expect=2).err
+    trial.prereg("deviate", "--reason", "The funding ended.")
+    trial.prereg("unblind", "--yes")
+    trial.prereg("deviate", "--reason", "It ended at 50.")
+    assert result(trial)["standing"] == "deviated"
+
+
 def dealt(values, people, counted=()):
     return [values[row] for row in donors_for(values, people, counted)]
 

@@ -210,12 +210,14 @@ def test_an_interim_goes_on_record_once_and_only_by_a_run(tmp_path):
 def test_blind_data_are_counted_and_unblinding_pins_no_short_sample(tmp_path):
     repo = collecting(tmp_path, SEQUENTIAL.replace("person: id", "person: id, blind: [y]"))
     said = count(repo, PEOPLE[:5])
-    assert "4 of 9" in said and "went on" not in said
-    assert "usable: 4 of 9\n" in repo.prereg("status").out
+    assert "4 of 9; the analysis at 3 went on" in said
+    assert "usable: 4 of 9; the analysis at 3 went on\n" in repo.prereg("status").out
+    assert "4 of 9" in repo.prereg("unblind", "--yes", expect=2).err
+    repo.prereg("deviate", "--reason", "The safety board asked.")
     repo.prereg("unblind", "--yes")
     assert "5 of 9; the analysis at 3 went on" in count(repo, PEOPLE[:6])
     found = answer(repo, PEOPLE)
-    assert found["standing"] == "registered" and "before its sample" in found["disclosures"][0]
+    assert found["standing"] == "deviated" and "before its sample" in found["disclosures"][0]
 
 
 def test_nobody_may_come_before_those_of_an_interim(tmp_path):

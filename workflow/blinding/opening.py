@@ -60,7 +60,7 @@ def blind_columns(registration: Registration, entry: str) -> set[str]:
 
 @contextmanager
 def blind_setup(
-    checkout: Checkout, registration: Registration, *, stand_ins: bool = False
+    checkout: Checkout, registration: Registration, *, is_review: bool = False
 ) -> Iterator[Setup]:
     """Give the locked plan with those of its blind data that are here, at any size."""
     locked = registration.pinned_plan()
@@ -68,14 +68,14 @@ def blind_setup(
     reviews = [e for e in of_type(registration.events, MetBlind) if e.is_review and not e.stand_in]
     for name in blind_entries(checkout, registration):
         real = entries[name]
-        data = entries[name] = with_stand_in(checkout, real) if stand_ins else real
+        data = entries[name] = with_stand_in(checkout, real) if is_review else real
         if absent_paths(checkout, data):
             continue
         pins |= {path: checkout.hasher.listing(path) for path in data.paths()}
         is_dummy = data.paths() == [real.stand_in]
         counted = [event.people for event in reviews if set(event.paths) & set(data.paths())]
         columns = () if is_dummy else blind_columns(registration, name)
-        shuffles[name] = Shuffle(columns, counted)
+        shuffles[name] = Shuffle(columns, counted if is_review else ())
     plan = locked.plan.model_copy(update={"data": entries})
     opened = replace(locked.with_pins(pins), plan=plan, any_size=[*locked.any_size, *shuffles])
     with setup_for(checkout, opened, registration.dialects()) as setup:
@@ -92,7 +92,7 @@ def log_blind_meetings(
     is_unblinding: bool = False,
 ) -> None:
     """Put on record which of these blind data are here, and whether they have been corrected."""
-    with blind_setup(checkout, registration, stand_ins=is_review) as setup:
+    with blind_setup(checkout, registration, is_review=is_review) as setup:
         for name in [name for name in entries if name in setup.shuffles]:
             paths = registration.plan().data[name].paths()
             event = MetBlind(paths=paths, is_review=is_review, is_unblinding=is_unblinding)

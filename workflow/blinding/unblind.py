@@ -4,20 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ...engine.data.seals import require_seals
-from ...engine.execution.work import Shuffle
-from ...guard.ledger.events import Pinned, Unblinded, of_type
+from ...guard.ledger.events import Deviated, Pinned, Unblinded, of_type
 from ...guard.locks.pins import paths_behind
 from ...guard.recording import Recorder, recording
 from ...guard.standing.registration import Registration
 from ...guard.study import Study
-from ...spec.errors import BadInput, Refused
+from ...spec.errors import BadInput, Refused, WrongSize
 from ...spec.stored import without
 from ..checkout import Checkout, Observer
 from ..collection import log_count, readers_of_samples
 from ..inputs import detect_dialects, files_of, pins_now, require_untouched
 from ..late_data import log_meetings
 from ..results.paper.renewal import open_renewing
+from .counting import blind_samples, log_blind_count
 from .opening import absent_paths, blind_entries, blind_setup, log_blind_meetings
+
+EARLY = 'To unblind all the same, first go on record with `prereg deviate --reason "..."`.'
 
 
 def unblind(study: Study, approve: Callable[[list[str]], bool], observer: Observer) -> list[str]:
@@ -31,20 +33,23 @@ def unblind(study: Study, approve: Callable[[list[str]], bool], observer: Observ
                 raise BadInput("Nothing is blind: no entry of `data` in the plan has `blind`.")
             checkout.restore()
             return []
-        require_complete(checkout, registration, entries)
         paths = sorted({path for name in entries for path in plan.data[name].paths()})
-        if not approve(paths):
-            raise Refused("Nothing was unblinded.")
-        listings = {path: checkout.hasher.listing(path) for path in paths}
-        require_untouched(checkout, files_of(checkout, listings), "Nothing was unblinded.")
         checkout.restore()
         with recording(study, checkout.evidence, "unblind") as recorder:
             registration.events = recorder.events
+            unfinished = unfinished_data(checkout, registration, recorder, entries)
+            for name in [name for name in unfinished if not has_deviated(registration, name)]:
+                raise BadInput(f"Nothing was unblinded. {unfinished[name]}\n{EARLY}")
+            if not approve(paths):
+                raise Refused("Nothing was unblinded.")
+            listings = {path: checkout.hasher.listing(path) for path in paths}
+            require_untouched(checkout, files_of(checkout, listings), "Nothing was unblinded.")
             log_blind_meetings(checkout, registration, recorder, entries, is_unblinding=True)
             recorder.log(Unblinded(paths=paths))
             opened = replace(checkout, unblinded=paths)
             log_meetings(opened, registration, recorder, paths)
-            pin_complete(opened, registration, recorder, paths)
+            left_open = {path for name in unfinished for path in plan.data[name].paths()}
+            pin_complete(opened, registration, recorder, sorted(set(paths) - left_open))
     return paths
 
 
@@ -70,22 +75,36 @@ def pin_complete(
         recorder.log(Pinned(pins=pins, dialects=detect_dialects(opened, plan, pins)))
 
 
-def require_complete(
-    checkout: Checkout, registration: Registration, entries: Sequence[str]
-) -> None:
-    """Refuse data that could not be analysed, since it would cost the standing to mend them."""
+def unfinished_data(
+    checkout: Checkout, registration: Registration, recorder: Recorder, entries: Sequence[str]
+) -> dict[str, str]:
+    """Say by entry why it is not of its size yet. Raises for data that are absent or unreadable."""
     from ...engine.data.tables.source import DataSet
 
+    plan, unfinished = registration.plan(), {}
     for name in entries:
-        for path in absent_paths(checkout, registration.plan().data[name]):
+        for path in absent_paths(checkout, plan.data[name]):
             raise BadInput(f"Nothing was unblinded: {path} has not arrived. Put it there.")
     with blind_setup(checkout, registration) as setup:
         require_seals(setup.root, setup.plan, setup.pins, entries)
-        # With the true number of each value, by which `only` may select.
-        shuffles = {name: Shuffle(each.columns) for name, each in setup.shuffles.items()}
-        sized = replace(setup, any_size=(), shuffles=shuffles)
-        try:
-            for name in entries:
-                DataSet(sized, name)
-        except BadInput as error:
-            raise BadInput(f"Nothing was unblinded. {error}") from error
+        for name in entries:
+            try:
+                DataSet(replace(setup, any_size=()), name)
+            except WrongSize as error:
+                unfinished[name] = str(error)
+            except BadInput as error:
+                raise BadInput(f"Nothing was unblinded. {error}") from error
+    for sample in blind_samples(checkout, registration):
+        count = log_blind_count(checkout, registration, recorder, sample)
+        for name in entries:
+            if count and plan.data[name].path in paths_behind(plan, sample):
+                unfinished[name] = f"Still collecting {sample}: {count}."
+    return unfinished
+
+
+def has_deviated(registration: Registration, entry: str) -> bool:
+    """Tell whether a departure is on record for every experiment that reads the entry."""
+    specs = registration.plan().experiments
+    named = {name for e in of_type(registration.events, Deviated) for name in e.experiments}
+    readers = {name for name, spec in specs.items() if entry in spec.data_names()}
+    return bool(named) and readers <= named

@@ -26,7 +26,7 @@ def review_blind(
         questions = [
             q for q in questions if blind_entries_of(checkout, registration, q)
         ] or questions
-    with blind_setup(checkout, registration, stand_ins=True) as setup:
+    with blind_setup(checkout, registration, is_review=True) as setup:
         shuffled = blind_answers(checkout, registration, setup)
         for question in questions:
             with ran.apart(question):

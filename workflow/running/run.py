@@ -13,9 +13,9 @@ from ...spec.compiled.depends import experiments_for
 from ...spec.errors import BadInput, Incomplete, PreregError
 from ...spec.layout import REGISTERED
 from ...spec.plan.plan import Plan
-from ..blinding.counting import blind_counts
+from ..blinding.counting import log_blind_count, stop_in_words, stopped_at
 from ..checkout import Checkout, Observer
-from ..collection import holding_up, log_count, readers_of_samples
+from ..collection import holding_up, is_blind, log_count, readers_of_samples
 from ..inputs import detect_dialects, environment, pins_now
 from ..late_data import examine, log_meetings, trial_setup, with_way_out
 from ..results.answers import Answers, Variant
@@ -115,20 +115,19 @@ def wait_for_samples(
     for sample in readers_of_samples(plan):
         paths = paths_behind(plan, sample)
         readers = [q for q in questions if inputs_of(plan, q).intersection(paths)]
+        count_and_log = log_blind_count if is_blind(checkout, plan, sample) else log_count
         try:
-            count = log_count(checkout, registration, recorder, sample) if readers else None
+            count = count_and_log(checkout, registration, recorder, sample) if readers else None
         except BadInput as error:
             ran.faults |= dict.fromkeys(readers, error)
             continue
         if count:
             short.append(count)
             ran.short.append(f"Still collecting {sample}: {count}.")
-    for count in blind_counts(checkout, registration):
-        if count.people < count.size and any(
-            holding_up(registration, [count], q) for q in questions
-        ):
-            short.append(count)
-            ran.short.append(f"Still collecting {count.sample}: {count}. {STILL_BLIND}")
+            ran.short += [STILL_BLIND] if is_blind(checkout, plan, sample) else []
+        elif readers and is_blind(checkout, plan, sample) and stopped_at(registration, sample):
+            ran.waiting += readers
+            ran.short.append(f"For {sample}, {stop_in_words(stopped_at(registration, sample))}.")
     ran.waiting += [q for q in ran.sound(questions) if holding_up(registration, short, q)]
 
 

@@ -25,7 +25,8 @@ def test_each_part_of_the_plan_is_under_its_heading(tmp_path):
     assert "supported if low > smallest_effect" in osf["Inference criteria"]
     assert "smallest_effect: 2" in osf["Inference criteria"]
     assert "Missed the visit at week 12" in osf["Data exclusion"]
-    assert "- Blinding (about.blinding)" in osf["Not answered by the plan"]
+    assert "are blind in arm" in osf["Blinding"]
+    assert "- Description (about.background)" in osf["Not answered by the plan"]
     assert "Stopping rule" not in osf["Not answered by the plan"]
 
     numbered = {

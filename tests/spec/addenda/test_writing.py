@@ -44,6 +44,9 @@ def test_a_starter_runs_as_it_stands(starter, tmp_path):
     repo.prereg("init", "--from", starter)
     assert (tmp_path / "prereg" / repo.read(V1).split("\n")[0].split("$schema=")[1]).is_file()
     repo.prereg("lock", "--yes")
+    if starter == "trial":
+        jsonschema.validate(repo.prereg("run", "H1", "--blind", "--json").json, schema("result"))
+        repo.prereg("unblind", "--yes")
     result = repo.prereg("run", "H1", "--json").json
     assert result["strata"][0]["estimates"]["gain"]["verdict"] == "supported"
     jsonschema.validate(result, schema("result"))

@@ -8,9 +8,10 @@ constants:
   smallest_effect: 2  # in mmHg; a smaller fall would not matter
 
 data:
-  # One row per patient. Not collected yet? Add `rows: 140`, and lock before the file exists.
+  # One row per patient. You can lock before the file exists.
   # List real records in .gitignore, and no single row of them is ever committed.
-  patients: {path: data/synthetic_patients.csv, person: patient}
+  # After the lock, `prereg run --all --blind` shuffles the arms, and `prereg unblind` opens them.
+  patients: {path: data/synthetic_patients.csv, person: patient, blind: [arm]}
 
 experiments:
   trial: {kind: table, data: patients}
