@@ -178,7 +178,7 @@ def tally(
         if sample in open_samples(registration):
             require_readable(setup, contexts)
         files = [file for path in plan.locks for file in setup.pins.get(path, ())]
-        code = OwnCode(checkout.study.root, files)
+        code = OwnCode(checkout.study.root, files, is_quiet=True)  # it may print an estimate
         interims = collected(contexts[0], sample, rows, code).interims
     event = Counted(
         sample=sample,

@@ -44,9 +44,12 @@ class OwnCode:
         files: Collection[str] = (),
         memory: AnswerMemory | None = None,
         scratch: Path | None = None,
+        *,
+        is_quiet: bool = False,
     ) -> None:
         self.folder, self.files, self.memory = folder and folder.resolve(), files, memory
-        self.place = self.folder and OwnPlace(uuid.uuid4().hex, self.folder, files, scratch)
+        session = uuid.uuid4().hex
+        self.place = self.folder and OwnPlace(session, self.folder, files, scratch, is_quiet)
 
     def figures(self, call: OwnCall, arguments: Sequence[Any]) -> dict[str, float]:
         self._require_place(call.own.function)

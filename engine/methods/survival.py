@@ -55,7 +55,7 @@ def _area(curve: Curve, upto: float) -> tuple[float, float]:
     count = np.searchsorted(curve.times, upto, "right")
     strips = np.diff(np.r_[0, curve.times[:count], upto]) * np.r_[1, curve.shares[:count]]
     after_each_event = np.cumsum(strips[::-1])[::-1][1:]
-    return strips.sum(), after_each_event**2 @ curve.greenwood[:count]
+    return strips.sum(), float(after_each_event**2 @ curve.greenwood[:count])
 
 
 READERS = {"survival": _share, "restricted_mean": _area}

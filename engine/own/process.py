@@ -37,11 +37,12 @@ class OwnPlace(NamedTuple):
     root: Path
     files: Collection[str]  # that a function may read besides its own
     scratch: Path | None  # of a simulation, which also keeps to one thread
+    is_quiet: bool = False  # what its functions print is dropped
 
 
 class OwnProcess:
     def __init__(self, place: OwnPlace) -> None:
-        self.made_for = (place.root, place.scratch, dict(os.environ))
+        self.made_for = _conditions(place)
         self.scratch = Path(tempfile.mkdtemp(prefix="prereg-", dir=place.scratch)).resolve()
         variables = os.environ | {"PYTHONHASHSEED": "0"}
         if place.scratch:  # sums in a BLAS library depend on the number of threads
@@ -51,6 +52,7 @@ class OwnProcess:
             [sys.executable, *options, self.scratch, *import_paths(place.root)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if place.is_quiet else None,
             cwd=self.scratch,
             env=variables,
             start_new_session=True,  # Ctrl-C reaches the client alone
@@ -72,7 +74,7 @@ class OwnProcess:
         if self.child.poll() is not None:
             return False
         is_same_session = place.session == self.session
-        return is_same_session or self.made_for == (place.root, place.scratch, dict(os.environ))
+        return is_same_session or self.made_for == _conditions(place)
 
     def call(
         self, place: OwnPlace, file: str, request: Message, blocks: Sequence[bytes]
@@ -122,6 +124,11 @@ class OwnProcess:
         with suppress(OSError):
             cast(IO[bytes], self.child.stdin).close()
         shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def _conditions(place: OwnPlace) -> tuple:
+    """List what a process is started with."""
+    return place.root, place.scratch, place.is_quiet, dict(os.environ)
 
 
 RUNNING: list[OwnProcess] = []  # at most one

@@ -220,6 +220,18 @@ def test_blind_data_are_counted_and_unblinding_pins_no_short_sample(tmp_path):
     assert found["standing"] == "deviated" and "before its sample" in found["disclosures"][0]
 
 
+def test_what_an_own_function_prints_at_an_interim_is_not_shown(tmp_path):
+    own = "functions: {loud: 'own.py:loud'}\n    estimates: {gain: mean(y), also: "
+    own += "{value: loud(y), interval: null, test: null, rule: null}}"
+    code = "def loud(y):\n    print('SO FAR', y.mean())\n    return y.mean()\n"
+    plan = SEQUENTIAL.replace("estimates: {gain: mean(y)}", own)
+    repo = collecting(tmp_path, plan, {"own.py": code})
+    for rows, code in (PEOPLE[:5], 4), (PEOPLE, 0):
+        repo.write("data/t.csv", table(rows))
+        said = repo.spawn("run", "Q", expect=code).text
+        assert ("SO FAR" in said) == (code == 0)
+
+
 def test_nobody_may_come_before_those_of_an_interim(tmp_path):
     repo = collecting(tmp_path, SEQUENTIAL)
     count(repo, PEOPLE[:5])
