@@ -20,6 +20,7 @@ from ..guard.recording import Recorder
 from ..guard.standing.counts import counts_of, final_count, interims_on_record
 from ..guard.standing.registration import PinnedPlan, Registration
 from ..spec.compiled.depends import definition, questions_for
+from ..spec.compiled.joins import cuts_ahead, makers_of, with_joined
 from ..spec.compiled.names import Context, contexts_of
 from ..spec.compiled.steps import sized_samples, tables_behind
 from ..spec.digest import digest_of
@@ -299,8 +300,12 @@ class LaterArrivals(NamedTuple):
             return False
         questions = questions_for(plan, question)
         for context in (each for each in contexts_of(plan) if each.root in questions):
-            if any(path in data.paths() for data in tables_behind(plan, context.question)):
-                samples = sized_samples(plan, context.question.sample)
+            for source in with_joined(context):
+                tables = tables_behind(plan, source.question.start)
+                if not any(path in data.paths() for data in tables):
+                    continue
+                # Of a sample that it reads in two ways, only the columns of one are compared.
+                samples = [n for n in cuts_ahead(source) if len(makers_of(context, n)) == 1]
                 if not any(self.was_compared(plan, context.root, name) for name in samples):
                     return False
         return True

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ...spec.compiled.deciding import Unavailable
+from ...spec.compiled.joins import maker_of
 from ...spec.compiled.names import Context
 from ...spec.compiled.steps import PlacedStep
 from ...spec.plan.samples import SizeStep
@@ -29,7 +30,7 @@ class Queue:
                 self._take(placed.step, stage)
                 raise Unavailable("Later steps may summarise outcomes.")
 
-        table_of(context, rows, None, inspect)
+        table_of(maker_of(context, sample), rows, None, inspect)
 
     def _take(self, step: SizeStep, stage: Stage) -> None:
         self.places = places_of(step, stage).astype(np.uint64)

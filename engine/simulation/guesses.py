@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from ...spec.base import Scalar
 from ...spec.compiled.estimates import estimate_of
 from ...spec.compiled.forms import method_of
+from ...spec.compiled.joins import with_joined
 from ...spec.compiled.names import Context, fixed_value
 from ...spec.compiled.shapes import arguments_of
-from ...spec.compiled.steps import groups_of, person_columns, steps_behind
-from ...spec.compiled.uses import method_columns, uses_of
+from ...spec.compiled.steps import columns_read, groups_of, person_columns, steps_behind
+from ...spec.compiled.uses import columns_of, method_columns, uses_of
 from ...spec.compiled.wanted import wanted_columns
 from ...spec.expressions.evaluator import TRUTHS
 from ...spec.expressions.models.fits import formula_of, reading_of
@@ -22,7 +23,17 @@ from ...spec.expressions.syntax import (
     sides_of,
     walk,
 )
-from ...spec.plan.samples import AddStep, FirstStep, KeepStep, RecodeStep, SizeStep, StackStep
+from ...spec.plan.samples import (
+    AddStep,
+    FirstStep,
+    JoinStep,
+    KeepStep,
+    RecodeStep,
+    SizeStep,
+    SpreadStep,
+    StackStep,
+)
+from ...spec.scenarios.reach import Origin, origin_of
 from ...spec.spelling import name_key
 
 
@@ -37,17 +48,26 @@ class Guess:
 
 
 def columns_needed(context: Context) -> list[str]:
-    """Those that a question reads, itself or through its sample, of its experiment's rows."""
+    """List those that a question reads, itself or through its sample, of its experiment's rows.
+
+    One that either side of a join may have is taken for its own, unless a joined sample has it.
+    """
     is_list = isinstance(context.question.start.experiment, list)
-    names = wanted_columns(context).required
+    wanted = wanted_columns(context)
+    others = [wanted_columns(each) for each in with_joined(context)[1:]]
+    joined = {name_key(name) for each in others for name in [*each.required, *each.made]}
+    names = [*wanted.required, *(n for n in wanted.of_either if name_key(n) not in joined)]
     return [name for name in names if not (is_list and name == "experiment")]
 
 
-def guesses(contexts: list[Context]) -> list[Guess]:
+def guesses(contexts: list[Context], origin: Origin) -> list[Guess]:
     found: dict[str, Guess] = {}
     for context in contexts:
-        for name in columns_needed(context):
-            found.setdefault(name_key(name), Guess(name))
+        for source in with_joined(context):
+            start = source.question.start
+            if origin in [origin_of(context.plan, each, start.rows) for each in start.experiments]:
+                for name in columns_needed(source):
+                    found.setdefault(name_key(name), Guess(name))
         origins = _origins(context)
         for name, role, labels in (*_of_question(context), *_of_steps(context)):
             for key in origins.get(name_key(name), [name_key(name)]):
@@ -126,6 +146,10 @@ def _of_steps(context: Context) -> Hints:
             yield from _truths([step.condition])
         for name in [*getattr(step, "by", ()), *getattr(step, "per", ())]:
             yield name, "key", []
+        if isinstance(step, JoinStep):
+            yield from ((name, "key", []) for name in step.pairs.values())
+        if isinstance(step, SpreadStep):
+            yield step.across, "condition", _labels_read(context, step)
         if isinstance(step, FirstStep):
             yield from ((name, "order", []) for name in step.by)
         if isinstance(step, SizeStep):
@@ -134,6 +158,20 @@ def _of_steps(context: Context) -> Hints:
         for node in (node for tree in step.trees().values() for node in walk(tree)):
             yield from _compared(context, node)
             yield from ((name, "key", []) for name in groups_of(node))
+
+
+def _labels_read(context: Context, step: SpreadStep) -> list[Scalar]:
+    """Take the names that are read after a `spread`, and that nothing else gives, for labels."""
+    steps = [each.step for each in steps_behind(context.plan, context.question.sample)]
+    later = steps[steps.index(step) + 1 :]
+    names = [name for each in later for _, name in columns_read(context.plan, each)]
+    names += [name for _, name in columns_of(context)]
+    given = {name_key(name) for name in [*step.by, *(n for each in later for n in each.made())]}
+    labels: dict[Scalar, None] = {}
+    for name in (name for name in names if name_key(name) not in given):
+        prefix = next((f"{c}_" for c in step.columns if name.startswith(f"{c}_")), "")
+        labels[name.removeprefix(prefix)] = None
+    return list(labels)
 
 
 def _of_node(context: Context, node: ast.expr) -> Hints:

@@ -65,7 +65,7 @@ def _entry(plan: Plan, origin: Origin, contexts: list[Context]) -> Iterator[str]
     spec = plan.experiments[origin.name] if origin.level else None
     cells = cells_of(plan, origin.name) if spec else []
     planned = {name_key(name) for cell in cells for name in cell.factors}
-    found = [guess for guess in guesses(contexts) if name_key(guess.name) not in planned]
+    found = [guess for guess in guesses(contexts, origin) if name_key(guess.name) not in planned]
     taken = {*plan.constants, *planned, *(guess.name for guess in found)}
     rows, sizes = _factors(found), (spec or plan.data[origin.name]).sizes()
     groups = [g.name for g in found if "group" in g.roles and isinstance(rows.get(g.name), int)]

@@ -1,6 +1,7 @@
 """The locks that fixed or changed a question, and the changes that cannot have bent a verdict."""
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from ...spec.compiled.depends import (
@@ -73,7 +74,10 @@ def revision_by(history: StudyHistory, question: str, version: int) -> Revision 
         return None
     is_same_input = not repinned and not reads_changed_constant(registration, question, version)
     if root_of(question) in lock.respelled and is_same_input and only_spelling(before, after):
-        return Revision(version, False, EVERY_LOOK, "it only says how the data are spelled")
+        why = "it only says how the data are spelled"
+        if without_last_rows(before, after) != after:
+            why = "it only says how the data are read, and that a repeated key's last row counts"
+        return Revision(version, False, EVERY_LOOK, why)
     if asked(old, question) != asked(new, question) or repinned & {
         *old.locks,
         *code_for(new, question),
@@ -183,4 +187,26 @@ def only_spelling(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
         questions = {name: without(each, ["verbatim"]) for name, each in whole["questions"].items()}
         return {**whole, "data": data, "questions": questions}
 
-    return unspelled_whole(before) == unspelled_whole(after)
+    return unspelled_whole(before) == unspelled_whole(without_last_rows(before, after))
+
+
+def without_last_rows(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
+    """Take from a definition each `duplicates: last` that stands where a join would have failed.
+
+    That is the one way to settle a repeated key for free, so it leaves nothing to choose.
+    """
+
+    def joins_in(whole: Mapping[str, Any]) -> dict[tuple, dict]:
+        found: dict[tuple, dict] = {}
+        for name, entry in whole["data"].items():
+            found["data", name] = entry.get("join", {})
+        for name, sample in whole.get("samples", {}).items():
+            for number, step in enumerate(sample.get("steps", [])):
+                found["samples", name, number] = step
+        return found
+
+    earlier, found = joins_in(before), deepcopy(dict(after))
+    for place, join in joins_in(found).items():
+        if join.get("duplicates") == "last" and "duplicates" not in earlier.get(place, {}):
+            del join["duplicates"]
+    return found

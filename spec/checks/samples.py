@@ -14,7 +14,9 @@ from ..compiled.steps import (
     functions_behind,
     groups_of,
     is_worded,
+    person_of_sample,
     steps_along,
+    steps_behind,
     values_in,
 )
 from ..compiled.stopping import stop_rule
@@ -47,6 +49,7 @@ from ..plan.samples import (
     SummariseStep,
     chain_of,
     samples_behind,
+    starts_behind,
 )
 from ..spelling import name_key, nearest
 from .filenames import function_objection
@@ -101,8 +104,8 @@ def _size_problems(sample: SamplePlan) -> Iterator[Problem]:
 
 def _collecting_problems(name: str, plan: Plan) -> Iterator[Problem]:
     """Who counts, and with which values, must not turn on who comes later."""
-    start = next(iter(chain_of(plan.samples, name).values()))
-    specs = [plan.experiments.get(each) for each in start.experiments]
+    starts = starts_behind(plan.samples, name)
+    specs = [plan.experiments.get(each) for start in starts for each in start.experiments]
     if not specs or None in specs:  # that is a mistake of the sample that names them
         return
     if not all(spec and spec.rows_are_data for spec in specs):
@@ -112,11 +115,17 @@ def _collecting_problems(name: str, plan: Plan) -> Iterator[Problem]:
         )
         yield Problem(("size",), message)
         return
-    *steps, cut = steps_along(plan, name)
+    *steps, cut = steps_behind(plan, name)
     assert isinstance(cut.step, SizeStep)
     for placed in steps:
+        counted = cut.step
+        if placed.sample not in chain_of(plan.samples, name):  # it is joined
+            person = person_of_sample(plan, placed.sample)
+            if not person and not isinstance(placed.step, FunctionStep):  # its rows do not grow
+                continue
+            counted = counted.model_copy(update={"person": person})
         try:
-            why = _across_people(placed.step, cut.step)
+            why = _across_people(placed.step, counted)
         except BadExpression:  # it is reported where it stands
             continue
         if why:
@@ -140,7 +149,7 @@ def _across_people(step: AnyStep, cut: SizeStep) -> str | None:
         # A quota for each group, filled in the order of arrival, is settled person by person.
         is_quota = step.per and list(map(name_key, step.by)) == list(map(name_key, cut.order))
         return None if is_quota or is_within_person(step.per) else "picks among people"
-    if isinstance(step, SummariseStep):
+    if isinstance(step, SummariseStep | SpreadStep):
         groups = [step.by]
     else:
         nodes = [node for tree in step.trees().values() for node in walk(tree)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from ..plan.questions import Question
-from ..plan.samples import JoinStep, chain_of
+from ..plan.samples import JoinStep, SizeStep, chain_of
 from .names import Context
 from .steps import PlacedStep, steps_along
 
@@ -53,7 +53,20 @@ def with_joined(context: Context) -> list[Context]:
     return found
 
 
-def maker_of(context: Context, sample: str) -> Context:
-    """Find the one whose own rows pass through a sample: the question, or something it joins."""
+def makers_of(context: Context, sample: str) -> list[Context]:
+    """Find those whose own rows pass through a sample: the question, or what it joins."""
     samples = context.plan.samples
-    return next(c for c in with_joined(context) if sample in chain_of(samples, c.question.sample))
+    return [c for c in with_joined(context) if sample in chain_of(samples, c.question.sample)]
+
+
+def maker_of(context: Context, sample: str) -> Context:
+    return makers_of(context, sample)[0]
+
+
+def cuts_ahead(source: Context, after: int = 0) -> list[str]:
+    """Name the samples whose `size` cuts these rows, before they are joined or afterwards."""
+    steps = steps_along(source.plan, source.question.sample)[after:]
+    own = [placed.sample for placed in steps if isinstance(placed.step, SizeStep)]
+    if isinstance(source, JoinedContext):
+        return [*own, *cuts_ahead(source.outer, source.position)]
+    return own

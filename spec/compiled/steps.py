@@ -19,6 +19,7 @@ from ..plan.samples import (
     StackStep,
     chain_of,
     samples_behind,
+    starts_behind,
 )
 from ..spelling import name_key
 from .names import fixed_value
@@ -64,8 +65,7 @@ def steps_of(plan: Plan, name: str) -> list[AnyStep]:
     sample = plan.samples[name]
     if sample.size is None:
         return [*sample.steps]
-    start = next(iter(chain_of(plan.samples, name).values()))
-    person = _person_columns(plan, name, start)
+    person = person_of_sample(plan, name)
     cut = SizeStep(size=sample.size, order=sample.order, person=person, reason=None)
     return [*sample.steps, cut]
 
@@ -76,13 +76,21 @@ def sized_samples(plan: Plan, sample: str | None) -> list[str]:
 
 
 def tables_of_sample(plan: Plan, sample: str) -> list[Data]:
-    return tables_behind(plan, next(iter(chain_of(plan.samples, sample).values())))
+    """List the entries of `data` that a sample starts from or joins."""
+    starts = starts_behind(plan.samples, sample)
+    return [data for start in starts for data in tables_behind(plan, start)]
 
 
 def collected_tables(plan: Plan) -> list[Data]:
-    """List the entries of `data` that grow until a sample has its `size`. A sealed one cannot."""
-    samples = [name for name, sample in plan.samples.items() if sample.size]
-    return [data for name in samples for data in tables_of_sample(plan, name) if not data.sha256]
+    """List the entries of `data` that grow until a sample has its `size`.
+
+    A joined one grows if it has a `person`. A sealed one cannot.
+    """
+    found = []
+    for name in (name for name, sample in plan.samples.items() if sample.size):
+        found += tables_behind(plan, next(iter(chain_of(plan.samples, name).values())))
+        found += [data for data in tables_of_sample(plan, name) if data.person_columns()]
+    return [data for data in found if not data.sha256]
 
 
 def functions_behind(plan: Plan, sample: str | None) -> list[str]:
@@ -93,6 +101,10 @@ def functions_behind(plan: Plan, sample: str | None) -> list[str]:
 def person_columns(plan: Plan, question: Question) -> list[str]:
     """Name the columns that tell people apart: its samples' last `units`, else the data's."""
     return _person_columns(plan, question.sample, question.start)
+
+
+def person_of_sample(plan: Plan, sample: str) -> list[str]:
+    return _person_columns(plan, sample, next(iter(chain_of(plan.samples, sample).values())))
 
 
 def _person_columns(plan: Plan, sample: str | None, start: Question | SamplePlan) -> list[str]:

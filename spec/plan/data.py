@@ -23,6 +23,9 @@ class Join(Model):
         description="The column to match on, in any letter case. Unset: row i describes row i.",
     )
     its_key: str | None = Field(None, description="That column's name here, if it differs.")
+    duplicates: Literal["first", "last"] | None = Field(
+        None, description="Which of several matches that `only` leaves counts. Unset: an error."
+    )
     dialect: Dialect = Field(DETECTED, description="How this file is spelled.")
 
 
@@ -176,6 +179,8 @@ class Data(Model):
             yield Problem(("stand_in",), "It serves a blind review. Name the `blind` columns.")
         if self.stand_in in self.paths():
             yield Problem(("stand_in",), "That is the real file. Name another.")
+        if self.join and self.join.duplicates and not self.join.key:
+            yield Problem(("join",), "`duplicates` needs `key`, the column to match on.")
         if "id" in self.drop_invalid and not self.id:
             yield Problem(("drop_invalid",), "There is no `id` to be invalid. Add one.")
         if self.label and self.label.positive == self.label.negative:

@@ -200,8 +200,8 @@ class JoinStep(SampleStep):
     by: (
         Annotated[list[str], Field(min_length=1)] | Annotated[dict[str, str], Field(min_length=1)]
     ) = Field(description="The columns to match on, or a mapping from their names here to its.")
-    unmatched: Literal["drop", "keep"] | None = Field(
-        None, description="What becomes of a row without a match. Unset: it is an error."
+    unmatched: Literal["drop", "keep", "error"] | None = Field(
+        None, description="What becomes of a row without a match. Unset: `error`."
     )
     duplicates: Literal["first", "last"] | None = Field(
         None, description="Which of several matches counts, in their order. Unset: an error."
@@ -225,7 +225,7 @@ class JoinStep(SampleStep):
         clauses = [f"Add the columns of {self.join}, matched on {_joined(keys)}"]
         if self.duplicates:
             clauses.append(f"of several matches take the {self.duplicates}")
-        if self.unmatched:
+        if self.unmatched in ("drop", "keep"):
             clauses.append(f"{self.unmatched} the rows without a match")
         return "; ".join(clauses)
 

@@ -16,7 +16,7 @@ import polars as pl
 
 from ....spec.checks.dead_cases import dead_cases
 from ....spec.compiled.deciding import Unavailable
-from ....spec.compiled.joins import maker_of
+from ....spec.compiled.joins import joins_of, maker_of
 from ....spec.compiled.names import Context, Place, context_of
 from ....spec.compiled.steps import PlacedStep, functions_behind, steps_along
 from ....spec.compiled.uses import columns_of, derived_columns, grouping_columns, rules_of, uses_of
@@ -44,7 +44,7 @@ from .foreseen import PlacedFlaw, flaws_in_plan, flaws_in_rows
 from .inference import check_draws, check_functions, check_units, try_methods
 from .models import model_warnings, unfitted
 from .open_choices import OpenChoice, model_choices, question_choices, step_choices
-from .warnings import Warnings, coarse, hole_in, powerless, undrawable, worded
+from .warnings import Warnings, coarse, hole_in, powerless, undecided_joins, undrawable, worded
 
 
 class Weaknesses(NamedTuple):
@@ -98,6 +98,7 @@ def _weaknesses(trial: "DryRun", question: str, code: Path | None) -> Weaknesses
         check_functions(context, own)
         check_units(context)
         trial.answer(context.label)
+        warnings += undecided_joins(context)
         warnings += trial.warnings[context.label]
         flaws += dict.fromkeys(trial.flaws[context.label])
         for name in dict.fromkeys(use.name for use in rules_of(context.question)):
@@ -127,6 +128,8 @@ class DryRun(StudyAnalysis):
     def table(self, context: Context) -> RowTable:
         experiments = (self.plan.experiments[name] for name in context.question.experiments)
         if context.question.sample and not all(each.rows_are_data for each in experiments):
+            for joined in joins_of(context).values():  # a table among them can still be tried
+                self.table(joined)
             return RowTable(f"questions.{context.label}", pl.DataFrame())  # steps need outcomes
         return super().table(context)
 

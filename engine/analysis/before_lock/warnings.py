@@ -8,9 +8,13 @@ import numpy as np
 from ....spec.compiled.deciding import Unavailable
 from ....spec.compiled.estimates import estimate_of
 from ....spec.compiled.forms import COMPARISON
+from ....spec.compiled.names import Context
+from ....spec.compiled.steps import collected_tables, steps_behind, tables_of_sample
 from ....spec.expressions.syntax import function_of, walk
+from ....spec.loading.tree import dotted
 from ....spec.methods.intervals import Interval
 from ....spec.methods.tests import TESTS, Test
+from ....spec.plan.samples import JoinStep
 from ....spec.results.analysis import Record
 from ...methods.adjustments import adjusted
 from ...methods.base import Undefined, sided
@@ -147,3 +151,18 @@ def smallest_p(test: Test, sizes: Sequence[int]) -> float:
     if "replicates" in keys:
         orders = min(orders, test.replicates + 1)
     return sided(test, 1 / orders, 1 / orders)
+
+
+def undecided_joins(context: Context) -> Iterator[str]:
+    """Warn of a join on late data that does not say what becomes of a row without a match."""
+    plan = context.plan
+    for placed in steps_behind(plan, context.question.sample):
+        if not isinstance(placed.step, JoinStep) or placed.step.unmatched:
+            continue
+        tables = tables_of_sample(plan, placed.sample)
+        if any(data.may_arrive_later() or data in collected_tables(plan) for data in tables):
+            yield (
+                f"{dotted(placed.action)}: a row without a match in {placed.step.join} would stop "
+                "the run, and to decide on it once the data are here costs the standing. Give the "
+                "step `unmatched`: `drop`, `keep`, or `error` if there can be none."
+            )

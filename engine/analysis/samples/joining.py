@@ -12,6 +12,7 @@ from ....spec.expressions.evaluator import Need
 from ....spec.expressions.syntax import BadExpression, spelled
 from ....spec.plan.samples import JoinStep
 from ....spec.spelling import name_key
+from ...data.tables.joining import LAST_COUNTS
 from ..selection.frame import ABSENT, RowTable
 from ..selection.listing import described
 from ..selection.people import People
@@ -31,7 +32,7 @@ def join(context: JoinedContext, stage: Stage, table: RowTable) -> Stage:
     is_alone = partners == ABSENT
     if is_alone.any():
         _require_same_spelling(step, ours.filter(is_alone), theirs)
-        if step.unmatched is None:
+        if step.unmatched not in ("drop", "keep"):
             raise _unmatched(step, stage, is_alone, is_blank)
 
     columns = {name: other.column_at(name, partners) for name in _added(context, stage, other)}
@@ -114,20 +115,11 @@ def _duplicate(context: JoinedContext, stage: Stage, rows: np.ndarray, count: in
     step = context.step
     [key] = stage.table.group_names(list(step.pairs), rows[:1])
     its_key = {step.pairs[name]: value for name, value in key.items()}
+    is_sample = context.question.sample is not None
+    place = f"end {step.join}" if is_sample else f"join a sample of {step.join} that ends"
     return BadExpression(
         f"{step.join} has {count:,} rows with {described(its_key)}, and a join takes one. "
-        f"{ways_to_one_match(context)}"
-    )
-
-
-def ways_to_one_match(context: JoinedContext) -> str:
-    step = context.step
-    place = (
-        f"end {step.join}" if context.question.sample else f"join a sample of {step.join} that ends"
-    )
-    return (
-        "If a later row replaces an earlier one, give this step `duplicates: last`. To choose "
-        f"otherwise, {place} with a step such as "
+        f"{LAST_COUNTS} To choose otherwise, {place} with a step such as "
         f"`{{first: 1, per: [{', '.join(step.pairs.values())}]}}`, or a `summarise`."
     )
 

@@ -12,6 +12,11 @@ from ..formats.sheet import Found, Sheet, as_native, codes_and_labels, with_labe
 from .column import Column, column_of, respelled
 from .headers import Headers
 
+LAST_COUNTS = (
+    "If a later row replaces an earlier one, give the join `duplicates: last`. "
+    "An addendum that only does that costs no standing."
+)
+
 
 def picked(headers: Headers, names: Sequence[str], rows: np.ndarray) -> list[pl.Series]:
     """A column that this file lacks has no values."""
@@ -73,18 +78,29 @@ def whole_column(headers: Headers, name: str) -> Column:
     )
 
 
-def partners_by_key(ours: Column, theirs: Column) -> pl.Series:
-    """By sorting: a hash join of a million long keys takes several times the memory."""
+def partners_by_key(
+    ours: Column, theirs: Column, is_wanted: np.ndarray, duplicates: str | None
+) -> pl.Series:
+    """Find each row's match. Of several, those come first that are wanted.
+
+    It sorts, since a hash join of a million long keys takes several times the memory.
+    """
     left, right = (respelled(column.text).str.to_lowercase() for column in (ours, theirs))
-    order = right.arg_sort()
+    ranked = pl.DataFrame({"key": right, "is_wanted": is_wanted}).with_row_index("row")
+    order = ranked.sort("key", "is_wanted", "row", descending=[False, True, duplicates == "last"])[
+        "row"
+    ]
     keys = right.gather(order)
     at = keys.search_sorted(left, "left").clip(upper_bound=len(keys) - 1)
     matched = keys.gather(at) == left
-    repeated = matched & (keys.shift(-1).gather(at) == left)
-    theirs.refuse(
-        right.is_in(left.filter(repeated).implode()),
-        "occurs more than once, so the join has no one row to take. Check `join.key`.",
-    )
+    if duplicates is None:
+        wanted_keys = blanked(keys, ~pl.Series(is_wanted).gather(order))
+        repeated = matched & (wanted_keys.shift(-1).gather(at) == left)
+        theirs.refuse(
+            right.is_in(left.filter(repeated).implode()),
+            "occurs more than once, so the join has no one row to take. Check `join.key`, or say "
+            f"with `only` which rows are data. {LAST_COUNTS}",
+        )
     partners = blanked(order.gather(at), ~matched.fill_null(False))
     if partners.null_count() == len(partners):
         ours.refuse(partners.is_null(), f"has no match in {theirs.file.name}. Check `join.key`.")

@@ -164,14 +164,27 @@ class DataSet:
                     "are whole, or register `join.key`."
                 )
             return pl.Series(self.rows)
+        its_keys = self.relabelled(whole_column(joined, join.its_key or join.key))
         return partners_by_key(
-            self.column(join.key), self.relabelled(whole_column(joined, join.its_key or join.key))
+            self.column(join.key), its_keys, self.wanted_in(joined), join.duplicates
         )
+
+    def wanted_in(self, joined: Headers) -> np.ndarray:
+        """Mark the rows of the joined table that `only` would keep."""
+        is_wanted = np.ones(joined.table.height, bool)
+        blind = set(map(name_key, self.data.blind))  # their true values may choose nothing
+        for name, value in self.data.only.items():
+            if self.is_joined(name) and name_key(name) not in blind:
+                wanted = value if isinstance(value, list) else [value]
+                column = self.relabelled(whole_column(joined, name)).without_na(wanted)
+                text = text_beside(column, wanted)
+                is_wanted &= np.any([equal_to(column, text, each) for each in wanted], axis=0)
+        return is_wanted
 
     def keep(self, name: str, wanted: Sequence[Scalar]) -> None:
         column = self.column(name).without_na(wanted)
         words = {value for value in wanted if isinstance(value, str)}
-        text = as_planned(column.worded().text, words) if words else column.text
+        text = text_beside(column, wanted)
         if is_strict(column.found) and not registered_type(column):
             for label, word in near_misses(text, words):
                 column.worded().refuse(
@@ -217,6 +230,12 @@ def tables_of(setup: Setup, data: Data, path: str | None) -> list[Sheet]:
 def is_own(data: Data, path: str | None, name: str) -> bool:
     """A pattern may catch the joined file too."""
     return not data.join or path == data.join.path or Path(name) != Path(data.join.path)
+
+
+def text_beside(column: Column, wanted: Sequence[Scalar]) -> pl.Series:
+    """Give a column's text as it is compared with these values of the plan."""
+    words = {value for value in wanted if isinstance(value, str)}
+    return as_planned(column.worded().text, words) if words else column.text
 
 
 def equal_to(column: Column, text: pl.Series, value: Scalar) -> np.ndarray:

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from prereg.spec.loading.document import read_document
 from support import Repo
 from sweep import amend, experiment, locked, result, standing, sweep, sweep_plan, table, value
 
@@ -223,3 +224,65 @@ def test_a_table_is_joined_to_the_rows_of_a_program(tmp_path):
     repo.write("costs.csv", "method,cost\nold,10\nnew,100\n")
     repo.commit()
     assert value(result(locked(repo))) == 0.5 * 10 + 3.5 * 100
+
+
+RESTARTED = answers([("p2", 0, 9), *WHOLE])
+
+
+@pytest.mark.parametrize(
+    ("choice", "expected"), [("last", "registered"), ("first", "amended_after_results")]
+)
+def test_a_restart_in_late_data_has_one_free_way_out(tmp_path, choice, expected):
+    repo = study(tmp_path, [DIRECT], files={"a.csv": None}, a={"rows": [6, 9]})
+    assert "`unmatched`" in repo.prereg("lock", "--yes").text
+    repo.write("a.csv", RESTARTED)
+    assert "who=p2" in repo.prereg("run", "Q", expect=2).err
+    assert not any("p2" in file.read_text() for file in repo.path.glob("results/**/*.*"))
+    found = result(amend(repo, {"samples.S.steps.0.duplicates": (None, choice)}))
+    assert found["standing"] == expected
+    assert value(found) == pytest.approx(40.25 + (7 / 6 if choice == "first" else 0))
+    repo.prereg("verify")
+
+
+def test_a_restart_is_settled_alike_in_the_join_of_a_data_entry(tmp_path):
+    joined = {"rows": 12, "join": {"path": "b.csv", "key": "pid", "its_key": "who"}}
+    repo = locked(study(tmp_path, [], files={"t.csv": None}, t=joined))
+    repo.write("t.csv", TRIALS)
+    repo.write("b.csv", RESTARTED)
+    assert "`duplicates: last`" in " ".join(repo.prereg("run", "Q", expect=2).err.split())
+    found = result(amend(repo, {"data.t.join.duplicates": (None, "last")}))
+    assert (found["standing"], value(found)) == ("registered", pytest.approx(40.25))
+
+
+def test_only_chooses_among_the_matches_of_a_data_entry(tmp_path):
+    joined = {"only": {"done": 1}, "join": {"path": "a.csv", "key": "pid", "its_key": "who"}}
+    rows = answers([*ANSWERED, ("p3", 0, 9), ("p6", 0, 9), ("p6", 0, 8)])
+    found = result(locked(study(tmp_path, [], files={"a.csv": rows}, t=joined)))
+    assert value(found) == pytest.approx(34.5)
+
+
+@pytest.mark.parametrize("sized", ["S", "finished"])
+def test_a_sample_is_collected_through_a_join(tmp_path, sized):
+    samples = {
+        "finished": {"experiment": "survey", "steps": FINISHED},
+        "S": {"experiment": "task", "steps": [JOIN]},
+    }
+    samples[sized] |= {"size": 4}
+    repo = locked(study(tmp_path, files={"a.csv": answers(WHOLE[:3])}, samples=samples))
+    assert "3 of 4" in repo.prereg("run", "Q", expect=None).text
+    repo.write("a.csv", answers(WHOLE[:5]))
+    found = result(repo)
+    assert (found["standing"], value(found)) == ("registered", pytest.approx(25 + 1.25 + 2.5))
+    repo.write("a.csv", answers(WHOLE))
+    repo.prereg("verify")
+    repo.edit("a.csv", "p2,1,2", "p2,1,3")
+    assert "Verified" not in repo.prereg("verify", expect=None).text
+
+
+def test_the_draft_scenarios_of_a_join_and_a_spread_run(tmp_path):
+    steps = [JOIN, SPREAD | {"by": ["pid", "done"]}]
+    repo = study(tmp_path, steps, "mean(high - low)")
+    draft = read_document("draft", repo.prereg("simulate", "Q", "--draft").out.encode()).value
+    plan = json.loads(repo.read("prereg/v1.yaml")) | draft
+    repo.write("prereg/v1.yaml", json.dumps(plan))
+    assert "not_computed" not in repo.prereg("simulate", "Q", "--runs", "10").text
