@@ -139,6 +139,8 @@ def with_way_out(setup: Setup, question: str, error: BadInput) -> BadInput:
     read = {name for spec in specs if not spec.rows_vary for name in spec.data_names()}  # by us
     broken = dict(broken_seals(setup.root, setup.plan, setup.pins))
     paths = {path for name in read for path in setup.plan.data[name].paths()}
+    if read & setup.shuffles.keys():  # blind data may simply be corrected
+        return error
     if read & broken.keys() or paths.isdisjoint(late_paths(setup.plan)):
         return error
     return BadInput(f"{error}\n{OTHER_SIZE if isinstance(error, WrongSize) else SPELLING}")

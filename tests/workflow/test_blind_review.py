@@ -300,6 +300,23 @@ def test_an_interim_decides_on_the_true_arms_while_all_stay_blind(tmp_path):
     assert repo.prereg("verify", "--json").json["verified"]
 
 
+def test_what_a_function_prints_at_an_interim_is_not_shown(tmp_path):
+    code = "def apart(a, b):\n    d = b.mean() - a.mean()\n    print(d)\n    return d\n"
+    plan = SEQUENTIAL[: SEQUENTIAL.index("    estimates:")].replace(", spending: pocock", "")
+    plan = plan.replace("H1.gain.verdict == 'supported'", "H1.gain.value > 100")
+    plan += "    functions: {apart: 'own.py:apart'}\n    estimates: {gain: 'apart(a.x, b.x)'}\n"
+    repo = locked(tmp_path, plan, {"own.py": code})
+    repo.write("data/t.csv", patients(ARMS[:26]))
+    said = repo.spawn("run", "H1", expect=4).text
+    assert "says stop" in said and "7654" not in said
+
+
+def test_private_rows_stay_out_of_a_blind_result(trial):
+    assert result(trial, "--blind")["private"]
+    published = list(trial.path.glob("results/blind/H1/*.md"))
+    assert published and not [path for path in published if "p59" in path.read_text()]
+
+
 def test_a_stop_gives_the_verdict_away(tmp_path):
     repo = locked(tmp_path, SEQUENTIAL)
     arrive(repo, 44)
