@@ -1,4 +1,4 @@
-"""SPSS and Stata files. A value that the file declares missing is missing."""
+"""SPSS, Stata and SAS files. A value that the file declares missing is missing."""
 
 import io
 from collections.abc import Mapping
@@ -11,15 +11,27 @@ from .files import MAX_CELLS, File
 from .sheet import Found, Sheet, with_labels
 
 
-def load(file: File, found: Found) -> Sheet:
-    if not find_spec("pyreadstat"):
+def require_extra(file: File, package: str) -> None:
+    if not find_spec(package):
         raise BadInput(
-            f"{file.name}: SPSS and Stata files need the `readstat` extra. "
-            "Run `pip install pyreadstat`."
+            f"{file.name}: files of SPSS, Stata, SAS and R need the `readstat` extra. "
+            f"Run `pip install {package}`."
         )
-    from pyreadstat import PyreadstatError, ReadstatError, read_dta, read_sav
 
-    read = read_dta if found["format"] == "stata" else read_sav
+
+def load(file: File, found: Found) -> Sheet:
+    require_extra(file, "pyreadstat")
+    from pyreadstat import (
+        PyreadstatError,
+        ReadstatError,
+        read_dta,
+        read_sas7bdat,
+        read_sav,
+        read_xport,
+    )
+
+    readers = {"spss": read_sav, "stata": read_dta, "sas": read_sas7bdat, "xport": read_xport}
+    read = readers[found["format"]]
     encoding = None if file.dialect.encoding == "utf-8" else file.dialect.encoding
     with file.reading(PyreadstatError, ReadstatError, OverflowError), file.open() as stream:
         content = b"".join(file.pieces(stream))

@@ -24,15 +24,17 @@ FORMATS = {
     **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
     **dict.fromkeys([".sav", ".zsav"], "spss"),
     ".dta": "stata",
+    ".sas7bdat": "sas",
+    ".xpt": "xport",
+    ".rds": "rds",
     ".npz": "arrays",
 }
-MODULES = {"spss": "labelled", "stata": "labelled"}
+MODULES = dict.fromkeys(["spss", "stata", "sas", "xport"], "labelled")
 FOREIGN = (
     ".xls",
     ".ods",
-    ".sas7bdat",
     ".rdata",
-    ".rds",
+    ".rda",
     ".pkl",
     ".feather",
     ".npy",
@@ -77,7 +79,7 @@ def detect(file: File) -> dict[str, Any]:
     if (suffix := suffix_of(file)) in FOREIGN:
         raise BadInput(
             f"{file.name} is of a type that is not read. Have `path` name an export as CSV, "
-            "Parquet, JSON, Excel, SPSS or Stata."
+            "Parquet, JSON, Excel, SPSS, Stata, SAS or `.rds`."
         )
     name = FORMATS.get(suffix, "delimited")
     detector = layout if name == "delimited" else reader(name) if name == "workbook" else None

@@ -134,7 +134,7 @@ DAMAGED = {
     "text.npz": (CLEAN, "cannot be read"),
     "t.sav": (CLEAN, "cannot be read"),
     "t.dta": (CLEAN, "cannot be read"),
-    "t.rds": (CLEAN, "a type that is not read"),
+    "t.rdata": (CLEAN, "a type that is not read"),
 }
 
 
