@@ -332,6 +332,16 @@ def test_a_stop_cannot_be_corrected_away(tmp_path):
     assert found["standing"] == "deviated" and "had said to stop" in " ".join(found["because"])
 
 
+def test_a_typo_is_named_without_its_row_and_mended_before_unblinding(trial):
+    trial.edit("data/t.csv", "p3,56,b", "p3,56,B")
+    for command in ("run", "H1", "--blind"), ("unblind", "--yes"):
+        said = trial.prereg(*command, expect=2).err
+        assert "'B'" in said and "line" not in said
+    trial.write("data/t.csv", patients())
+    trial.prereg("unblind", "--yes")
+    assert result(trial)["standing"] == "registered"
+
+
 def test_a_trial_that_ends_short_is_unblinded_after_a_deviation(trial):
     trial.write("data/t.csv", patients(ARMS[:50]))
     assert "prereg deviate" in trial.prereg("unblind", "--yes", expect=2).err

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ...engine.data.seals import require_seals
+from ...engine.execution.work import Setup
 from ...guard.ledger.events import Deviated, Pinned, Unblinded, of_type
 from ...guard.locks.pins import paths_behind
 from ...guard.recording import Recorder, recording
@@ -11,13 +12,14 @@ from ...guard.standing.registration import Registration
 from ...guard.study import Study
 from ...spec.errors import BadInput, Refused, WrongSize
 from ...spec.stored import without
-from ..checkout import Checkout, Observer
+from ..checkout import Checkout, Observer, chosen_questions
 from ..collection import log_count, readers_of_samples
 from ..inputs import detect_dialects, files_of, pins_now, require_untouched
-from ..late_data import log_meetings
+from ..late_data import examine, log_meetings
 from ..results.paper.renewal import open_renewing
 from .counting import blind_samples, log_blind_count
 from .opening import absent_paths, blind_entries, blind_setup, log_blind_meetings
+from .review import entries_read
 
 EARLY = 'To unblind all the same, first go on record with `prereg deviate --reason "..."`.'
 
@@ -78,7 +80,7 @@ def pin_complete(
 def unfinished_data(
     checkout: Checkout, registration: Registration, recorder: Recorder, entries: Sequence[str]
 ) -> dict[str, str]:
-    """Say by entry why it is not of its size yet. Raises for data that are absent or unreadable."""
+    """Say by entry why it cannot be analysed yet. Raises for data that are absent or unreadable."""
     from ...engine.data.tables.source import DataSet
 
     plan, unfinished = registration.plan(), {}
@@ -94,12 +96,23 @@ def unfinished_data(
                 unfinished[name] = str(error)
             except BadInput as error:
                 raise BadInput(f"Nothing was unblinded. {error}") from error
+            for fault in lasting_faults(setup, name):
+                unfinished.setdefault(name, fault)
     for sample in blind_samples(checkout, registration):
         count = log_blind_count(checkout, registration, recorder, sample)
         for name in entries:
             if count and plan.data[name].path in paths_behind(plan, sample):
                 unfinished[name] = f"Still collecting {sample}: {count}."
     return unfinished
+
+
+def lasting_faults(shuffled: Setup, entry: str) -> list[str]:
+    """Word, from the shuffled data, each fault that the true ones have too. It is free to mend."""
+    plan = shuffled.plan
+    questions = [q for q in chosen_questions(plan, []) if entry in entries_read(plan, [q])]
+    faults = examine(shuffled, questions).faults
+    lasting = examine(replace(shuffled, shuffles={}), faults).faults
+    return [str(faults[question]) for question in lasting]
 
 
 def has_deviated(registration: Registration, entry: str) -> bool:
