@@ -10,7 +10,7 @@ from .base import Figures, Undefined
 from .summaries import Array, centred, in_range, mean, products, sd
 
 
-class Effect(NamedTuple):
+class EffectSize(NamedTuple):
     d: float
     size: float  # d times its root is Student's t
     df: int
@@ -36,7 +36,7 @@ def design_of(*samples: Array) -> tuple[float, int]:
     return (1 / sum(1 / n for n in sizes) if all(sizes) else math.nan), _freedom(*samples)
 
 
-def noncentral_interval(interval: Interval, effect: Effect) -> Figures:
+def noncentral_interval(interval: Interval, effect: EffectSize) -> Figures:
     """Find the effects under which the observed t would lie in either tail."""
     from scipy.optimize import brentq
     from scipy.stats import nct

@@ -15,7 +15,7 @@ from ....spec.methods.tests import Test
 from ...lockstep import per_run
 from ...methods.base import Figures, Undefined
 from ...methods.correlations import Correlation
-from ...methods.effect_sizes import Effect, design_of
+from ...methods.effect_sizes import EffectSize, design_of
 from ...methods.models.wald import LinearEstimate
 from ...methods.own import Omnibus, Returned
 from ...methods.resampling.shuffles import NullDistribution
@@ -58,9 +58,9 @@ def _survival(scope: Observed, estimate: CompiledEstimate, _: Settings) -> Survi
     )
 
 
-def _effect(scope: Observed, estimate: CompiledEstimate, _: Settings) -> Effect:
+def _effect(scope: Observed, estimate: CompiledEstimate, _: Settings) -> EffectSize:
     size, df = design_of(*scope.arguments(estimate.tree))
-    return Effect(scope.estimate(estimate.name).item(), size, df)
+    return EffectSize(scope.estimate(estimate.name).item(), size, df)
 
 
 def _linear_estimate(scope: Observed, estimate: CompiledEstimate, _: Settings) -> LinearEstimate:
