@@ -1,6 +1,6 @@
 """Speed of models, on synthetic data: python benchmarks/regression.py
 
-The comparisons with R need Rscript, with lmerTest, survival and ordinal.
+The comparisons with R need Rscript, with lmerTest, survival, ordinal and mmrm.
 """
 
 import json
@@ -27,8 +27,13 @@ IN_R = """library(survival); d <- read.csv("d.csv"); fit <- function() %s ~ a + 
 seconds <- min(replicate(5, sum(system.time(fit())[1:2])))
 cat(seconds, format(c(coef(m <- fit())["anew"], sqrt(vcov(m)["anew", "anew"])), digits = 12))"""
 
+MMRM = """suppressMessages(library(mmrm)); d <- read.csv("d.csv", stringsAsFactors = TRUE)
+fit <- function() summary(mmrm(y ~ x + a * visit + us(visit | person), d))
+seconds <- min(replicate(3, sum(system.time(fit())[1:2])))
+cat(seconds, format(coef(fit())["anew", 1:3], digits = 12))"""
 
-def plan_text(method, formula, **settings):
+
+def plan_text(method, formula, person=None, **settings):
     question = {
         "experiment": "E",
         "models": {"m": {"method": method, "formula": formula}},
@@ -36,7 +41,8 @@ def plan_text(method, formula, **settings):
     }
     return json.dumps(
         {"format": 1, "version": 1, "title": "Synthetic benchmark", "known_at_lock": "Nothing."}
-        | {"data": {"d": {"path": "d.csv"}}, "experiments": {"E": {"kind": "table", "data": "d"}}}
+        | {"data": {"d": {"path": "d.csv", "person": person}}}
+        | {"experiments": {"E": {"kind": "table", "data": "d"}}}
         | {"questions": {"Q": question | settings}}
     )
 
@@ -118,11 +124,32 @@ def likelihood(folder, method, rows, levels=0):
     print(f"{method}, {rows:,} rows, {levels or 'no'} levels: {ours:.3f} s; R {theirs:.3f} s")
 
 
+def repeated_measures(folder, people=1000, visits=6):
+    """An MMRM with drop-out and its whole table of coefficients, beside that of R's mmrm."""
+    generator = np.random.default_rng(4)
+    person, visit = np.divmod(np.arange(people * visits), visits)
+    a, x = generator.random(people) < 0.5, generator.normal(size=people)
+    y = generator.normal(size=(people, visits)).cumsum(1) + (0.3 * a + x)[:, None]
+    columns = {"person": [f"p{n}" for n in person], "visit": [f"v{n}" for n in visit]}
+    columns |= {"a": np.where(a, "new", "care")[person], "x": x[person], "y": y.ravel()}
+    frame = pl.DataFrame(columns).filter(visit < generator.geometric(0.06, people)[person])
+    model = {"method": "mmrm", "formula": "y ~ x + a * visit", "repeated": ["visit"]}
+    text = plan_text("mmrm", "", "person", models={"m": model}, interval={"method": "wald"})
+    ours, found = min((timed(text, frame) for _ in range(3)), key=lambda each: each[0])
+    frame.write_csv(folder / "d.csv")
+    printed = subprocess.check_output(["Rscript", "-e", MMRM], cwd=folder)
+    theirs, *figures = map(float, printed.split())
+    assert np.allclose(figures, [found.value, found.se, found.df], rtol=1e-3), (figures, found)
+    print(f"mmrm, {people:,} people and {visits} visits: {ours:.3f} s; R {theirs:.3f} s")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         mixed(Path(scratch))
         for rows in (1000, 10_000) if shutil.which("Rscript") else ():
             for method, levels in ("cox", 0), ("ordinal", 7), ("ordinal", 101):
                 likelihood(Path(scratch), method, rows, levels)
+        if shutil.which("Rscript"):
+            repeated_measures(Path(scratch))
     refits("linear", "y", lambda formula, rows: smf.ols(formula, rows).fit())
     refits("logistic", "b", lambda formula, rows: smf.logit(formula, rows).fit(disp=False))

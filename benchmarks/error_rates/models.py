@@ -11,6 +11,7 @@ OUTCOMES = {
     "linear": ("{} + " + NOISE, {}),
     "logistic": ("bernoulli(1 / (1 + exp(-({}))))", {}),
     "poisson": ("poisson(3 * exp({}))", {}),
+    "negative_binomial": ("poisson(3 * exp({}))", {}),
     "ordinal": ("cut({} + " + NOISE + ", 1, -0.5, 2, 0.5, 3)", {}),
     "cox": ("exponential(exp({}))", {"event": "died"}),
 }
@@ -131,6 +132,55 @@ def counts():
     yield two_groups("logistic", "quasi", (30, 30))
 
 
+def negative_binomial():
+    note, predictor = ", overdispersed by an SD of 0.7", "normal(0, 0.7)"
+    for sizes in [(3, 3), (5, 5), (8, 8), (12, 12), (3, 40), (30, 30)]:
+        yield two_groups("negative_binomial", "classical", sizes, note, predictor=predictor)
+
+
+def weighted():
+    columns = {"arm": arm_of(50), "w": "exp(normal(0, 1))"}
+    for errors in ("unstated", "hc3"):
+        keys = {"weights": "w"} | ({} if errors == "unstated" else {"errors": errors})
+        shape, method = "100 units, weights with a log SD of 1", f"weights {errors}"
+        yield fitted("linear", shape, {"id": 100}, columns, keys, method=method)
+    columns = {"arm": arm_of(20), "chance": "1 / (1 + exp(normal(0, 0.8)))", "n": "10"}
+    columns["y"] = " + ".join(["bernoulli(chance)"] * 10)
+    for errors in ("unstated", "quasi"):
+        keys = {"out_of": "n"} | ({} if errors == "unstated" else {"errors": errors})
+        shape, method = "40 units of 10 trials, overdispersed by an SD of 0.8", f"out_of {errors}"
+        yield fitted("logistic", shape, {"id": 40}, columns, keys, method=method)
+
+
+def repeated():
+    """People differ in their slopes, so there is no sphericity."""
+    keys, others = {"repeated": ["visit"]}, {"data": {"person": "id"}, "inference": {}}
+    outcome = f"normal(0, 1, per=id) + visit * normal(0, 0.5, per=id) + {NOISE}"
+    for model, sizes in [
+        ("repeated_anova", [(3, 3), (5, 20), (20, 20)]),
+        ("mmrm", [(4, 4), (6, 6), (8, 8), (12, 12), (20, 20)]),
+    ]:
+        for first, second in sizes:
+            shape = f"anova of {first} and {second} people by 4 visits"
+            rows, columns = {"id": first + second, "visit": 4}, {"arm": arm_of(first), "y": outcome}
+            estimate = "anova(m, 'arm:visit')"
+            yield fitted(model, shape, rows, columns, keys, "y ~ arm * visit", estimate, **others)
+    for size in (10, 22):
+        shape, rows = f"anova of {size} and {size} people by 8 visits", {"id": 2 * size, "visit": 8}
+        columns, estimate = {"arm": arm_of(size), "y": outcome}, "anova(m, 'arm:visit')"
+        yield fitted("mmrm", shape, rows, columns, keys, "y ~ arm * visit", estimate, **others)
+    estimate = "marginal(m, arm='b', visit=4) - marginal(m, arm='a', visit=4)"
+    others["inference"] = both("wald") | {"where": "visit == 1 or visit <= last"}
+    simpler = keys | {"fallback": ["y ~ arm * visit + (1 | id)"]}
+    for size, settings in [(6, keys), (20, simpler)]:
+        shape, rows = (
+            f"{size} and {size} people, of whom 30% drop out",
+            {"id": 2 * size, "visit": 4},
+        )
+        columns = {"arm": arm_of(size), "y": outcome, "last": "uniform(1, 11, per=id)"}
+        yield fitted("mmrm", shape, rows, columns, settings, "y ~ arm * visit", estimate, **others)
+
+
 def clustered():
     few_treated = [(treated, 30) for treated in (1, 2, 3, 4, 5, 6, 8, 15)]
     few = [(2, 4), (3, 6), (4, 8), (5, 10), (2, 10), (3, 10), (4, 12), (20, 40)]
@@ -231,6 +281,9 @@ FAMILIES = (
     covariates,
     whole_terms,
     counts,
+    negative_binomial,
+    weighted,
+    repeated,
     clustered,
     cluster_level_slopes,
     corrected_clusters,

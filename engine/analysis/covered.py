@@ -12,6 +12,7 @@ from ...spec.compiled.names import Reference
 from ...spec.compiled.people import planned_columns
 from ...spec.compiled.shapes import Vector, shape_of
 from ...spec.expressions.syntax import function_of, is_statistic, operands, per_of, walk, where_of
+from ...spec.methods.entry import listed
 from ...spec.methods.statistics import STATISTICS
 from ...spec.results.analysis import FEWEST
 from ..arrays import is_text
@@ -167,7 +168,7 @@ def small_cells(units: Units, layout: Layout) -> Iterator[np.ndarray]:
     if people is None:
         return
     of_rows = people.of_rows[units.rows[None]]
-    for term in layout.formula.terms:
+    for term in [*layout.formula.terms, listed(layout.model.repeated)]:
         coded = [np.unique(columns.values[name], return_inverse=True) for name in term]
         named = zip(term, coded, strict=True)
         # A column of two numbers, such as 0 and 1, divides the rows as a category does.
@@ -190,7 +191,7 @@ def _reads_a_small_cell(scope: Observed, estimate: str) -> bool:
     """Whether a lone row or a small cell has a large part in what it reads of a model."""
     for reading in estimate_of(scope.context, estimate).readings:
         outcome = scope.fit(reading.model).outcome
-        if isinstance(outcome, Unavailable) or reading.function == "anova":
+        if isinstance(outcome, Unavailable) or reading.is_of_whole_term:
             continue
         _, layout, fitted = outcome
         if leaves_few(scope.units, fitted):
@@ -204,11 +205,12 @@ def _reads_a_small_cell(scope: Observed, estimate: str) -> bool:
             contrast = layout.coding.matrix(layout.set_to(reading), layout.y.shape).mean(0)
         else:
             contrast = layout.contrast(reading)
-        x = layout.matrices.x
+        roots = np.sqrt(layout.matrices.prior_weights)
+        x = layout.matrices.x * roots[:, None]
         if fitted.limit is None or reading.function == "predicted":
-            weights = x @ (layout.basis @ (contrast @ layout.basis))
+            weights = contrast @ layout.basis @ np.linalg.pinv(x @ layout.basis) * roots
         else:  # separated rows have no part in it
-            weights = contrast @ np.linalg.pinv(x * fitted.limit.remains[:, None])
+            weights = contrast @ np.linalg.pinv(x * fitted.limit.remains[:, None]) * roots
         weights = weights / (abs(weights).sum() or 1)
         for labels in groupings:
             cells, own = labels[labels != NOBODY], weights[labels != NOBODY]

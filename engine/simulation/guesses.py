@@ -43,7 +43,8 @@ class Guess:
     labels: list[Scalar] = field(default_factory=list)  # that the plan names, in its order
     # `condition` of arms or a model, `stratum`, `key`, `order`, a `group` of rows that are alike,
     # a `cluster` that is assigned as a whole, `paired`, the `arrival` that orders people for
-    # a `size`, or a model's kind of outcome
+    # a `size`, a `person` and their `repeated` factor, `weights`, `trials`, or a model's kind
+    # of outcome
     roles: set[str] = field(default_factory=set)
 
 
@@ -110,10 +111,15 @@ def _of_question(context: Context) -> Hints:
     yield from ((name, "equal", []) for name in question.equal)
     for model in question.models.values():
         outcome = formula_of(model).outcome
-        yield outcome, model.entry.outcome, []
+        yield outcome, model.outcome, []
         yield from ((name, "binary", []) for name in filter(None, [model.event]))
         yield from ((name, "predictor", []) for name in formula_of(model).predictors)
         yield from ((name, "group", []) for name in formula_of(model).groups)
+        yield from ((name, "weights", []) for name in filter(None, [model.weights]))
+        yield from ((name, "trials", []) for name in filter(None, [model.out_of]))
+        for name in model.repeated or []:
+            yield from [(name, "repeated", []), (name, "stratum", [])]
+            yield from ((person, "person", []) for person in context.person)
         for cluster in model.clusters:
             yield from _clusters(context, cluster)
         for name, levels in model.levels.items():

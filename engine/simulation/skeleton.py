@@ -22,6 +22,7 @@ GROUPS = 20
 SPARE = 1.5  # people for each that a `size` needs, where steps leave some out
 DRAWN_AS = {"binary": "bernoulli(0.8)", "count": "poisson(3)", "time": "exponential(10)"}
 DRAWN_AS |= {"ordered": "choice(1, 2, 3, 4, 5)", "order": "uniform(0, 1)", "equal": "1"}
+DRAWN_AS |= {"weights": "uniform(0.5, 2)", "trials": "30"}
 # The same for an outcome, with a place for what moves it.
 MOVED_AS = {
     "binary": "bernoulli(1 / (1 + exp(-({}))))",
@@ -160,7 +161,8 @@ def _assigned(
     """The condition as a column of the cluster or counted person, which then lies in one arm."""
     clusters = [g.name for g in found if "cluster" in g.roles and rows.get(g.name) == GROUPS]
     clusters += [g.name for g in found if g.name == person and "group" not in g.roles]
-    conditions = [guess for guess in found if "condition" in guess.roles]
+    clusters += [g.name for g in found if "person" in g.roles and g.name in rows]
+    conditions = [g for g in found if "condition" in g.roles and "repeated" not in g.roles]
     if not clusters or not conditions or any("paired" in guess.roles for guess in found):
         return {}
     first, *others = map(_literal, conditions[0].labels)

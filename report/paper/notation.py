@@ -80,7 +80,8 @@ def combination_or_none(context: Context, node: ast.expr) -> Combination | None:
 
 def measure_of(context: Context, node: ast.expr) -> str | None:
     if reading := reading_of(node, context.question.models):
-        return "χ²" if reading.function == "anova" else None  # with two df it is written F
+        # With two df, a chi-square is written F.
+        return {"anova": "χ²", "eta_squared": "partial η²"}.get(reading.function)
     compared = comparison_of(context, node)
     if compared and (len(compared.samples) > 1 or len(terms_of(compared.samples[0])) > 1):
         return "difference" if compared.centre == "mean" else median_difference(compared.samples)

@@ -24,7 +24,7 @@ STANDINGS = {
     "pilot": "pilot",
 }
 CORRELATIONS = ("r", "ρ", "τ")
-WITHIN_ONE = (*CORRELATIONS, "α", "κ")  # written without the zero before the point
+WITHIN_ONE = (*CORRELATIONS, "α", "κ", "partial η²")  # written without the zero before the point
 MOST_DECIMALS = 6
 
 

@@ -14,6 +14,8 @@ KEYS = {
     "se": "Each effect's standard error is {}.",
     "cluster": "The clusters are those of {}.",
     "second_cluster": "It is also clustered by {}, and G is the smaller of the two counts.",
+    "out_of": "The outcome counts successes out of {} trials.",
+    "weights": "Rows are weighted by {}.",
     "order": "Rows are in the order of {}.",
 }
 
@@ -35,11 +37,17 @@ def _sentences(model: Regression) -> Iterator[str]:
         role = "the reference" if is_reference else "the lowest"
         yield f"The levels of {name} are {joined_with_and([f'{first} ({role})', *others])}."
     yield from (KEYS[key].format(column) for key, column in model.named_columns.items())
+    if model.repeated:
+        yield f"Each person is measured repeatedly, over {joined_with_and(model.repeated)}."
     if model.fallback:
         yield f"If it fails or is singular, these are tried in turn: {'; '.join(model.fallback)}."
 
 
 def _errors(model: Regression) -> str:
+    if model.method == "repeated_anova":
+        return "type III sums of squares and Greenhouse and Geisser's correction"
+    if model.method == "mmrm":
+        return "an unstructured covariance, REML and Satterthwaite's degrees of freedom"
     if is_mixed(model) and model.entry.outcome == "number":
         return "REML and Satterthwaite's degrees of freedom"
     if is_mixed(model):

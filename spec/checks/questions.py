@@ -89,7 +89,7 @@ def _problems(context: Context) -> Iterator[Problem]:
     """In stages, since each would only repeat the mistakes of the one before."""
     first: set[Problem] = set()
     question = context.question
-    stage = _name_problems(question), _source_problems(context), model_problems(question)
+    stage = _name_problems(question), _source_problems(context), model_problems(context)
     yield from _unseen(until_invalid(*stage), first)
     yield from until_invalid(_rule_problems(context))
     if any(location not in (("experiment",), ("sample",), ("rows",)) for location, _ in first):

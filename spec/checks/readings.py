@@ -1,11 +1,18 @@
-"""Whether `coef`, `marginal`, `predicted` and `anova` ask for what their model has."""
+"""Whether `coef`, `marginal`, `anova` and the like ask for what their model has."""
 
 from collections.abc import Iterator
 
 from ..compiled.combinations import setting_value
 from ..compiled.estimates import estimate_of
 from ..compiled.names import Context
-from ..expressions.models.fits import READINGS, Reading, formula_of, formulas_of, model_groups
+from ..expressions.models.fits import (
+    READINGS,
+    Reading,
+    formula_of,
+    formulas_of,
+    is_mixed,
+    model_groups,
+)
 from ..expressions.models.formula import Formula, Term, label, parts_of, term_name
 from ..expressions.syntax import BadExpression
 from ..methods.models import Regression
@@ -13,15 +20,17 @@ from ..spelling import name_key, nearest
 
 
 def check_reading(context: Context, reading: Reading) -> None:
-    model, takes_term = (
-        context.question.models[reading.model],
-        reading.function in ("coef", "anova"),
-    )
+    model, takes_term = context.question.models[reading.model], reading.takes_term
     texts = [isinstance(getattr(each, "value", None), str) for each in reading.arguments]
     if texts != [True] * takes_term or (takes_term and reading.settings):
         raise BadExpression(f"Write {READINGS[reading.function]}.")
     if reading.function == "predicted" and not model.entry.family:
         raise BadExpression(f"A {model.method} model predicts no mean. Use coef() or marginal().")
+    if reading.function == "eta_squared" and (is_mixed(model) or not model.entry.has_squares):
+        raise BadExpression(
+            "eta_squared() needs sums of squares: a `repeated_anova`, or a `linear` model with no "
+            "random term."
+        )
     for index, formula in enumerate(formulas_of(model)):
         whose = f"The {'fallback' if index else 'formula'} '{model.formulas[index]}'"
         if takes_term:
@@ -37,8 +46,8 @@ def _check_term(model: Regression, formula: Formula, whose: str, reading: Readin
         names = [term_name(each) for each in formula.terms if each or model.entry.has_intercept]
         hint = nearest(term_name(written), names) or f" It has: {', '.join(names[:12])}."
         raise BadExpression(f"{whose} has no term '{term_name(written)}'.{hint}")
-    if reading.function == "anova":
-        _check_anova(model, term, [level for _, level in parts])
+    if reading.is_of_whole_term:
+        _check_whole_term(model, reading.function, term, [level for _, level in parts])
         return
     for name, level in parts:
         if not (levels := _levels(model, name)):
@@ -53,9 +62,11 @@ def _check_term(model: Regression, formula: Formula, whose: str, reading: Readin
             )
 
 
-def _check_anova(model: Regression, term: Term, levels: list[str | None]) -> None:
+def _check_whole_term(
+    model: Regression, function: str, term: Term, levels: list[str | None]
+) -> None:
     if any(levels):
-        raise BadExpression(f"anova() tests a whole term. Write '{term_name(term)}'.")
+        raise BadExpression(f"{function}() tests a whole term. Write '{term_name(term)}'.")
     if not term:
         raise BadExpression("Test the intercept with coef() or marginal(), and `wald`.")
     if model.entry.outcome != "number" and model.errors not in ("classical", "quasi", "cr2"):
@@ -103,7 +114,11 @@ def refit_objections(context: Context, name: str) -> Iterator[str]:
     yield from _idle_shuffle(context, name, test.shuffle) if test and test.shuffle else ()
     for fit in dict.fromkeys(reading.model for reading in estimate_of(context, name).readings):
         model = context.question.models[fit]
-        groups = model_groups(model)
+        groups = model_groups(model, context.person)
+        if model.out_of and test and test.shuffle:
+            counts = map(name_key, [formula_of(model).outcome, model.out_of])
+            if name_key(test.shuffle) in counts:
+                yield f"Shuffling '{test.shuffle}' breaks up `out_of`. Shuffle a predictor."
         cluster = interval.cluster if interval else None
         is_drawn = interval and interval.draws_rows
         if interval and interval.method is None and context.question.from_:

@@ -75,10 +75,10 @@ def _residuals_objection(context: Context, name: str, test: Test) -> str | None:
             f"{FORMS['combination'].written}. Rewrite {name}, or remove `residuals`."
         )
     model = context.question.models[estimate.readings[0].model]
-    if model.method != "linear" or is_mixed(model) or model.order:
+    if model.method != "linear" or is_mixed(model) or model.order or model.weights:
         return (
-            "`residuals: true` needs a linear model with no random term and no `errors: hac`. "
-            f"Test {name} with `wald`."
+            "`residuals: true` needs a linear model with no random term and no `errors: hac` "
+            f"or `weights`. Test {name} with `wald`."
         )
     within = set(map(name_key, listed(test.within)))
     for group in [*model.clusters, *estimate.shuffled_per(test)]:

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..base import Location, Problem
-from ..compiled.names import fixed_value
+from ..compiled.names import fixed_value, is_worded
 from ..compiled.shapes import check_call
 from ..compiled.steps import (
     columns_in,
     columns_read,
     functions_behind,
     groups_of,
-    is_worded,
     person_of_sample,
     steps_along,
     steps_behind,

@@ -109,8 +109,10 @@ def definition(plan: Plan, question: str) -> dict[str, Any]:
 
 
 def rests_on_person(context: Context) -> bool:
-    """Tell whether `person` can change a number, by a `size` or an own function's default `ids`."""
+    """Tell whether `person` can change a number, by a `size`, `repeated` or a default of `ids`."""
     question = context.question
+    if any(model.repeated for model in question.models.values()):
+        return True
     if sized_samples(context.plan, question.sample):
         return bool(person_columns(context.plan, question))
     is_open = any(question.own(name).ids is None for name in question.functions)

@@ -26,6 +26,7 @@ from ..methods.entry import DETAILS
 from ..plan.plan import Plan
 from ..plan.questions import Question
 from ..spelling import nearest
+from .steps import person_columns
 
 # Where an expression stands decides what its bare names mean.
 #   row: `where`                          unit: `eligible`, tables, and inside a statistic
@@ -216,13 +217,19 @@ class Context:
                 for key in STRATUM_FIELDS:
                     yield (*prefix, key), Reference("stratum", key, other.label)
 
+    @cached_property
+    def person(self) -> list[str]:
+        """The columns that tell people apart, if the plan names any."""
+        return person_columns(self.plan, self.question)
+
     def references(self, node: ast.expr, place: Place) -> Iterator[Reference]:
         """What an expression names directly, and the columns of the models that it reads."""
         models = self.question.models
         for name, inner in placed_names(node, place, models):
             yield self.resolve(name, inner)
         for reading in filter(None, (reading_of(each, models) for each in walk(node))):
-            yield from (Reference("column", n) for _, n in model_columns(models[reading.model]))
+            columns = model_columns(models[reading.model], self.person)
+            yield from (Reference("column", name) for _, name in columns)
 
     def reached(self, node: ast.expr, place: Place) -> list[Reference]:
         """What it names, and what the estimates among those name in turn."""
@@ -302,6 +309,13 @@ def fixed_value(plan: Plan, node: ast.expr) -> object:
     if isinstance(node, ast.Name):
         return constants_of(plan).get((node.id,))
     return node.value if isinstance(node, ast.Constant) else None
+
+
+def is_worded(plan: Plan, node: ast.expr) -> bool:
+    """Tell whether an expression is a text of the plan, or an `a if c else b` that may pick one."""
+    if isinstance(node, ast.IfExp):
+        return is_worded(plan, node.body) or is_worded(plan, node.orelse)
+    return isinstance(fixed_value(plan, node), str)
 
 
 def placed_names(

@@ -22,7 +22,6 @@ from ..plan.samples import (
     starts_behind,
 )
 from ..spelling import name_key
-from .names import fixed_value
 
 
 class PlacedStep(NamedTuple):
@@ -137,13 +136,6 @@ def values_in(plan: Plan, node: ast.expr) -> list[str]:
     """The columns that an expression computes with."""
     constants = {(spelled(name),) for name in plan.constants}
     return [name[0] for name in names_in(node) if name not in TRUTHS and name not in constants]
-
-
-def is_worded(plan: Plan, node: ast.expr) -> bool:
-    """Tell whether an expression is a text of the plan, or an `a if c else b` that may pick one."""
-    if isinstance(node, ast.IfExp):
-        return is_worded(plan, node.body) or is_worded(plan, node.orelse)
-    return isinstance(fixed_value(plan, node), str)
 
 
 def columns_in(plan: Plan, node: ast.expr) -> list[str]:

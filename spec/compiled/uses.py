@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..base import Location, Scalar
-from ..expressions.models.fits import formulas_of, model_columns
+from ..expressions.models.fits import formulas_of, model_columns, model_groups
 from ..expressions.syntax import BadExpression, Name, grouping_of, name_of, parse, walk
 from ..methods.entry import DETAILS, listed
 from ..plan.questions import Question, Rule
@@ -171,7 +171,8 @@ def grouping_columns(context: Context) -> Iterator[str]:
     yield from (name for _, name in method_columns(question))
     for model in question.models.values():
         for formula in formulas_of(model):
-            yield from (*formula.predictors, *formula.groups, *model.clusters)
+            yield from (*formula.predictors, *model_groups(model, context.person))
+        yield from listed(model.repeated)
     trees = dict.fromkeys(use.tree for use in uses_of(context))
     nodes = [node for tree in trees for node in walk(tree)]
     yield from filter(None, map(grouping_of, nodes))
@@ -200,7 +201,7 @@ def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
     modelled = set()
     for name, model in question.models.items():
         with contextlib.suppress(BadExpression):
-            for location, column in model_columns(model):
+            for location, column in model_columns(model, context.person):
                 modelled.add(column)
                 yield ("models", name, *location), column
     for use in uses_of(context):

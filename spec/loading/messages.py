@@ -18,6 +18,17 @@ EXPECTED = {
     "literal_error": "",
     **dict.fromkeys(["dict_type", "model_type", "model_attributes_type"], "keys with values"),
 }
+MODEL_KEYS_IN_R = {
+    "family": "The `method` says it: linear, logistic, poisson or negative_binomial. For a quasi "
+    "family, add `errors: quasi`.",
+    "link": "The `method` says it: logit for logistic, and log for counts.",
+    "random": "Write random terms in the `formula`, as (1 | person).",
+    "between": "Write factors between people in the `formula`, and list the others as `repeated`.",
+    "subset": "Choose rows with the question's `where`.",
+    "vcov": "Choose standard errors with `errors`.",
+    **dict.fromkeys(["id", "subject"], "Name it as the data's `person`, or the sample's `units`."),
+    **dict.fromkeys(["correlation", "covariance"], "`method: mmrm` has an unstructured one."),
+}
 LIMITS = {
     "greater_than": "Must be above {gt}, not {found}.",
     "greater_than_equal": "Must be at least {ge}, not {found}.",
@@ -70,6 +81,8 @@ def unknown_key(key: str, keys: list[str], node: Node | None = None) -> str:
     if node and node.content is None and not key.isidentifier():
         # `{when: max(a, b) > 0}` ends the value at the comma.
         return f"Unknown key {found(key)}. Inside {{braces}}, text with a comma needs quotes."
+    if "formula" in keys and key in MODEL_KEYS_IN_R:
+        return f"Unknown key {found(key)}. {MODEL_KEYS_IN_R[key]}"
     hint = nearest(key, keys) or (f" The keys here are {', '.join(keys)}." if keys else "")
     return f"Unknown key {found(key)}.{hint}"
 

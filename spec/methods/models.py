@@ -9,12 +9,13 @@ from .entry import in_words, listed, one_of
 
 SANDWICH = ("classical", "hc3", "cluster", "cr2", "hac")
 MIXED_TOLERANCE = 1e-3
+Outcome = Literal["number", "binary", "count", "ordered", "time"]
 
 
 class ModelMethod(NamedTuple):
     function: str  # `module.name` under engine/methods
     words: str
-    outcome: Literal["number", "binary", "count", "ordered", "time"]
+    outcome: Outcome
     errors: tuple[str, ...] = SANDWICH
     needs: tuple[str, ...] = ()  # keys that name a column, and must be there
     allows: tuple[str, ...] = ()  # keys that may be
@@ -24,6 +25,7 @@ class ModelMethod(NamedTuple):
     ratio: str | None = None  # what a sentence calls `exp` of a coefficient
     tolerance: float = 1e-5  # how far its figures may differ on another machine
     takes_runs: tuple[str, ...] = ()  # the errors with which `function` fits many runs at once
+    has_squares: bool = False  # whether its terms have sums of squares, unless it is mixed
 
     @property
     def has_intercept(self) -> bool:
@@ -36,16 +38,19 @@ MODELS = {
         "models.linear.least_squares",
         "linear regression",
         "number",
+        allows=("weights",),
         mixed="models.mixed.linear",
         refit="models.linear.refit",
         tolerance=0,
         takes_runs=("classical", "hc3", "cluster"),
+        has_squares=True,
     ),
     "logistic": ModelMethod(
         "models.glm.fit",
         "logistic regression",
         "binary",
         (*SANDWICH, "quasi"),
+        allows=("out_of", "weights"),
         mixed="models.mixed.generalised",
         refit="models.glm.refit",
         family="binomial",
@@ -56,10 +61,18 @@ MODELS = {
         "Poisson regression",
         "count",
         (*SANDWICH, "quasi"),
-        allows=("offset",),
+        allows=("offset", "weights"),
         mixed="models.mixed.generalised",
         refit="models.glm.refit",
         family="poisson",
+        ratio="IRR",
+    ),
+    "negative_binomial": ModelMethod(
+        "models.negative_binomial.fit",
+        "negative binomial regression",
+        "count",
+        allows=("offset", "weights"),
+        family="poisson",  # its link, and its limit where counts vary no more than their mean
         ratio="IRR",
     ),
     "ordinal": ModelMethod(
@@ -88,6 +101,23 @@ MODELS = {
         ("classical", "hartung_knapp"),
         needs=("se",),
     ),
+    "repeated_anova": ModelMethod(
+        "models.repeated_anova.fit",
+        "repeated-measures ANOVA",
+        "number",
+        ("classical",),
+        needs=("repeated",),
+        tolerance=0,
+        has_squares=True,
+    ),
+    "mmrm": ModelMethod(
+        "models.mmrm.fit",
+        "mixed model for repeated measures (MMRM)",
+        "number",
+        ("classical",),
+        needs=("repeated",),
+        mixed="models.mixed.linear",  # for a fallback
+    ),
 }
 
 
@@ -108,7 +138,7 @@ ERRORS = {
     "hac": Errors("Newey-West standard errors", ("lags", "order")),
     "hartung_knapp": Errors("Hartung-Knapp standard errors"),
 }
-COLUMN_KEYS = ("cluster", "order", "event", "offset", "se", "within")
+COLUMN_KEYS = ("cluster", "order", "event", "offset", "se", "within", "out_of", "weights")
 CLUSTER_KEYS = ("cluster", "second_cluster")  # what the columns of `cluster` go by
 
 
@@ -127,7 +157,20 @@ class Regression(Model):
     lags: int | None = Field(None, ge=0, description="How many lags `errors: hac` allows for.")
     order: str | None = Field(None, description="The column that orders rows for `errors: hac`.")
     event: str | None = Field(None, description="For `cox`: 1 at an event, and 0 if censored.")
-    offset: str | None = Field(None, description="For `poisson`: the log of each row's exposure.")
+    offset: str | None = Field(
+        None, description="For `poisson` and `negative_binomial`: the log of each row's exposure."
+    )
+    out_of: str | None = Field(
+        None, description="For `logistic`: each row's trials. The outcome then counts successes."
+    )
+    weights: str | None = Field(
+        None, description="Each row's weight. Sampling weights need `errors: hc3` or `cluster`."
+    )
+    repeated: list[str] | None = Field(
+        None,
+        min_length=1,
+        description="For `repeated_anova` and `mmrm`: the factors that vary within a `person`.",
+    )
     se: str | None = Field(None, description="For `meta`: each effect's standard error.")
     within: str | None = Field(
         None, description="For `cox`: a column whose values each have their own baseline hazard."
@@ -139,6 +182,25 @@ class Regression(Model):
     @property
     def entry(self) -> ModelMethod:
         return MODELS[self.method]
+
+    @property
+    def outcome(self) -> Outcome:
+        """Say what its outcome column holds."""
+        return "count" if self.out_of else self.entry.outcome
+
+    @property
+    def fixes_variance(self) -> bool:
+        """Whether its counts' variance follows from their mean, which data can belie."""
+        return self.method == "poisson" or bool(self.out_of)
+
+    @property
+    def takes_runs(self) -> bool:
+        return self.errors in self.entry.takes_runs and not self.weights
+
+    @property
+    def factors(self) -> list[str]:
+        """List the columns that are categories whatever they hold."""
+        return list(dict.fromkeys([*self.levels, *listed(self.repeated)]))
 
     @property
     def formulas(self) -> list[str]:

@@ -152,7 +152,7 @@ class Question(Model):
         "`file.R:function`.",
     )
     models: dict[str, Regression] = Field(
-        {}, description="Models by name, for `coef`, `marginal`, `predicted` and `anova`."
+        {}, description="Models by name, for `coef`, `marginal`, `anova` and the like."
     )
     estimates: dict[str, str | Estimand] = Field({}, description="What to estimate, by name.")
     primary: list[str] = Field(

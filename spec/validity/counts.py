@@ -46,6 +46,8 @@ class ModelCounts:
     # The same among the random effects that a tested term rests on: it is constant within their
     # levels, or has a random slope there.
     tested_levels: int | None = None
+    people: int | None = None  # of a model with `repeated`
+    within_df: int | None = None  # the contrasts within a person that `anova` tests at once
     # The rarer outcome of a logistic model, or the events of a Cox or Poisson model.
     events: int | None = None  # only after the lock
     dispersion: float | None = None  # Pearson's, of a Poisson fit. Only after the lock

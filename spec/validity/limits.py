@@ -4,6 +4,7 @@ Every method has an entry here, which yields the flaws of a design. That of a mo
 where an estimate's interval or test uses the model's own standard errors.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 
 from ..compiled.estimates import CompiledEstimate
@@ -28,6 +29,7 @@ FEWEST_CLUSTERS = 15  # for a slope between them
 FEWEST_LEVELS = 14
 FEWEST_STUDIES = 10
 FEWEST_CURVE_EVENTS, FEWEST_LOPSIDED_EVENTS, FEWEST_CURVE_UNITS = 12, 7, 6
+FEWEST_SPARE_COUNTS = 10  # rows beyond the coefficients, from which theta is estimated
 CLOSE_CORRELATION = 0.45
 FEWEST_EVENTS, RARE = 8, 0.1
 MANY_COEFFICIENTS, ROWS_FOR_EACH = 6, 5
@@ -211,7 +213,7 @@ def _clustered(model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
             "put more clusters at that level: no clustered errors hold with one",
         )
     elif model.errors == "cluster":
-        has_cr2 = "cr2" in model.entry.errors and len(model.clusters) == 1
+        has_cr2 = "cr2" in model.entry.errors and not model.weights and len(model.clusters) == 1
         instead = "use `errors: cr2`" if has_cr2 else CLUSTER_MEANS
         if _is_lopsided(treated, others, LOPSIDED_CLUSTERS):
             yield Flaw(
@@ -314,6 +316,33 @@ def _meta(_: CompiledEstimate, model: Regression, counts: ModelCounts) -> Iterat
         )
 
 
+def _negative_binomial(
+    estimate: CompiledEstimate, model: Regression, counts: ModelCounts
+) -> Iterator[Flaw]:
+    yield from _regression(estimate, model, counts)
+    fewest = FEWEST_SPARE_COUNTS + (counts.coefficients or 0)
+    if model.errors == "classical" and is_below(counts.rows, fewest):
+        yield Flaw(
+            "few_units",
+            f"a negative binomial model needs {FEWEST_SPARE_COUNTS} more rows than coefficients",
+            "12% with 6 rows, and 10% with 10",
+            "use `method: poisson` with `errors: quasi`",
+        )
+
+
+def _mmrm(estimate: CompiledEstimate, _: Regression, counts: ModelCounts) -> Iterator[Flaw]:
+    """Its F is Hotelling's T squared, without the allowance for an estimated covariance."""
+    contrasts = counts.within_df or 0
+    fewest = math.ceil(1 + 2 * contrasts**1.5)
+    if estimate.test_form == "term" and contrasts > 1 and is_below(counts.people, fewest):
+        yield Flaw(
+            "few_units",
+            f"anova() of an MMRM over so many visits needs {fewest} people",
+            "14% with 8 people and 4 visits, and 20% with 20 people and 8",
+            "test one difference of marginal() with `wald`, or use `method: repeated_anova`",
+        )
+
+
 INTERVAL_LIMITS: dict[str, Limit] = {
     "bootstrap": _bootstrap,
     "two_stage_bootstrap": no_limit,  # too few blocks raise its flag `coarse`
@@ -346,7 +375,10 @@ MODEL_LIMITS: dict[str, ModelLimit] = {
     "linear": _regression,
     "logistic": _regression,
     "poisson": _regression,
+    "negative_binomial": _negative_binomial,
     "ordinal": _regression,
     "cox": _regression,
     "meta": _meta,
+    "repeated_anova": no_limit,
+    "mmrm": _mmrm,
 }

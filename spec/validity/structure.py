@@ -1,6 +1,7 @@
 """The flaws that more rows do not mend: the analysis leaves out a source of variation."""
 
 from ..expressions.syntax import spelled
+from ..methods.models import Regression
 from .flaw import Flaw
 
 # A variance that is this many times the assumed one turns 5% of false positives into 10%.
@@ -8,23 +9,42 @@ DOUBLING_DISPERSION = 1.42
 # A crossed factor with fewer levels than this is not averaged out within the groups of another.
 FEW_CROSSED_LEVELS = 10
 POISSON_RATE = "16% if the variance is twice the mean, and 39% if it is five times"
+TRIALS_RATE = "18% with rows of 10 trials whose log odds vary with an SD of 0.8"
 
 
-def unstated_errors(model: str) -> Flaw:
+def unstated_errors(name: str, model: Regression) -> Flaw:
+    if model.weights:
+        return Flaw(
+            "unstated_errors",
+            f"the model {name} has `weights` and does not say which `errors` it wants, and the "
+            "classical ones do not hold for sampling weights",
+            "19% with weights whose logs have an SD of 1",
+            "give it `errors: hc3` or `cluster`, or `errors: classical` if the weights are "
+            "inverse variances",
+        )
+    if model.out_of:
+        return Flaw(
+            "overdispersed",
+            f"the model {name} does not say which `errors` it wants, and the classical ones hold "
+            "only if the trials of a row are independent",
+            TRIALS_RATE,
+            "give it `errors: quasi`, or `errors: classical` if you know that they are",
+        )
     return Flaw(
         "overdispersed",
-        f"the Poisson model {model} does not say which `errors` it wants, and the classical ones "
+        f"the Poisson model {name} does not say which `errors` it wants, and the classical ones "
         "hold only if counts vary no more than their mean",
         POISSON_RATE,
         "give it `errors: quasi`, or `errors: classical` if you know that they do not vary more",
     )
 
 
-def overdispersed(model: str, *, is_mixed: bool) -> Flaw:
+def overdispersed(name: str, model: Regression, *, is_mixed: bool) -> Flaw:
+    kind, rate = ("logistic", TRIALS_RATE) if model.out_of else ("Poisson", POISSON_RATE)
     return Flaw(
         "overdispersed",
-        f"the counts vary more than the Poisson model {model} allows for",
-        POISSON_RATE,
+        f"the counts vary more than the {kind} model {name} allows for",
+        rate,
         "add a random intercept for each row" if is_mixed else "give it `errors: quasi`",
     )
 

@@ -89,7 +89,7 @@ def _at_the_most(estimate: CompiledEstimate) -> Iterator[Flaw]:
         counts = ModelCounts(formula_of(model), rows=rows, clusters=clusters)
         yield from MODEL_LIMITS[model.method](estimate, model, counts)
         if leaves_errors_open(model):
-            yield unstated_errors(name)
+            yield unstated_errors(name, model)
 
 
 def _most_rows(context: Context) -> int | None:

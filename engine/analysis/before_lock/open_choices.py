@@ -85,13 +85,13 @@ def model_choices(context: Context, table: RowTable) -> Iterator[OpenChoice]:
         if model.order:
             yield from _unordered_text(table, model.order, (*here, "order"))
         for formula in formulas_of(model):
-            stated = {*map(name_key, model.levels)}
+            stated = {*map(name_key, model.factors)}
             stated |= {key for key, words in named_levels(context, name).items() if words}
             scaled = [formula.outcome] if model.entry.outcome == "ordered" else []
             for column in [*scaled, *formula.predictors]:
                 if name_key(column) not in stated:
                     yield from _open_term(table, formula, column, (*here, "formula"))
-            if model.entry.outcome == "binary" and formula.outcome not in model.levels:
+            if model.outcome == "binary" and formula.outcome not in model.levels:
                 yield from _unnamed_event(table, formula.outcome, (*here, "formula"))
 
 
@@ -201,7 +201,7 @@ def _unnamed_event(table: RowTable, column: str, location: Location) -> Iterator
 def _simple_effects(context: Context, table: RowTable, estimate: str) -> Iterator[OpenChoice]:
     """Find a term that `anova` would test only where a number that it interacts with is 0."""
     for reading in estimate_of(context, estimate).readings:
-        if reading.function != "anova":
+        if not reading.is_of_whole_term:
             continue
         model = context.question.models[reading.model]
         formula = formula_of(model)
@@ -210,14 +210,15 @@ def _simple_effects(context: Context, table: RowTable, estimate: str) -> Iterato
         others = dict.fromkeys(name for each in above for name in each if name not in term)
         for name in others:
             has_levels = named_levels(context, reading.model).get(name_key(name))
-            if name in model.levels or has_levels or not _is_off_centre(table, name):
+            if name in model.factors or has_levels or not _is_off_centre(table, name):
                 continue
             key = table.described(name).registering
             at_zero = f"register {key('number')}" if key else "use coef()"
             message = (
-                f"'{term_name(term)}' interacts with the numbers in '{name}', so anova() would "
-                f"test it only where '{name}' is 0. If '{name}' is a factor, list it under the "
-                f"model's `levels`. If it is a covariate, centre it in a sample: "
+                f"'{term_name(term)}' interacts with the numbers in '{name}', so "
+                f"{reading.function}() would test it only where '{name}' is 0. If '{name}' is a "
+                "factor, list it under the model's `levels`. If it is a covariate, centre it in a "
+                "sample: "
                 f"`add: {{{name}: {name} - mean({name})}}`. To test at 0, {at_zero}."
             )
             yield OpenChoice((*context.location, "estimates", estimate), message, bool(key))

@@ -45,7 +45,8 @@ def _model_unit(scope: Observed, name: str, test: Test) -> str | None:
     models = [
         scope.context.question.models[r.model] for r in estimate_of(scope.context, name).readings
     ]
-    groups = {g: scope.groups(None, g) for model in models for g in model_groups(model)}
+    columns = [each for model in models for each in model_groups(model, scope.context.person)]
+    groups = {column: scope.groups(None, column) for column in columns}
     if not groups:
         return None
     values = strata_of(scope.units, [None], listed(test.shuffle))

@@ -90,7 +90,7 @@ class Replicated(Observed):
         return Rounded(value, noise)
 
     def _refits(self, reading: Reading) -> Refits:
-        fit, is_test = self.observed.fit(reading.model), reading.function == "anova"
+        fit, is_test = self.observed.fit(reading.model), reading.is_of_whole_term
         return self.remembered(
             ("refits", reading.model, is_test),
             lambda: Refits(fit.used, self.rows_of, self.labels_of, has_errors=is_test),

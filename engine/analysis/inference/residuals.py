@@ -91,7 +91,7 @@ def _require_varying(layout: Layout, null: NullModel, strata: np.ndarray) -> Non
 
 def _statistics(layout: Layout, null: NullModel, outcomes: np.ndarray) -> np.ndarray:
     """Fit the full model to each row of `outcomes`. NaN where that gives no statistic."""
-    if layout.model.errors in layout.model.entry.takes_runs:
+    if layout.model.takes_runs:
         with contextlib.suppress(Undefined):  # one of them failed, and the others still count
             return null.statistic(fit(replace(layout.matrices, y=outcomes)))
     found = np.full(len(outcomes), np.nan)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from ....spec.compiled.deciding import Unavailable, Unhandled
 from ....spec.compiled.estimates import named_levels
 from ....spec.expressions.evaluator import Need
 from ....spec.expressions.models.formula import Formula, label
+from ....spec.methods.entry import listed
 from ....spec.methods.models import Regression
 from ....spec.spelling import name_key, nearest
 from ..selection.units import Units
@@ -23,6 +25,13 @@ NUMBERS = {
     "count": (lambda x: (x >= 0) & (x % 1 == 0), "whole numbers from 0"),
     "time": (lambda x: x >= 0, "times from 0"),
     "se": (lambda x: x > 0, "numbers above 0"),
+    "weights": (lambda x: x > 0, "numbers above 0"),
+    "out_of": (lambda x: (x > 0) & (x % 1 == 0), "whole numbers from 1"),
+}
+REMEDIES = {
+    "binary": "Give its two `levels`, or recode it. For a count of successes, add `out_of`",
+    "weights": "Leave the other rows out in a sample",
+    "out_of": "Leave the other rows out in a sample",
 }
 
 
@@ -56,9 +65,10 @@ def read_columns(units: Units, name: str, formula: Formula) -> ModelColumns:
     model = units.context.question.models[name]
     values, levels = {}, {}
     needs: dict[str, Need | None] = {}
-    for column in formula.predictors:
+    repeated = listed(model.repeated)
+    for column in dict.fromkeys([*formula.predictors, *repeated]):
         need = needs[column] = predictor_need(units, name, column)
-        if column in model.levels or units.table.dtype(column, need) == pl.String:
+        if column in model.factors or units.table.dtype(column, need) == pl.String:
             levels[column], values[column] = categories(units, model, column, need)
         else:
             values[column] = units.column(None, column, need)
@@ -66,10 +76,18 @@ def read_columns(units: Units, name: str, formula: Formula) -> ModelColumns:
     outcomes, values[formula.outcome] = _outcome(units, model, formula.outcome)
     named, grouping = model.named_columns, model.grouping_columns
     keyed = {key: _keyed(units, key, each) for key, each in named.items() if key not in grouping}
-    for column in [*formula.columns, *named.values()]:
+    for column in [*formula.columns, *named.values(), *repeated]:
         if hole := units.hole(None, column, needs.get(column)):
             raise Unhandled(hole)
-    groups = {each: units.groups(None, each)[0] for each in [*formula.groups, *grouping.values()]}
+    if model.out_of and (values[formula.outcome] > keyed["out_of"]).any():
+        raise StrayValue(
+            f"'{formula.outcome}' is above '{model.out_of}' in some row. `out_of` counts all "
+            "trials, and not the failures.",
+            ("out_of",),
+        )
+    person = units.context.person if repeated else []
+    grouped = [*formula.groups, *grouping.values(), *person]
+    groups = {each: units.groups(None, each)[0] for each in grouped}
     truths = [each for each in values.keys() - levels if units.table.dtype(each) == pl.Boolean]
     dates = [each for each in formula.predictors if units.table.described(each).type == "date"]
     return ModelColumns(values, levels, keyed, groups, truths, outcomes, dates)
@@ -105,11 +123,11 @@ def _need_of_levels(levels: list[Scalar]) -> Need:
 def _outcome_need(model: Regression, name: str) -> Need | None:
     if name in model.levels:
         return _need_of_levels(model.levels[name])
-    return None if model.entry.outcome in ("binary", "ordered") else "number"
+    return None if model.outcome in ("binary", "ordered") else "number"
 
 
 def _outcome(units: Units, model: Regression, name: str) -> tuple[list[str], np.ndarray]:
-    kind, need = model.entry.outcome, _outcome_need(model, name)
+    kind, need = model.outcome, _outcome_need(model, name)
     is_event = kind == "binary" and units.table.dtype(name) == pl.String
     if name not in model.levels and not is_event:
         return [], _numbers(units, name, kind, ("formula",), need)
@@ -135,9 +153,7 @@ def _numbers(
         raise Mismatch(f"'{name}' holds text, and the model needs numbers. {remedy}.", location)
     values = units.column(None, name, need)
     if kind in NUMBERS and not NUMBERS[kind][0](values[~np.isnan(values)]).all():
-        remedy = (
-            "Give its two `levels`, or recode it" if kind == "binary" else "Recode it in a sample"
-        )
+        remedy = REMEDIES.get(kind, "Recode it in a sample")
         raise StrayValue(f"'{name}' must hold only {NUMBERS[kind][1]}. {remedy}.", location)
     return values
 
@@ -151,8 +167,9 @@ def categories(
     cells = table.cells(name, first, need)
     if not any(isinstance(level, bool | str) for level in model.levels.get(name, [""])):
         cells = [int(cell) if isinstance(cell, bool) else cell for cell in cells]  # `[0, 1]`
-    found = [label(cell) for cell in cells if cell is not None]
-    levels = list(map(label, model.levels.get(name, []))) or sorted(found)
+    present: list[Any] = [cell for cell in cells if cell is not None]
+    found = list(map(label, present))
+    levels = list(map(label, model.levels.get(name) or sorted(present)))
     if found and name in model.levels:
         _check_levels(name, levels, found, is_outcome)
     elif found:

@@ -18,7 +18,7 @@ from ..selection.strata import kept_rows
 from ..selection.units import Units
 from .columns import predictor_need, read_columns
 from .layout import BATCH_CELLS, Layout
-from .reading import Weighted, anova, sum_of, value_of
+from .reading import Weighted, anova, squares_of, sum_of, value_of
 
 SINGULAR = "Its fit is singular."
 NOISE = 1e-9  # of a standard error: differences below it come of the arithmetic of the fit
@@ -50,7 +50,7 @@ class StratumFit:
     def layout(self, text: str) -> Layout:
         """Lay a formula out on the stratum's columns. Raises Undefined if it is too large."""
         formula = formulas_of(self.model)[self.model.formulas.index(text)]
-        if formula.random or self.model.errors not in self.model.entry.takes_runs:
+        if formula.random or not self.model.takes_runs:
             self.units.table.require_one_run()
         columns = read_columns(self.units, self.name, formula)
         layout = Layout(self.units.context, self.model, formula, columns)
@@ -111,10 +111,20 @@ class StratumFit:
             return Rounded(
                 np.array(self.term_test(reading).statistic)[..., None], self.noise(reading)
             )
+        if reading.function == "eta_squared":
+            return Rounded(np.array([self._eta_squared(reading)]), NOISE)
         self._require_references(layout, reading)
         value = value_of(layout, fitted, reading)
         self._require_finite(value)
         return Rounded(value[..., None], self.noise(reading))
+
+    def _eta_squared(self, reading: Reading) -> float:
+        self.units.table.require_one_run()
+        try:
+            return squares_of(self.used.layout, reading).eta_squared
+        except Undefined as error:
+            text = f"'{reading.term}' of {self.name} has no eta squared."
+            raise Unavailable(prefixed(text, error.reason)) from None
 
     def read_sum(self, weighted: Weighted) -> Rounded:
         """Read a sum as one contrast, in which a separated term may cancel out."""

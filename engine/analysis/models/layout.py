@@ -1,7 +1,9 @@
 """One formula on one stratum's columns: its matrices, and the contrast behind each reading."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,7 @@ from ....spec.expressions.models.formula import (
     parts_of,
     term_name,
 )
+from ....spec.methods.entry import listed
 from ....spec.methods.models import Regression
 from ....spec.spelling import nearest
 from ...data.schema import days_of
@@ -26,11 +29,13 @@ from ...methods.labels import is_nested
 from ...methods.models.base import Matrices, RandomBlock, centred_within
 from ...methods.models.design import Coding
 from ...methods.models.fitting import first_aliased, orthogonal
+from ...methods.models.repeated import Repeated
 from .columns import Mismatch, ModelColumns, Values
 
 MAX_CELLS = 2**27  # of a design matrix: one GiB
 BATCH_CELLS = 2**23  # of the design matrices of replicates or runs that are fitted together
 MAX_COEFFICIENTS = 10_000
+MAX_CONDITIONS = 1000  # of a person
 MAX_SLOPES = 50  # the effects of each group in one random term. Each pair has a correlation
 MAX_CROSSED = 10_000  # random effects that cross the largest term, which makes their matrix dense
 
@@ -58,7 +63,18 @@ class Layout:
         columns = self.columns
         groups = {key: columns.groups[name] for key, name in self.model.grouping_columns.items()}
         x = self.coding.matrix(columns.values, self.y.shape)
-        return Matrices(self.model, self.y, x, {**columns.keyed, **groups})
+        y = self.y / columns.keyed["out_of"] if self.model.out_of else self.y
+        return Matrices(self.model, y, x, {**columns.keyed, **groups}, repeated=self.repeated)
+
+    @cached_property
+    def repeated(self) -> Repeated | None:
+        """Of one set of rows."""
+        if not self.model.repeated:
+            return None
+        levels = {name: self.columns.levels[name] for name in self.model.repeated}
+        positions = [self.columns.values[name] for name in levels]
+        conditions = np.ravel_multi_index(positions, [len(each) for each in levels.values()])
+        return Repeated(self._labels(self.context.person), np.asarray(conditions), levels)
 
     @cached_property
     def basis(self) -> np.ndarray:
@@ -69,6 +85,8 @@ class Layout:
     def lone_rows(self) -> np.ndarray:
         """Those that decide a coefficient alone, which then gives their outcome away."""
         x = self.matrices.x @ self.basis
+        if self.model.weights:  # one that outweighs all others decides alone too
+            x = orthogonal(x * np.sqrt(self.matrices.prior_weights)[:, None])[0]
         return np.vecdot(x, x) > (1 - 1e-6) * len(x)
 
     def whole(self) -> Matrices:
@@ -77,15 +95,15 @@ class Layout:
 
     def block(self, term: RandomTerm, values: Values) -> RandomBlock:
         coding = Coding(term.terms, self.columns.levels)
-        labels = self._labels(term)
+        labels = self._labels(term.group)
         names = list(map(coefficient_name, coding.parts))
         return RandomBlock(
             term_name(term.group), names, coding.matrix(values, self.y.shape), labels
         )
 
-    def _labels(self, term: RandomTerm) -> np.ndarray:
+    def _labels(self, group: Sequence[str]) -> np.ndarray:
         labels = np.zeros(len(self.y), int)
-        for name in term.group:
+        for name in group:
             own = self.columns.groups[name]
             labels = np.unique(labels * (own.max() + 1) + own, return_inverse=True)[1]
         return labels
@@ -105,6 +123,9 @@ class Layout:
                 raise Undefined(f"'{name}' has more than {MAX_COEFFICIENTS:,} levels, the limit.")
         if self.formula.random:
             self._require_room_for_random()
+        conditions = prod(len(self.columns.levels[name]) for name in listed(self.model.repeated))
+        if conditions > MAX_CONDITIONS:
+            raise Undefined(f"`repeated` makes more than {MAX_CONDITIONS:,} conditions, the limit.")
 
     def _require_room_for_random(self) -> None:
         most = min(MAX_SLOPES, MAX_CELLS // len(self.y))
@@ -116,7 +137,7 @@ class Layout:
                     f"Each '{term_name(term.group)}' has {width:,} random effects, and the limit "
                     f"for these rows is {most:,}."
                 )
-            groupings.append(self._labels(term))
+            groupings.append(self._labels(term.group))
             counts.append(width * (int(groupings[-1].max()) + 1))
         largest = groupings[counts.index(max(counts))]
         crossed = 0
@@ -133,6 +154,8 @@ class Layout:
         for name, levels in self.columns.levels.items():
             if len(levels) < 2:
                 raise Undefined(f"The term '{name}' is aliased: it has only one level.")
+        if self.repeated:
+            self._require_repeated(self.repeated)
         if self.coding.width >= self.y.shape[-1]:
             raise Undefined(f"It has {self.coding.width:,} coefficients, and needs more rows.")
         if (position := first_aliased(self.matrices.x)) is not None:
@@ -149,6 +172,19 @@ class Layout:
                     f"The term '{term_name(self.coding.term_at(position))}' is aliased: it "
                     f"follows from '{self.model.within}' and the other terms."
                 )
+
+    def _require_repeated(self, repeated: Repeated) -> None:
+        repeated.require_single_rows()
+        if self.model.method != "repeated_anova":
+            return
+        for name in self.formula.fixed:
+            is_constant = is_nested(repeated.people, self.columns.values[name])
+            if not (is_constant or name in repeated.levels):
+                raise Undefined(
+                    f"'{name}' varies within a person. List it under `repeated` if it is a "
+                    "factor, or use `method: mmrm`."
+                )
+        repeated.require_every_condition()
 
     def contrast(self, reading: Reading) -> np.ndarray:
         """The weight of each coefficient in a `coef` or a `marginal`."""

@@ -1,4 +1,4 @@
-"""The value of `coef`, `marginal`, `predicted` and `anova`, given a fit."""
+"""The value of `coef`, `marginal`, `predicted`, `anova` and `eta_squared`, given a fit."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +12,7 @@ from ...methods.base import Figures
 from ...methods.models.base import Solution
 from ...methods.models.families import FAMILIES
 from ...methods.models.limit import Limit
+from ...methods.models.squares import Squares, sums_of_squares
 from ...methods.models.terms import term_test
 from .columns import Values
 from .layout import Layout
@@ -22,6 +23,8 @@ Weighted = Sequence[tuple[float, Reading]]  # the terms of a sum of `coef` and `
 def value_of(layout: Layout, fitted: Solution, reading: Reading) -> np.ndarray:
     if reading.function == "anova":
         return np.array(anova(layout, fitted, reading).statistic)
+    if reading.function == "eta_squared":
+        return np.array(squares_of(layout, reading).eta_squared)
     return from_coefficients(layout, reading, fitted.coefficients, fitted.effects, fitted.limit)
 
 
@@ -45,7 +48,9 @@ def from_coefficients(
         contrast = layout.contrast(reading)
         value = np.vecdot(contrast, coefficients) + layout.shift(reading)
         return value if limit is None else value + limit.drift(contrast)
-    return fitted_means(layout, layout.set_to(reading), coefficients, effects, limit).mean(-1)
+    means = fitted_means(layout, layout.set_to(reading), coefficients, effects, limit)
+    weights = layout.columns.keyed.get("weights")
+    return means.mean(-1) if weights is None else np.vecdot(means, weights) / weights.sum(-1)
 
 
 def fitted_means(
@@ -67,7 +72,14 @@ def fitted_means(
 
 
 def anova(layout: Layout, fitted: Solution, reading: Reading) -> Figures:
+    if layout.model.method == "repeated_anova":
+        return squares_of(layout, reading).test()
     return term_test(layout.whole(), fitted, *centred_design(layout, reading))
+
+
+def squares_of(layout: Layout, reading: Reading) -> Squares:
+    term = layout.formula.term(name for name, _ in parts_of(reading.term)) or ()
+    return sums_of_squares(layout.matrices, term, *centred_design(layout, reading))
 
 
 def centred_design(layout: Layout, reading: Reading) -> tuple[np.ndarray, np.ndarray]:

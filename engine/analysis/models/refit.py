@@ -27,7 +27,8 @@ class Refits:
     def __init__(self, used: Used, values: Drawn, labels: Drawn, *, has_errors: bool) -> None:
         self.used, self.has_errors, layout = used, has_errors, used.layout
         # Telling apart the copies of a group takes a sort, and clusters only matter to the errors.
-        labels = labels if has_errors or layout.formula.random or layout.model.within else values
+        is_grouped = layout.formula.random or layout.model.within or layout.model.repeated
+        labels = labels if has_errors or is_grouped else values
         columns, named = layout.columns, layout.model.named_columns
         parts = [
             {name: values(name, each) for name, each in columns.values.items()},

@@ -43,16 +43,16 @@ def _of_arms(units: Units) -> Iterator[Descriptive]:
 
 
 def _of_model(units: Units, fit: str) -> Iterator[Descriptive]:
-    """The mean of censored times, or of studies' effects, would mislead."""
+    """The mean of censored times, of studies' effects, or of unequal rows would mislead."""
     model = units.context.question.models[fit]
     formula, table = formula_of(model), units.table
     values, rows = units.column(None, formula.outcome), units.rows[None]
-    if model.event or model.se or is_text(values) or not len(rows):
+    if model.event or model.se or model.weights or model.out_of or is_text(values) or not len(rows):
         return
     needs: dict[str, Need | None] = {
         name: predictor_need(units, fit, name) for name in formula.fixed
     }
-    names = [name for name in formula.fixed if name in model.levels]
+    names = [name for name in formula.fixed if name in model.factors]
     names = names or [name for name in formula.fixed if is_text(table.values(name, needs[name]))]
     codes = table.codes(*names)[rows] if names else np.zeros_like(rows)
     if len(firsts := np.unique(codes)) > MAX_CELLS:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....spec.compiled.deciding import Unavailable
 from ....spec.compiled.estimates import estimate_of
-from ....spec.expressions.models.formula import coefficient_name
+from ....spec.expressions.models.formula import coefficient_name, term_name
 from ....spec.methods.tests import Test
 from ....spec.results.analysis import FEWEST
 from ....spec.results.models import Coefficient, FailedFormula, ModelFit
@@ -118,4 +118,6 @@ def _shows_few(units: Units, layout: Layout, fitted: Solution) -> bool:
 def _groups(layout: Layout) -> dict[str, int]:
     labels = {block.group: block.labels for block in layout.whole().random}
     labels |= {name: layout.columns.groups[name] for name in layout.model.clusters}
+    if layout.repeated:
+        labels[term_name(tuple(layout.context.person))] = layout.repeated.people
     return {name: int(each.max()) + 1 for name, each in labels.items()}

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from ....spec.checks.samples import no_column
-from ....spec.compiled.names import constants_of
-from ....spec.compiled.steps import groups_of, is_worded, values_in
+from ....spec.compiled.names import constants_of, is_worded
+from ....spec.compiled.steps import groups_of, values_in
 from ....spec.expressions.evaluator import EXACT, Need, Rounded, plain
 from ....spec.expressions.syntax import (
     BadExpression,

@@ -55,7 +55,7 @@ def _ignored_crossing(sight: Sight, estimate: CompiledEstimate) -> tuple[str, st
     named += [column for each in methods for column in listed(each.within)]
     for reading in estimate.readings:
         model = context.question.models[reading.model]
-        named += [*model_groups(model), *formula_of(model).fixed]
+        named += [*model_groups(model, context.person), *formula_of(model).fixed]
     known = set(map(table.find, named))
     people = set(map(table.find, person_columns(context.plan, context.question)))
     if people and (people <= known or people >= set(map(table.find, labels))):
@@ -99,7 +99,8 @@ def _is_modelled(scope: Observed, name: str, rows: np.ndarray, columns: list[str
     def allows(model: Regression) -> bool:
         formula = formula_of(model)
         terms = set(map(table.find, formula.predictors))
-        groups = [(group,) for group in model_groups(model)] + [x.group for x in formula.random]
+        groups = [(group,) for group in model_groups(model, columns)]
+        groups += [each.group for each in formula.random]
         if terms.issuperset(map(table.find, columns)):
             return True
         return any(is_nested(people, table.codes(*group)[rows]) for group in groups)

@@ -36,16 +36,21 @@ def model_flaws(sight: Sight, estimate: CompiledEstimate, name: str) -> Iterator
             if slope:
                 yield structure.missing_slope(name, slope, group)
     if model.errors == "classical" and _is_overdispersed(counts):
-        yield structure.overdispersed(name, is_mixed=bool(formula.random))
-    is_open = leaves_errors_open(model) and not sight.has_outcomes
-    if is_open and not if_known(lambda: _is_yes_or_no(sight, formula.outcome)):
-        yield structure.unstated_errors(name)
+        yield structure.overdispersed(name, model, is_mixed=bool(formula.random))
+    if leaves_errors_open(model) and (model.weights or _may_be_overdispersed(sight, formula)):
+        yield structure.unstated_errors(name, model)
+
+
+def _may_be_overdispersed(sight: Sight, formula: Formula) -> bool:
+    """Once the outcomes are there, their dispersion tells."""
+    return not (sight.has_outcomes or if_known(lambda: _is_yes_or_no(sight, formula.outcome)))
 
 
 def leaves_errors_open(model: Regression) -> bool:
     """A mixed model has no other errors to choose."""
     is_stated = "errors" in model.model_fields_set
-    return model.entry.outcome == "count" and not is_stated and not is_mixed(model)
+    is_doubtful = model.fixes_variance or bool(model.weights)
+    return is_doubtful and not is_stated and not is_mixed(model)
 
 
 def _is_yes_or_no(sight: Sight, outcome: str) -> bool:
@@ -81,6 +86,8 @@ def _counts(
         tested_clusters=if_known(lambda: _tested_clusters(sight, terms, clusters)),
         levels=min(levels or [], default=None),
         tested_levels=if_known(lambda: _tested_levels(sight, formula, terms)),
+        people=if_known(lambda: _people(sight, fit.model)),
+        within_df=if_known(lambda: _within_df(sight, fit.model, terms)),
         events=if_known(lambda: _events(fit)),
         dispersion=if_known(lambda: _dispersion(fit)),
     )
@@ -91,11 +98,25 @@ def _coefficients(fit: StratumFit) -> int:
     return layout.coding.width
 
 
+def _people(sight: Sight, model: Regression) -> int | None:
+    if not (model.repeated and sight.has_all_rows):
+        return None
+    return distinct(sight.labels(*sight.scope.context.person))
+
+
+def _within_df(sight: Sight, model: Regression, terms: list[TestedTerm]) -> int | None:
+    if not model.repeated:
+        return None
+    factors = {name for term in terms for name in term.columns if name in model.repeated}
+    return math.prod(distinct(sight.labels(name)) - 1 for name in factors)
+
+
 def _events(fit: StratumFit) -> int | None:
     layout = fit.used.layout
     match fit.model.entry.outcome:
         case "binary":
-            return int(min(layout.y.sum(), len(layout.y) - layout.y.sum()))
+            trials = layout.columns.keyed.get("out_of", np.ones(len(layout.y)))
+            return int(min(layout.y.sum(), trials.sum() - layout.y.sum()))
         case "count":
             return int(layout.y.sum())
         case "time":
@@ -104,13 +125,15 @@ def _events(fit: StratumFit) -> int | None:
 
 
 def _dispersion(fit: StratumFit) -> float | None:
-    if fit.model.entry.outcome != "count":
+    if not fit.model.fixes_variance:
         return None
     _, layout, fitted = fit.used
     limit = fitted.limit
     means = fitted_means(layout, layout.columns.values, fitted.coefficients, fitted.effects, limit)
-    is_positive = means > 0
-    squares = (layout.y - means)[is_positive] ** 2 / means[is_positive]
+    matrices = layout.matrices
+    variances = matrices.family.variance(means) * matrices.mean_weight / matrices.prior_weights
+    is_positive = variances > 0
+    squares = (matrices.y - means)[is_positive] ** 2 / variances[is_positive]
     residual_df = len(layout.y) - layout.coding.width
     if limit is not None:  # separated rows show nothing of the dispersion
         residual_df += limit.free.shape[1] - (~limit.remains).sum()

@@ -23,7 +23,7 @@ def tested_terms(estimate: CompiledEstimate, model: str, formula: Formula) -> li
     for reading in estimate.readings:
         if reading.model != model:
             continue
-        if reading.function in ("coef", "anova"):
+        if reading.takes_term:
             parts = formula.respelt(parts_of(reading.term))
             levels = {name: {None, level} for name, level in parts if level is not None}
             term = formula.term(name for name, _ in parts)
@@ -59,7 +59,7 @@ def cell_sizes(sight: Sight, terms: list[TestedTerm], groups: np.ndarray) -> lis
 def has_levels(sight: Sight, model: str, column: str) -> bool:
     units = sight.scope.units
     sight.require_known(column)
-    if column in units.context.question.models[model].levels:
+    if column in units.context.question.models[model].factors:
         return True
     return units.table.dtype(column, predictor_need(units, model, column)) == pl.String
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ....spec.methods.models import Regression
 from ..base import Undefined
 from .families import FAMILIES, Family
 from .limit import Limit
+from .repeated import Repeated
 
 NO_CONVERGENCE = "It did not converge."
 SEPARATION = (
@@ -25,6 +27,7 @@ MAX_ERROR = 1e3  # of a linear predictor. Past it the likelihood has no peak, on
 MAX_CONDITION = 1e6  # of a replicate's information. Past it, the replicate is fitted alone
 SINGULAR_CONDITION = 1e15  # past it, the least curvature is all rounding
 MOST_OUTLIERS = 0.1  # of the rows
+WEIGHING = ("out_of", "weights")  # the keys whose columns make a row count more
 
 
 class RandomBlock(NamedTuple):
@@ -39,14 +42,36 @@ class RandomBlock(NamedTuple):
 @dataclass(frozen=True)
 class Matrices:
     model: Regression
-    y: np.ndarray
+    y: np.ndarray  # with `out_of`, the share of successes
     x: np.ndarray  # rows x coefficients; a method gets it with orthogonal columns of unit size
     columns: Mapping[str, np.ndarray]  # by the key that names them: `event`, `cluster` and so on
     random: Sequence[RandomBlock] = ()
+    repeated: Repeated | None = None
+    fitted_family: Family | None = None  # one with a parameter of its own, in place of the entry's
 
     @property
     def family(self) -> Family:
-        return FAMILIES[str(self.model.entry.family)]
+        return self.fitted_family or FAMILIES[str(self.model.entry.family)]
+
+    @cached_property
+    def prior_weights(self) -> np.ndarray:
+        """How much each row counts: its trials times its weight."""
+        ones = np.broadcast_to(1.0, self.y.shape)
+        return reduce(np.multiply, (self.columns[k] for k in WEIGHING if k in self.columns), ones)
+
+    @property
+    def mean_weight(self) -> np.ndarray | float:
+        """The scale of `weights`, which must not decide whether a search has ended."""
+        return self.columns["weights"].mean(-1) if "weights" in self.columns else 1.0
+
+    def log_likelihood(self, linear: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        return (self.prior_weights * self.family.log_likelihoods(self.y, linear, mean)).sum(-1)
+
+    def scores(self, mean: np.ndarray) -> np.ndarray:
+        return self.prior_weights * self.family.score(self.y, mean)
+
+    def working_weights(self, mean: np.ndarray) -> np.ndarray:
+        return self.prior_weights * self.family.weights(mean)
 
     @property
     def offset(self) -> np.ndarray:

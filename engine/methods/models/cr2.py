@@ -19,14 +19,17 @@ FEW_CLUSTERS = 256  # so many are paired all at once
 
 
 def bell_mccaffrey(
-    matrices: Matrices, fitted: Solution, residuals: np.ndarray, weights: np.ndarray
+    matrices: Matrices,
+    fitted: Solution,
+    residuals: np.ndarray,
+    weights: np.ndarray,
+    variances: np.ndarray,
 ) -> Solution:
-    """Give the fit CR2 errors, from each row's Pearson residual and its information."""
+    """Give the fit CR2 errors, from each row's Pearson residual, information and variance."""
     order = np.argsort(matrices.columns["cluster"], kind="stable")
     starts = np.unique(matrices.columns["cluster"][order], return_index=True)[1]
-    weights = weights[order]
-    q, r = np.linalg.qr(matrices.x[order] * np.sqrt(weights)[:, None])
-    clusters = zip(np.split(q, starts[1:]), np.split(weights, starts[1:]), strict=True)
+    q, r = np.linalg.qr(matrices.x[order] * np.sqrt(weights)[order, None])
+    clusters = zip(np.split(q, starts[1:]), np.split(variances[order], starts[1:]), strict=True)
     adjusted = np.concatenate([_adjusted(*cluster) for cluster in clusters])
     loadings = adjusted @ np.linalg.inv(r).T
     sums = np.add.reduceat(loadings * residuals[order, None], starts)
@@ -41,7 +44,10 @@ def bell_mccaffrey(
 
 
 def _adjusted(q: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Give W (W (I - QQ') W)^(-1/2) Q of one cluster. The inverse is Moore and Penrose's."""
+    """Give W (W (I - QQ') W)^(-1/2) Q of one cluster, with the rows' variances in W.
+
+    The inverse is Moore and Penrose's.
+    """
     u, singular, turn = np.linalg.svd(q, full_matrices=False)
     is_kept = singular > NO_LEVERAGE
     u, singular, turn = u[:, is_kept], singular[is_kept], turn[is_kept]

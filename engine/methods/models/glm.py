@@ -1,4 +1,4 @@
-"""Generalised linear models. One search by Fisher scoring fits the data and their replicates.
+"""Generalised linear models. One search by Newton's method fits the data and their replicates.
 
 statsmodels fits one set of rows at a time, which is too slow for replicates.
 """
@@ -42,19 +42,20 @@ def fit(matrices: Matrices) -> Solution:
     """Fit the data, or say why they have no fit."""
     family, x, y, offset = matrices.family, matrices.x, matrices.y, matrices.offset
     if not x.shape[1]:  # what is left when a test drops the only term
-        log_likelihood = family.log_likelihood(y, offset, family.inverse_link(offset))
+        log_likelihood = matrices.log_likelihood(offset, family.inverse_link(offset))
         return Solution(np.empty(0), np.empty((0, 0)), log_likelihood=float(log_likelihood))
     start = x.T @ (family.link(family.starting_mean(y)) - offset) / len(y)
     search = maximise_likelihood(matrices, start, MAX_STEPS)
     linear = x @ search.coefficients + offset
     mean = family.inverse_link(linear)
-    weights = family.weights(mean)
-    covariance = peak_covariance(x.T * weights @ x, x)
+    weights = matrices.working_weights(mean)
+    covariance = peak_covariance(x.T * weights @ x / matrices.mean_weight, x)
+    covariance /= matrices.mean_weight
     if not search.has_converged:
         raise Undefined(NO_CONVERGENCE)
-    log_likelihood = family.log_likelihood(y, linear, mean)
+    log_likelihood = matrices.log_likelihood(linear, mean)
     fitted = Solution(search.coefficients, covariance, log_likelihood=float(log_likelihood))
-    influence = x @ covariance * family.score(y, mean)[:, None]
+    influence = x @ covariance * matrices.scores(mean)[:, None]
     leverage = np.vecdot(x @ covariance, x) * weights
     return robust(matrices, fitted, influence, leverage)
 
@@ -65,26 +66,27 @@ def refit(matrices: Matrices, start: np.ndarray) -> np.ndarray:
     curvatures = np.linalg.eigvalsh(np.nan_to_num(search.information, posinf=0, neginf=0))
     least, most = curvatures[:, 0], curvatures[:, -1]
     # No row's squared length exceeds the number of rows, so this bounds each row's error.
-    is_peak = least * MAX_ERROR**2 > matrices.y.shape[-1]
+    is_peak = least * MAX_ERROR**2 > matrices.y.shape[-1] * matrices.mean_weight
     is_clear = search.has_converged & is_peak & (least * MAX_CONDITION > most)
     return np.where(is_clear[:, None], search.coefficients, np.nan)
 
 
 def maximise_likelihood(matrices: Matrices, start: np.ndarray, max_steps: int) -> Search:
     """Climb from `start`, for one set of rows or for several along a first axis."""
-    family, x, y, offset = matrices.family, matrices.x, matrices.y, matrices.offset
+    family, x, offset = matrices.family, matrices.x, matrices.offset
     coefficients = start
     linear = x @ start + offset
     mean = family.inverse_link(linear)
-    height = family.log_likelihood(y, linear, mean)
+    height = matrices.log_likelihood(linear, mean)
     steps = 0
     while True:
-        information = x.mT * family.weights(mean)[..., None, :] @ x
-        score = times(x.mT, family.score(y, mean))
+        curvatures = matrices.prior_weights * family.curvature(matrices.y, mean)
+        information = x.mT * curvatures[..., None, :] @ x
+        score = times(x.mT, matrices.scores(mean))
         step = solve_each(information, score, SINGULAR_CONDITION)
         is_stuck = ~np.isfinite(step.sum(-1))
         step = np.where(is_stuck[..., None], 0, step)
-        is_short = np.vecdot(step, score) <= LAST_STEP**2
+        is_short = np.vecdot(step, score) <= LAST_STEP**2 * matrices.mean_weight
         steps += 1
         if is_short.all() or steps == max_steps:
             step = np.where(is_short[..., None], step, 0)
@@ -93,7 +95,7 @@ def maximise_likelihood(matrices: Matrices, start: np.ndarray, max_steps: int) -
         for _ in range(MAX_HALVINGS):  # a whole step can overshoot a strong effect
             linear = times(x, coefficients + step) + offset
             mean = family.inverse_link(linear)
-            height = family.log_likelihood(y, linear, mean)
+            height = matrices.log_likelihood(linear, mean)
             is_too_far = ~(height >= floor) & ~is_stuck
             if not is_too_far.any():
                 break

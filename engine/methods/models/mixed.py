@@ -106,7 +106,7 @@ def _given(matrices: Matrices) -> ModelMatrices:
         RandomEffectStructure(group, names, labels.max() + 1, len(names), True, {}, "us", labels)
         for group, names, _, labels in matrices.random
     ]
-    names, weights = [str(at) for at in range(width)], np.ones(rows)
+    names, weights = [str(at) for at in range(width)], np.array(matrices.prior_weights)
     sizes = rows, width, z.shape[1]
     return ModelMatrices(matrices.y, x, z, names, structures, *sizes, weights, matrices.offset)
 

@@ -42,16 +42,18 @@ def _cluster_counts(matrices: Matrices) -> list[int]:
     return counts
 
 
-def _pearson_residuals(matrices: Matrices, fitted: Solution) -> tuple[np.ndarray, np.ndarray]:
-    """Give each row's Pearson residual, and its information."""
+def _pearson_residuals(matrices: Matrices, fitted: Solution) -> tuple[np.ndarray, ...]:
+    """Give each row's Pearson residual, its information, and its outcome's variance."""
     family = matrices.family
     mean = family.inverse_link(matrices.x @ fitted.coefficients + matrices.offset)
-    weights = np.maximum(family.weights(mean), np.finfo(float).eps)  # a chance can round to 1
-    return family.score(matrices.y, mean) / np.sqrt(weights), weights
+    least = np.finfo(float).eps  # a chance can round to 1
+    weights = np.maximum(family.weights(mean), least) * matrices.prior_weights
+    variances = np.maximum(family.variance(mean), least) / matrices.prior_weights
+    return matrices.scores(mean) / np.sqrt(weights), weights, variances
 
 
 def _quasi(matrices: Matrices, fitted: Solution) -> Solution:
-    residuals, _ = _pearson_residuals(matrices, fitted)
+    residuals, *_ = _pearson_residuals(matrices, fitted)
     rows, width = matrices.x.shape
     dispersion = float(residuals @ residuals) / (rows - width)
     if dispersion < LEAST_DISPERSION:

@@ -45,7 +45,7 @@ def _recession(matrices: Matrices) -> Recession | None:
     if outcome == "time":
         found = _of_risk_sets(matrices)
     elif outcome == "binary":
-        found = _of_rows(matrices, 2 * y - 1)
+        found = _of_rows(matrices, 1.0 * (y == 1) - (y == 0))
     elif outcome == "count":
         found = _of_rows(matrices, -1.0 * (y == 0))
     elif outcome == "ordered":

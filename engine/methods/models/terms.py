@@ -15,14 +15,9 @@ def term_test(
     matrices: Matrices, fitted: Solution, centred: np.ndarray, own: np.ndarray
 ) -> Figures:
     """`centred` is the design with such contrasts, and `own` marks the term's columns in it."""
-    if first_aliased(centred) is not None:
-        raise Undefined("A type III test needs the lower terms of each interaction.")
-    q, basis = orthogonal(centred)
-    recoded = q.mT @ matrices.x / q.shape[-2]
-    if (abs(q @ recoded - matrices.x) > 1e-8 * abs(matrices.x).max(-2, keepdims=True)).any():
-        raise Undefined("A type III test needs the lower terms of each interaction.")
+    to_centred = recoding(matrices.x, centred)
     if fitted.log_likelihood is None or fitted.hotelling_df:
-        return _wald(fitted, (basis @ recoded)[..., own, :])
+        return _wald(fitted, to_centred[..., own, :])
     without = fit_or_limit(replace(matrices, x=centred[:, ~own])).log_likelihood
     ratio, count = max(2 * (fitted.log_likelihood - float(without or 0)), 0), int(own.sum())
     if matrices.model.errors == "quasi":
@@ -31,6 +26,17 @@ def term_test(
         residual_df = fitted.df(np.zeros(len(own)))  # separated rows do not count
         return _referred(ratio / fitted.parameters["dispersion"], count, residual_df)
     return _referred(ratio, count, math.inf)
+
+
+def recoding(x: np.ndarray, centred: np.ndarray) -> np.ndarray:
+    """Give the matrix from the coefficients of `x` to those of `centred`, the same model."""
+    if first_aliased(centred) is not None:
+        raise Undefined("A type III test needs the lower terms of each interaction.")
+    q, basis = orthogonal(centred)
+    recoded = q.mT @ x / q.shape[-2]
+    if (abs(q @ recoded - x) > 1e-8 * abs(x).max(-2, keepdims=True)).any():
+        raise Undefined("A type III test needs the lower terms of each interaction.")
+    return basis @ recoded
 
 
 def _wald(fitted: Solution, contrasts: np.ndarray) -> Figures:

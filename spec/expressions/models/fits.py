@@ -14,6 +14,7 @@ READINGS = {
     "marginal": "marginal(model, a='level')",
     "predicted": "predicted(model, a='level')",
     "anova": "anova(model, 'a')",
+    "eta_squared": "eta_squared(model, 'a')",
 }
 
 
@@ -24,8 +25,17 @@ class Reading(NamedTuple):
     settings: dict[str, ast.expr]  # columns, and the values that they are set to
 
     @property
+    def is_of_whole_term(self) -> bool:
+        """Whether it is about all of a term's coefficients at once."""
+        return self.function in ("anova", "eta_squared")
+
+    @property
+    def takes_term(self) -> bool:
+        return self.function == "coef" or self.is_of_whole_term
+
+    @property
     def term(self) -> str:
-        """That of `coef` and `anova`."""
+        """Give the term of a reading that takes one."""
         return str(getattr(self.arguments[0], "value", ""))
 
 
@@ -49,12 +59,16 @@ def formulas_of(model: Regression) -> list[Formula]:
     return [parse_formula(text) for text in model.formulas]
 
 
-def model_columns(model: Regression) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def model_columns(
+    model: Regression, person: list[str]
+) -> Iterator[tuple[tuple[str | int, ...], str]]:
     """Every column that a model may read, and where it is named."""
     for location, text in placed_formulas(model):
         yield from ((location, name) for name in parse_formula(text).columns)
     for key, name in model.named_columns.items():
         yield ("cluster" if key in model.cluster_columns else key,), name
+    if model.repeated:
+        yield from ((("repeated",), name) for name in [*model.repeated, *person])
 
 
 def placed_formulas(model: Regression) -> list[tuple[tuple[str | int, ...], str]]:
@@ -62,10 +76,10 @@ def placed_formulas(model: Regression) -> list[tuple[tuple[str | int, ...], str]
     return [(("formula",), model.formula), *fallbacks]
 
 
-def model_groups(model: Regression) -> list[str]:
+def model_groups(model: Regression, person: list[str]) -> list[str]:
     """The columns within whose groups it allows rows to be alike."""
     groups = (name for formula in formulas_of(model) for name in formula.groups)
-    return list(dict.fromkeys([*groups, *model.clusters]))
+    return list(dict.fromkeys([*groups, *model.clusters, *(person if model.repeated else ())]))
 
 
 def is_mixed(model: Regression) -> bool:

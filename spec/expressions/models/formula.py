@@ -22,7 +22,14 @@ _INSTEAD = {  # of R's functions that make no column
     "strata": "Name that column under the model's `within`.",
     "cluster": "Give the model `errors: cluster` and its `cluster`.",
     "offset": "Name that column under the model's `offset`.",
-    "cbind": "A logistic model takes one row for each trial.",
+    "cbind": "Write the successes alone, and name the column of all trials under `out_of`.",
+    "Error": "Use `method: repeated_anova`, and list the within-person factors under `repeated`.",
+    "us": "Use `method: mmrm`, and list the visit's column under `repeated`.",
+    "cs": "For compound symmetry, give a `linear` model or a `fallback` the term (1 | person).",
+    **dict.fromkeys(
+        ["ar1", "ar1h", "csh", "toep", "toeph", "ad", "adh"],
+        "`method: mmrm`, with `repeated`, has an unstructured covariance and no other.",
+    ),
 }
 
 
