@@ -186,3 +186,11 @@ def test_a_private_row_is_not_given_away_by_its_own_coefficient(tmp_path):
     edits = ("novel]}", "novel, rare]}"), (" + age + mood", "")
     fit = ran(study(tmp_path, *edits, files=files))["models"]["fit"]
     assert (fit["coefficients"], "withheld" in fit["reason"]) == ({}, True)
+
+
+@pytest.mark.parametrize(("weight", "is_withheld"), [(30, False), (10**12, True)])
+def test_a_private_row_is_not_given_away_by_its_weight(tmp_path, weight, is_withheld):
+    files = {".gitignore": "d.csv\n", "d.csv": DATA + f"7.125,novel,{weight},calm,secret0\n"}
+    edit = " + age + mood", "\n        weights: age\n        errors: classical"
+    fit = ran(study(tmp_path, edit, files=files))["models"]["fit"]
+    assert (not fit["coefficients"]) == is_withheld
