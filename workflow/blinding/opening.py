@@ -15,18 +15,32 @@ from ...guard.files import write_whole
 from ...guard.ledger.events import MetBlind, of_type
 from ...guard.recording import Recorder
 from ...guard.standing.registration import Registration
+from ...spec.compiled.depends import experiments_for
 from ...spec.digest import digest_of
 from ...spec.errors import BadInput
 from ...spec.plan.data import Data
 from ...spec.spelling import name_key
 from ..checkout import Checkout
 from ..inputs import setup_for
+from ..late_data import unpinned
 
 
 def blind_entries(checkout: Checkout, registration: Registration) -> list[str]:
     plan = registration.plan()
     paths = checkout.blind(plan)
     return [name for name, data in plan.data.items() if paths.intersection(data.paths())]
+
+
+def open_tables(checkout: Checkout, registration: Registration, questions: list[str]) -> list[str]:
+    """Name the tables that are not blind, and that these questions read beside a blind one."""
+    plan, blind = registration.plan(), blind_entries(checkout, registration)
+    found = []
+    for question in questions:
+        specs = [plan.experiments[name] for name in experiments_for(plan, question)]
+        tables = [spec.data_names()[0] for spec in specs if spec.rows_are_data]
+        if set(tables).intersection(blind):
+            found += [name for name in tables if name not in blind]
+    return list(dict.fromkeys(found))
 
 
 def absent_paths(checkout: Checkout, data: Data) -> list[str]:
@@ -76,6 +90,12 @@ def blind_setup(
         counted = [event.people for event in reviews if set(event.paths) & set(data.paths())]
         columns = () if is_dummy else blind_columns(registration, name)
         shuffles[name] = Shuffle(columns, counted if is_review else ())
+    if is_review:
+        here = locked.pins | unpinned(checkout, registration)
+        for name in open_tables(checkout, registration, list(locked.plan.questions)):
+            if here.keys() >= set(entries[name].paths()):
+                pins |= {path: here[path] for path in entries[name].paths()}
+                shuffles[name] = Shuffle((), ())
     plan = locked.plan.model_copy(update={"data": entries})
     opened = replace(locked.with_pins(pins), plan=plan, any_size=[*locked.any_size, *shuffles])
     with setup_for(checkout, opened, registration.dialects()) as setup:

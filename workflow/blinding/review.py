@@ -16,9 +16,9 @@ from ...spec.errors import BadInput
 from ...spec.layout import BLIND
 from ...spec.plan.plan import Plan
 from ..checkout import Checkout
-from ..late_data import examine
+from ..late_data import examine, log_meetings
 from ..results.answers import Answers, Variant
-from .opening import absent_paths, blind_entries, log_blind_meetings
+from .opening import absent_paths, blind_entries, log_blind_meetings, open_tables
 
 if TYPE_CHECKING:  # polars is slow to import
     from ...engine.data.rows import Rows
@@ -73,7 +73,13 @@ class BlindAnswers(Answers):
                     f"The cells of {name} would be handed the true file, so {question} has no "
                     "blind run. They run after `prereg unblind`."
                 )
-        log_blind_meetings(self.checkout, self.registration, recorder, entries, is_review=True)
+        beside = open_tables(self.checkout, self.registration, [question])
+        for name in [name for name in beside if name not in self.setup.shuffles]:
+            raise BadInput(f"{question} waits for {plan.data[name].path}, which has not arrived.")
+        paths = [path for name in beside for path in plan.data[name].paths()]
+        log_meetings(self.checkout, self.registration, recorder, paths)
+        read = [*entries, *beside]
+        log_blind_meetings(self.checkout, self.registration, recorder, read, is_review=True)
         for error in examine(self.setup, [question]).faults.values():
             raise error
 

@@ -10,6 +10,8 @@ from ....spec.errors import BadInput
 from .files import MAX_CELLS, File
 from .sheet import Found, Sheet, with_labels
 
+RECORD = 80  # bytes, in a SAS transport file
+
 
 def require_extra(file: File, package: str) -> None:
     if not find_spec(package):
@@ -35,6 +37,8 @@ def load(file: File, found: Found) -> Sheet:
     encoding = None if file.dialect.encoding == "utf-8" else file.dialect.encoding
     with file.reading(PyreadstatError, ReadstatError, OverflowError), file.open() as stream:
         content = b"".join(file.pieces(stream))
+        if found["format"] == "xport" and len(content) % RECORD:  # it does not state its rows
+            raise EOFError("it ends within a record")
         about = read(
             io.BytesIO(content), metadataonly=True, encoding=encoding, output_format="dict"
         )[1]

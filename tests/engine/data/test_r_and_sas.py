@@ -46,6 +46,8 @@ def test_reads_a_transport_file(tmp_path, version):
     pyreadstat.write_xport(frame, tmp_path / "t.xpt", file_format_version=version)
     expected = COLUMNS | {"day": [f"2020-01-0{day}" for day in range(1, 5)]}
     assert read(tmp_path, "t.xpt", None, expected) == expected
+    with pytest.raises(BadInput, match="ends within a record"):
+        read(tmp_path, "t.xpt", (tmp_path / "t.xpt").read_bytes()[:-7], expected)
 
 
 def test_an_rds_file_must_hold_a_data_frame(tmp_path):

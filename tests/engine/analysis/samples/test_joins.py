@@ -286,3 +286,22 @@ def test_the_draft_scenarios_of_a_join_and_a_spread_run(tmp_path):
     plan = json.loads(repo.read("prereg/v1.yaml")) | draft
     repo.write("prereg/v1.yaml", json.dumps(plan))
     assert "not_computed" not in repo.prereg("simulate", "Q", "--runs", "10").text
+
+
+@pytest.mark.parametrize(
+    ("is_late", "expected"), [(False, "amended_while_blind"), (True, "amended_after_results")]
+)
+def test_a_blind_review_reads_the_open_side_of_a_join_on_record(tmp_path, is_late, expected):
+    files = {"a.csv": answers(WHOLE), "t.csv": None if is_late else TRIALS}
+    data = {"a": {"blind": ["mood"], "rows": 6}, "t": {"rows": 12} if is_late else {}}
+    repo = locked(study(tmp_path, [DIRECT], "mean(rt * mood)", files=files, **data))
+    repo.write("t.csv", TRIALS)
+    review = result(repo, "Q", "--blind")
+    assert (review["standing"], review["strata"][0]["n"]) == ("blind", 12)
+    alone = {"experiment": "task", "estimates": {"gain": "mean(rt)"}}
+    amend(repo, {"constants.least": (5, 1)}, questions={"A": alone})
+    repo.prereg("unblind", "--yes")
+    assert standing(repo) == expected
+    assert value(result(repo)) != pytest.approx(value(review))
+    assert standing(repo, "A") not in ("registered", "amended_while_blind")
+    repo.prereg("verify")
