@@ -10,7 +10,6 @@ from ...spec.compiled.uses import location_of
 from ...spec.compiled.variants import variant_of
 from ...spec.plan.plan import Plan
 from ...spec.results.analysis import Analysis
-from ..methods.spending import nominal_levels
 
 
 class Timetable(NamedTuple):
@@ -22,6 +21,8 @@ class Timetable(NamedTuple):
         spending = self.rule.interims.spending
         if spending is None or len(self.sizes) == 1:
             return alpha
+        from ..methods.spending import nominal_levels  # SciPy's root finder is slow to import
+
         levels = nominal_levels(spending, alpha, sides, self.sizes, self.rule.size)
         return levels[self.sizes.index(size)]
 
