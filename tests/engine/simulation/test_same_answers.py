@@ -222,8 +222,12 @@ def test_a_run_on_a_file_of_those_rows(simulated, tmp_path):
 def calls():
     for name, entry in STATISTICS.items():
         for way in (way for way in entry.ways if "s" not in way):
+            if entry.infers and way.count("x") > 1:  # they would have to be independent arms
+                continue
             pools = {"x": cycle(["y", "i", "k"]), "g": cycle(["k", "g"]), "b": cycle("b")}
             words = {"k": "0.5" if name == "quantile" else "2", "e": "mean(y)"}
+            if entry.named:
+                words["k"] = f"{entry.named}=2"
             given = [next(pools[x]) if x in pools else words[x] for x in way.replace("+", "x")]
             yield f"{name}({', '.join(given)})".replace("mean(y), k", "mean(y), g")
 
