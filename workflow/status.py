@@ -1,4 +1,4 @@
-"""Where the study stands, and the next step. It runs and writes nothing."""
+"""Where the study stands, and the next step. It runs nothing, and adds nothing to the record."""
 
 from collections import Counter
 from typing import Any, TypedDict

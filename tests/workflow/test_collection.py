@@ -232,6 +232,17 @@ def test_what_an_own_function_prints_at_an_interim_is_not_shown(tmp_path):
         assert ("SO FAR" in said) == (code == 0)
 
 
+@pytest.mark.parametrize("path", ["data/t.csv", "data/*.csv"])
+def test_people_may_arrive_between_the_unblinding_and_the_run(tmp_path, path):
+    plan = PLAN.replace("person: id", "person: id, blind: [y]").replace("data/t.csv", path)
+    repo = collecting(tmp_path, plan)
+    repo.write("data/t.csv", table(PEOPLE[:8]))
+    repo.prereg("unblind", "--yes")
+    found = answer(repo, PEOPLE)
+    assert (found["standing"], found["strata"][0]["n"]) == ("registered", 6)
+    repo.prereg("verify")
+
+
 def test_nobody_may_come_before_those_of_an_interim(tmp_path):
     repo = collecting(tmp_path, SEQUENTIAL)
     count(repo, PEOPLE[:5])

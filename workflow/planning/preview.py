@@ -12,7 +12,9 @@ from ...spec.errors import PreregError
 from ...spec.layout import plan_file
 from ...spec.load import located
 from ...spec.plan.plan import Plan
+from ...spec.stored import without
 from ..checkout import Checkout, chosen_questions, open_study
+from ..collection import begun_paths
 from ..inputs import pins_now, setup_for
 from ..running.variants import working_plan
 from .forecast import standing_changes
@@ -28,6 +30,9 @@ def preview(study: Study, names: Sequence[str]) -> tuple[Plan, list[str], Review
     questions = chosen_questions(draft.plan, names)
     files, dialects = checkout.evidence.plan_files(), checkout.registration().dialects()
     decisions = decision_states(files, checkout.evidence.in_force)
+    with located(files):  # the first few people say little of the design
+        begun = begun_paths(checkout, checkout.registration(), draft, draft.pins)
+    draft = replace(draft, pins=without(draft.pins, begun))
     with located(files), setup_for(checkout, draft, dialects) as setup:
         found = review(setup, questions)
     choices = [*found.choices, *unstated_people(checkout, draft.plan, questions)]

@@ -1,6 +1,6 @@
 """A question's files under results/: written when what goes into them has changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from ...guard.files import content_digest
 from ...guard.ledger.events import Drew, of_type
@@ -119,13 +119,19 @@ def require_same_people(answers: Answers, question: str) -> None:
         raise Refused(why)
 
 
-def require_available(answers: Answers, question: str) -> None:
+def require_served(answers: Answers, question: str, paths: Collection[str]) -> None:
+    """Refuse data that have grown since their pin, unless that changes nothing of the question."""
     require_same_people(answers, question)
+    for path in answers.later.pins:
+        if path in paths and path not in answers.grown(question):
+            raise BadInput(
+                f"{question} needs {path} as it was pinned, before more people came. {WAY_BACK}"
+            )
+
+
+def require_available(answers: Answers, question: str) -> None:
+    require_served(answers, question, answers.tables(question))
     absent = answers.unavailable(question)
-    for path in answers.later.pins.keys() & absent:
-        raise BadInput(
-            f"{question} needs {path} as it was pinned, before more people came. {WAY_BACK}"
-        )
     pinned_plan = answers.variant.pinned_plan
     require_at_hand(
         answers.checkout, pinned_plan, [path for path in absent if path in pinned_plan.pins]

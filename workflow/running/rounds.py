@@ -12,6 +12,7 @@ from ...spec.errors import BadInput
 from ..inputs import blind_behind, require_at_hand, setup_for
 from ..results.answers import Answers
 from ..results.demand import Demand, needed_cells
+from ..results.outputs import require_served
 from ..stages.advancing import with_picks, with_retries
 from ..stages.blind import with_stand_ins
 from ..stages.supplying import as_supplied, gathered, handing, passing_store
@@ -57,6 +58,8 @@ def may_run(
         ran.waiting.append(question)
     elif cells := [record for record in needed if record.state in TO_RUN]:
         paths = sorted({path for record in cells for path in record.data | record.code})
+        require_served(answers, question, paths)
+        paths = [path for path in paths if path not in answers.grown(question)]
         require_at_hand(answers.checkout, answers.variant.pinned_plan, paths)
         answers.require_reviewed(question)
     return not waits

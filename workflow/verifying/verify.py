@@ -173,10 +173,10 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
 
 def unrepeated_interims(answers: Answers, result: Result) -> list[str]:
     """Hold the interims on record against those of a result that has just been recomputed."""
-    if result.standing != REGISTERED:  # its reasons say what has changed since
-        return []
     plan = answers.registration.plan()
     samples = sized_samples(plan, context_of(plan, result.question).question.sample)
+    if not samples or result.standing != REGISTERED:  # then its reasons say what has changed
+        return []
     recorded = {n for name in samples for n in interims_on_record(answers.registration, name)}
     repeated = {each.n for each in result.interims if not each.stopped}
     if recorded == repeated:

@@ -1,7 +1,8 @@
 """Random histories of a study, against a small model of who could have seen what.
 
-There are two studies: a sweep of cells, and a table that comes late. PREREG_HISTORIES sets how many
-histories of each are played, and PREREG_HISTORY_SECONDS plays new ones for that long.
+There are three: a sweep of cells, a table that comes late, and a sample that is collected to a
+size. PREREG_HISTORIES sets how many histories of each are played, and PREREG_HISTORY_SECONDS plays
+new ones for that long.
 """
 
 import json
@@ -372,7 +373,75 @@ class Collections(RuleBasedStateMachine):
         shutil.rmtree(self.folder)
 
 
-@pytest.mark.parametrize("machine", [Histories, Collections])
+class Arrivals(RuleBasedStateMachine):
+    """People come, in any order, to a sample with a size."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp(dir=folder))
+        self.size, self.people = 4, {}  # when each started -> their score
+        self.met, self.analysed, self.is_spoilt = set(), None, False
+        plan = {
+            "format": 1,
+            "version": 1,
+            "title": "Synthetic",
+            "known_at_lock": "Nothing.",
+            "data": {"t": {"path": "t.csv", "person": "started"}},
+            "experiments": {"E": {"kind": "table", "data": "t"}},
+            "samples": {"S": {"experiment": "E", "size": self.size, "order": ["started"]}},
+            "questions": {"Q": {"hypothesis": "So.", "sample": "S", "estimates": {"m": "mean(y)"}}},
+        }
+        files = {"prereg/v1.yaml": json.dumps(plan), ".gitignore": "t.csv\n"}
+        self.repo = locked(Repo.create(self.folder / "study", files))
+
+    def export(self):
+        self.repo.write("t.csv", table(list(self.people.items()), "started,y"))
+
+    @rule(starts=st.lists(st.integers(1, 40), min_size=1, max_size=3))
+    def arrive(self, starts):
+        # No score is 0, since a private sum that rests on one or two people is withheld.
+        self.people = {start: 100 + start for start in starts} | self.people
+        self.export()
+
+    @precondition(lambda self: self.people)
+    @rule(data=st.data())
+    def edit(self, data):
+        self.people[data.draw(st.sampled_from(sorted(self.people)))] += 1
+        self.export()
+
+    @precondition(lambda self: self.people and not self.analysed)
+    @rule()
+    def raise_the_size(self):
+        amend(self.repo, {"samples.S.size": (self.size, self.size + 1)})
+        self.size, self.is_spoilt = self.size + 1, True
+
+    @rule()
+    def run(self):
+        first = sorted(self.people.items())[: self.size]
+        if self.analysed and first != self.analysed:
+            self.repo.prereg("run", "Q", expect=1)
+            return
+        if len(first) < self.size:
+            self.met |= self.people.items()
+            assert f"{len(first)} of {self.size}" in self.repo.prereg("run", "Q", expect=4).err
+            return
+        if not self.analysed:
+            self.analysed = first
+            self.is_spoilt |= not self.met <= self.people.items()
+        found = result(self.repo)
+        assert (found["standing"] == "registered") == (not self.is_spoilt), found["because"]
+        mean = sum(score for _, score in first) / self.size
+        assert found["strata"][0]["estimates"]["m"]["value"] == pytest.approx(mean)
+        PLAYED[found["standing"]] += 1
+
+    def teardown(self):
+        self.arrive(range(50, 50 + self.size))
+        self.run()
+        self.repo.prereg("check")
+        shutil.rmtree(self.folder)
+
+
+@pytest.mark.parametrize("machine", [Histories, Collections, Arrivals])
 def test_registered_is_earned_exactly_without_a_look(tmp_path, machine):
     count = int(os.environ.get("PREREG_HISTORIES", 5))
     end = time.monotonic() + float(os.environ.get("PREREG_HISTORY_SECONDS", 0))

@@ -5,7 +5,7 @@ title: Is advice trusted more when it comes as a story? (synthetic data)
 known_at_lock: The data are synthetic, and came with this starter.  # say what you have seen
 
 data:
-  # One row per person. Not collected yet? Add `rows: [120, 200]`, and lock before the file exists.
+  # One row per person. Not collected yet? Lock before the file exists.
   # List real answers in .gitignore, and no single row of them is ever committed.
   answers: {path: data/synthetic_answers.csv, person: id}
 
@@ -13,8 +13,10 @@ experiments:
   survey: {kind: table, data: answers}
 
 samples:
-  people:
+  usable:
     experiment: survey
+    size: 110  # until so many pass the steps, `run` and `status` only count them
+    order: [started]  # who came first; later people change nothing
     steps:  # in order; the report counts whom each leaves out
       - {keep: check == 'blue', reason: Failed the attention check}
       - recode: [believe, rely, doubt]
@@ -22,7 +24,9 @@ samples:
       - add:
           trust: (believe + rely + (6 - doubt)) / 3  # `doubt` is reversed
       - {keep: not undefined(trust), reason: Skipped an item}
-      - {first: 110, by: [started], reason: Beyond the planned size}
+  people:
+    sample: usable
+    steps:  # what compares people comes after the size is reached
       - keep: abs(trust - mean(trust, per=message)) <= 3 * sd(trust, per=message)
         reason: More than 3 SD from the mean of the condition
 
