@@ -112,7 +112,9 @@ def is_few(count: int | None) -> bool:
 def public_labels(stratum: Stratum, number: int, context: Context) -> Record:
     if stratum.is_shared:
         return stratum.by
-    planned = planned_columns(context)
+    vary = context.question.vary
+    varied = {name for name, value in stratum.by.items() if value in vary.get(name, [])}
+    planned = planned_columns(context) | varied
     return {
         name: value if name in planned or value is None else f"(withheld {number})"
         for name, value in stratum.by.items()

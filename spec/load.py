@@ -68,6 +68,9 @@ def follow_samples(plan: Plan) -> None:
         with suppress(InvalidRead):
             question.follow(plan.samples)
         with suppress(InvalidRead):
+            for model in question.models.values():
+                model.follow(question.vary)
+        with suppress(InvalidRead):
             questions += question.parts.values()
 
 

@@ -1,7 +1,7 @@
 """A question as a whole: its strata, its family of tests, and the verdict over all of them."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 
 from ...spec.compiled.deciding import Decided, Unavailable, decide
 from ...spec.compiled.names import ALPHA, Context, Reference, context_of
+from ...spec.compiled.specifications import specifications_of
 from ...spec.compiled.stopping import StopRule, first_source, stop_rule_of
 from ...spec.errors import BadEntry, BadInput
 from ...spec.expressions.evaluator import Scalars
@@ -18,7 +19,15 @@ from ...spec.expressions.syntax import BadExpression, Name
 from ...spec.plan.plan import Plan
 from ...spec.plan.questions import Overall
 from ...spec.reasons import Reason, first_of, prefixed, stated
-from ...spec.results.analysis import NOT_COMPUTED, NOT_TESTED, Analysis, Interim, Record
+from ...spec.results.analysis import (
+    NOT_COMPUTED,
+    NOT_TESTED,
+    Analysis,
+    Excluded,
+    Interim,
+    Record,
+    Stratum,
+)
 from ...spec.results.reasons import reason_keys
 from ..data.rows import RowSource
 from ..lockstep import common, count_each, decide_each, per_run, truth_by_run
@@ -34,7 +43,7 @@ from .selection.frame import RowTable
 from .selection.listing import described
 from .selection.short_cells import ShortCells
 from .selection.spellings import check_spellings
-from .selection.strata import require_grounds, split
+from .selection.strata import Selection, require_grounds, split
 from .selection.voids import VoidGround
 from .sizes import require_room
 from .stratum import StratumAnalysis, verdict_of
@@ -109,6 +118,7 @@ class StudyAnalysis:
         self.plan, self.rows, self.code = plan, rows, code
         self.lacking: Reason | None = None  # why nobody can tell here which rows are its own
         self._answers: dict[str, QuestionAnalysis] = {}
+        self._samples: dict[Context, RowTable] = {}  # that specifications share
         self._courses: dict[str, Course] = {}
         self._settled: frozenset[str] = frozenset()  # samples whose size is that of one analysis
 
@@ -194,13 +204,17 @@ class StudyAnalysis:
         return None
 
     def work_out(self, context: Context) -> "QuestionAnalysis":
-        answer = QuestionAnalysis(self, context, self.table(context))
+        answer = QuestionAnalysis(self, context, self.tables(context))
         for stratum in answer.strata:
             stratum.apply_eligible()
             stratum.estimate(gated=self.gated)
             infer(stratum.scope, stratum.estimations)
         answer.judge()
         return answer
+
+    def tables(self, context: Context) -> dict[Context, RowTable]:
+        """Give the rows of each specification. A question without `vary` is its only one."""
+        return {each: self.table(each) for each in specifications_of(context)}
 
     def table(self, context: Context) -> RowTable:
         if self.lacking:
@@ -216,11 +230,18 @@ class StudyAnalysis:
     def on_sound_grounds(self, context: Context) -> RowTable:
         """Give the measured rows, or none if the plan would leave some out for a blank summary."""
         try:
-            table = self.measured(context)
+            table = self._sample(context)
             require_grounds(context, table)
         except VoidGround as error:
             return self.in_place_of_rows(context, error)
         return table
+
+    def _sample(self, context: Context) -> RowTable:
+        if context.sampler is None:
+            return self.measured(context)
+        if context.sampler not in self._samples:
+            self._samples[context.sampler] = self.measured(context.sampler)
+        return self._samples[context.sampler]
 
     def in_place_of_rows(self, context: Context, error: VoidGround) -> RowTable:
         reason = Reason("blank_summary", "{objection}", objection=str(error))
@@ -246,16 +267,32 @@ class StudyAnalysis:
 
 
 class QuestionAnalysis:
-    def __init__(self, study: StudyAnalysis, context: Context, table: RowTable) -> None:
+    def __init__(
+        self, study: StudyAnalysis, context: Context, tables: Mapping[Context, RowTable]
+    ) -> None:
+        """`tables` has the rows of each specification."""
         self.study, self.context, self.question = study, context, context.question
-        self.table, self.flow, self.has_runs = table, list(table.flow), table.has_runs
-        selections, self.excluded = split(context, table)
-        require_room(context, selections)
-        self.short, self.decided = ShortCells(context, table), Decided()
-        selections = [replace(each, dropped=self.short.dropped(each)) for each in selections]
-        self.strata = [
-            StratumAnalysis(context, table, s, study.code, study.read) for s in selections
-        ]
+        self.tables, self.table = tables, next(iter(tables.values()))
+        self.has_runs, self.decided = self.table.has_runs, Decided()
+        self.short = {each: ShortCells(each, table) for each, table in tables.items()}
+        self.excluded: list[Excluded] = []
+        selections: list[tuple[Context, Selection]] = []
+        for specification, table in tables.items():
+            own, outside = split(specification, table)
+            self.excluded += [each for each in outside if each not in self.excluded]
+            selections += [(specification, each) for each in own]
+        require_room(context, [selection for _, selection in selections])
+        self.strata = [self._stratum(*each) for each in selections]
+
+    def _stratum(self, specification: Context, rows: Selection) -> StratumAnalysis:
+        dropped = self.short[specification].dropped(rows)
+        rows = replace(rows, by={**rows.by, **specification.choices}, dropped=dropped)
+        table, study = self.tables[specification], self.study
+        return StratumAnalysis(specification, table, rows, study.code, study.read)
+
+    @cached_property
+    def shares_flow(self) -> bool:
+        return all(table.flow == self.table.flow for table in self.tables.values())
 
     @cached_property
     def by_values(self) -> dict[tuple, StratumAnalysis]:
@@ -308,6 +345,11 @@ class QuestionAnalysis:
         return size
 
     def _count_strata(self) -> int:
+        with_strata = {stratum.context for stratum in self.strata}
+        for specification in self.tables:
+            if specification not in with_strata:  # or the others would pass for all
+                text = f"No row is left with {described(dict(specification.choices))}."
+                raise Unavailable(stated("missing_stratum", text))
         for stratum in self.strata:
             if stratum.selection.unknown:
                 reason = next(iter(stratum.scope.units.gaps.values()))
@@ -346,13 +388,7 @@ class QuestionAnalysis:
         with naming(self.context):
             for stratum in self.strata:
                 stratum.find_flaws()
-            strata = [summarise(stratum) for stratum in self.strata]
-            strata = [
-                summary.model_copy(
-                    update={"flagged": summary.flagged + self.short.of(each.selection)}
-                )
-                for summary, each in zip(strata, self.strata, strict=True)
-            ]
+            strata = [self._summary_of(stratum) for stratum in self.strata]
             verdict, reason, ruling = self.decided
             if ruling:
                 ruling = counted(self.strata[0], ruling, "overall")
@@ -362,5 +398,12 @@ class QuestionAnalysis:
             **reason_keys(reason),
             ruling=ruling,
             excluded=self.excluded,
-            flow=self.flow,
+            flow=list(self.table.flow) if self.shares_flow else [],
+            varied=list(self.question.vary),
         )
+
+    def _summary_of(self, stratum: StratumAnalysis) -> Stratum:
+        summary = summarise(stratum)
+        flagged = summary.flagged + self.short[stratum.context].of(stratum.selection)
+        flow = [] if self.shares_flow else list(self.tables[stratum.context].flow)
+        return summary.model_copy(update={"flagged": flagged, "flow": flow})

@@ -43,7 +43,7 @@ def analysed(answer: QuestionAnalysis) -> Collected | None:
     """Count the people that the last `size` behind an answer left, at the analysis that counts."""
     found = None
     steps = steps_along(answer.context.plan, answer.question.sample)
-    for (sample, _, step), left in zip(steps, answer.flow, strict=False):
+    for (sample, _, step), left in zip(steps, answer.table.flow, strict=False):
         if isinstance(step, SizeStep):
             people = left.units if step.person else left.rows
             found = None if people is None else Collected(sample, people, step.size, [])

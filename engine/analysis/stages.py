@@ -30,16 +30,16 @@ def gates_of(plan: Plan, label: str, rows: RowSource, code: OwnCode) -> list[Gat
     study = StudyAnalysis(plan, rows, code).at_end(label)
     context = context_of(study.plan, label)
     with naming(context):
-        strata = QuestionAnalysis(study, context, study.table(context)).strata
+        strata = QuestionAnalysis(study, context, study.tables(context)).strata
         found = [(each.selection, each.gate()) for each in strata]
-    read = context.gate_references
+    read, columns = context.gate_references, context.question.by
     own = {each.name for each in read if each.kind == "by" and not each.owner}
     shared = {
         name for each in read if each.owner for name in context_of(plan, each.owner).question.by
     }
     return [
         Gate(
-            {name: value for name, value in selection.by.items() if value is not None},
+            {name: selection.by[name] for name in columns if selection.by.get(name) is not None},
             is_shut := bool(gate and gate.verdict == NOT_TESTED),
             # A gate may turn on a label that only the cells can bring.
             gate is None or (not is_shut and bool(selection.unknown & (own | shared))),

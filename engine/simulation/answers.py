@@ -36,6 +36,7 @@ class OneRun(StudyAnalysis):
     def measured(self, context: Context) -> RowTable:
         question = context.question
         key = (question.sample, str(question.experiment), question.rows, *question.verbatim)
+        key += (repr(context.plan.constants),)  # `vary` changes them
         if key not in self.samples:
             self.samples[key] = super().measured(context)
         return replace(self.samples[key], label=f"questions.{context.label}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...spec.compiled.names import Context
 from ...spec.compiled.shapes import arguments_of
+from ...spec.compiled.specifications import specifications_of
 from ...spec.expressions.models.fits import formula_of, reading_of
 from ...spec.expressions.syntax import name_of, operands
 from ...spec.plan.plan import Plan
@@ -20,8 +21,9 @@ def outcomes(plan: Plan) -> Iterator[str]:
 
 def measured(context: Context, node: ast.expr) -> Iterator[str]:
     if reading := reading_of(node, context.question.models):
-        model = context.question.models[reading.model]
-        yield from filter(None, [formula_of(model).outcome, model.event])
+        for specification in specifications_of(context):
+            model = specification.question.models[reading.model]
+            yield from filter(None, [formula_of(model).outcome, model.event])
     elif name_of(node):
         yield from (each.name for each in context.references(node, "unit") if each.kind == "column")
     else:

@@ -15,6 +15,7 @@ from ...spec.results.result import Result
 from ..documents.blocks import (
     Block,
     Bullets,
+    Fact,
     Facts,
     Figure,
     Heading,
@@ -35,6 +36,7 @@ from ..published import only_published, records_of
 from ..tables import Table, amended_table, columns_of, estimate_names, long_table, overview_table
 from ..wording.legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
 from ..wording.remarks import exclusion_lines, left_out
+from ..wording.specifications import curve_lines
 from ..wording.stages import outcomes_table
 from ..wording.summary import (
     estimate_records,
@@ -46,7 +48,7 @@ from ..wording.summary import (
     verdict_facts,
 )
 from .export import as_csv
-from .flow import arm_figures, flow_table
+from .flow import arm_figures, flow_records, flow_table, flows_table
 from .glance import SIDE_BY_SIDE, glance, verdict_glance
 from .models import model_blocks
 from .record import flags, record, timeline
@@ -90,7 +92,9 @@ class Report:
     def body(self, context: Context, milestones: Sequence[Milestone]) -> Iterator[Block]:
         result, plan = self.result, self.plan
         figures = self.figures(context, result, "")
-        if verdicts := list(verdict_glance(context, result)):
+        # Where specifications vary, the opening counts the verdicts and the curve shows them.
+        verdicts = [] if result.varied else list(verdict_glance(context, result))
+        if verdicts:
             yield Heading("Verdicts" if verdict_facts(result) else "Primary estimates")
             yield from verdicts
         yield from figures[:1]
@@ -127,6 +131,7 @@ class Report:
     def part(self, context: Context, analysis: Analysis, name: str) -> Iterator[Block]:
         yield Heading(f"{rank_of(context).capitalize()} analysis: {name}")
         facts = verdict_facts(analysis)
+        facts += [Fact("Specifications", line) for line in curve_lines(analysis)]
         if name in self.result.part_standings:
             facts += standing_facts(self.result)
         if facts:
@@ -201,11 +206,15 @@ class Report:
             yield Links("This table as", paths)
 
     def flow(self, context: Context, analysis: Analysis, prefix: str) -> Iterator[Block]:
-        if analysis.flow and not (context.parent and analysis.flow == self.result.flow):
+        if any(stratum.flow for stratum in analysis.strata):
+            table, records = flows_table(analysis), flow_records(analysis)
+        elif analysis.flow and not (context.parent and analysis.flow == self.result.flow):
             table = flow_table(analysis)
             records = [step.model_dump() for step in whole_flow(analysis.flow)]
-            yield table
-            yield Links("This table as", self.export(f"tables/{safe(prefix)}flow", records, table))
+        else:
+            return
+        yield table
+        yield Links("This table as", self.export(f"tables/{safe(prefix)}flow", records, table))
 
     def published(
         self, records: list[Record], measured: Container[str], name: str

@@ -1,8 +1,10 @@
 """Who was analysed: what each step of a sample left, and each arm's figures."""
 
-from ...spec.results.analysis import Analysis, Record, StepCounts
+from ...spec.results.analysis import Analysis, Record, StepCounts, whole_flow
 from ..numbers import exact, named, shown
 from ..tables import Table, factors, header_with
+from ..wording.specifications import span, steps_across
+from ..wording.summary import apart
 
 
 def flow_table(analysis: Analysis) -> Table:
@@ -14,6 +16,26 @@ def flow_table(analysis: Analysis) -> Table:
         rows += [step_row(each, f"In {each.sample}: ") for each in step.joined]
         rows.append(step_row(step))
     return Table(header, rows).pruned()
+
+
+def flows_table(analysis: Analysis) -> Table:
+    """Give the least and the most that each step leaves in any specification."""
+    first = next(stratum.flow[0] for stratum in analysis.strata if stratum.flow)
+    rows = [[first.sample, "At the start", "", count(first.rows_before), count(first.units_before)]]
+    for steps in steps_across(analysis):
+        units = [step.units for step in steps if step.units is not None]
+        left = [span([step.rows for step in steps]), span(units) if units else ""]
+        rows.append([steps[0].sample, steps[0].step, steps[0].reason or "", *left])
+    return Table(["Sample", "Step", "Reason", "Rows, by specification", "Units"], rows).pruned()
+
+
+def flow_records(analysis: Analysis) -> list[Record]:
+    records = []
+    for stratum in analysis.strata:
+        for step in whole_flow(stratum.flow):
+            own = step.model_dump()
+            records.append({apart(name, own): stratum.by[name] for name in analysis.varied} | own)
+    return list({tuple(each.values()): each for each in records}.values())  # `by` repeats them
 
 
 def step_row(step: StepCounts, place: str = "") -> list[str]:

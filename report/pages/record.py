@@ -16,6 +16,7 @@ from ..tables import Table, all_verdicts
 from ..text import counted
 from ..wording.legend import origin_of_limits
 from ..wording.remarks import exclusion_lines, flag_lines, left_out
+from ..wording.specifications import ADDED_UP
 
 ROWS = 50
 LISTED = ["stratum", "unit", "values", "count"]
@@ -24,6 +25,8 @@ LISTED = ["stratum", "unit", "values", "count"]
 def exclusions(analysis: Analysis) -> Iterator[Block]:
     pairs = left_out(analysis)
     yield Bullets(exclusion_lines(each for _, each in pairs))
+    if pairs and analysis.varied:
+        yield Paragraph(ADDED_UP)
     entries = Counter(each.reason for _, each in pairs)
     # The rarest reason comes first, so that a broad `where` cannot hide an ineligible unit.
     rows = [

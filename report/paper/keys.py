@@ -9,13 +9,14 @@ from typing import NamedTuple
 from ...spec.base import Scalar
 from ...spec.digest import digest_of
 from ...spec.layout import REGISTERED, arm_name
-from ...spec.results.analysis import Analysis, Estimate, Record, Ruling, Stratum
+from ...spec.results.analysis import Analysis, Estimate, FlowStep, Record, Ruling, Stratum
 from ...spec.results.models import ModelFit
 from ...spec.results.result import Result
 from ..numbers import exact, one_line, shown
 from ..tables import thresholds, value_of
 from ..wording.interims import ending_lines, level_in_words
 from ..wording.remarks import flaws_in
+from ..wording.specifications import curves_of
 from .sentences import p_values, sentences
 
 Tree = dict[str, "Tree | str"]
@@ -62,7 +63,9 @@ def analysis_keys(result: Result | None, analysis: Analysis) -> Tree:
         said = sentences(result, analysis, stratum) if result else {}
         if stratum.by:
             tree = stratum_keys(stratum) | keyed(estimates(stratum, said), OURS)
-            if not any(step.excludes for step in analysis.flow):  # steps know of no strata
+            flow = stratum.flow or analysis.flow
+            tree |= present(flow=flow_keys(stratum.flow))
+            if not any(step.excludes for step in flow):  # steps know of no strata
                 tree["excluded"] = str(sum(each.count for each in stratum.excluded))
             branches.append(Branch(levels(stratum.by), "stratum", tree))
         else:
@@ -76,9 +79,24 @@ def analysis_keys(result: Result | None, analysis: Analysis) -> Tree:
     counts = record_keys(analysis.ruling.given) if analysis.ruling else {}
     own |= present(verdict=analysis.verdict, counts=counts, figures=reported(analysis.ruling))
     own |= present(flaws=", ".join(flaws_in(analysis)))
-    own |= present(excluded=excluded_in_all(analysis), flow=flow_keys(analysis))
+    own |= present(excluded=excluded_in_all(analysis), flow=flow_keys(analysis.flow))
     own |= present(interims=interim_keys(analysis))
-    return own | keyed(branches, OURS)
+    if analysis.varied:
+        own["specifications"] = specification_keys(analysis)
+    return own | keyed(branches, OURS | own.keys() & {"specifications"})
+
+
+def specification_keys(analysis: Analysis) -> Tree:
+    """Sum each estimate up over the specifications, within each stratum of `by`."""
+    groups: dict[str, list[Branch]] = {}
+    for curve in curves_of(analysis):
+        tree = defined({"count": len(curve.strata), **curve.figures()})
+        tree |= present(verdicts=record_keys(curve.verdicts()))
+        where = levels(curve.by) if curve.by else ""
+        groups.setdefault(where, []).append(Branch(curve.estimate, "estimate", tree))
+    if "" in groups:
+        return keyed(groups[""])
+    return keyed([Branch(where, "stratum", keyed(each)) for where, each in groups.items()])
 
 
 def interim_keys(analysis: Analysis) -> Tree:
@@ -92,6 +110,8 @@ def interim_keys(analysis: Analysis) -> Tree:
 
 def excluded_in_all(analysis: Analysis) -> str | None:
     """By the sample's steps, `where` and `eligible`. Rows are never added to people."""
+    if analysis.varied:  # each specification leaves out its own
+        return None
     entries = [*analysis.excluded, *(e for stratum in analysis.strata for e in stratum.excluded)]
     steps, later = [step for step in analysis.flow if step.excludes], sum(e.count for e in entries)
     if not analysis.strata or not steps:
@@ -153,9 +173,9 @@ def arm_keys(stratum: Stratum) -> Tree:
     return keyed([Branch(name, "column", keyed(arms)) for name, arms in columns.items()])
 
 
-def flow_keys(analysis: Analysis) -> Tree:
+def flow_keys(flow: Sequence[FlowStep]) -> Tree:
     found: Tree = {}
-    for number, step in enumerate(analysis.flow, 1):
+    for number, step in enumerate(flow, 1):
         found.setdefault("start", defined({"rows": step.rows_before, "units": step.units_before}))
         figures = {"rows": step.rows, "units": step.units}
         if step.excludes:

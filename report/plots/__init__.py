@@ -16,8 +16,9 @@ from .compared import comparisons
 from .forest import forests
 from .grid import delay_by_budget
 from .over_time import f1_over_time
+from .specifications import specification_curves
 
-FORESTS = 3
+FORESTS, CURVES = 3, 6
 OF_ROWS = {plot.__name__: plot for plot in (delay_by_budget, f1_over_time)}
 
 
@@ -26,6 +27,9 @@ def plots_of(
 ) -> Iterator[Plot]:
     """Private `rows` are None. To keep the figures few, a part is drawn only if it judges."""
     question, is_part = context.question, context.parent is not None
+    if question.vary:  # no one sample's rows stand for it
+        yield from islice(specification_curves(context, analysis), CURVES)
+        return
     if not is_part or question.decide or any(map(question.rule_of, question.estimates)):
         yield from islice(forests(context, analysis), 1 if is_part else FORESTS)
     # Behind a shut gate the outcome is not to be looked at.

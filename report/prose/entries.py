@@ -13,6 +13,7 @@ from ..documents.blocks import Block, Fact, Facts, Heading, Paragraph
 from ..tables import PRIMARY, Table
 from ..wording.interims import size_lines, stopping_lines
 from ..wording.models import model_words
+from ..wording.specifications import vary_words
 from ..wording.values import phrase, written
 
 # A key without a label goes by its own name.
@@ -24,6 +25,7 @@ LABELS = {
     "gate": "Tested only if",
     "where": "Rows kept",
     "by": "Strata (never pooled)",
+    "vary": "Specifications",
     "arms": "Arms",
     "shared": "Controls in every stratum",
     "units": "Paired on",
@@ -140,7 +142,7 @@ def analysis_of(question: Question) -> dict[str, str]:
         key: method_of(method) for key in ("interval", "test") if (method := getattr(question, key))
     }
     items = {key: phrase(value) for key, value in keys.items() if value and key not in SHOWN_APART}
-    return items | model_words(question)
+    return items | vary_words(question) | model_words(question)
 
 
 def method_of(method: Any) -> dict[str, Any]:

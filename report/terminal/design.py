@@ -93,6 +93,11 @@ def privacy_lines(plan: Plan, private: Collection[str]) -> Iterator[str]:
                 f"  ! {context.label} publishes the table '{table}', with a row for each unit of "
                 "private data."
             )
+        if specs and question.vary:
+            yield (
+                f"  ! {context.label} publishes the figures of every specification. Two that "
+                "differ by one person can give that person's value away."
+            )
         labels = [
             name
             for name in question.by

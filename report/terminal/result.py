@@ -10,6 +10,7 @@ from ...spec.plan.plan import Plan
 from ...spec.results.analysis import NOT_COMPUTED, Analysis, Estimate, StepCounts, Stratum
 from ...spec.results.result import CellNote, Result
 from ..numbers import named
+from ..pages.glance import title_of
 from ..tables import (
     Table,
     amended_table,
@@ -36,6 +37,7 @@ from ..wording.remarks import (
     raised_flags,
     reasons,
 )
+from ..wording.specifications import ADDED_UP, curve_lines, span, steps_across
 from ..wording.stages import outcomes_table, picks
 from ..wording.summary import arrival_facts, corrected, known_facts, standing_of, verdict_facts
 from .console import Screen
@@ -140,6 +142,9 @@ def show_analysis(
 ) -> None:
     styles = {verdict: style_of(verdict) for verdict in verdicts(analysis).values()}
     borrowed = borrowed_estimates(context)
+    if analysis.varied:
+        show_specifications(screen, analysis, context, styles, most)
+        return
     for stratum in analysis.strata[:most]:
         screen.line()
         title = named(stratum.by) or "All data"
@@ -169,6 +174,34 @@ def show_step(screen: Screen, step: StepCounts, sample: str) -> None:
     if step.excludes and step.rows < step.rows_before:
         rows = f"{step.rows_before - step.rows:,} of {counted(step.rows_before, 'row')}"
         screen.line(f"{sample} leaves out {rows}:", step.reason or step.step, indent=2)
+
+
+def show_specifications(
+    screen: Screen, analysis: Analysis, context: Context, styles: dict[str, str], most: int
+) -> None:
+    """Sum them up, after one table of them all if that is small."""
+    rows = []
+    for stratum in analysis.strata:
+        for name, estimate in stratum.estimates.items():
+            figure = summary(estimate)
+            rows.append([title_of(stratum), f"{stratum.n:,}", name, figure, estimate.verdict or ""])
+    table = Table(["", "n", "estimate", "value", "verdict"], rows).pruned()
+    screen.line()
+    if 0 < len(table.rows) <= most:
+        screen.line(f"By {', '.join(factors(analysis.strata))}:")
+        screen.table(table, styles)
+        screen.line()
+    for line in curve_lines(analysis):
+        screen.line(line, indent=2)
+    show_legend(screen, context)
+    show_summed_up(screen, analysis.strata, "strata")
+    if any(stratum.excluded for stratum in analysis.strata):
+        screen.line(ADDED_UP, indent=2)
+    for steps in steps_across(analysis):
+        lost = [step.rows_before - step.rows for step in steps]
+        if steps[0].excludes and any(lost):
+            why = steps[0].reason or steps[0].step
+            screen.line(f"Rows that the sample leaves out, {span(lost)}:", why, indent=2)
 
 
 def with_sources(table: Table, borrowed: Mapping[str, str]) -> Table:

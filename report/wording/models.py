@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...spec.expressions.models.fits import formula_of, is_mixed
+from ...spec.expressions.models.fits import formula_of, is_mixed, open_names
 from ...spec.expressions.models.formula import RandomTerm, label, term_name
 from ...spec.methods.models import ERRORS, Regression
 from ...spec.plan.questions import Question
@@ -28,9 +28,13 @@ def _sentences(model: Regression) -> Iterator[str]:
     formula, words = formula_of(model), model.entry.words
     terms = [term_name(term) for term in formula.terms if term] or ["an intercept alone"]
     origin = "" if () in formula.terms else ", without an intercept"
-    yield f"{words[0].upper()}{words[1:]} of {formula.outcome} on {joined_with_and(terms)}{origin}"
+    about = f"of {formula.outcome} on {joined_with_and(terms)}{origin}"
+    if open_names(model.formula):
+        about = "with the formula of each specification"
+    yield f"{words[0].upper()}{words[1:]} {about}"
     yield f"({model.formula}), with {_errors(model)}."
-    yield from map(_random, formula.random)
+    if not open_names(model.formula):
+        yield from map(_random, formula.random)
     for name, levels in model.levels.items():
         first, *others = map(label, levels)
         is_reference = name != formula.outcome or model.entry.outcome == "binary"

@@ -17,6 +17,7 @@ from ..text import counted
 from .interims import ending_lines
 from .legend import known_at_locks
 from .remarks import all_reasons, explained_flaws, headline, leading, primary_lines, raised_flags
+from .specifications import curve_lines, vary_words
 from .stages import picks
 
 STANDINGS = {
@@ -59,6 +60,7 @@ def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
     if result.interims:
         facts.append(Fact("Interim analyses", " ".join(ending_lines(result))))
     facts += [Fact("Primary", line) for line in primary_lines(result, context)]
+    facts += [Fact("Specifications", line) for line in curve_lines(result)]
     facts += [Fact("Chosen", line) for line in picks(result.chosen)]
     facts += [Fact("Flagged and kept", line, "warning") for line in raised_flags(result)]
     if original := result.original:
@@ -136,6 +138,7 @@ def definitions(question: Question) -> Iterator[str]:
         arms = (f"{name} ({selection(arm)})" for name, arm in question.arms.items())
         pairing = f", paired on {', '.join(question.units)}" if question.units else ""
         yield f"Arms{pairing}: {'; '.join(arms)}"
+    yield from (f"Varied: {words}" for words in vary_words(question).values())
     if question.equal and question.arms:
         yield f"Required to be equal in the arms compared: {', '.join(question.equal)}"
     for title, condition in (("Eligible", question.eligible), ("Gate", question.gate)):

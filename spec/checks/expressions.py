@@ -183,6 +183,11 @@ def _check_strata(context: Context, other: Context, use: Use, reference: Referen
         raise BadExpression(f"{other.label} is only announced, so nothing of it can be read yet.")
     if reference[:2] == ("stratum", "verdict") and other.question.overall:
         return
+    if other.question.vary:
+        raise BadExpression(
+            f"{other.label} has one result for each specification of its `vary`. Give it an "
+            "`overall` verdict, and read that."
+        )
     ours = [] if use.place == "overall" else context.question.by
     if extra := [name for name in other.question.by if name not in ours]:
         raise BadExpression(

@@ -38,6 +38,8 @@ def form_problem(plan: Plan, need: Need) -> str | None:
     if need.estimate not in question.estimates:
         hint = nearest(need.estimate, question.estimates)
         return f"{name} has no estimate '{need.estimate}'.{hint}"
+    if question.vary:
+        return f"{name} has `vary`, and a pick is among cells. Pick from a question without it."
     return None if question.by else f"{name} has no strata to pick from. Give it `by`."
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ..base import Location, Problem
 from ..compiled.names import Context, context_of, contexts_of, placed_names
+from ..compiled.specifications import one_at_a_time
 from ..compiled.uses import DERIVED, columns_of, derived_columns, read_by, rules_of, uses_of
 from ..expressions.syntax import (
     ELEMENTWISE,
@@ -18,7 +19,7 @@ from ..expressions.syntax import (
     spelled,
     walk,
 )
-from ..loading.invalid import until_invalid
+from ..loading.invalid import InvalidRead, until_invalid
 from ..methods.statistics import RESERVED
 from ..plan.plan import Plan
 from ..plan.questions import Question
@@ -29,6 +30,7 @@ from .methods import method_problems
 from .models import model_problems
 from .readings import refit_objections
 from .samples import experiment_problems, finished_columns, no_sample, starting_columns
+from .vary import list_problems, name_problems, reach_problems
 
 MAX_CHAIN = 20  # estimates that name estimates, or questions that read questions
 
@@ -40,11 +42,34 @@ def question_problems(question: Question, plan: Plan) -> Iterator[Problem]:
         return
     whole, *parts = context_of(plan, name).with_parts()
     inherited: set[Problem] = set()
-    yield from _unseen(_problems(whole), inherited)
+    yield from _unseen(_with_vary(whole), inherited)
     for part_name, part in zip(question.parts, parts, strict=True):
-        for location, message in _unseen(_problems(part), set(inherited)):
+        for location, message in _unseen(_with_vary(part), set(inherited)):
             yield Problem(("parts", part_name, *location), message)
     yield from until_invalid(_id_problems([whole, *parts]))
+
+
+def _with_vary(context: Context) -> Iterator[Problem]:
+    """Try each value of `vary` once, since every command loads the plan. `lock` tries them all."""
+    try:
+        unmade = [*list_problems(context), *name_problems(context)]
+        specifications = [] if unmade else one_at_a_time(context)
+    except InvalidRead:
+        unmade, specifications = [], [context]
+    yield from unmade
+    for specification in specifications:
+        problems: set[Problem] = set()
+        yield from _unseen(specification_problems(specification), problems)
+        if problems:  # the other specifications would mostly repeat them
+            return
+    if not unmade:
+        yield from until_invalid(reach_problems(context))
+
+
+def specification_problems(context: Context) -> Iterator[Problem]:
+    choices = ", ".join(f"{name} = {value!r}" for name, value in context.choices.items())
+    for location, message in _problems(context):
+        yield Problem(location, f"{message} (With {choices}.)" if choices else message)
 
 
 def _id_problems(contexts: list[Context]) -> Iterator[Problem]:

@@ -106,7 +106,8 @@ def _truth_problems(scenario: Scenario, plan: Plan) -> Iterator[Problem]:
             hint = nearest(key, owners) or f" There are: {', '.join([*owners][:20])}."
             yield Problem(("truth", key), f"There is no estimate '{key}'.{hint}")
             continue
-        values = [*assumed(plan, scenario.given), *map(spelled, owners[key].question.by)]
+        question = owners[key].question
+        values = [*assumed(plan, scenario.given), *map(spelled, [*question.by, *question.vary])]
         yield from _caught(("truth", key), partial(_check, str(text), values, []))
 
 

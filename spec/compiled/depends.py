@@ -15,7 +15,7 @@ from .estimates import estimate_of
 from .forms import COMPARISON
 from .joins import with_joined
 from .names import ALPHA, Context, contexts_of
-from .steps import constants_in, functions_behind, person_columns, sized_samples, steps_behind
+from .steps import constants_of_steps, functions_behind, person_columns, sized_samples, steps_behind
 from .stopping import interim_samples, read_by_stop, stop_rule_of
 from .uses import read_by, references_of, rules_of
 
@@ -143,6 +143,7 @@ def constants_named(plan: Plan, question: str) -> list[str]:
 def unused_constants(plan: Plan) -> list[str]:
     """Those that no expression and no argument of a command names."""
     used = set(_constants(contexts_of(plan), plan.experiments.values()))
+    used.update(name for each in contexts_of(plan) for name in each.question.vary)
     cases = [case for rule in plan.rules.values() for case in rule.cases]
     conditions = [text for case in cases for text in (case.when, *case.report.values())]
     conditions += [step.drop for each in plan.experiments.values() for step in each.shrink]
@@ -171,14 +172,15 @@ def _inherited(context: Context) -> dict[str, str]:
 
 
 def _constants(contexts: Iterable[Context], experiments: Iterable[Experiment]) -> list[str]:
-    named = [name for each in contexts for name in _own_constants(each)]
+    named = []
+    for context in contexts:  # `vary` replaces the value that the plan gives
+        named += [name for name in constants_read(context) if name not in context.question.vary]
     return named + sorted(name for each in experiments for name in each.constant_names())
 
 
-def _own_constants(context: Context) -> list[str]:
+def constants_read(context: Context) -> list[str]:
     steps = steps_behind(context.plan, context.question.sample)
-    trees = (tree for each in steps for tree in each.step.trees().values())
-    in_steps = [name for tree in trees for name in constants_in(context.plan, tree)]
+    in_steps = constants_of_steps(context.plan, steps)
     rule = stop_rule_of(context)
     named = [*references_of(context), *(rule.named if rule else ())]
     return [r.name for r in named if r.kind == "constant"] + in_steps

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from ..base import Scalar
+from ..base import Location, Scalar
 from ..expressions.evaluator import TRUTHS
 from ..expressions.models.fits import model_columns, reading_of
 from ..expressions.syntax import (
@@ -58,8 +58,12 @@ class Context:
 
     plan: Plan
     label: str  # `RQ4`, or `RQ4.matched`
+    # Only of one specification of a question with `vary`:
+    choices: Mapping[str, Scalar] = field(default_factory=dict)
+    sampler: Context | None = None  # makes its sample, and that of others whose steps agree
     _resolved: dict[tuple[Name, Place], Reference] = field(default_factory=dict)
     _vocabularies: dict[Place, dict[Name, set[Reference]]] = field(default_factory=dict)
+    _model_columns: dict[str, list[tuple[Location, str]]] = field(default_factory=dict)
     _flag_places: dict[str, Place] = field(default_factory=dict)
 
     @cached_property
@@ -228,8 +232,13 @@ class Context:
         for name, inner in placed_names(node, place, models):
             yield self.resolve(name, inner)
         for reading in filter(None, (reading_of(each, models) for each in walk(node))):
-            columns = model_columns(models[reading.model], self.person)
+            columns = self.columns_of_model(reading.model)
             yield from (Reference("column", name) for _, name in columns)
+
+    def columns_of_model(self, name: str) -> list[tuple[Location, str]]:
+        if name not in self._model_columns:
+            self._model_columns[name] = list(model_columns(self.question.models[name], self.person))
+        return self._model_columns[name]
 
     def reached(self, node: ast.expr, place: Place) -> list[Reference]:
         """What it names, and what the estimates among those name in turn."""

@@ -128,6 +128,11 @@ def groups_of(node: ast.expr) -> list[str]:
     return [name.id for name in names]
 
 
+def constants_of_steps(plan: Plan, steps: list[PlacedStep]) -> list[str]:
+    trees = (tree for each in steps for tree in each.step.trees().values())
+    return [name for tree in trees for name in constants_in(plan, tree)]
+
+
 def constants_in(plan: Plan, node: ast.expr) -> list[str]:
     return [name for name in plan.constants if (spelled(name),) in names_in(node)]
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..base import Location, Scalar
-from ..expressions.models.fits import formulas_of, model_columns, model_groups
-from ..expressions.syntax import BadExpression, Name, grouping_of, name_of, parse, walk
+from ..expressions.models.fits import formulas_of, model_groups
+from ..expressions.syntax import BadExpression, Name, grouping_of, name_of, parse, spelled, walk
 from ..methods.entry import DETAILS, listed
 from ..plan.questions import Question, Rule
 from ..spelling import closest, name_key
@@ -110,7 +110,8 @@ def rules_of(question: Question) -> Iterator[RuleUse]:
 
 def rule_constants(context: Context, rule: str) -> dict[Name, Scalar]:
     """Give the names that the plan fixes for one of a question's rules: constants, and `alpha`."""
-    constants = constants_of(context.plan)
+    varied = {(spelled(name),) for name in context.question.vary}
+    constants = {name: x for name, x in constants_of(context.plan).items() if name not in varied}
     places: list[Place] = [use.place for use in rules_of(context.question) if use.name == rule]
     with contextlib.suppress(BadExpression):  # two things of the plan's own are called so
         if all(context.resolve(("alpha",), place) == ALPHA for place in places):
@@ -153,6 +154,7 @@ def read_by(context: Context) -> list[str]:
     return list(dict.fromkeys(source + named))
 
 
+@lru_cache(maxsize=1024)
 def bare_constants(context: Context) -> list[str]:
     """The constants that stand where a column of the same name could be meant."""
     places = ("row",) if context.question.arms else ("row", "unit")
@@ -199,9 +201,9 @@ def columns_of(context: Context) -> Iterator[tuple[Location, str]]:
     yield from ((("arms", arm, name), name) for arm, each in question.arms.items() for name in each)
     yield from method_columns(question)
     modelled = set()
-    for name, model in question.models.items():
+    for name in question.models:
         with contextlib.suppress(BadExpression):
-            for location, column in model_columns(model, context.person):
+            for location, column in context.columns_of_model(name):
                 modelled.add(column)
                 yield ("models", name, *location), column
     for use in uses_of(context):

@@ -1,5 +1,6 @@
 """The plan with some values changed, so that one question is answered on several data sets."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -17,7 +18,10 @@ def variant_of(plan: Plan, changes: Changes) -> Plan:
 
 @lru_cache(maxsize=64)
 def _variant(identity: PlanIdentity, changes: Changes) -> Plan:
-    plan = identity.plan
+    return with_changes(identity.plan, changes)
+
+
+def with_changes(plan: Plan, changes: Iterable[tuple[Location, Any]]) -> Plan:
     for location, value in changes:
         plan = _with_value(plan, location, value)
     return plan

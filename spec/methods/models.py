@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from ..base import Model, Scalar
 from .entry import in_words, listed, one_of
@@ -146,7 +146,9 @@ class Regression(Model):
     """A model that is fitted once in each stratum."""
 
     method: Annotated[str, one_of(MODELS)] = Field(description=in_words(MODELS))
-    formula: str = Field(description="As in R: `y ~ a * b + x + (1 + a | person)`.")
+    formula: str = Field(
+        description="As in R: `y ~ a * b + x + (1 + a | person)`. `vary` fills in each `{name}`."
+    )
     levels: dict[str, list[Scalar]] = Field(
         {}, description="A column's categories, the reference first. Unset: text is sorted."
     )
@@ -178,6 +180,15 @@ class Regression(Model):
     fallback: list[str] = Field(
         [], description="Simpler formulas, tried in order while the fit fails or is singular."
     )
+
+    _vary: dict[str, list[Scalar]] = PrivateAttr({})
+
+    def follow(self, vary: dict[str, list[Scalar]]) -> None:
+        """Take its question's `vary`, which has the choices for each `{name}` in a formula."""
+        self._vary = vary
+
+    def choices_for(self, name: str) -> list[Scalar]:
+        return self._vary.get(name, [])
 
     @property
     def entry(self) -> ModelMethod:

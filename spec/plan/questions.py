@@ -132,6 +132,11 @@ class Question(Model):
     )
     where: str | None = Field(None, description="A condition on rows; the others are listed.")
     by: list[str] = Field([], description="Columns whose values make strata, never pooled.")
+    vary: dict[str, list[Scalar]] = Field(
+        default={},
+        description="Constants, or `{names}` in a formula, with the values to try. Each "
+        "combination is a stratum.",
+    )
     arms: dict[str, dict[str, Scalar | list[Scalar]]] = Field(
         {}, description="Named selections of rows by column values; a list means any of."
     )

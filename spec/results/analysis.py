@@ -148,8 +148,10 @@ class Descriptive(Model):
     is_shared: Unstored[bool] = False  # whether its levels are shown to be many people's
 
 
-class Stratum(Model):
-    by: Record = Field(description="The values of the question's `by` columns.")
+class Stratum(Sparse):
+    sparse = ("flow",)
+
+    by: Record = Field(description="The values of the question's `by` columns and `vary` names.")
     n: int = Field(description="The number of eligible units.")
     verdict: str | None = Field(None, description="The verdict of the question's `decide` rule.")
     reason: str | None = Field(None, description="Why the verdict is `not_computed`.")
@@ -162,11 +164,14 @@ class Stratum(Model):
     models: dict[str, ModelFit] = Field(default={}, description="The fit of each model by name.")
     descriptives: list[Descriptive] = Field(default=[], description="n, mean and SD per arm.")
     tables: dict[str, list[Record]] = Field({}, description="Per-unit tables by name.")
+    flow: list[FlowStep] = Field(
+        default=[], description="The flow of its own sample, where `vary` makes several."
+    )
     is_shared: Unstored[bool | None] = None  # whether its `by` is shown to be many people's
 
 
 class Analysis(Sparse):
-    sparse = ("interims", "stopped_early")
+    sparse = ("interims", "stopped_early", "varied")
 
     strata: list[Stratum] = Field(description="One entry per stratum; they are never pooled.")
     verdict: str | None = Field(None, description="The verdict over all strata, or of a gate.")
@@ -182,5 +187,6 @@ class Analysis(Sparse):
     stopped_early: bool = Field(
         default=False, description="Whether `stop` held. Estimates then tend to be too large."
     )
+    varied: list[str] = Field(default=[], description="The names under `vary`.")
     notation: dict[str, Notation] = Field(default={}, description="How to word each estimate.")
     parts: dict[str, "Analysis"] = Field(default={}, description="Secondary analyses by name.")

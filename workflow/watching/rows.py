@@ -8,7 +8,8 @@ from ...engine.analysis.selection.strata import split
 from ...guard.locks.pins import inputs_of
 from ...guard.standing.cells.attempts import TO_RUN
 from ...guard.study import Study
-from ...spec.compiled.names import context_of
+from ...spec.compiled.names import Context, context_of
+from ...spec.compiled.specifications import specifications_of
 from ...spec.errors import Incomplete
 from ..checkout import Observer, chosen_questions, open_study
 from ..inputs import blind_behind, files_of, require_untouched
@@ -47,10 +48,22 @@ def require_finished(answers: Answers, question: str) -> None:
 
 
 def selected(answers: Answers, question: str) -> pl.DataFrame:
-    """After the sample's steps, `where` and the arms."""
+    """Give what the steps, `where` and the arms leave, under each set of varied constants."""
     plan, code = answers.variant.pinned_plan.plan, answers.own_code(question)
     study = StudyAnalysis(plan, answers.rows, code).at_end(question)
     context = context_of(study.plan, question)
+    frames: dict[tuple, pl.DataFrame] = {}
+    for each in specifications_of(context):
+        constants = {name: x for name, x in each.choices.items() if name in plan.constants}
+        key = tuple(constants.values())
+        if key not in frames:
+            labels = [pl.lit(value).alias(f"vary.{name}") for name, value in constants.items()]
+            frames[key] = _used_rows(answers, study, each).with_columns(labels)
+    return pl.concat(frames.values(), how="diagonal_relaxed")
+
+
+def _used_rows(answers: Answers, study: StudyAnalysis, context: Context) -> pl.DataFrame:
+    question = context.label
     with naming(context):
         table = study.table(context)
         strata, _ = split(context, table)

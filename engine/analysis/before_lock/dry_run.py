@@ -15,9 +15,11 @@ from typing import NamedTuple
 import polars as pl
 
 from ....spec.checks.dead_cases import dead_cases
+from ....spec.checks.questions import specification_problems
 from ....spec.compiled.deciding import Unavailable
 from ....spec.compiled.joins import joins_of, maker_of
 from ....spec.compiled.names import Context, Place, context_of
+from ....spec.compiled.specifications import specifications_of
 from ....spec.compiled.steps import PlacedStep, functions_behind, steps_along
 from ....spec.compiled.uses import columns_of, derived_columns, grouping_columns, rules_of, uses_of
 from ....spec.errors import BadEntry, BadInput
@@ -95,6 +97,7 @@ def _weaknesses(trial: "DryRun", question: str, code: Path | None) -> Weaknesses
     for context in context_of(plan, question).with_parts():
         for target in functions_behind(plan, context.question.sample):
             own.inspect(target)
+        _check_combinations(context)
         check_functions(context, own)
         check_units(context)
         trial.answer(context.label)
@@ -104,6 +107,13 @@ def _weaknesses(trial: "DryRun", question: str, code: Path | None) -> Weaknesses
         for name in dict.fromkeys(use.name for use in rules_of(context.question)):
             warnings += [f"{question}: {warning}" for warning in dead_cases(context, name)]
     return Weaknesses(list(dict.fromkeys(warnings)), trial.choices, flaws)
+
+
+def _check_combinations(context: Context) -> None:
+    """Validation has tried each value of `vary`, but not each with every other."""
+    for specification in specifications_of(context) if context.question.vary else []:
+        for location, message in specification_problems(specification):
+            raise PlanMistake((*context.location, *location), message)
 
 
 class DryRun(StudyAnalysis):
@@ -164,47 +174,71 @@ class DryRun(StudyAnalysis):
         return super().in_place_of_rows(context, error)
 
     def work_out(self, context: Context) -> QuestionAnalysis:
-        table, source = self.table(context), context.question.from_
+        tables, label = self.tables(context), context.label
+        self.warnings[label] = []
+        are_knowable = [self._try_rows(each, table) for each, table in tables.items()]
+        if not all(are_knowable):
+            self.unknowable.add(label)
+            self.flaws[label] = [flaw for each in tables for flaw in flaws_in_plan(each)]
+            first, table = next(iter(tables.items()))
+            empty = RowTable(table.label, table.frame.clear())
+            return QuestionAnalysis(self, context, {first: empty})
+        answer = QuestionAnalysis(self, context, tables)
+        strata: dict[Context, list[StratumAnalysis]] = {each: [] for each in tables}
+        for stratum in answer.strata:
+            strata[stratum.context].append(stratum)
+        for each, table in tables.items():
+            _check_strata(each, table, strata[each])
+        _check_family(answer)
+        found = []
+        for each, table in tables.items():
+            found += self._try_strata(each, table, strata[each])
+        self.warnings[label] += worded([*found, *powerless(answer)], answer)
+        self.flaws[label] = self._flaws(answer)
+        answer.judge()
+        for stratum in answer.strata:
+            summarise(stratum)
+        return answer
+
+    def _try_rows(self, context: Context, table: RowTable) -> bool:
+        """Check one specification's rows, and tell whether its strata are known in advance."""
+        source, warnings = context.question.from_, self.warnings[context.label]
         for _, name in columns_of(context):
             table.series(name)
         _check_flow(context, table)
         has_rows = table.frame.height and not table.gaps
         has_rows = has_rows and not (source and source.question in self.unknowable)
-        unmatched = list(_unmatched_words(context, table)) if has_rows else []
-        self.warnings[context.label] = (
-            [*_check_arms(context, table), *unmatched] if has_rows else []
-        )
-        self.warnings[context.label] += [f"{context.root}: {each}" for each in table.warnings]
+        if has_rows:
+            unmatched = list(_unmatched_words(context, table))
+            warnings += [*_check_arms(context, table), *unmatched]
+        warnings += [f"{context.root}: {each}" for each in table.warnings]
         if has_rows and table.is_file:
             self.choices += question_choices(context, table)
-        if not has_rows or not _is_knowable(context, table):
-            self.unknowable.add(context.label)
-            self.flaws[context.label] = list(flaws_in_plan(context))
-            return QuestionAnalysis(self, context, RowTable(table.label, table.frame.clear()))
-        answer = QuestionAnalysis(self, context, table)
-        _check_strata(answer, table, unmatched)
+        return bool(has_rows) and _is_knowable(context, table)
+
+    def _try_strata(
+        self, context: Context, table: RowTable, strata: list[StratumAnalysis]
+    ) -> Warnings:
+        """Try the strata of one specification."""
         is_settled = _knows(context, table, context.eligible, "unit")
         if is_settled and self.is_blind and context.eligible and has_summary(context.eligible):
             is_settled = False
         if table.is_file and context.eligible and not is_settled:
             self.kept_more = True
-            self.choices += _void_choices(_with_eligible(self, context, table), table)
-        found = [warning for each in answer.strata for warning in _try_out(each, table, is_settled)]
-        self.choices += _void_choices(answer, table)
-        found += model_warnings([(each.scope, each.selection.by) for each in answer.strata])
-        self.warnings[context.label] += worded([*found, *powerless(answer, table)], answer)
-        self.flaws[context.label] = self._flaws(answer)
-        answer.judge()
-        for stratum in answer.strata:
-            summarise(stratum)
-        return answer
+            self.choices += _void_choices(context, table, _with_eligible(self, context, table))
+        for stratum in strata:
+            yield from _try_out(stratum, table, is_settled)
+        self.choices += _void_choices(context, table, strata)
+        yield from model_warnings([(each.scope, each.selection.by) for each in strata])
 
     def _flaws(self, answer: QuestionAnalysis) -> list[PlacedFlaw]:
         question = answer.question
         is_whole = bool(answer.table.is_file or question.units or question.from_)
         is_whole = is_whole or not self.is_blind
         found = [x for each in answer.strata for x in flaws_in_rows(each, has_all_rows=is_whole)]
-        return found if is_whole else [*found, *flaws_in_plan(answer.context)]
+        if not is_whole:
+            found += [flaw for each in answer.tables for flaw in flaws_in_plan(each)]
+        return found
 
 
 def _check_flow(context: Context, table: RowTable) -> None:
@@ -212,7 +246,11 @@ def _check_flow(context: Context, table: RowTable) -> None:
     for placed, left in zip(steps, table.flow, strict=False):
         if not left.rows:
             message = " ".join(["After this step no row is left. Correct it.", *table.warnings])
-            raise PlanMistake(placed.action, message)
+            raise PlanMistake(placed.action, _with_choices(context, message))
+
+
+def _with_choices(context: Context, message: str) -> str:
+    return f"With {described(dict(context.choices))}: {message}" if context.choices else message
 
 
 def _is_known(context: Context, table: RowTable, column: str) -> bool:
@@ -247,12 +285,12 @@ def _as_labels(context: Context, table: RowTable) -> Iterator[str]:
     yield from (name for _, name in columns_of(context) if table.dtype(name) == pl.String)
 
 
-def _with_eligible(study: DryRun, context: Context, table: RowTable) -> QuestionAnalysis:
+def _with_eligible(study: DryRun, context: Context, table: RowTable) -> list[StratumAnalysis]:
     """Apply `eligible` on the side, only to learn whether it meets a blank summary."""
-    answer = QuestionAnalysis(study, context, table)
+    answer = QuestionAnalysis(study, context, {context: table})
     for stratum in answer.strata:
         stratum.apply_eligible()
-    return answer
+    return answer.strata
 
 
 def _check_arms(context: Context, table: RowTable) -> Iterator[str]:
@@ -282,11 +320,14 @@ def _unmatched_words(context: Context, table: RowTable) -> Iterator[str]:
                 yield f"{context.label}: in `{use.role}`, {no_such_value(table, name, word)}"
 
 
-def _check_strata(answer: QuestionAnalysis, table: RowTable, unmatched: list[str]) -> None:
-    question = answer.question
-    if not any(stratum.n for stratum in answer.strata):
-        message = "no row is left to analyse. Correct `where` or the arms."
-        raise BadEntry(table.label, "\n".join([message, *unmatched]))
+def _check_strata(context: Context, table: RowTable, strata: list[StratumAnalysis]) -> None:
+    if not any(stratum.n for stratum in strata):
+        message = _with_choices(context, "no row is left to analyse. Correct `where` or the arms.")
+        raise BadEntry(table.label, "\n".join([message, *_unmatched_words(context, table)]))
+
+
+def _check_family(answer: QuestionAnalysis) -> None:
+    question, table = answer.question, answer.table
     family = question.adjust and question.adjust.family
     if family and family < len(answer.tested):
         raise BadEntry(
@@ -296,13 +337,15 @@ def _check_strata(answer: QuestionAnalysis, table: RowTable, unmatched: list[str
         )
 
 
-def _void_choices(answer: QuestionAnalysis, table: RowTable) -> list[OpenChoice]:
+def _void_choices(
+    context: Context, table: RowTable, strata: list[StratumAnalysis]
+) -> list[OpenChoice]:
     """Ask once, if `eligible` or a summary's `where=` leaves units out for a blank summary."""
-    grounds = [ground for stratum in answer.strata for ground in stratum.scope.void_grounds]
+    grounds = [ground for stratum in strata for ground in stratum.scope.void_grounds]
     if not grounds or not table.is_file:  # a program's outcomes are all still blank
         return []
     key, why = grounds[0]
-    return [OpenChoice((*answer.context.location, key), why, is_of_spelling=False)]
+    return [OpenChoice((*context.location, key), why, is_of_spelling=False)]
 
 
 def _try_out(stratum: StratumAnalysis, table: RowTable, is_settled: bool) -> Warnings:

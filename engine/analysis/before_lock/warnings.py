@@ -87,12 +87,12 @@ def undrawable(stratum: StratumAnalysis, name: str) -> Iterator[str]:
             return
 
 
-def powerless(answer: QuestionAnalysis, table: RowTable) -> Warnings:
+def powerless(answer: QuestionAnalysis) -> Warnings:
     question, level = answer.question, answer.context.alpha
     members = [
         (s, name) for s in answer.strata for name in question.estimates if question.test_of(name)
     ]
-    least = [_least_p(stratum, name, table) for stratum, name in members]
+    least = [_least_p(stratum, name, answer.tables[stratum.context]) for stratum, name in members]
     raw = [p for p, _ in least]
     adjust = question.adjust
     after = adjusted(adjust.method, raw, adjust.family or len(raw)) if adjust else raw

@@ -18,7 +18,7 @@ from .frame import RowTable
 
 
 def check_spellings(context: Context, table: RowTable) -> None:
-    check_constants(table, bare_constants(context))
+    check_constants(table, bare_constants(context.sampler or context))
     labels = _labels(context, table)
     listed = [name for model in context.question.models.values() for name in model.levels]
     worded = {*labels, *map(table.find, listed)}

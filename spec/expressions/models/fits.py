@@ -1,12 +1,18 @@
 """The calls by which an estimate reads one of its question's models."""
 
 import ast
-from collections.abc import Container, Iterator
+import re
+from collections.abc import Container, Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
+from ...base import Scalar
 from ...methods.models import Regression
 from ..syntax import function_of
-from .formula import Formula, parse_formula
+from .formula import Formula, label, parse_formula
+
+OPEN_NAME = re.compile(r"\{([\w-]+)\}")  # in a formula, for `vary` to fill in
+WORD = re.compile(r"(?:\{[\w-]+\}|[\w.])+")
 
 # Each with the way to write it.
 READINGS = {
@@ -50,13 +56,41 @@ def reading_of(node: ast.expr, models: Container[str]) -> Reading | None:
     return None
 
 
+def open_names(text: str) -> list[str]:
+    return list(dict.fromkeys(OPEN_NAME.findall(text)))
+
+
+def filled(text: str, choices: Mapping[str, Scalar]) -> str:
+    return OPEN_NAME.sub(lambda found: label(choices.get(found[1], found[0])), text)
+
+
+def _first_choices(model: Regression, text: str) -> dict[str, Scalar]:
+    return {name: first for name in open_names(text) for first in model.choices_for(name)[:1]}
+
+
+def _parsed(model: Regression, text: str) -> Formula:
+    """Parse a formula. One with open names is read as its first specification."""
+    return parse_formula(filled(text, _first_choices(model, text)) if "{" in text else text)
+
+
+def _with_every_column(model: Regression, text: str) -> list[str]:
+    """Fill a formula in often enough for each column of any specification to occur."""
+    if "{" not in text:
+        return [text]
+    first, texts = _first_choices(model, text), []
+    for names in filter(None, map(open_names, WORD.findall(text))):
+        for values in product(*map(model.choices_for, names)):
+            texts.append(filled(text, first | dict(zip(names, values, strict=True))))
+    return texts or [text]
+
+
 def formula_of(model: Regression) -> Formula:
-    return parse_formula(model.formula)
+    return _parsed(model, model.formula)
 
 
 def formulas_of(model: Regression) -> list[Formula]:
     """Give its formula, and then each fallback."""
-    return [parse_formula(text) for text in model.formulas]
+    return [_parsed(model, text) for text in model.formulas]
 
 
 def model_columns(
@@ -64,7 +98,9 @@ def model_columns(
 ) -> Iterator[tuple[tuple[str | int, ...], str]]:
     """Every column that a model may read, and where it is named."""
     for location, text in placed_formulas(model):
-        yield from ((location, name) for name in parse_formula(text).columns)
+        formulas = map(parse_formula, _with_every_column(model, text))
+        columns = dict.fromkeys(name for formula in formulas for name in formula.columns)
+        yield from ((location, name) for name in columns)
     for key, name in model.named_columns.items():
         yield ("cluster" if key in model.cluster_columns else key,), name
     if model.repeated:

@@ -108,7 +108,7 @@ def label(level: object) -> str:
     return repr(level + 0.0).removesuffix(".0") if isinstance(level, float) else str(level)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def parse_formula(text: str) -> Formula:
     if len(text) > MAX_LENGTH:
         raise BadExpression(f"A formula holds at most {MAX_LENGTH:,} characters.")
