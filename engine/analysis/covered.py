@@ -169,15 +169,20 @@ def small_cells(units: Units, layout: Layout) -> Iterator[np.ndarray]:
         return
     of_rows = people.of_rows[units.rows[None]]
     for term in [*layout.formula.terms, listed(layout.model.repeated)]:
-        coded = [np.unique(columns.values[name], return_inverse=True) for name in term]
-        named = zip(term, coded, strict=True)
         # A column of two numbers, such as 0 and 1, divides the rows as a category does.
-        codes = [each for name, (kinds, each) in named if name in columns.levels or len(kinds) == 2]
+        dividing = [n for n in term if n in columns.levels or _has_two_values(columns.values[n])]
+        codes = [np.unique(columns.values[name], return_inverse=True)[1] for name in dividing]
         if codes:
             cells, labels = np.unique(np.stack(codes, 1), axis=0, return_inverse=True)
             is_small = in_groups(of_rows, labels.ravel(), len(cells))[:, -1] == NOBODY
             if is_small.any():
                 yield np.where(is_small[labels.ravel()], labels.ravel(), NOBODY)
+
+
+def _has_two_values(values: np.ndarray) -> bool:
+    """Tell without sorting, since every fit asks it of every predictor."""
+    others = values[values != values[0]]
+    return len(others) > 0 and bool((others == others[0]).all())
 
 
 def leaves_few(units: Units, fitted: Solution) -> bool:
