@@ -22,6 +22,7 @@ from ..spec.plan.plan import Plan
 from .blinding.counting import blind_counts, stop_in_words, stopped_at
 from .checkout import Checkout, chosen_questions, open_study
 from .collection import head_counts, holding_up
+from .remembered import remember_count
 from .results.answers import Answers, registered_answers
 from .results.outputs import inputs_digest
 from .results.stored import parsed, stored_content
@@ -100,7 +101,10 @@ def note_collection(answers: Answers, status: Status) -> None:
     """Say how far the samples with a `size` are, and whether those who were analysed changed."""
     registration = answers.registration
     blind = blind_counts(answers.checkout, registration)
-    counts = head_counts(answers.checkout, registration) + blind
+    in_sight = head_counts(answers.checkout, registration)
+    for each in in_sight:
+        remember_count(answers.checkout, registration, each.sample)
+    counts = in_sight + blind
     status["samples"] = {each.sample: each._asdict() | {"said": str(each)} for each in counts}
     stops = {each.sample: stopped_at(registration, each.sample) for each in blind}
     for sample in filter(stops.get, stops):

@@ -23,7 +23,7 @@ class Queue:
     """The rows that reach a sample's cut, in the columns that a question reads."""
 
     def __init__(self, context: Context, sample: str, rows: RowSource) -> None:
-        self.places = self.ids = self.values = np.zeros(0, np.uint64)
+        self.places = self.ids = self.values = self.rows = np.zeros(0, np.uint64)
 
         def inspect(placed: PlacedStep, stage: Stage) -> None:
             if placed.sample == sample and isinstance(placed.step, SizeStep):
@@ -35,15 +35,11 @@ class Queue:
     def _take(self, step: SizeStep, stage: Stage) -> None:
         self.places = places_of(step, stage).astype(np.uint64)
         names = sorted(filter(None, stage.frame.columns), key=name_key)
-        self.values = self._hashed([stage.frame[name] for name in names])
+        columns = [stage.frame[name] for name in names]
+        self.values = _hashed(columns, self.places)
+        self.rows = _hashed(columns, np.zeros_like(self.places))
         ids = [stage.series(name) for name in step.person]
-        self.ids = self._hashed(ids) if ids else self.values
-
-    def _hashed(self, columns: list[pl.Series]) -> np.ndarray:
-        hashes = mixed(self.places)
-        for column in columns:
-            hashes = mixed(hashes ^ _by_value(column))
-        return hashes
+        self.ids = _hashed(ids, self.places) if ids else self.values
 
     @property
     def people(self) -> int:
@@ -55,6 +51,17 @@ class Queue:
     def order_of_first(self, count: int) -> str:
         """Leave out their values, since a person may still get more rows."""
         return unordered(np.unique(self.ids[self.places < count]))
+
+    def rows_of_first(self, count: int) -> np.ndarray:
+        """Digest each row, whatever its place. A row could be guessed, so these stay off record."""
+        return self.rows[self.places < count]
+
+
+def _hashed(columns: list[pl.Series], places: np.ndarray) -> np.ndarray:
+    hashes = mixed(places)
+    for column in columns:
+        hashes = mixed(hashes ^ _by_value(column))
+    return hashes
 
 
 def _by_value(column: pl.Series) -> np.ndarray:

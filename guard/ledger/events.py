@@ -151,6 +151,7 @@ class Met(Event, type="met"):
         default_factory=list
     )  # ids of earlier ones whose bytes it starts with
     was_refused: bool = False  # the run, before it tried them, so they may still grow
+    by_status: bool = False  # `status` had counted its people, and a later run put it on record
 
 
 class MetBlind(Event, type="met_blind"):

@@ -94,7 +94,7 @@ def replaced_before_pinning(registration: Registration, question: str) -> Iterat
             yield Deviation(kind="deviation", what=what, reason=NOT_LOGGED)
     for version in earlier_versions(registration, question):
         if version.fault:
-            what = f"{version.paths} {version.fault} after `run` had met it {version.size}."
+            what = f"{version.paths} {version.fault} after {version.meeting} {version.size}."
             yield Deviation(kind="data", what=what, reason=NOT_LOGGED)
     for what in dict.fromkeys(broken_counts(registration, question)):
         yield Deviation(kind="data", what=what, reason=NOT_LOGGED)

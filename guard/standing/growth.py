@@ -16,6 +16,7 @@ from .registration import Registration
 class EarlierVersion(NamedTuple):
     paths: str
     size: str  # a phrase: "with 39 rows"
+    meeting: str  # a clause: "`run` had met it"
     fault: str | None  # why it is a deviation; None if the data only grew
 
 
@@ -100,7 +101,13 @@ def keeps_rows_of(table: Mapping[str, Any], earlier: Mapping[str, Any], subject:
 
 
 def earlier_version(event: Met | Completed, fault: str | None) -> EarlierVersion:
-    return EarlierVersion(", ".join(event.data), size_of(event), fault)
+    return EarlierVersion(", ".join(event.data), size_of(event), meeting_of(event), fault)
+
+
+def meeting_of(event: Met | Completed) -> str:
+    if isinstance(event, Completed):
+        return f"the post-hoc run `{event.arm.partition('/')[2]}` had analysed it"
+    return "`status` had counted it" if event.by_status else "`run` had met it"
 
 
 def size_of(event: Met | Completed) -> str:

@@ -136,7 +136,8 @@ def described(event: Event) -> str | None:
         case Pinned():
             return f"Pinned at first use: {', '.join(event.pins)}."
         case Met():
-            return f"Met {', '.join(event.data)} {size_of(event)}."
+            what = "`status` had met" if event.by_status else "Met"
+            return f"{what} {', '.join(event.data)} {size_of(event)}."
         case MetBlind() if event.is_corrected or not event.is_unblinding:
             what = "Blind review of" if event.is_review else "Met, still blind:"
             size = f" with {event.rows:,} rows" if event.rows else ""

@@ -182,7 +182,9 @@ def test_a_post_hoc_run_on_a_short_sample_is_a_look(tmp_path):
     repo = collecting(tmp_path)
     count(repo, PEOPLE[:5])
     repo.prereg("run", "Q", "--posthoc", "early", *REASON)
-    assert answer(repo, PEOPLE)["standing"] == "deviated"
+    found = answer(repo, PEOPLE)
+    assert found["standing"] == "deviated"
+    assert "grew after the post-hoc run `early` had analysed it" in str(found["because"])
 
 
 def test_a_size_that_pinned_data_cannot_reach_is_refused(tmp_path):
@@ -272,3 +274,23 @@ def test_text_as_an_order_is_asked_about(tmp_path):
     rows = [(person, f"day {started}", check, y) for person, started, check, y in PEOPLE]
     repo = draft(tmp_path, files={"data/t.csv": table(rows)})
     assert "letter by letter" in " ".join(repo.prereg("lock", "--yes", expect=2).err.split())
+
+
+@pytest.mark.parametrize(
+    ("rows", "standing"),
+    [
+        (PEOPLE[:2] + PEOPLE[3:], "deviated"),
+        ([("p00", 0, "pass", 1), *PEOPLE[::-1]], "registered"),
+        (PEOPLE[:3] + PEOPLE[4:], "registered"),
+    ],
+    ids=["one who counted is gone", "more have come", "one who never counted is gone"],
+)
+def test_those_whom_status_has_counted_must_stay(tmp_path, rows, standing):
+    repo = collecting(tmp_path)
+    repo.write("data/t.csv", table(PEOPLE[:7]))
+    assert "6 of 6" in repo.prereg("status").out
+    assert not events(repo, "met")
+    found = answer(repo, rows)
+    assert found["standing"] == standing
+    assert ("`status` had counted it" in str(found["because"])) == (standing == "deviated")
+    repo.prereg("verify")

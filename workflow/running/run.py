@@ -18,6 +18,7 @@ from ..checkout import Checkout, Observer
 from ..collection import holding_up, is_blind, log_count, readers_of_samples
 from ..inputs import detect_dialects, environment, pins_now
 from ..late_data import examine, log_meetings, trial_setup, with_way_out
+from ..remembered import log_remembered
 from ..results.answers import Answers, Variant
 from ..results.outputs import answer
 from ..results.paper.renewal import open_renewing
@@ -49,6 +50,7 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
         checkout.restore()
         with recording(study, checkout.evidence, "run", **opening(request, variant)) as recorder:
             registration.events = recorder.events
+            log_remembered(checkout, registration, recorder, paths_read(plan, questions))
             log_meetings(checkout, registration, recorder, paths_read(plan, questions))
             answers = Answers(checkout, registration, variant)
             if request.is_review:
@@ -74,6 +76,7 @@ def note_late_data(checkout: Checkout, registration: Registration, asked: Sequen
         plan = registration.plan()
         paths = paths_read(plan, asked or list(plan.questions))
         with recording(checkout.study, checkout.evidence, "run") as recorder:
+            log_remembered(checkout, registration, recorder, paths)
             log_meetings(checkout, registration, recorder, paths, was_refused=True)
 
 
