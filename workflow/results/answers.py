@@ -94,6 +94,8 @@ class Answers:
 
     def grown(self, question: str) -> list[str]:
         """List the tables that have grown since their pin, and give it the same rows as then."""
+        if not self.later.pins:  # as in a pilot, which may have no lock
+            return []
         pinned_plan, pins = self.variant.pinned_plan, self.registration.pinned_plan().pins
         paths = [path for path in self.later.pins if pinned_plan.pins.get(path) == pins[path]]
         paths = [path for path in paths if path in inputs_of(pinned_plan.plan, question)]
