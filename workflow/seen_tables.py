@@ -6,7 +6,9 @@ gets only the outcome of each comparison.
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ..engine.execution.work import Setup
@@ -18,6 +20,7 @@ from ..guard.standing.reading import columns_behind
 from ..guard.standing.registration import Registration
 from ..guard.study import Study
 from ..spec.compiled.depends import experiments_for, subjects_of
+from ..spec.compiled.steps import tables_of_sample
 from ..spec.errors import BadInput
 from ..spec.plan.plan import Plan
 
@@ -27,7 +30,7 @@ def table_digests(study: Study, setup: Setup, entry: str, registration: Registra
     import numpy as np
 
     from ..engine.data.tables.contents import contents_of
-    from ..engine.data.tables.overlap import keeps_rows, shows_rows
+    from ..engine.data.tables.overlap import keeps_rows, shows_rows, without_copies
 
     earlier = {table_key(look.table): look.table for look in looks_of(registration) if look.table}
     readers = dict(readers_of(setup.plan, entry))
@@ -48,19 +51,47 @@ def table_digests(study: Study, setup: Setup, entry: str, registration: Registra
         starts={str(size): digest for size, digest in whole.starts.items()},
     )
     shows, keeps = defaultdict(dict), defaultdict(dict)
+    elsewhere = {key for key in earlier if not cells_file(study, key).exists()}  # in other clones
+    sizes = {earlier[key]["rows"] for key in elsewhere}
+    beginnings = other_beginnings(setup, entry, [size for size in sizes if size < whole.rows])
+    person = [column_key(name) for name in setup.plan.data[entry].person_columns()]
     for key in sorted(earlier):
-        if not cells_file(study, key).exists():  # it was seen in another clone
+        if key in elsewhere:
+            if earlier[key]["digest"] in beginnings:
+                keeps[key] = dict.fromkeys(readers, True)
             continue
         with np.load(cells_file(study, key)) as stored:
             then = dict(stored)
+        once = without_copies(then, person)
         for subject, names in readers.items():
             columns = sorted(cells.keys() & map(column_key, names) or cells)
             shows[key][subject] = shows_rows(then, cells, columns)
-            keeps[key][subject] = keeps_rows(then, cells, columns)
+            keeps[key][subject] = keeps_rows(once, cells, columns)
     packed = io.BytesIO()
     np.savez(packed, **cells)  # pyright: ignore[reportArgumentType]
     write_whole(cells_file(study, table_key(table)), packed.getvalue())
     return {**table, "shows": dict(shows), "keeps": dict(keeps)}
+
+
+def other_beginnings(setup: Setup, entry: str, sizes: Collection[int]) -> set[str]:
+    """Digest as many first rows in each order in which they may have come, besides the files' own.
+
+    Only a match goes on record, so the ledger learns no new digest.
+    """
+    from ..engine.data.tables.contents import contents_of, last_first, sorted_by
+
+    if not sizes:
+        return set()
+    plan, data = setup.plan, setup.plan.data[entry]
+    orders = [last_first]
+    for name, sample in plan.samples.items():
+        if sample.order and data in tables_of_sample(plan, name):
+            orders.append(partial(sorted_by, [*sample.order, *data.person_columns()]))
+    found = set()
+    for order in orders:
+        with suppress(BadInput):
+            found.update(contents_of(setup, entry, starts=sizes, arrange=order).starts.values())
+    return found
 
 
 def cells_file(study: Study, key: str) -> Path:

@@ -294,3 +294,47 @@ def test_those_whom_status_has_counted_must_stay(tmp_path, rows, standing):
     assert found["standing"] == standing
     assert ("`status` had counted it" in str(found["because"])) == (standing == "deviated")
     repo.prereg("verify")
+
+
+def as_files(rows):
+    return {f"data/p{row[1]}.csv": table([row]) for row in rows}  # p10 sorts before p2
+
+
+def as_export(rows):
+    return {"data/t.csv": table(rows[::-1])}
+
+
+@pytest.mark.parametrize(
+    ("saved", "later", "standing"),
+    [
+        (as_files, PEOPLE, "registered"),
+        (as_export, PEOPLE, "registered"),
+        (as_files, PEOPLE[1:], "deviated"),
+        (as_export, [("p01", 1, "pass", 9), *PEOPLE[1:]], "deviated"),
+    ],
+)
+def test_collection_may_be_finished_in_a_clone(tmp_path, saved, later, standing):
+    repo = collecting(tmp_path, PLAN.replace("data/t.csv", "data/*.csv"))
+    for name, content in saved(PEOPLE[:5]).items():
+        repo.write(name, content)
+    repo.prereg("run", "Q", expect=4)
+    repo.commit()
+    clone = repo.clone(tmp_path / "laptop")
+    for name, content in saved(later).items():
+        clone.write(name, content)
+    assert answer(clone)["standing"] == standing
+
+
+@pytest.mark.parametrize(
+    ("plan", "met", "standing"),
+    [
+        (PLAN, [*PEOPLE[:3], PEOPLE[0]], "registered"),
+        (PLAN.replace(", person: id", ""), [*PEOPLE[:3], PEOPLE[0]], "deviated"),
+        (PLAN, [*PEOPLE[:3], PEOPLE[0], ("p01", 1, "pass", 9)], "deviated"),
+    ],
+    ids=["a copy of a person", "it may be someone else", "it may be another trial"],
+)
+def test_an_accidental_copy_may_be_removed(tmp_path, plan, met, standing):
+    repo = collecting(tmp_path, plan)
+    count(repo, met)
+    assert answer(repo, PEOPLE + met[4:])["standing"] == standing

@@ -4,7 +4,7 @@ They go on record, so what is hashed here, and how, must never change.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b, sha256
@@ -44,18 +44,22 @@ def contents_of(
     *,
     starts: Collection[int] = (),
     wanted: Collection[str] = (),
+    arrange: Callable[[DataSet], np.ndarray] | None = None,
 ) -> Contents:
     """Of an entry's rows after `join` and `only`, or the first of them, whatever its `rows` says.
 
     Values are as the file has them, so `dialect.missing` and renamed labels change nothing.
-    Columns without a name or without a value do not count.
+    Columns without a name or without a value do not count. `arrange` gives another order of all
+    the rows, for the `starts`.
     """
     source = DataSet(replace(setup, any_size=[name]), name)
     rows = source.rows[:first]
     sizes = [*sorted(size for size in starts if 0 < size < len(rows)), len(rows)]
     sums = {size: np.zeros(size, np.uint64) for size in sizes}
     columns, kept = {}, {}
-    for column, cells in hashed_columns(source, rows):
+    order = arrange(source) if arrange else slice(None)
+    for column, as_saved in hashed_columns(source, rows):
+        cells = as_saved[order]
         for size in (size for size in sizes if cells[:size].any()):
             columns[column] = unordered(cells[:size])  # that of the whole comes last
             sums[size] += mixed(cells[:size] ^ np.uint64(int(columns[column][:16], 16)))
@@ -63,6 +67,20 @@ def contents_of(
             kept[column] = cells
     digests = {size: unordered(each) for size, each in sums.items()}
     return Contents(len(rows), digests.pop(len(rows)), columns, digests, kept)
+
+
+def last_first(source: DataSet) -> np.ndarray:
+    return np.arange(len(source.rows))[::-1]
+
+
+def sorted_by(names: Sequence[str], source: DataSet) -> np.ndarray:
+    """Order the rows by those of these columns that the files have."""
+    keys = []
+    for column in (source.column(name) for name in names if name in source):
+        keys += [by_value(column), column.text]
+    keys.append(pl.Series(np.arange(len(source.rows))))
+    frame = pl.DataFrame({str(at): key for at, key in enumerate(keys)})
+    return frame.sort(frame.columns)[:, -1].to_numpy()
 
 
 def row_digests(source: DataSet) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,23 @@ def keeps_rows(earlier: CellDigests, now: CellDigests, columns: Collection[str])
     return bool(pairs) and holds(*row_digests(pairs))
 
 
+def without_copies(table: CellDigests, person: Collection[str]) -> CellDigests:
+    """Keep one copy of a person whose rows are all there twice or more, alike in every column.
+
+    Other equal rows stay, since they may be two people, or two trials with the same answer.
+    """
+    if not person or not table.keys() >= set(person):
+        return table
+    ids, _ = row_digests([(table[name], table[name]) for name in person])
+    rows, _ = row_digests([(cells, cells) for cells in table.values()])
+    _, first, counts = np.unique(rows, return_index=True, return_counts=True)
+    people, owner = np.unique(ids[first], return_inverse=True)
+    copies = np.zeros(len(people), counts.dtype)
+    np.gcd.at(copies, owner, counts)
+    kept = np.repeat(first, counts // copies[owner])
+    return {name: cells[kept] for name, cells in table.items()}
+
+
 def shows_rows(earlier: CellDigests, now: CellDigests, columns: Collection[str]) -> bool:
     """Tell whether one table is the other, or a part of it, in these columns.
 
