@@ -14,7 +14,7 @@ from ..engine.execution.work import Setup
 from ..engine.kinds import kind_of
 from ..guard.check.snapshots import POINTER
 from ..guard.files import write_whole
-from ..guard.ledger.events import Counted
+from ..guard.ledger.events import Counted, Unblinded, of_type
 from ..guard.locks.pins import Pins, collected_paths, inputs_of, paths_behind, pin_digest
 from ..guard.recording import Recorder
 from ..guard.standing.counts import counts_of, final_count, interims_on_record
@@ -38,6 +38,10 @@ if TYPE_CHECKING:  # polars is slow to import, and `status` mostly does without
     from ..engine.kinds.table import Reader
 
 WAY_BACK = 'Put the pinned data back, or go on record with `prereg deviate --reason "..."`.'
+TO_STOP = (
+    "Unblinding did not end the collection. To stop here and analyse those who have come, pin "
+    'them with `prereg deviate --reason "..."`.'
+)
 
 
 class HeadCount(NamedTuple):
@@ -47,13 +51,21 @@ class HeadCount(NamedTuple):
     people: int
     size: int
     went_on: Sequence[int]
+    undecided: Sequence[int]  # those of them whose `stop` could not be evaluated
 
     def __str__(self) -> str:
-        count = f"{self.people:,} of {self.size:,}"
-        if not self.went_on:
-            return count
-        noun = "analysis" if len(self.went_on) == 1 else "analyses"
-        return f"{count}; the {noun} at {' and '.join(map(str, self.went_on))} went on"
+        said = [f"{self.people:,} of {self.size:,}"]
+        decided = [n for n in self.went_on if n not in self.undecided]
+        if decided:
+            said.append(f"{analyses_at(decided)} went on")
+        if self.undecided:
+            said.append(f"{analyses_at(self.undecided)} could not evaluate `stop`: undecided")
+        return "; ".join(said)
+
+
+def analyses_at(sizes: Sequence[int]) -> str:
+    noun = "analysis" if len(sizes) == 1 else "analyses"
+    return f"the {noun} at {' and '.join(map(str, sizes))}"
 
 
 def readers_of_samples(plan: Plan) -> dict[str, list[Context]]:
@@ -85,6 +97,11 @@ def rows_in(setup: Setup) -> "RowSource":
 
 def is_blind(checkout: Checkout, plan: Plan, sample: str) -> bool:
     return bool(checkout.blind().intersection(paths_behind(plan, sample)))
+
+
+def was_unblinded(registration: Registration, sample: str) -> bool:
+    paths = {path for event in of_type(registration.events, Unblinded) for path in event.paths}
+    return bool(paths.intersection(paths_behind(registration.plan(), sample)))
 
 
 def queues_of(plan: Plan, sample: str, rows: "RowSource") -> dict[str, "Queue"]:
@@ -135,20 +152,25 @@ def as_arrived(checkout: Checkout, registration: Registration) -> PinnedPlan:
 
 def with_interims(registration: Registration, sample: str, people: int) -> HeadCount:
     size = registration.plan().samples[sample].size or 0
-    return HeadCount(sample, people, size, interims_on_record(registration, sample))
+    undecided = sorted({n for event in counts_of(registration, sample) for n in event.undecided})
+    return HeadCount(sample, people, size, interims_on_record(registration, sample), undecided)
 
 
-def head_counts(checkout: Checkout, registration: Registration) -> list[HeadCount]:
-    """Count the open samples for `status`, which tells only of interims that are on record."""
-    found = []
+def head_counts(checkout: Checkout, registration: Registration) -> dict[str, HeadCount | None]:
+    """Count the open samples for `status`, which tells only of interims that are on record.
+
+    A sample whose data cannot be counted gives None.
+    """
+    found = {}
     for sample in open_samples(registration):
         if is_blind(checkout, registration.plan(), sample):
             continue
-        with suppress(BadInput):  # `run` says what is wrong with the data
+        found[sample] = None
+        with suppress(BadInput):
             people = count_people(
                 checkout, registration, as_arrived(checkout, registration), sample
             )
-            found.append(with_interims(registration, sample, people))
+            found[sample] = with_interims(registration, sample, people)
     return found
 
 
@@ -187,6 +209,7 @@ def tally(
         people=people,
         size=spec.size or 0,
         went_on=[each.n for each in interims if not each.stopped],
+        undecided=[each.n for each in interims if each.undecided],
         stopped_at=next((each.n for each in interims if each.stopped), 0),
     )
     told = interims_on_record(registration, sample)
@@ -273,6 +296,8 @@ def begun_paths(
         if growing and growing.isdisjoint(new):
             continue
         is_as_before = sample in before and before[sample].size == size
+        if not growing and not is_as_before:
+            require_pin_to_reach(checkout, registration, pinned, sample)
         if not growing and (is_as_before or not_at_hand(checkout, pinned.pins, paths)):
             continue
         people = count_people(checkout, registration, pinned, sample)
@@ -285,6 +310,32 @@ def begun_paths(
         if people < size:
             begun |= growing.intersection(new)
     return sorted(begun)
+
+
+def require_pin_to_reach(
+    checkout: Checkout, registration: Registration, pinned: PinnedPlan, sample: str
+) -> None:
+    """Refuse a `size` that only later arrivals reach, unless the addendum pins them too."""
+    paths, size = paths_behind(pinned.plan, sample), pinned.plan.samples[sample].size or 0
+    grown = {path: pin for path, pin in grown_pins(checkout, pinned).items() if path in paths}
+    final = final_count(registration, sample) if grown else None
+    if final is None or final.people >= size:
+        return
+    people = count_people(checkout, registration, pinned.with_pins(grown), sample)
+    lines = [
+        f"The sample {sample} had {final.people:,} when its data were pinned, and has {people:,} "
+        f"of {size:,} on disk. Later arrivals count only once they are pinned too."
+    ]
+    if people < size:
+        lines.append("Wait until there are enough, and lock again.")
+    else:
+        lines.append("Add to the addendum's `changes`:")
+        for path, pin in grown.items():
+            lines.append(
+                f'  - {{path: "pins.{path}", from: "{pin_digest(pinned.pins[path])}", '
+                f'to: "{pin_digest(pin)}", reason: More people have come.}}'
+            )
+    raise BadInput("\n".join(lines))
 
 
 class LaterArrivals(NamedTuple):

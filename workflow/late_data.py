@@ -143,6 +143,10 @@ def with_way_out(setup: Setup, question: str, error: BadInput) -> BadInput:
         return error
     if read & broken.keys() or paths.isdisjoint(late_paths(setup.plan)):
         return error
+    files = sorted(file for path in paths for file in setup.pins.get(path, ()))
+    for file in files:
+        if not (setup.root / file).stat().st_size:
+            return BadInput(f"{file} is empty. Save its data there, or remove it.")
     return BadInput(f"{error}\n{OTHER_SIZE if isinstance(error, WrongSize) else SPELLING}")
 
 

@@ -21,7 +21,7 @@ from ..spec.layout import BLIND, LEDGER, RESULTS, plan_file
 from ..spec.plan.plan import Plan
 from .blinding.counting import blind_counts, stop_in_words, stopped_at
 from .checkout import Checkout, chosen_questions, open_study
-from .collection import head_counts, holding_up
+from .collection import TO_STOP, head_counts, holding_up, was_unblinded
 from .remembered import remember_count
 from .results.answers import Answers, registered_answers
 from .results.outputs import inputs_digest
@@ -30,6 +30,7 @@ from .running.attempt_events import whole_reason
 from .running.live import Progress, is_running, read_progress
 
 REVIEW = "`prereg run --all --blind` reviews the data, and `prereg unblind` ends the review."
+UNCOUNTED = "its data cannot be counted; `prereg run --all` says why"
 GATED = "behind a shut gate"
 COLLECTING = "collecting"
 
@@ -102,14 +103,19 @@ def note_collection(answers: Answers, status: Status) -> None:
     registration = answers.registration
     blind = blind_counts(answers.checkout, registration)
     in_sight = head_counts(answers.checkout, registration)
-    for each in in_sight:
+    for each in filter(None, in_sight.values()):
         remember_count(answers.checkout, registration, each.sample)
-    counts = in_sight + blind
+    counts = list(filter(None, (in_sight | blind).values()))
     status["samples"] = {each.sample: each._asdict() | {"said": str(each)} for each in counts}
-    stops = {each.sample: stopped_at(registration, each.sample) for each in blind}
+    for sample in (name for name, count in (in_sight | blind).items() if count is None):
+        status["samples"][sample] = {"sample": sample, "people": None, "said": UNCOUNTED}
+    stops = {sample: stopped_at(registration, sample) for sample in blind}
     for sample in filter(stops.get, stops):
         status["samples"][sample]["said"] += f"; {stop_in_words(stops[sample])}"
     short = [each for each in counts if each.people < each.size and not stops.get(each.sample)]
+    for each in short:
+        if was_unblinded(registration, each.sample):
+            status["samples"][each.sample]["said"] += f". {TO_STOP}"
     for name in chosen_questions(registration.plan(), []):
         if holding_up(registration, short, name):
             status["questions"][name]["state"] = COLLECTING

@@ -180,6 +180,7 @@ class Counted(Event, type="counted"):
     size: int
     went_on: list[int] = field(default_factory=list)  # the sizes of those interims
     first_told: list[int] = field(default_factory=list)  # those of them that were not on record
+    undecided: list[int] = field(default_factory=list)  # and those whose `stop` had no value
     stopped_at: int = 0
     is_blind: bool = False  # it then holds no digest
     # By question or part, then by a number of first people: a digest of their values,

@@ -146,7 +146,10 @@ def described(event: Event) -> str | None:
         case Unblinded():
             return f"Unblinded {', '.join(event.paths)}."
         case Counted():
-            went_on = "".join(f" The analysis at {n:,} went on." for n in event.first_told)
+            went_on = ""
+            for n in event.first_told:
+                how = "was undecided, and went on" if n in event.undecided else "went on"
+                went_on += f" The analysis at {n:,} {how}."
             if event.is_blind and event.stopped_at:
                 went_on += f" The analysis at {event.stopped_at:,} said to stop."
             return f"Counted {event.people:,} of {event.size:,} in {event.sample}.{went_on}"

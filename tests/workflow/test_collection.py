@@ -181,7 +181,8 @@ def test_a_smaller_size_once_people_have_come_is_an_amendment(tmp_path):
 def test_a_post_hoc_run_on_a_short_sample_is_a_look(tmp_path):
     repo = collecting(tmp_path)
     count(repo, PEOPLE[:5])
-    repo.prereg("run", "Q", "--posthoc", "early", *REASON)
+    ran = repo.prereg("run", "Q", "--posthoc", "early", *REASON)
+    assert "will be `deviated`" in " ".join((ran.out + ran.err).split())
     found = answer(repo, PEOPLE)
     assert found["standing"] == "deviated"
     assert "grew after the post-hoc run `early` had analysed it" in str(found["because"])
@@ -338,3 +339,49 @@ def test_an_accidental_copy_may_be_removed(tmp_path, plan, met, standing):
     repo = collecting(tmp_path, plan)
     count(repo, met)
     assert answer(repo, PEOPLE + met[4:])["standing"] == standing
+
+
+def test_an_empty_file_is_named_and_may_be_removed(tmp_path):
+    repo = collecting(tmp_path, PLAN.replace("data/t.csv", "data/*.csv"), as_files(PEOPLE[:3]))
+    repo.write("data/p99.csv", "")
+    assert "usable: its data cannot be counted" in repo.prereg("status").out
+    said = repo.prereg("run", "Q", expect=2).err
+    assert "data/p99.csv is empty" in said and "Leave the file" not in said
+    (repo.path / "data/p99.csv").unlink()
+    assert answer(repo, PEOPLE[3:])["standing"] == "registered"
+
+
+@pytest.mark.parametrize("saved", [as_files, as_export])
+def test_a_size_may_be_raised_to_take_in_later_arrivals(tmp_path, saved):
+    repo = collecting(tmp_path, PLAN.replace("data/t.csv", "data/*.csv"))
+    for rows in PEOPLE[:7], PEOPLE[:10]:
+        for name, content in saved(rows).items():
+            repo.write(name, content)
+        answer(repo)
+    addendum = "format: 1\nversion: 2\ntitle: More\nknown_at_lock: All.\nchanges:\n"
+    addendum += "  - {path: samples.usable.size, from: 6, to: 8, reason: More.}\n"
+    repo.write("prereg/v2.yaml", addendum)
+    said = repo.prereg("lock", "--yes", expect=2).err
+    assert "8 of 8 on disk" in said
+    repo.write("prereg/v2.yaml", addendum + said.splitlines()[-1] + "\n")
+    found = answer(locked(repo))
+    assert (found["standing"], found["strata"][0]["n"]) == ("amended_after_results", 8)
+    repo.prereg("verify")
+
+
+def test_after_an_early_unblinding_run_and_status_say_how_to_stop(tmp_path):
+    repo = collecting(tmp_path, PLAN.replace("person: id", "person: id, blind: [y]"))
+    repo.write("data/t.csv", table(PEOPLE[:5]))
+    repo.prereg("deviate", *REASON)
+    repo.prereg("unblind", "--yes")
+    for command, code in (["status"], 0), (["run", "Q"], 4):
+        ran = repo.prereg(*command, expect=code)
+        assert "To stop here" in " ".join((ran.out + ran.err).split())
+
+
+def test_the_staff_learn_that_an_interim_was_undecided(tmp_path):
+    repo = collecting(tmp_path, SEQUENTIAL)
+    said = "4 of 9; the analysis at 3 could not evaluate `stop`: undecided"
+    constant = [(*row[:3], 1) for row in PEOPLE[:5]]
+    assert count(repo, constant) == f"prereg: Still collecting usable: {said}.\n"
+    assert said in repo.prereg("status").out

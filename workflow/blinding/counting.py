@@ -43,12 +43,13 @@ def stop_in_words(size: int) -> str:
     return f"the analysis at {size:,} says stop: run `prereg unblind`"
 
 
-def blind_counts(checkout: Checkout, registration: Registration) -> list[HeadCount]:
-    """Count for `status`, which makes no interim."""
-    counts = []
+def blind_counts(checkout: Checkout, registration: Registration) -> dict[str, HeadCount | None]:
+    """Count for `status`, which makes no interim. Data that cannot be counted give None."""
+    counts = {}
     for sample in blind_samples(checkout, registration):
+        counts[sample] = None
         with blind_setup(checkout, registration) as setup, suppress(BadInput):
-            counts.append(with_interims(registration, sample, people_in(setup, sample)))
+            counts[sample] = with_interims(registration, sample, people_in(setup, sample))
     return counts
 
 

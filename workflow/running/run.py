@@ -15,7 +15,15 @@ from ...spec.layout import REGISTERED
 from ...spec.plan.plan import Plan
 from ..blinding.counting import log_blind_count, stop_in_words, stopped_at
 from ..checkout import Checkout, Observer
-from ..collection import holding_up, is_blind, log_count, readers_of_samples
+from ..collection import (
+    TO_STOP,
+    holding_up,
+    is_blind,
+    log_count,
+    open_samples,
+    readers_of_samples,
+    was_unblinded,
+)
 from ..inputs import detect_dialects, environment, pins_now
 from ..late_data import examine, log_meetings, trial_setup, with_way_out
 from ..remembered import log_remembered
@@ -48,6 +56,8 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
             note_late_data(checkout, registration, request.questions)
             raise
         checkout.restore()
+        if request.posthoc is not None:
+            warn_of_open_samples(checkout, registration, paths_read(plan, questions))
         with recording(study, checkout.evidence, "run", **opening(request, variant)) as recorder:
             registration.events = recorder.events
             log_remembered(checkout, registration, recorder, paths_read(plan, questions))
@@ -68,6 +78,16 @@ def run(request: Request, study: Study, observer: Observer) -> Ran:
 
 def paths_read(plan: Plan, questions: Sequence[str]) -> set[str]:
     return {path for question in questions for path in inputs_of(plan, question)}
+
+
+def warn_of_open_samples(checkout: Checkout, registration: Registration, paths: set[str]) -> None:
+    """Say what a post-hoc look costs while people may still come."""
+    for sample in open_samples(registration):
+        if paths.intersection(paths_behind(registration.plan(), sample)):
+            checkout.observer.notice(
+                f"This looks at outcomes of {sample} before its data are pinned. If more people "
+                "are collected after it, the result under the plan will be `deviated`."
+            )
 
 
 def note_late_data(checkout: Checkout, registration: Registration, asked: Sequence[str]) -> None:
@@ -128,6 +148,7 @@ def wait_for_samples(
             short.append(count)
             ran.short.append(f"Still collecting {sample}: {count}.")
             ran.short += [STILL_BLIND] if is_blind(checkout, plan, sample) else []
+            ran.short += [TO_STOP] if was_unblinded(registration, sample) else []
         elif readers and is_blind(checkout, plan, sample) and stopped_at(registration, sample):
             ran.waiting += readers
             ran.short.append(f"For {sample}, {stop_in_words(stopped_at(registration, sample))}.")
