@@ -119,7 +119,10 @@ COMMANDS = {
     "running.unblind": (
         "end the blind review: pin the data, and let `run` read them",
         "unblind --yes",
-        [flag("--yes", "do not ask")],
+        [
+            flag("--yes", "do not ask"),
+            option("--stop-short", metavar="REASON", help="end the collection, as a deviation"),
+        ],
     ),
     "status": ("show where the study stands, and the next step", "status", [JSON]),
     "watching.logs": (

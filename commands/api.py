@@ -70,11 +70,11 @@ def run(
     return ran.results[0]
 
 
-def unblind(*, folder: AnyPath = ".") -> list[str]:
+def unblind(*, folder: AnyPath = ".", stop_short: str | None = None) -> list[str]:
     """`prereg unblind --yes`. Gives the paths that it unblinded: none, the second time."""
     from ..workflow.blinding import unblind as unblinding
 
-    return unblinding.unblind(find_study(folder), lambda _: True, TERMINAL)
+    return unblinding.unblind(find_study(folder), lambda _: True, TERMINAL, stop_short)
 
 
 @one_command()

@@ -16,7 +16,7 @@ def main(arguments: Namespace) -> int:
         )
         return arguments.yes or confirmed(question, "To unblind, run `prereg unblind --yes`.")
 
-    paths = unblind(find_study(), approve, TERMINAL)
+    paths = unblind(find_study(), approve, TERMINAL, arguments.stop_short)
     if paths:
         say(f"On record: {', '.join(paths)} is unblinded. Next: `prereg run --all`.")
     else:

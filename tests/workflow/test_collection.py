@@ -385,3 +385,15 @@ def test_the_staff_learn_that_an_interim_was_undecided(tmp_path):
     constant = [(*row[:3], 1) for row in PEOPLE[:5]]
     assert count(repo, constant) == f"prereg: Still collecting usable: {said}.\n"
     assert said in repo.prereg("status").out
+
+
+@pytest.mark.parametrize("plan", [SEQUENTIAL, PLAN.replace("id}", "id, rows: 9}")])
+def test_a_blind_study_stops_short_with_one_deviation(tmp_path, plan):
+    repo = collecting(tmp_path, plan.replace("person: id", "person: id, blind: [y]"))
+    repo.write("data/t.csv", table(PEOPLE[:5]))
+    assert "--stop-short" in repo.prereg("unblind", "--yes", expect=2).err
+    repo.prereg("unblind", "--yes", "--stop-short", "The money ran out.")
+    found = answer(repo)
+    assert (found["standing"], found["strata"][0]["n"]) == ("deviated", 4)
+    assert [each["reason"] for each in found["deviations"]] == ["The money ran out."]
+    repo.prereg("verify")

@@ -1,6 +1,6 @@
 """`prereg unblind`: pinning the blind data, and going on record that they may be read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from ...engine.data.seals import require_seals
@@ -14,6 +14,7 @@ from ...spec.errors import BadInput, Refused, WrongSize
 from ...spec.stored import without
 from ..checkout import Checkout, Observer, chosen_questions
 from ..collection import log_count, readers_of_samples
+from ..departures.deviate import departure
 from ..inputs import detect_dialects, files_of, pins_now, require_untouched
 from ..late_data import examine, log_meetings
 from ..results.paper.renewal import open_renewing
@@ -21,11 +22,24 @@ from .counting import blind_samples, log_blind_count
 from .opening import absent_paths, blind_entries, blind_setup, log_blind_meetings
 from .review import entries_read
 
-EARLY = 'To unblind all the same, first go on record with `prereg deviate --reason "..."`.'
+EARLY = (
+    'To unblind all the same, first go on record with `prereg deviate --reason "..."`. To also '
+    'end the collection here, run `prereg unblind --stop-short "REASON"` instead.'
+)
 
 
-def unblind(study: Study, approve: Callable[[list[str]], bool], observer: Observer) -> list[str]:
-    """Give the paths that were unblinded: none, if that had been done. `approve` is shown them."""
+def unblind(
+    study: Study,
+    approve: Callable[[list[str]], bool],
+    observer: Observer,
+    stop_short: str | None = None,
+) -> list[str]:
+    """Give the paths that were unblinded: none, if that had been done. `approve` is shown them.
+
+    `stop_short` is the reason for pinning data that are not of their size, as one deviation.
+    """
+    if stop_short is not None and not stop_short.strip(". "):
+        raise BadInput('Say why, as `--stop-short "REASON"`. It goes on record for reviewers.')
     with open_renewing(study, observer) as checkout:
         checkout.require_sound("unblind")
         registration = checkout.registration()
@@ -40,19 +54,37 @@ def unblind(study: Study, approve: Callable[[list[str]], bool], observer: Observ
         with recording(study, checkout.evidence, "unblind") as recorder:
             registration.events = recorder.events
             unfinished = unfinished_data(checkout, registration, recorder, entries)
-            for name in [name for name in unfinished if not has_deviated(registration, name)]:
-                raise BadInput(f"Nothing was unblinded. {unfinished[name]}\n{EARLY}")
+            if stop_short:
+                require_only_short(checkout, registration, unfinished)
+            else:
+                for name in [name for name in unfinished if not has_deviated(registration, name)]:
+                    raise BadInput(f"Nothing was unblinded. {unfinished[name]}\n{EARLY}")
             if not approve(paths):
                 raise Refused("Nothing was unblinded.")
             listings = {path: checkout.hasher.listing(path) for path in paths}
             require_untouched(checkout, files_of(checkout, listings), "Nothing was unblinded.")
             log_blind_meetings(checkout, registration, recorder, entries, is_unblinding=True)
-            recorder.log(Unblinded(paths=paths))
             opened = replace(checkout, unblinded=paths)
-            log_meetings(opened, registration, recorder, paths)
             left_open = {path for name in unfinished for path in plan.data[name].paths()}
+            if stop_short:  # first, so that no crash leaves them unblinded and free to grow
+                pins = pins_now(opened, plan, sorted(left_open))
+                recorder.log(departure(opened, pins, [], stop_short.strip()))
+            recorder.log(Unblinded(paths=paths))
+            log_meetings(opened, registration, recorder, paths)
             pin_complete(opened, registration, recorder, sorted(set(paths) - left_open))
     return paths
+
+
+def require_only_short(
+    checkout: Checkout, registration: Registration, unfinished: Collection[str]
+) -> None:
+    """Refuse to stop short where nothing is short, or a fault is still free to mend."""
+    if not unfinished:
+        raise BadInput("Nothing was unblinded. The data are complete: leave out `--stop-short`.")
+    with blind_setup(checkout, registration) as setup:
+        for name in unfinished:
+            for fault in lasting_faults(setup, name):
+                raise BadInput(f"Nothing was unblinded. {fault}")
 
 
 def pin_complete(
