@@ -141,6 +141,8 @@ def count_people(
 
 def open_samples(registration: Registration) -> list[str]:
     """List the samples with a `size` whose data are not pinned yet."""
+    if not registration.locks:  # as in a pilot
+        return []
     locked = registration.pinned_plan()
     samples = readers_of_samples(locked.plan)
     return [name for name in samples if set(paths_behind(locked.plan, name)) - locked.pins.keys()]

@@ -51,7 +51,7 @@ def remember_count(checkout: Checkout, registration: Registration, sample: str) 
     file = note_file(checkout, registration, sample)
     if file is None or file.exists():
         return
-    with suppress(OSError):  # the repository may be read-only
+    with suppress(OSError, BadInput):  # `.git` may be read-only, or another table unreadable
         found = meetings(checkout, registration, paths_behind(registration.plan(), sample))
         note = {
             "met": [as_json(replace(event, by_status=True)) | {"time": ""} for event in found],
