@@ -16,6 +16,7 @@ Code = Literal[
     "unavailable",  # the data lack something that has no code of its own
     "missing_cell",
     "short_cell",
+    "short_sample",  # of the plan before an amendment
     "missing_value",
     "blank_summary",  # the plan would leave rows out for one
     "missing_stratum",

@@ -15,22 +15,19 @@ from ...report.wording.legend import origin_of_limits
 from ...spec.addenda.decisions import successors
 from ...spec.addenda.diff import shown
 from ...spec.loading.files import decision_files
-from ...workflow.planning.lock import lock
+from ...workflow.planning.lock import lock, step_after_lock
 from ..shared import TERMINAL, confirmed
 
 
 def main(arguments: Namespace) -> int:
-    blind: set[str] = set()
-
     def approve(proposal: Proposal, record: LockRecord, found: Review) -> bool:
-        blind.update(blind_paths(proposal.plan).intersection(proposal.to_pin) - {*record["pins"]})
         say("\n".join(summary(proposal, record, found)))
         question = f"Lock this as {proposal.name}? It can then change only by addendum."
         return arguments.yes or confirmed(question, "To lock this, run `prereg lock --yes`.")
 
-    name, remote = lock(find_study(), approve, TERMINAL, accept_flaws=arguments.accept_flaws)
-    step = "`prereg run --all --blind`, then `prereg unblind`" if blind else "`prereg run --all`"
-    say(f"\nLocked as {name}. Next: {step}.")
+    study = find_study()
+    name, remote = lock(study, approve, TERMINAL, accept_flaws=arguments.accept_flaws)
+    say(f"\nLocked as {name}. Next: {step_after_lock(study)}.")
     say(f"A pushed tag is an outside witness: `git push {remote or 'REMOTE'} HEAD {name}`.")
     return 0
 

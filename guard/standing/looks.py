@@ -35,6 +35,7 @@ class Look(NamedTuple):
     data: Mapping[str, str] = {}  # the paths that it saw, with their digests where they are known
     table: Mapping[str, Any] = {}  # a `TableDigests`
     withdrawn: bool = False  # it was made under a tag that is no longer a lock
+    is_interim: bool = False  # it told a decision that rests on the true outcomes, even if blind
 
     @property
     def is_pilot(self) -> bool:
@@ -115,7 +116,8 @@ def looks_in(event: Event, locks: int) -> Iterator[Look]:
         case Counted():
             for count in event.first_told:
                 what = f"the analysis of {event.sample} at {count:,} had gone on"
-                yield Look(locks, "blind" if event.is_blind else "file", what, None, event.data)
+                shows = "blind" if event.is_blind else "file"
+                yield Look(locks, shows, what, None, event.data, is_interim=True)
             if event.is_blind and event.stopped_at:  # that gives the verdict away
                 what = f"the analysis of {event.sample} at {event.stopped_at:,} had said to stop"
                 yield Look(locks, "file", what, None, event.data)

@@ -12,6 +12,8 @@ from ...spec.compiled.depends import (
     labels_of,
     root_of,
 )
+from ...spec.compiled.steps import sized_samples
+from ...spec.compiled.stopping import stop_rule
 from ...spec.digest import digest_of
 from ...spec.layout import PILOT, tag_name
 from ...spec.plan.experiment import Need
@@ -23,6 +25,7 @@ from ..locks.pins import inputs_of
 from .cells.attempts import CellRecord
 from .history import StudyHistory
 from .looks import Look, Shown
+from .reading import deciding_contexts
 from .registration import Registration
 
 EVERY_LOOK: tuple[Shown, ...] = ("measurement", "log", "file", "blind")
@@ -34,6 +37,7 @@ class Revision(NamedTuple):
     harmless_after: Collection[Shown] = ()  # it costs no standing after looks that show these
     excuse: str = ""  # why
     part: str = ""  # empty for the question itself
+    changes_stopping: bool = False  # the `size` or the `interims` of a sample that it rests on
 
     @property
     def what(self) -> str:
@@ -57,8 +61,21 @@ def revisions_of(history: StudyHistory, subject: str) -> list[Revision]:
         is_cut = not part and old - new
         revision = Revision(version) if is_cut else revision_by(history, subject, version)
         if revision:
-            found.append(revision)
+            before, after = (stopping_of(plans[v], subject) for v in (version - 1, version))
+            found.append(revision._replace(changes_stopping=before != after))
     return [revision._replace(part=part) for revision in found]
+
+
+def stopping_of(plan: Plan, subject: str) -> set[str]:
+    """Digest each size and stopping rule behind it, whatever its sample is called."""
+    found = set()
+    for context in deciding_contexts(plan, subject):
+        for name in sized_samples(plan, context.question.sample):
+            sample = plan.samples[name]
+            named = stop_rule(plan, name).named if sample.interims else []
+            constants = [plan.constants[each.name] for each in named if each.kind == "constant"]
+            found.add(digest_of([sample.model_dump(include={"size", "interims"}), constants]))
+    return found
 
 
 def revision_by(history: StudyHistory, question: str, version: int) -> Revision | None:

@@ -45,6 +45,7 @@ def bends(look: Look, revision: Revision) -> bool:
 
 
 def standing_after(look: Look, revision: Revision) -> Standing:
-    if look.shows == "blind":
+    # That an interim went on tells of the true effect, which is what a new size would turn on.
+    if look.shows == "blind" and not (look.is_interim and revision.changes_stopping):
         return "amended_while_blind"
     return "seen_before_lock" if look.is_pilot and revision.is_first else "amended_after_results"

@@ -14,7 +14,7 @@ from ...spec.results.models import ModelFit
 from ...spec.results.result import Result
 from ..numbers import exact, one_line, shown
 from ..tables import thresholds, value_of
-from ..wording.interims import ending_lines, level_in_words
+from ..wording.interims import ending_lines, level_in_words, shortfall_of
 from ..wording.remarks import flaws_in
 from ..wording.specifications import curves_of
 from .sentences import p_values, sentences
@@ -53,7 +53,8 @@ def result_keys(result: Result) -> Tree:
     own = present(standing=result.standing, tag=result.tag, chosen=keyed(picks))
     if original := result.original:
         # What it would have stood as is not on record, so it gets no sentence.
-        own["original"] = present(tag=original.tag) | analysis_keys(None, original)
+        about = present(tag=original.tag, reason=shortfall_of(original))
+        own["original"] = about | analysis_keys(None, original)
     return own | analysis_keys(result, result)
 
 

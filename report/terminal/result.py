@@ -22,7 +22,7 @@ from ..tables import (
     verdicts,
 )
 from ..text import counted
-from ..wording.interims import ending_lines
+from ..wording.interims import ending_lines, shortfall_of
 from ..wording.legend import borrowed_estimates, borrowed_lines, meaning_lines, meanings_of
 from ..wording.remarks import (
     all_reasons,
@@ -39,7 +39,14 @@ from ..wording.remarks import (
 )
 from ..wording.specifications import ADDED_UP, curve_lines, span, steps_across
 from ..wording.stages import outcomes_table, picks
-from ..wording.summary import arrival_facts, corrected, known_facts, standing_of, verdict_facts
+from ..wording.summary import (
+    amended_when,
+    arrival_facts,
+    corrected,
+    known_facts,
+    standing_of,
+    verdict_facts,
+)
 from .console import Screen
 
 STRATA = 48  # the most that get a table
@@ -290,7 +297,10 @@ def show_original(screen: Screen, result: Result) -> None:
         return
     table = amended_table(result.original, result)
     screen.line()
-    screen.line((f"Amended after results. The original plan is {result.original.tag}.", "bold"))
+    screen.line((f"{amended_when(result)}. The original plan is {result.original.tag}.", "bold"))
+    shortfall = shortfall_of(result.original)
+    if shortfall:
+        screen.line(f"It gives no verdict. {shortfall}", indent=2)
     screen.table(Table(table.header, table.rows[:VERDICTS]), {})
     if rest := table.rows[VERDICTS:]:
         changed = sum(before != after for _, before, after in rest)

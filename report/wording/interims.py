@@ -6,7 +6,7 @@ from ...spec.compiled.steps import steps_of
 from ...spec.compiled.stopping import StopRule, sides_tested, stop_rule
 from ...spec.plan.plan import Plan
 from ...spec.plan.samples import SizeStep
-from ...spec.results.analysis import Analysis
+from ...spec.results.analysis import Analysis, Interim
 
 SPENDING = {"obrien_fleming": "O'Brien-Fleming", "pocock": "Pocock"}
 SIDES = {1: "one-sided", 2: "two-sided"}
@@ -73,7 +73,7 @@ def ending_lines(analysis: Analysis) -> list[str]:
     kind = "Stopped early, at the interim" if analysis.stopped_early else "This is the final"
     lines = [f"{kind} analysis of {last.n:,}, where alpha is {level_in_words(last.alpha)}."]
     if earlier:
-        passed = [f"{each.n:,} (alpha {level_in_words(each.alpha)})" for each in earlier]
+        passed = [_with_level(each) for each in earlier]
         lines.append(f"It went on at {_listed(passed)}.")
     undecided = [f"{each.n:,}" for each in earlier if each.undecided]
     if undecided:
@@ -81,6 +81,16 @@ def ending_lines(analysis: Analysis) -> list[str]:
     if analysis.stopped_early:
         lines.append(TOO_LARGE)
     return lines
+
+
+def _with_level(interim: Interim) -> str:
+    under = f", under {interim.tag}" if interim.tag else ""
+    return f"{interim.n:,} (alpha {level_in_words(interim.alpha)}{under})"
+
+
+def shortfall_of(analysis: Analysis) -> str:
+    """Say why the plan before an amendment has no verdict, if its sample is not complete."""
+    return (analysis.reason or "") if analysis.reason_code == "short_sample" else ""
 
 
 def _listed(words: list[str]) -> str:

@@ -9,12 +9,12 @@ from ...spec.methods.statistics import STATISTICS
 from ...spec.plan.plan import Plan
 from ...spec.plan.questions import Question
 from ...spec.results.analysis import Analysis, Record
-from ...spec.results.result import Result
+from ...spec.results.result import Original, Result
 from ..documents.blocks import Fact, Facts
 from ..numbers import exact, named
 from ..tables import reported, verdicts
 from ..text import counted
-from .interims import ending_lines
+from .interims import ending_lines, shortfall_of
 from .legend import known_at_locks
 from .remarks import all_reasons, explained_flaws, headline, leading, primary_lines, raised_flags
 from .specifications import curve_lines, vary_words
@@ -63,10 +63,8 @@ def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
     facts += [Fact("Specifications", line) for line in curve_lines(result)]
     facts += [Fact("Chosen", line) for line in picks(result.chosen)]
     facts += [Fact("Flagged and kept", line, "warning") for line in raised_flags(result)]
-    if original := result.original:
-        facts.append(
-            Fact("Originally", f"{headline(original) or 'no verdict'}, under {original.tag}")
-        )
+    if result.original:
+        facts.append(Fact("Originally", original_verdict(result.original)))
     facts += standing_facts(result)
     for name in result.part_standings:
         facts += standing_facts(result.for_part(name), f"Standing of the part {name}")
@@ -78,6 +76,21 @@ def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
     if result.missing:
         facts.append(Fact("Missing", counted(len(result.missing), "planned cell"), "warning"))
     return Facts([*facts, Fact("Tag", result.tag or "None yet.")])
+
+
+def original_verdict(original: Original) -> str:
+    shortfall = shortfall_of(original)
+    if shortfall:
+        return f"no verdict, under {original.tag}. {shortfall}"
+    return f"{headline(original) or 'no verdict'}, under {original.tag}"
+
+
+def amended_when(result: Result) -> str:
+    """Word an amendment by the standing of the question, or else of its parts."""
+    standings = {result.standing, *(part.standing for part in result.part_standings.values())}
+    if "amended_after_results" in standings:
+        return "Amended after results"
+    return "Amended while blind" if "amended_while_blind" in standings else "Amended"
 
 
 def arrival_facts(paths: Collection[str]) -> list[Fact]:

@@ -127,13 +127,16 @@ def whole_flow(flow: Iterable[FlowStep]) -> list[StepCounts]:
 
 
 class Interim(Sparse):
-    sparse = ("undecided",)
+    sparse = ("undecided", "tag")
 
     n: int = Field(description="The number of people in this analysis.")
     alpha: float = Field(description="Its nominal significance level.")
     stopped: bool = Field(description="Whether the study ended with it.")
     undecided: bool = Field(
         default=False, description="Whether it went on because `stop` could not be evaluated."
+    )
+    tag: str | None = Field(
+        default=None, description="The tag it was made under, if the plan now has it otherwise."
     )
 
 

@@ -24,8 +24,8 @@ from ...spec.layout import plan_file
 from ...spec.load import located
 from ...spec.loading.tree import InvalidPlan, PlanMistake
 from ...spec.stored import resolved, without
-from ..checkout import SILENT, Checkout, Observer, refuse
-from ..collection import begun_paths
+from ..checkout import SILENT, Checkout, Observer, open_study, refuse
+from ..collection import begun_paths, open_samples
 from ..inputs import (
     add_schemas,
     detect_dialects,
@@ -99,6 +99,23 @@ def lock(
         if loose:
             observer.notice("\n".join(loose_data_lines(loose)))
     return proposal.name, evidence.remote
+
+
+def step_after_lock(study: Study) -> str:
+    """Word what can be done now, which is no run while data are blind or still to come."""
+    checkout = open_study(study)
+    is_collecting = bool(open_samples(checkout.registration()))
+    review = "`prereg run --all --blind` reviews the data"
+    if checkout.blind() and is_collecting:
+        return (
+            f"collect. `prereg run --all` counts, {review}, and `prereg unblind` ends the review "
+            "once there are enough"
+        )
+    if checkout.blind():
+        return f"{review} once they are there, and `prereg unblind` ends the review"
+    if is_collecting:
+        return "collect. `prereg run --all` counts, and answers once there are enough"
+    return "`prereg run --all`"
 
 
 def acceptable_proposal(checkout: Checkout, registration: Registration) -> Proposal:

@@ -14,7 +14,8 @@ from ...spec.results.analysis import Analysis
 from ...spec.results.result import CellNote, Original, Result, Superseded
 from .answers import Answers, Variant, missing_cells, note
 from .demand import needed_cells
-from .stored import corrections_in, earlier_results, parsed
+from .sized import unless_short, with_interims_as_made
+from .stored import corrections_in, earlier_results, parsed, stored_content
 
 
 def result_of(answers: Answers, question: str, analysis: Analysis) -> Result:
@@ -25,6 +26,8 @@ def result_of(answers: Answers, question: str, analysis: Analysis) -> Result:
         answers.folder(question),
     )
     events = answers.registration.events
+    if origin.original:
+        analysis = with_interims_as_made(answers.registration, question, analysis)
     return Result(
         **dict(analysis),
         format=1,
@@ -86,19 +89,24 @@ def original_of(answers: Answers, question: str, version: int) -> Original | Non
         own_answers=answers.own_answers,
     )
     tag = tag_name(version)
+    tags = {lock.tag.id for lock in answers.registration.locks[:version]}
+    folder, events = answers.folder(question), answers.registration.events
+    path = f"{folder}/result.json"
+    written = [e for e in of_type(events, Wrote) if e.tag_id in tags and path in e.files]
     if not then.unavailable(question):
         # The amendment may be what mended a fault.
-        return Original(**dict(then.analysis_or_fault(question)), tag=tag)
-    tags = {lock.tag.id for lock in answers.registration.locks[:version]}
-    path = f"{answers.folder(question)}/result.json"
-    for event in reversed(of_type(answers.registration.events, Wrote)):
-        if event.tag_id in tags and path in event.files:
-            for content in answers.checkout.archive.find({path: event.files[path]}).values():
-                stored = parsed(content, answers.folder(question))
-                return Original(
-                    **{key: getattr(stored, key) for key in Analysis.model_fields}, tag=tag
-                )
-    return None
+        analysis = then.analysis_or_fault(question)
+        if not written:  # a verdict that was given after stopping short stays in view
+            analysis = unless_short(then, question, analysis)
+        return Original(**dict(analysis), tag=tag)
+    for event in reversed(written):
+        for content in answers.checkout.archive.find({path: event.files[path]}).values():
+            stored = parsed(content, folder)
+            return Original(**{key: getattr(stored, key) for key in Analysis.model_fields}, tag=tag)
+    # Later arrivals change nothing, so it stays as it was found on the pinned data.
+    content = stored_content(answers.checkout, events, folder) if answers.grown(question) else None
+    kept = parsed(content, folder).original if content else None
+    return kept if kept and kept.tag == tag else None
 
 
 def chosen_for(answers: Answers, question: str) -> dict[str, dict]:

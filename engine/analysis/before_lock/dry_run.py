@@ -42,7 +42,7 @@ from ..selection.spellings import no_such_value, words_in
 from ..selection.strata import matching
 from ..selection.voids import VoidGround
 from ..stratum import StratumAnalysis
-from .foreseen import PlacedFlaw, flaws_in_plan, flaws_in_rows
+from .foreseen import PlacedFlaw, flaws_at_first_interim, flaws_in_plan, flaws_in_rows
 from .inference import check_draws, check_functions, check_units, try_methods
 from .models import model_warnings, unfitted
 from .open_choices import OpenChoice, model_choices, question_choices, step_choices
@@ -236,8 +236,8 @@ class DryRun(StudyAnalysis):
         is_whole = bool(answer.table.is_file or question.units or question.from_)
         is_whole = is_whole or not self.is_blind
         found = [x for each in answer.strata for x in flaws_in_rows(each, has_all_rows=is_whole)]
-        if not is_whole:
-            found += [flaw for each in answer.tables for flaw in flaws_in_plan(each)]
+        foreseen = flaws_at_first_interim if is_whole else flaws_in_plan
+        found += [flaw for each in answer.tables for flaw in foreseen(each)]
         return found
 
 

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from ....spec.compiled.estimates import CompiledEstimate, estimate_of
 from ....spec.compiled.names import Context
-from ....spec.compiled.steps import steps_behind
+from ....spec.compiled.steps import steps_along, steps_behind
+from ....spec.compiled.stopping import stop_rule_of
+from ....spec.compiled.uses import grouping_columns
 from ....spec.expressions.models.fits import formula_of
 from ....spec.methods.intervals import Interval
 from ....spec.methods.tests import Test
 from ....spec.plan.cells import cells_of
-from ....spec.plan.samples import FunctionStep, StackStep
+from ....spec.plan.samples import FunctionStep, SizeStep, StackStep
 from ....spec.spelling import name_key
 from ....spec.validity.counts import Counts, ModelCounts
 from ....spec.validity.flaw import Flaw
@@ -51,8 +53,46 @@ def flaws_in_rows(stratum: StratumAnalysis, *, has_all_rows: bool) -> Iterator[P
 def flaws_in_plan(context: Context) -> Iterator[PlacedFlaw]:
     """Judge rows that are yet to come by the most that the plan allows."""
     for name in context.question.estimates:
-        for flaw in _at_the_most(estimate_of(context, name)):
+        for flaw in _at_the_most(estimate_of(context, name), _cut_of(context)):
             yield PlacedFlaw(context.label, name, flaw)
+    yield from flaws_at_first_interim(context)
+
+
+def flaws_at_first_interim(context: Context) -> Iterator[PlacedFlaw]:
+    """Judge the smallest analysis that can give the result, for flaws that the last one lacks."""
+    rule, cut = stop_rule_of(context), _cut_of(context)
+    if rule is None or cut is None:
+        return
+    first = cut.model_copy(update={"size": min(cut.size, *rule.interims.at)})
+    for name in context.question.estimates:
+        estimate = estimate_of(context, name)
+        at_end = {flaw.flag for flaw in _at_the_most(estimate, cut)}
+        for flaw in _at_the_most(estimate, first):
+            if flaw.flag not in at_end:
+                yield PlacedFlaw(context.label, name, flaw, f"the interim at {first.size:,}")
+
+
+def _cut_of(context: Context) -> SizeStep | None:
+    """Find the `size` that bounds its rows, unless a later step may make more of them."""
+    cuts = []
+    for placed in steps_along(context.plan, context.question.sample):
+        if isinstance(placed.step, SizeStep):
+            cuts.append(placed.step)
+        elif isinstance(placed.step, StackStep | FunctionStep):
+            cuts = [cut for cut in cuts if cut.person and isinstance(placed.step, StackStep)]
+    return min(cuts, key=lambda cut: cut.size, default=None)
+
+
+def _most_in_cut(cut: SizeStep | None, columns: list[str]) -> int | None:
+    """Bound the groups of these columns. Without any, rows count, each as another person."""
+    if cut is None:
+        return None
+    is_person = set(map(name_key, columns)) == set(map(name_key, cut.person))
+    return cut.size if is_person or not columns or not cut.person else None
+
+
+def _least(*bounds: int | None) -> int | None:
+    return min(filter(None, bounds), default=None)
 
 
 def _methods(estimate: CompiledEstimate) -> list[Interval | Test]:
@@ -70,26 +110,38 @@ def _is_withheld(stratum: StratumAnalysis, estimate: CompiledEstimate) -> bool:
     return if_known(lambda: stratum.scope.number(condition).item()) == 0
 
 
-def _at_the_most(estimate: CompiledEstimate) -> Iterator[Flaw]:
+def _at_the_most(estimate: CompiledEstimate, cut: SizeStep | None) -> Iterator[Flaw]:
     context, methods = estimate.context, _methods(estimate)
     rows = _most_rows(context)
     yield from stopping_flaws(estimate)
     for settings in methods if estimate.columns or estimate.readings else []:
         column = counted_column(estimate, settings)
-        units = _most_values(context, [column] if column else context.question.units) or rows
+        columns = [column] if column else context.question.units
+        in_cut = _most_in_cut(cut, columns)
+        units = _least(_most_values(context, columns) or rows, in_cut)
         smallest = units
-        if units and units == rows and context.is_independent and not column:
+        if units and units in (rows, in_cut) and context.is_independent and not column:
             smallest = units // max(len(estimate.arms), 1)
         if estimate.when is None or isinstance(settings, Test):
             yield from limit_flaws(estimate, settings, Counts(units, smallest))
     for name in models_relied_on(estimate, methods):
         model = context.question.models[name]
         planned = [_most_values(context, [column]) for column in model.clusters]
-        clusters = min(filter(None, planned), default=None)
-        counts = ModelCounts(formula_of(model), rows=rows, clusters=clusters)
+        planned += [_most_in_cut(cut, [column]) for column in model.clusters]
+        fitted = _least(rows, _most_fitted(context, cut, model.clusters))
+        counts = ModelCounts(formula_of(model), rows=fitted, clusters=_least(*planned))
         yield from MODEL_LIMITS[model.method](estimate, model, counts)
         if leaves_errors_open(model):
             yield unstated_errors(name, model)
+
+
+def _most_fitted(context: Context, cut: SizeStep | None, clusters: list[str]) -> int | None:
+    """Bound a model's rows, unless it allows for several rows of one person."""
+    if cut is None:
+        return None
+    grouped = set(map(name_key, grouping_columns(context)))
+    may_repeat = clusters or grouped.intersection(map(name_key, cut.person))
+    return None if cut.person and may_repeat else cut.size
 
 
 def _most_rows(context: Context) -> int | None:

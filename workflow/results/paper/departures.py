@@ -24,6 +24,8 @@ from ....report.numbers import shown
 from ....report.paper.deviations import DeviationRow
 from ....report.tables import all_verdicts
 from ....report.text import counted
+from ....report.wording.interims import shortfall_of
+from ....report.wording.summary import original_verdict
 from ....spec.compiled.depends import experiments_for
 from ....spec.layout import REGISTERED, results_folder, tag_name
 from ....spec.plan.plan import FOLDED, Plan
@@ -54,7 +56,9 @@ def deviation_rows(answers: Answers, results: Sequence[Result]) -> list[Deviatio
     found |= {
         moment: list(of_event(answers, event, results)) for moment, event in unplanned(moments)
     }
-    rows = [row(moments, moment, each) for moment in sorted(found) for each in found[moment]]
+    rows = []
+    for moment in sorted(found):
+        rows += [row(moments, moment, each, results) for each in found[moment]]
     return rows + [each for result in results for each in unlogged(result)]
 
 
@@ -70,15 +74,27 @@ def unplanned(moments: Moments) -> Iterator[tuple[Moment, Event]]:
             yield moment, event
 
 
-def row(moments: Moments, moment: Moment, departure: Occasion) -> DeviationRow:
+def row(
+    moments: Moments, moment: Moment, departure: Occasion, results: Sequence[Result]
+) -> DeviationRow:
     before, after = [], []
     for question in departure.questions:
         old, _ = moments.verdicts(moment, results_folder(REGISTERED, question))
         _, new = moments.verdicts(moment, results_folder(departure.arm, question))
-        before.append(f"{question}: {old}")
+        before.append(f"{question}: {short_before(moment, question, results) or old}")
         after.append(f"{question}: {new}")
     verdicts = ("; ".join(each) or "None depends on it." for each in (before, after))
     return DeviationRow(*departure[:4], moments.seen(moment, departure.questions), *verdicts)
+
+
+def short_before(moment: Moment, question: str, results: Sequence[Result]) -> str | None:
+    """Say that the plan which this lock amended has no verdict, since its sample is short."""
+    version, place = moment
+    originals = [each.original for each in results if each.question == question and each.original]
+    for original in originals:
+        if place < 0 and original.tag == tag_name(version - 1) and shortfall_of(original):
+            return original_verdict(original)
+    return None
 
 
 def withdrawn_plan_row(event: Withdrew) -> DeviationRow:

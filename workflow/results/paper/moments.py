@@ -8,6 +8,7 @@ from functools import cached_property
 from ....guard.ledger.events import Event, Wrote
 from ....guard.standing.disclosures import listed
 from ....guard.standing.looks import Look, dated, looks_in
+from ....guard.standing.revisions import revisions_of
 from ....report.tables import OVERALL
 from ....report.text import counted
 from ....spec.plan.plan import Plan
@@ -46,10 +47,21 @@ class Moments:
         found = [look for q in questions for look in self._seen[moment, q]] if questions else looks
         if not found:
             return "Only those of other questions." if looks else "No."
-        if all(look.shows == "blind" for look in found):
+        if any(look.is_interim for look in found) and self.changes_stopping(moment, questions):
+            found = [look for look in found if look.is_interim or look.shows != "blind"]
+        elif all(look.shows == "blind" for look in found):
             return f"No, the study was blind: {listed(found)}."
         measured = [look for look in found if look.shows == "measurement"]
         return f"Yes: {listed(measured)}." if measured else f"Possibly: {listed(found)}."
+
+    def changes_stopping(self, moment: Moment, questions: Sequence[str]) -> bool:
+        """Tell whether it is a lock that changed a `size` or `interims` of these questions."""
+        version, place = moment
+        if place >= 0:
+            return False
+        history = self.answers.history
+        revisions = [each for name in questions for each in revisions_of(history, name)]
+        return any(each.version == version and each.changes_stopping for each in revisions)
 
     def looks_at(self, question: str, looks: Sequence[Look]) -> list[Look]:
         history, plans = self.answers.history, self.answers.registration.versions()
