@@ -76,10 +76,12 @@ def missing(plan: Plan, path: str) -> str:
     for name, data in entries.items():
         if data.source:
             return f"{path} (data.{name}) is not in the study's folder. Get it from: {data.source}"
-    used_by = f" (data.{next(iter(entries))})" if entries else ""
-    return (
-        f"{path}{used_by} is not in the study's folder. Put it there; in a draft, check the path."
-    )
+    advice = "is not in the study's folder. Put it there; in a draft, check the path."
+    if not entries:
+        return f"{path} {advice}"
+    to_come = "If it is yet to come, give it `rows`, or give its sample a `size`."
+    is_late = path in late_paths(plan)
+    return f"{path} (data.{next(iter(entries))}) {advice}{'' if is_late else f' {to_come}'}"
 
 
 def not_at_hand(checkout: Checkout, pins: Pins, paths: Iterable[str]) -> list[str]:

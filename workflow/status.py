@@ -15,7 +15,7 @@ from ..guard.locks.privacy import loose_data
 from ..guard.standing.cells.attempts import ID_LENGTH, TO_RUN, CellRecord
 from ..guard.study import Study
 from ..report.wording.legend import known_at_locks
-from ..report.wording.remarks import flaws_in, verdict_counts
+from ..report.wording.remarks import flawed_flags, verdict_counts
 from ..spec.compiled.depends import experiments_for
 from ..spec.layout import BLIND, LEDGER, RESULTS, plan_file
 from ..spec.plan.plan import Plan
@@ -196,8 +196,8 @@ def question_status(answers: Answers, name: str) -> dict[str, Any]:
             return status | {"state": "out of date"}
         result = parsed(content, folder)
         waits = any(note.state in TO_RUN for note in result.missing)
-        if flaws_in(result):
-            status["flaws"] = list(flaws_in(result))
+        if flawed_flags(result):
+            status["flaws"] = flawed_flags(result)
         return status | {
             "state": "incomplete" if waits else "answered",
             "verdicts": verdict_counts(result),

@@ -32,7 +32,7 @@ from ...spec.results.reasons import reason_keys
 from ..data.rows import RowSource
 from ..lockstep import common, count_each, decide_each, per_run, truth_by_run
 from ..methods.adjustments import adjusted
-from .derived import derived_table
+from .derived import derived_table, inherited_flaws
 from .estimating import Estimation
 from .inference.infer import infer
 from .interims import Timetable, ending_with, planned
@@ -384,10 +384,22 @@ class QuestionAnalysis:
             raise Unavailable(reason)
         return truths.count(True)
 
+    def find_flaws(self) -> None:
+        """An estimate that rests on the intervals or tests of its `from` has their flaws too."""
+        for stratum in self.strata:
+            stratum.find_flaws()
+        if self.question.from_ is None:
+            return
+        source = self.study.answer(self.question.from_.question)
+        source.find_flaws()
+        for stratum in self.strata:
+            for name, estimation in stratum.estimations.items():
+                inherited = inherited_flaws(stratum, name, source.strata)
+                estimation.flaws = list(dict.fromkeys([*estimation.flaws, *inherited]))
+
     def summary(self) -> Analysis:
         with naming(self.context):
-            for stratum in self.strata:
-                stratum.find_flaws()
+            self.find_flaws()
             strata = [self._summary_of(stratum) for stratum in self.strata]
             verdict, reason, ruling = self.decided
             if ruling:

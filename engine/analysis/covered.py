@@ -18,14 +18,14 @@ from ...spec.results.analysis import FEWEST
 from ..arrays import is_text
 from ..methods.models.base import Solution
 from .models.layout import Layout
-from .samples.people import EXTREMES
+from .samples.people import HELD
 from .scope import Observed
 from .selection.frame import ABSENT
 from .selection.people import NOBODY, in_groups
 from .selection.units import ArmName, Units
 
 COVERS = "covers"  # the key of a reference that asks how many people are behind an estimate
-PICKING = (*EXTREMES, "quantile")  # statistics that may give the value at one end
+PICKING = (*HELD, "quantile")  # statistics that may give the value at one end
 LARGE_PART = 0.2
 Chosen = np.ndarray | slice  # some of a sample's units
 
@@ -101,7 +101,7 @@ def _among(scope: Observed, summary: ast.expr, chosen: np.ndarray) -> int:
     chosen = np.broadcast_to(chosen, units.size(sample))
     counts = [people_in(units, rows_of(units, sample, chosen))]
     for extreme in _outermost(argument):
-        if function_of(extreme) in EXTREMES and per_of(extreme):
+        if function_of(extreme) in HELD and per_of(extreme):
             holders = _reaching_in_groups(scope, extreme)
             if holders.shape == chosen.shape:
                 counts.append(people_in(units, rows_of(units, sample, chosen & holders)))
@@ -156,7 +156,8 @@ def _at_the_end(scope: Observed, summary: ast.expr) -> int:
     chosen = scope.chosen(summary) if where_of(summary) else np.ones(values.shape, bool)
     reaches = np.isclose(values, value) & chosen
     others = values[chosen & ~reaches]
-    if (others < value).any() and (others > value).any():
+    is_inside = (others < value).any() and (others > value).any()
+    if is_inside and function_of(summary) not in HELD:
         return FEWEST
     people = scope.units.table.people
     return _among(scope, summary, reaches) if people and people.are_shown else 1

@@ -10,12 +10,15 @@ from ...spec.compiled.uses import derived_columns
 from ...spec.digest import digest_of
 from ...spec.reasons import stated
 from ...spec.results.analysis import FEWEST, NOT_COMPUTED, Record
+from ...spec.validity.flaw import Flaw
 from ..data.rows import tidy
 from .covered import COVERS, rows_of
 from .estimating import Estimation
 from .selection.frame import Gap, RowTable
 from .selection.people import NOBODY, People
 from .stratum import StratumAnalysis
+
+INFERRED = ("low", "high", "p", "p_adjusted", "se", "statistic", "verdict")
 
 
 def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int) -> RowTable:
@@ -45,6 +48,20 @@ def derived_table(context: Context, source: Sequence[StratumAnalysis], seed: int
     return RowTable(
         f"questions.{context.label}", frame, gaps, False, replicates, controls, everyone
     )
+
+
+def inherited_flaws(
+    stratum: StratumAnalysis, name: str, source: Sequence[StratumAnalysis]
+) -> list[Flaw]:
+    """Give the flaws of the rows that an estimate reads, unless it takes only their values."""
+    estimate = estimate_of(stratum.context, name)
+    takes_replicates = estimate.interval is not None and estimate.interval.method is None
+    columns = [each for each in estimate.reached if each.kind == "column"]
+    if not (takes_replicates or any(each.name in INFERRED for each in columns)):
+        return []
+    by_row = [each.flaws for earlier in source for each in earlier.estimations.values()]
+    rows = {row for each in columns for row in rows_of(stratum.scope.units, each.owner).tolist()}
+    return [flaw for row in sorted(rows) if row < len(by_row) for flaw in by_row[row]]
 
 
 def _people(stratum: StratumAnalysis, name: str) -> list[int]:

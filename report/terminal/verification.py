@@ -5,6 +5,7 @@ from typing import Any
 
 from ...spec.errors import Refused
 from ..text import counted
+from ..wording.remarks import flagged_words
 from .findings import finding_lines
 from .status import known_lines, verdict_words
 
@@ -69,6 +70,8 @@ def lock_line(lock: Mapping[str, Any]) -> str:
 
 def question_line(row: Mapping[str, Any]) -> str:
     said = [row["state"], f"{row['standing']} ({row['tag']})", verdict_words(row["verdicts"])]
+    said.append(flagged_words(row.get("flaws", [])))
+    said += [f"part {part} is {own}" for part, own in row.get("part_standings", {}).items()]
     said += [f"{counted(row['missing'], 'cell')} missing"] if row.get("missing") else []
     first = f"{row['question']} {'; '.join(filter(None, said))}"
     return "\n".join([first, *row["because"], *row["disclosures"]])

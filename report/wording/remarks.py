@@ -81,6 +81,13 @@ def flaws_in(analysis: Analysis) -> dict[str, str]:
     return found
 
 
+def flawed_flags(analysis: Analysis) -> list[str]:
+    """Name the flaws of a question, and then those of each part."""
+    parts = analysis.parts.items()
+    of_parts = [f"{flag} in {name}" for name, part in parts for flag in flaws_in(part)]
+    return [*flaws_in(analysis), *of_parts]
+
+
 def explained_flaws(analysis: Analysis) -> list[str]:
     lines = [f"{flag}: {words}" for flag, words in flaws_in(analysis).items()]
     for name, part in analysis.parts.items():

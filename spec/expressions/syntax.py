@@ -47,6 +47,11 @@ def parse(text: str) -> ast.expr:
     try:
         tree = ast.parse(text, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
+        if re.search(r"\b(na\.rm|is\.na)\b", text):
+            raise BadExpression(
+                f"Cannot read the expression '{text}'. For R's is.na(x), write undefined(x); for "
+                "na.rm, mean(x, where=not undefined(x)); and for ifelse(c, a, b), `a if c else b`."
+            ) from None
         raise BadExpression(
             f"Cannot read the expression '{text}'. Check its brackets; write == to compare, "
             "_ for a dot or a space in a name, and _ after a name that Python reserves (class_)."

@@ -332,9 +332,11 @@ def test_an_extreme_is_published_if_many_reach_it(tmp_path):
 def test_a_summary_that_only_one_or_two_people_make_is_withheld(tmp_path):
     estimates = {"top": "mean(max(y, per=trial))", "sum": "sum(y * (y > 10))"}
     estimates |= {"wards": "mean(max(y, per=ward))", "share": "sum(y > 10)"}
+    estimates |= {"rare": "mode(y + trial / 7)", "common": "mode(trial)"}
     repo = wards(tmp_path, {"Q": {"estimates": estimates}})
     found = {name: each["value"] for name, each in stored_strata(repo)[0]["estimates"].items()}
-    assert found == pytest.approx({"top": None, "sum": None, "wards": 26 / 3, "share": 1})
+    published = {"wards": 26 / 3, "share": 1, "common": 0}
+    assert found == pytest.approx({"top": None, "sum": None, "rare": None} | published)
 
 
 def test_levels_that_many_share_are_published(tmp_path):

@@ -13,7 +13,7 @@ from ...guard.standing.timeline import entries
 from ...guard.study import Study
 from ...guard.witnesses import witnesses
 from ...report.wording.legend import known_at_locks
-from ...report.wording.remarks import verdict_counts
+from ...report.wording.remarks import flawed_flags, verdict_counts
 from ...spec.addenda.diff import shown
 from ...spec.compiled.depends import code_for, step_functions
 from ...spec.compiled.names import context_of
@@ -157,6 +157,10 @@ def examined(answers: Answers, question: str, report: Verification) -> dict[str,
     result = parsed(content, folder)
     report["problems"] += unrepeated_interims(answers, result)
     row |= {"verdicts": verdict_counts(result), "missing": len(result.missing)}
+    if flawed_flags(result):
+        row["flaws"] = flawed_flags(result)
+    if result.part_standings:
+        row["part_standings"] = {name: own.standing for name, own in result.part_standings.items()}
     if not answers.may_run_code and (code := code_for(answers.variant.pinned_plan.plan, question)):
         what = f"{question}: what rests on {', '.join(code)} needs --rerun, which runs that code."
         not_checked(report, what, RERUN)

@@ -13,7 +13,7 @@ from ..selection.frame import ABSENT, RowTable
 from ..selection.people import NOBODY, People, in_groups, named_by, one_for_each
 from .stage import Stage, StepScope
 
-EXTREMES = ("min", "max")
+HELD = ("min", "max", "mode")  # summaries whose value belongs to those who have it
 
 
 def with_people(stage: Stage, people: People | None) -> Stage:
@@ -111,7 +111,7 @@ def holders_of(scope: StepScope, node: ast.expr) -> np.ndarray | None:
         return None
     if name := name_of(node):
         return people.of_columns.get(stage.table.find(name[0]) or "")
-    if function_of(node) not in EXTREMES or len(operands(node)) != 1:
+    if function_of(node) not in HELD or len(operands(node)) != 1:
         return None
     values = scope.operand(operands(node)[0], "number").value
     if is_text(values):

@@ -22,6 +22,9 @@ figures_of <- function(f, request, arrays) {
   }
   result <- call_by_name(f, arrays, request$options)
   if (!is.list(result) && !"value" %in% names(result)) {
+    if (length(result) > 1 && any(startsWith(as.character(names(result)), "value."))) {
+      stop("c() has renamed its 'value' after what was put there. Return a list, or use unname()")
+    }
     return(list(value = one_number(result, "it must return one number, or a list with a 'value'")))
   }
   result <- as.list(result)
