@@ -1,7 +1,7 @@
 """Designs with a model."""
 
 from .design import Design
-from .samples import BATCHED, FEWER, NOISE, arm_of, bootstrap, both
+from .samples import BATCHED, FEWER, NOISE, arm_of, bootstrap, both, clusters_of
 
 ARM = "coef(m, 'arm[b]')"
 SLOPE = "coef(m, 'x')"
@@ -200,6 +200,30 @@ def clustered():
         yield in_sites("linear", "cluster", treated, sites, inference=inference, method=method)
 
 
+def unequal_clusters():
+    """Each arm has one large cluster and nine of 10 rows. The ICC is 0.2."""
+    for errors, large in [
+        ("cluster", 20),
+        ("cluster", 70),
+        ("cluster", 200),
+        ("cr2", 70),
+        ("cr2", 200),
+    ]:
+        shape = f"one cluster of {large} and nine of 10 in each arm"
+        rows = {"arm": ["a", "b"], "id": large + 90}
+        columns = {"site": f"{clusters_of([large] + [10] * 9)} + 10 * (arm == 'b')"}
+        keys, predictor = {"errors": errors, "cluster": "site"}, "normal(0, 0.5, per=site)"
+        yield fitted("linear", shape, rows, columns, keys, predictor=predictor, runs=FEWER)
+
+
+def fixed_people():
+    rows = {"p": [f"p{number}" for number in range(24)], "arm": ["a", "b"]}
+    others = {"predictor": "normal(0, 0.5, per=[p, arm])", "data": {"person": "p"}, "runs": FEWER}
+    for trials, keys in [(1, {}), (6, {}), (6, {"errors": "cluster", "cluster": "p"})]:
+        shape = f"a term for each of 24 people, {trials} trials in each arm"
+        yield fitted("linear", shape, rows | {"trial": trials}, {}, keys, "y ~ arm + p", **others)
+
+
 def cluster_level_slopes():
     for errors, sizes in [("cluster", (4, 6, 10, 15, 30)), ("cr2", (4, 10))]:
         for sites in sizes:
@@ -285,6 +309,8 @@ FAMILIES = (
     weighted,
     repeated,
     clustered,
+    unequal_clusters,
+    fixed_people,
     cluster_level_slopes,
     corrected_clusters,
     two_way,

@@ -1,6 +1,7 @@
 """Designs without a model: means, proportions, correlations, scores and their resampling."""
 
 import math
+from itertools import accumulate
 
 from .design import Design
 
@@ -24,6 +25,11 @@ def bootstrap(**keys):
 def arm_of(treated, unit="id"):
     """Put the first `treated` units in arm b."""
     return f"where({unit} <= {treated}, 'b', 'a')"
+
+
+def clusters_of(sizes):
+    """Number the clusters that have these sizes, along `id`."""
+    return " + ".join(f"(id > {end})" for end in accumulate(sizes[:-1]))
 
 
 def one_sample(method, question, units, estimate="mean(y)", y=NOISE, **others):
@@ -76,6 +82,13 @@ def proportions():
     for units, share in [(20, 0.5), (100, 0.03), (100, 0.05), (100, 0.1)]:
         question, y = {"interval": {"method": "t"}}, f"bernoulli({share})"
         yield one_sample("t", question, units, y=y, truth=share, runs=BATCHED)
+    for sizes, share in [((15, 150), 0.1), ((15, 45), 0.1), ((15, 15), 0.1), ((15, 150), 0.4)]:
+        yield two_samples("t", both("t"), sizes, y=f"bernoulli({share})")
+    for method, question in [
+        ("bootstrap", bootstrap(replicates=399)),
+        ("wilson", {"interval": {"method": "wilson"}, "test": {"method": "fisher_exact"}}),
+    ]:
+        yield two_samples(method, question, (15, 150), y="bernoulli(0.1)", runs=400)
     question = {"test": {"method": "fisher_exact"}}
     yield two_samples("fisher_exact", question, (10, 10), y="bernoulli(0.5)", runs=FEWER)
     question = ARMS | {"units": ["id"], "test": {"method": "mcnemar", "exact": False}}
@@ -147,6 +160,12 @@ def bootstraps():
         yield Design(
             "cluster bootstrap", f"{clusters} clusters", "mean(y)", question, rows, columns
         )
+    shape, question = "3 clusters of 100 and 12 of 10", bootstrap(cluster="site", replicates=399)
+    columns = {
+        "site": clusters_of([100] * 3 + [10] * 12),
+        "y": f"normal(0, 0.5, per=site) + {NOISE}",
+    }
+    yield Design("cluster bootstrap", shape, "mean(y)", question, {"id": 420}, columns, runs=FEWER)
     for size in (2, 3, 5, 10):
         shape, rows = f"within 10 groups of {size}", {"site": 10, "id": size}
         yield Design("bootstrap", shape, "mean(y)", bootstrap(within="site"), rows, {"y": NOISE})
@@ -178,6 +197,11 @@ def crossed():
     for (method, unit), question in questions.items():
         shape = f"300 items by 3 seeds, by {unit}"
         yield Design(method, shape, "mean(b.y - a.y)", paired | question, rows, columns, runs=500)
+    shape, question = "300 items by 3 seeds, the item as person", paired | both("t")
+    question["test"] = {"method": "t", "per": "item"}
+    gap = "Nothing in the plan tells seeds from fixed conditions."
+    others = {"runs": 500, "data": {"person": "item"}, "known_gap": gap}
+    yield Design("t", shape, "mean(b.y - a.y)", question, rows, columns, **others)
     rows, columns = {"id": 20, "trial": 5}, {"y": f"normal(0, 1, per=id) + {NOISE}"}
     shape, data = "5 rows of each of 20 people, by row", {"person": "id"}
     yield Design("t", shape, "mean(y)", both("t"), rows, columns, runs=BATCHED, data=data)

@@ -88,10 +88,19 @@ def flawed_flags(analysis: Analysis) -> list[str]:
     return [*flaws_in(analysis), *of_parts]
 
 
+def _worded_flaws(analysis: Analysis) -> list[tuple[str, str]]:
+    """List each flag with each of its explanations, which may differ between estimates."""
+    found = []
+    for stratum in analysis.strata:
+        for estimate in stratum.estimates.values():
+            found += estimate.flaws.items()
+    return list(dict.fromkeys(found))
+
+
 def explained_flaws(analysis: Analysis) -> list[str]:
-    lines = [f"{flag}: {words}" for flag, words in flaws_in(analysis).items()]
+    lines = [f"{flag}: {words}" for flag, words in _worded_flaws(analysis)]
     for name, part in analysis.parts.items():
-        for flag, words in flaws_in(part).items():
+        for flag, words in _worded_flaws(part):
             if f"{flag}: {words}" not in lines:
                 lines.append(f"{flag}, in the part {name}: {words}")
     return lines

@@ -19,10 +19,14 @@ class Counts:
     # term. With one sample and no such term, all of them.
     smallest_group: int | None = None
     largest_group: int | None = None
+    # Of a bootstrap's clusters, if each weighs as much as its rows: see `ModelCounts`.
+    unevenness: float | None = None
     strata: int | None = None  # the groups of a bootstrap's `within`
     cases: int | None = None  # rows in the rarer class of an AUC's label
     # The rarer of 0 and 1 in a single proportion, or in a survival curve. Only after the lock.
     events: int | None = None
+    # Of two proportions: the rarer outcomes that the smaller arm would have at their common rate.
+    expected_events: float | None = None  # only after the lock
     # The multiple correlation of a shuffled predictor with a model's other terms, inside `within`.
     # None if it is no more than random assignment gives.
     shuffled_correlation: float | None = None
@@ -41,6 +45,8 @@ class ModelCounts:
     # Clusters that hold the rarest level of a tested term: the treated ones, if few are treated.
     clusters_in_smaller_arm: int | None = None
     tested_clusters: int | None = None  # the clusters, if a tested slope is constant within each
+    # 1 / effective clusters - 1 / clusters, in the arm where it is largest. Equal sizes give 0.
+    unevenness: float | None = None
     tested_df: int | None = None  # the coefficients that an `anova` tests at once
     levels: int | None = None  # of the random effect that has the fewest
     # The same among the random effects that a tested term rests on: it is constant within their

@@ -8,7 +8,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 
 from ..compiled.estimates import CompiledEstimate
-from ..compiled.forms import terms_of
+from ..compiled.forms import FORMS, terms_of
+from ..compiled.shapes import comparison_of
 from ..expressions.syntax import function_of
 from ..methods.models import Regression
 from .counts import Counts, ModelCounts, is_below
@@ -26,12 +27,14 @@ FEWEST_RESAMPLED_CASES = 8
 FEWEST_CASES = 30  # for DeLong's variance of one AUC, which may be high
 FEWEST_COMPARED_CASES = 6  # for that of a difference, or of an AUC of 0.5
 FEWEST_CLUSTERS = 15  # for a slope between them
+UNEVEN, UNEVEN_FOR_CR2 = 0.06, 0.35  # of 10 clusters in an arm, 6.25 and 2.2 effective ones
 FEWEST_LEVELS = 14
 FEWEST_STUDIES = 10
 FEWEST_CURVE_EVENTS, FEWEST_LOPSIDED_EVENTS, FEWEST_CURVE_UNITS = 12, 7, 6
 FEWEST_SPARE_COUNTS = 10  # rows beyond the coefficients, from which theta is estimated
 CLOSE_CORRELATION = 0.45
 FEWEST_EVENTS, RARE = 8, 0.1
+FEWEST_EXPECTED_EVENTS, LOPSIDED_PROPORTIONS = 2.5, 2.5  # the second is a ratio of sizes
 MANY_COEFFICIENTS, ROWS_FOR_EACH = 6, 5
 FEWEST_TIMES, TIMES_FOR_EACH_LAG = 20, 6
 
@@ -56,14 +59,24 @@ def _is_lopsided(smaller: int | None, other: int | None, limits: dict[int, int])
     return other >= limits[smaller]
 
 
+def _instead_of_bootstrap(estimate: CompiledEstimate) -> str:
+    """Name only an interval that takes the estimate as it is written."""
+    context, tree = estimate.context, estimate.tree
+    comparison = comparison_of(context, tree)
+    if estimate.combination:
+        return "use `interval: {method: wald}`, with `errors: cr2` if rows come in clusters"
+    if comparison and comparison.centre == "mean":
+        return "use `interval: {method: t}`"
+    for form, method in [("correlation", "fisher_z"), ("cohen_d", "noncentral_t")]:
+        if FORMS[form].fits(context, tree) and not estimate.unit_columns:
+            return f"use `interval: {{method: {method}}}`"
+    return "collect more units, or give the estimate `interval: null`"
+
+
 def _bootstrap(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
     interval = estimate.interval
-    instead = (
-        "use `interval: {method: wald}`, with `errors: cr2` if rows come in clusters"
-        if estimate.readings
-        else "use `interval: {method: t}` for a mean or `fisher_z` for a correlation; other "
-        "estimates need more units"
-    )
+    instead = _instead_of_bootstrap(estimate)
+    yield from _two_proportions(counts)
     is_split = counts.smallest_group != counts.units
     groups = max(counts.strata or 1, 2 if is_split else 1)
     if interval and interval.block:
@@ -95,6 +108,13 @@ def _bootstrap(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
             "23% within 10 groups of 2, and 14% within 10 groups of 3",
             f"merge the groups of `within`, or {instead}",
         )
+    elif (counts.unevenness or 0) >= UNEVEN:
+        yield Flaw(
+            "few_clusters",
+            "a bootstrap is too narrow where a few large clusters hold most of the rows",
+            "15% with 3 clusters of 100 rows and 12 of 10",
+            CLUSTER_MEANS if estimate.readings else "take one value for each cluster, with `per=`",
+        )
     elif is_below(counts.cases, FEWEST_RESAMPLED_CASES):
         yield Flaw(
             "few_cases",
@@ -105,7 +125,21 @@ def _bootstrap(estimate: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
         )
 
 
+def _two_proportions(counts: Counts) -> Iterator[Flaw]:
+    """An arm without events seems to have no variance. One of its own size makes up for that."""
+    is_lopsided = (counts.largest_group or 0) >= LOPSIDED_PROPORTIONS * (counts.smallest_group or 1)
+    if is_lopsided and is_below(counts.expected_events, FEWEST_EXPECTED_EVENTS):
+        yield Flaw(
+            "few_events",
+            "`t` and `bootstrap` do not hold for a proportion near 0 or 1 in a small arm beside a "
+            "large one",
+            "20% with groups of 15 and 150 at a risk of 0.1",
+            "use the interval `wilson`, and the test `fisher_exact`",
+        )
+
+
 def _student(_: CompiledEstimate, counts: Counts) -> Iterator[Flaw]:
+    yield from _two_proportions(counts)
     if _is_lopsided(counts.smallest_group, counts.largest_group, LOPSIDED_WELCH):
         yield Flaw(
             "small_group",
@@ -205,12 +239,21 @@ def _regression(_: CompiledEstimate, model: Regression, counts: ModelCounts) -> 
 def _clustered(model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
     treated = counts.clusters_in_smaller_arm
     others = counts.clusters - treated if counts.clusters and treated else None
+    unevenness = counts.unevenness or 0
     if treated == 1:
         yield Flaw(
             "few_clusters",
             "one cluster alone has a level of the tested term, so its variance is unknown",
             "71% with 1 treated cluster of 30, and 69% with `errors: cr2`",
             "put more clusters at that level: no clustered errors hold with one",
+        )
+    elif unevenness >= UNEVEN_FOR_CR2:
+        yield Flaw(
+            "few_clusters",
+            "no clustered errors hold where one cluster has most of the rows of an arm",
+            "50% with one cluster of 200 rows and nine of 10 in each, and about 10% with "
+            "`errors: cr2`",
+            CLUSTER_MEANS,
         )
     elif model.errors == "cluster":
         has_cr2 = "cr2" in model.entry.errors and not model.weights and len(model.clusters) == 1
@@ -236,6 +279,13 @@ def _clustered(model: Regression, counts: ModelCounts) -> Iterator[Flaw]:
                 f"`errors: cluster` are too small for a slope between fewer than {FEWEST_CLUSTERS} "
                 "clusters",
                 "21% with 4 clusters, and 12% with 10",
+                instead,
+            )
+        elif unevenness >= UNEVEN:
+            yield Flaw(
+                "few_clusters",
+                "`errors: cluster` are too small where a few large clusters hold most of the rows",
+                "14% with one cluster of 70 rows and nine of 10 in each arm",
                 instead,
             )
 

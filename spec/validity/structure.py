@@ -49,14 +49,18 @@ def overdispersed(name: str, model: Regression, *, is_mixed: bool) -> Flaw:
     )
 
 
-def missing_slope(model: str, term: tuple[str, ...], group: tuple[str, ...]) -> Flaw:
+def missing_slope(
+    model: str, term: tuple[str, ...], group: tuple[str, ...], *, is_random: bool
+) -> Flaw:
     slope, within = " * ".join(map(spelled, term)), ":".join(map(spelled, group))
+    random = f"`(1 + {slope} | {within})`"
+    for_fixed = f"use `errors: cluster` by '{within}', or put {random} in place of its fixed term"
     return Flaw(
         "missing_slope",
         f"'{slope}' varies within '{within}' over repeated rows, and the model {model} takes its "
         "effect to be the same in each",
-        "18% to 36% where the effect varies",
-        f"give the model `(1 + {slope} | {within})`",
+        "15% to 36% where the effect varies",
+        f"give the model {random}" if is_random else for_fixed,
     )
 
 
@@ -78,6 +82,6 @@ def crossed_units(ignored: str, other: str) -> Flaw:
         f"'{ignored}' to be independent",
         "31% with 300 items by 3 seeds",
         f"take one value for each '{ignored}', as in `mean(mean(x, per={spelled(ignored)}))` with "
-        "`t`, or give a model both as random terms. If its values are fixed conditions and no "
-        "sample, summarise over them in a sample, or name the data's `person`",
+        "`t`, or give a model both as random terms. Only if its values are fixed conditions, which "
+        "seeds and other random draws are not, summarise over them in a sample",
     )

@@ -60,7 +60,9 @@ def _estimate(stratum: StratumAnalysis, name: str) -> Estimate:
     found["level"] = interval.level if interval else None
     found["primary"] = name in stratum.question.primary
     found["fewest"] = stratum.single(Reference("estimate", name, key=COVERS))
-    flaws = {flaw.flag: str(flaw) for flaw in estimation.flaws}
+    flaws = {}
+    for flag in dict.fromkeys(flaw.flag for flaw in estimation.flaws):
+        flaws[flag] = " Also, ".join(str(flaw) for flaw in estimation.flaws if flaw.flag == flag)
     return Estimate(
         **found,
         **reason_keys(joined(reasons)),

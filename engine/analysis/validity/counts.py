@@ -8,8 +8,9 @@ from scipy.special import betaincinv
 
 from ....spec.compiled.estimates import CompiledEstimate
 from ....spec.compiled.forms import COMPARISON, method_of, terms_of
-from ....spec.expressions.models.fits import formula_of
-from ....spec.expressions.syntax import function_of, operands, walk
+from ....spec.compiled.shapes import comparison_of
+from ....spec.expressions.models.fits import formula_of, is_mixed
+from ....spec.expressions.syntax import function_of, operands, per_of, walk
 from ....spec.methods.entry import listed
 from ....spec.methods.intervals import Interval
 from ....spec.methods.tests import Test
@@ -19,7 +20,7 @@ from ..estimating import samples_of
 from ..inference.draws import strata_of
 from ..inference.samples import samples_for
 from .sight import Sight, distinct, if_known
-from .terms import cell_sizes, tested_terms
+from .terms import cell_sizes, model_unevenness, tested_terms, unevenness
 
 BY_CHANCE = 0.01  # that a column which was assigned at random seems tied to the others
 
@@ -28,6 +29,8 @@ def counts_of(sight: Sight, estimate: CompiledEstimate, settings: Interval | Tes
     sizes = if_known(lambda: _sizes(sight, estimate, settings)) or Counts()
     return replace(
         sizes,
+        unevenness=if_known(lambda: _unevenness(sight, estimate, settings)),
+        expected_events=if_known(lambda: _expected_events(sight, estimate, settings)),
         cases=if_known(lambda: _cases(sight, estimate)),
         events=if_known(lambda: _events(sight, estimate, settings)),
         shuffled_correlation=if_known(lambda: _shuffled_correlation(sight, estimate, settings)),
@@ -62,6 +65,28 @@ def _sizes(sight: Sight, estimate: CompiledEstimate, settings: Interval | Test) 
         return counts
     strata = strata_of(units, samples, listed(settings.within))
     return replace(counts, strata=distinct(strata))
+
+
+def _unevenness(
+    sight: Sight, estimate: CompiledEstimate, settings: Interval | Test
+) -> float | None:
+    """A summary for each group, or a random term, gives a large cluster no such weight."""
+    if isinstance(settings, Test) or not (settings.cluster and sight.has_all_rows):
+        return None
+    if any(per_of(node) for tree in estimate.varying.values() for node in walk(tree)):
+        return None
+    sight.require_known(settings.cluster)
+    found = []
+    for name in dict.fromkeys(reading.model for reading in estimate.readings):
+        model = estimate.context.question.models[name]
+        if not is_mixed(model):
+            terms = tested_terms(estimate, name, formula_of(model))
+            found.append(model_unevenness(sight, model, terms, sight.labels(settings.cluster)))
+    if not estimate.readings:
+        for sample in samples_of(sight.scope, estimate.name):
+            clusters = sight.scope.units.labels(sample, settings.cluster)
+            found.append(unevenness(np.bincount(clusters)))
+    return max(found, default=None)
 
 
 def _compared_groups(sight: Sight, estimate: CompiledEstimate, groups: np.ndarray) -> list[int]:
@@ -104,6 +129,26 @@ def _events(sight: Sight, estimate: CompiledEstimate, settings: Interval | Test)
     samples = samples_for(sight.scope, comparison, method_of(settings))
     values = samples[0].value
     return _rarer(values) if len(samples) == 1 and np.isin(values, (0, 1)).all() else None
+
+
+def _expected_events(
+    sight: Sight, estimate: CompiledEstimate, settings: Interval | Test
+) -> float | None:
+    if not (sight.has_outcomes and settings.method):
+        return None
+    if isinstance(settings, Test):
+        comparison = estimate.test_samples if estimate.test_form == COMPARISON else None
+    elif estimate.interval_form == COMPARISON:
+        comparison = estimate.interval_samples
+    else:
+        comparison = comparison_of(estimate.context, estimate.tree)
+    if comparison is None or comparison.centre != "mean" or len(comparison.samples) != 2:
+        return None
+    samples = [each.value for each in samples_for(sight.scope, comparison, method_of(settings))]
+    pooled = np.concatenate(samples)
+    if len(samples) != 2 or not pooled.size or not np.isin(pooled, (0, 1)).all():
+        return None
+    return _rarer(pooled) / pooled.size * min(map(len, samples))
 
 
 def _rarer_by_then(time: np.ndarray, event: np.ndarray, horizon: np.ndarray) -> int:

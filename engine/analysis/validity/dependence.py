@@ -20,7 +20,7 @@ from .sight import Sight, distinct, if_known
 FILLED = 0.9  # the share of their combinations that two crossed columns have
 
 
-def _person_columns(scope: Observed) -> list[str]:
+def known_person_columns(scope: Observed) -> list[str]:
     """Name them, unless the rows are no file's or a step has merged people."""
     context, table = scope.context, scope.units.table
     columns = person_columns(context.plan, context.question)
@@ -37,7 +37,7 @@ def dependence_flaws(sight: Sight, estimate: CompiledEstimate) -> list[Flaw]:
     scope, name = sight.scope, estimate.name
     if not _counts_rows(scope.context, name):
         return []
-    columns = _person_columns(scope)
+    columns = known_person_columns(scope)
     if columns and if_known(lambda: _repeats(scope, name, columns)):
         return [structure.repeated_people(columns)]
     crossed = if_known(lambda: _ignored_crossing(sight, estimate))

@@ -17,8 +17,9 @@ from ....spec.validity.limits import MODEL_LIMITS
 from ...methods.labels import is_nested
 from ..models.fit import StratumFit
 from ..models.reading import fitted_means
+from .dependence import known_person_columns
 from .sight import Sight, distinct, if_known
-from .terms import TestedTerm, cell_sizes, has_levels, tested_terms
+from .terms import TestedTerm, cell_sizes, has_levels, model_unevenness, tested_terms
 
 
 def model_flaws(sight: Sight, estimate: CompiledEstimate, name: str) -> Iterator[Flaw]:
@@ -30,15 +31,30 @@ def model_flaws(sight: Sight, estimate: CompiledEstimate, name: str) -> Iterator
     if estimate.test_form == "term" and terms:
         counts = replace(counts, tested_df=if_known(lambda: _tested_df(sight, terms[0])))
     yield from MODEL_LIMITS[model.method](estimate, model, counts)
+    random = [each.group for each in formula.random]
+    people = if_known(lambda: _fixed_people(sight, model, formula))
     for term in terms:
-        for group in dict.fromkeys(each.group for each in formula.random):
+        for group in dict.fromkeys([*random, people] if people else random):
             slope = if_known(lambda: _missing_slope(sight, formula, term, group))  # noqa: B023
             if slope:
-                yield structure.missing_slope(name, slope, group)
+                yield structure.missing_slope(name, slope, group, is_random=group in random)
     if model.errors == "classical" and _is_overdispersed(counts):
         yield structure.overdispersed(name, model, is_mixed=bool(formula.random))
     if leaves_errors_open(model) and (model.weights or _may_be_overdispersed(sight, formula)):
         yield structure.unstated_errors(name, model)
+
+
+def _fixed_people(sight: Sight, model: Regression, formula: Formula) -> Term:
+    """Give the term that has an intercept for each person, if nothing else allows for them."""
+    columns = known_person_columns(sight.scope)
+    term = tuple(filter(None, map(formula.predictor, columns)))
+    if model.repeated or not term or len(term) < len(columns) or set(term) - set(formula.fixed):
+        return ()
+    if any(set(term) < set(each) for each in formula.terms):
+        return ()  # each has an effect of their own, so the model is about these very people
+    people = sight.labels(*term)
+    is_clustered = any(is_nested(people, sight.labels(each)) for each in model.clusters)
+    return () if is_clustered or distinct(people) < 2 else term
 
 
 def _may_be_overdispersed(sight: Sight, formula: Formula) -> bool:
@@ -84,6 +100,7 @@ def _counts(
         clusters=min(map(distinct, clusters), default=None),
         clusters_in_smaller_arm=min(in_arms or [], default=None),
         tested_clusters=if_known(lambda: _tested_clusters(sight, terms, clusters)),
+        unevenness=if_known(lambda: _unevenness(sight, fit.model, terms, clusters)),
         levels=min(levels or [], default=None),
         tested_levels=if_known(lambda: _tested_levels(sight, formula, terms)),
         people=if_known(lambda: _people(sight, fit.model)),
@@ -91,6 +108,14 @@ def _counts(
         events=if_known(lambda: _events(fit)),
         dispersion=if_known(lambda: _dispersion(fit)),
     )
+
+
+def _unevenness(
+    sight: Sight, model: Regression, terms: list[TestedTerm], clusters: list[np.ndarray]
+) -> float | None:
+    if not sight.has_all_rows:
+        return None
+    return max((model_unevenness(sight, model, terms, each) for each in clusters), default=None)
 
 
 def _coefficients(fit: StratumFit) -> int:

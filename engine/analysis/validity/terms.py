@@ -1,5 +1,6 @@
 """The terms of a model that an estimate tests, and the groups of rows that they compare."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from ....spec.compiled.combinations import setting_value
 from ....spec.compiled.estimates import CompiledEstimate
 from ....spec.expressions.models.formula import Formula, Term, label, parts_of
+from ....spec.methods.models import Regression
 from ..models.columns import categories, predictor_need
 from .sight import Sight, distinct
 
@@ -45,15 +47,36 @@ def tested_terms(estimate: CompiledEstimate, model: str, formula: Formula) -> li
 
 def cell_sizes(sight: Sight, terms: list[TestedTerm], groups: np.ndarray) -> list[int]:
     """Count the groups that have a row in each cell that the terms compare."""
-    sizes = []
+    return [distinct(groups[rows]) for rows in compared_cells(sight, terms)]
+
+
+def unevenness(sizes: np.ndarray) -> float:
+    """Give 1 / effective clusters - 1 / clusters. Kish's effective count is (Σn)² / Σn²."""
+    sizes = sizes[sizes > 0]
+    return float((sizes**2).sum() / sizes.sum() ** 2 - 1 / len(sizes)) if len(sizes) else 0
+
+
+def model_unevenness(
+    sight: Sight, model: Regression, terms: list[TestedTerm], clusters: np.ndarray
+) -> float:
+    """Give that of the worst cell that the terms compare, or else that of all rows."""
+    weights = np.ones(len(clusters))
+    for column in filter(None, (model.weights, model.out_of)):
+        sight.require_known(column)
+        weights = weights * sight.scope.units.column(None, column, "number")
+    cells = list(compared_cells(sight, terms)) or [np.arange(len(clusters))]
+    return max(unevenness(np.bincount(clusters[rows], weights[rows])) for rows in cells)
+
+
+def compared_cells(sight: Sight, terms: list[TestedTerm]) -> Iterator[np.ndarray]:
+    """Give the rows of each cell that the terms compare."""
     for term in terms:
         factors = [name for name in term.columns if _is_factor(sight, term.model, name)]
         if not factors:
             continue
         cells, is_compared = sight.labels(*factors), _compared_rows(sight, term, factors)
-        pairs = np.unique(cells[is_compared] * len(cells) + groups[is_compared])
-        sizes += np.unique(pairs // len(cells), return_counts=True)[1].tolist()
-    return sizes
+        for cell in np.unique(cells[is_compared]):
+            yield np.flatnonzero(is_compared & (cells == cell))
 
 
 def has_levels(sight: Sight, model: str, column: str) -> bool:

@@ -232,3 +232,86 @@ def test_a_rare_event_is_an_outcome_and_shows_only_in_the_run():
     columns = {"x": [1] * 3 + [0] * 97}
     assert before_lock(question, columns) == []
     assert after_run(question, columns) == ["few_events"]
+
+
+def sites(large):
+    """Make two arms, each of one large site and nine of 10 rows."""
+    sizes = [large, large] + [10] * 18
+    site = np.repeat(range(20), sizes)
+    columns = {"site": site.tolist(), "arm": ["ab"[each % 2] for each in site]}
+    return crossed(row=range(len(site))) | columns | {"w": [1 / sizes[each] for each in site]}
+
+
+@pytest.mark.parametrize(
+    ("large", "keys", "is_flawed"),
+    [
+        (20, {"errors": "cluster"}, False),
+        (70, {"errors": "cluster"}, True),
+        (70, {"errors": "cr2"}, False),
+        (200, {"errors": "cr2"}, True),
+        (200, {"errors": "cluster", "weights": "w"}, False),
+    ],
+)
+def test_unequal_clusters(large, keys, is_flawed):
+    question, columns = model("x ~ arm", cluster="site", **keys), sites(large)
+    assert before_lock(question, columns) == ["few_clusters"] * is_flawed
+    assert after_run(question, columns) == ["few_clusters"] * is_flawed
+
+
+@pytest.mark.parametrize(("value", "is_flawed"), [("x", True), ("mean(x, per=site)", False)])
+def test_a_bootstrap_of_unequal_clusters(value, is_flawed):
+    interval = BOOTSTRAP["interval"] | {"cluster": "site"}
+    question = {"estimates": {"e": f"mean({value})"}, "interval": interval}
+    assert before_lock(question, sites(200)) == ["few_clusters"] * is_flawed
+
+
+@pytest.mark.parametrize(
+    ("trials", "keys", "is_flawed"),
+    [(3, {}, True), (1, {}, False), (3, {"errors": "cluster", "cluster": "id"}, False)],
+)
+def test_a_fixed_term_for_people_has_no_slope(trials, keys, is_flawed):
+    columns = crossed(id="ABCDEFGH", arm="ab", trial=range(trials))
+    data = {"d": {"path": "d.csv", "person": "id"}}
+    found = before_lock(model("x ~ arm + id", **keys), columns, data=data)
+    assert found == ["missing_slope"] * is_flawed
+
+
+@pytest.mark.parametrize("interval", [{"method": "t"}, BOOTSTRAP["interval"]])
+@pytest.mark.parametrize(("others", "is_flawed"), [(150, True), (20, False)])
+def test_a_rare_event_in_a_small_arm(interval, others, is_flawed):
+    question = {"arms": {"a": {"arm": "a"}, "b": {"arm": "b"}}, "interval": interval}
+    question["estimates"] = {"e": "mean(b.x) - mean(a.x)"}
+    columns = {"arm": ["b"] * 20 + ["a"] * others, "x": ([1] + [0] * 9) * (2 + others // 10)}
+    assert before_lock(question, columns) == []
+    assert after_run(question, columns) == ["few_events"] * is_flawed
+
+
+@pytest.mark.parametrize(
+    ("value", "method"),
+    [
+        ("mean(x)", "t"),
+        ("cohen_d(x)", "noncentral_t"),
+        ("pearson(x, id)", "fisher_z"),
+        ("coef(m, 'arm[b]')", "wald"),
+        ("eta_squared(m, 'arm')", None),
+        ("restricted_mean(id + 1, id > 0, 3)", None),
+    ],
+)
+def test_the_advice_for_a_small_bootstrap_works(value, method):
+    question = model("x ~ arm", value) if "(m," in value else {"estimates": {"e": value}}
+    question["interval"] = BOOTSTRAP["interval"]
+    columns = crossed(id=range(4), arm="ab")
+    (found,) = weaknesses(plan_of(question), columns).flaws
+    assert (f"{{method: {method}}}" if method else "`interval: null`") in found.flaw.instead
+    if method:
+        question["interval"] = {"method": method}
+    else:
+        question["estimates"] = {"e": {"value": value, "interval": None}}
+    assert before_lock(question, columns) == after_run(question, columns) == []
+
+
+def test_each_missing_slope_is_explained():
+    columns = crossed(item=range(8), seed=range(4), arm="ab")
+    result = ask(model("x ~ arm + (1 | item) + (1 | seed)"), columns)
+    words = result.strata[0].estimates["e"].flaws["missing_slope"]
+    assert "(1 + arm | item)" in words and "(1 + arm | seed)" in words
