@@ -14,7 +14,14 @@ from ...spec.compiled.depends import (
 )
 from ...spec.layout import tag_name
 from ...spec.plan.plan import SECTIONS, Plan
-from ...spec.results.result import Amendment, Deviation, OwnStanding, PosthocChange, Standing
+from ...spec.results.result import (
+    AS_PLANNED,
+    Amendment,
+    Deviation,
+    OwnStanding,
+    PosthocChange,
+    Standing,
+)
 from ..ledger.events import Withdrew, Wrote
 from ..locks.pins import inputs_of
 from .blind import of_blinding
@@ -103,6 +110,7 @@ def provenance(history: StudyHistory, question: str, cells: Sequence[CellRecord]
     is_on_plan = all(each.own.standing == "registered" for each in every)
     arrived = arrived_as_planned(registration, question) if is_on_plan else []
     disclosures += [
+        *(path + AS_PLANNED for path in arrived),
         *late_rewordings(history, question, main.revisions),
         *of_related(history, question, fixed, told),
         *of_picks(history, question, cells, [look for each in every for look in each.picks_seen]),

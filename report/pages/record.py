@@ -68,7 +68,7 @@ def record(
         "Missing cells": [*cells(result.missing)],
         "Flags": [*flags(result), *cells(result.noted)],
         "Deviations": [deviations] if deviations.rows else [],
-        "Disclosures": [Bullets([*result.disclosures, *incomparable(plan, experiments)])],
+        "Disclosures": [Bullets([*result.caveats, *incomparable(plan, experiments)])],
         "Known limits": [Bullets(known_limits(plan, milestones, result.question))],
     }
     yield from revisions(result)

@@ -91,7 +91,7 @@ def show_heading(screen: Screen, result: Result, context: Context) -> None:
         screen.line(reason, indent=2)
     for fact in [*known_facts(result, context.plan), *arrival_facts(result.arrived)]:
         screen.line((f"{fact.name}:", "bold"), fact.text, indent=2)
-    for disclosure in result.disclosures:
+    for disclosure in result.caveats:
         screen.line(("Disclosed:", "yellow"), disclosure, indent=2)
     for line in picks(result.chosen):
         screen.line("Chosen for", line)
@@ -127,8 +127,8 @@ def show_closing(screen: Screen, result: Result) -> None:
         screen.line(" ".join(ending_lines(result)))
     if flaws_in(result):
         screen.line(("Flaws:", "yellow"), ", ".join(flaws_in(result)), "(explained above)")
-    disclosed = f"({counted(len(result.disclosures), 'disclosure')} above)"
-    show_standing(screen, result, disclosed if result.disclosures else "")
+    disclosed = f"({counted(len(result.caveats), 'disclosure')} above)"
+    show_standing(screen, result, disclosed if result.caveats else "")
 
 
 def show_verdicts_of(screen: Screen, stratum: Stratum) -> None:

@@ -9,7 +9,7 @@ from ...spec.methods.statistics import STATISTICS
 from ...spec.plan.plan import Plan
 from ...spec.plan.questions import Question
 from ...spec.results.analysis import Analysis, Record
-from ...spec.results.result import Original, Result
+from ...spec.results.result import AS_PLANNED, Original, Result
 from ..documents.blocks import Fact, Facts
 from ..numbers import exact, named
 from ..tables import reported, verdicts
@@ -70,7 +70,7 @@ def opening(result: Result, plan: Plan, context: Context | None) -> Facts:
         facts += standing_facts(result.for_part(name), f"Standing of the part {name}")
     facts += known_facts(result, plan)
     facts += arrival_facts(result.arrived)
-    facts += [Fact("Disclosed", disclosure) for disclosure in result.disclosures]
+    facts += [Fact("Disclosed", disclosure) for disclosure in result.caveats]
     if result.corrections:
         facts.append(Fact("Corrected", corrected(result), "warning"))
     if result.missing:
@@ -95,9 +95,7 @@ def amended_when(result: Result) -> str:
 
 def arrival_facts(paths: Collection[str]) -> list[Fact]:
     """Word the best case, in which the plan was locked before there were data."""
-    if not paths:
-        return []
-    return [Fact("Data", f"{', '.join(paths)} arrived after the lock, as planned.")]
+    return [Fact("Data", path + AS_PLANNED) for path in paths]
 
 
 def verdict_facts(analysis: Analysis) -> list[Fact]:

@@ -69,6 +69,9 @@ class Correction(Model):
     release: str = Field(description="The release that corrected it.")
 
 
+AS_PLANNED = " arrived after the lock, as planned."
+
+
 class OwnStanding(Model):
     standing: Standing = Field(description="Whether the part ran as locked, and if not, how.")
     tag: str = Field(description="The last tag that changed the part.")
@@ -124,6 +127,11 @@ class Result(Analysis):
     def for_part(self, name: str) -> "Result":
         """Give the result with the standing that holds for one of its parts."""
         return self.model_copy(update=dict(self.part_standings.get(name, {})))
+
+    @property
+    def caveats(self) -> list[str]:
+        """List its disclosures but for that of the best case, which pages word apart."""
+        return [line for line in self.disclosures if not line.endswith(AS_PLANNED)]
 
     @property
     def hides_rows(self) -> bool:

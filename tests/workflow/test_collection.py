@@ -79,7 +79,8 @@ def test_a_short_sample_gives_only_its_count(tmp_path):
         assert "0.75" not in repo.prereg(command).out  # the mean so far
     assert not events(repo, "pinned") and not events(repo, "complete")
     found = answer(repo, PEOPLE[:9][::-1])
-    assert (found["standing"], found["disclosures"]) == ("registered", [])
+    assert found["standing"] == "registered"
+    assert found["disclosures"] == ["data/t.csv arrived after the lock, as planned."]
     expected = mean([y for _, _, check, y in PEOPLE if check == "pass"][:6])
     assert found["strata"][0]["estimates"]["gain"]["value"] == pytest.approx(expected)
     assert answer(repo, question="R")["standing"] == "registered"

@@ -31,7 +31,7 @@ def test_data_that_grow_to_their_size_have_arrived_as_planned(late):
     found = result(late)
     assert [event["table"]["rows"] for event in events(late, "met")] == [4, 12]
     assert (found["standing"], found["arrived"]) == ("registered", ["t.csv"])
-    assert found["disclosures"] == []
+    assert found["disclosures"] == ["t.csv arrived after the lock, as planned."]
 
 
 @pytest.mark.parametrize(
