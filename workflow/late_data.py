@@ -57,10 +57,14 @@ def trial_setup(
 
 
 def meetings(
-    checkout: Checkout, registration: Registration, paths: Collection[str]
+    checkout: Checkout, registration: Registration, paths: Collection[str], only: Pins | None = None
 ) -> Iterator[Met]:
-    """An event for each entry of late data with one of these paths, as it is now."""
+    """An event for each entry of late data with one of these paths, as it is now.
+
+    `only` narrows a path to some of its files.
+    """
     pins = unpinned(checkout, registration) if registration.locks else {}
+    pins |= {path: files for path, files in (only or {}).items() if path in pins}
     if pins.keys().isdisjoint(paths):
         return
     locked, earlier = registration.pinned_plan(), of_type(registration.events, Met)

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from ..guard.files import write_whole
 from ..guard.ledger.events import Met, as_json, from_json, of_type
-from ..guard.locks.pins import paths_behind, pin_digest
+from ..guard.locks.pins import Pins, paths_behind, pin_digest
 from ..guard.recording import Recorder
 from ..guard.standing.registration import Registration
+from ..spec.compiled.steps import tables_of_sample
 from ..spec.digest import digest_of
 from ..spec.errors import BadInput
 from .checkout import Checkout
@@ -52,12 +53,28 @@ def remember_count(checkout: Checkout, registration: Registration, sample: str) 
     if file is None or file.exists():
         return
     with suppress(OSError, BadInput):  # `.git` may be read-only, or another table unreadable
-        found = meetings(checkout, registration, paths_behind(registration.plan(), sample))
+        paths = paths_behind(registration.plan(), sample)
+        new = new_files(checkout, registration, sample)
+        found = meetings(checkout, registration, paths, new)
         note = {
             "met": [as_json(replace(event, by_status=True)) | {"time": ""} for event in found],
+            "files": [digest for files in new.values() for digest in files.values()],
             "rows": counted_rows(checkout, registration, sample),
         }
         write_whole(file, json.dumps(note).encode())
+
+
+def new_files(checkout: Checkout, registration: Registration, sample: str) -> Pins:
+    """Find the files of each table that no note has. To digest 600 again would take seconds."""
+    notes = notes_folder(checkout, sample).glob("*.json")
+    noted = {digest for note in notes for digest in json.loads(note.read_bytes())["files"]}
+    found = {}
+    for data in tables_of_sample(registration.plan(), sample):
+        listing = checkout.hasher.listing(str(data.path))
+        new = {file: digest for file, digest in listing.items() if digest not in noted}
+        if new and not data.join:  # rows that are joined by their place need every file
+            found[str(data.path)] = new
+    return found
 
 
 def log_remembered(
@@ -80,7 +97,10 @@ def outdated_meetings(checkout: Checkout, registration: Registration, sample: st
     if present is None or not files:
         return
     now = counted_rows(checkout, registration, sample)
+    unreported = []  # a note has only the files that were new, so the earlier ones go with it
     for file in sorted(files, key=lambda file: file.stat().st_mtime):
         note = json.loads(file.read_bytes())
+        unreported += of_type(map(from_json, note["met"]), Met)
         if any(Counter(rows) - Counter(now.get(label)) for label, rows in note["rows"].items()):
-            yield from of_type(map(from_json, note["met"]), Met)
+            yield from unreported
+            unreported = []

@@ -113,4 +113,5 @@ def meeting_of(event: Met | Completed) -> str:
 def size_of(event: Met | Completed) -> str:
     if isinstance(event, Met) and not event.table:
         return f"at {event.size:,} unreadable bytes"
-    return f"with {event.table['rows']:,} rows"
+    bound = "at least " if isinstance(event, Met) and event.by_status else ""
+    return f"with {bound}{event.table['rows']:,} rows"

@@ -302,6 +302,19 @@ def as_files(rows):
     return {f"data/p{row[1]}.csv": table([row]) for row in rows}  # p10 sorts before p2
 
 
+@pytest.mark.parametrize("gone", [None, "data/p2.csv", "data/p6.csv"])
+def test_files_that_status_counted_in_turn_must_all_stay(tmp_path, gone):
+    repo = collecting(tmp_path, PLAN.replace("data/t.csv", "data/*.csv"))
+    for count in 3, 6, 9:
+        for path, content in as_files(PEOPLE[:count]).items():
+            repo.write(path, content)
+        repo.prereg("status")
+    if gone:
+        (repo.path / gone).unlink()
+    assert answer(repo)["standing"] == ("deviated" if gone else "registered")
+    repo.prereg("verify")
+
+
 def as_export(rows):
     return {"data/t.csv": table(rows[::-1])}
 
