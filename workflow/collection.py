@@ -4,6 +4,7 @@ A file is pinned once every sample on it is complete. It may then go on growing,
 its pin while the people who were analysed are still the first, and unchanged.
 """
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -119,24 +120,40 @@ def queues_of(plan: Plan, sample: str, rows: "RowSource") -> dict[str, "Queue"]:
     return queues
 
 
-def count_people(
+class RollCall(NamedTuple):
+    people: int
+    rows: dict[str, list[int]]  # by question or part: a digest of each row within the `size`
+
+
+def roll_call(
     checkout: Checkout, registration: Registration, pinned: PinnedPlan, sample: str
-) -> int:
+) -> RollCall:
     """Count its people, and analyse nothing. The last count is kept, since reading is slow."""
     paths = paths_behind(pinned.plan, sample)
     if not_at_hand(checkout, pinned.pins, paths):
-        return 0
+        return RollCall(0, {})
     basis = [own_version(), resolved(pinned.plan), [pinned.pins[path] for path in paths]]
     key, file = digest_of(basis), checkout.study.common / "counts" / digest_of(sample)[:24]
     with suppress(OSError, ValueError):
-        known, count = file.read_text().split()
+        known, kept = json.loads(file.read_bytes())
         if known == key:
-            return int(count)
+            return RollCall(*kept)
     with reading(checkout, registration, pinned) as (_, rows):
-        count = max(queue.people for queue in queues_of(pinned.plan, sample, rows).values())
+        queues = queues_of(pinned.plan, sample, rows)
+    size = pinned.plan.samples[sample].size or 0
+    found = RollCall(
+        people=max(queue.people for queue in queues.values()),
+        rows={label: queue.rows_of_first(size).tolist() for label, queue in queues.items()},
+    )
     with suppress(OSError):  # the repository may be read-only
-        write_whole(file, f"{key} {count}".encode())
-    return count
+        write_whole(file, json.dumps([key, found]).encode())
+    return found
+
+
+def count_people(
+    checkout: Checkout, registration: Registration, pinned: PinnedPlan, sample: str
+) -> int:
+    return roll_call(checkout, registration, pinned, sample).people
 
 
 def open_samples(registration: Registration) -> list[str]:

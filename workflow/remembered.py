@@ -20,7 +20,7 @@ from ..spec.compiled.steps import tables_of_sample
 from ..spec.digest import digest_of
 from ..spec.errors import BadInput
 from .checkout import Checkout
-from .collection import as_arrived, open_samples, queues_of, reading
+from .collection import as_arrived, open_samples, roll_call
 from .inputs import not_at_hand
 from .late_data import meetings
 
@@ -41,11 +41,7 @@ def note_file(checkout: Checkout, registration: Registration, sample: str) -> Pa
 
 def counted_rows(checkout: Checkout, registration: Registration, sample: str) -> dict[str, list]:
     """Digest each row of those who count towards the `size`, by question or part."""
-    pinned = as_arrived(checkout, registration)
-    size = pinned.plan.samples[sample].size or 0
-    with reading(checkout, registration, pinned) as (_, rows):
-        queues = queues_of(pinned.plan, sample, rows)
-    return {label: queue.rows_of_first(size).tolist() for label, queue in queues.items()}
+    return roll_call(checkout, registration, as_arrived(checkout, registration), sample).rows
 
 
 def remember_count(checkout: Checkout, registration: Registration, sample: str) -> None:
