@@ -6,17 +6,14 @@ They go on record, so what is hashed here, and how, must never change.
 import numpy as np
 import polars as pl
 
-from ...spec.compiled.deciding import Unavailable
-from ...spec.compiled.joins import maker_of
 from ...spec.compiled.names import Context
-from ...spec.compiled.steps import PlacedStep
 from ...spec.plan.samples import SizeStep
 from ...spec.spelling import name_key
 from ..data.rows import RowSource
-from ..data.tables.contents import mixed, of_bytes, unordered
+from ..data.tables.contents import mixed, of_cells, unordered
 from .samples.stage import Stage
 from .samples.steps import places_of
-from .samples.table import table_of
+from .samples.table import at_cut
 
 
 class Queue:
@@ -24,13 +21,7 @@ class Queue:
 
     def __init__(self, context: Context, sample: str, rows: RowSource) -> None:
         self.places = self.ids = self.values = self.rows = np.zeros(0, np.uint64)
-
-        def inspect(placed: PlacedStep, stage: Stage) -> None:
-            if placed.sample == sample and isinstance(placed.step, SizeStep):
-                self._take(placed.step, stage)
-                raise Unavailable("Later steps may summarise outcomes.")
-
-        table_of(maker_of(context, sample), rows, None, inspect)
+        at_cut(context, sample, rows, None, self._take)
 
     def _take(self, step: SizeStep, stage: Stage) -> None:
         self.places = places_of(step, stage).astype(np.uint64)
@@ -69,9 +60,5 @@ def _by_value(column: pl.Series) -> np.ndarray:
     if column.dtype.is_temporal():
         column = column.cast(pl.Datetime("us")).dt.epoch("us")
     numbers = column.cast(pl.Float64, strict=False)
-    hashes = mixed((numbers.fill_null(0).to_numpy() + 0.0).view(np.uint64))
-    hashes[numbers.is_null().to_numpy()] = 0
     words = (numbers.is_null() & column.is_not_null()).arg_true()
-    texts = column.gather(words).cast(pl.String).cast(pl.Binary)
-    hashes[words.to_numpy()] = of_bytes(texts.to_list())
-    return hashes
+    return of_cells(numbers, words, column.gather(words).cast(pl.String))

@@ -55,8 +55,6 @@ def _combined(context: Context, node: ast.expr, depth: int) -> Combination | Non
         return Combination([], float(value))
     if name := name_of(node):
         return _named(context, name, depth)
-    if is_statistic(node):
-        return None
     parts = [_combined(context, child, depth) for child in operands(node)]
     linear = [part for part in parts if part and not part.is_exponential]
     return _operated(node, *linear) if linear and len(linear) == len(parts) else None

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -36,6 +37,8 @@ from .steps import ACTIONS, places_of
 
 # Is given each step with the rows that it meets. It may answer with rows in place of the step's.
 Inspect = Callable[[PlacedStep, Stage], Stage | None]
+T = TypeVar("T")
+AtCut = Callable[[SizeStep, Stage], T]
 
 
 def table_of(
@@ -73,18 +76,25 @@ def _joined_table(
     return table
 
 
-def people_in(context: Context, sample: str, rows: RowSource, code: OwnCode) -> int:
-    """Follow the steps only as far as the cut, since later ones may summarise outcomes."""
-    count = 0
+def at_cut(
+    context: Context, sample: str, rows: RowSource, code: OwnCode | None, read: AtCut[T]
+) -> T | None:
+    """Read the rows that reach a sample's `size`, if any do. Later steps may summarise outcomes."""
+    found = None
 
     def inspect(placed: PlacedStep, stage: Stage) -> None:
-        nonlocal count
+        nonlocal found
         if placed.sample == sample and isinstance(placed.step, SizeStep):
-            count = int(places_of(placed.step, stage).max(initial=-1)) + 1
+            found = read(placed.step, stage)
             raise Unavailable("The people are counted.")
 
     table_of(maker_of(context, sample), rows, code, inspect)
-    return count
+    return found
+
+
+def people_in(context: Context, sample: str, rows: RowSource, code: OwnCode) -> int:
+    places = at_cut(context, sample, rows, code, places_of)
+    return 0 if places is None else int(places.max(initial=-1)) + 1
 
 
 def without_rows(label: str, reason: Reason, *, is_file: bool) -> RowTable:

@@ -171,11 +171,15 @@ def named_columns(table: Sheet) -> Iterator[tuple[str, int | str]]:
 def of_values(column: Column) -> np.ndarray:
     """Numbers, truths and dates by value, and the rest as text."""
     read = by_value(column)
-    hashes = mixed((read.fill_null(0).to_numpy() + 0.0).view(np.uint64))
-    hashes[read.is_null().to_numpy()] = 0
     words = column.unread(read).arg_true()
-    text = column.text.gather(words).str.normalize("NFC")
-    hashes[words.to_numpy()] = of_bytes(text.cast(pl.Binary).to_list())
+    return of_cells(read, words, column.text.gather(words).str.normalize("NFC"))
+
+
+def of_cells(values: pl.Series, words: pl.Series, texts: pl.Series) -> np.ndarray:
+    """Hash numbers, and at the places in `words` these texts instead. A blank gives 0."""
+    hashes = mixed((values.fill_null(0).to_numpy() + 0.0).view(np.uint64))
+    hashes[values.is_null().to_numpy()] = 0
+    hashes[words.to_numpy()] = of_bytes(texts.cast(pl.Binary).to_list())
     return hashes
 
 
